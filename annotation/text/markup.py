@@ -1,0 +1,137 @@
+"""The one record for an annotator's work, an adjudicated result, gold, a file and a model's output.
+
+Offsets count code points from the start of the note, also where the item is one sentence of it.
+Stored markup names labels, attributes, relations and questions by permanent id; a file's names them
+as people do. `annotation.text.naming` converts between the two.
+"""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import msgspec
+
+Range = tuple[int, int]
+
+# The value of an attribute that is simply on. One that is off is absent.
+ON = "yes"
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A value that is stored and sent as JSON."""
+
+    @classmethod
+    def from_json(cls, data: object) -> Self:
+        return msgspec.convert(data, cls)
+
+    def to_json(self) -> dict[str, Any]:
+        # Through bytes, so that tuples become the lists that a database would give back.
+        data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return data
+
+
+class Span(Record, frozen=True):
+    id: str
+    label: str
+    ranges: tuple[Range, ...]
+    attributes: dict[str, str] = {}
+    comment: str = ""
+    unsure: bool = False
+    # In resolved markup: the ids of the submissions that had it. Empty where the adjudicator added it.
+    sources: tuple[int, ...] = ()
+
+    @property
+    def start(self) -> int:
+        return self.ranges[0][0]
+
+    @property
+    def end(self) -> int:
+        return self.ranges[-1][1]
+
+    def quote(self, text: str) -> str:
+        return " ".join(text[start:end] for start, end in self.ranges)
+
+
+class Relation(Record, frozen=True):
+    """A directed link between two spans or events."""
+
+    id: str
+    label: str
+    source: str
+    target: str
+    roles: tuple[str, str] = ("Arg1", "Arg2")
+    attributes: dict[str, str] = {}
+    comment: str = ""
+
+
+class Event(Record, frozen=True):
+    """A trigger span with (role, span or event id) arguments."""
+
+    id: str
+    label: str
+    trigger: str
+    arguments: tuple[tuple[str, str], ...] = ()
+    attributes: dict[str, str] = {}
+    comment: str = ""
+
+
+class Normalisation(Record, frozen=True):
+    """A link from a span or event to an entry in a terminology."""
+
+    id: str
+    target: str
+    resource: str
+    entry: str
+    name: str = ""
+    kind: str = "Reference"
+
+
+class Equivalence(Record, frozen=True):
+    label: str
+    members: tuple[str, ...]
+
+
+class Markup(Record, frozen=True):
+    spans: tuple[Span, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    events: tuple[Event, ...] = ()
+    normalisations: tuple[Normalisation, ...] = ()
+    equivalences: tuple[Equivalence, ...] = ()
+    # Question to chosen answers. Only a "several of" question has none, or more than one.
+    answers: dict[str, tuple[str, ...]] = {}
+    # The labels, relations and questions that were looked for. Any other is unknown, not absent.
+    reviewed: tuple[str, ...] = ()
+    comment: str = ""
+
+    def ids(self) -> Iterator[str]:
+        for parts in (self.spans, self.relations, self.events, self.normalisations):
+            for part in parts:
+                yield part.id
+
+
+def without_orphans(markup: Markup) -> tuple[Markup, int]:
+    """Drop whatever points at something that is gone, and say how many parts that was."""
+    alive = {span.id for span in markup.spans}
+    events = [event for event in markup.events if event.trigger in alive]
+    alive |= {event.id for event in events}
+    relations = tuple(link for link in markup.relations if link.source in alive and link.target in alive)
+    alive |= {link.id for link in relations}
+    normalisations = tuple(entry for entry in markup.normalisations if entry.target in alive)
+    groups = (
+        Equivalence(group.label, tuple(member for member in group.members if member in alive))
+        for group in markup.equivalences
+    )
+    kept = msgspec.structs.replace(
+        markup,
+        relations=relations,
+        events=tuple(
+            msgspec.structs.replace(event, arguments=tuple(arg for arg in event.arguments if arg[1] in alive))
+            for event in events
+        ),
+        normalisations=normalisations,
+        equivalences=tuple(group for group in groups if len(group.members) > 1),
+    )
+    return kept, _link_count(markup) - _link_count(kept)
+
+
+def _link_count(markup: Markup) -> int:
+    return len(markup.relations) + len(markup.events) + len(markup.normalisations) + len(markup.equivalences)

@@ -1,0 +1,66 @@
+"""From spans to fine labels, coarse labels and patients."""
+
+from collections.abc import Iterable
+
+from annotation.text.markup import Markup
+from annotation.text.scheme import NO, NOT_ASSERTED, YES, Label, Scheme
+
+
+class RollUp:
+    """One scheme's roll-up rules, prepared once for many items."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        self._labels = {label.id: label for label in scheme.labels}
+        self._questions = {question.id for question in scheme.questions}
+        usual = {attribute.id for attribute in scheme.attributes if attribute.meaning in NOT_ASSERTED}
+        self._blockers = {
+            label.id: usual if label.unless is None else set(label.unless) for label in scheme.labels
+        }
+        self._gives = {label.id: self._lineage(label) for label in scheme.labels}
+        self._needs: dict[str, set[str]] = {label.id: set() for label in scheme.labels if not label.merged_into}
+        for label in scheme.labels:
+            if not label.coarse and not label.merged_into:
+                for given in self._gives[label.id]:
+                    if given == label.id or not label.retired:
+                        self._needs[given].add(label.id)
+
+    def current(self, label_id: str) -> str:
+        """The label that stands for this one after any merges."""
+        return self._gives[label_id][0] if label_id in self._gives else label_id
+
+    def presence(self, markup: Markup) -> dict[str, bool]:
+        """Whether the item has each fine and coarse label. An unreviewed label is left out."""
+        reviewed = {self.current(label) for label in markup.reviewed}
+        found = {label: False for label, needs in self._needs.items() if needs and needs <= reviewed}
+        on_triggers = {event.trigger: event.attributes for event in markup.events if event.attributes}
+        for span in markup.spans:
+            blockers = self._blockers.get(self.current(span.label))
+            if blockers is None or not blockers.isdisjoint((*span.attributes, *on_triggers.get(span.id, ()))):
+                continue
+            # A coarse label with an unreviewed child stays out even when found: counting only its
+            # positives would inflate prevalence.
+            found.update((label, True) for label in self._gives[span.label] if label in found)
+        return found
+
+    def values(self, markup: Markup) -> dict[str, tuple[str, ...]]:
+        """The item's answer to every reviewed label and question. A label's answers are yes and no."""
+        values: dict[str, tuple[str, ...]] = {
+            label: (YES,) if present else (NO,) for label, present in self.presence(markup).items()
+        }
+        values.update(item for item in markup.answers.items() if item[0] in self._questions)
+        return values
+
+    def patient_has(self, label_id: str, in_notes: Iterable[bool]) -> bool:
+        return all(in_notes) if self._labels[label_id].patient_rule == "all" else any(in_notes)
+
+    def _lineage(self, label: Label) -> list[str]:
+        """The label's id after merges, then its ancestors' ids."""
+        lineage: list[str] = []
+        seen: set[str] = set()
+        step: Label | None = label
+        while step is not None and step.id not in seen:
+            seen.add(step.id)
+            if not step.merged_into:
+                lineage.append(step.id)
+            step = self._labels.get(step.merged_into or step.parent)
+        return lineage or [label.id]

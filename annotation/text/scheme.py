@@ -1,0 +1,113 @@
+"""What a project marks and asks. Ids are permanent; names can change."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from annotation.text.markup import Record
+
+YES, NO = "yes", "no"
+
+QuestionKind = Literal["yes_no", "one_of", "several_of", "ordinal"]
+
+# By default a span that is marked in one of these ways says nothing about its note.
+NOT_ASSERTED = ("negated", "hypothetical", "other_person")
+Axis = Literal["negated", "historical", "hypothetical", "uncertain", "other_person"]
+
+
+class Label(Record, frozen=True):
+    id: str
+    name: str
+    parent: str = ""
+    # A coarse label only groups others: nobody marks a span with it.
+    coarse: bool = False
+    colour: str = ""
+    key: str = ""
+    # Attributes that stop a span from rolling up. None means those whose meaning is in NOT_ASSERTED.
+    unless: tuple[str, ...] | None = None
+    # A patient has the label if any of their notes has it, or only if all have.
+    patient_rule: Literal["any", "all"] = "any"
+    # An event trigger's (role, allowed labels) pairs, as brat declares them. None for a plain entity.
+    event_roles: tuple[tuple[str, tuple[str, ...]], ...] | None = None
+    retired: bool = False
+    merged_into: str = ""
+
+
+class Attribute(Record, frozen=True):
+    id: str
+    name: str
+    # No values: it is on or off.
+    values: tuple[str, ...] = ()
+    # No labels: it applies to all.
+    labels: tuple[str, ...] = ()
+    key: str = ""
+    meaning: Axis | None = None
+    retired: bool = False
+
+
+class RelationType(Record, frozen=True):
+    id: str
+    name: str
+    # Allowed (source labels, target labels) pairs. None listed: any span to any span.
+    between: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...] = ()
+    symmetric: bool = False
+    transitive: bool = False
+    retired: bool = False
+
+
+class Question(Record, frozen=True):
+    id: str
+    name: str
+    kind: QuestionKind = "yes_no"
+    # For an ordinal question, from lowest to highest.
+    answers: tuple[str, ...] = (YES, NO)
+    prompt: str = ""
+    required: bool = True
+    retired: bool = False
+
+
+Part = Label | Attribute | RelationType | Question
+
+
+class Scheme(Record, frozen=True):
+    labels: tuple[Label, ...] = ()
+    attributes: tuple[Attribute, ...] = ()
+    relations: tuple[RelationType, ...] = ()
+    questions: tuple[Question, ...] = ()
+
+    def parts(self) -> Iterator[Part]:
+        yield from self.labels
+        yield from self.attributes
+        yield from self.relations
+        yield from self.questions
+
+    def label(self, id: str) -> Label | None:
+        return next((label for label in self.labels if label.id == id), None)
+
+    def question(self, id: str) -> Question | None:
+        return next((question for question in self.questions if question.id == id), None)
+
+    def target(self, name: str) -> Label | Question | None:
+        """The label or question that a person means by `name`, in any letter case."""
+        candidates: list[Label | Question] = [*self.questions, *self.labels]
+        for matches in (
+            [part for part in candidates if part.name == name],
+            [part for part in candidates if part.name.casefold() == name.strip().casefold()],
+            [part for part in candidates if part.id == name],
+        ):
+            if matches:
+                return matches[0]
+        return None
+
+    def markable_labels(self) -> list[Label]:
+        return [label for label in self.labels if not (label.coarse or label.retired or label.merged_into)]
+
+    def open_questions(self) -> list[Question]:
+        return [question for question in self.questions if not question.retired]
+
+    def reviewable_ids(self) -> tuple[str, ...]:
+        """What someone who annotates under this scheme looks for."""
+        return (
+            *(label.id for label in self.markable_labels()),
+            *(relation.id for relation in self.relations if not relation.retired),
+            *(question.id for question in self.open_questions()),
+        )
