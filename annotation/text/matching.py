@@ -1,0 +1,252 @@
+"""Finds a lexicon's phrases in a note: whole words, any letter case, any spacing, longest first.
+
+One automaton holds every phrase as bare words with a space on each side, so its cost does not grow with
+the lexicon and it never reports part of a word. Punctuation is then checked on the few candidates.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
+
+from ahocorasick_rs import AhoCorasick
+
+from annotation.text.lexicon import Lexicon, Terms
+from annotation.text.markup import Range
+from annotation.text.offsets import Offsets
+from annotation.text.patterns import Pattern
+from annotation.text.tokens import WordStream, fold, words_of
+
+_PLAIN_MARKS = str.maketrans("’‘`´“”‐‑–−", "''''\"\"----")
+# Spacing never matters, nor does a hyphen that joins words: "in-situ" is "in situ", but "3-4" is not "3 4".
+_IGNORED = re.compile(r"[\s\u00ad\u200b-\u200d\u2060\ufeff]+|(?<=[^\W\d])-(?=\s*\w)|(?<=\d)-(?=\s*[^\W\d])")
+_NOT_MARKS = re.compile(r"[^\W_]+")
+_BROKEN_WORD = re.compile(r"[-\u00ad](?<=[^\W\d_].)(?:[ \t]*\r?\n[ \t]*|(?<=\u00ad))(?=[^\W\d_])")
+_NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*\n\s*[A-Z][a-z]")
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    target: str
+    answer: str
+    # The lexicon's phrase or pattern, as it was written.
+    phrase: str
+
+
+class Dropped(NamedTuple):
+    """A match that does not count, and the entry that overruled it."""
+
+    hit: Hit
+    cause: Literal["exclusion", "template", "longer phrase"]
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    terms: Terms
+    phrase: str
+    excludes: bool
+    # Punctuation before the first word, between the words, and after the last.
+    lead: str
+    marks: str
+    trail: str
+
+
+class Matcher:
+    """Labels compete with each other for a stretch of text; a question's answers only among themselves."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        entries: dict[str, list[_Entry]] = {}
+        self._patterns: list[tuple[Terms, str, Pattern]] = []
+        for terms in lexicon.terms:
+            self._patterns += [(terms, source, Pattern(source)) for source in terms.patterns]
+            for excludes, phrases in ((False, terms.phrases), (True, terms.exclusions)):
+                for phrase in phrases:
+                    for spelling in {unicodedata.normalize(form, phrase) for form in ("NFC", "NFD")}:
+                        if key := _key(spelling):
+                            entry = _Entry(terms, phrase, excludes, *_punctuation(spelling))
+                            entries.setdefault(key, []).append(entry)
+        self._entries = list(entries.values())
+        self._phrases = AhoCorasick(entries, store_patterns=False)
+        self._template_texts = [template for template in lexicon.templates if _key(template)]
+        self._templates = AhoCorasick(map(_key, self._template_texts), store_patterns=False)
+
+    @classmethod
+    def for_phrases(cls, phrases: Iterable[str], target: str = "") -> Self:
+        return cls(Lexicon(terms=(Terms(target, phrases=tuple(phrases)),)))
+
+    def find(self, text: str) -> list[Hit]:
+        """The matches that count, in order."""
+        return self.trace(text)[0]
+
+    def trace(self, text: str) -> tuple[list[Hit], list[Dropped]]:
+        """The matches that count, and those that were overruled."""
+        hits, exclusions = self._candidates(text)
+        if not hits:
+            return [], []
+        dropped: list[Dropped] = []
+        if self._template_texts:
+            hits = _outside_templates(hits, list(self._template_matches(text)), dropped)
+        if exclusions:
+            hits = _not_excluded(hits, exclusions, dropped)
+        return sorted(_longest(hits, dropped)), sorted(dropped)
+
+    def template_ranges(self, text: str) -> list[Range]:
+        return sorted((start, end) for start, end, _ in self._template_matches(text))
+
+    def masked(self, text: str) -> str:
+        """The text with the words of its templates blanked out. Offsets and punctuation are kept."""
+        pieces, position = [], 0
+        for start, end in self.template_ranges(text):
+            start = max(start, position)
+            pieces += [text[position:start], _NOT_MARKS.sub(lambda word: "_" * len(word[0]), text[start:end])]
+            position = max(end, position)
+        return "".join(pieces) + text[position:]
+
+    def _template_matches(self, text: str) -> Iterator[tuple[int, int, str]]:
+        if self._template_texts:
+            for index, start, end in _search(self._templates, WordStream(fold(text))):
+                yield start, end, self._template_texts[index]
+
+    def _candidates(self, text: str) -> tuple[list[Hit], list[Hit]]:
+        found: tuple[dict[Hit, None], dict[Hit, None]] = ({}, {})
+        for joined, stream in enumerate(_readings(text)):
+            for index, start, end in _search(self._phrases, stream):
+                quote = text[start:end]
+                if "\n" in quote and _NEW_PARAGRAPH.search(quote):
+                    continue
+                marks = _marks(_BROKEN_WORD.sub("", quote) if joined else quote)
+                for entry in self._entries[index]:
+                    if marks == entry.marks and (whole := _with_edges(text, start, end, entry)):
+                        hit = Hit(*whole, entry.terms.target, entry.terms.answer, entry.phrase)
+                        found[entry.excludes][hit] = None
+        if self._patterns:
+            encoded, offsets = text.encode(errors="replace"), Offsets(text, "utf-8")
+            for terms, source, pattern in self._patterns:
+                for start, end in pattern.find(encoded):
+                    start, end = offsets.to_code_points(start), offsets.to_code_points(end)
+                    found[False][Hit(start, end, terms.target, terms.answer, source)] = None
+        return list(found[False]), list(found[True])
+
+
+def phrase_key(phrase: str) -> tuple[str, ...]:
+    """Equal for two phrases that match the same text."""
+    phrase = unicodedata.normalize("NFC", phrase)
+    return (_key(phrase), *_punctuation(phrase))
+
+
+def _key(phrase: str) -> str:
+    words = words_of(phrase)
+    return f" {' '.join(words)} " if words else ""
+
+
+def _marks(quote: str) -> str:
+    if quote.replace(" ", "").isalnum():
+        return ""
+    plain = _IGNORED.sub(" ", quote.translate(_PLAIN_MARKS))
+    return "".join(mark for mark, folded in zip(plain, fold(plain), strict=True) if folded == " " != mark)
+
+
+def _punctuation(phrase: str) -> tuple[str, str, str]:
+    folded = fold(phrase)
+    start, end = len(folded) - len(folded.lstrip()), len(folded.rstrip())
+    # A full stop or comma after a phrase comes from the list that it was copied from.
+    return _marks(phrase[:start]), _marks(phrase[start:end]), _marks(phrase[end:]).rstrip(".,;")
+
+
+def _with_edges(text: str, start: int, end: int, entry: _Entry) -> Range | None:
+    """The range with the phrase's outer punctuation, as in "ER+", if the text has it too."""
+    for mark in reversed(entry.lead):
+        start -= 2 if text[max(start - 1, 0) : start] == " " else 1
+        if start < 0 or text[start].translate(_PLAIN_MARKS) != mark:
+            return None
+    for mark in entry.trail:
+        end += 2 if text[end : end + 1] == " " else 1
+        if text[end - 1 : end].translate(_PLAIN_MARKS) != mark:
+            return None
+    return start, end
+
+
+def _readings(text: str) -> Iterator[WordStream]:
+    """The words as they stand, and again with any that were hyphenated at a line's end put together."""
+    folded = fold(text)
+    yield WordStream(folded)
+    pieces, position = [], 0
+    for gap in _BROKEN_WORD.finditer(text):
+        pieces += [folded[position : gap.start()], "\0" * len(gap[0])]
+        position = gap.end()
+    if pieces:
+        yield WordStream("".join(pieces) + folded[position:])
+
+
+def _search(automaton: AhoCorasick, stream: WordStream) -> Iterator[tuple[int, int, int]]:
+    for index, start, end in automaton.find_matches_as_indexes(stream.words, overlapping=True):
+        yield index, stream.offset(start + 1), stream.offset(end - 2) + 1
+
+
+def _outside_templates(
+    hits: list[Hit], templates: list[tuple[int, int, str]], dropped: list[Dropped]
+) -> list[Hit]:
+    covered = {at: template for start, end, template in templates for at in range(start, end)}
+    kept = []
+    for hit in hits:
+        if template := covered.get(hit.start) or covered.get(hit.end - 1):
+            dropped.append(Dropped(hit, "template", template))
+        else:
+            kept.append(hit)
+    return kept
+
+
+def _length(hit: Hit) -> int:
+    return hit.end - hit.start
+
+
+def _not_excluded(hits: list[Hit], exclusions: list[Hit], dropped: list[Dropped]) -> list[Hit]:
+    """An exclusion overrules its own list's matches that it overlaps, unless they contain it."""
+    covered = {
+        (exclusion.target, exclusion.answer, at): exclusion
+        for exclusion in sorted(exclusions, key=_length)
+        for at in range(exclusion.start, exclusion.end)
+    }
+    kept = []
+    for hit in hits:
+        for at in (hit.start, hit.end - 1):
+            by = covered.get((hit.target, hit.answer, at))
+            if by and (by.start < hit.start or by.end > hit.end or by[:2] == hit[:2]):
+                dropped.append(Dropped(hit, "exclusion", by.phrase))
+                break
+        else:
+            kept.append(hit)
+    return kept
+
+
+def _longest(hits: list[Hit], dropped: list[Dropped]) -> Iterator[Hit]:
+    for cluster in _clusters(hits):
+        if len(cluster) == 1:
+            yield cluster[0]
+            continue
+        taken: dict[tuple[str, int], Hit] = {}
+        given = set()
+        for hit in sorted(cluster, key=lambda hit: (-_length(hit), hit)):
+            contest = hit.target if hit.answer else ""
+            # Whatever was taken is at least as long, so it can only overlap by covering an end.
+            winner = taken.get((contest, hit.start)) or taken.get((contest, hit.end - 1))
+            if winner and winner[:2] != hit[:2]:
+                dropped.append(Dropped(hit, "longer phrase", winner.phrase))
+            elif hit[:4] not in given:
+                given.add(hit[:4])
+                taken.update(((contest, at), hit) for at in range(hit.start, hit.end))
+                yield hit
+
+
+def _clusters(hits: list[Hit]) -> list[list[Hit]]:
+    clusters: list[list[Hit]] = []
+    end = 0
+    for hit in sorted(hits):
+        if hit.start >= end:
+            clusters.append([])
+        clusters[-1].append(hit)
+        end = max(end, hit.end)
+    return clusters

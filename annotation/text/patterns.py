@@ -1,0 +1,52 @@
+"""Users' regular expressions. They run on RE2, which does not backtrack, so none can hang."""
+
+import re
+from collections.abc import Iterator
+
+import re2
+
+from annotation.errors import UserError
+from annotation.text.markup import Range
+
+# Even RE2 can reread the rest of a note for every match. Searching a window at a time bounds that.
+_WINDOW = 2000
+LONGEST_MATCH = 1000
+
+# An escape or a character class, to be kept, or else a run of spaces.
+_PIECE = re.compile(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|( +)")
+
+
+class Pattern:
+    """Matches in any letter case. A space in it stands for any white space, line breaks included."""
+
+    def __init__(self, source: str) -> None:
+        options = re2.Options()
+        options.case_sensitive = False
+        options.log_errors = False
+        options.never_capture = True
+        spaced = _PIECE.sub(lambda piece: r"(?:[\s\p{Z}]+)" if piece[1] else piece[0], source)
+        try:
+            self._compiled = re2.compile(spaced.encode(), options)
+        except re2.error as error:
+            # RE2 quotes the pattern after the colon, and search terms stay out of messages.
+            cause = error.args[0].decode(errors="replace").partition(":")[0]
+            raise UserError(
+                f"This is not a valid pattern ({cause}). Patterns use RE2 syntax, "
+                "which has no look-ahead, look-behind or back-reference."
+            ) from None
+        if self._compiled.fullmatch(b""):
+            raise UserError("This pattern matches empty text. Make at least one part of it required.")
+
+    def find(self, encoded: bytes) -> Iterator[Range]:
+        """The matches in UTF-8 text, as byte offsets."""
+        position = 0
+        while position < len(encoded):
+            limit = position + _WINDOW
+            for match in self._compiled.finditer(encoded, position, limit + LONGEST_MATCH):
+                start, end = match.span()
+                if start >= limit:
+                    break
+                if start < end:
+                    yield start, end
+                position = end
+            position = max(position, limit)

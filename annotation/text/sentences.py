@@ -1,0 +1,132 @@
+"""Sentences in clinical text, where a line break may be a wrap, a list item or a form field.
+
+Each break is decided from the few characters around it. So time is linear, and the sentence around
+one mention can be found without splitting the whole note.
+"""
+
+import re
+from collections.abc import Iterator
+
+from annotation.text.markup import Range
+
+# How far a decision looks, either way.
+_REACH = 120
+
+_CANDIDATE = re.compile(r"[.!?\n\r\f\v\x85\u2028\u2029]")
+_STOP = re.compile(r"[.!?][\"'”’)\]]{0,3}(?:(?=\s)|(?<=[a-z]{2}\.)(?=[A-Z][a-z]))")
+_SPACE = re.compile(r"\s*")
+_LINE_BREAK = re.compile(r"\r*\n|[\r\f\v\x85\u2028\u2029]")
+BULLET = re.compile(
+    r"(?:[-*•·●▪◦–—>#]+(?!\d)|\(?(?:\d{1,2}|[A-Za-z])[.)](?=\s)|\d{1,2}[.)](?=[A-Z])|\[.?\]|[☐☑☒])"
+)
+_FIELD = re.compile(r"[A-Z][\w/&()'#-]*(?: [\w/&()'#-]+){0,5} ?:(?!\d\d)|[a-z][\w/-]*(?: [\w/-]+)?:(?!\d\d)")
+_SHORT_ANSWER = re.compile(r"[:?=-]\s*(?:no|not|denies)$", re.IGNORECASE)
+_SPECIES = re.compile(r"[A-Z]\. (?:coli|diff|pylori|aureus|pneumo|influenzae|albicans|tuberc|faec|aerug)")
+
+
+def _words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+# These never end a sentence.
+_TITLES = _words("dr drs mr mrs prof st vs e.g i.e eg ie cf approx fig figs incl viz resp susp poss prob")
+# These end one only before a capital.
+_ABBREVIATIONS = _words(
+    """pt pts hx dx tx rx sx fx etc al mg mcg ml cm mm kg lb lbs oz hr hrs min mins sec wk wks mo mos yr yrs
+    tab tabs cap caps inj appt dept hosp neg pos abd ext bilat lt rt sp spp ca vol temp wt ht jr sr max lat
+    ant post sup inf med meds fam prev evid sig jan feb mar apr jun jul aug sep sept oct nov dec ms"""
+)
+# A line that ends in one of these goes on.
+_UNFINISHED = _words(
+    """an the and or nor of for with without to in on at by from as than that which no not any is are was were
+    be been has have had denies denied his her their if but into including"""
+)
+_CONTINUING = _words("and or nor of for with without to is are was were which that than")
+
+
+def split_sentences(text: str) -> list[Range]:
+    """The sentences in order, without white space at their edges. Nothing else is left out."""
+    return sentences_between(text, 0, len(text))
+
+
+def sentences_between(text: str, start: int, end: int) -> list[Range]:
+    """The sentences of one stretch. The first and last are cut at its ends."""
+    found = []
+    for cut in (*breaks(text, start, end), end):
+        piece = text[start:cut]
+        if stripped := piece.lstrip():
+            found.append((cut - len(stripped), start + len(piece.rstrip())))
+        start = cut
+    return found
+
+
+def breaks(text: str, start: int, end: int) -> Iterator[int]:
+    """The positions in a stretch at which a sentence ends."""
+    while candidate := _CANDIDATE.search(text, start, end):
+        at = candidate.start()
+        start = at + 1
+        if text[at] not in ".!?":
+            start = _after_space(text, at)
+            if _line_ends(text, at, start):
+                yield at
+        elif (stop := _STOP.match(text, at, end)) and _stop_ends(text, at, stop.end()):
+            yield stop.end()
+            start = _after_space(text, stop.end())
+
+
+def _after_space(text: str, at: int) -> int:
+    space = _SPACE.match(text, at)
+    return space.end() if space else at
+
+
+def _line_before(text: str, at: int) -> str:
+    before = text[max(at - _REACH, 0) : at]
+    return before[max(before.rfind("\n"), before.rfind("\r")) + 1 :]
+
+
+def _stop_ends(text: str, at: int, after: int) -> bool:
+    line = _line_before(text, at)
+    if text[at] != ".":
+        # A question mark after a space is a query on the next word: "? pneumonia".
+        return line[-1:].strip() not in ("", ":", "(")
+    words = line.rsplit(None, 2)
+    if not words or line[-1].isspace():
+        return True
+    word = words[-1].lstrip("([").lower()
+    following = text[(resume := _after_space(text, after)) : resume + 1]
+    if word in _TITLES or words[-1] == "Ms":
+        return False
+    if word == "no":
+        return not following.isdigit() or "\n" in text[after:resume]
+    is_marker = (len(word) == 1 and word.isalpha()) or (len(word) <= 2 and word.isdigit())
+    if is_marker and (len(words) == 1 or words[-2][-1] in ".:"):
+        # A list number or an initial, unless it is a field's value: "Grade: 2."
+        return len(words) > 1 and words[-2][-1] == ":" and (word != "1" or "\n" in text[after:resume])
+    if word in _ABBREVIATIONS or (word[-1:].isalpha() and (len(word) == 1 or word[-2] == ".")):
+        return not (following.islower() or following.isdigit())
+    return True
+
+
+def _line_ends(text: str, at: int, resume: int) -> bool:
+    line = _line_before(text, at).strip()
+    following = text[resume : resume + _REACH]
+    if not line or not following or line[-1] in ":.":
+        return True
+    if BULLET.match(following) and not _SPECIES.match(following):
+        return True
+    last_word = line.rsplit(None, 1)[-1]
+    if _SHORT_ANSWER.search(line[-12:]):
+        return not following[0].islower() or bool(_FIELD.match(following))
+    unfinished = line[-1] in ",/(&" or last_word.lower() in _UNFINISHED
+    if len(_LINE_BREAK.findall(text, at, resume)) > 1:
+        # Some exports double every line break.
+        return not (following[0].islower() and (unfinished or len(line) >= 50))
+    if _FIELD.match(following):
+        return not (unfinished and following[0].islower())
+    first_word = following.split(None, 1)[0]
+    if unfinished or (first_word.lower() in _CONTINUING and not first_word.istitle()):
+        return False
+    if following[0].islower():
+        # Wrapping leaves long lines, so a very short one in lower case is an entry in a list.
+        return line[0].islower() and len(line) < 20 and line[-1] != "-"
+    return first_word.istitle() or len(line) < 45
