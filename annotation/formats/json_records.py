@@ -1,0 +1,104 @@
+"""Streams the objects of a JSON list or of JSON Lines."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import IO, Any
+
+import ijson
+import msgspec
+
+from annotation.errors import UserError
+from annotation.formats import limits
+from annotation.formats.sources import Source
+
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+# Decimal keeps an id such as 1.10 as it was written.
+_LINE = msgspec.json.Decoder(float_hook=Decimal)
+_LIST_KEY = re.compile(rb'"(\w+)"\s*:\s*\[\s*\{')
+_DEPTH = 100
+
+Json = dict[str, Any]
+
+
+class JsonRecords:
+    """Yields (line or position in the list, object), with None for a record that is not a JSON object.
+
+    `inside` names the list to stream when the file is one object around it; "*" takes its first list.
+    """
+
+    def __init__(self, source: Source, inside: str = "") -> None:
+        self._source = source
+        self._inside = inside
+        self._unclaimed = 0
+        self.position = 0
+
+    def __iter__(self) -> Iterator[tuple[int, Json | None]]:
+        with self._source.open() as file:
+            start = file.read(1 << 16)
+        if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            whole = self._source.text(limits.WHOLE_FILE_BYTES).encode()
+            yield from JsonRecords(Source.of_bytes(self._source.name, whole), self._inside)
+            return
+        skip = len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0
+        prefix = self._prefix(start[skip:].lstrip())
+        with self._source.open() as self._file:
+            self._file.read(skip)
+            yield from self._lines(self._file) if prefix is None else self._items(prefix)
+
+    def _prefix(self, start: bytes) -> str | None:
+        """Where ijson finds the records, or None if there is one on each line."""
+        if start.startswith(b"["):
+            return "item"
+        if self._source.suffix in SUFFIXES[1:] or re.match(rb"[^\r\n]*\}\s*[\r\n]\{", start):
+            return None
+        lists = [key.decode() for key in _LIST_KEY.findall(start)]
+        if self._inside == "*" and lists and re.match(rb'[^\[]*"' + lists[0].encode() + b'"', start):
+            has_own_text = re.search(rb'"(text|note_text)"\s*:', start[: start.index(b"[")])
+            return "" if has_own_text else f"{lists[0]}.item"
+        return f"{self._inside}.item" if self._inside in lists else ""
+
+    def _lines(self, file: IO[bytes]) -> Iterator[tuple[int, Json | None]]:
+        number = 0
+        while line := file.readline(limits.RECORD_BYTES + 1):
+            number += 1
+            self._unclaimed = 0
+            self._count(line)
+            if line.strip():
+                try:
+                    record = _LINE.decode(line)
+                except (msgspec.DecodeError, UnicodeError, RecursionError, ArithmeticError):
+                    record = None
+                yield number, record if isinstance(record, dict) else None
+
+    def _items(self, prefix: str) -> Iterator[tuple[int, Json | None]]:
+        number = 0
+        try:
+            events = self._shallow(ijson.basic_parse(self, multiple_values=True))
+            for number, record in enumerate(ijson.items(ijson.parse(events), prefix), 1):
+                self._unclaimed = 0
+                yield number, record if isinstance(record, dict) else None
+        except (ijson.JSONError, UnicodeError, ArithmeticError, ValueError):
+            raise UserError(f"{self._source.name} is not valid UTF-8 JSON, at record {number + 1}.") from None
+
+    def _shallow(self, events: Iterator[tuple[str, object]]) -> Iterator[tuple[str, object]]:
+        # ijson keeps a path for each level, so its memory grows with the square of the depth.
+        depth = 0
+        for event in events:
+            depth += event[0].startswith("start_") - event[0].startswith("end_")
+            if depth > _DEPTH:
+                raise UserError(f"{self._source.name} is nested more than {_DEPTH} levels deep.")
+            yield event
+
+    def read(self, count: int) -> bytes:
+        """For ijson, which would otherwise gather a record of any size."""
+        return self._count(self._file.read(count))
+
+    def _count(self, block: bytes) -> bytes:
+        self.position += len(block)
+        self._unclaimed += len(block)
+        if self._unclaimed > limits.RECORD_BYTES:
+            limit = limits.size(limits.RECORD_BYTES)
+            raise UserError(f"{self._source.name} has a record of over {limit}, which is the limit.")
+        return block

@@ -1,0 +1,203 @@
+"""Files to read, whether loose, in folders or in archives.
+
+Nothing is ever unpacked to disk, so a path inside an archive is only a name.
+"""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from charset_normalizer import from_bytes
+
+from annotation.errors import UserError
+from annotation.formats import limits
+
+# In order of preference: what is valid UTF-8 is hardly ever meant as anything else.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+_BLOCK = 1 << 18
+_CLUTTER = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    # As the user knows it, with forward slashes: "export.zip/notes/001.txt".
+    name: str
+    size: int
+    opener: Callable[[], IO[bytes]]
+
+    @classmethod
+    def of(cls, path: Path, name: str = "") -> "Source":
+        if not path.is_file():
+            raise UserError(f"There is no file {name or path}.")
+        return cls(name or path.name, path.stat().st_size, partial(path.open, "rb"))
+
+    @classmethod
+    def of_bytes(cls, name: str, content: bytes) -> "Source":
+        return cls(name, len(content), partial(io.BytesIO, content))
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
+    def file_name(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
+    def stem(self) -> str:
+        return self.file_name.rpartition(".")[0] or self.file_name
+
+    @property
+    def suffix(self) -> str:
+        return self.file_name[len(self.stem) :].lower()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.opener() as file:
+                yield file
+        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError):
+            raise UserError(f"{self.name} is damaged, or packed in an unusual way. Pack it again.") from None
+        except PermissionError:
+            raise UserError(f"{self.name} cannot be opened: permission is denied.") from None
+
+    def head(self, count: int = 4096) -> bytes:
+        with self.open() as file:
+            return file.read(count)
+
+    def read(self, limit: int = limits.RECORD_BYTES) -> bytes:
+        content = self.head(limit + 1) if self.size <= limit else None
+        if content is None or len(content) > limit:
+            raise UserError(f"{self.name} is over {limits.size(limit)}, the limit for this kind of file.")
+        return content
+
+    def text(self, limit: int = limits.RECORD_BYTES, encoding: str = "") -> str:
+        """All of the file, with its line ends and any UTF-8 byte-order mark as they are."""
+        return decode(self.read(limit), self.name, encoding)
+
+    def encoding(self) -> str:
+        """Judged on the first block that is not plain ASCII, which can be far into the file."""
+        with self.open() as file:
+            while block := file.read(_BLOCK) + file.readline(limits.RECORD_BYTES):
+                if not block.isascii():
+                    # A line of UTF-16 is cut halfway through its line feed.
+                    return _encoding_of(block + b" " * (len(block) % 2))
+        return "utf_8"
+
+
+def decode(content: bytes, name: str, encoding: str = "") -> str:
+    try:
+        return content.decode(encoding or ("ascii" if content.isascii() else _encoding_of(content)))
+    except (UnicodeError, LookupError):
+        raise UserError(f"{name} is not valid {encoding or 'text'}. Save it as UTF-8.") from None
+
+
+def _encoding_of(content: bytes) -> str:
+    found = from_bytes(content, cp_isolation=ENCODINGS, threshold=100, steps=1, chunk_size=64)
+    return next((name for name in ENCODINGS if any(name in m.could_be_from_charset for m in found)), "utf_8")
+
+
+def find_sources(paths: Iterable[Path], *, base: Path | None = None) -> list[Source]:
+    """Every file in these files, folders and archives, named from `base` or else from each path's parent."""
+    found: list[Source] = []
+    allowance = _Allowance()
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"There is no file or folder {path}.")
+        top = base or path.resolve().parent
+        start = path if base else path.resolve()
+        for file in sorted(start.rglob("*")) if start.is_dir() else [start]:
+            name = file.relative_to(top).as_posix()
+            if file.is_file() and not (file != start and _CLUTTER.search(file.relative_to(start).as_posix())):
+                found += _unpacked(Source.of(file, name), allowance, depth=0)
+    return found
+
+
+@dataclass
+class _Allowance:
+    files: int = limits.ARCHIVE_FILES
+    bytes: int = limits.ARCHIVE_BYTES
+
+
+def _unpacked(source: Source, allowance: _Allowance, depth: int) -> Iterator[Source]:
+    if source.suffix not in (".zip", ".gz"):
+        yield source
+    elif depth >= limits.ARCHIVE_DEPTH:
+        raise UserError(f"{source.name} is nested more than {limits.ARCHIVE_DEPTH} archives deep. Unpack it.")
+    elif source.suffix == ".gz":
+        yield Source(source.name[:-3], source.size, lambda: io.BufferedReader(_Gunzipped(source)))
+    else:
+        for member in _members(source, allowance, depth):
+            yield from _unpacked(member, allowance, depth + 1)
+
+
+def _members(source: Source, allowance: _Allowance, depth: int) -> Iterator[Source]:
+    file = io.BytesIO(source.read(limits.WHOLE_FILE_BYTES)) if depth else source.opener()
+    archive = open_zip(file, source.name, allowance.bytes)
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    allowance.files -= len(entries)
+    allowance.bytes -= sum(entry.file_size for entry in entries)
+    if allowance.files < 0:
+        raise UserError(f"{source.name} holds more than {limits.ARCHIVE_FILES:,} files. Split it.")
+    if depth and limits.ARCHIVE_BYTES - allowance.bytes > limits.WORKBOOK_BYTES:
+        raise UserError(
+            f"The archives around {source.name} are too large to be nested. Unpack the outer one."
+        )
+    for entry in sorted(entries, key=lambda entry: entry.filename):
+        parts = PurePosixPath(entry.filename.replace("\\", "/")).parts
+        name = "/".join(part for part in parts if part.strip("./"))
+        if not _CLUTTER.search(name):
+            yield Source(f"{source.name}/{name}", entry.file_size, partial(archive.open, entry))
+
+
+def open_zip(file: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
+    """The declared sizes can be trusted, as zipfile never yields more than an entry declares."""
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        raise UserError(f"{name} is damaged, or protected by a password.") from None
+    if any(entry.flag_bits & 1 for entry in archive.infolist()):
+        raise UserError(f"{name} is protected by a password. Unpack it first.")
+    if any(e.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for e in archive.infolist()):
+        raise UserError(f"{name} is packed with a method other than Deflate. Unpack it first.")
+    _check_expansion(name, file.seek(0, io.SEEK_END), sum(e.file_size for e in archive.infolist()), limit)
+    return archive
+
+
+def _check_expansion(name: str, packed: int, unpacked: int, limit: int) -> None:
+    if unpacked > limit:
+        raise UserError(f"{name} unpacks to more than the limit of {limits.size(limit)}. Split it.")
+    if unpacked > max(packed * limits.ARCHIVE_RATIO, limits.WHOLE_FILE_BYTES):
+        raise UserError(f"{name} unpacks to over {limits.ARCHIVE_RATIO} times its size, which is the limit.")
+
+
+class _Gunzipped(io.RawIOBase):
+    """A gzip file declares no size that can be trusted, so it is measured as it is read."""
+
+    def __init__(self, source: Source) -> None:
+        self._name = source.name
+        self._packed = source.opener()
+        self._unpacked = gzip.GzipFile(fileobj=self._packed, mode="rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._packed.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._unpacked.readinto(buffer)
+        _check_expansion(self._name, self._packed.tell(), self._unpacked.tell(), limits.ARCHIVE_BYTES)
+        return count
+
+    def close(self) -> None:
+        self._packed.close()
+        super().close()

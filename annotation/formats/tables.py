@@ -1,0 +1,316 @@
+"""Any table as users really save it, streamed as a header and rows of text."""
+
+import datetime
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median_low
+from typing import IO
+
+import msgspec
+
+from annotation.errors import UserError
+from annotation.formats import json_records, limits
+from annotation.formats.delimited import Row, delimited_rows
+from annotation.formats.json_records import JsonRecords
+from annotation.formats.sources import Source, decode, open_zip
+
+__all__ = ["SUFFIXES", "Row", "Table", "header_key", "open_table"]
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".parquet", *WORKBOOKS, *json_records.SUFFIXES)
+_SEPARATORS = ",;\t|"
+_TOP_ROWS = 40
+_JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
+
+
+def header_key(name: str) -> str:
+    """The same for "Note ID", "note_id" and "NoteId"."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+@dataclass
+class Table:
+    name: str
+    # Trimmed, and "" for a column without a name.
+    header: list[str]
+    # Each as wide as the header, with cells untrimmed. Empty rows and repeated headers are skipped.
+    rows: Iterator[Row]
+    # The share of the file that has been read.
+    progress: Callable[[], float]
+    sheet: str = ""
+    other_sheets: list[str] = field(default_factory=list)
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that the table has, however it is spelt."""
+        keys = [header_key(name) for name in self.header]
+        for name in names:
+            for wanted, among in ((name.strip(), self.header), (header_key(name), keys)):
+                if wanted and among.count(wanted) > 1:
+                    raise UserError(f"{self.name} has two columns named “{name}”. Rename one.")
+                if wanted and wanted in among:
+                    return among.index(wanted)
+        return None
+
+    def column(self, name: str) -> int:
+        index = self.find(name)
+        if index is None:
+            raise UserError(f"{self.name} has no column “{name}”. {self.columns_sentence()}")
+        return index
+
+    def columns_sentence(self) -> str:
+        # Without a header the first row is data, which no message may quote.
+        if any(len(name) > 40 or name.count(" ") > 3 or name.endswith(".") for name in self.header):
+            return "Its first row does not look like column names."
+        return f"Its columns are: {', '.join(name for name in self.header[:30] if name)}."
+
+
+@contextmanager
+def open_table(
+    source: Path | Source, expect: Iterable[str] = (), *, sheet: str = "", encoding: str = ""
+) -> Iterator[Table]:
+    """`expect` lists column names that the caller hopes for; they help to tell the header from a title."""
+    source = Source.of(source) if isinstance(source, Path) else source
+    known = {header_key(name) for name in expect} - {""}
+    start = source.head()
+    with ExitStack() as stack:
+        if start.startswith(b"PAR1"):
+            table = _parquet(source, stack.enter_context(source.open()))
+        elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            table = _workbook(source, stack.enter_context(source.open()), known, sheet)
+        elif source.suffix in json_records.SUFFIXES or re.match(rb'\s*(\[\s*)?\{\s*"', start):
+            table = _json(source)
+        else:
+            table = _separated(source, stack.enter_context(source.open()), known, encoding)
+        if len(table.header) > limits.COLUMNS:
+            raise UserError(f"{source.name} has more than {limits.COLUMNS:,} columns, which is the limit.")
+        yield table
+
+
+def cell_text(value: object) -> str:
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case float():
+            return "" if value != value else str(int(value)) if value.is_integer() else repr(value)
+        case Decimal():
+            # pandas writes whole numbers this way when their column has a blank.
+            return str(value).removesuffix(".0")
+        case datetime.datetime():
+            return value.isoformat(" ").removesuffix(" 00:00:00")
+        case bytes():
+            return decode(value, "A cell")
+        case list() | dict():
+            return _JSON.encode(value).decode()
+    return str(value)
+
+
+def _separated(source: Source, file: IO[bytes], known: set[str], encoding: str) -> Table:
+    encoding = encoding or source.encoding()
+    try:
+        text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
+        top = text.read(1 << 17).removeprefix("\ufeff")
+    except (LookupError, UnicodeError):
+        raise UserError(f"{source.name} is not valid {encoding}. Save it as UTF-8.") from None
+    if "\x00" in top[:4] or top.startswith("%PDF"):
+        raise UserError(f"{source.name} is not a table. Save it as CSV (UTF-8) or XLSX.")
+
+    def top_rows(separator: str) -> list[Row]:
+        return _top(delimited_rows(io.StringIO(top, newline=""), source.name, separator))
+
+    separator = max(_SEPARATORS, key=lambda separator: _fit(top_rows(separator), known))
+    rows = top_rows(separator)
+    names = rows[_header_index(rows, known)].cells[1:] if rows else []
+    padded = bool(names) and all(name.startswith(" ") for name in names)
+
+    def every_row() -> Iterator[Row]:
+        nonlocal file
+        with source.open() as file:
+            codec = "utf_8_sig" if header_key(encoding) == "utf8" else encoding
+            text = io.TextIOWrapper(file, codec, errors="surrogateescape", newline="")
+            try:
+                yield from delimited_rows(text, source.name, separator, padded=padded)
+            except UnicodeError:
+                raise UserError(f"{source.name} is not valid {encoding}. Save it as UTF-8.") from None
+
+    return _headed(source.name, every_row(), known, lambda: 1.0 if file.closed else file.tell() / source.size)
+
+
+def _workbook(source: Source, file: IO[bytes], known: set[str], wanted: str) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    if source.size > limits.WORKBOOK_BYTES:
+        raise UserError(f"{source.name} is over {limits.size(limits.WORKBOOK_BYTES)}. Save it as CSV.")
+    content = io.BytesIO(file.read())
+    if content.read(2) == b"PK":
+        _check_workbook(source.name, content)
+    content.seek(0)
+    try:
+        book = CalamineWorkbook.from_filelike(content)
+        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        if wanted and wanted not in shown:
+            raise UserError(f"{source.name} has no sheet “{wanted}”. It has: {', '.join(shown)}.")
+        sheets = {name: sheet for name in shown if (sheet := book.get_sheet_by_name(name)).height}
+    except CalamineError:
+        raise UserError(f"{source.name} is not a workbook, is damaged, or has a password.") from None
+    if not sheets or (wanted and wanted not in sheets):
+        raise UserError(f"{source.name} is empty.")
+    read = 0
+
+    def rows(name: str) -> Iterator[Row]:
+        nonlocal read
+        for read, values in enumerate(sheets[name].iter_rows(), 1):
+            yield Row(read, [cell_text(value) for value in values])
+
+    chosen = wanted or max(sheets, key=lambda name: _fit(_top(rows(name)), known)[:2])
+    table = _headed(source.name, rows(chosen), known, lambda: read / (sheets[chosen].total_height + 1))
+    table.sheet, table.other_sheets = chosen, [name for name in sheets if name != chosen]
+    return table
+
+
+def _check_workbook(name: str, file: IO[bytes]) -> None:
+    """calamine makes room for every cell up to the furthest, so one stray cell can exhaust memory."""
+    archive = open_zip(file, name, limits.WORKBOOK_BYTES)
+    cells = 0
+    for entry in archive.infolist():
+        if not entry.filename.endswith(".xml") or "sharedStrings" in entry.filename:
+            continue
+        height, letters, block = 0, {b"A"}, b""
+        with Source(name, 0, lambda entry=entry: archive.open(entry)).open() as sheet:  # type: ignore[misc]
+            while more := sheet.read(limits.MB):
+                block = block[-60:] + more
+                places = re.findall(rb"""\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>/]*>""", block)
+                height = max([height, *(int(row) for _, row in places)])
+                letters.update(column.upper() for column, _ in places)
+        cells += height * max(sum((c - 64) * 26**i for i, c in enumerate(word[::-1])) for word in letters)
+    if cells > limits.WORKBOOK_CELLS:
+        raise UserError(
+            f"{name} spreads over more than {limits.WORKBOOK_CELLS:,} cells, which is the limit. "
+            "Delete any stray cell far from the table, or save it as CSV."
+        )
+
+
+def _parquet(source: Source, file: IO[bytes]) -> Table:
+    import pyarrow
+    import pyarrow.parquet
+
+    damaged = UserError(f"{source.name} is damaged, or is not a Parquet file.")
+    try:
+        parquet = pyarrow.parquet.ParquetFile(file, buffer_size=limits.MB, pre_buffer=False)
+        header = [name.strip() for name in parquet.schema_arrow.names]
+    except (pyarrow.ArrowException, OSError, ValueError):
+        raise damaged from None
+    read = 0
+
+    def rows() -> Iterator[Row]:
+        nonlocal read
+        try:
+            for batch in parquet.iter_batches(batch_size=64, use_threads=False):
+                for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                    read += 1
+                    yield Row(read, [cell_text(value) for value in values])
+        except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
+            raise damaged from None
+
+    return Table(source.name, header, rows(), lambda: read / max(parquet.metadata.num_rows, 1))
+
+
+def _json(source: Source) -> Table:
+    # A key can first appear in the last record, so the header takes a pass of its own.
+    keys: dict[str, object] = {}
+    for _, record in JsonRecords(source, "*"):
+        keys.update(dict.fromkeys(record or ()))
+        if len(keys) > limits.COLUMNS:
+            break
+    if not keys:
+        raise UserError(f"{source.name} holds no JSON objects. Give a list of them, or one on each line.")
+    records = JsonRecords(source, "*")
+
+    def rows() -> Iterator[Row]:
+        for number, record in records:
+            if record is None:
+                yield Row(number, [""] * len(keys), "This is not a valid JSON object.")
+            else:
+                yield Row(number, [cell_text(record.get(key)) for key in keys])
+
+    return Table(source.name, [key.strip() for key in keys], rows(), lambda: records.position / source.size)
+
+
+def _filled(cells: Sequence[str]) -> list[int]:
+    return [index for index, cell in enumerate(cells) if cell and not cell.isspace()]
+
+
+def _top(rows: Iterator[Row]) -> list[Row]:
+    return list(islice((row for row in rows if _filled(row.cells)), _TOP_ROWS))
+
+
+def _known_count(row: Row, known: set[str]) -> int:
+    return len(known & {header_key(cell) for cell in row.cells if len(cell) < 80})
+
+
+def _header_index(rows: list[Row], known: set[str]) -> int:
+    """The first row that is as wide as the data below it, unless another has more of the expected names."""
+    filled = [_filled(row.cells) for row in rows]
+    widths = [cells[-1] + 1 for cells in filled]
+    first = 0
+    for index, cells in enumerate(filled[:-1]):
+        below = median_low(widths[index + 1 :])
+        alone = len(cells) == 1 and any(len(other) > 1 for other in filled[index + 1 : index + 6])
+        if widths[index] >= below and len(cells) * 2 >= widths[index] - filled[index + 1][0] and not alone:
+            first = index
+            break
+    counts = [_known_count(row, known) for row in rows]
+    return counts.index(max(counts)) if max(counts) > counts[first] else first
+
+
+def _fit(rows: list[Row], known: set[str]) -> tuple[int, bool, float, int]:
+    """How much these rows look like a table."""
+    if not rows:
+        return (0, False, 0.0, 0)
+    header, *body = rows[_header_index(rows, known) :]
+    width = len(header.cells)
+    even = sum(len(row.cells) == width and not row.problem for row in [header, *body]) / len(rows)
+    return (_known_count(header, known), width > 1 and even >= 0.3, even, width)
+
+
+def _headed(name: str, rows: Iterator[Row], known: set[str], progress: Callable[[], float]) -> Table:
+    top = _top(rows)
+    if not top:
+        raise UserError(f"{name} is empty.")
+    first, *below = top[_header_index(top, known) :]
+    header = [" ".join(cell.replace("\x00", " ").split()) for cell in first.cells]
+    width = len(header)
+
+    def body() -> Iterator[Row]:
+        for row in chain(below, rows):
+            cells = row.cells
+            if not any(cell and not cell.isspace() for cell in cells) or _is_furniture(cells, first.cells):
+                continue
+            if len(cells) < width:
+                row = Row(row.number, cells + [""] * (width - len(cells)), row.problem, width - len(cells))
+            elif len(cells) > width:
+                excess = (
+                    "The row has more cells than the header. A cell that holds the separator needs quotes."
+                )
+                row = Row(
+                    row.number, cells[:width], row.problem or (excess if _filled(cells[width:]) else "")
+                )
+            yield row
+
+    return Table(name, header, body(), progress)
+
+
+def _is_furniture(cells: list[str], header: list[str]) -> bool:
+    """A header repeated where files were joined, or the rule that a SQL client draws under it."""
+    if cells[0].removeprefix("\ufeff") == header[0] and cells[1:] == header[1:]:
+        return True
+    return cells[0].startswith("--") and all(cell.startswith("--") and not cell.strip("- ") for cell in cells)
