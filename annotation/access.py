@@ -1,0 +1,164 @@
+"""Who may see what. Blinding lives here and nowhere else.
+
+A member with an open blind assignment sees nobody else's markup of that note, nor a figure made from
+it: `unblinded` takes such notes out of a query. Showing markup of any other note, item by item, goes
+through `reveal`, which bars a later blind assignment of it.
+"""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import TypeVar
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.http import Http404
+
+from annotation.actor import Actor
+from annotation.errors import NotAllowed, UserError
+from annotation.models import (
+    Assignment,
+    Batch,
+    Exposure,
+    GoldItem,
+    GoldSet,
+    Member,
+    Note,
+    Project,
+    Purpose,
+    Resolution,
+)
+from annotation.writing import write
+
+Row = TypeVar("Row", bound=Model)
+
+# Work that must not be coloured by anyone else's. A second look comes after the reveal.
+BLIND_PURPOSES = (Purpose.BLIND, Purpose.ASSISTED, Purpose.PRACTICE)
+
+
+def actor_for(user: User | AnonymousUser, project_id: int) -> Actor:
+    """An outsider gets the same answer as for a project that does not exist."""
+    member = memberships(user).select_related("project__scheme_version").filter(project_id=project_id).first()
+    if member is None:
+        raise Http404
+    return Actor(member.project, member)
+
+
+def operator_for(name: str) -> Actor:
+    project = Project.objects.filter(name__iexact=name.strip()).first()
+    if project is None:
+        known = ", ".join(Project.objects.order_by("name").values_list("name", flat=True)) or "none yet"
+        raise UserError(f'There is no project "{name}". Projects: {known}.')
+    return Actor(project)
+
+
+def memberships(user: User | AnonymousUser) -> QuerySet[Member]:
+    if not isinstance(user, User):
+        return Member.objects.none()
+    return Member.objects.filter(user=user, is_active=True)
+
+
+def _open_blind_work(by: Actor) -> QuerySet[Assignment]:
+    if by.member is None:
+        return Assignment.objects.none()
+    return Assignment.objects.filter(
+        member=by.member, state=Assignment.State.OPEN, purpose__in=BLIND_PURPOSES
+    )
+
+
+def blind_note_ids(by: Actor) -> set[int]:
+    return set(_open_blind_work(by).values_list("item__note_id", flat=True))
+
+
+def unblinded(by: Actor, rows: QuerySet[Row], note: str) -> QuerySet[Row]:
+    """`rows` without those of notes that `by` is blind to. `note` is the path to the note's id."""
+    if by.member is None:
+        return rows
+    return rows.exclude(**{f"{note}__in": _open_blind_work(by).values("item__note_id")})
+
+
+def reveal(by: Actor, note_ids: Iterable[int]) -> None:
+    """Call before showing others' markup of these notes, or a label or prediction for each."""
+    if by.member is None:
+        return
+    remaining = iter(set(note_ids))
+    while some := list(islice(remaining, 5000)):
+        with write():
+            lock_member(by.member)
+            if not blind_note_ids(by).isdisjoint(some):
+                raise NotAllowed("You have this note to annotate. Submit your own work first.")
+            exposures = [Exposure(member=by.member, note_id=note_id) for note_id in some]
+            Exposure.objects.bulk_create(exposures, ignore_conflicts=True)
+
+
+def lock_member(member: Member) -> None:
+    """Hold until the transaction ends, so that a reveal and a new blind assignment cannot cross."""
+    list(Member.objects.select_for_update(no_key=True).filter(pk=member.pk).values_list("pk"))
+
+
+def unexposed(member: Member, rows: QuerySet[Row], note: str) -> QuerySet[Row]:
+    """`rows` that `member` could still annotate blind."""
+    return rows.filter(~Exists(Exposure.objects.filter(member=member, note_id=OuterRef(note))))
+
+
+def notes(by: Actor) -> QuerySet[Note]:
+    """Researchers reach every note, annotators those given to them, adjudicators those in dispute too."""
+    rows = Note.objects.filter(project=by.project)
+    if by.holds("researcher"):
+        return rows
+    reachable = Q(Exists(own_assignments(by).filter(item__note_id=OuterRef("pk"))))
+    return rows.filter(reachable | Q(Exists(adjudicable(by).filter(item__note_id=OuterRef("pk")))))
+
+
+def read_note(by: Actor, note_id: int) -> Note:
+    note = notes(by).select_related("patient").filter(pk=note_id).first()
+    if note is None:
+        raise Http404
+    by.audit("read note", note_id=note.pk)
+    return note
+
+
+def own_assignments(by: Actor) -> QuerySet[Assignment]:
+    if by.member is None or not by.holds("annotator"):
+        return Assignment.objects.none()
+    return Assignment.objects.filter(member=by.member).exclude(state=Assignment.State.WITHDRAWN)
+
+
+def assignments(by: Actor) -> QuerySet[Assignment]:
+    """Everyone's work, for reports and exports."""
+    by.require("researcher")
+    return unblinded(by, Assignment.objects.filter(item__project=by.project), "item__note_id")
+
+
+def resolutions(by: Actor) -> QuerySet[Resolution]:
+    by.require("researcher", "adjudicator")
+    return unblinded(by, Resolution.objects.filter(project=by.project), "item__note_id")
+
+
+def adjudicable(by: Actor) -> QuerySet[Resolution]:
+    """What `by` may decide: as a third person, or as one of the team in a consensus review."""
+    if by.member is None:
+        return Resolution.objects.none()
+    reviews = Batch.objects.filter(
+        entries__item_id=OuterRef("item_id"), is_consensus=True, closed_at__isnull=False
+    )
+    allowed = Q(
+        Exists(reviews if by.holds("researcher", "adjudicator") else reviews.filter(annotators=by.member))
+    )
+    if by.holds("adjudicator"):
+        own_work = Assignment.objects.filter(
+            member=by.member, item_id=OuterRef("item_id"), latest__isnull=False
+        )
+        allowed |= ~Q(Exists(own_work.exclude(purpose=Purpose.PRACTICE)))
+    rows = Resolution.objects.filter(allowed, project=by.project).exclude(state=Resolution.State.WAITING)
+    return unblinded(by, rows, "item__note_id")
+
+
+def gold_items(by: Actor, gold_set: GoldSet) -> QuerySet[GoldItem]:
+    by.require("researcher")
+    rows = GoldItem.objects.filter(gold_set=gold_set, gold_set__project=by.project)
+    return unblinded(by, rows, "item__note_id")
+
+
+def is_blind_to_any(by: Actor, rows: QuerySet[Row], note: str) -> bool:
+    """Whether a stored figure that was made from `rows` must be withheld from `by`."""
+    return rows.filter(**{f"{note}__in": _open_blind_work(by).values("item__note_id")}).exists()

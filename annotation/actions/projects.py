@@ -1,0 +1,42 @@
+from django.contrib.auth.models import User
+
+from annotation.actions.versions import save_guideline, save_lexicon, save_scheme
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.models import Member, Project
+from annotation.text.guideline import Guideline
+from annotation.text.lexicon import Lexicon
+from annotation.text.scheme import Scheme
+from annotation.writing import write
+
+MAX_NAME = 200
+
+
+@write()
+def create_project(
+    *,
+    user: User | None,
+    name: str,
+    description: str = "",
+    scheme: Scheme | None = None,
+    guideline: Guideline | None = None,
+    lexicon: Lexicon | None = None,
+) -> Actor:
+    """`user` becomes its researcher. The operator's project has none until an administrator joins it."""
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME:
+        raise UserError(f"A project needs a name of at most {MAX_NAME} characters.")
+    if Project.objects.filter(name__iexact=name).exists():
+        raise UserError(f'There is already a project named "{name}".')
+    project = Project.objects.create(name=name, description=description)
+    member = None
+    if user:
+        member = Member.objects.create(
+            project=project, user=user, name=user.get_username(), is_researcher=True, may_export_text=True
+        )
+    by = Actor(project, member)
+    by.audit("created project")
+    save_scheme(by=by, scheme=scheme or Scheme())
+    save_guideline(by=by, guideline=guideline or Guideline())
+    save_lexicon(by=by, lexicon=lexicon or Lexicon())
+    return by

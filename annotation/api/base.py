@@ -1,0 +1,31 @@
+"""What every API view of a project shares."""
+
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView, exception_handler
+
+from annotation import access
+from annotation.actor import Actor, Role
+from annotation.errors import UserError
+from annotation.views.base import status_of
+
+
+class ProjectAPIView(APIView):
+    """Handlers take `project_id`, and act as `self.by`. With no roles named, any member may call."""
+
+    roles: tuple[Role, ...] = ()
+    by: Actor
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.by = access.actor_for(request.user, kwargs["project_id"])
+        if self.roles:
+            self.by.require(*self.roles)
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, UserError):
+        return Response({"detail": str(error)}, status=status_of(error))
+    return exception_handler(error, context)

@@ -1,0 +1,64 @@
+"""The kinds of job. A module in an app's `jobs` package declares one with `@job_kind`."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any, Literal
+
+from django.conf import settings
+
+from annotation.actor import Actor
+
+# Two queues, so that training never holds up an import.
+Queue = Literal["data", "models"]
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a job function is given. A job can run again after a crash, so it must be safe to repeat."""
+
+    job_id: int
+    by: Actor
+    parameters: dict[str, Any]
+    # Takes the share done and a few words on the step, and raises if the job was cancelled.
+    # It is cheap to call often.
+    progress: Callable[[float, str], None]
+
+
+JobFunction = Callable[[Run], Result]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    function: JobFunction
+    queue: Queue
+    # Run in a process of its own, which gives TensorFlow's memory back when it ends.
+    isolated: bool
+
+
+_kinds: dict[str, JobKind] = {}
+
+
+def job_kind(
+    name: str, *, queue: Queue = "data", isolated: bool = False
+) -> Callable[[JobFunction], JobFunction]:
+    def register(function: JobFunction) -> JobFunction:
+        _kinds[name] = JobKind(function, queue, isolated)
+        return function
+
+    return register
+
+
+def kind_named(name: str) -> JobKind:
+    _import_job_modules()
+    return _kinds[name]
+
+
+@cache
+def _import_job_modules() -> None:
+    for package in settings.JOB_PACKAGES:
+        for module in pkgutil.iter_modules(import_module(package).__path__):
+            import_module(f"{package}.{module.name}")

@@ -1,0 +1,74 @@
+from django.db import models
+
+
+class Purpose(models.TextChoices):
+    BLIND = "blind"
+    PRACTICE = "practice"
+    SECOND_LOOK = "second_look"
+    ASSISTED = "assisted"
+    IMPORTED = "imported"
+
+
+class Batch(models.Model):
+    class Use(models.TextChoices):
+        PILOT = "pilot"
+        TRAINING = "training"
+        TEST = "test"
+
+    class Drawn(models.TextChoices):
+        # Only these two give a population estimate.
+        ALL = "all", "Every note"
+        SAMPLE = "sample", "Random sample"
+        PICKED = "picked", "Picked by hand"
+        DOUBT = "doubt", "Doubted by the models"
+        IMPORTED = "imported", "Imported"
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=200)
+    # Its assignments take this purpose.
+    purpose = models.CharField(max_length=12, choices=Purpose, default=Purpose.BLIND)
+    use = models.CharField(max_length=10, choices=Use, blank=True)
+    drawn = models.CharField(max_length=10, choices=Drawn, default=Drawn.PICKED)
+    recipe = models.JSONField(default=dict)
+    # The sampling in a sentence or two, for reports.
+    description = models.TextField(blank=True)
+    # A top-up batch asks only about these label and question ids. Empty means the whole scheme.
+    asks_about = models.JSONField(default=list)
+    annotators = models.ManyToManyField("Member", related_name="batches")
+    created_at = models.DateTimeField(auto_now_add=True)
+    # Closing ends annotation, which fixes the batch's kappa.
+    closed_at = models.DateTimeField(null=True)
+    # Its annotators may then settle its differences together, with names shown.
+    is_consensus = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_batch_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Entry(models.Model):
+    """An item's place in a batch. Entries are worked in the order of their ids."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="entries")
+    item = models.ForeignKey("Item", models.CASCADE, related_name="entries")
+    stratum = models.CharField(max_length=200, blank=True)
+    # The chance that the draw took this item, counting the choice of one note a patient.
+    inclusion_probability = models.FloatField(null=True)
+    wanted = models.PositiveSmallIntegerField(default=2)
+    # Places that nobody holds yet. Taking one is a conditional UPDATE, so none is given twice.
+    vacancies = models.PositiveSmallIntegerField(default=0)
+    # A model's markup, in an assisted batch.
+    suggestions = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "item"], name="item_is_once_in_a_batch"),
+            models.CheckConstraint(
+                condition=models.Q(vacancies__lte=models.F("wanted")), name="no_more_places_than_wanted"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["batch", "id"], condition=models.Q(vacancies__gt=0), name="vacant_entries")
+        ]

@@ -1,0 +1,41 @@
+from django.db import models
+
+from annotation.models.patient import Split
+from annotation.models.resolution import How
+from annotation.text.markup import Markup
+
+
+class GoldSet(models.Model):
+    """A frozen copy of resolved markup. Only the erasure of a patient or note changes it."""
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="gold_sets")
+    name = models.CharField(max_length=200)
+    scheme_version = models.ForeignKey("SchemeVersion", models.RESTRICT, related_name="+")
+    guideline_version = models.ForeignKey("GuidelineVersion", models.RESTRICT, related_name="+")
+    content_hash = models.CharField(max_length=64)
+    erased_items = models.PositiveIntegerField(default=0)
+    author = models.ForeignKey("Member", models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_gold_set_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class GoldItem(models.Model):
+    gold_set = models.ForeignKey(GoldSet, models.CASCADE, related_name="items", db_index=False)
+    item = models.ForeignKey("Item", models.CASCADE, related_name="gold_items")
+    split = models.CharField(max_length=10, choices=Split)
+    how = models.CharField(max_length=12, choices=How)
+    stratum = models.CharField(max_length=200, blank=True)
+    inclusion_probability = models.FloatField(null=True)
+    body = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["gold_set", "item"], name="item_is_once_in_gold")]
+
+    @property
+    def markup(self) -> Markup:
+        return Markup.from_json(self.body)

@@ -1,0 +1,34 @@
+from django.db import models
+
+
+class Job(models.Model):
+    """Work for a worker. This row is the truth; a broker's message carries only its id."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="jobs")
+    # Who asked. None is the operator, or Goldnote itself.
+    member = models.ForeignKey("Member", models.SET_NULL, null=True, related_name="+")
+    kind = models.CharField(max_length=50)
+    title = models.CharField(max_length=300)
+    parameters = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
+    progress = models.FloatField(default=0)
+    step = models.CharField(max_length=300, blank=True)
+    # A "message" is shown to the user when the job ends, and a "url" is where they go next.
+    result = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    cancel_requested = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    heartbeat_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    @property
+    def is_over(self) -> bool:
+        return self.state not in (self.State.WAITING, self.State.RUNNING)

@@ -1,0 +1,44 @@
+from django.conf import settings
+from django.db import models
+
+
+class Member(models.Model):
+    """A person's roles in a project. An imported annotator, or one only invited so far, has no user."""
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="memberships")
+    name = models.CharField(max_length=150)
+    is_researcher = models.BooleanField(default=False)
+    is_annotator = models.BooleanField(default=False)
+    is_adjudicator = models.BooleanField(default=False)
+    may_export_text = models.BooleanField(default=False)
+    # Someone who leaves keeps their row, so that their work keeps its author.
+    is_active = models.BooleanField(default=True)
+    # The number of the last guideline version whose changes they have seen.
+    guideline_read = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "name"], name="one_member_a_name"),
+            models.UniqueConstraint(fields=["project", "user"], name="one_member_a_user"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def roles(self) -> list[str]:
+        held = {
+            "researcher": self.is_researcher,
+            "annotator": self.is_annotator,
+            "adjudicator": self.is_adjudicator,
+        }
+        return [role for role, has in held.items() if has]
+
+
+class Invitation(models.Model):
+    """A one-time link that makes whoever opens it this member. Only its hash is kept."""
+
+    member = models.OneToOneField(Member, models.CASCADE, related_name="invitation")
+    token_hash = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()

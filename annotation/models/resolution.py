@@ -1,0 +1,42 @@
+from django.db import models
+
+from annotation.text.markup import Markup
+
+
+class How(models.TextChoices):
+    UNANIMOUS = "unanimous"
+    ADJUDICATED = "adjudicated"
+    CONSENSUS = "consensus"
+    SINGLE = "single", "Single-annotated"
+    IMPORTED = "imported"
+
+
+class Resolution(models.Model):
+    """Where an item stands once work on it is in. `actions.settling` keeps it up to date."""
+
+    class State(models.TextChoices):
+        # Some of its annotators have yet to submit.
+        WAITING = "waiting"
+        DISPUTED = "disputed"
+        RESOLVED = "resolved"
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="resolutions", db_index=False)
+    item = models.OneToOneField("Item", models.CASCADE, related_name="resolution")
+    state = models.CharField(max_length=10, choices=State)
+    how = models.CharField(max_length=12, choices=How, blank=True)
+    adjudicator = models.ForeignKey("Member", models.SET_NULL, null=True, related_name="+")
+    guideline_version = models.ForeignKey("GuidelineVersion", models.RESTRICT, null=True, related_name="+")
+    resolved_at = models.DateTimeField(null=True)
+    # The result, while the state is "resolved".
+    body = models.JSONField(default=dict)
+    # What an adjudicator, a consensus or an import last fixed, and the submissions that it took in.
+    decided = models.JSONField(null=True)
+    decided_how = models.CharField(max_length=12, choices=How, blank=True)
+    decided_submissions = models.JSONField(default=list)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "state"])]
+
+    @property
+    def markup(self) -> Markup:
+        return Markup.from_json(self.body)

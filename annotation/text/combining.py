@@ -1,0 +1,107 @@
+"""Putting pieces of markup together, where each may have reviewed other labels."""
+
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from annotation.text.markup import Markup, without_orphans
+from annotation.text.offsets import canonical
+
+
+def restricted(markup: Markup, ids: Collection[str]) -> Markup:
+    """Only what concerns these labels, relations and questions."""
+    dropped = set(markup.reviewed).difference(ids)
+    kept = replace(
+        markup,
+        spans=tuple(span for span in markup.spans if span.label in ids),
+        relations=tuple(link for link in markup.relations if link.label not in dropped),
+        answers={question: chosen for question, chosen in markup.answers.items() if question in ids},
+        reviewed=tuple(part for part in markup.reviewed if part in ids),
+    )
+    return without_orphans(kept)[0]
+
+
+def overlay(earlier: Markup, later: Markup) -> Markup:
+    """`later`, plus what `earlier` says of everything that `later` did not review."""
+    rest = restricted(earlier, set(earlier.reviewed).difference(later.reviewed))
+    if not rest.reviewed:
+        return later
+    rest = _apart_from(rest, set(later.ids()))
+    return Markup(
+        spans=rest.spans + later.spans,
+        relations=rest.relations + later.relations,
+        events=rest.events + later.events,
+        normalisations=rest.normalisations + later.normalisations,
+        equivalences=rest.equivalences + later.equivalences,
+        answers=rest.answers | later.answers,
+        reviewed=rest.reviewed + later.reviewed,
+        comment=later.comment or rest.comment,
+    )
+
+
+def substance(markup: Markup, text: str) -> set[object]:
+    """What two people must share to agree: everything but ids, order, comments and duplicates."""
+    names: dict[str, object] = {
+        span.id: (span.label, canonical(span.ranges, text), frozenset(span.attributes.items()))
+        for span in markup.spans
+    }
+    names |= {event.id: ("event", event.label, names.get(event.trigger)) for event in markup.events}
+    return {
+        *names.values(),
+        *(
+            (names[event.id], frozenset((role, names.get(part)) for role, part in event.arguments))
+            for event in markup.events
+        ),
+        *(
+            (names[event.id], "attribute", pair)
+            for event in markup.events
+            for pair in event.attributes.items()
+        ),
+        *(
+            (link.label, names.get(link.source), names.get(link.target), frozenset(link.attributes.items()))
+            for link in markup.relations
+        ),
+        *((entry.resource, entry.entry, names.get(entry.target)) for entry in markup.normalisations),
+        *((group.label, frozenset(map(names.get, group.members))) for group in markup.equivalences),
+        *(("answer", question, frozenset(chosen)) for question, chosen in markup.answers.items()),
+    }
+
+
+def _apart_from(markup: Markup, taken: set[str]) -> Markup:
+    """The same markup, with new ids for any that are taken."""
+    own = list(markup.ids())
+    used = taken | set(own)
+    renamed: dict[str, str] = {}
+    for old in filter(taken.__contains__, own):
+        number = len(used)
+        while (fresh := f"{old[0]}{number}") in used:
+            number += 1
+        used.add(fresh)
+        renamed[old] = fresh
+
+    def new(old: str) -> str:
+        return renamed.get(old, old)
+
+    return replace(
+        markup,
+        spans=tuple(replace(span, id=new(span.id)) for span in markup.spans),
+        relations=tuple(
+            replace(link, id=new(link.id), source=new(link.source), target=new(link.target))
+            for link in markup.relations
+        ),
+        events=tuple(
+            replace(
+                event,
+                id=new(event.id),
+                trigger=new(event.trigger),
+                arguments=tuple((role, new(part)) for role, part in event.arguments),
+            )
+            for event in markup.events
+        ),
+        normalisations=tuple(
+            replace(entry, id=new(entry.id), target=new(entry.target)) for entry in markup.normalisations
+        ),
+        equivalences=tuple(
+            replace(group, members=tuple(map(new, group.members))) for group in markup.equivalences
+        ),
+    )

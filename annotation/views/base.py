@@ -1,0 +1,56 @@
+"""What every page of a project shares."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+
+from annotation import access
+from annotation.actor import Actor, Role
+from annotation.errors import Conflict, NotAllowed, UserError
+
+View = Callable[..., HttpResponseBase]
+
+
+def status_of(error: UserError) -> int:
+    return 403 if isinstance(error, NotAllowed) else 409 if isinstance(error, Conflict) else 400
+
+
+def project_view(*roles: Role) -> Callable[[View], View]:
+    """Give the view an Actor in place of the project's id. With no roles named, any member may look."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: HttpRequest, project_id: int, **arguments: Any) -> HttpResponseBase:
+            by = access.actor_for(request.user, project_id)
+            try:
+                if roles:
+                    by.require(*roles)
+                return view(request, by, **arguments)
+            except UserError as error:
+                return page(request, by, "refused.html", {"reason": str(error)}, status=status_of(error))
+
+        return checked
+
+    return decorate
+
+
+def page(
+    request: HttpRequest, by: Actor, template: str, context: dict[str, Any] | None = None, status: int = 200
+) -> HttpResponse:
+    return render(
+        request, template, {"project": by.project, "me": by.member, **(context or {})}, status=status
+    )
+
+
+@contextmanager
+def errors_on(form: forms.BaseForm) -> Iterator[None]:
+    """Show an action's refusal on the form, which keeps what the user typed."""
+    try:
+        yield
+    except UserError as error:
+        form.add_error(None, str(error))

@@ -1,0 +1,3 @@
+from goldnote.cli import main
+
+main()

@@ -1,0 +1,5 @@
+from django.apps import AppConfig
+
+
+class ModelsConfig(AppConfig):
+    name = "models_app"
