@@ -24,6 +24,7 @@ class Migration(migrations.Migration):
                 ('recipe', models.JSONField(default=dict)),
                 ('description', models.TextField(blank=True)),
                 ('asks_about', models.JSONField(default=list)),
+                ('pass_mark', models.FloatField(null=True)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('closed_at', models.DateTimeField(null=True)),
                 ('is_consensus', models.BooleanField(default=False)),
@@ -88,6 +89,7 @@ class Migration(migrations.Migration):
                 ('wanted', models.PositiveSmallIntegerField(default=2)),
                 ('vacancies', models.PositiveSmallIntegerField(default=0)),
                 ('suggestions', models.JSONField(null=True)),
+                ('reference', models.JSONField(null=True)),
                 ('batch', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='annotation.batch')),
                 ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='annotation.item')),
             ],
@@ -118,6 +120,14 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='KeptPlace',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('entry', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='kept_places', to='annotation.entry')),
+                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='kept_places', to='annotation.member')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Invitation',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -136,11 +146,6 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotation.member')),
             ],
-        ),
-        migrations.AddField(
-            model_name='batch',
-            name='annotators',
-            field=models.ManyToManyField(related_name='batches', to='annotation.member'),
         ),
         migrations.CreateModel(
             name='Assignment',
@@ -178,6 +183,21 @@ class Migration(migrations.Migration):
             model_name='note',
             name='patient',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='notes', to='annotation.patient'),
+        ),
+        migrations.CreateModel(
+            name='PoolMember',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('bookmark', models.BigIntegerField(default=0)),
+                ('has_passed', models.BooleanField(default=False)),
+                ('batch', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='pool', to='annotation.batch')),
+                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='pools', to='annotation.member')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='batch',
+            name='annotators',
+            field=models.ManyToManyField(related_name='batches', through='annotation.PoolMember', to='annotation.member'),
         ),
         migrations.CreateModel(
             name='Project',
@@ -344,8 +364,16 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(condition=models.Q(('vacancies__lte', models.F('wanted'))), name='no_more_places_than_wanted'),
         ),
         migrations.AddConstraint(
+            model_name='keptplace',
+            constraint=models.UniqueConstraint(fields=('entry', 'member'), name='one_kept_place_a_member'),
+        ),
+        migrations.AddConstraint(
             model_name='exposure',
             constraint=models.UniqueConstraint(fields=('member', 'note'), name='one_exposure_a_note'),
+        ),
+        migrations.AddConstraint(
+            model_name='poolmember',
+            constraint=models.UniqueConstraint(fields=('batch', 'member'), name='member_is_once_in_a_pool'),
         ),
         migrations.AddConstraint(
             model_name='patient',

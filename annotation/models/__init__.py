@@ -3,6 +3,8 @@ from annotation.models.assignment import Submission as Submission
 from annotation.models.audit import AuditEntry as AuditEntry
 from annotation.models.batch import Batch as Batch
 from annotation.models.batch import Entry as Entry
+from annotation.models.batch import KeptPlace as KeptPlace
+from annotation.models.batch import PoolMember as PoolMember
 from annotation.models.batch import Purpose as Purpose
 from annotation.models.exposure import Exposure as Exposure
 from annotation.models.gold import GoldItem as GoldItem

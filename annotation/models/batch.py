@@ -34,7 +34,9 @@ class Batch(models.Model):
     description = models.TextField(blank=True)
     # A top-up batch asks only about these label and question ids. Empty means the whole scheme.
     asks_about = models.JSONField(default=list)
-    annotators = models.ManyToManyField("Member", related_name="batches")
+    annotators = models.ManyToManyField("Member", through="PoolMember", related_name="batches")
+    # In a practice batch: the score, from 0 to 1, that a member needs before they get other work.
+    pass_mark = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
     # Closing ends annotation, which fixes the batch's kappa.
     closed_at = models.DateTimeField(null=True)
@@ -46,6 +48,20 @@ class Batch(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class PoolMember(models.Model):
+    """One of a batch's annotators."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="pool", db_index=False)
+    member = models.ForeignKey("Member", models.CASCADE, related_name="pools")
+    # The entry id at which the search for their next item starts, so that it need not pass finished work.
+    bookmark = models.BigIntegerField(default=0)
+    # They reached the pass mark, or a researcher let them go on without it.
+    has_passed = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "member"], name="member_is_once_in_a_pool")]
 
 
 class Entry(models.Model):
@@ -61,6 +77,8 @@ class Entry(models.Model):
     vacancies = models.PositiveSmallIntegerField(default=0)
     # A model's markup, in an assisted batch.
     suggestions = models.JSONField(null=True)
+    # Resolved markup: the answer to a practice item, or where a second look starts.
+    reference = models.JSONField(null=True)
 
     class Meta:
         constraints = [
@@ -72,3 +90,13 @@ class Entry(models.Model):
         indexes = [
             models.Index(fields=["batch", "id"], condition=models.Q(vacancies__gt=0), name="vacant_entries")
         ]
+
+
+class KeptPlace(models.Model):
+    """One of an entry's vacancies, kept for one member: how pairs are balanced and people are named."""
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="kept_places", db_index=False)
+    member = models.ForeignKey("Member", models.CASCADE, related_name="kept_places")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["entry", "member"], name="one_kept_place_a_member")]

@@ -1,0 +1,266 @@
+"""Giving each annotator their next item, and offering again what was not finished."""
+
+from collections.abc import Collection, Iterator
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from annotation import access
+from annotation.actions.settling import settle
+from annotation.actor import Actor
+from annotation.errors import Conflict, NotAllowed, UserError
+from annotation.models import Assignment, Batch, Entry, Exposure, KeptPlace, Member, PoolMember, Purpose
+from annotation.writing import write
+
+State = Assignment.State
+HOLDING = (State.OPEN, State.SUBMITTED)
+# Moving a bookmark is a write, so it is put off until this many entries lie behind.
+_BOOKMARK_STRIDE = 50
+_CHUNK = 500
+
+
+def next_assignment(*, by: Actor) -> Assignment | None:
+    """The member's open assignment, or else a new one. Practice comes first, then the oldest batch."""
+    member = by.require_member("annotator")
+    with write():
+        access.lock_member(member)
+        held = Assignment.objects.filter(member=member, state=State.OPEN).order_by("pk").first()
+        if held:
+            return held
+        for seat in _seats(member):
+            assignment = _claim(by, member, seat)
+            if assignment:
+                return assignment
+            if seat.batch.pass_mark is not None and not seat.has_passed:
+                return None
+    return None
+
+
+def is_held_back(member: Member) -> bool:
+    """Whether a pass mark stands between the member and other work."""
+    return any(seat.batch.pass_mark is not None and not seat.has_passed for seat in _seats(member))
+
+
+def items_left_for(member: Member) -> int:
+    """How many more items the member could be given, besides any that they have open."""
+    return sum(_claimable(member, seat.batch).count() for seat in _seats(member))
+
+
+def could_take(member: Member, batch: Batch) -> QuerySet[Entry]:
+    """The batch's entries that the member may annotate, whether or not a place is vacant."""
+    earlier = Assignment.objects.filter(member=member, item_id=OuterRef("item_id"))
+    earlier = earlier.exclude(state=State.WITHDRAWN)
+    if batch.asks_about or batch.purpose in (Purpose.SECOND_LOOK, Purpose.PRACTICE):
+        earlier = earlier.filter(entry_id=OuterRef("pk"))
+    entries = Entry.objects.filter(~Exists(earlier), batch=batch)
+    if batch.purpose in (Purpose.SECOND_LOOK, Purpose.PRACTICE):
+        return entries
+    return access.unexposed(member, entries, "item__note_id")
+
+
+def _seats(member: Member) -> list[PoolMember]:
+    seats = PoolMember.objects.filter(member=member, batch__closed_at=None).select_related("batch")
+    seats = seats.exclude(batch__purpose=Purpose.IMPORTED).defer("batch__recipe", "batch__description")
+    return sorted(seats, key=lambda seat: (seat.batch.purpose != Purpose.PRACTICE, seat.batch_id))
+
+
+def _claimable(member: Member, batch: Batch) -> QuerySet[Entry]:
+    return could_take(member, batch).filter(vacancies__gt=0).filter(vacancies__gt=_kept_for_others(member))
+
+
+def _kept_for_others(member: Member) -> Coalesce:
+    places = KeptPlace.objects.filter(entry_id=OuterRef("pk")).exclude(member=member)
+    return Coalesce(Subquery(places.values("entry_id").annotate(kept=Count("*")).values("kept")), 0)
+
+
+def _claim(by: Actor, member: Member, seat: PoolMember) -> Assignment | None:
+    for entry in _candidates(member, seat):
+        # Whoever loses a race for the last place updates no row, and goes on to the next entry.
+        row = Entry.objects.filter(pk=entry.pk, vacancies__gt=_kept_for_others(member))
+        if not row.update(vacancies=F("vacancies") - 1):
+            continue
+        if entry.is_kept:  # type: ignore[attr-defined]
+            KeptPlace.objects.filter(entry=entry, member=member).delete()
+        if abs(entry.pk - seat.bookmark) > _BOOKMARK_STRIDE:
+            PoolMember.objects.filter(pk=seat.pk).update(bookmark=entry.pk)
+        entry.batch = seat.batch
+        assignment = _open(by, member, entry)
+        by.audit("took item", assignment=assignment.pk, batch=seat.batch_id)
+        return assignment
+    return None
+
+
+def _candidates(member: Member, seat: PoolMember) -> Iterator[Entry]:
+    """Entries from the bookmark on; then any that came free behind it, the member's own old ones last."""
+    own_place = KeptPlace.objects.filter(entry_id=OuterRef("pk"), member=member)
+    taken_back = Assignment.objects.filter(entry_id=OuterRef("pk"), member=member)
+    entries = _claimable(member, seat.batch).annotate(is_kept=Exists(own_place), was_held=Exists(taken_back))
+    while entry := entries.filter(pk__gte=seat.bookmark, was_held=False).order_by("pk").first():
+        yield entry
+    if Entry.objects.filter(batch=seat.batch, vacancies__gt=0).exists():
+        _free_useless_places(seat.batch)
+        while entry := entries.order_by("was_held", "pk").first():
+            yield entry
+
+
+def _free_useless_places(batch: Batch) -> None:
+    """A place kept for someone who left, or who has since seen others' markup, goes to the pool."""
+    useless = Q(member__is_active=False) | Q(member__is_annotator=False)
+    if batch.purpose != Purpose.SECOND_LOOK:
+        seen = Exposure.objects.filter(member=OuterRef("member"), note_id=OuterRef("entry__item__note_id"))
+        useless |= Q(Exists(seen))
+    if batch.purpose != Purpose.SECOND_LOOK and not batch.asks_about:
+        done = Assignment.objects.filter(member=OuterRef("member"), item_id=OuterRef("entry__item_id"))
+        useless |= Q(Exists(done.exclude(state=State.WITHDRAWN)))
+    KeptPlace.objects.filter(useless, entry__batch=batch).delete()
+
+
+def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
+    draft = {}
+    if entry.batch.purpose == Purpose.SECOND_LOOK:
+        access.reveal(by, [entry.item.note_id])
+        own = Assignment.objects.filter(member=member, item_id=entry.item_id, latest__isnull=False)
+        draft = (
+            entry.reference or own.order_by("latest_id").values_list("latest__body", flat=True).last() or {}
+        )
+    if entry.was_held:  # type: ignore[attr-defined]
+        assignment = Assignment.objects.get(entry=entry, member=member)
+        assignment.state = State.OPEN
+        assignment.save(update_fields=["state", "updated_at"])
+        return assignment
+    return Assignment.objects.create(
+        entry=entry, item_id=entry.item_id, member=member, purpose=entry.batch.purpose, draft=draft
+    )
+
+
+@write()
+def pass_on(*, by: Actor, assignment: Assignment) -> None:
+    """Call after a skip. The place goes back to the pool if someone else there could take it."""
+    batch = assignment.entry.batch
+    others = batch.annotators.filter(is_active=True, is_annotator=True).exclude(pk=assignment.member_id)
+    if batch.purpose != Purpose.PRACTICE and batch.closed_at is None:
+        entry = _locked([assignment.entry_id])[0]
+        takers = sum(could_take(other, batch).filter(pk=entry.pk).exists() for other in others)
+        entry.vacancies = max(entry.vacancies, min(takers, entry.wanted - _places_held(entry)))
+        entry.save(update_fields=["vacancies"])
+    settle(by=by, item_ids=[assignment.item_id])
+
+
+@write()
+def resume_skipped(*, by: Actor, assignment: Assignment) -> None:
+    """Reopen the member's own skipped item, unless someone else has taken their place."""
+    member = by.require_member("annotator")
+    access.lock_member(member)
+    entry = _locked([assignment.entry_id])[0]
+    assignment.refresh_from_db(fields=["state"])
+    if assignment.member_id != member.pk or assignment.state != State.SKIPPED:
+        return
+    free = entry.wanted - _places_held(entry)
+    if entry.batch.closed_at or free <= entry.kept_places.count():
+        raise Conflict("This item has gone to someone else, or its batch is closed.")
+    is_blind = assignment.purpose in (Purpose.BLIND, Purpose.ASSISTED)
+    if is_blind and not access.unexposed(member, Entry.objects.filter(pk=entry.pk), "item__note_id").exists():
+        raise NotAllowed("You have seen other people's markup of this note, so you cannot annotate it now.")
+    entry.vacancies = min(entry.vacancies, free - 1)
+    entry.save(update_fields=["vacancies"])
+    assignment.state = State.OPEN
+    assignment.save(update_fields=["state", "updated_at"])
+    settle(by=by, item_ids=[assignment.item_id])
+
+
+@write()
+def offer_again(*, by: Actor, assignment_ids: Collection[int], to: Member | None = None) -> int:
+    """Put the places of open or skipped assignments on offer, to the pool or to one member. Drafts stay."""
+    by.require("researcher")
+    rows = Assignment.objects.filter(pk__in=assignment_ids, item__project=by.project)
+    return _release(by, rows, to)
+
+
+@write()
+def release_work_of(
+    *, by: Actor, member: Member, batch: Batch | None = None, to: Member | None = None
+) -> int:
+    """Take a member out of one open batch, or of all. Submitted work stays; the rest is offered again."""
+    by.require("researcher")
+    access.lock_member(member)
+    batches = Batch.objects.filter(project=by.project, closed_at=None).exclude(purpose=Purpose.IMPORTED)
+    if batch:
+        batches = batches.filter(pk=batch.pk)
+    theirs = list(batches.filter(annotators=member))
+    places = KeptPlace.objects.filter(member=member, entry__batch__in=batches)
+    entry_ids = list(places.values_list("entry_id", flat=True))
+    places.delete()
+    PoolMember.objects.filter(member=member, batch__in=batches).delete()
+    if to:
+        for left in theirs:
+            join_pool(by=by, batch=left, member=to)
+        _keep_for(to, entry_ids)
+    released = _release(by, Assignment.objects.filter(member=member, entry__batch__in=batches), to)
+    by.audit("released work", member=member.name, batches=[left.pk for left in theirs])
+    return released
+
+
+@write()
+def join_pool(*, by: Actor, batch: Batch, member: Member) -> None:
+    by.require("researcher")
+    require_annotators(by, [member])
+    if batch.closed_at or batch.purpose == Purpose.IMPORTED:
+        raise UserError(f"{batch} is closed, so nobody can join it.")
+    _, is_new = PoolMember.objects.get_or_create(batch=batch, member=member)
+    if is_new:
+        if batch.purpose == Purpose.PRACTICE:
+            batch.entries.update(wanted=F("wanted") + 1, vacancies=F("vacancies") + 1)
+        by.audit("added annotator to batch", batch=batch.pk, member=member.name)
+
+
+def require_annotators(by: Actor, members: Collection[Member]) -> None:
+    for member in members:
+        if member.project_id != by.project.pk or not (member.is_active and member.is_annotator):
+            raise UserError(f"{member} is not one of this project's annotators.")
+
+
+def _release(by: Actor, rows: QuerySet[Assignment], to: Member | None) -> int:
+    rows = rows.filter(state__in=(State.OPEN, State.SKIPPED), entry__batch__closed_at=None)
+    entry_ids = sorted(set(rows.values_list("entry_id", flat=True)))
+    released = 0
+    for some in in_chunks(entry_ids):
+        entries = _locked(some)
+        these = rows.filter(entry_id__in=some, state=State.OPEN)
+        # Someone who reopened submitted work and then stopped still has that submission.
+        these.filter(latest__isnull=False).update(state=State.SUBMITTED)
+        these.update(state=State.WITHDRAWN)
+        for entry in entries:
+            vacancies = max(entry.wanted - _places_held(entry), 0)
+            released += vacancies - entry.vacancies
+            entry.vacancies = vacancies
+        Entry.objects.bulk_update(entries, ["vacancies"])
+        settle(by=by, item_ids={entry.item_id for entry in entries})
+    if to:
+        for batch in Batch.objects.filter(entries__pk__in=entry_ids).distinct():
+            join_pool(by=by, batch=batch, member=to)
+        _keep_for(to, entry_ids)
+    if released:
+        by.audit("offered work again", places=released, to=to.name if to else None)
+    return released
+
+
+def _keep_for(member: Member, entry_ids: list[int]) -> None:
+    for some in in_chunks(entry_ids):
+        for batch in Batch.objects.filter(entries__pk__in=some).distinct():
+            free = _claimable(member, batch).filter(pk__in=some).values_list("pk", flat=True)
+            places = [KeptPlace(entry_id=entry_id, member=member) for entry_id in free]
+            KeptPlace.objects.bulk_create(places, ignore_conflicts=True)
+
+
+def _locked(entry_ids: list[int]) -> list[Entry]:
+    entries = Entry.objects.filter(pk__in=entry_ids).select_for_update(no_key=True)
+    return list(entries.defer("suggestions", "reference").order_by("pk"))
+
+
+def _places_held(entry: Entry) -> int:
+    return entry.assignments.filter(state__in=HOLDING).count()
+
+
+def in_chunks(ids: list[int]) -> Iterator[list[int]]:
+    for start in range(0, len(ids), _CHUNK):
+        yield ids[start : start + _CHUNK]
