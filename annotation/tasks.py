@@ -5,4 +5,4 @@ from annotation.jobs.running import run_job
 
 @shared_task(name="goldnote.run_job")
 def run(job_id: int) -> None:
-    run_job(job_id)
+    run_job(job_id, may_isolate=True)

@@ -1,12 +1,56 @@
+"""The `goldnote` command, which `manage.py` is too."""
+
 import os
 import sys
+import tempfile
+from importlib.metadata import version
 
 import django
-from django.core.management import call_command, execute_from_command_line
+from django.conf import settings
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+from goldnote import home
+
+# These need no database, or look after it themselves.
+_WITHOUT_SET_UP = {
+    *("check", "context", "help", "makemigrations", "migrate", "showmigrations", "spectacular"),
+    *("restore", "move_to_postgresql", "run_claimed_job"),
+}
+_OWN_APPS = ("goldnote", "annotation", "models_app")
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "goldnote.settings")
-    django.setup()
-    call_command("migrate", verbosity=0, skip_checks=True)
-    execute_from_command_line(["goldnote", *sys.argv[1:]])
+    arguments = sys.argv[1:]
+    if arguments == ["--version"]:
+        print(version("goldnote"))
+        return
+    try:
+        if arguments[:1] == ["demo"]:
+            home.enter_demo()
+        os.environ["DJANGO_SETTINGS_MODULE"] = os.environ.get("GOLDNOTE_SETTINGS", "goldnote.settings")
+        django.setup()
+    except OSError as error:
+        raise SystemExit(f"The data folder cannot be used: {error}. Set GOLDNOTE_HOME to another.") from None
+    if arguments in ([], ["help"], ["-h"], ["--help"]):
+        print(_overview())
+        return
+
+    from annotation.processes import exit_with_parent
+    from goldnote.upgrading import prepare_database
+
+    exit_with_parent()
+    tempfile.tempdir = str(settings.TEMPORARY_FOLDER)
+    try:
+        if arguments[0] in get_commands().keys() - _WITHOUT_SET_UP and not {"-h", "--help"} & {*arguments}:
+            prepare_database()
+        execute_from_command_line(["goldnote", *arguments])
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+
+
+def _overview() -> str:
+    lines = ["Usage: goldnote COMMAND [options]. `goldnote COMMAND --help` explains one.", ""]
+    for name, app in sorted(get_commands().items()):
+        if app in _OWN_APPS and (summary := load_command_class(app, name).help):
+            lines.append(f"  {name:20}{summary.splitlines()[0]}")
+    return "\n".join([*lines, "", f"Data folder (GOLDNOTE_HOME): {home.find()}"])

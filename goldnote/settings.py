@@ -1,23 +1,56 @@
+"""Settings come from the environment: docs/administering.md lists the variables."""
+
 import os
-import secrets
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 import dj_database_url
-from platformdirs import user_data_path
 
-HOME = Path(os.environ.get("GOLDNOTE_HOME") or user_data_path("goldnote", appauthor=False)).resolve()
-HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+from goldnote import home, logs
+
+HOME = home.find()
+home.make_private(HOME)
+IS_DEMO = home.is_demo(HOME)
+# The demo takes nothing from a real deployment: not its database, its broker or its address.
+_environment = {} if IS_DEMO else {name: value for name, value in os.environ.items() if value}
+
+
+def _is_on(name: str) -> bool:
+    return _environment.get(name, "").lower() in ("1", "true", "yes", "on")
+
 
 _PACKAGE = Path(__file__).parent
 # The wheel carries templates and static files inside the package; a checkout has them beside it.
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
-_key_file = HOME / "secret_key"
-if not _key_file.exists():
-    _key_file.write_text(secrets.token_urlsafe(50))
-SECRET_KEY = _key_file.read_text()
+SECRET_KEY = _environment.get("GOLDNOTE_SECRET_KEY") or home.secret_key(HOME)
 DEBUG = False
+
+# The address that people use, where that is not this machine's own.
+PUBLIC_URL = _environment.get("GOLDNOTE_URL", "").rstrip("/")
+_public = urlsplit(PUBLIC_URL)
+if PUBLIC_URL and (_public.scheme not in ("http", "https") or not _public.hostname or _public.path):
+    raise SystemExit("GOLDNOTE_URL must be an address with no path, such as https://goldnote.example.org")
+IS_BEHIND_TLS = _public.scheme == "https"
+ALLOW_PLAIN_HTTP = _is_on("GOLDNOTE_ALLOW_PLAIN_HTTP")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if _public.hostname:
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+elif ALLOW_PLAIN_HTTP:
+    ALLOWED_HOSTS = ["*"]
+if IS_BEHIND_TLS:
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^health/"]
+elif not ALLOW_PLAIN_HTTP:
+    # The server then refuses to listen beyond loopback, where the checks for TLS do not apply.
+    SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W008", "security.W012", "security.W016"]
+# Browsers share cookies between ports, and the demo must not sign anyone out of real work.
+SESSION_COOKIE_NAME = "goldnote_demo" if IS_DEMO else "goldnote"
 
 INSTALLED_APPS = [
     "goldnote",
@@ -65,13 +98,14 @@ FORM_RENDERER = "goldnote.forms.Renderer"
 # Messages can name patients, so they stay on the server.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
-if "DATABASE_URL" in os.environ:
+DATABASES: dict[str, Any]
+if "DATABASE_URL" in _environment:
     DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
 else:
     DATABASES = {
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": str(HOME / "goldnote.sqlite3"),
+            "NAME": str(HOME / home.DATABASE_FILE),
             "CONN_MAX_AGE": None,
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
@@ -87,11 +121,24 @@ USE_I18N = False
 TIME_ZONE = "UTC"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+# Uploads on their way in hold notes too, so they stay in the private folder.
+TEMPORARY_FOLDER = HOME / "tmp"
+TEMPORARY_FOLDER.mkdir(mode=0o700, exist_ok=True)
+# For a request that is not a file: a long note's markup, a guideline, or a large scheme's form.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {"default-src": ["'self'"], "img-src": ["'self'", "data:"], "frame-ancestors": ["'none'"]}
@@ -107,6 +154,23 @@ REST_FRAMEWORK = {
 }
 
 JOB_PACKAGES = ["annotation.jobs", "models_app.jobs"]
-CELERY_BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
+BROKER_FILE = HOME / "broker.sqlite3"
+CELERY_BROKER_URL = _environment.get("REDIS_URL") or f"sqla+sqlite:///{BROKER_FILE}"
+# A request never waits for a broker that is down: the scheduler sends the job again.
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"max_retries": 0}
+if "REDIS_URL" in _environment:
+    CELERY_BROKER_TRANSPORT_OPTIONS |= {"socket_connect_timeout": 2, "socket_timeout": 10}
+CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+
+LOG_FOLDER = HOME / "logs"
+LOGGING = logs.configuration(
+    LOG_FOLDER,
+    level=os.environ.get("GOLDNOTE_LOG_LEVEL", "WARNING").upper(),
+    with_messages=_is_on("GOLDNOTE_NOTES_ARE_SYNTHETIC"),
+)

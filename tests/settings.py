@@ -6,8 +6,19 @@ import tempfile
 _home = tempfile.mkdtemp(prefix="goldnote-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ["GOLDNOTE_HOME"] = _home
+# A real deployment's variables never reach the tests, nor the servers that they start.
+for _name in ("DATABASE_URL", "REDIS_URL", "GOLDNOTE_URL"):
+    os.environ.pop(_name, None)
+if os.environ.get("GOLDNOTE_TEST_STACK") == "postgresql":
+    os.environ["DATABASE_URL"] = os.environ["GOLDNOTE_TEST_DATABASE_URL"]
 
 from goldnote.settings import *  # noqa: E402, F403
+from goldnote.settings import DATABASES, HOME  # noqa: E402
+
+if not os.environ.pop("DATABASE_URL", None):
+    # A file, so that a live server's threads each have a connection of their own.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "tests.sqlite3")}
+    DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
 
 ALLOWED_HOSTS = ["testserver", "127.0.0.1", "localhost"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,30 +1,45 @@
 from typing import Any
 
-from celery import current_app
-from django.db import transaction
+from django.utils import timezone
 
 from annotation.actor import Actor
+from annotation.jobs.recovery import send
 from annotation.jobs.registry import kind_named
 from annotation.models import Job
 from annotation.writing import write
 
 
 @write()
-def record_job(*, by: Actor, kind: str, title: str, parameters: dict[str, Any]) -> Job:
+def record_job(*, by: Actor, kind: str, title: str, parameters: dict[str, Any], queue: str = "") -> Job:
     """The row alone, for a job that the caller runs itself."""
     job = Job.objects.create(
-        project=by.project, member=by.member, kind=kind, title=title[:300], parameters=parameters
+        project=by.project,
+        member=by.member,
+        kind=kind,
+        queue=queue,
+        title=title[:300],
+        parameters=parameters,
+        heartbeat_at=timezone.now(),
     )
     by.audit("started job", job=job.pk, kind=kind)
     return job
 
 
-@write()
 def start_job(*, by: Actor, kind: str, title: str, parameters: dict[str, Any]) -> Job:
     """Hand work to a worker. The calling action checks who may."""
-    job = record_job(by=by, kind=kind, title=title, parameters=parameters)
-    queue = kind_named(kind).queue
-    transaction.on_commit(
-        lambda: current_app.send_task("goldnote.run_job", [job.pk], queue=queue), robust=True
-    )
+    job = record_job(by=by, kind=kind, title=title, parameters=parameters, queue=kind_named(kind).queue)
+    send(job)
     return job
+
+
+@write()
+def cancel_job(*, by: Actor, job: Job) -> None:
+    """A waiting job ends now, a running one at its next step."""
+    if job.member != by.member:
+        by.require("researcher")
+    row = Job.objects.filter(pk=job.pk, project=by.project, cancel_requested=False)
+    if row.filter(state=Job.State.WAITING).update(
+        state=Job.State.CANCELLED, cancel_requested=True, finished_at=timezone.now()
+    ) or row.filter(state=Job.State.RUNNING).update(cancel_requested=True):
+        by.audit("cancelled job", job=job.pk, kind=job.kind)
+    job.refresh_from_db()

@@ -1,54 +1,128 @@
 """Running one job, in a worker or in a command."""
 
 import logging
+import os
+import subprocess
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
-from django.db.models import F
+from django.db import DatabaseError, connection
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from annotation import processes
 from annotation.actor import Actor
 from annotation.errors import UserError
+from annotation.faults import reason_for
+from annotation.jobs.recovery import HEARTBEAT_SECONDS, recover
 from annotation.jobs.registry import Run, kind_named
 from annotation.models import Job
 
 logger = logging.getLogger(__name__)
+
+Show = Callable[[float, str], None]
+_PROGRESS_SECONDS = 0.5
 
 
 class Cancelled(Exception):
     pass
 
 
-def run_job(job_id: int, show: Callable[[float, str], None] | None = None) -> None:
-    """Claim the job and run it here. A repeated message finds it claimed, and does nothing."""
-    row = Job.objects.filter(pk=job_id)
-    if not row.filter(state=Job.State.WAITING).update(
-        state=Job.State.RUNNING, attempts=F("attempts") + 1, heartbeat_at=timezone.now()
+def run_job(job_id: int, show: Show | None = None, *, may_isolate: bool = False) -> None:
+    """Claim the job and run it. A repeated message finds it claimed, and does nothing."""
+    job = Job.objects.filter(pk=job_id, state=Job.State.WAITING).first()
+    if job is None or not Job.objects.filter(pk=job_id, state=job.state, attempts=job.attempts).update(
+        state=Job.State.RUNNING,
+        attempts=F("attempts") + 1,
+        worker=processes.name_of(os.getpid()),
+        heartbeat_at=timezone.now(),
     ):
         return
-    job = row.select_related("project", "member").get()
+    attempt = job.attempts + 1
+    logger.info("Job %s (%s) began attempt %s", job_id, job.kind, attempt)
+    with _heartbeat(job_id, attempt):
+        if may_isolate and kind_named(job.kind).isolated:
+            _run_in_child(job_id, attempt)
+        else:
+            run_claimed(job_id, attempt, show)
+
+
+def run_claimed(job_id: int, attempt: int, show: Show | None = None) -> None:
+    row = _claim(job_id, attempt)
+    job = row.select_related("project", "member").first()
+    if job is None:
+        return
     last_write = 0.0
 
     def progress(share: float, step: str) -> None:
         nonlocal last_write
         if show:
             show(share, step)
-        if time.monotonic() - last_write > 0.5:
-            last_write = time.monotonic()
-            if not row.filter(cancel_requested=False).update(progress=share, step=step[:300]):
+        if time.monotonic() - last_write > _PROGRESS_SECONDS:
+            if not row.filter(cancel_requested=False).update(
+                progress=min(max(0.0, share), 1.0), step=step[:300], heartbeat_at=timezone.now()
+            ):
                 raise Cancelled
+            last_write = time.monotonic()
+
+    def end(state: Job.State, **fields: Any) -> None:
+        row.update(state=state, step="", finished_at=timezone.now(), **fields)
+        logger.info("Job %s ended: %s", job_id, state.value)
 
     try:
-        result = kind_named(job.kind).function(
-            Run(job.pk, Actor(job.project, job.member), job.parameters, progress)
-        )
+        run = Run(job.pk, Actor(job.project, job.member), job.parameters, progress)
+        end(Job.State.DONE, progress=1, result=kind_named(job.kind).function(run))
     except Cancelled:
-        row.update(state=Job.State.CANCELLED, finished_at=timezone.now())
+        end(Job.State.CANCELLED)
+    except KeyboardInterrupt:
+        # Ctrl-C cancels a command's job. A worker's is left to run again.
+        if not job.queue:
+            end(Job.State.CANCELLED)
+        raise
     except UserError as error:
-        row.update(state=Job.State.FAILED, error=str(error), finished_at=timezone.now())
+        end(Job.State.FAILED, error=str(error))
     except Exception as error:
         logger.exception("Job %s failed", job_id)
-        reason = f"Goldnote met a fault of its own ({type(error).__name__}). The log has details."
-        row.update(state=Job.State.FAILED, error=reason, finished_at=timezone.now())
-    else:
-        row.update(state=Job.State.DONE, progress=1, step="", result=result, finished_at=timezone.now())
+        end(Job.State.FAILED, error=reason_for(error))
+
+
+def _claim(job_id: int, attempt: int) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job_id, state=Job.State.RUNNING, attempts=attempt)
+
+
+def _run_in_child(job_id: int, attempt: int) -> None:
+    row = _claim(job_id, attempt)
+    child = processes.spawn("run_claimed_job", str(job_id), str(attempt))
+    try:
+        while child.poll() is None and row.filter(cancel_requested=False).exists():
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(timeout=1)
+        # Time to notice a cancellation and tidy up, which a child deep in a library will not.
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(timeout=5)
+    finally:
+        processes.kill(child)
+    recover(row)
+
+
+@contextmanager
+def _heartbeat(job_id: int, attempt: int) -> Iterator[None]:
+    """Show that the job is alive, even through a long step that reports no progress."""
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(HEARTBEAT_SECONDS):
+            try:
+                _claim(job_id, attempt).update(heartbeat_at=timezone.now())
+            except DatabaseError:
+                connection.close()
+        connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()

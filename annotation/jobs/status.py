@@ -1,0 +1,69 @@
+"""What a member is told about a job."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.models import Job
+
+
+@dataclass(frozen=True)
+class JobStatus:
+    id: int
+    kind: str
+    title: str
+    state: str
+    is_over: bool
+    progress: float
+    step: str
+    message: str
+    result: dict[str, Any]
+    error: str
+    created_at: datetime
+    finished_at: datetime | None
+
+
+def visible_jobs(by: Actor) -> QuerySet[Job]:
+    """Researchers see the project's jobs; others, those that they started."""
+    jobs = Job.objects.filter(project=by.project).order_by("-pk")
+    return jobs if by.holds("researcher") else jobs.filter(member=by.member)
+
+
+def statuses(by: Actor, jobs: list[Job]) -> list[JobStatus]:
+    others = [job for job in jobs if by.member and job.member_id != by.member.pk]
+    # What another's job says could count labels, so a blind member gets only its link, which guards itself.
+    withheld = others if others and access.blind_note_ids(by) else []
+    return [_status(job, is_withheld=job in withheld) for job in jobs]
+
+
+def _status(job: Job, *, is_withheld: bool) -> JobStatus:
+    result, step, error = job.result, job.step, job.error
+    if is_withheld:
+        result, step = {key: result[key] for key in result.keys() & {"url"}}, ""
+        error = error and "It failed. The reason is hidden while you have notes to annotate blind."
+    if job.state == Job.State.WAITING:
+        message = "Interrupted. It will start again shortly." if job.attempts else "Waiting for its turn."
+    elif job.state == Job.State.RUNNING:
+        message = "Stopping…" if job.cancel_requested else step or "Working…"
+    elif job.state == Job.State.CANCELLED:
+        message = "Cancelled."
+    else:
+        message = error or result.get("message") or "Done."
+    return JobStatus(
+        id=job.pk,
+        kind=job.kind,
+        title=job.title,
+        state=job.state,
+        is_over=job.is_over,
+        progress=job.progress,
+        step=step,
+        message=message,
+        result=result,
+        error=error,
+        created_at=job.created_at,
+        finished_at=job.finished_at,
+    )

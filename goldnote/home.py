@@ -1,0 +1,68 @@
+"""The data folder, GOLDNOTE_HOME. Settings use this module, so it must not use them."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from django.core.files import locks
+from platformdirs import user_data_path
+
+DATABASE_FILE = "goldnote.sqlite3"
+_DEMO_MARK = "synthetic-demo"
+
+
+def find() -> Path:
+    return Path(os.environ.get("GOLDNOTE_HOME") or user_data_path("goldnote", False)).expanduser().resolve()
+
+
+def make_private(folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    mode = folder.stat().st_mode
+    # A sticky folder, or another user's, is shared on purpose, and not ours to close.
+    if mode & 0o077 and not mode & stat.S_ISVTX:
+        with suppress(PermissionError):
+            folder.chmod(0o700)
+
+
+def is_demo(folder: Path) -> bool:
+    return (folder / _DEMO_MARK).exists()
+
+
+def enter_demo() -> None:
+    """Point this process and its children at the demo's own subfolder."""
+    folder = find()
+    if not is_demo(folder):
+        make_private(folder)
+        folder = folder / "demo"
+        # The demo lets a link stand in for a password, which must never apply to real notes.
+        if (folder / "secret_key").exists() and not is_demo(folder):
+            raise SystemExit(f"{folder} holds other data. Set GOLDNOTE_HOME to another folder for the demo.")
+        make_private(folder)
+        (folder / _DEMO_MARK).touch()
+    os.environ["GOLDNOTE_HOME"] = str(folder)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """One process at a time. The system lets go of the lock if its holder dies."""
+    with path.open("ab") as file:
+        locks.lock(file, locks.LOCK_EX)
+        try:
+            yield
+        finally:
+            locks.unlock(file)
+
+
+def secret_key(folder: Path) -> str:
+    path = folder / "secret_key"
+    if not path.exists():
+        with locked(folder / "secret_key.lock"):
+            if not path.exists():
+                draft = path.with_suffix(".new")
+                draft.touch(mode=0o600)
+                draft.write_text(secrets.token_urlsafe(50))
+                draft.replace(path)
+    return path.read_text().strip()

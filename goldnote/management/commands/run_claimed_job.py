@@ -1,0 +1,18 @@
+"""A worker's child, for a job that needs a process of its own. Having no `help`, it is not listed."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.jobs.running import run_claimed
+from annotation.management.base import GoldnoteCommand
+from goldnote.logs import capture_everything
+
+
+class Command(GoldnoteCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("job_id", type=int)
+        parser.add_argument("attempt", type=int)
+
+    def handle(self, *args: Any, job_id: int, attempt: int, **options: Any) -> None:
+        capture_everything()
+        run_claimed(job_id, attempt)

@@ -1,0 +1,41 @@
+from argparse import ArgumentParser
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+from annotation.formats import limits
+from annotation.management.base import GoldnoteCommand
+from goldnote.logs import capture_everything
+from goldnote.serving.address import add_address_options, check_address
+
+
+class Command(GoldnoteCommand):
+    help = "Run the web server alone, as in a container."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_address_options(parser)
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        port = check_address(host, port)
+        application = get_wsgi_application()
+        # Loads every view now, and not during somebody's first request.
+        reverse("home")
+        capture_everything()
+        proxy: dict[str, Any] = {}
+        if settings.IS_BEHIND_TLS:
+            proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-proto", "x-forwarded-for"}}
+        waitress.serve(
+            application,
+            host=host,
+            port=port,
+            threads=8,
+            # A browser keeps up to six connections open.
+            connection_limit=500,
+            asyncore_use_poll=True,
+            max_request_body_size=limits.UPLOAD_BYTES + 2**20,
+            ident="Goldnote",
+            **proxy,
+        )

@@ -1,0 +1,34 @@
+import os
+from argparse import ArgumentParser
+from typing import Any, get_args
+
+from django.conf import settings
+
+from annotation.jobs.registry import Queue
+from annotation.management.base import GoldnoteCommand
+from goldnote import home
+from goldnote.celery import app
+from goldnote.logs import capture_everything
+
+
+class Command(GoldnoteCommand):
+    help = "Run one Celery worker alone, as in a container."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("queue", choices=get_args(Queue), help="imports and exports, or models")
+
+    def handle(self, *args: Any, queue: str, **options: Any) -> None:
+        capture_everything()
+        # Django's checks would load every view into the worker. Celery's warning to root is about pickle.
+        os.environ |= {"CELERY_SKIP_CHECKS": "1", "C_FORCE_ROOT": "1"}
+        if settings.CELERY_BROKER_URL.startswith("sqla"):
+            from kombu.transport.sqlalchemy import Transport
+
+            # This transport refuses the option of the same name, and would make each job wait a second.
+            Transport.polling_interval = 0.25
+            # Two workers on a new file would both try to make its tables.
+            with home.locked(settings.HOME / "broker.lock"), app.connection_for_write() as broker:
+                broker.default_channel.queue_declare(queue)
+        alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        # The solo pool needs no fork, which Windows lacks.
+        app.worker_main(["--quiet", "worker", "--pool=solo", f"--queues={queue}", *alone])

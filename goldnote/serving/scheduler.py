@@ -1,0 +1,59 @@
+"""Periodic work. It has a process of its own, so that a busy worker or a dead broker cannot hold it up."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import connection
+
+from annotation.jobs.recovery import Sweeper
+
+logger = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 5
+_TIDY_SECONDS = 3600
+_LOG_DAYS = 30
+
+
+def run_scheduler() -> None:
+    threading.Thread(target=_repeat, args=[tidy, _TIDY_SECONDS], daemon=True).start()
+    _repeat(Sweeper().sweep, _SWEEP_SECONDS)
+
+
+def _repeat(work: Callable[[], None], seconds: float) -> None:
+    while True:
+        try:
+            work()
+        except Exception:
+            logger.exception("The scheduler's %s failed, and will be tried again", work.__name__)
+            connection.close()
+        time.sleep(seconds)
+
+
+def tidy() -> None:
+    SessionStore.clear_expired()
+    _delete_old_files(settings.LOG_FOLDER, days=_LOG_DAYS)
+    # What killed processes left behind.
+    _delete_old_files(settings.TEMPORARY_FOLDER, days=2)
+    if settings.BROKER_FILE.exists():
+        # Kombu's SQL transport keeps every message that it has delivered. A new file has no table yet.
+        with (
+            closing(sqlite3.connect(settings.BROKER_FILE)) as broker,
+            suppress(sqlite3.OperationalError),
+            broker,
+        ):
+            broker.execute("DELETE FROM kombu_message WHERE NOT visible")
+    connection.close()
+
+
+def _delete_old_files(folder: Path, *, days: int) -> None:
+    for path in folder.rglob("*"):
+        with suppress(OSError):
+            if path.is_file() and path.stat().st_mtime < time.time() - days * 24 * 3600:
+                path.unlink()

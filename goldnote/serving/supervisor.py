@@ -1,0 +1,88 @@
+"""`serve`: the web server, two workers and the scheduler, each restarted if it exits."""
+
+import logging
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+
+from annotation import processes
+from annotation.errors import UserError
+from annotation.jobs.recovery import recover
+from annotation.models import Job
+from goldnote.logs import capture_everything
+from goldnote.serving.address import check_address, url_of
+
+logger = logging.getLogger(__name__)
+
+# So that a process that cannot start does not spin.
+_RESTART_SECONDS = 2
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+
+
+@dataclass
+class _Child:
+    arguments: tuple[str, ...]
+    process: subprocess.Popen[bytes] | None = None
+    started_at: float = -_RESTART_SECONDS
+
+    def keep_running(self) -> None:
+        if self.process and self.process.poll() is not None:
+            logger.warning("`%s` exited with %s", " ".join(self.arguments), self.process.returncode)
+            self.stop()
+        if self.process is None and time.monotonic() - self.started_at >= _RESTART_SECONDS:
+            self.process, self.started_at = processes.spawn(*self.arguments), time.monotonic()
+
+    def stop(self) -> None:
+        if self.process:
+            processes.kill(self.process)
+            # The scheduler would find these too, but only after a silence.
+            with suppress(DatabaseError):
+                recover(Job.objects.filter(worker=processes.name_of(self.process.pid)).exclude(queue=""))
+            connection.close()
+            self.process = None
+
+
+def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
+    """Run until Ctrl-C. `announce` is given the address, once the server answers there."""
+    port = check_address(host, port)
+    capture_everything()
+    web = _Child(("web", "--host", host, "--port", str(port)))
+    others = [_Child(("worker", "data")), _Child(("worker", "models")), _Child(("scheduler",))]
+    signals: list[int] = []
+    for name in _STOP_SIGNALS:
+        # A signal that is ignored, as under nohup, stays so.
+        if (number := getattr(signal, name, None)) and (
+            name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN
+        ):
+            signal.signal(number, lambda received, _frame: signals.append(received))
+    try:
+        web.keep_running()
+        while not signals and not _answers(host, port):
+            if web.process and web.process.poll() is not None:
+                raise UserError(f"The web server did not start. Its log is in {settings.LOG_FOLDER}.")
+            time.sleep(0.05)
+        if not signals:
+            announce(settings.PUBLIC_URL or url_of(host, port))
+        connection.close()
+        while not signals:
+            for child in (web, *others):
+                child.keep_running()
+            time.sleep(0.2)
+    finally:
+        for child in (web, *others):
+            child.stop()
+
+
+def _answers(host: str, port: int) -> bool:
+    try:
+        socket.create_connection(({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port), 1).close()
+    except OSError:
+        return False
+    return True
