@@ -308,6 +308,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200)),
                 ('content_hash', models.CharField(max_length=64)),
+                ('record', models.JSONField(default=dict)),
                 ('erased_items', models.PositiveIntegerField(default=0)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('guideline_version', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='annotation.guidelineversion')),

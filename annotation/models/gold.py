@@ -13,6 +13,8 @@ class GoldSet(models.Model):
     scheme_version = models.ForeignKey("SchemeVersion", models.RESTRICT, related_name="+")
     guideline_version = models.ForeignKey("GuidelineVersion", models.RESTRICT, related_name="+")
     content_hash = models.CharField(max_length=64)
+    # What the datasheet needs from the day of freezing: sampling, agreement, prevalence, what was left out.
+    record = models.JSONField(default=dict)
     erased_items = models.PositiveIntegerField(default=0)
     author = models.ForeignKey("Member", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,117 @@
+"""Freezing a gold set."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from annotation.actions.jobs import start_job
+from annotation.actor import Actor
+from annotation.agreement.splits import DEFAULT_SPLIT, SPLITS, parse_shares
+from annotation.errors import Conflict, UserError
+from annotation.models import GoldItem, GoldSet, Item, Job, Patient, Project
+from annotation.reports.freezing import Plan, drawn_entries, plan_freezing
+from annotation.reports.gold_record import content_hash, record_of
+from annotation.signals import gold_frozen
+from annotation.writing import write
+
+MAX_NAME = 200
+# More items than this are frozen by a worker, with progress.
+AT_ONCE = 2000
+_ROWS = 500
+
+
+def freeze_gold_set(
+    *,
+    by: Actor,
+    name: str,
+    split: str = DEFAULT_SPLIT,
+    progress: Callable[[float, str], None] = lambda share, step: None,
+) -> GoldSet:
+    """Copy all resolved markup. `split` governs the patients who have no split yet."""
+    name = _checked(by, name, split)
+    earlier = by.project.gold_sets.count()
+    progress(0, "Choosing items and splits")
+    plan = plan_freezing(by, split)
+    if not plan.included:
+        raise UserError(_why_nothing(plan))
+    progress(0.3, "Measuring agreement and prevalence")
+    record = msgspec.to_builtins(record_of(by, plan, split))
+    gold_set = GoldSet(
+        project=by.project,
+        name=name,
+        scheme_version_id=by.project.scheme_version_id or 0,
+        guideline_version_id=by.project.guideline_version_id or 0,
+        content_hash=content_hash(plan, by.project.scheme),
+        record=record,
+        author=by.member,
+    )
+    progress(0.8, "Copying the markup")
+    rows = _rows(by, gold_set, plan)
+    # All the reading is done, so that annotators wait only for the copying.
+    with write():
+        Project.objects.select_for_update(no_key=True).get(pk=by.project.pk)
+        alive = set(
+            Item.objects.filter(project=by.project, resolution__isnull=False).values_list("pk", flat=True)
+        )
+        unchanged = by.project.gold_sets.count() == earlier and alive.issuperset(row.item_id for row in rows)
+        if not (unchanged and _set_splits(plan)):
+            raise Conflict(
+                "The project changed while it was being frozen. Nothing was saved: freeze it again."
+            )
+        gold_set.save()
+        GoldItem.objects.bulk_create(rows, batch_size=_ROWS)
+        by.audit("froze gold set", gold_set=gold_set.pk, name=name, items=len(rows))
+        gold_frozen.send(GoldSet, by=by, gold_set=gold_set)
+    return gold_set
+
+
+def request_freezing(*, by: Actor, name: str, split: str = DEFAULT_SPLIT) -> GoldSet | Job:
+    """Freeze a small project at once, and hand a large one to a worker."""
+    name = _checked(by, name, split)
+    if by.project.resolutions.count() <= AT_ONCE:
+        return freeze_gold_set(by=by, name=name, split=split)
+    return start_job(
+        by=by, kind="freeze", title=f"Freeze “{name}”", parameters={"name": name, "split": split}
+    )
+
+
+def _checked(by: Actor, name: str, split: str) -> str:
+    by.require("researcher")
+    parse_shares(split)
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_NAME:
+        raise UserError(f"A gold set needs a name of at most {MAX_NAME} characters.")
+    if by.project.gold_sets.filter(name__iexact=name).exists():
+        raise UserError(
+            f"There is already a gold set named “{name}”, and it never changes. Choose another name."
+        )
+    return name
+
+
+def _why_nothing(plan: Plan) -> str:
+    if any(plan.left_out.values()):
+        return "No item can be frozen yet. Finish annotating, and adjudicate the differences."
+    return "There is nothing to freeze. Annotate a batch, or import annotations, first."
+
+
+def _rows(by: Actor, gold_set: GoldSet, plan: Plan) -> list[GoldItem]:
+    first_drawn = {entry.item_id: entry for entry in reversed(drawn_entries(by))}
+    rows = []
+    for each in plan.included:
+        split, body = plan.splits[each.patient_id], each.markup.to_json()
+        row = GoldItem(gold_set=gold_set, item_id=each.item_id, split=split, how=each.how, body=body)
+        if entry := first_drawn.get(each.item_id):
+            row.stratum, row.inclusion_probability = entry.stratum, entry.inclusion_probability
+        rows.append(row)
+    return rows
+
+
+def _set_splits(plan: Plan) -> bool:
+    """False if one of the patients was reserved for another split in the meantime."""
+    for split in SPLITS:
+        patients = sorted(patient for patient in plan.new_patients if plan.splits[patient] == split)
+        for start in range(0, len(patients), _ROWS):
+            some = patients[start : start + _ROWS]
+            if Patient.objects.filter(pk__in=some, split__in=("", split)).update(split=split) != len(some):
+                return False
+    return True

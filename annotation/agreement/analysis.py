@@ -1,0 +1,184 @@
+"""A study's agreement at every level. Each part is worked out when it is first asked for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from annotation.agreement.coefficients import Array
+from annotation.agreement.comparison import Comparison, Difference
+from annotation.agreement.intervals import Bootstrap
+from annotation.agreement.items import RatedItem
+from annotation.agreement.labels import measure_headline, measure_level
+from annotation.agreement.ratings import UNRATED, Ratings, numbered, ratings_of
+from annotation.agreement.results import Level, MarkLevel, Marks
+from annotation.agreement.spans import MarkCounts
+from annotation.text.naming import natural_order
+from annotation.text.scheme import Scheme
+
+SENTENCE, NOTE, NOTE_FROM_SENTENCES, PATIENT, ATTRIBUTE = (
+    "sentence",
+    "note",
+    "note from sentences",
+    "patient",
+    "attribute",
+)
+KEPT, AGAINST_GOLD = "kept at adjudication", "against gold"
+# The two sides of a comparison with gold, in the order in which they sort.
+ANNOTATOR, GOLD = "annotator", "gold"
+
+
+class Group(NamedTuple):
+    """The headline figures of one batch, site, stratum or guideline version."""
+
+    level: Level
+    spans: Marks
+    # A mask over the study's items.
+    items: Array
+
+
+class WithGold(NamedTuple):
+    annotator: str
+    # KEPT where their work went into the gold, which then flatters it. Otherwise AGAINST_GOLD.
+    relation: str
+    analysis: "Analysis"
+
+
+class Analysis:
+    def __init__(
+        self,
+        scheme: Scheme,
+        items: Sequence[RatedItem],
+        bootstrap: Bootstrap | None = None,
+        raters: Sequence[str] = (),
+    ) -> None:
+        self.scheme = scheme
+        self.items = items
+        self.bootstrap = bootstrap or Bootstrap()
+        self.raters = sorted({*raters, *(rater for item in items for rater in item.work)})
+
+    @cached_property
+    def item_ratings(self) -> Ratings:
+        return ratings_of(self.scheme, self.items, self.raters)
+
+    @cached_property
+    def ratings(self) -> dict[str, Ratings]:
+        """The ratings of each level that the study has. The kind of item most often shared comes first."""
+        every = self.item_ratings
+        sentence = np.array([item.sentence is not None for item in self.items], bool)
+        notes, sentences = every.rows(~sentence).shared(), every.rows(sentence).shared()
+        levels = {NOTE: notes} if len(notes.item) >= len(sentences.item) else {SENTENCE: sentences}
+        levels |= {name: each for name, each in ((NOTE, notes), (SENTENCE, sentences)) if len(each.item)}
+        note = numbered([item.note for item in self.items])
+        shared = every.shared()
+        if any(target.binary for target in every.targets):
+            if len(sentences.item):
+                levels[NOTE_FROM_SENTENCES] = sentences.rolling_up(note[sentences.item], to_patients=False)
+            # With one note a patient, this would only repeat the level of notes.
+            if len(np.unique(shared.patient)) < len(np.unique(note[shared.item])):
+                levels[PATIENT] = shared.rolling_up(shared.patient, to_patients=True)
+        return levels
+
+    @property
+    def unit(self) -> str:
+        """The level that leads the report."""
+        return next(iter(self.ratings))
+
+    @cached_property
+    def lead(self) -> Level:
+        return measure_level(self.ratings[self.unit], self.bootstrap)
+
+    @cached_property
+    def headline(self) -> Level:
+        """The leading figures alone, which cost much less than every pair's."""
+        return measure_headline(self.ratings[self.unit], self.bootstrap)
+
+    @cached_property
+    def levels(self) -> dict[str, Level]:
+        others = {name: each for name, each in self.ratings.items() if name != self.unit}
+        if len(self._comparison.attributes.item):
+            others[ATTRIBUTE] = self._comparison.attributes
+        return {self.unit: self.lead} | {
+            name: measure_level(each, self.bootstrap) for name, each in others.items()
+        }
+
+    def ratings_at(self, level: str) -> Ratings:
+        return self._comparison.attributes if level == ATTRIBUTE else self.ratings[level]
+
+    @cached_property
+    def _comparison(self) -> Comparison:
+        return Comparison(self.scheme, self.items, self.raters)
+
+    @cached_property
+    def span_counts(self) -> MarkCounts:
+        return MarkCounts(self._comparison.spans, "span")
+
+    @cached_property
+    def relation_counts(self) -> MarkCounts:
+        return MarkCounts(self._comparison.relations, "relation")
+
+    @cached_property
+    def spans(self) -> MarkLevel:
+        return self.span_counts.level(self.raters, self.bootstrap)
+
+    @cached_property
+    def relations(self) -> MarkLevel:
+        return self.relation_counts.level(self.raters, self.bootstrap)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        return [*self._comparison.differences, *self._differing_answers()]
+
+    @cached_property
+    def breakdowns(self) -> dict[str, dict[str, Group]]:
+        """By each way of grouping the items that gives more than one group."""
+        ratings = self.ratings[self.unit]
+        found: dict[str, dict[str, Group]] = {}
+        for way in dict.fromkeys(way for item in self.items for way in item.groups):
+            group_of = np.array([item.groups.get(way) or "(none)" for item in self.items])
+            names = sorted(set(group_of[ratings.item].tolist()), key=natural_order)
+            for name in names if len(names) > 1 else ():
+                mask = group_of == name
+                level = measure_headline(ratings.rows(mask[ratings.item]), self.bootstrap)
+                spans = self.span_counts.measure(self.bootstrap, items=mask)
+                found.setdefault(way, {})[name] = Group(level, spans, mask)
+        return found
+
+    @cached_property
+    def with_gold(self) -> list[WithGold]:
+        found = []
+        for rater in self.raters:
+            items = [
+                replace(item, work={ANNOTATOR: item.work[rater], GOLD: item.gold})
+                for item in self.items
+                if item.gold is not None and rater in item.work
+            ]
+            # Their differences are what goes to adjudication, so the rest alone would flatter them.
+            relation = AGAINST_GOLD if all(rater in item.outsiders for item in items) else KEPT
+            if items:
+                found.append(WithGold(rater, relation, Analysis(self.scheme, items, self.bootstrap)))
+        return found
+
+    @cached_property
+    def assisted(self) -> "Analysis | None":
+        """The items on which someone saw a model's suggestions, which pull annotators together."""
+        items = [
+            replace(item, work={**item.work, **item.assisted}, assisted={})
+            for item in self.items
+            if item.assisted and len(item.work.keys() | item.assisted.keys()) > 1
+        ]
+        return Analysis(self.scheme, items, self.bootstrap) if items else None
+
+    def _differing_answers(self) -> Iterator[Difference]:
+        ratings = self.item_ratings
+        for target, codes in zip(ratings.targets, ratings.codes, strict=True):
+            if target.kind != "question":
+                continue
+            for (first, ours), (second, theirs) in combinations(zip(self.raters, codes, strict=True), 2):
+                for item in np.flatnonzero(
+                    (ours != theirs) & (ours != UNRATED) & (theirs != UNRATED)
+                ).tolist():
+                    yield Difference(item, (first, second), "answer", (target.name,))

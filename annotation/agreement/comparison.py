@@ -1,0 +1,250 @@
+"""Go through every pair's markup once, counting what matches and listing what differs."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from annotation.agreement.items import RatedItem
+from annotation.agreement.matching import Mark, align_marks, mark_of, match_overlapping
+from annotation.agreement.ratings import Ratings, coded, numbered
+from annotation.agreement.results import Target
+from annotation.text.markup import Markup, Span
+from annotation.text.rollup import RollUp
+from annotation.text.scheme import NO, YES, Scheme
+
+NOT_SET = "(not set)"
+_WORD = re.compile(r"\w+")
+
+Link = tuple[str, Mark, Mark]
+
+
+class Difference(NamedTuple):
+    item: int
+    pair: tuple[str, str]
+    kind: str
+    # The names of the labels, attribute or relation at issue.
+    about: tuple[str, ...]
+    start: int = 0
+    phrase: str = ""
+
+
+class Count(NamedTuple):
+    """One label on one item, for one pair."""
+
+    row: int
+    label: int
+    first: int
+    second: int
+    exact: int
+    overlap: int
+    first_words: int = 0
+    second_words: int = 0
+    shared_words: int = 0
+
+
+class Row(NamedTuple):
+    """One item, for one pair."""
+
+    item: int
+    patient: int
+    pair: tuple[str, str]
+    words: int
+    reviewed: frozenset[str]
+
+
+@dataclass
+class Tallies:
+    """Counts of spans, or of relations."""
+
+    # Label ids to names. A count's label is an index into these.
+    labels: dict[str, str]
+    rows: list[Row]
+    counts: list[Count] = field(default_factory=list)
+
+
+class _Work(NamedTuple):
+    spans: dict[Mark, Span]
+    links: set[Link]
+    reviewed: frozenset[str]
+
+
+class Comparison:
+    def __init__(self, scheme: Scheme, items: Sequence[RatedItem], raters: Sequence[str]) -> None:
+        self._roll_up = RollUp(scheme)
+        self._attributes = scheme.attributes
+        self._applies = {each.id: set(map(self._roll_up.current, each.labels)) for each in scheme.attributes}
+        self._symmetric = {relation.id for relation in scheme.relations if relation.symmetric}
+        self._names = {part.id: part.name for part in scheme.parts()}
+        self._reviewed: dict[tuple[str, ...], frozenset[str]] = {}
+        self._rows: list[Row] = []
+        self.spans = Tallies(
+            {each.id: each.name for each in scheme.labels if not each.merged_into}, self._rows
+        )
+        self.relations = Tallies({each.id: each.name for each in scheme.relations}, self._rows)
+        self._place = {id: i for each in (self.spans, self.relations) for i, id in enumerate(each.labels)}
+        self.differences: list[Difference] = []
+        self._matched: list[dict[str, dict[str, str]]] = []
+        self._matched_items: list[int] = []
+        patient = numbered([item.patient for item in items])
+        for index, item in enumerate(items if scheme.labels else ()):
+            if len(item.work) > 1:
+                self._compare(index, int(patient[index]), item)
+        targets = [
+            Target(each.id, each.name, "attribute", (*each.values, NOT_SET) if each.values else (YES, NO))
+            for each in scheme.attributes
+        ]
+        rows = np.array(self._matched_items, np.intp)
+        self.attributes: Ratings = coded(targets, raters, self._matched, rows, patient[rows])
+        self._matched.clear()
+
+    def _compare(self, index: int, patient: int, item: RatedItem) -> None:
+        work = {rater: self._prepared(markup, item.text) for rater, markup in sorted(item.work.items())}
+        words = _Words(item, located=any(each.spans for each in work.values()))
+        for pair in combinations(work, 2):
+            first, second = work[pair[0]], work[pair[1]]
+            reviewed = (
+                first.reviewed if first.reviewed is second.reviewed else first.reviewed & second.reviewed
+            )
+            row = Row(index, patient, pair, words.count, reviewed)
+            self._rows.append(row)
+            ours, theirs = (
+                {mark: span for mark, span in each.spans.items() if mark.label in reviewed}
+                for each in (first, second)
+            )
+            self._count_spans(ours, theirs, words)
+            partners = self._align(row, item, ours, theirs)
+            self._count_links(row, first.links, second.links, partners)
+
+    def _prepared(self, markup: Markup, text: str) -> _Work:
+        if markup.reviewed not in self._reviewed:
+            known = self._place.keys() & map(self._roll_up.current, markup.reviewed)
+            self._reviewed[markup.reviewed] = frozenset(known)
+        # brat hangs an event's attributes and relations on the event, not on its trigger.
+        on_triggers = {event.trigger: event.attributes for event in markup.events if event.attributes}
+        spans: dict[Mark, Span] = {}
+        marks: dict[str, Mark] = {}
+        for span in markup.spans:
+            label = self._roll_up.current(span.label)
+            if label != span.label or span.id in on_triggers:
+                attributes = span.attributes | on_triggers.get(span.id, {})
+                span = msgspec.structs.replace(span, label=label, attributes=attributes)
+            if (mark := mark_of(span, text)).ranges:
+                marks[span.id] = mark
+                spans.setdefault(mark, span)
+        marks |= {event.id: marks[event.trigger] for event in markup.events if event.trigger in marks}
+        links = {
+            self._link(link.label, marks[link.source], marks[link.target])
+            for link in markup.relations
+            if link.source in marks and link.target in marks
+        }
+        return _Work(spans, links, self._reviewed[markup.reviewed])
+
+    def _link(self, label: str, source: Mark, target: Mark) -> Link:
+        return (
+            (label, target, source)
+            if label in self._symmetric and target < source
+            else (label, source, target)
+        )
+
+    def _count_spans(self, ours: Iterable[Mark], theirs: Iterable[Mark], words: "_Words") -> None:
+        by_label: defaultdict[str, tuple[set[Mark], set[Mark]]] = defaultdict(lambda: (set(), set()))
+        for side, marks in enumerate((ours, theirs)):
+            for mark in marks:
+                by_label[mark.label][side].add(mark)
+        for label, (first, second) in by_label.items():
+            exact = len(first & second)
+            overlap = (
+                exact if exact == min(len(first), len(second)) else len(match_overlapping(first, second))
+            )
+            our_words = words.under(first)
+            their_words = our_words if first == second else words.under(second)
+            sizes = (len(first), len(second), exact, overlap, len(our_words), len(their_words))
+            self.spans.counts.append(
+                Count(len(self._rows) - 1, self._place[label], *sizes, len(our_words & their_words))
+            )
+
+    def _align(
+        self, row: Row, item: RatedItem, ours: dict[Mark, Span], theirs: dict[Mark, Span]
+    ) -> dict[Mark, Mark]:
+        """Note the differences and the attributes, and give our mark for each matched one of theirs."""
+        partners: dict[Mark, Mark] = {}
+        mark_by_span = {id(span): mark for side in (ours, theirs) for mark, span in side.items()}
+        for kind, first, second in align_marks(ours, theirs):
+            marks = [mark_by_span[id(span)] for span in (first, second) if span]
+            found: list[tuple[str, Iterable[str]]] = []
+            if kind != "same":
+                found.append((kind, {mark.label for mark in marks}))
+            if first and second and first.label == second.label:
+                partners[marks[1]] = marks[0]
+                given = [self._attribute_values(span, item) for span in (first, second)]
+                if given[0]:
+                    self._matched.append(dict(zip(row.pair, given, strict=True)))
+                    self._matched_items.append(row.item)
+                found += [("attribute", [each]) for each in given[0] if given[0][each] != given[1][each]]
+            for difference, ids in found:
+                # The shorter span is what both people had in view.
+                ranges = min(
+                    (mark.ranges for mark in marks), key=lambda each: (each[-1][1] - each[0][0], each)
+                )
+                phrase = " ".join(" ".join(item.text[start:end] for start, end in ranges).lower().split())
+                about = tuple(sorted(self._names[each] for each in ids))
+                self.differences.append(
+                    Difference(row.item, row.pair, difference, about, ranges[0][0], phrase)
+                )
+        return partners
+
+    def _attribute_values(self, span: Span, item: RatedItem) -> dict[str, str]:
+        return {
+            each.id: span.attributes.get(each.id, NOT_SET if each.values else NO)
+            for each in self._attributes
+            if each.id not in item.unasked and (not each.labels or span.label in self._applies[each.id])
+        }
+
+    def _count_links(self, row: Row, first: set[Link], second: set[Link], partners: dict[Mark, Mark]) -> None:
+        if not first and not second:
+            return
+        ours, theirs = (
+            {link for link in links if row.reviewed.issuperset((link[0], link[1].label, link[2].label))}
+            for links in (first, second)
+        )
+        moved = {
+            self._link(label, partners[source], partners[target])
+            for label, source, target in theirs
+            if source in partners and target in partners
+        }
+        tallies = [
+            Counter(link[0] for link in links) for links in (ours, theirs, ours & theirs, ours & moved)
+        ]
+        for label in tallies[0].keys() | tallies[1].keys():
+            mine, yours, exact, overlap = (tally[label] for tally in tallies)
+            self.relations.counts.append(
+                Count(len(self._rows) - 1, self._place[label], mine, yours, exact, overlap)
+            )
+            difference = Difference(row.item, row.pair, "relation", (self._names[label],))
+            self.differences += [difference] * (mine + yours - 2 * overlap)
+
+
+class _Words:
+    """An item's words, which are the units of token-level kappa."""
+
+    def __init__(self, item: RatedItem, *, located: bool) -> None:
+        bounds = item.sentence or (0, len(item.text))
+        places = [word.span() for word in _WORD.finditer(item.text, *bounds)] if located else []
+        self._starts = [start for start, _ in places]
+        self._ends = [end for _, end in places]
+        self.count = len(places) if located else len(_WORD.findall(item.text, *bounds))
+
+    def under(self, marks: Iterable[Mark]) -> set[int]:
+        return {
+            word
+            for mark in marks
+            for start, end in mark.ranges
+            for word in range(bisect_right(self._ends, start), bisect_left(self._starts, end))
+        }

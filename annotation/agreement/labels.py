@@ -1,0 +1,250 @@
+"""Agreement on answers and on the presence of labels, for each pair and for the whole team."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from annotation.agreement import coefficients as co
+from annotation.agreement.coefficients import WEIGHTINGS, Array, ratio
+from annotation.agreement.intervals import (
+    Bootstrap,
+    caution_for,
+    estimate,
+    per_kind_and_patient,
+    per_patient,
+    point,
+    renumbered,
+)
+from annotation.agreement.ratings import UNRATED, Ratings
+from annotation.agreement.results import Average, Estimate, Level, Pair, PairLabel, Target, Team, TeamLabel
+
+GROUPS = {"coarse": "coarse labels", "fine": "fine labels", "question": "questions"}
+NOTHING_SHARED = "The annotators share no item on which this was rated."
+ONE_ANSWER_DECLARED = "There is only one possible answer."
+# Each draw of ordinal alpha needs a whole table of levels by levels.
+MOST_ORDINAL_LEVELS = 30
+
+
+class _Draws(NamedTuple):
+    """One target's figures in every draw, kept for averaging over targets."""
+
+    coefficient: Array
+    disagreement: Array
+    chance: Array
+
+
+def measure_level(ratings: Ratings, bootstrap: Bootstrap) -> Level:
+    shared = ratings.shared()
+    return Level(
+        [measure_pair(shared, *pair, bootstrap) for pair in ratings.pairs()], measure_team(shared, bootstrap)
+    )
+
+
+def measure_headline(ratings: Ratings, bootstrap: Bootstrap) -> Level:
+    """Only what leads: a fixed pair's kappa, or the team's alpha."""
+    shared = ratings.shared()
+    active = [rater for index, rater in enumerate(shared.raters) if (shared.codes[:, index] != UNRATED).any()]
+    if len(active) != 2:
+        return Level([], measure_team(shared, bootstrap))
+    pair = measure_pair(shared, active[0], active[1], bootstrap)
+    return Level([pair], measure_team(shared, bootstrap._replace(draws=0)))
+
+
+def measure_pair(ratings: Ratings, first: str, second: str, bootstrap: Bootstrap) -> Pair:
+    judged, _ = ratings.between(first, second).judged()
+    patient, patients = renumbered(judged.patient)
+    labels = {each.name: PairLabel(Estimate(None, reason=NOTHING_SHARED), None, 0) for each in judged.targets}
+    rated: list[tuple[Target, Array, Array]] = []
+    for target, (ours, theirs) in zip(judged.targets, judged.codes, strict=True):
+        both = (ours != UNRATED) & (theirs != UNRATED)
+        if both.any():
+            rated.append((target, *_pair_counts(target, ours[both], theirs[both], patient[both], patients)))
+    draws: dict[str, _Draws] = {}
+    for (target, table, counts), sums in zip(rated, bootstrap.sums([each[2] for each in rated]), strict=True):
+        labels[target.name], draws[target.name] = _pair_label(target, table, counts, sums)
+    averages = _averages(judged.targets, draws, patients)
+    return Pair((first, second), len(judged.item), patients, labels, averages)
+
+
+def measure_team(ratings: Ratings, bootstrap: Bootstrap) -> Team:
+    judged, _ = ratings.shared().judged()
+    patient, patients = renumbered(judged.patient)
+    nothing = Estimate(None, reason=NOTHING_SHARED)
+    labels = {target.name: TeamLabel(nothing, nothing, None, 0) for target in judged.targets}
+    rated = [
+        tally
+        for target, codes in zip(judged.targets, judged.codes, strict=True)
+        if (tally := _TeamTally(target, codes, patient, patients)).items
+    ]
+    draws: dict[str, _Draws] = {}
+    for tally, sums in zip(rated, bootstrap.sums([tally.counts for tally in rated]), strict=True):
+        labels[tally.target.name], draws[tally.target.name] = tally.result(sums)
+    return Team(len(judged.item), patients, labels, _averages(judged.targets, draws, patients))
+
+
+def _pair_counts(
+    target: Target, ours: Array, theirs: Array, patient: Array, patients: int
+) -> tuple[Array, Array]:
+    """The table, and per patient: each person's totals, the disagreements, and their summed distances."""
+    size = len(target.answers)
+    parts = [
+        per_kind_and_patient(ours, size, patient, patients),
+        per_kind_and_patient(theirs, size, patient, patients),
+        per_patient(patient[ours != theirs], patients),
+    ]
+    if target.ordinal:
+        parts += [per_patient(patient, patients, co.distances(size, way)[ours, theirs]) for way in WEIGHTINGS]
+    table = per_kind_and_patient(ours, size, theirs, size)
+    return table, np.concatenate(parts, dtype=np.float32)
+
+
+def _pair_label(target: Target, table: Array, counts: Array, sums: Array) -> tuple[PairLabel, _Draws]:
+    size = len(target.answers)
+    ours, theirs, disagreed = sums[:, :size], sums[:, size : 2 * size], sums[:, 2 * size]
+    patients, undefined, caution = _support(target, counts[:size] + counts[size : 2 * size])
+    draws = _Draws(
+        co.cohen_kappa(disagreed, ours, theirs),
+        ratio(disagreed, ours.sum(1)),
+        co.chance_disagreement(ours, theirs),
+    )
+    chance = draws.chance[0]
+    kappa = estimate(draws.coefficient, patients, undefined, caution=caution, chance=chance)
+    weighted: dict[str, Estimate] = {}
+    for column, way in enumerate(WEIGHTINGS if target.ordinal else (), 2 * size + 1):
+        values = co.cohen_kappa(sums[:, column], ours, theirs, co.distances(size, way))
+        weighted[way] = estimate(values, patients, undefined, caution=caution, chance=chance)
+    even = 1 - 1 / size
+    label = PairLabel(
+        kappa,
+        observed=float(np.trace(table) / table.sum()),
+        items=int(table.sum()),
+        patients=patients,
+        answers=target.answers,
+        table=table.tolist(),
+        prevalence=_prevalence(target, table),
+        specific_agreement=_specific(target, table),
+        textbook_standard_error=None if kappa.value is None else co.kappa_standard_error(table),
+        ac1=estimate(co.gwet_ac1(disagreed, ours, theirs), patients, ONE_ANSWER_DECLARED, chance=even),
+        pabak=estimate(co.pabak(disagreed, ours), patients, ONE_ANSWER_DECLARED, chance=even),
+        weighted_kappa=weighted,
+        post_hoc=target.post_hoc,
+    )
+    return label, draws
+
+
+class _TeamTally:
+    """One target's coincidences per patient, over all items rated twice and over the fully rated ones."""
+
+    def __init__(self, target: Target, codes: Array, patient: Array, patients: int) -> None:
+        self.target = target
+        raters = (codes != UNRATED).sum(0)
+        twice = raters > 1
+        self.items = int(twice.sum())
+        if not self.items:
+            return
+        codes, raters, patient = codes.compress(twice, axis=1), raters[twice], patient[twice]
+        votes = np.stack([(codes == answer).sum(0, dtype=np.int16) for answer in range(len(target.answers))])
+        shares = votes / (raters - 1)
+        self._table = shares @ votes.T - np.diag(shares.sum(1))
+        disagreed = (shares * (raters - votes)).sum(0)
+        full = raters == raters.max()
+        self._fully_rated = int(full.sum())
+        amounts = [*votes, disagreed]
+        if self._fully_rated < self.items:
+            amounts += [amount * full for amount in amounts]
+        self._ordinal = target.ordinal and len(votes) <= MOST_ORDINAL_LEVELS
+        if self._ordinal:
+            amounts += [
+                share * (vote - (i == j)) for i, share in enumerate(shares) for j, vote in enumerate(votes)
+            ]
+        self.counts: Array = np.concatenate([per_patient(patient, patients, amount) for amount in amounts])
+
+    def result(self, sums: Array) -> tuple[TeamLabel, _Draws]:
+        size = len(self.target.answers)
+        totals, disagreed = sums[:, :size], sums[:, size]
+        patients, undefined, caution = _support(self.target, self.counts[:size])
+        draws = _Draws(
+            co.krippendorff_alpha(disagreed, totals),
+            ratio(disagreed, totals.sum(1)),
+            co.chance_disagreement(totals, totals),
+        )
+        chance = draws.chance[0]
+        ordinal = None
+        if self._ordinal:
+            values = co.ordinal_alpha(sums[:, -size * size :].reshape(-1, size, size))
+            ordinal = estimate(values, patients, undefined, caution=caution, chance=chance)
+        label = TeamLabel(
+            alpha=estimate(draws.coefficient, patients, undefined, caution=caution, chance=chance),
+            fleiss=self._fleiss(sums),
+            observed=float(1 - draws.disagreement[0]),
+            items=self.items,
+            patients=patients,
+            fully_rated_items=self._fully_rated,
+            answers=self.target.answers,
+            coincidences=self._table.round(9).tolist(),
+            prevalence=_prevalence(self.target, self._table),
+            specific_agreement=_specific(self.target, self._table),
+            ordinal_alpha=ordinal,
+            post_hoc=self.target.post_hoc,
+        )
+        return label, draws
+
+    def _fleiss(self, sums: Array) -> Estimate:
+        size = len(self.target.answers)
+        start = size + 1 if self._fully_rated < self.items else 0
+        totals, disagreed = sums[:, start : start + size], sums[:, start + size]
+        patients, undefined, caution = _support(self.target, self.counts[start : start + size])
+        chance = float(co.chance_disagreement(totals[0], totals[0]))
+        return estimate(
+            co.fleiss_kappa(disagreed, totals), patients, undefined, caution=caution, chance=chance
+        )
+
+
+def _support(target: Target, uses: Array) -> tuple[int, str, str]:
+    """From each answer's uses per patient: the patients, the reason if undefined, and any caution."""
+    totals, by_patient = uses.sum(1), uses.sum(0)
+    commonest = int(totals.argmax())
+    # Where answers tie for commonest, the verdict must not depend on their order.
+    rarer = min(int((by_patient > uses[each]).sum()) for each in np.flatnonzero(totals == totals[commonest]))
+    answer = target.answers[commonest]
+    if target.kind in ("fine", "coarse") and commonest:
+        undefined, what = "Nobody found this label, so agreement beyond chance is undefined.", "this label"
+    else:
+        undefined = f"Every rating is “{answer}”, so agreement beyond chance is undefined."
+        what = "any but the commonest answer"
+    return int((by_patient > 0).sum()), undefined, caution_for(rarer, what)
+
+
+def _prevalence(target: Target, table: Array) -> dict[str, float]:
+    shares = (table.sum(0) + table.sum(1)) / (2 * table.sum())
+    return dict(zip(target.answers, shares.tolist(), strict=True))
+
+
+def _specific(target: Target, table: Array) -> dict[str, Estimate]:
+    values = zip(target.answers, co.specific_agreement(table), strict=True)
+    return {answer: point(value, "Nobody gave this answer.") for answer, value in values}
+
+
+def _averages(targets: Sequence[Target], draws: dict[str, _Draws], patients: int) -> dict[str, Average]:
+    averages: dict[str, Average] = {}
+    for kind, group in GROUPS.items():
+        names = [target.name for target in targets if target.kind == kind]
+        if len(names) < 2:
+            continue
+        defined = [name for name in names if name in draws and not np.isnan(draws[name].coefficient[0])]
+        left_out = tuple(name for name in names if name not in defined)
+        undefined = f"Agreement is undefined for all of the {group}."
+        if not defined:
+            averages[group] = Average(Estimate(None, reason=undefined), 0, left_out)
+            continue
+        values, disagreement, chance = np.stack([draws[name] for name in defined], axis=1)
+        mean = ratio(np.nansum(values, 0), (~np.isnan(values)).sum(0))
+        typical = float(chance[:, 0].mean())
+        averages[group] = Average(
+            estimate(mean, patients, undefined, chance=typical),
+            len(defined),
+            left_out,
+            estimate(co.pooled_kappa(disagreement, chance), patients, undefined, chance=typical),
+        )
+    return averages

@@ -1,0 +1,193 @@
+"""Everyone's answers as one array of codes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+from annotation.agreement.coefficients import Array
+from annotation.agreement.items import RatedItem
+from annotation.agreement.results import Target
+from annotation.text.markup import Markup
+from annotation.text.rollup import RollUp
+from annotation.text.scheme import NO, YES, Question, Scheme
+
+UNRATED = -1
+# The codes of a binary target.
+PRESENT, ABSENT = 0, 1
+NONE_CHOSEN = "(none)"
+
+
+@dataclass(frozen=True)
+class Ratings:
+    targets: Sequence[Target]
+    raters: Sequence[str]
+    # (target, rater, row): an index into the target's answers, or UNRATED.
+    codes: Array
+    # For each row, the index of its item, and of its patient.
+    item: Array
+    patient: Array
+    # For each row, the note or patient that it rolls up to. None: each row is judged by itself.
+    unit: Array | None = None
+
+    def rows(self, keep: Array) -> Self:
+        unit = None if self.unit is None else self.unit[keep]
+        codes = self.codes.compress(keep, axis=2)
+        return replace(self, codes=codes, item=self.item[keep], patient=self.patient[keep], unit=unit)
+
+    def shared(self) -> Self:
+        """The rows on which at least two people answered the same target."""
+        keep = ((self.codes != UNRATED).sum(1, dtype=np.int16) > 1).any(0)
+        return self if keep.all() else self.rows(keep)
+
+    def between(self, first: str, second: str) -> Self:
+        columns = [self.raters.index(first), self.raters.index(second)]
+        return replace(self, raters=(first, second), codes=self.codes.take(columns, axis=1)).shared()
+
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        return combinations(self.raters, 2)
+
+    def rolling_up(self, unit: Array, *, to_patients: bool) -> Self:
+        """The same ratings, to be judged by note or patient. Only yes or no can be rolled up."""
+        kept = [index for index, target in enumerate(self.targets) if target.binary]
+        targets = [self.targets[index] for index in kept]
+        if not to_patients:
+            targets = [target._replace(needs_all=False) for target in targets]
+        return replace(self, targets=targets, codes=self.codes[kept], unit=unit)
+
+    def judged(self) -> tuple[Self, Array]:
+        """One row a unit, and the row that each of ours went into.
+
+        People are compared only on what they all read: a unit that different panels read in
+        parts becomes one row for each panel.
+        """
+        if self.unit is None or not len(self.item):
+            return self, np.arange(len(self.item))
+        rated = self.codes != UNRATED
+        panel = rated.any(0)
+        keys = np.vstack([self.unit, np.packbits(panel, axis=0)])
+        _, first, row = np.unique(keys, axis=1, return_index=True, return_inverse=True)
+        codes = np.full((*self.codes.shape[:2], len(first)), UNRATED, np.int16)
+        for index, target in enumerate(self.targets):
+            by_whole_panel = (rated[index] == panel).all(0)
+            for rater, answers in enumerate(self.codes[index]):
+                read = np.bincount(row, by_whole_panel & panel[rater], len(first))
+                found = np.bincount(row, by_whole_panel & (answers == PRESENT), len(first))
+                has = found == read if target.needs_all else found > 0
+                codes[index, rater] = np.where(read > 0, np.where(has, PRESENT, ABSENT), UNRATED)
+        return replace(self, codes=codes, item=self.item[first], patient=self.patient[first], unit=None), row
+
+    def items_where(self, target: str, answers: tuple[int, int] | None = None) -> Array:
+        """The items on which two people rated a target; with `answers`, gave those two answers.
+
+        The answers are in the raters' order where there are two raters, and in any order otherwise.
+        """
+        judged, row = self.judged()
+        codes = judged.codes[[each.name for each in self.targets].index(target)]
+        if answers is None:
+            keep = (codes != UNRATED).sum(0) > 1
+        elif len(codes) == 2:
+            keep = (codes[0] == answers[0]) & (codes[1] == answers[1])
+        else:
+            first, second = ((codes == answer).sum(0) for answer in answers)
+            keep = first > 1 if answers[0] == answers[1] else (first > 0) & (second > 0)
+        return np.unique(self.item[keep[row]])
+
+
+def numbered(keys: Sequence[str]) -> Array:
+    """Each key's rank, so that the order in which items arrive changes no draw."""
+    ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+    return np.array([ranks[key] for key in keys], np.intp)
+
+
+def targets_of(scheme: Scheme) -> list[Target]:
+    targets: list[Target] = []
+    for question in scheme.questions:
+        if question.kind == "several_of":
+            targets.append(Target(question.id, question.name, answers=()))
+            targets += [
+                Target(_option(question, answer), f"{question.name}: {answer}", "option")
+                for answer in question.answers
+            ]
+            continue
+        target = Target(question.id, question.name, "question", question.answers, question.kind == "ordinal")
+        turned = target._replace(answers=question.answers[::-1])
+        targets.append(turned if turned.binary else target)
+    roll_up = RollUp(scheme)
+    merged = {roll_up.current(label.id) for label in scheme.labels if label.merged_into}
+    return targets + [
+        Target(
+            label.id,
+            label.name,
+            "coarse" if label.coarse else "fine",
+            needs_all=label.patient_rule == "all",
+            post_hoc=label.id in merged,
+        )
+        for label in sorted(scheme.labels, key=lambda label: not label.coarse)
+        if not label.merged_into
+    ]
+
+
+class Answering:
+    """Reads one answer to each of a scheme's targets from markup. What was not reviewed has none."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        self._roll_up = RollUp(scheme)
+        self._several = [question for question in scheme.questions if question.kind == "several_of"]
+
+    def __call__(self, markup: Markup) -> dict[str, str]:
+        values = self._roll_up.values(markup)
+        answers = {target: chosen[0] for target, chosen in values.items() if chosen}
+        for question in self._several:
+            if (chosen := values.get(question.id)) is not None:
+                answers[question.id] = " + ".join(sorted(set(chosen))) or NONE_CHOSEN
+                answers |= {
+                    _option(question, each): YES if each in chosen else NO for each in question.answers
+                }
+        return answers
+
+
+def ratings_of(scheme: Scheme, items: Sequence[RatedItem], raters: Sequence[str]) -> Ratings:
+    answering = Answering(scheme)
+    rows = [{rater: answering(markup) for rater, markup in item.work.items()} for item in items]
+    retired = {part.id for part in scheme.parts() if part.retired}
+    targets = [
+        target
+        for target in targets_of(scheme)
+        if target.id not in retired or any(target.id in answers for row in rows for answers in row.values())
+    ]
+    return coded(targets, raters, rows, np.arange(len(items)), numbered([item.patient for item in items]))
+
+
+def coded(
+    targets: Sequence[Target],
+    raters: Sequence[str],
+    rows: Sequence[Mapping[str, Mapping[str, str]]],
+    item: Array,
+    patient: Array,
+) -> Ratings:
+    """Ratings from rows of {rater: {target id: answer}}."""
+    codes = np.full((len(targets), len(raters), len(rows)), UNRATED, np.int16)
+    done: dict[str, list[int]] = {rater: [] for rater in raters}
+    for index, row in enumerate(rows):
+        for rater in row:
+            done[rater].append(index)
+    work = [(np.array(done[rater], np.intp), [rows[i][rater] for i in done[rater]]) for rater in raters]
+    complete: list[Target] = []
+    for index, target in enumerate(targets):
+        given = [[answers.get(target.id) for answers in theirs] for _, theirs in work]
+        # An answer that the scheme has since lost still counts, but has no place in an order.
+        extra = sorted({each for each in set().union(*given) if each is not None} - set(target.answers))
+        if extra:
+            target = target._replace(answers=(*target.answers, *extra), ordinal=False)
+        code = {None: UNRATED} | {answer: place for place, answer in enumerate(target.answers)}
+        for rater, (places, _) in enumerate(work):
+            codes[index, rater, places] = [code[answer] for answer in given[rater]]
+        complete.append(target)
+    return Ratings(complete, raters, codes, item, patient)
+
+
+def _option(question: Question, answer: str) -> str:
+    return f"{question.id}\n{answer}"

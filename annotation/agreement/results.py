@@ -1,0 +1,150 @@
+"""What measuring gives back: plain records, with no arrays and no NaN."""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from annotation.text.scheme import NO, YES
+
+TargetKind = Literal["question", "option", "coarse", "fine", "attribute"]
+Measure = Literal["Cohen's kappa", "Krippendorff's alpha"]
+KAPPA: Measure = "Cohen's kappa"
+ALPHA: Measure = "Krippendorff's alpha"
+
+
+class Target(NamedTuple):
+    """One thing that is rated: a label, a question, one option of a question, or an attribute."""
+
+    id: str
+    name: str
+    kind: TargetKind = "question"
+    answers: tuple[str, ...] = (YES, NO)
+    ordinal: bool = False
+    # A patient has it only if all of their notes have.
+    needs_all: bool = False
+    # Other labels were merged into it after annotation began.
+    post_hoc: bool = False
+
+    @property
+    def binary(self) -> bool:
+        return tuple(answer.casefold() for answer in self.answers) == (YES, NO)
+
+
+class Result(msgspec.Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Estimate(Result, frozen=True):
+    value: float | None
+    ci: tuple[float, float] | None = None
+    # Why the value, or its interval, is missing.
+    reason: str = ""
+    # Why the interval should not be taken at face value.
+    caution: str = ""
+
+
+class PairLabel(Result, frozen=True):
+    kappa: Estimate
+    observed: float | None
+    items: int
+    patients: int = 0
+    answers: tuple[str, ...] = ()
+    # Rows are the first annotator's answers, and columns the second's.
+    table: list[list[int]] = []
+    prevalence: dict[str, float] = {}
+    # Under yes and no, these are positive and negative agreement.
+    specific_agreement: dict[str, Estimate] = {}
+    textbook_standard_error: float | None = None
+    ac1: Estimate | None = None
+    pabak: Estimate | None = None
+    weighted_kappa: dict[str, Estimate] = {}
+    post_hoc: bool = False
+
+
+class TeamLabel(Result, frozen=True):
+    alpha: Estimate
+    fleiss: Estimate
+    observed: float | None
+    items: int
+    patients: int = 0
+    fully_rated_items: int = 0
+    answers: tuple[str, ...] = ()
+    coincidences: list[list[float]] = []
+    prevalence: dict[str, float] = {}
+    specific_agreement: dict[str, Estimate] = {}
+    ordinal_alpha: Estimate | None = None
+    post_hoc: bool = False
+
+
+class Average(Result, frozen=True):
+    mean: Estimate
+    labels: int
+    # The undefined labels that the mean leaves out.
+    left_out: tuple[str, ...] = ()
+    pooled: Estimate | None = None
+
+
+class Pair(Result, frozen=True):
+    annotators: tuple[str, str]
+    items: int
+    patients: int
+    labels: dict[str, PairLabel]
+    averages: dict[str, Average]
+
+
+class Team(Result, frozen=True):
+    items: int
+    patients: int
+    labels: dict[str, TeamLabel]
+    averages: dict[str, Average]
+
+
+class Level(Result, frozen=True):
+    """Agreement on one kind of unit: sentences, notes, patients or matched spans."""
+
+    pairs: list[Pair]
+    all: Team
+
+    @property
+    def fixed_pair(self) -> Pair | None:
+        working = [pair for pair in self.pairs if pair.items]
+        return working[0] if len(working) == 1 else None
+
+    @property
+    def lead(self) -> Pair | Team:
+        """Whose figures are the headline: a fixed pair's, or else the whole team's."""
+        return self.fixed_pair or self.all
+
+    @property
+    def measure(self) -> Measure:
+        return KAPPA if self.fixed_pair else ALPHA
+
+    def headline(self, name: str) -> Estimate:
+        label = self.lead.labels[name]
+        return label.kappa if isinstance(label, PairLabel) else label.alpha
+
+
+class Matched(Result, frozen=True):
+    f1: Estimate
+    matched: int
+    first: int
+    second: int
+
+
+class Marks(Result, frozen=True):
+    """Agreement on spans or on relations, of one label or of all."""
+
+    exact: Matched
+    overlap: Matched
+    token_kappa: Estimate | None = None
+    by_label: dict[str, "Marks"] = {}
+
+
+class MarkLevel(Result, frozen=True):
+    pairs: dict[tuple[str, str], Marks]
+    # Counts pooled over every pair.
+    all: Marks
+
+    @property
+    def marked(self) -> int:
+        return self.all.exact.first + self.all.exact.second

@@ -1,0 +1,96 @@
+"""F1 on spans and relations, with counts pooled over items. No unmatched mark is ever dropped."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+
+from annotation.agreement import coefficients as co
+from annotation.agreement.coefficients import Array, ratio
+from annotation.agreement.comparison import Count, Tallies
+from annotation.agreement.intervals import Bootstrap, caution_for, estimate, per_kind_and_patient, renumbered
+from annotation.agreement.results import Estimate, MarkLevel, Marks, Matched
+
+_NO_CONTRAST = "No word was marked, or every word was."
+
+
+class MarkCounts:
+    """Tallies as arrays, from which any subset of items or pairs is measured."""
+
+    def __init__(self, tallies: Tallies, what: str) -> None:
+        self._what = what
+        self._names = list(tallies.labels.values())
+        rows = tallies.rows
+        self._pairs = {pair: index for index, pair in enumerate(sorted({row.pair for row in rows}))}
+        self._item, self._patient, self._pair, self._words = (
+            np.array([(row.item, row.patient, self._pairs[row.pair], row.words) for row in rows], np.intp)
+            .reshape(-1, 4)
+            .T
+        )
+        masks = {each: [id in each for id in tallies.labels] for each in {row.reviewed for row in rows}}
+        self._reviewed = np.array([masks[row.reviewed] for row in rows], bool).reshape(
+            len(rows), len(self._names)
+        )
+        self._counts = np.array(tallies.counts, np.intp).reshape(-1, len(Count._fields))
+
+    def level(self, raters: Iterable[str], bootstrap: Bootstrap) -> MarkLevel:
+        pairs = {pair: self.measure(bootstrap, pair=pair) for pair in combinations(raters, 2)}
+        alone = next(iter(self._pairs)) if len(self._pairs) == 1 else None
+        return MarkLevel(pairs, pairs[alone] if alone else self.measure(bootstrap))
+
+    def items_with(self, label: str | None = None, pair: tuple[str, str] | None = None) -> Array:
+        counts = self._counts[self._rows(pair, None)[self._counts[:, 0]]]
+        if label is not None:
+            counts = counts[counts[:, 1] == self._names.index(label)]
+        return np.unique(self._item[counts[:, 0]])
+
+    def measure(
+        self, bootstrap: Bootstrap, *, pair: tuple[str, str] | None = None, items: Array | None = None
+    ) -> Marks:
+        """`items` is a mask over all items."""
+        rows = self._rows(pair, items)
+        counts = self._counts[rows[self._counts[:, 0]]]
+        if not len(counts):
+            reason = f"Nobody marked a {self._what} on a shared item."
+            nothing = Matched(Estimate(None, reason=reason), 0, 0, 0)
+            return Marks(nothing, nothing)
+        patient = np.zeros_like(self._patient)
+        patient[rows], patients = renumbered(self._patient[rows])
+        used, label = np.unique(counts[:, 1], return_inverse=True)
+        parts = [
+            per_kind_and_patient(label, len(used), patient[counts[:, 0]], patients, amounts)
+            for amounts in counts[:, 2:].T
+        ]
+        words = self._words[rows, None] * self._reviewed[rows][:, used]
+        parts.append(np.stack([np.bincount(patient[rows], column, patients) for column in words.T]))
+        # (quantity, draw, label)
+        sums = np.stack(bootstrap.sums(parts))
+        marked = parts[0] + parts[1] > 0
+        by_label = {
+            self._names[index]: self._marks(sums[..., place : place + 1], int(marked[place].sum()), {})
+            for place, index in enumerate(used)
+        }
+        return self._marks(sums, int(marked.any(0).sum()), by_label)
+
+    def _rows(self, pair: tuple[str, str] | None, items: Array | None) -> Array:
+        rows = np.ones(len(self._item), bool) if items is None else items[self._item]
+        return rows if pair is None else rows & (self._pair == self._pairs.get(pair, -1))
+
+    def _marks(self, sums: Array, patients: int, by_label: dict[str, Marks]) -> Marks:
+        first, second, exact, overlap = sums[:4].sum(-1)
+        caution = caution_for(patients, f"such a {self._what}")
+        strict, lenient = (
+            Matched(
+                estimate(co.f1(matched, first, second), patients, "", caution=caution),
+                int(matched[0]),
+                int(first[0]),
+                int(second[0]),
+            )
+            for matched in (exact, overlap)
+        )
+        if self._what != "span":
+            return Marks(strict, lenient, None, by_label)
+        ours, theirs, shared, words = sums[4:]
+        chance = co.chance_disagreement(*(np.stack([each, words - each], -1) for each in (ours, theirs)))
+        kappa = co.pooled_kappa(ratio(ours + theirs - 2 * shared, words).T, chance.T)
+        return Marks(strict, lenient, estimate(kappa, patients, _NO_CONTRAST, caution=caution), by_label)

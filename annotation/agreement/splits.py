@@ -1,0 +1,108 @@
+"""Deal patients into train, validation and test, so that rare labels reach every split where they can."""
+
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping
+from fractions import Fraction
+from typing import TypeVar
+
+from annotation.errors import UserError
+
+TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
+DEFAULT_SPLIT = "60/20/20"
+# Who gets a label that too few patients have to go round.
+_NEED = {TRAIN: 0, TEST: 1, VALIDATION: 2}
+
+Patient = TypeVar("Patient", int, str)
+
+
+def parse_shares(written: str) -> dict[str, Fraction]:
+    """The shares in "60/20/20", "60:20:20", "60%, 20%, 20%" or "0.6/0.2/0.2"."""
+    parts = re.split(r"[/:,;\s]+", written.replace("%", " ").strip())
+    if len(parts) == 3 and all(re.fullmatch(r"\d{0,3}\.?\d{1,6}", part, re.ASCII) for part in parts):
+        numbers = [Fraction(part) for part in parts]
+        total = sum(numbers, Fraction())
+        if total in (1, 100):
+            return {split: number / total for split, number in zip(SPLITS, numbers, strict=True)}
+    raise UserError(
+        "Give the train, validation and test shares as three numbers that add up to 100, like 60/20/20."
+    )
+
+
+def deal(
+    labels: Mapping[Patient, Collection[Hashable]],
+    shares: Mapping[str, Fraction],
+    *,
+    fixed: Mapping[Patient, str],
+    never_test: Collection[Patient] = (),
+    seed: int = 1,
+) -> dict[Patient, str]:
+    """A split for each patient who has none, by iterative stratification (Sechidis et al. 2011).
+
+    The shares govern the new patients alone. Those in `fixed` only show which splits already have a label.
+    """
+    order = sorted(labels.keys() - fixed.keys())
+    random.Random(seed).shuffle(order)
+    room = _quotas(len(order), shares)
+    holders: defaultdict[Hashable, list[Patient]] = defaultdict(list)
+    for patient in order:
+        for label in labels[patient]:
+            holders[label].append(patient)
+    wanted = {
+        (label, split): len(patients) * float(shares[split])
+        for label, patients in holders.items()
+        for split in SPLITS
+    }
+    reached = {(label, split) for patient, split in fixed.items() for label in labels.get(patient, ())}
+    waiting = Counter({label: len(patients) for label, patients in holders.items()})
+    dealt: dict[Patient, str] = {}
+
+    def place(patient: Patient, label: Hashable) -> None:
+        allowed = [split for split in SPLITS if split != TEST or patient not in never_test]
+        choices = (
+            [split for split in allowed if room[split] > 0]
+            or [split for split in allowed if shares[split]]
+            or [TRAIN]
+        )
+        lacking = [split for split in choices if label in holders and (label, split) not in reached]
+        if lacking:
+            split = min(lacking, key=_NEED.__getitem__)
+        else:
+            split = max(choices, key=lambda each: (wanted.get((label, each), 0), room[each]))
+        dealt[patient] = split
+        room[split] -= 1
+        for each in labels[patient]:
+            wanted[each, split] -= 1
+            reached.add((each, split))
+            waiting[each] -= 1
+
+    # Patients who cannot be tested on go first, while the other splits still have room.
+    for patient in order:
+        if patient in never_test:
+            place(
+                patient, min(labels[patient], key=lambda each: (len(holders[each]), repr(each)), default=None)
+            )
+    while left := [label for label, count in waiting.items() if count]:
+        rarest = min(left, key=lambda label: (waiting[label], repr(label)))
+        for patient in holders[rarest]:
+            if patient not in dealt:
+                place(patient, rarest)
+    for patient in order:
+        if patient not in dealt:
+            place(patient, None)
+    return dealt
+
+
+def _quotas(patients: int, shares: Mapping[str, Fraction]) -> dict[str, int]:
+    """Whole numbers by largest remainder. Where there are enough patients, no wanted split is empty."""
+    room = {split: int(patients * shares[split]) for split in SPLITS}
+    by_remainder = sorted(SPLITS, key=lambda split: (room[split] - patients * shares[split], _NEED[split]))
+    for split in by_remainder[: patients - sum(room.values())]:
+        room[split] += 1
+    for split in sorted(SPLITS, key=_NEED.__getitem__):
+        largest = max(room, key=room.__getitem__)
+        if shares[split] and not room[split] and room[largest] > 1:
+            room[largest] -= 1
+            room[split] += 1
+    return room

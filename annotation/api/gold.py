@@ -1,0 +1,103 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import access
+from annotation.actions.gold import MAX_NAME, request_freezing
+from annotation.agreement.splits import DEFAULT_SPLIT
+from annotation.api.base import ProjectAPIView
+from annotation.models import Job
+from annotation.reports.datasheet import Datasheet
+from annotation.reports.gold_changes import compare
+from annotation.views.gold import with_sizes
+
+
+class GoldSetSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    content_hash = serializers.CharField()
+    created_at = serializers.DateTimeField()
+    train = serializers.IntegerField(help_text="Items in the training split.")
+    validation = serializers.IntegerField()
+    test = serializers.IntegerField()
+    erased_items = serializers.IntegerField()
+
+
+class FreezeSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=MAX_NAME)
+    split = serializers.CharField(
+        default=DEFAULT_SPLIT,
+        max_length=40,
+        help_text="Train/validation/test shares of the patients who have no split yet.",
+    )
+
+
+class FreezingJobSerializer(serializers.Serializer[Any]):
+    job = serializers.IntegerField(help_text="A large project is frozen by this job.")
+
+
+class GoldChangeSerializer(serializers.Serializer[Any]):
+    item_id = serializers.IntegerField()
+    note_key = serializers.CharField()
+    kind = serializers.CharField(help_text="added, removed or changed")
+    details = serializers.ListField(child=serializers.CharField())
+
+
+class GoldChangesSerializer(serializers.Serializer[Any]):
+    changes = GoldChangeSerializer(many=True)
+    unchanged = serializers.IntegerField()
+
+
+class GoldSets(ProjectAPIView):
+    roles = ("researcher",)
+
+    @extend_schema(operation_id="list_gold_sets", responses=GoldSetSerializer(many=True), tags=["gold sets"])
+    def get(self, request: Request, project_id: int) -> Response:
+        """The project's gold sets, newest first."""
+        return Response(GoldSetSerializer(with_sizes(self.by), many=True).data)
+
+    @extend_schema(
+        operation_id="freeze_gold_set",
+        request=FreezeSerializer,
+        responses={201: GoldSetSerializer, 202: FreezingJobSerializer},
+        tags=["gold sets"],
+    )
+    def post(self, request: Request, project_id: int) -> Response:
+        """Freeze all resolved markup, split by patient."""
+        given = FreezeSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        made = request_freezing(by=self.by, **given.validated_data)
+        if isinstance(made, Job):
+            return Response({"job": made.pk}, status=202)
+        return Response(GoldSetSerializer(with_sizes(self.by).get(pk=made.pk)).data, status=201)
+
+
+class GoldSetDatasheet(ProjectAPIView):
+    roles = ("researcher",)
+
+    @extend_schema(operation_id="read_datasheet", responses=OpenApiTypes.OBJECT, tags=["gold sets"])
+    def get(self, request: Request, project_id: int, gold_set_id: int) -> Response:
+        """The datasheet: hash, scheme, sampling, agreement, label counts and weighted prevalence."""
+        return Response(
+            Datasheet(self.by, get_object_or_404(self.by.project.gold_sets, pk=gold_set_id)).to_json()
+        )
+
+
+class GoldSetComparison(ProjectAPIView):
+    roles = ("researcher",)
+
+    @extend_schema(operation_id="compare_gold_sets", responses=GoldChangesSerializer, tags=["gold sets"])
+    def get(self, request: Request, project_id: int, gold_set_id: int, other_id: int) -> Response:
+        """What changed, item by item, from the earlier of two gold sets to the later."""
+        earlier, later = (
+            get_object_or_404(self.by.project.gold_sets, pk=pk) for pk in sorted((gold_set_id, other_id))
+        )
+        found = compare(self.by, earlier, later)
+        access.reveal(self.by, (each.note_id for each in found.changes))
+        self.by.audit("compared gold sets", gold_sets=[earlier.pk, later.pk])
+        return Response(GoldChangesSerializer(found).data)

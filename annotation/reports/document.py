@@ -1,0 +1,195 @@
+"""A report as plain blocks, which the page, the HTML file, the PDF and the workbook all draw."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, NamedTuple
+
+from annotation.agreement.results import Estimate
+
+FigureFormat = Literal["svg", "png"]
+UNDEFINED = "undefined"
+
+
+class Behind(NamedTuple):
+    """The items behind a count."""
+
+    # Names the count in an address, so it is a digest and never a phrase.
+    key: str
+    title: str
+    # Gives the items' keys.
+    items: Callable[[], Iterable[int]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    # What a workbook holds in place of the text.
+    value: float | Estimate | None = None
+    behind: Behind | None = None
+    # From 0 for none to 5 for the darkest.
+    shade: int = 0
+    is_share: bool = False
+
+    @property
+    def hint(self) -> str:
+        return self.value.reason or self.value.caution if isinstance(self.value, Estimate) else ""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    kind: ClassVar[str] = "paragraph"
+    text: str
+    tone: Literal["", "muted", "warning", "quote", "code"] = ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    kind: ClassVar[str] = "heading"
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first cell of a row names it."""
+
+    kind: ClassVar[str] = "table"
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    # A small square table, which can stand beside others.
+    is_matrix: bool = False
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(row[column].value is not None for row in self.rows) for column in range(len(self.header))]
+
+    @property
+    def columns(self) -> list[tuple[str, bool]]:
+        return list(zip(self.header, self.numeric, strict=True))
+
+    @property
+    def footnote(self) -> str:
+        """The note, and what the marks on this table's figures mean."""
+        found = [cell.value for row in self.rows for cell in row if isinstance(cell.value, Estimate)]
+        reasons = dict.fromkeys(each.reason for each in found if each.value is None)
+        no_interval = dict.fromkeys(each.reason for each in found if each.value is not None and each.reason)
+        notes = [
+            self.note,
+            "† The interval rests on few patients or on no disagreement: read it with care."
+            if any(each.caution for each in found)
+            else "",
+            f"‡ {' '.join(no_interval)}" if no_interval else "",
+            f"Undefined: {' '.join(reasons)}" if reasons else "",
+        ]
+        return " ".join(filter(None, notes))
+
+
+@dataclass(frozen=True)
+class Matrices:
+    kind: ClassVar[str] = "matrices"
+    tables: Sequence[Table]
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: ClassVar[str] = "figure"
+    name: str
+    caption: str
+    draw: Callable[[FigureFormat], bytes]
+    # A table beside it says the same, with counts that open, so the page and the PDF show only that.
+    is_spare: bool = False
+
+
+Block = Paragraph | Heading | Table | Matrices | Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block] = field(default_factory=list)
+
+    @property
+    def tables(self) -> list[Table]:
+        nested = (block.tables if isinstance(block, Matrices) else [block] for block in self.blocks)
+        return [block for blocks in nested for block in blocks if isinstance(block, Table)]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [block for block in self.blocks if isinstance(block, Figure)]
+
+    def behind(self, key: str) -> Behind | None:
+        cells = (cell for table in self.tables for row in table.rows for cell in row)
+        return next((cell.behind for cell in cells if cell.behind and cell.behind.key == key), None)
+
+
+class Document(NamedTuple):
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+
+
+def behind(title: str, items: Callable[[], Iterable[int]], identity: object = None) -> Behind:
+    """`identity` stands in for a title that quotes a note, whose digest could be guessed."""
+    return Behind(hashlib.sha256(repr(identity or title).encode()).hexdigest()[:16], title, items)
+
+
+def decimal(value: float) -> str:
+    """Two places, or as many more as keep a figure short of perfect from reading as 1.00."""
+    places = next((places for places in (2, 3, 4) if round(value, places) != 1 or value == 1), 5)
+    return f"{round(value, places) + 0.0:.{places}f}".replace("-", "−")
+
+
+def percent(value: float) -> str:
+    return f"{value:.2%}" if 0 < min(value, 1 - value) < 0.001 else f"{value:.1%}"
+
+
+def interval(found: Estimate, show: Callable[[float], str] = decimal) -> str:
+    if found.value is None:
+        return UNDEFINED
+    limits = f" ({show(found.ci[0])} to {show(found.ci[1])})" if found.ci else ""
+    return show(found.value) + limits + (" †" if found.caution else " ‡" if found.reason else "")
+
+
+def figure_cell(found: Estimate | None) -> Cell:
+    return Cell("") if found is None else Cell(interval(found), found)
+
+
+def share_cell(value: float | None) -> Cell:
+    return Cell("") if value is None else Cell(percent(value), value, is_share=True)
+
+
+def count_cell(count: float, opens: Behind | None = None, shade: int = 0) -> Cell:
+    whole = float(count).is_integer()
+    return Cell(f"{count:,.0f}" if whole else f"{count:,.1f}", count, opens if count else None, shade)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(words: Sequence[str], most: int = 8) -> str:
+    shown = [*words[:most], f"{len(words) - most} more"] if len(words) > most + 1 else list(words)
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def as_markdown(document: Document) -> str:
+    def plain(text: str) -> str:
+        return "".join(f"\\{each}" if each in "\\`*_[]<>|#!" else each for each in " ".join(text.split()))
+
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    parts = [f"# {plain(document.title)}", plain(document.subtitle)]
+    for section in document.sections:
+        parts.append(f"## {plain(section.title)}")
+        for block in section.blocks:
+            if isinstance(block, Table):
+                rule = line("---:" if numeric else "---" for numeric in block.numeric)
+                rows = (line(plain(cell.text) for cell in row) for row in block.rows)
+                table = "\n".join((line(map(plain, block.header)), rule, *rows))
+                parts += [block.caption and f"**{plain(block.caption)}**", table, plain(block.footnote)]
+            elif isinstance(block, Paragraph | Heading):
+                parts.append(("### " if isinstance(block, Heading) else "") + plain(block.text))
+    return "\n\n".join(filter(None, parts)) + "\n"

@@ -1,0 +1,250 @@
+"""Reads a project's independent work, as far as the reader may see it."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.agreement.items import RatedItem
+from annotation.errors import UserError
+from annotation.models import Assignment, Batch, Entry, How, Note, Purpose, Resolution
+from annotation.reports.study import Study
+from annotation.text.combining import overlay
+from annotation.text.markup import Markup
+
+# Practice and second looks never move agreement.
+MEASURED = (Purpose.BLIND, Purpose.IMPORTED, Purpose.ASSISTED)
+_SAMPLING = {
+    Batch.Drawn.ALL: "took every note",
+    Batch.Drawn.SAMPLE: "was a random sample",
+    Batch.Drawn.PICKED: "was picked by hand",
+    Batch.Drawn.DOUBT: "held the items that the models were least sure of",
+    Batch.Drawn.IMPORTED: "was imported, and its sampling is not recorded",
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which work a report covers. Pilots count only when their batch is chosen."""
+
+    batch: int | None = None
+    site: str = ""
+    stratum: str = ""
+    guideline: int | None = None
+
+
+def sampling_of(batch: Batch) -> str:
+    if batch.description:
+        return f"Batch “{batch.name}”: {batch.description.strip().removesuffix('.')}."
+    return f"Batch “{batch.name}” {_SAMPLING[Batch.Drawn(batch.drawn)]}."
+
+
+def visible_work(by: Actor) -> QuerySet[Assignment]:
+    rows = access.assignments(by).filter(purpose__in=MEASURED)
+    if by.member is None:
+        return rows
+    # Showing a note that the reader could still be given would cost the study that rating.
+    offered = Entry.objects.filter(vacancies__gt=0, batch__annotators=by.member, batch__closed_at=None)
+    offered = access.unexposed(by.member, offered.exclude(assignments__member=by.member), "item__note_id")
+    return rows.exclude(item__note_id__in=offered.values("item__note_id"))
+
+
+def fingerprint(by: Actor, selection: Selection) -> str:
+    """Changes whenever `load_study` would give something else."""
+    work = _selected(visible_work(by), selection).order_by("pk")
+    state = (
+        by.project.pk,
+        by.project.name,
+        by.project.scheme_version_id,
+        selection,
+        _withheld(by, selection),
+        list(by.project.members.order_by("pk").values_list("pk", "name")),
+        list(by.project.batches.order_by("pk").values_list("name", "use", "description", "created_at")),
+        list(work.values_list("pk", "state", "independent_id")),
+        list(access.resolutions(by).order_by("pk").values_list("pk", "state", "resolved_at")),
+        _pilot_items(by, selection),
+    )
+    return hashlib.sha256(repr(state).encode()).hexdigest()
+
+
+def load_study(by: Actor, selection: Selection) -> Study:
+    work = _selected(visible_work(by), selection)
+    batches = {batch.pk: batch for batch in by.project.batches.defer("recipe")}
+    if selection.batch is not None and selection.batch not in batches:
+        raise UserError("This project has no such batch.")
+    done = work.filter(independent__isnull=False)
+    rows_by_item: defaultdict[int, list[Any]] = defaultdict(list)
+    for row in _submissions(done):
+        rows_by_item[row.item_id].append(row)
+    resolutions = access.resolutions(by).filter(item_id__in=done.values("item_id"))
+    golds = {
+        each.item_id: each
+        for each in resolutions.values_list(
+            "item_id", "state", "how", "body", "decided", "decided_how", named=True
+        )
+    }
+    # Lone work is counted, but compared with nothing unless someone else has decided the item.
+    compared = {
+        item: rows
+        for item, rows in rows_by_item.items()
+        if len({row.member__name for row in rows}) > 1 or (item in golds and golds[item].decided is not None)
+    }
+    scheme = by.project.scheme
+    texts = _texts(rows[0].item__note_id for rows in compared.values()) if scheme.labels else {}
+    asked = {
+        each.pk: {part.id for part in each.scheme.attributes} for each in by.project.scheme_versions.all()
+    }
+    unasked = {
+        version: frozenset({part.id for part in scheme.attributes} - ids) for version, ids in asked.items()
+    }
+    items = [
+        _rated(rows, golds.get(item), texts.get(rows[0].item__note_id, ""), batches, unasked)
+        for item, rows in sorted(rows_by_item.items())
+    ]
+    shared = [item for item in items if len(item.work) > 1]
+    counted = [row for item in shared for row in rows_by_item[item.key] if row.purpose != Purpose.ASSISTED]
+    firsts = [rows_by_item[item.key][0] for item in shared]
+    return Study(
+        by.project.name,
+        scheme,
+        items,
+        sorted({rater for item in items for rater in item.work}),
+        scope=_scope(selection, batches),
+        sampling=[sampling_of(batches[pk]) for pk in sorted({row.entry__batch_id for row in counted})],
+        stratified=len({row.entry__stratum for row in firsts} - {""}) > 1,
+        blind=sum(row.purpose == Purpose.BLIND for row in counted),
+        imported=sum(row.purpose == Purpose.IMPORTED for row in counted),
+        guideline_versions=sorted(
+            {row.independent__guideline_version__number for row in counted if row.purpose == Purpose.BLIND}
+        ),
+        outcomes=Counter((golds[item.key].how if item.key in golds else "") or "open" for item in shared),
+        skipped=work.filter(state=Assignment.State.SKIPPED).count(),
+        pilot_items=_pilot_items(by, selection),
+        withheld=_withheld(by, selection),
+        assumed_patients=len({row.item__note_id for row in firsts if row.item__note__patient__is_assumed}),
+        identities={
+            item: (rows[0].item__note__patient__key, rows[0].item__note__key)
+            for item, rows in rows_by_item.items()
+        },
+    )
+
+
+def _selected(rows: QuerySet[Assignment], selection: Selection) -> QuerySet[Assignment]:
+    chosen = Q(entry__batch_id=selection.batch) if selection.batch else ~Q(entry__batch__use=Batch.Use.PILOT)
+    if selection.site:
+        chosen &= Q(item__note__site=selection.site)
+    if selection.stratum:
+        chosen &= Q(entry__stratum=selection.stratum)
+    if selection.guideline:
+        chosen &= Q(independent__guideline_version__number=selection.guideline)
+    return rows.filter(chosen)
+
+
+def _submissions(done: QuerySet[Assignment]) -> Iterable[Any]:
+    return (
+        done.order_by("independent_id")
+        .values_list(
+            "item_id",
+            "purpose",
+            "member__name",
+            "entry__batch_id",
+            "entry__stratum",
+            "item__start",
+            "item__end",
+            "item__is_sentence",
+            "item__note_id",
+            "item__note__key",
+            "item__note__site",
+            "item__note__patient__key",
+            "item__note__patient__is_assumed",
+            "independent__scheme_version_id",
+            "independent__guideline_version__number",
+            "independent__body",
+            named=True,
+        )
+        .iterator(2000)
+    )
+
+
+def _rated(
+    rows: list[Any], gold: Any, text: str, batches: dict[int, Batch], unasked: dict[int, frozenset[str]]
+) -> RatedItem:
+    work: dict[str, Markup] = {}
+    assisted: dict[str, Markup] = {}
+    versions: dict[str, int] = {}
+    for row in rows:
+        kept, rater = assisted if row.purpose == Purpose.ASSISTED else work, row.member__name
+        markup = Markup.from_json(row.independent__body)
+        # A top-up adds labels to someone's work; on any other label their first word stands.
+        kept[rater] = overlay(markup, kept[rater]) if rater in kept else markup
+        versions.setdefault(rater, row.independent__guideline_version__number)
+    first = rows[0]
+    from_elsewhere = gold is not None and gold.decided_how == How.IMPORTED
+    resolved = gold is not None and gold.state == Resolution.State.RESOLVED and gold.how != How.SINGLE
+    made_here = [row for row in rows if row.purpose != Purpose.IMPORTED]
+    return RatedItem(
+        key=first.item_id,
+        note=first.item__note__key,
+        patient=first.item__note__patient__key,
+        work=work,
+        text=text,
+        sentence=(first.item__start, first.item__end) if first.item__is_sentence else None,
+        groups={
+            "batch": batches[first.entry__batch_id].name,
+            "site": first.item__note__site,
+            "stratum": first.entry__stratum,
+            "guideline version": " and ".join(map(str, sorted(set(versions.values())))),
+        },
+        assisted=assisted,
+        gold=Markup.from_json(gold.decided if from_elsewhere else gold.body)
+        if from_elsewhere or resolved
+        else None,
+        # Imported annotators are taken to have had a hand in imported gold.
+        outsiders=frozenset(row.member__name for row in made_here if from_elsewhere),
+        # An import adds the attributes that it meets, so those missing from its scheme were truly unused.
+        unasked=frozenset().union(*(unasked[row.independent__scheme_version_id] for row in made_here)),
+    )
+
+
+def _texts(note_ids: Iterable[int]) -> dict[int, str]:
+    texts: dict[int, str] = {}
+    remaining = iter(set(note_ids))
+    while some := list(islice(remaining, 2000)):
+        texts.update(Note.objects.filter(pk__in=some).values_list("pk", "text"))
+    return texts
+
+
+def _pilot_items(by: Actor, selection: Selection) -> int:
+    if selection.batch:
+        return 0
+    pilots = visible_work(by).filter(entry__batch__use=Batch.Use.PILOT, independent__isnull=False)
+    return pilots.values("item_id").distinct().count()
+
+
+def _withheld(by: Actor, selection: Selection) -> int:
+    if by.member is None or not by.member.is_annotator:
+        return 0
+    everything, visible = (
+        _selected(visible_work(reader), selection)
+        .filter(independent__isnull=False)
+        .values("item__note_id")
+        .distinct()
+        for reader in (Actor(by.project), by)
+    )
+    return everything.count() - visible.count()
+
+
+def _scope(selection: Selection, batches: dict[int, Batch]) -> str:
+    parts = {
+        "batch": f"“{batches[selection.batch].name}”" if selection.batch else "",
+        "site": selection.site and f"“{selection.site}”",
+        "stratum": selection.stratum and f"“{selection.stratum}”",
+        "guideline version": selection.guideline,
+    }
+    return ", ".join(f"{name} {value}" for name, value in parts.items() if value)

@@ -1,0 +1,39 @@
+"""The notes behind a count, in a report or a datasheet."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import add_never_cache_headers
+from django.utils.http import content_disposition_header
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import Conflict
+from annotation.models import Item
+from annotation.reports.document import Behind
+from annotation.views.base import page
+
+PER_PAGE = 50
+
+
+def notes_behind(request: HttpRequest, by: Actor, count: Behind | None) -> HttpResponse:
+    if count is None:
+        raise Conflict("That count is no longer in the report. Go back, and reload the page.")
+    shown = Paginator(sorted(set(count.items())), PER_PAGE).get_page(request.GET.get("page"))
+    rows = Item.objects.filter(project=by.project, pk__in=list(shown)).order_by("pk")
+    items = list(
+        access.unblinded(by, rows, "note_id")
+        .select_related("note__patient", "resolution")
+        .defer("note__text")
+    )
+    # To be listed under a count is to have one's labels told.
+    access.reveal(by, (item.note_id for item in items))
+    by.audit("listed notes behind a count", notes=len(items))
+    return page(request, by, "reports/behind.html", {"title": count.title, "shown": shown, "items": items})
+
+
+def attachment(content: bytes | str, content_type: str, name: str) -> HttpResponse:
+    response = HttpResponse(content, content_type=content_type)
+    safe_name = "".join(each if each.isalnum() or each in "._" else "-" for each in name)
+    response["Content-Disposition"] = content_disposition_header(True, safe_name) or "attachment"
+    add_never_cache_headers(response)
+    return response
