@@ -1,6 +1,9 @@
 """A project's phrase lists, and its additions to the context cues."""
 
+from collections.abc import Iterable
 from typing import Literal
+
+from msgspec.structs import replace
 
 from annotation.text.markup import Record
 from annotation.text.scheme import Axis
@@ -17,6 +20,8 @@ class Terms(Record, frozen=True):
     patterns: tuple[str, ...] = ()
     # Axes that are not applied: "no friends" carries its own negation.
     ignored_axes: tuple[Axis, ...] = ()
+    # Axes that rule a mention out, whatever a model's own setting.
+    blocking_axes: tuple[Axis, ...] = ()
 
 
 class ProjectCue(Record, frozen=True):
@@ -30,3 +35,24 @@ class Lexicon(Record, frozen=True):
     # Boilerplate in which nothing counts.
     templates: tuple[str, ...] = ()
     cues: tuple[ProjectCue, ...] = ()
+
+    def terms_for(self, target: str, answer: str = "") -> Terms:
+        found = (terms for terms in self.terms if (terms.target, terms.answer) == (target, answer))
+        return next(found, Terms(target, answer))
+
+    def with_terms(self, new: Terms) -> "Lexicon":
+        """This lexicon with one list replaced or added. An empty list is dropped."""
+        lists = {(terms.target, terms.answer): terms for terms in (*self.terms, new)}
+        return replace(self, terms=tuple(terms for key, terms in lists.items() if terms != Terms(*key)))
+
+    def adding(
+        self, target: str, answer: str = "", *, phrases: Iterable[str] = (), exclusions: Iterable[str] = ()
+    ) -> "Lexicon":
+        terms = self.terms_for(target, answer)
+        return self.with_terms(
+            replace(
+                terms,
+                phrases=tuple(dict.fromkeys((*terms.phrases, *phrases))),
+                exclusions=tuple(dict.fromkeys((*terms.exclusions, *exclusions))),
+            )
+        )

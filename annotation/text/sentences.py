@@ -6,6 +6,7 @@ one mention can be found without splitting the whole note.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from annotation.text.markup import Range
 
@@ -46,21 +47,34 @@ _CONTINUING = _words("and or nor of for with without to is are was were which th
 
 def split_sentences(text: str) -> list[Range]:
     """The sentences in order, without white space at their edges. Nothing else is left out."""
-    return sentences_between(text, 0, len(text))
+    cuts = [0, *_breaks(text, 0, len(text)), len(text)]
+    trimmed = (_trimmed(text, start, end) for start, end in pairwise(cuts))
+    return [(start, end) for start, end in trimmed if start < end]
 
 
-def sentences_between(text: str, start: int, end: int) -> list[Range]:
-    """The sentences of one stretch. The first and last are cut at its ends."""
-    found = []
-    for cut in (*breaks(text, start, end), end):
-        piece = text[start:cut]
-        if stripped := piece.lstrip():
-            found.append((cut - len(stripped), start + len(piece.rstrip())))
-        start = cut
-    return found
+def sentence_around(text: str, mention: Range, limits: Range) -> Range:
+    """The sentence that holds a mention, or the several that it runs across, cut off at `limits`."""
+    start, end = limits
+    position, step = mention[0], 32
+    while position > start:
+        earlier = max(position - step, start)
+        # A search must not begin inside a stop or a run of white space.
+        while earlier > start and not text[earlier].isalnum():
+            earlier -= 1
+        if cuts := list(_breaks(text, earlier, position)):
+            start = cuts[-1]
+            break
+        position, step = earlier, step * 2
+    end = next(_breaks(text, max(mention[1] - 1, mention[0]), end), min(end, len(text)))
+    return _trimmed(text, min(start, mention[0]), max(end, mention[1]))
 
 
-def breaks(text: str, start: int, end: int) -> Iterator[int]:
+def _trimmed(text: str, start: int, end: int) -> Range:
+    piece = text[start:end]
+    return end - len(piece.lstrip()), start + len(piece.rstrip())
+
+
+def _breaks(text: str, start: int, end: int) -> Iterator[int]:
     """The positions in a stretch at which a sentence ends."""
     while candidate := _CANDIDATE.search(text, start, end):
         at = candidate.start()
@@ -69,7 +83,7 @@ def breaks(text: str, start: int, end: int) -> Iterator[int]:
             start = _after_space(text, at)
             if _line_ends(text, at, start):
                 yield at
-        elif (stop := _STOP.match(text, at, end)) and _stop_ends(text, at, stop.end()):
+        elif (stop := _STOP.match(text, at)) and _stop_ends(text, at, stop.end()):
             yield stop.end()
             start = _after_space(text, stop.end())
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.text.sentences import sentences_between, split_sentences
+from annotation.text.sentences import sentence_around, split_sentences
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,15 @@ def test_sentences_are_ordered_trimmed_and_lose_nothing(text):
     assert sentences == sorted(sentences)
 
 
-def test_a_stretch_is_split_as_the_whole_note_is():
-    text = "No fever. Seen by Dr. Lee today.\nPlan: rest\nFluids. Review soon."
-    whole = split_sentences(text)
-    assert sentences_between(text, whole[1][0], whole[3][1]) == whole[1:4]
+@given(
+    st.lists(
+        st.sampled_from(["No", "fever", "Dr", "1", ". ", ".", "\r\n", "\n", " ", ": ", "- ", "or"]),
+        max_size=50,
+    )
+)
+def test_the_sentence_around_a_word_is_the_one_that_splitting_gives(pieces):
+    text = "".join(pieces)
+    for start, end in split_sentences(text):
+        for at in range(start, end):
+            if text[at].isalpha():
+                assert sentence_around(text, (at, at + 1), (0, len(text))) == (start, end)

@@ -1,0 +1,236 @@
+"""ConText (Harkema et al. 2009): is a mention negated, past, planned, doubted or about someone else?
+
+Only the sentences that hold a mention are read. Beyond its own sentence, a mention takes cues from
+the answer on the line below, from the line that introduces its list, and from its section's heading.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from annotation.text.markup import Range
+from annotation.text.sentences import BULLET, sentence_around
+from models_app.rules.cue_finder import END, START, Cue, CueFinder
+from models_app.rules.cue_tokens import token_ranges, tokenise
+from models_app.rules.cues import CueAxis, Cues
+from models_app.rules.scopes import Grammar, Scopes
+from models_app.rules.sections import SectionFinder, Stretch
+
+# A sentence without end is read in overlapping blocks of this many characters.
+_BLOCK = 2048
+_MARGIN = 700
+_LONGEST_LIST = 40
+_NEXT_LINE = re.compile(r"\s{1,40}([^\r\n:]{1,60}?)[ \t]*(?:[.;\r\n]|\Z)")
+_OWN_TOPIC = re.compile(r"[ \t]*(?::|[-–—]\s)")
+
+
+class Modifier(NamedTuple):
+    """One cue that applies to a mention."""
+
+    axis: CueAxis
+    rule: str
+    cue: Range
+    scope: Range
+
+
+class Context:
+    def __init__(self, cues: Cues) -> None:
+        self.finder = CueFinder(cues)
+        self.grammar = Grammar(cues.classes)
+        self.sections = SectionFinder(cues.sections, cues.classes["relative"].split())
+
+    def modifiers(
+        self, text: str, mentions: Iterable[Range], *, own_words: bool = False
+    ) -> list[list[Modifier]]:
+        """For each mention, the nearest cue on each axis that applies.
+
+        With `own_words`, a cue that opens the mention counts too. A lexicon's phrase means what it
+        says, so "no friends" is not negated by its own "no"; an arbitrary span "no fever" is.
+        """
+        note = _Note(self, text)
+        return [note.modifiers(start, end, own_words) for start, end in mentions]
+
+
+class _Reach(NamedTuple):
+    axis: CueAxis
+    cue: Cue
+    forward: bool
+    start: int
+    end: int
+
+
+class _Sentence:
+    """One sentence's tokens, and the scopes of its cues."""
+
+    def __init__(self, context: Context, text: str, start: int, end: int, lead: tuple[str, ...] = ()) -> None:
+        self.start, self.end = start, end
+        self._context = context
+        self._text = text[start:end]
+        self._lead = 1 + len(lead)
+        self.tokens = [START, *lead, *tokenise(self._text), END]
+        self.cues = context.finder.find(self.tokens)
+        self.reaches: list[_Reach] = []
+        for axis, cues in self.cues.items():
+            scopes = Scopes(self.tokens, cues, context.grammar)
+            for cue in cues:
+                if cue.action in ("forward", "both"):
+                    self.reaches += [_Reach(axis, cue, True, *part) for part in scopes.forward(cue)]
+                if cue.action in ("backward", "both"):
+                    self.reaches += [_Reach(axis, cue, False, *part) for part in scopes.backward(cue)]
+
+    @cached_property
+    def _ranges(self) -> list[Range]:
+        size = len(self._text)
+        return [(0, 0)] * self._lead + token_ranges(self._text) + [(size, size)]
+
+    def tokens_of(self, start: int, end: int) -> Range:
+        """The first and last token of a stretch of the note."""
+        first = bisect_right(self._ranges, start - self.start, key=lambda token: token[1])
+        return first, max(bisect_left(self._ranges, (end - self.start, 0)) - 1, first)
+
+    def offsets(self, start: int, end: int) -> Range:
+        return self.start + self._ranges[start][0], self.start + self._ranges[max(end - 1, start)][1]
+
+    def modifier(self, reach: _Reach, scope: Range | None = None) -> Modifier:
+        cue = self.offsets(reach.cue.start, reach.cue.end)
+        return Modifier(reach.axis, reach.cue.rule.name, cue, scope or self.offsets(reach.start, reach.end))
+
+    def applying(self, start: int, end: int, own_words: bool) -> dict[CueAxis, Modifier]:
+        if not self.reaches:
+            return {}
+        first, last = self.tokens_of(start, end)
+        nearest: dict[CueAxis, tuple[int, _Reach]] = {}
+        for reach in self.reaches:
+            cue = reach.cue
+            if reach.forward:
+                opens = own_words and cue.start == first and cue.end <= last and cue.rule.scope != "word"
+                # "No [evidence of disease]": a cue may run on into the mention.
+                runs_in = cue.start < first < cue.end <= last + 1
+                applies = reach.start <= first < reach.end or ((opens or runs_in) and reach.start == cue.end)
+            else:
+                applies = last < cue.start and first < reach.end and reach.start <= last
+            if applies and not (reach.axis == "uncertain" and self._is_negated(cue)):
+                distance = abs(cue.start - first)
+                if reach.axis not in nearest or distance < nearest[reach.axis][0]:
+                    nearest[reach.axis] = (distance, reach)
+        return {axis: self.modifier(reach) for axis, (_, reach) in nearest.items()}
+
+    def _is_negated(self, hedge: Cue) -> bool:
+        """A hedge inside a denial, as in "no findings suspicious for tumour", casts no doubt."""
+        return any(
+            reach.axis == "negated" and reach.forward and reach.start <= hedge.start < reach.end
+            for reach in self.reaches
+        )
+
+    @cached_property
+    def resets(self) -> dict[CueAxis, int]:
+        """On each axis, the note offset from which the sentence overrules its section or list."""
+        found: dict[CueAxis, int] = {}
+        for axis, cues in self._context.finder.find(self.tokens, every_axis=True).items():
+            for cue in cues:
+                if cue.action == "reset":
+                    found.setdefault(axis, self.offsets(cue.start, cue.end)[0])
+        return found
+
+
+class _Note:
+    def __init__(self, context: Context, text: str) -> None:
+        self._context = context
+        self._text = text
+        self._sentence: _Sentence | None = None
+        self._block = -1
+        self._lead_ins: dict[int, _Sentence | None] = {}
+
+    def modifiers(self, start: int, end: int, own_words: bool) -> list[Modifier]:
+        sentence = self._sentence_of(start, end)
+        found = sentence.applying(start, end, own_words)
+        for answer in self._answer_below(sentence, end):
+            if sentence.tokens[-2] == "?" and "uncertain" in found:
+                del found["uncertain"]
+            found[answer.axis] = answer
+        for wide in (*self._from_lead_in(sentence, end), *self._from_section(start)):
+            if sentence.resets.get(wide.axis, end) >= end:
+                found.setdefault(wide.axis, wide)
+        if "affirmed" in found and not found.keys().isdisjoint(("negated", "hypothetical", "uncertain")):
+            del found["affirmed"]
+        return sorted(found.values())
+
+    def _sentence_of(self, start: int, end: int) -> _Sentence:
+        last, block = self._sentence, start // _BLOCK
+        if last and last.start <= start and end <= last.end and block == self._block:
+            return last
+        limits = (max(block * _BLOCK - _MARGIN, 0), max((block + 1) * _BLOCK + _MARGIN, end))
+        self._block = block
+        self._sentence = _Sentence(
+            self._context, self._text, *sentence_around(self._text, (start, end), limits)
+        )
+        return self._sentence
+
+    def _answer_below(self, sentence: _Sentence, end: int) -> Iterator[Modifier]:
+        """A form's answer on the next line: "Vascular invasion:", then "Not identified"."""
+        mark = sentence.tokens[-2]
+        if mark == "." or sentence.end - end > 60 or ":" in self._text[end : sentence.end - 1]:
+            return
+        if not (line := _NEXT_LINE.match(self._text, sentence.end)):
+            return
+        answer = _Sentence(self._context, self._text, *line.span(1), lead=("field", ":"))
+        for reach in answer.reaches:
+            whole_line = reach.cue.end == len(answer.tokens) - 1
+            if not reach.forward and reach.cue.start == 3 and (whole_line or mark in ":?"):
+                yield answer.modifier(reach, (sentence.start, sentence.end))
+
+    def _from_lead_in(self, sentence: _Sentence, end: int) -> Iterator[Modifier]:
+        """The cues left open by the line above a list: "Denies:", then an entry a line."""
+        lead_in = self._lead_in(sentence.start)
+        # An entry such as "Pneumonia - continue antibiotics" speaks for itself.
+        if lead_in is None or _OWN_TOPIC.match(self._text, end):
+            return
+        last = len(lead_in.tokens) - 2
+        for reach in lead_in.reaches:
+            cue = reach.cue
+            unspent = self._context.grammar.fillers.issuperset(lead_in.tokens[cue.end : last])
+            introduces = unspent and (lead_in.tokens[last] == ":" or cue.end > last)
+            if reach.forward and reach.end > last and (introduces or cue.rule.scope == "clause"):
+                yield lead_in.modifier(reach, (lead_in.end, sentence.end))
+
+    def _lead_in(self, start: int) -> _Sentence | None:
+        text = self._text
+        if start and text[max(start - 12, 0) : start].rstrip(" \t")[-1:] not in ("\n", "\r", ""):
+            return None
+        bulleted = bool(BULLET.match(text, start))
+        passed = [start]
+        found = None
+        while start and len(passed) < _LONGEST_LIST:
+            before = text[max(start - 300, 0) : start]
+            above = before.rstrip()
+            line = above.rpartition("\n")[2].lstrip()
+            line_end = start - len(before) + len(above)
+            start = line_end - len(line)
+            if line.endswith(":") or (bulleted and line and not BULLET.match(line)):
+                around = sentence_around(
+                    text, (line_end - 1, line_end), (max(line_end - _MARGIN, 0), line_end)
+                )
+                found = _Sentence(self._context, text, *around)
+                break
+            # Without bullets, only a run of short lines is a list.
+            is_entry = bulleted or (len(line) < 40 and ":" not in line and not line.endswith("."))
+            if not line or not is_entry or before.count("\n", len(above)) > 1:
+                break
+            if start in self._lead_ins:
+                found = self._lead_ins[start]
+                break
+            passed.append(start)
+        self._lead_ins.update(dict.fromkeys(passed, found))
+        return found
+
+    @cached_property
+    def _stretches(self) -> list[Stretch]:
+        return self._context.sections.find(self._text)
+
+    def _from_section(self, start: int) -> Iterator[Modifier]:
+        index = bisect_right(self._stretches, start, key=lambda stretch: stretch.heading[1])
+        if index and start < (stretch := self._stretches[index - 1]).end:
+            for axis in stretch.section.axes:
+                yield Modifier(axis, stretch.section.name, stretch.heading, (stretch.heading[1], stretch.end))
