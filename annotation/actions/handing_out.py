@@ -10,6 +10,7 @@ from annotation.actions.settling import settle
 from annotation.actor import Actor
 from annotation.errors import Conflict, NotAllowed, UserError
 from annotation.models import Assignment, Batch, Entry, Exposure, KeptPlace, Member, PoolMember, Purpose
+from annotation.progress.practice import standing_of
 from annotation.writing import write
 
 State = Assignment.State
@@ -27,18 +28,46 @@ def next_assignment(*, by: Actor) -> Assignment | None:
         held = Assignment.objects.filter(member=member, state=State.OPEN).order_by("pk").first()
         if held:
             return held
-        for seat in _seats(member):
-            assignment = _claim(by, member, seat)
-            if assignment:
+        seats = _seats(member)
+        exam = _exam(seats)
+        for seat in seats:
+            if exam and not exam.has_passed and seat.batch.purpose != Purpose.PRACTICE:
+                break
+            if assignment := _claim(by, member, seat):
                 return assignment
-            if seat.batch.pass_mark is not None and not seat.has_passed:
-                return None
+            if seat is exam and not seat.has_passed:
+                _pass_if_earned(by, seat)
     return None
 
 
 def is_held_back(member: Member) -> bool:
     """Whether a pass mark stands between the member and other work."""
-    return any(seat.batch.pass_mark is not None and not seat.has_passed for seat in _seats(member))
+    exam = _exam(_seats(member))
+    return exam is not None and not exam.has_passed
+
+
+def _exam(seats: list[PoolMember]) -> PoolMember | None:
+    """Only the newest pass mark counts, so that someone who fell short can try again on new items."""
+    return next((seat for seat in reversed(seats) if seat.batch.pass_mark is not None), None)
+
+
+def _pass_if_earned(by: Actor, seat: PoolMember) -> None:
+    if standing_of(seat.member, seat.batch, by.project.scheme).reaches_pass_mark:
+        seat.has_passed = True
+        seat.save(update_fields=["has_passed"])
+        by.audit("passed practice", batch=seat.batch_id)
+
+
+def entries_due_to(member: Member | None) -> QuerySet[Entry]:
+    """Entries that may yet be given to the member blind: showing others' markup of them costs that."""
+    return Entry.objects.filter(
+        batch__pool__member=member,
+        batch__closed_at=None,
+        batch__purpose__in=(Purpose.BLIND, Purpose.ASSISTED),
+        vacancies__gt=0,
+    ).exclude(
+        Exists(Assignment.objects.filter(member=member, entry_id=OuterRef("pk"), state=State.SUBMITTED))
+    )
 
 
 def items_left_for(member: Member) -> int:

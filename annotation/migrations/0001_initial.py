@@ -95,6 +95,23 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Assignment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('purpose', models.CharField(choices=[('blind', 'Blind'), ('practice', 'Practice'), ('second_look', 'Second Look'), ('assisted', 'Assisted'), ('imported', 'Imported')], default='blind', max_length=12)),
+                ('state', models.CharField(choices=[('open', 'Open'), ('submitted', 'Submitted'), ('skipped', 'Skipped'), ('withdrawn', 'Withdrawn')], default='open', max_length=10)),
+                ('revision', models.PositiveIntegerField(default=0)),
+                ('last_request', models.CharField(blank=True, max_length=64)),
+                ('seconds', models.FloatField(default=0)),
+                ('skip_reason', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+                ('draft', models.JSONField(default=dict)),
+                ('entry', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='annotation.entry')),
+                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='annotation.item')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Member',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -137,6 +154,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Inquiry',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start', models.PositiveIntegerField(null=True)),
+                ('end', models.PositiveIntegerField(null=True)),
+                ('question', models.TextField()),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('answer', models.TextField(blank=True)),
+                ('answered_at', models.DateTimeField(null=True)),
+                ('assignment', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='inquiries', to='annotation.assignment')),
+                ('answered_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotation.member')),
+            ],
+        ),
+        migrations.CreateModel(
             name='GuidelineVersion',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -147,23 +178,10 @@ class Migration(migrations.Migration):
                 ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotation.member')),
             ],
         ),
-        migrations.CreateModel(
-            name='Assignment',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('purpose', models.CharField(choices=[('blind', 'Blind'), ('practice', 'Practice'), ('second_look', 'Second Look'), ('assisted', 'Assisted'), ('imported', 'Imported')], default='blind', max_length=12)),
-                ('state', models.CharField(choices=[('open', 'Open'), ('submitted', 'Submitted'), ('skipped', 'Skipped'), ('withdrawn', 'Withdrawn')], default='open', max_length=10)),
-                ('revision', models.PositiveIntegerField(default=0)),
-                ('last_request', models.CharField(blank=True, max_length=64)),
-                ('seconds', models.FloatField(default=0)),
-                ('skip_reason', models.TextField(blank=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
-                ('draft', models.JSONField(default=dict)),
-                ('entry', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='annotation.entry')),
-                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='annotation.item')),
-                ('member', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='annotation.member')),
-            ],
+        migrations.AddField(
+            model_name='assignment',
+            name='member',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='annotation.member'),
         ),
         migrations.AddField(
             model_name='item',
@@ -262,6 +280,21 @@ class Migration(migrations.Migration):
             model_name='guidelineversion',
             name='project',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='guideline_versions', to='annotation.project'),
+        ),
+        migrations.CreateModel(
+            name='Draw',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(blank=True, max_length=200)),
+                ('recipe', models.JSONField()),
+                ('staffing', models.JSONField()),
+                ('sample', models.JSONField(null=True)),
+                ('fingerprint', models.CharField(blank=True, max_length=200)),
+                ('batch', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='draw', to='annotation.batch')),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotation.job')),
+                ('lexicon_version', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotation.lexiconversion')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='draws', to='annotation.project')),
+            ],
         ),
         migrations.AddField(
             model_name='batch',
@@ -385,6 +418,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='note',
             index=models.Index(fields=['project', 'text_hash'], name='annotation__project_adfaa9_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='note',
+            index=models.Index(fields=['project', 'type'], name='annotation__project_390a5e_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='note',
+            index=models.Index(fields=['project', 'site'], name='annotation__project_71674f_idx'),
         ),
         migrations.AddConstraint(
             model_name='note',

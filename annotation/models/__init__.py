@@ -6,9 +6,11 @@ from annotation.models.batch import Entry as Entry
 from annotation.models.batch import KeptPlace as KeptPlace
 from annotation.models.batch import PoolMember as PoolMember
 from annotation.models.batch import Purpose as Purpose
+from annotation.models.draw import Draw as Draw
 from annotation.models.exposure import Exposure as Exposure
 from annotation.models.gold import GoldItem as GoldItem
 from annotation.models.gold import GoldSet as GoldSet
+from annotation.models.inquiry import Inquiry as Inquiry
 from annotation.models.item import Item as Item
 from annotation.models.job import Job as Job
 from annotation.models.member import Invitation as Invitation

@@ -24,4 +24,4 @@ class Note(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_note_a_key")]
-        indexes = [models.Index(fields=["project", "text_hash"])]
+        indexes = [models.Index(fields=["project", column]) for column in ("text_hash", "type", "site")]

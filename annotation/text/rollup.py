@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from annotation.text.markup import Markup
 from annotation.text.scheme import NO, NOT_ASSERTED, YES, Label, Scheme
 
@@ -11,13 +13,16 @@ class RollUp:
 
     def __init__(self, scheme: Scheme) -> None:
         self._labels = {label.id: label for label in scheme.labels}
+        self._coarse = {label.id for label in scheme.labels if label.coarse}
         self._questions = {question.id for question in scheme.questions}
         usual = {attribute.id for attribute in scheme.attributes if attribute.meaning in NOT_ASSERTED}
         self._blockers = {
             label.id: usual if label.unless is None else set(label.unless) for label in scheme.labels
         }
         self._gives = {label.id: self._lineage(label) for label in scheme.labels}
-        self._needs: dict[str, set[str]] = {label.id: set() for label in scheme.labels if not label.merged_into}
+        self._needs: dict[str, set[str]] = {
+            label.id: set() for label in scheme.labels if not label.merged_into
+        }
         for label in scheme.labels:
             if not label.coarse and not label.merged_into:
                 for given in self._gives[label.id]:
@@ -28,10 +33,22 @@ class RollUp:
         """The label that stands for this one after any merges."""
         return self._gives[label_id][0] if label_id in self._gives else label_id
 
+    def after_merges(self, markup: Markup) -> Markup:
+        return replace(
+            markup,
+            spans=tuple(replace(span, label=self.current(span.label)) for span in markup.spans),
+            events=tuple(replace(event, label=self.current(event.label)) for event in markup.events),
+            reviewed=tuple(dict.fromkeys(map(self.current, markup.reviewed))),
+        )
+
     def presence(self, markup: Markup) -> dict[str, bool]:
         """Whether the item has each fine and coarse label. An unreviewed label is left out."""
         reviewed = {self.current(label) for label in markup.reviewed}
         found = {label: False for label, needs in self._needs.items() if needs and needs <= reviewed}
+        # A label that was split since still stands for all its parts, though not for any one of them.
+        for split in self._coarse & reviewed:
+            covered = reviewed | self._needs[split]
+            found.update((label, False) for label in self._gives[split] if self._needs[label] <= covered)
         on_triggers = {event.trigger: event.attributes for event in markup.events if event.attributes}
         for span in markup.spans:
             blockers = self._blockers.get(self.current(span.label))

@@ -1,0 +1,49 @@
+"""Amending the guideline from a decision, and knowing who has read the changes."""
+
+from annotation.actions.versions import save_guideline
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.models import GuidelineVersion, Member, Project
+from annotation.text.guideline import Guideline, with_rule
+from annotation.writing import write
+
+MAX_RULE = 2_000
+
+
+@write()
+def add_rule(*, by: Actor, rule: str, label_id: str = "") -> GuidelineVersion:
+    """Add to the newest version, so that two people's rules never overwrite each other."""
+    by.require("researcher", "adjudicator")
+    if not 0 < len(rule.strip()) <= MAX_RULE:
+        raise UserError(f"Write the rule, in at most {MAX_RULE:,} characters.")
+    project = Project.objects.select_for_update(no_key=True).get(pk=by.project.pk)
+    part = project.scheme.label(label_id) or project.scheme.question(label_id)
+    if label_id and part is None:
+        raise UserError("The scheme has no such label or question.")
+    summary = f"Added a rule on {part.name}" if part else "Added a rule"
+    return save_guideline(by=by, guideline=with_rule(project.guideline, rule, label_id), summary=summary)
+
+
+def has_unread_changes(by: Actor) -> bool:
+    """Someone who has read no version is shown the whole guideline, if there is one."""
+    version = by.project.guideline_version
+    if by.member is None or version is None or by.member.guideline_read >= version.number:
+        return False
+    return version.guideline != last_read(by)
+
+
+def last_read(by: Actor) -> Guideline:
+    number = by.member.guideline_read if by.member else 0
+    version = by.project.guideline_versions.filter(number=number).first() if number else None
+    return version.guideline if version else Guideline()
+
+
+@write()
+def mark_read(*, by: Actor, number: int) -> None:
+    """`number` is the version that was on screen, which may no longer be the newest."""
+    member = by.require_member("researcher", "annotator", "adjudicator")
+    if not by.project.guideline_versions.filter(number=number).exists():
+        raise UserError("The guideline has no such version.")
+    if Member.objects.filter(pk=member.pk, guideline_read__lt=number).update(guideline_read=number):
+        member.guideline_read = number
+        by.audit("read guideline", version=number)

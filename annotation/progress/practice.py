@@ -1,0 +1,39 @@
+"""How each trainee stands in a practice batch."""
+
+from typing import NamedTuple
+
+from annotation.agreement.marking import Marking, mark, score
+from annotation.models import Assignment, Batch, Member
+from annotation.text.markup import Markup
+from annotation.text.scheme import Scheme
+
+
+class Standing(NamedTuple):
+    done: int
+    total: int
+    score: float | None
+    pass_mark: float | None
+
+    @property
+    def is_finished(self) -> bool:
+        return self.done >= self.total
+
+    @property
+    def reaches_pass_mark(self) -> bool:
+        return self.is_finished and (self.total == 0 or (self.score or 0) >= (self.pass_mark or 0))
+
+
+def marking_of(assignment: Assignment, scheme: Scheme) -> Marking:
+    """The first submission counts, since the answer is shown after it. A skip marks nothing."""
+    gold = Markup.from_json(assignment.entry.reference or {})
+    first = min(assignment.submissions.all(), key=lambda submission: submission.pk, default=None)
+    own = first.markup if first else Markup(reviewed=gold.reviewed)
+    return mark(own, gold, assignment.item.note.text, scheme)
+
+
+def standing_of(member: Member, batch: Batch, scheme: Scheme) -> Standing:
+    finished = (Assignment.State.SUBMITTED, Assignment.State.SKIPPED)
+    work = Assignment.objects.filter(member=member, entry__batch=batch, state__in=finished)
+    work = work.select_related("entry", "item__note").prefetch_related("submissions")
+    markings = [marking_of(assignment, scheme) for assignment in work]
+    return Standing(len(markings), batch.entries.count(), score(markings), batch.pass_mark)
