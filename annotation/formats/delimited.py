@@ -21,6 +21,8 @@ class Row(NamedTuple):
     problem: str = ""
     # How many cells were absent from the end of the row, and are given as empty.
     missing: int = 0
+    # Whether the row's last cell ends with a quotation mark.
+    quoted: bool = False
 
 
 def delimited_rows(file: IO[str], name: str, separator: str, *, padded: bool = False) -> Iterator[Row]:
@@ -42,7 +44,7 @@ def delimited_rows(file: IO[str], name: str, separator: str, *, padded: bool = F
                 problem = "A quotation mark opens a cell and is not closed, or is not doubled inside it."
         if any(not line.isascii() and _UNDECODED.search(line) for line in lines.taken):
             problem = "The row is in another encoding than the rest of the file. Save the file as UTF-8."
-        yield Row(number, cells, problem)
+        yield Row(number, cells, problem, 0, lines.taken[-1][-3:].rstrip().endswith('"'))
 
 
 class _Lines:

@@ -2,15 +2,16 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import ijson
 import msgspec
 
 from annotation.errors import UserError
 from annotation.formats import limits
+from annotation.formats.records import Report
 from annotation.formats.sources import Source
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -20,6 +21,7 @@ _LIST_KEY = re.compile(rb'"(\w+)"\s*:\s*\[\s*\{')
 _DEPTH = 100
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 
 class JsonRecords:
@@ -102,3 +104,24 @@ class JsonRecords:
             limit = limits.size(limits.RECORD_BYTES)
             raise UserError(f"{self._source.name} has a record of over {limit}, which is the limit.")
         return block
+
+
+def each_record(
+    sources: Sequence[Source], report: Report, shape: type[T], inside: str = ""
+) -> Iterator[tuple[Source, int, T]]:
+    """The records of these files that have the shape. The others go into the report."""
+    files = [source for source in sources if source.suffix in SUFFIXES or len(sources) == 1]
+    for done, source in enumerate(files):
+        records = JsonRecords(source, inside)
+        try:
+            for number, record in records:
+                report.progress((done + min(records.position / max(source.size, 1), 1)) / len(files))
+                try:
+                    shaped = msgspec.convert(record, shape)
+                except msgspec.ValidationError as error:
+                    fault = "it is not valid JSON" if record is None else str(error).replace("`$.", "`")
+                    report.left_out(source.name, number, f"The record cannot be read: {fault}.")
+                else:
+                    yield source, number, shaped
+        except UserError as error:
+            report.left_out(source.name, 0, str(error))

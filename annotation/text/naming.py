@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from annotation.errors import UserError
-from annotation.text.markup import ON, Markup, Span
+from annotation.text.markup import ON, Event, Markup, Relation, Span
 from annotation.text.scheme import NO, YES, Attribute, Axis, Label, Part, Question, RelationType, Scheme
 
 P = TypeVar("P", Label, Attribute, RelationType, Question)
@@ -32,9 +33,17 @@ def loose(name: str) -> str:
     return " ".join(name.replace("_", " ").casefold().split())
 
 
+@lru_cache(maxsize=4096)
 def meaning_of(name: str) -> Axis | None:
     words = loose(re.sub(r"(?<=[a-z])(?=[A-Z])|-", " ", name)).removeprefix("is ")
     return next((axis for axis, names in _MEANINGS.items() if words in names.split("|")), None)
+
+
+def axis_of(attribute: Attribute, value: str) -> Axis | None:
+    """What an attribute says of its span. Other tools write "Assertion: Negated" or "Negation: true"."""
+    if attribute.meaning or not attribute.values:
+        return attribute.meaning
+    return meaning_of(attribute.name if value.casefold() in (ON, "true") else value)
 
 
 def unique_id(name: str, taken: Iterable[str]) -> str:
@@ -44,6 +53,11 @@ def unique_id(name: str, taken: Iterable[str]) -> str:
         number += 1
         candidate = f"{name}_{number}"
     return candidate
+
+
+def bearers(markup: Markup) -> tuple[Span | Event | Relation, ...]:
+    """The parts that can have attributes and a comment."""
+    return (*markup.spans, *markup.events, *markup.relations)
 
 
 def renamed(markup: Markup, name: Callable[[Any, str], str], reviewed: tuple[str, ...]) -> Markup:
@@ -101,6 +115,12 @@ class GrowingScheme:
         self._exact = {(type(part), part.name): part.id for part in by_age}
         # Only the project's own parts match loosely: a file's "Drug" and "DRUG" may be two things.
         self._loose = {(type(part), loose(part.name)): part.id for part in by_age}
+        self._spellings = {
+            (attribute.id, loose(value)): value
+            for attribute in scheme.attributes
+            if len(set(map(loose, attribute.values))) == len(attribute.values)
+            for value in attribute.values
+        }
         self._invented: set[str] = set()
         self._added: list[str] = []
         self._new_values: list[str] = []
@@ -155,6 +175,9 @@ class GrowingScheme:
 
     def to_ids(self, markup: Markup) -> Markup:
         converted = renamed(markup, self.id_of, ())
+        for bearer in bearers(converted):
+            for id, value in bearer.attributes.items():
+                bearer.attributes[id] = self._spellings.get((id, loose(value)), value)
         answers = {id: self._answers(id, given) for id, given in converted.answers.items()}
         self._make_room(converted)
         kinds: tuple[Any, ...] = (Label, RelationType, Question)
@@ -219,8 +242,7 @@ class GrowingScheme:
         for label in set(labels.values()):
             if self._parts[label].coarse:
                 self._change(label, coarse=False)
-        bearers: Iterable[Span | Any] = (*markup.spans, *markup.events, *markup.relations)
-        for bearer in bearers:
+        for bearer in bearers(markup):
             for id, value in bearer.attributes.items():
                 self._allow_attribute(self._parts[id], value, labels.get(bearer.id))
         for event in markup.events:

@@ -1,0 +1,148 @@
+"""UIMA CAS XMI, as INCEpTION and WebAnno export it, read by dkpro-cassis.
+
+The type system is often lost on the way, and a project's own layers are in no standard one, so it is
+worked out from the file.
+"""
+
+import io
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.formats import limits, xml_files
+from annotation.formats.building import MarkupBuilder, settings
+from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.sources import Source
+from annotation.formats.xml_files import Element
+from annotation.text.markup import Equivalence, Normalisation, Relation, Span
+
+_XMI_ID = "{http://www.omg.org/XMI}id"
+# The tool's bookkeeping, and the grammar that it adds by itself.
+_NOT_LAYERS = re.compile(
+    r"uima\.|.*\.(segmentation|metadata|lexmorph|syntax|transform)\.type\.|.*\.api\.type\."
+)
+_LABEL_FEATURES = ("value", "label", "Label", "referenceType", "tag")
+_IDENTIFIERS = ("identifier", "entityID", "cui", "CUI")
+_REFERENCES = ("Governor", "Dependent", "next", "first")
+# In a project's export: annotation/NOTE/USER.zip/USER.xmi.
+_IN_PROJECT = re.compile(r"(?:.*/)?(annotation|curation)/([^/]+?)(?:\.txt)?/([^/]+?)\.(?:zip/.*|xmi)")
+
+
+def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
+    def read_file(source: Source) -> Iterator[Document]:
+        kind = xml_files.root_name(source)
+        place = _IN_PROJECT.fullmatch(source.name)
+        if kind == "typeSystemDescription" and len(sources) == 1:
+            raise UserError(f"{source.name} only describes layers. Give the XMI files that hold the notes.")
+        if kind == "typeSystemDescription" or source.stem == "INITIAL_CAS":
+            return
+        root = xml_files.parse(source)
+        cas = _load(source, root)
+        title, user = (next(iter(root.xpath(f"*/@{name}")), "") for name in ("documentTitle", "documentId"))
+        name = place[2] if place else title if title and user == source.stem else source.stem
+        note = NoteRecord(str(name).removesuffix(".txt"), "", cas.sofa_string or "", file=source.name)
+        builder = MarkupBuilder(note, report)
+        lines = {element.get(_XMI_ID): element.sourceline for element in root}
+        for structure in sorted(cas.select_all_fs(), key=lambda found: int(found.xmiID)):
+            if not _NOT_LAYERS.match(structure.type.name):
+                _take(structure, lines.get(str(structure.xmiID), 0), builder)
+        # cassis has turned UIMA's UTF-16 offsets into code points.
+        markup = builder.build(iter([int]))
+        curated = bool(place and place[1] == "curation")
+        yield Document(note, markup, place[3] if place else "", all_labels=True, curated=curated)
+
+    return xml_files.each_file(sources, report, read_file)
+
+
+def _type_name(element: Element) -> str:
+    package, _, name = element.tag.removeprefix("{http:///").rpartition(".ecore}")
+    return f"{package.replace('/', '.')}.{name}"
+
+
+def _load(source: Source, root: Element) -> Any:
+    import cassis
+
+    links = {
+        element.get(_XMI_ID)
+        for element in root
+        if "target" in element.attrib and "begin" not in element.attrib
+    }
+    values: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for element in root:
+        features = values[_type_name(element)]
+        for name, value in element.items():
+            features[name].append(value)
+        for child in element:
+            features[f"[]{child.tag}"].append("")
+    types = cassis.TypeSystem()
+    try:
+        for name, features in values.items():
+            if name.startswith("uima.") or not (name.endswith("Link") or not _NOT_LAYERS.match(name)):
+                continue
+            placed = "begin" in features or "end" in features
+            base = "tcas.Annotation" if placed else "cas.AnnotationBase" if "sofa" in features else "cas.TOP"
+            layer = types.create_type(name, f"uima.{base}")
+            for feature, seen in features.items():
+                if feature in (_XMI_ID, "sofa", "begin", "end") or f"[]{feature}" in features:
+                    continue
+                kind = "StringArray" if feature.startswith("[]") else "String"
+                if feature in _REFERENCES or (feature == "target" and not placed):
+                    kind = "TOP"
+                elif any(seen) and all(set(value.split()) <= links for value in seen):
+                    kind = "FSArray"
+                types.create_feature(layer, feature.removeprefix("[]"), f"uima.cas.{kind}")
+        with warnings.catch_warnings(action="ignore"):
+            return cassis.load_cas_from_xmi(
+                io.BytesIO(source.read(limits.WHOLE_FILE_BYTES)), types, lenient=True
+            )
+    except Exception:
+        # cassis raises whatever a malformed file happens to cause, and its message can quote the file.
+        raise UserError(f"{source.name} is not a CAS that dkpro-cassis can read.") from None
+
+
+def _take(structure: Any, line: int, builder: MarkupBuilder) -> None:
+    id, layer = str(structure.xmiID), structure.type.short_name
+    features = {feature.name: structure.get(feature.name) for feature in structure.type.features}
+    words: list[tuple[str, object]] = []
+    for name, value in features.items():
+        elements = getattr(value, "elements", None) or ()
+        links = [link for link in elements if getattr(link, "target", None) is not None]
+        for link in links:
+            role = getattr(link, "role", None) or name
+            builder.add(Relation(str(link.xmiID), role, id, str(link.target.xmiID)), line)
+        # cassis renames the features "type" and "self".
+        shown = name.removesuffix("_")
+        words.append(
+            (shown, value if isinstance(value, str) else "; ".join(e for e in elements if isinstance(e, str)))
+        )
+    attributes = settings(words)
+    if features.get("first") is not None:
+        builder.add(Equivalence(layer, tuple(_chain(features["first"]))), line)
+        return
+    if not hasattr(structure, "begin") or structure.begin == structure.end == 0:
+        builder.comments += [f"{layer} {name}: {value}" for name, value in attributes.items()]
+        return
+    label = next((attributes.pop(name) for name in _LABEL_FEATURES if name in attributes), layer)
+    comment = attributes.pop("comment", "")
+    for name in _IDENTIFIERS:
+        if name in attributes:
+            builder.add(Normalisation(f"{id} {name}", id, name, attributes.pop(name)), line)
+    source, target = features.get("Governor"), features.get("Dependent")
+    if source is not None and target is not None:
+        builder.add(
+            Relation(id, label, str(source.xmiID), str(target.xmiID), attributes=attributes, comment=comment),
+            line,
+        )
+    else:
+        builder.add(Span(id, label, ((structure.begin or 0, structure.end or 0),), attributes, comment), line)
+
+
+def _chain(link: Any) -> Iterator[str]:
+    seen = set()
+    while link is not None and link.xmiID not in seen:
+        seen.add(link.xmiID)
+        yield str(link.xmiID)
+        link = getattr(link, "next", None)

@@ -1,0 +1,105 @@
+"""Spreadsheets with a row for each note and a column for each person's answers, or for each question."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from annotation.errors import UserError
+from annotation.formats.exporting import Export
+from annotation.formats.note_columns import MISSING, USUAL_NAMES
+from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.sources import Source
+from annotation.formats.spreadsheets import Cell, unguarded, write_csv, write_xlsx
+from annotation.formats.tables import open_table
+from annotation.text.markup import Markup
+from annotation.text.naming import loose
+from annotation.text.rollup import RollUp
+from annotation.text.scheme import NO, YES, Question
+
+# "None" and "N/A" are answers that people give; the others are how programs write a blank.
+_BLANK = {loose(word) for word in MISSING - {"None", "N/A"}}
+_YES_NO = dict.fromkeys(("y", "true", "1"), YES) | dict.fromkeys(("n", "false", "0"), NO)
+
+
+def read(
+    source: Source,
+    question: Question,
+    report: Report,
+    *,
+    id_column: str = "",
+    annotators: Sequence[str] = (),
+    gold: str = "",
+) -> Iterator[Document]:
+    """A document for each filled cell, with no text. Those of the gold column are `curated`."""
+    spelt = (_YES_NO if question.answers == (YES, NO) else {}) | {loose(a): a for a in question.answers}
+
+    def answer(cell: str) -> str:
+        cell = re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(cell.replace("\x00", " ").split()))
+        if loose(cell) in _BLANK and loose(cell) not in spelt:
+            report.tally("Cells such as NA or NULL, taken as blank", bool(cell))
+            return ""
+        return spelt.setdefault(loose(cell), cell)
+
+    with open_table(source, [*USUAL_NAMES["id"], id_column, *annotators, gold]) as table:
+        id_at = table.column(id_column) if id_column else table.find(*USUAL_NAMES["id"])
+        if id_at is None:
+            raise UserError(
+                f"{table.name} has no column of note ids; name it with --id. {table.columns_sentence()}"
+            )
+        columns = [(table.column(name), name) for name in annotators] + (
+            [(table.column(gold), "")] if gold else []
+        )
+        if len({id_at, *(table.column(name) for name in annotators)}) <= len(annotators):
+            raise UserError("Each annotator needs a column of their own, which is not that of the note ids.")
+        for row in table.rows:
+            report.progress(table.progress())
+            note = NoteRecord(unguarded(row.cells[id_at].strip()), "", "", file=source.name, line=row.number)
+            if row.problem or note.note_id in MISSING:
+                report.left_out(source.name, row.number, row.problem or "The row has no note id.")
+                continue
+            for index, annotator in columns:
+                cell = unguarded(row.cells[index].strip())
+                several = question.kind == "several_of" and loose(cell) not in spelt
+                given = tuple(filter(None, map(answer, cell.split(";") if several else [cell])))
+                if given or cell == ";":
+                    yield Document(
+                        note, Markup(answers={question.name: given}), annotator, curated=not annotator
+                    )
+
+
+def _table(export: Export, with_text: bool) -> tuple[list[str], Iterator[list[Cell]]]:
+    rollup = RollUp(export.scheme)
+    targets = [*export.scheme.questions, *(label for label in export.scheme.labels if not label.merged_into)]
+    header = ["note_id", "patient_id", "note_date", "note_type", "site"]
+    if targets:
+        header += ["split", "sentence", *(target.name for target in targets)]
+    header += [*export.columns, *["text"] * with_text]
+
+    def rows() -> Iterator[list[Cell]]:
+        for document in export.documents:
+            note, (start, end) = document.note, document.sentence or (0, len(document.note.text))
+            export.count_losses(document.markup, ("answers",))
+            row: list[Cell] = [note.note_id, note.patient_id, str(note.date or ""), note.type, note.site]
+            if targets:
+                values = rollup.values(document.markup)
+                row += [document.split, f"{start} to {end}" if document.sentence else ""]
+                # A blank means not looked for, so a lone semicolon stands for "none of them".
+                row += [("; ".join(values[t.id]) or ";") if t.id in values else "" for t in targets]
+            yield [
+                *row,
+                *(note.columns.get(name, "") for name in export.columns),
+                *[note.text[start:end]] * with_text,
+            ]
+
+    return header, rows()
+
+
+def write_as_csv(export: Export, path: Path, *, with_text: bool = True) -> None:
+    write_csv(path, *_table(export, with_text))
+
+
+def write_as_xlsx(export: Export, path: Path, *, with_text: bool = True) -> None:
+    sheets = {"Notes": _table(export, with_text)}
+    if export.datasheet:
+        sheets["Datasheet"] = (["Datasheet"], ([line] for line in export.datasheet.splitlines()))
+    export.report.tally("Cells cut to the 32,767 characters that Excel allows", write_xlsx(path, sheets))
