@@ -14,6 +14,10 @@ home.make_private(HOME)
 IS_DEMO = home.is_demo(HOME)
 # The demo takes nothing from a real deployment: not its database, its broker or its address.
 _environment = {} if IS_DEMO else {name: value for name, value in os.environ.items() if value}
+# A container's secrets come as files.
+for _name in ("DATABASE_URL", "REDIS_URL", "GOLDNOTE_SECRET_KEY", "GOLDNOTE_OIDC_SECRET"):
+    if _file := _environment.get(f"{_name}_FILE"):
+        _environment[_name] = Path(_file).read_text().strip()
 
 
 def _is_on(name: str) -> bool:
@@ -100,7 +104,11 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 DATABASES: dict[str, Any]
 if "DATABASE_URL" in _environment:
-    DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
+    DATABASES = {
+        "default": dj_database_url.parse(
+            _environment["DATABASE_URL"], conn_max_age=600, conn_health_checks=True
+        )
+    }
 else:
     DATABASES = {
         "default": {

@@ -9,13 +9,15 @@ os.environ["GOLDNOTE_HOME"] = _home
 # A real deployment's variables never reach the tests, nor the servers that they start.
 for _name in ("DATABASE_URL", "REDIS_URL", "GOLDNOTE_URL"):
     os.environ.pop(_name, None)
-if os.environ.get("GOLDNOTE_TEST_STACK") == "postgresql":
-    os.environ["DATABASE_URL"] = os.environ["GOLDNOTE_TEST_DATABASE_URL"]
 
 from goldnote.settings import *  # noqa: E402, F403
 from goldnote.settings import DATABASES, HOME  # noqa: E402
 
-if not os.environ.pop("DATABASE_URL", None):
+if os.environ.get("GOLDNOTE_TEST_STACK") == "postgresql":
+    # `tests.stacks` starts the server, and fills in its port.
+    _server = {"NAME": "postgres", "USER": "goldnote", "HOST": "127.0.0.1", "PORT": 1}
+    DATABASES["default"] = {"ENGINE": "django.db.backends.postgresql", **_server}
+else:
     # A file, so that a live server's threads each have a connection of their own.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "tests.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"

@@ -1,0 +1,67 @@
+"""A pytest plug-in for the two stacks.
+
+With GOLDNOTE_TEST_STACK=postgresql, the tests that use the database run on a private PostgreSQL, and
+the rest are left out.
+"""
+
+import os
+
+import pytest
+from django.conf import settings
+
+from tests import services
+
+ON_POSTGRESQL = os.environ.get("GOLDNOTE_TEST_STACK") == "postgresql"
+_DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup", "stack"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_collection_modifyitems(config, items):
+    if ON_POSTGRESQL:
+        items[:] = [
+            item
+            for item in items
+            if item.get_closest_marker("django_db") or _DATABASE_FIXTURES.intersection(item.fixturenames)
+        ]
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("no_skips") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    if not services.INITDB:
+        pytest.skip("needs PostgreSQL")
+    with services.PostgreSQL() as server:
+        yield server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _database_server(request):
+    if ON_POSTGRESQL:
+        settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgresql").port
+
+
+@pytest.fixture
+def redis_server():
+    if not services.REDIS_SERVER:
+        pytest.skip("needs Redis")
+    with services.Redis() as server:
+        yield server
+
+
+@pytest.fixture
+def stack(request):
+    """The variables that put a `goldnote` subprocess on the stack under test."""
+    if not ON_POSTGRESQL:
+        return {}
+    return {
+        "DATABASE_URL": request.getfixturevalue("postgresql").new_database(),
+        "REDIS_URL": request.getfixturevalue("redis_server").url,
+    }
