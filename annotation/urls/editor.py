@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-pages: list[URLPattern] = []
+from annotation.views import items
+
+pages: list[URLPattern] = [path("items/<int:item_id>/", items.item_page, name="item")]
 api: list[URLPattern] = []

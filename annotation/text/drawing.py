@@ -1,0 +1,58 @@
+"""What the pages draw on a note, and in which colours."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from annotation.text.markup import Range, Record
+from annotation.text.scheme import Scheme
+
+# Okabe and Ito's colours, then some of Paul Tol's: both sets stay apart under colour blindness.
+PALETTE = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+    *("#999933", "#332288", "#44aa99", "#882255", "#c9b400", "#aa4499"),
+)
+FOR, AGAINST = "#e69f00", "#0072b2"
+
+
+class Mark(Record, frozen=True):
+    """A highlight. With a name, it has a label above it."""
+
+    ranges: tuple[Range, ...]
+    name: str = ""
+    colour: str = ""
+    # Shown on hover.
+    hint: str = ""
+    # "muted" is struck out, "offered" is dashed, and "term" is plain yellow.
+    look: Literal["", "muted", "offered", "term", "against"] = ""
+    # From 0 to 1: how deep the colour is.
+    strength: float | None = None
+
+
+def evidence_marks(evidence: Iterable[tuple[int, int, float]]) -> list[Mark]:
+    """(start, end, weight), shaded by weight. Evidence against is blue, and underlined."""
+    pieces = sorted(evidence, key=lambda piece: -abs(piece[2]))
+    return [
+        Mark(
+            ((start, end),),
+            colour=FOR if weight > 0 else AGAINST,
+            look="" if weight > 0 else "against",
+            hint=f"Weight {weight:+.2g}",
+            strength=abs(weight / pieces[0][2]),
+        )
+        for start, end, weight in pieces
+        if weight
+    ]
+
+
+def label_colours(scheme: Scheme) -> dict[str, str]:
+    """Each label's own colour, or else one by its place, which retiring another does not change."""
+    fine_first = sorted(scheme.labels, key=lambda label: label.coarse)
+    return {label.id: label.colour or PALETTE[place % len(PALETTE)] for place, label in enumerate(fine_first)}
+
+
+def coloured(scheme: Scheme) -> dict[str, Any]:
+    """The scheme as a page's script takes it."""
+    record, colours = scheme.to_json(), label_colours(scheme)
+    for label in record.get("labels", ()):
+        label["colour"] = colours[label["id"]]
+    return record

@@ -1,0 +1,76 @@
+/** What to draw for a piece of markup. */
+
+/** @typedef {import("./scheme.js").Scheme} Scheme */
+
+/** Every span and event, by id, to the span that shows it. @param {Markup} markup */
+export function anchorsOf({ spans = [], events = [] }) {
+  return new Map([
+    ...spans.map((span) => /** @type {const} */ ([span.id, span.id])),
+    ...events.map((event) => /** @type {const} */ ([event.id, event.trigger])),
+  ]);
+}
+
+/** A span's attributes, with those of any event that it triggers. @param {Markup} markup @param {Span} span */
+export function attributesOf(markup, span) {
+  const events = markup.events?.filter((event) => event.trigger === span.id) ?? [];
+  return /** @type {Record<string, string>} */ (
+    Object.assign({}, span.attributes, ...events.map((event) => event.attributes))
+  );
+}
+
+/** @param {Span} span @param {Scheme} scheme @param {Markup} [markup] @returns {Mark} */
+export function markOf(span, scheme, markup = {}) {
+  const attributes = Object.entries(attributesOf(markup, span)).map(([id, value]) => scheme.describe(id, value));
+  const entries = markup.normalisations?.filter((entry) => entry.target === span.id) ?? [];
+  const notes = [span.comment, ...entries.map((entry) => `${entry.resource} ${entry.entry} ${entry.name ?? ""}`)];
+  const hint = notes.filter(Boolean).join("\n");
+  return {
+    id: span.id,
+    ranges: span.ranges,
+    name: [scheme.name(span.label), ...attributes].join(" · ") + (span.unsure ? " ?" : "") + (hint ? " *" : ""),
+    colour: scheme.label(span.label)?.colour,
+    hint: hint || undefined,
+  };
+}
+
+/**
+ * Relations, events' arguments and equivalences. The last two have no ids, so theirs are made here.
+ * @param {Markup} markup @param {Scheme} scheme @param {Markup} [whole] where the ends are
+ * @returns {Arc[]}
+ */
+export function arcsOf(markup, scheme, whole = markup) {
+  const { relations = [], events = [], equivalences = [] } = markup;
+  if (!relations.length && !events.length && !equivalences.length) return [];
+  const anchors = anchorsOf(whole);
+  /** @param {string} id @param {string} name @param {string} from @param {string} to */
+  const arc = (id, name, from, to) => ({ id, name, from: anchors.get(from) ?? from, to: anchors.get(to) ?? to });
+  return [
+    ...relations.map((link) => arc(link.id, scheme.name(link.label), link.source, link.target)),
+    ...events.flatMap((event) =>
+      (event.arguments ?? []).map(([role, part]) => arc(`${event.id} ${role} ${part}`, role, event.trigger, part)),
+    ),
+    ...equivalences.flatMap(({ label, members }) =>
+      members.slice(1).map((member, index) => arc(`* ${label} ${member}`, scheme.name(label), members[index], member)),
+    ),
+  ];
+}
+
+/** Spans never change in place, so an edit to one of thousands makes one new mark. @type {WeakMap<Span, [Scheme, Mark]>} */
+const made = new WeakMap();
+
+/** @param {Markup} markup @param {Scheme} scheme @returns {Picture} */
+export function pictureOf(markup, scheme) {
+  const dependent = new Set([
+    ...(markup.events ?? []).filter((event) => event.attributes).map((event) => event.trigger),
+    ...(markup.normalisations ?? []).map((entry) => entry.target),
+  ]);
+  const marks = (markup.spans ?? []).map((span) => {
+    if (dependent.has(span.id)) return markOf(span, scheme, markup);
+    const known = made.get(span);
+    if (known?.[0] === scheme) return known[1];
+    const mark = markOf(span, scheme);
+    made.set(span, [scheme, mark]);
+    return mark;
+  });
+  return { marks, arcs: arcsOf(markup, scheme) };
+}

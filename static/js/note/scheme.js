@@ -1,0 +1,83 @@
+/** A project's scheme, as the pages ask about it. */
+
+const NOT_ASSERTED = ["negated", "hypothetical", "other_person"];
+export const ON = "yes";
+
+export class Scheme {
+  /** @param {SchemeRecord} record @param {string[]} [asksAbout] the only parts that a top-up batch offers */
+  constructor({ labels = [], attributes = [], relations = [], questions = [] }, asksAbout = []) {
+    this.allLabels = new Map(labels.map((label) => [label.id, label]));
+    this.names = new Map([...labels, ...attributes, ...relations, ...questions].map((part) => [part.id, part.name]));
+    this.usualBlockers = attributes.filter((one) => NOT_ASSERTED.includes(one.meaning ?? "")).map((one) => one.id);
+    /** @param {SchemePart} part */
+    const offered = (part) => !part.retired && (!asksAbout.length || asksAbout.includes(part.id));
+    this.labels = labels.filter((label) => offered(label) && !label.coarse && !label.merged_into);
+    this.attributes = this.labels.length ? attributes.filter((attribute) => !attribute.retired) : [];
+    this.relations = relations.filter(offered);
+    this.questions = questions.filter(offered);
+  }
+
+  /** @param {string} id */
+  label(id) {
+    return this.allLabels.get(id);
+  }
+
+  /** @param {string} id */
+  name(id) {
+    return this.names.get(id) ?? id;
+  }
+
+  /** An attribute with its value, in words. @param {string} id @param {string} value */
+  describe(id, value) {
+    return value === ON ? this.name(id) : `${this.name(id)}: ${value}`;
+  }
+
+  /** A label's id after any merges, then its ancestors' ids. @param {string} id */
+  lineage(id) {
+    /** @type {Set<Label>} */
+    const seen = new Set();
+    for (let step = this.label(id); step && !seen.has(step); step = this.label(step.merged_into || step.parent || "")) {
+      seen.add(step);
+    }
+    return [...seen].filter((label) => !label.merged_into).map((label) => label.id);
+  }
+
+  /** An empty list allows any label, and a parent allows its children. @param {string[] | undefined} allowed @param {string} id */
+  allows(allowed, id) {
+    return !allowed?.length || [id, ...this.lineage(id)].some((step) => allowed.includes(step));
+  }
+
+  /** @param {string} id of a label */
+  attributesFor(id) {
+    return this.attributes.filter((attribute) => this.allows(attribute.labels, id));
+  }
+
+  /** @param {RelationType} relation @param {string} source @param {string} target ids of labels */
+  joins({ between = [], symmetric }, source, target) {
+    /** @param {string} from @param {string} to */
+    const fits = (from, to) => between.some(([sources, targets]) => this.allows(sources, from) && this.allows(targets, to));
+    return !between.length || fits(source, target) || (!!symmetric && fits(target, source));
+  }
+
+  /**
+   * The fine and coarse labels that spans give their item, by the server's rule.
+   * @param {Markup} markup
+   */
+  rollUp({ spans = [], events = [] }) {
+    const onTriggers = new Map(events.map((event) => [event.trigger, event.attributes]));
+    /** @type {Set<string>} */
+    const counted = new Set();
+    for (const span of spans) {
+      if (counted.has(span.label)) continue;
+      const blockers = this.label(this.lineage(span.label)[0])?.unless ?? this.usualBlockers;
+      if (!blockers.some((id) => span.attributes?.[id] || onTriggers.get(span.id)?.[id])) counted.add(span.label);
+    }
+    const given = new Set([...counted].flatMap((id) => this.lineage(id)));
+    return [...this.allLabels.values()].filter((label) => given.has(label.id));
+  }
+}
+
+/** @param {Question} question */
+export function answersOf(question) {
+  return question.answers ?? ["yes", "no"];
+}

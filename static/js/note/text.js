@@ -1,0 +1,130 @@
+/** A note's text, addressed in code points. This is the one place that knows of UTF-16. */
+
+// Scripts that are written without spaces are taken a character at a time.
+const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]`;
+const LETTER = String.raw`(?:(?!${UNSPACED})[\p{L}\p{N}][\p{M}\u00ad\u200c\u200d]*)`;
+const WORD = String.raw`${LETTER}(?:${LETTER}|(?<=\d)[.,](?=\d)|['’](?=\p{L}))*`;
+const SYMBOL = String.raw`\p{RI}{2}|\S(?:[\p{M}\p{Emoji_Modifier}\u{e0020}-\u{e007f}]|\u200d\S)*`;
+const TOKEN = new RegExp(`${WORD}|${SYMBOL}`, "gu");
+const STRAY_PUNCTUATION = /^[.,;:]$/;
+
+/**
+ * The first index from 0 to `count` that passes a test which, once passed, stays passed.
+ * @param {number} count @param {(index: number) => boolean} passes
+ */
+export function firstIndex(count, passes) {
+  let [low, high] = [0, count];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export class NoteText {
+  /** @type {Stretch[] | undefined} */
+  #words;
+  /** Where the characters that take two UTF-16 units are, in those units. */
+  #pairs;
+
+  /** @param {string} string */
+  constructor(string) {
+    this.string = string;
+    this.#pairs = Array.from(string.matchAll(/[\ud800-\udbff][\udc00-\udfff]/g), (match) => match.index);
+    this.length = string.length - this.#pairs.length;
+  }
+
+  /** @param {number} point */
+  toUnit(point) {
+    return point + firstIndex(this.#pairs.length, (index) => this.#pairs[index] - index >= point);
+  }
+
+  /** @param {number} unit */
+  toPoint(unit) {
+    return unit - firstIndex(this.#pairs.length, (index) => this.#pairs[index] >= unit);
+  }
+
+  /** @param {Stretch} stretch */
+  slice([start, end]) {
+    return this.string.slice(this.toUnit(start), this.toUnit(end));
+  }
+
+  /** The words on one line, shortened in the middle. @param {Stretch[]} ranges */
+  quote(ranges, limit = 80) {
+    const whole = ranges.map((range) => this.slice(range)).join(" … ");
+    const letters = [...whole.replace(/\s+/g, " ")];
+    if (letters.length > limit) letters.splice(limit >> 1, letters.length - limit, "…");
+    return letters.join("");
+  }
+
+  /** Words, and each symbol between them. */
+  get words() {
+    this.#words ??= Array.from(this.string.matchAll(TOKEN), (match) => this.#stretchOf(match));
+    return this.#words;
+  }
+
+  /** The first word that ends after a position. @param {number} point @returns {Stretch | undefined} */
+  wordAfter(point) {
+    return this.words[this.#indexAfter(point)];
+  }
+
+  /** The last word that starts before a position. @param {number} point @returns {Stretch | undefined} */
+  wordBefore(point) {
+    return this.words[this.#indexBefore(point)];
+  }
+
+  /** The letter at a position, with its accents, or the whole emoji. @param {number} point @returns {Stretch} */
+  characterAt(point) {
+    const found = new Intl.Segmenter().segment(this.string).containing(this.toUnit(point));
+    if (!found) return [point, point];
+    return [this.toPoint(found.index), this.toPoint(found.index + found.segment.length)];
+  }
+
+  /**
+   * A selection as it is kept: whole words or, if `exact`, whole characters; never with white space
+   * at an edge.
+   * @param {Stretch} stretch @returns {Stretch | undefined}
+   */
+  snap([start, end], exact = false) {
+    const { words } = this;
+    let [first, last] = [this.#indexAfter(start), this.#indexBefore(end)];
+    if (start >= end || first > last) return undefined;
+    if (exact) {
+      return [
+        Math.max(words[first][0], this.characterAt(start)[0]),
+        Math.min(words[last][1], this.characterAt(end - 1)[1]),
+      ];
+    }
+    while (first < last && STRAY_PUNCTUATION.test(this.slice(words[last]))) last--;
+    while (first < last && STRAY_PUNCTUATION.test(this.slice(words[first]))) first++;
+    return [words[first][0], words[last][1]];
+  }
+
+  /** Where a phrase stands as whole words, however it is spaced. @param {string} phrase */
+  occurrences(phrase, anyCase = true) {
+    const escaped = phrase.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+    if (!escaped) return [];
+    const pattern = new RegExp(escaped.replace(/\s+/g, "\\s+"), anyCase ? "giu" : "gu");
+    return Array.from(this.string.matchAll(pattern), (match) => this.#stretchOf(match)).filter(
+      ([start, end]) => this.wordAfter(start)?.[0] === start && this.wordBefore(end)?.[1] === end,
+    );
+  }
+
+  /** @param {RegExpExecArray} match @returns {Stretch} */
+  #stretchOf(match) {
+    return [this.toPoint(match.index), this.toPoint(match.index + match[0].length)];
+  }
+
+  /** @param {number} point */
+  #indexAfter(point) {
+    const { words } = this;
+    return firstIndex(words.length, (index) => words[index][1] > point);
+  }
+
+  /** @param {number} point */
+  #indexBefore(point) {
+    const { words } = this;
+    return firstIndex(words.length, (index) => words[index][0] >= point) - 1;
+  }
+}

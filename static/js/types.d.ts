@@ -1,0 +1,107 @@
+// The records that the server sends. Offsets are code points, and an absent field has its default.
+
+type Stretch = [start: number, end: number];
+
+interface Span {
+  id: string;
+  label: string;
+  ranges: Stretch[];
+  attributes?: Record<string, string>;
+  comment?: string;
+  unsure?: boolean;
+  sources?: number[];
+}
+
+interface Relation {
+  id: string;
+  label: string;
+  source: string;
+  target: string;
+  attributes?: Record<string, string>;
+}
+
+interface MarkupEvent {
+  id: string;
+  label: string;
+  trigger: string;
+  arguments?: [role: string, part: string][];
+  attributes?: Record<string, string>;
+}
+
+interface Markup {
+  spans?: Span[];
+  relations?: Relation[];
+  events?: MarkupEvent[];
+  normalisations?: { id: string; target: string; resource: string; entry: string; name?: string }[];
+  equivalences?: { label: string; members: string[] }[];
+  answers?: Record<string, string[]>;
+  comment?: string;
+}
+
+interface SchemePart {
+  id: string;
+  name: string;
+  key?: string;
+  retired?: boolean;
+}
+
+interface Label extends SchemePart {
+  colour: string;
+  parent?: string;
+  coarse?: boolean;
+  unless?: string[];
+  event_roles?: [role: string, labels: string[]][];
+  merged_into?: string;
+}
+
+interface Attribute extends SchemePart {
+  values?: string[];
+  labels?: string[];
+  meaning?: string;
+}
+
+interface RelationType extends SchemePart {
+  between?: [sources: string[], targets: string[]][];
+  symmetric?: boolean;
+}
+
+interface Question extends SchemePart {
+  kind?: "yes_no" | "one_of" | "several_of" | "ordinal";
+  answers?: string[];
+  prompt?: string;
+  required?: boolean;
+}
+
+interface SchemeRecord {
+  labels?: Label[];
+  attributes?: Attribute[];
+  relations?: RelationType[];
+  questions?: Question[];
+}
+
+/** Something drawn on the text. With a name, it has a label in a lane above its words. */
+interface Mark {
+  id: string;
+  ranges: Stretch[];
+  name?: string;
+  colour?: string;
+  /** CSS classes. */
+  look?: string;
+  /** Shown on hover. */
+  hint?: string;
+  /** From 0 to 1: how deep the colour is. */
+  strength?: number;
+}
+
+interface Arc {
+  id: string;
+  from: string;
+  to: string;
+  name: string;
+  look?: string;
+}
+
+interface Picture {
+  marks: Mark[];
+  arcs: Arc[];
+}
