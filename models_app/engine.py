@@ -88,6 +88,15 @@ class Engine(Protocol):
     def load(self, folder: Path) -> Predictor: ...
 
 
+def part_of(progress: Progress, start: float, end: float, name: str = "") -> Progress:
+    """Report a step's own progress as the stretch from `start` to `end` of the whole."""
+    return lambda share, step: progress(start + share * (end - start), f"{name}: {step}" if name else step)
+
+
+def silent(share: float, step: str) -> None:
+    """Progress that nobody is watching."""
+
+
 def engine_for(kind: Kind) -> Engine:
     """Import an engine only when it is needed, so that the web process stays small."""
     return cast(Engine, import_module(f"models_app.{kind}.engine"))

@@ -1,0 +1,159 @@
+"""Learning curves after Senders et al.: bootstrap draws of each size, scored on the same held-out items."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from annotation.errors import UserError
+from annotation.text.markup import Record
+from models_app.engine import Example, Kind, Progress, Settings, Training, part_of, silent
+from models_app.evaluation.folds import Trainer
+from models_app.evaluation.metrics import weighted_auc
+from models_app.evaluation.tuning import Budget, hold_back, tune_rows
+from models_app.examples import truth_of
+
+USUAL_SIZES = (25, 50, 100, 200, 400, 800, 1500, 3000)
+SMALLEST_SIZE, MOST_SIZES = 10, 30
+# A size passes only if this share of its draws could be trained: the mean of a lucky few would flatter it.
+TRAINED_SHARE = 0.8
+# More annotation pays if twice the items should add this much AUC.
+WORTHWHILE_GAIN = 0.005
+
+
+class Draw(Record, frozen=True, omit_defaults=False):
+    size: int
+    repeat: int
+    # Items are drawn with replacement, so fewer than `size` are different.
+    distinct: int
+    auc: float | None
+    # Why there is no AUC.
+    reason: str = ""
+
+
+def default_sizes(examples: int) -> list[int]:
+    return [size for size in USUAL_SIZES if size < 0.8 * examples] + [examples]
+
+
+def check_sizes(sizes: Sequence[int], examples: int) -> None:
+    if examples < SMALLEST_SIZE:
+        raise UserError(
+            f"A learning curve needs at least {SMALLEST_SIZE} training items, and there are {examples}."
+        )
+    if not 1 <= len(sizes) <= MOST_SIZES:
+        raise UserError(f"Give 1 to {MOST_SIZES} sizes, such as 50, 100, 200.")
+    if not all(SMALLEST_SIZE <= size <= examples for size in sizes):
+        raise UserError(
+            f"Each size must be from {SMALLEST_SIZE} to {examples}, the number of training items."
+        )
+
+
+class Curve:
+    """A draw depends only on the seed, its size and its number, so any worker can run any draw."""
+
+    def __init__(
+        self,
+        kind: Kind,
+        training: Training,
+        held_out: Sequence[Example],
+        settings: Settings,
+        tuning_trials: int = 0,
+    ) -> None:
+        self._truth = truth_of((example.answers for example in held_out), training.target)
+        if weighted_auc(self._truth, self._truth.astype(float)) is None:
+            raise UserError(
+                "A learning curve needs items with different answers to score on. Annotate more first."
+            )
+        if {example.patient for example in training.examples} & {example.patient for example in held_out}:
+            raise UserError("A learning curve cannot be scored on patients that it also learns from.")
+        self._pool = len(training.examples)
+        self._trainer = Trainer(
+            kind, replace(training, examples=[*training.examples, *held_out], validation=())
+        )
+        self._settings, self._tuning_trials = settings, tuning_trials
+
+    def rows(self, size: int, repeat: int) -> list[int]:
+        """The training examples of a draw."""
+        random = np.random.default_rng([self._trainer.training.seed, size, repeat])
+        return [int(row) for row in random.integers(self._pool, size=size)]
+
+    def draw(self, size: int, repeat: int, progress: Progress | None = None) -> Draw:
+        rows, settings, progress = self.rows(size, repeat), self._settings, progress or silent
+        seed = self._trainer.training.seed + repeat
+        tuning_share = self._tuning_trials / (self._tuning_trials + 1)
+        try:
+            if self._tuning_trials:
+                learn, score = hold_back(self._trainer.training, rows, seed)
+                budget = Budget(self._tuning_trials, minutes=float("inf"))
+                tuning = part_of(progress, 0, tuning_share)
+                settings = tune_rows(
+                    self._trainer, learn, score, settings, budget, tuning, seed=seed
+                ).settings
+            held_out = range(self._pool, self._pool + len(self._truth))
+            probabilities = self._trainer.probabilities(
+                rows, held_out, settings, seed, part_of(progress, tuning_share, 1)
+            )
+        except UserError as error:
+            return Draw(size, repeat, len(set(rows)), None, str(error))
+        return Draw(size, repeat, len(set(rows)), weighted_auc(self._truth, probabilities))
+
+
+def summarise(
+    draws: Iterable[Draw], goals: Sequence[float] = (0.95, 0.98), available: int | None = None
+) -> dict[str, Any]:
+    """Of any draws so far. "low" and "high" hold the middle 95% of a size's draws."""
+    by_size: dict[int, list[Draw]] = {}
+    for draw in sorted(draws, key=lambda draw: (draw.size, draw.repeat)):
+        by_size.setdefault(draw.size, []).append(draw)
+    points = [_point(size, found) for size, found in by_size.items()]
+    sound = [
+        point for point in points if point["draws"] >= TRAINED_SHARE * (point["draws"] + point["failed"])
+    ]
+    return {
+        "points": points,
+        "goals": [
+            {"auc": goal, "size": next((point["size"] for point in sound if point["auc"] >= goal), None)}
+            for goal in goals
+        ],
+        "advice": _advice(sound, available or max(by_size, default=0)),
+    }
+
+
+def _point(size: int, draws: list[Draw]) -> dict[str, Any]:
+    aucs = [draw.auc for draw in draws if draw.auc is not None]
+    low, high = np.quantile(aucs, [0.025, 0.975]).tolist() if len(aucs) > 1 else (None, None)
+    return {
+        "size": size,
+        "auc": fmean(aucs) if aucs else None,
+        "low": low,
+        "high": high,
+        "distinct": round(fmean(draw.distinct for draw in draws)),
+        "draws": len(aucs),
+        "failed": len(draws) - len(aucs),
+        "reason": next((draw.reason for draw in draws if draw.auc is None), ""),
+    }
+
+
+def _advice(points: list[dict[str, Any]], available: int) -> dict[str, Any]:
+    """Extends a power law through the error at the largest sizes, counted in distinct items."""
+    last = points[-3:]
+    if len(last) < 3 or last[-1]["distinct"] < 2 * last[0]["distinct"]:
+        message = "To tell whether more annotation would pay, draw three or more sizes that are well apart."
+        return {"pays": None, "message": message}
+    if 4 * last[-1]["size"] < available:
+        message = (
+            f"To tell whether more annotation would pay, draw a size nearer the {available:,} items you have."
+        )
+        return {"pays": None, "message": message}
+    errors = np.maximum([1 - point["auc"] for point in last], 1e-4)
+    slope = min(np.polyfit(np.log([point["distinct"] for point in last]), np.log(errors), 1)[0], 0)
+    now = errors[-1] * (available / last[-1]["distinct"]) ** slope
+    gain = float(now * (1 - 2**slope))
+    pays = gain >= WORTHWHILE_GAIN
+    message = (
+        f"More annotation is {'likely' if pays else 'unlikely'} to pay: going from {available:,} to "
+        f"{2 * available:,} training items should add about {gain:.3f} AUC, if the curve keeps its shape."
+    )
+    return {"pays": pays, "gain": gain, "message": message}

@@ -1,0 +1,161 @@
+"""From probabilities to answers: thresholds, combinations of models, and roll-up to notes and patients."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation.errors import UserError
+from models_app.engine import Probabilities, Target
+from models_app.examples import Truth
+
+# One number for the positive answer (or for each, if several can hold), or a number for each named answer.
+Thresholds = float | Mapping[str, float] | None
+Key = TypeVar("Key", bound=Hashable)
+
+_POSITIVE = frozenset({"yes", "y", "1", "true", "positive", "pos", "present"})
+_NEGATIVE = frozenset({"no", "n", "0", "false", "negative", "neg", "absent", "none"})
+
+
+def positive_answer(target: Target) -> str | None:
+    """Of two answers, the one that is looked for; the first, if their names do not tell."""
+    if target.several or len(target.answers) != 2:
+        return None
+    first, second = (answer.casefold() for answer in target.answers)
+    return target.answers[second in _POSITIVE or first in _NEGATIVE]
+
+
+def decide(probabilities: Probabilities, target: Target, threshold: Thresholds = None) -> Truth:
+    """An answer with a threshold is given when it reaches it; otherwise the likeliest other answer is."""
+    limits = np.full(len(target.answers), 0.5 if target.several else np.nan)
+    if isinstance(threshold, Mapping):
+        for answer, value in threshold.items():
+            limits[_column(target, answer)] = value
+    elif threshold is not None:
+        limits[slice(None) if target.several else _column(target, None)] = threshold
+    reached = probabilities >= limits
+    if target.several:
+        return reached
+    ranks = probabilities + 2 * reached - 2 * (probabilities < limits)
+    return np.asarray(np.arange(len(limits)) == ranks.argmax(axis=1)[:, None])
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A threshold, and what it gave on the items that chose it."""
+
+    answer: str
+    value: float
+    precision: float
+    recall: float
+
+
+def sweep(
+    truth: NDArray[np.bool_], scores: NDArray[np.float64], weights: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+    """Each distinct score from the highest down, with the true and false positives at or above it."""
+    levels, places = np.unique(-scores, return_inverse=True)
+    true, false = (
+        np.cumsum(np.bincount(places, weights * side), dtype=np.float64) for side in (truth, ~truth)
+    )
+    return -levels, true, false
+
+
+def threshold_for(
+    truth: Truth,
+    probabilities: Probabilities,
+    target: Target,
+    *,
+    answer: str | None = None,
+    precision: float | None = None,
+    recall: float | None = None,
+    weights: Sequence[float] | None = None,
+) -> Threshold:
+    """The best recall at the wanted precision, or the best precision at the wanted recall."""
+    wanted = recall if precision is None else precision
+    if wanted is None or (precision is not None and recall is not None):
+        raise UserError("Give either a wanted precision or a wanted recall.")
+    if not 0 < wanted <= 1:
+        raise UserError("The wanted precision or recall must be above 0 and at most 1, such as 0.9.")
+    column = _column(target, answer)
+    answer = target.answers[column]
+    if not truth[:, column].any():
+        raise UserError(
+            f"No validation item has the answer “{answer}”, so no threshold can be chosen for it."
+        )
+    counted = np.ones(len(truth)) if weights is None else np.asarray(weights, dtype=np.float64)
+    levels, true, false = sweep(truth[:, column], probabilities[:, column], counted)
+    precisions, recalls = true / (true + false), true / true[-1]
+    held, gained = (recalls, precisions) if precision is None else (precisions, recalls)
+    passing = np.flatnonzero(held >= wanted - 1e-12)
+    if not len(passing):
+        raise UserError(
+            f"No threshold gives “{answer}” a precision of {wanted:g} on validation. "
+            f"The highest is {np.floor(precisions.max() * 1000) / 1000:g}."
+        )
+    best = max(passing.tolist(), key=lambda place: (gained[place], held[place]))
+    # Halfway to the next score, so that a new item just like the last one in is let in too.
+    value = (levels[best] + levels[best + 1]) / 2 if best + 1 < len(levels) else levels[best]
+    if best + 1 < len(levels) and value <= levels[best + 1]:
+        value = levels[best]
+    return Threshold(answer, float(value), float(precisions[best]), float(recalls[best]))
+
+
+def combine(
+    models: Sequence[Probabilities],
+    target: Target,
+    how: Literal["and", "or", "mean"],
+    answer: str | None = None,
+) -> Probabilities:
+    """AND takes the lowest probability and OR the highest: at any threshold, all must pass, or any."""
+    stacked = np.stack(models)
+    mean: Probabilities = stacked.mean(axis=0)
+    if how == "mean":
+        return mean
+    extreme: Probabilities = stacked.min(axis=0) if how == "and" else stacked.max(axis=0)
+    if target.several:
+        return extreme
+    column = _column(target, answer)
+    return _with_column(mean, column, extreme[:, column])
+
+
+def roll_up(
+    probabilities: Probabilities, groups: Sequence[Key], target: Target, rule: Literal["any", "all"] = "any"
+) -> tuple[list[Key], Probabilities]:
+    """From sentences to notes, or notes to patients. A group without rows is absent, never negative.
+
+    Where a question has three or more exclusive answers, none is "positive", and the surest row speaks.
+    """
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(groups))}
+    if not numbers:
+        return [], probabilities
+    places = np.array([numbers[key] for key in groups])
+    sign = 1 if rule == "any" else -1
+
+    def leading(scores: NDArray[np.float64]) -> NDArray[np.intp]:
+        order = np.lexsort((-scores, places))
+        return order[np.searchsorted(places[order], np.arange(len(numbers)))]
+
+    if target.several:
+        return list(numbers), np.column_stack([column[leading(sign * column)] for column in probabilities.T])
+    if positive_answer(target) is None:
+        return list(numbers), probabilities[leading(probabilities.max(axis=1))]
+    return list(numbers), probabilities[leading(sign * probabilities[:, _column(target, None)])]
+
+
+def _with_column(probabilities: Probabilities, column: int, values: NDArray[np.float64]) -> Probabilities:
+    """Set one column, and share what is left among the others in their present proportions."""
+    others = probabilities + 1e-12
+    others[:, column] = 0
+    others *= ((1 - values) / others.sum(axis=1))[:, None]
+    others[:, column] = values
+    return others
+
+
+def _column(target: Target, answer: str | None) -> int:
+    answer = answer or positive_answer(target)
+    if answer not in target.answers:
+        raise UserError(f"Say which answer this is for: {', '.join(target.answers)}.")
+    return target.answers.index(answer)

@@ -1,0 +1,91 @@
+"""Fitting on some examples and predicting others, with each patient on one side only."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from annotation.errors import UserError
+from models_app.engine import Example, Kind, Probabilities, Progress, Settings, Training, engine_for, part_of
+from models_app.examples import require_enough
+
+if TYPE_CHECKING:
+    from models_app.tfidf.refitting import Refitter
+
+
+def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> list[list[int]]:
+    """The rows of each fold. Patients are dealt out by their rarest answer, so that folds are alike."""
+    rows_of: dict[str, list[int]] = {}
+    frequency: dict[tuple[str, ...], int] = {}
+    for row, example in enumerate(examples):
+        rows_of.setdefault(example.patient, []).append(row)
+        frequency[example.answers] = frequency.get(example.answers, 0) + 1
+    if folds < 2:
+        raise UserError("Cross-validation needs at least 2 folds.")
+    if len(rows_of) < folds:
+        raise UserError(
+            f"{folds} folds need at least {folds} patients, and the training items have {len(rows_of)}."
+        )
+    groups = list(rows_of.values())
+    shuffled = [groups[number] for number in np.random.default_rng(seed).permutation(len(groups))]
+    shuffled.sort(
+        key=lambda rows: (
+            min((frequency[examples[row].answers], examples[row].answers) for row in rows),
+            -len(rows),
+        )
+    )
+    return [sorted(row for rows in shuffled[fold::folds] for row in rows) for fold in range(folds)]
+
+
+class Trainer:
+    """Fits on chosen rows of `training.examples` and predicts others, sharing what work it safely can."""
+
+    def __init__(self, kind: Kind, training: Training) -> None:
+        self.kind, self.training = kind, training
+        self._refitter: Refitter | None = None
+        if kind == "tfidf":
+            from models_app.tfidf import refitting
+
+            self._refitter = refitting.Refitter(training)
+
+    def probabilities(
+        self, learn: Sequence[int], score: Sequence[int], settings: Settings, seed: int, progress: Progress
+    ) -> Probabilities:
+        examples = self.training.examples
+        texts = [examples[row].text for row in score]
+        subset = replace(self.training, examples=[examples[row] for row in learn], validation=(), seed=seed)
+        if self._refitter:
+            require_enough(subset)
+            return self._refitter.probabilities(learn, score, settings, seed, progress)
+        # Unlabelled notes name no patient, so those that hold a scored text are known by that text.
+        unlabelled = _without(self.training.unlabelled, texts)
+        return (
+            engine_for(self.kind)
+            .fit(replace(subset, unlabelled=unlabelled), settings, progress)
+            .predict(texts)
+        )
+
+
+def _without(notes: Sequence[str], texts: Sequence[str]) -> list[str]:
+    from ahocorasick_rs import AhoCorasick
+
+    # Its opening is enough to know a text by, and keeps the automaton small.
+    openings = {text[:200] for text in texts if text.strip()}
+    if not notes or not openings:
+        return list(notes)
+    search = AhoCorasick(openings)
+    return [note for note in notes if not search.find_matches_as_indexes(note)]
+
+
+def cross_validate(
+    kind: Kind, training: Training, settings: Settings, progress: Progress, folds: int = 5
+) -> Probabilities:
+    """For each training example, the prediction of a model that saw none of that patient's examples."""
+    trainer = Trainer(kind, training)
+    probabilities = np.empty((len(training.examples), len(training.target.answers)))
+    for done, score in enumerate(patient_folds(training.examples, folds, training.seed)):
+        learn = np.setdiff1d(np.arange(len(probabilities)), score).tolist()
+        share = part_of(progress, done / folds, (done + 1) / folds, f"Fold {done + 1} of {folds}")
+        probabilities[score] = trainer.probabilities(learn, score, settings, training.seed, share)
+    return probabilities

@@ -1,0 +1,93 @@
+"""Which settings to try next. A search yields (stage, settings), and is sent each one's score."""
+
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import optuna
+
+from models_app.engine import Kind
+
+Proposal = dict[str, Any]
+Search = Generator[tuple[str, Proposal], float | None, None]
+Stage = Generator[tuple[str, Proposal], float | None, Proposal]
+
+RANDOM_TRIALS = 6
+
+optuna.logging.set_verbosity(optuna.logging.WARNING)
+
+
+def open_ended(kind: Kind, base: Proposal, seed: int) -> Search:
+    """Optuna's tree-structured Parzen estimator, over the settings that keep the model of the same sort."""
+    yield "Starting settings", base
+    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    while True:
+        trial = study.ask()
+        score = yield "Search", base | (_neural if kind == "cnn" else _linear)(trial, base)
+        # A failure counts as the worst score, so that the search leaves that region.
+        study.tell(trial, score or 0.0)
+
+
+def _linear(trial: Any, base: Proposal) -> Proposal:
+    papers = base["weighting"] == "tfidf"
+    proposed = {
+        "c": round(trial.suggest_float("c", 1, 32 if papers else 200, log=True), 2),
+        "features": trial.suggest_int("features", 100, 2000 if papers else 5000, log=True),
+    }
+    if not papers:
+        proposed["penalty"] = trial.suggest_categorical("penalty", ["l1", "l2"])
+    for name, low, high in (("word_ngrams", 1, 3), ("character_ngrams", 4, 6), ("joined_ngrams", 3, 5)):
+        if base[name]:
+            proposed[name] = trial.suggest_int(name, low, high)
+    return proposed
+
+
+def _neural(trial: Any, base: Proposal) -> Proposal:
+    """The fourteen settings that Senders et al. tuned."""
+    pick = trial.suggest_categorical
+    proposed = {
+        "embedding_size": pick("embedding_size", [32, 64, 128, 300]),
+        "vocabulary_size": pick("vocabulary_size", [1000, 5000, 20_000]),
+        "dropout": trial.suggest_int("dropout", 0, 5) / 10,
+        "l1": pick("l1", [0.0, 1e-6, 1e-5, 1e-4]),
+        "l2": pick("l2", [0.0, 1e-5, 1e-4, 1e-3]),
+        "optimiser": pick("optimiser", ["adam", "nadam", "rmsprop"]),
+        "learning_rate": round(trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True), 4),
+        "dense_layers": trial.suggest_int("dense_layers", 0, 2),
+    }
+    # A model that reads whole notes goes on doing so.
+    if base["length"]:
+        proposed["length"] = pick("length", [250, 500, 1000, 2000])
+    if proposed["dense_layers"]:
+        proposed["dense_nodes"] = pick("dense_nodes", [32, 64, 128])
+    if base["convolutional_layers"]:
+        proposed["convolutional_layers"] = trial.suggest_int("convolutional_layers", 1, 2)
+        proposed["kernel_sizes"] = [
+            int(size) for size in pick("kernel_sizes", ["3", "5", "1 3", "2 3", "3 4 5"]).split()
+        ]
+        proposed["filters"] = pick("filters", [32, 64, 128])
+        if proposed["convolutional_layers"] > 1:
+            proposed["pool_size"] = trial.suggest_int("pool_size", 1, 4)
+    return proposed
+
+
+def staged(base: Proposal) -> Search:
+    """Zhang and Wallace (2017): one filter size, sizes near the best, feature maps, then dropout."""
+    scores = {str(base): (yield "Starting settings", base)}
+
+    def stage(name: str, start: Proposal, setting: str, values: Sequence[Any]) -> Stage:
+        proposals = [start | {setting: value} for value in values]
+        for proposed in proposals:
+            if str(proposed) not in scores:
+                scores[str(proposed)] = yield name, proposed
+        return max(proposals, key=lambda proposed: scores[str(proposed)] or 0)
+
+    best = base | {"convolutional_layers": 1, "filters": 100, "dropout": 0.5}
+    best = yield from stage("One filter size", best, "kernel_sizes", [[size] for size in range(1, 11)])
+    size = best["kernel_sizes"][0]
+    near = [[first, first + 1, first + 2] for first in range(max(size - 2, 1), size + 1)]
+    best = yield from stage(
+        "Sizes near the best", best, "kernel_sizes", [[size], *near, [size] * 3, [3, 4, 5]]
+    )
+    best = yield from stage("Feature maps", best, "filters", [100, 200, 400, 600])
+    yield from stage("Dropout", best, "dropout", [0.5, 0.3, 0.1, 0.0])
