@@ -182,8 +182,10 @@ def _readings(text: str) -> Iterator[WordStream]:
 
 
 def _search(automaton: AhoCorasick, stream: WordStream) -> Iterator[tuple[int, int, int]]:
-    for index, start, end in automaton.find_matches_as_indexes(stream.words, overlapping=True):
-        yield index, stream.offset(start + 1), stream.offset(end - 2) + 1
+    matches = automaton.find_matches_as_indexes(stream.words, overlapping=True)
+    offsets = stream.offsets({at for _, start, end in matches for at in (start + 1, end - 2)})
+    for index, start, end in matches:
+        yield index, offsets[start + 1], offsets[end - 2] + 1
 
 
 def _outside_templates(

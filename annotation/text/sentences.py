@@ -5,7 +5,6 @@ one mention can be found without splitting the whole note.
 """
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
 from annotation.text.markup import Range
@@ -13,8 +12,11 @@ from annotation.text.markup import Range
 # How far a decision looks, either way.
 _REACH = 120
 
-_CANDIDATE = re.compile(r"[.!?\n\r\f\v\x85\u2028\u2029]")
-_STOP = re.compile(r"[.!?][\"'”’)\]]{0,3}(?:(?=\s)|(?<=[a-z]{2}\.)(?=[A-Z][a-z]))")
+# A stop with any closing marks, before white space or a capital; or a line break with the space after it.
+_CANDIDATE = re.compile(
+    r"[.!?\n\r\f\v\x85\u2028\u2029]"
+    r"(?:(?<=\s)\s*|[\"'”’)\]]{0,3}(?=\s)|(?<=[a-z]{2}\.)(?=[A-Z][a-z]))"
+)
 _SPACE = re.compile(r"\s*")
 _LINE_BREAK = re.compile(r"\r*\n|[\r\f\v\x85\u2028\u2029]")
 BULLET = re.compile(
@@ -47,26 +49,33 @@ _CONTINUING = _words("and or nor of for with without to is are was were which th
 
 def split_sentences(text: str) -> list[Range]:
     """The sentences in order, without white space at their edges. Nothing else is left out."""
-    cuts = [0, *_breaks(text, 0, len(text)), len(text)]
+    cuts = [0, *filter(None, (_cut(text, found) for found in _CANDIDATE.finditer(text))), len(text)]
     trimmed = (_trimmed(text, start, end) for start, end in pairwise(cuts))
     return [(start, end) for start, end in trimmed if start < end]
 
 
 def sentence_around(text: str, mention: Range, limits: Range) -> Range:
     """The sentence that holds a mention, or the several that it runs across, cut off at `limits`."""
-    start, end = limits
-    position, step = mention[0], 32
-    while position > start:
-        earlier = max(position - step, start)
-        # A search must not begin inside a stop or a run of white space.
-        while earlier > start and not text[earlier].isalnum():
-            earlier -= 1
-        if cuts := list(_breaks(text, earlier, position)):
-            start = cuts[-1]
+    first, last = mention
+    end = min(limits[1], len(text))
+    for candidate in _CANDIDATE.finditer(text, max(last - 1, first), end):
+        if cut := _cut(text, candidate):
+            end = cut
             break
-        position, step = earlier, step * 2
-    end = next(_breaks(text, max(mention[1] - 1, mention[0]), end), min(end, len(text)))
-    return _trimmed(text, min(start, mention[0]), max(end, mention[1]))
+    return _trimmed(text, min(_cut_before(text, first, limits[0]), first), max(end, last))
+
+
+def _cut_before(text: str, position: int, limit: int) -> int:
+    while position > limit:
+        earlier = max(position - 100, limit)
+        # A search must not begin inside a stop or a run of white space.
+        while earlier > limit and not text[earlier].isalnum():
+            earlier -= 1
+        for candidate in reversed(list(_CANDIDATE.finditer(text, earlier, position + 2))):
+            if candidate.start() < position and (cut := _cut(text, candidate)):
+                return cut
+        position = earlier
+    return limit
 
 
 def _trimmed(text: str, start: int, end: int) -> Range:
@@ -74,18 +83,12 @@ def _trimmed(text: str, start: int, end: int) -> Range:
     return end - len(piece.lstrip()), start + len(piece.rstrip())
 
 
-def _breaks(text: str, start: int, end: int) -> Iterator[int]:
-    """The positions in a stretch at which a sentence ends."""
-    while candidate := _CANDIDATE.search(text, start, end):
-        at = candidate.start()
-        start = at + 1
-        if text[at] not in ".!?":
-            start = _after_space(text, at)
-            if _line_ends(text, at, start):
-                yield at
-        elif (stop := _STOP.match(text, at)) and _stop_ends(text, at, stop.end()):
-            yield stop.end()
-            start = _after_space(text, stop.end())
+def _cut(text: str, candidate: re.Match[str]) -> int | None:
+    """Where the sentence ends, if it does at this candidate."""
+    at, after = candidate.span()
+    if text[at] in ".!?":
+        return after if _stop_ends(text, at, after) else None
+    return at if _line_ends(text, at, after) else None
 
 
 def _after_space(text: str, at: int) -> int:
@@ -94,8 +97,7 @@ def _after_space(text: str, at: int) -> int:
 
 
 def _line_before(text: str, at: int) -> str:
-    before = text[max(at - _REACH, 0) : at]
-    return before[max(before.rfind("\n"), before.rfind("\r")) + 1 :]
+    return text[at - _REACH if at > _REACH else 0 : at].rpartition("\n")[2].rpartition("\r")[2]
 
 
 def _stop_ends(text: str, at: int, after: int) -> bool:
@@ -107,6 +109,8 @@ def _stop_ends(text: str, at: int, after: int) -> bool:
     if not words or line[-1].isspace():
         return True
     word = words[-1].lstrip("([").lower()
+    if len(word) > 6 and word[-2] != ".":
+        return True
     following = text[(resume := _after_space(text, after)) : resume + 1]
     if word in _TITLES or words[-1] == "Ms":
         return False
@@ -122,6 +126,8 @@ def _stop_ends(text: str, at: int, after: int) -> bool:
 
 
 def _line_ends(text: str, at: int, resume: int) -> bool:
+    if text[at - 1] in ":.":
+        return True
     line = _line_before(text, at).strip()
     following = text[resume : resume + _REACH]
     if not line or not following or line[-1] in ":.":
@@ -129,10 +135,10 @@ def _line_ends(text: str, at: int, resume: int) -> bool:
     if BULLET.match(following) and not _SPECIES.match(following):
         return True
     last_word = line.rsplit(None, 1)[-1]
-    if _SHORT_ANSWER.search(line[-12:]):
+    if _SHORT_ANSWER.search(line, len(line) - 12):
         return not following[0].islower() or bool(_FIELD.match(following))
     unfinished = line[-1] in ",/(&" or last_word.lower() in _UNFINISHED
-    if len(_LINE_BREAK.findall(text, at, resume)) > 1:
+    if resume - at > 1 and len(_LINE_BREAK.findall(text, at, resume)) > 1:
         # Some exports double every line break.
         return not (following[0].islower() and (unfinished or len(line) >= 50))
     if _FIELD.match(following):

@@ -2,15 +2,13 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cache
 
-_ASCII = bytes(
+FOLDED_BYTES = bytes(
     byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ") for byte in range(256)
 )
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-_EXTRA_SPACE = re.compile(r"  +")
-_EXTRA_SPACE_OR_NUL = re.compile(r"  +|\0+")
 
 
 @cache
@@ -23,7 +21,7 @@ def _fold_character(character: str) -> str:
 
 def fold(text: str) -> str:
     """The text in lower case, with a space for all that is not part of a word. Offsets are kept."""
-    folded = text.encode(errors="surrogatepass").translate(_ASCII).decode(errors="surrogatepass")
+    folded = text.encode(errors="surrogatepass").translate(FOLDED_BYTES).decode(errors="surrogatepass")
     return folded if folded.isascii() else _NOT_ASCII.sub(lambda found: _fold_character(found[0]), folded)
 
 
@@ -38,23 +36,19 @@ class WordStream:
     """
 
     def __init__(self, folded: str) -> None:
-        self._folded = f" {folded} "
-        self.words = f" {' '.join(folded.replace(chr(0), '').split())} "
-        self._starts: list[int] = []
-        self._shifts: list[int] = []
+        self._folded = folded.replace("\0", " ")
+        self.words = " ".join(["", *folded.replace("\0", "").split(), ""])
 
-    def offset(self, position: int) -> int:
-        """Where the character at `position` of `words` stands in the text."""
-        if not self._starts:
-            self._map()
-        return position + self._shifts[bisect_right(self._starts, position) - 1] - 1
+    def offsets(self, positions: Iterable[int]) -> dict[int, int]:
+        """Where the letters at these positions of `words` stand in the text.
 
-    def _map(self) -> None:
-        shift = 0
-        self._starts, self._shifts = [0], [0]
-        skipped = _EXTRA_SPACE_OR_NUL if "\0" in self._folded else _EXTRA_SPACE
-        for gap in skipped.finditer(self._folded):
-            start, end = gap.span()
-            shift += end - start - (self._folded[start] == " ")
-            self._starts.append(end - shift)
-            self._shifts.append(shift)
+        Both strings hold the same letters in the same order, so counting spaces is enough.
+        """
+        found = {}
+        folded, previous, at = self._folded, 0, 0
+        for position in sorted(positions):
+            letters = position + 1 - previous - self.words.count(" ", previous, position + 1)
+            while letters:
+                at, letters = at + letters, folded.count(" ", at, at + letters)
+            found[position], previous = at - 1, position + 1
+        return found

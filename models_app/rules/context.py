@@ -16,7 +16,7 @@ from models_app.rules.cue_finder import END, START, Cue, CueFinder
 from models_app.rules.cue_tokens import token_ranges, tokenise
 from models_app.rules.cues import CueAxis, Cues
 from models_app.rules.scopes import Grammar, Scopes
-from models_app.rules.sections import SectionFinder, Stretch
+from models_app.rules.sections import SectionFinder
 
 # A sentence without end is read in overlapping blocks of this many characters.
 _BLOCK = 2048
@@ -141,6 +141,7 @@ class _Note:
         self._text = text
         self._sentence: _Sentence | None = None
         self._block = -1
+        self._stretches = context.sections.find(text)
         self._lead_ins: dict[int, _Sentence | None] = {}
 
     def modifiers(self, start: int, end: int, own_words: bool) -> list[Modifier]:
@@ -197,8 +198,10 @@ class _Note:
 
     def _lead_in(self, start: int) -> _Sentence | None:
         text = self._text
-        if start and text[max(start - 12, 0) : start].rstrip(" \t")[-1:] not in ("\n", "\r", ""):
+        if text[max(start - 12, 0) : start].rstrip(" \t")[-1:] not in ("\n", "\r"):
             return None
+        if start in self._lead_ins:
+            return self._lead_ins[start]
         bulleted = bool(BULLET.match(text, start))
         passed = [start]
         found = None
@@ -209,10 +212,8 @@ class _Note:
             line_end = start - len(before) + len(above)
             start = line_end - len(line)
             if line.endswith(":") or (bulleted and line and not BULLET.match(line)):
-                around = sentence_around(
-                    text, (line_end - 1, line_end), (max(line_end - _MARGIN, 0), line_end)
-                )
-                found = _Sentence(self._context, text, *around)
+                earliest = max(start - 200, 0) if line[0].islower() else start
+                found = self._introduction(earliest, line_end)
                 break
             # Without bullets, only a run of short lines is a list.
             is_entry = bulleted or (len(line) < 40 and ":" not in line and not line.endswith("."))
@@ -225,9 +226,13 @@ class _Note:
         self._lead_ins.update(dict.fromkeys(passed, found))
         return found
 
-    @cached_property
-    def _stretches(self) -> list[Stretch]:
-        return self._context.sections.find(self._text)
+    def _introduction(self, start: int, end: int) -> _Sentence | None:
+        """The sentence that ends a line, if the line has a cue. Few do, and that is the quicker test."""
+        if not self._context.finder.find([START, *tokenise(self._text[start:end]), END]):
+            return None
+        return _Sentence(
+            self._context, self._text, *sentence_around(self._text, (end - 1, end), (start, end))
+        )
 
     def _from_section(self, start: int) -> Iterator[Modifier]:
         index = bisect_right(self._stretches, start, key=lambda stretch: stretch.heading[1])

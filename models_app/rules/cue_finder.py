@@ -4,12 +4,16 @@ The cues form a trie whose edges are words and word classes. Sets of its nodes b
 deterministic automaton, which is built as text calls for it.
 """
 
+from itertools import chain
 from typing import NamedTuple
 
 from models_app.rules.cues import Action, CueAxis, Cues, Rule, spellings
 
 START, END = "^", "$"
 _TRIGGERS = ("forward", "backward", "both")
+# The classes that a token is in by its shape, the narrowest first.
+_KINDS = (("<word>",), ("<past>", "<word>"), ("<number>",), ("<year>", "<number>"), ("<mark>",))
+_WORD, _PAST, _NUMBER, _YEAR, _MARK = _KINDS
 
 
 class Cue(NamedTuple):
@@ -46,8 +50,12 @@ class _State:
     def __init__(self, nodes: frozenset[_Node]) -> None:
         self.nodes = nodes
         self.following: dict[str, _State] = {}
-        self.endings = [ending for node in nodes for ending in node.endings]
-        self.triggers = {ending.axis for ending in self.endings if ending.action in _TRIGGERS}
+        self.endings: dict[CueAxis, list[_Ending]] = {}
+        self.triggers: set[CueAxis] = set()
+        for ending in chain.from_iterable(node.endings for node in nodes):
+            self.endings.setdefault(ending.axis, []).append(ending)
+            if ending.action in _TRIGGERS:
+                self.triggers.add(ending.axis)
 
 
 class CueFinder:
@@ -63,7 +71,7 @@ class CueFinder:
                 for token in tokens:
                     classes.setdefault(token, [])
         self._edges = {word: {word, *names, *_kinds(word)} for word, names in classes.items()}
-        self._edges.update({"<word>": {"<word>"}, "<number>": {"<number>"}, "<year>": {"<year>", "<number>"}})
+        self._edges.update({kinds[0]: set(kinds) for kinds in _KINDS})
         self._states: dict[frozenset[_Node], _State] = {}
         self._start = self._state(frozenset())
 
@@ -71,23 +79,16 @@ class CueFinder:
         """The cues in order, on each axis that has a trigger. The longest wins, within an axis only."""
         state, known = self._start, self._edges
         reached = []
+        axes: set[CueAxis] = set()
         for position, token in enumerate(tokens, 1):
             if token not in known:
-                token = "<word>" if token.isalpha() else (_kinds(token) or ("<mark>",))[0]
+                # Most words are of the plainest kind, and that test is quick.
+                token = "<word>" if token[-1] != "d" and token.isalpha() else _kinds(token)[0]
             state = state.following.get(token) or self._follow(state, token)
             if state.endings:
-                reached.append((position, state))
-        found: dict[CueAxis, list[tuple[tuple[int, ...], int, _Ending]]] = {}
-        for _, state in reached:
-            for axis in {ending.axis for ending in state.endings} if every_axis else state.triggers:
-                found[axis] = []
-        if not found:
-            return {}
-        for position, state in reached:
-            for ending in state.endings:
-                if ending.axis in found:
-                    found[ending.axis].append((ending.rank, position, ending))
-        return {axis: _pruned(candidates) for axis, candidates in found.items()}
+                reached.append((position, state.endings))
+                axes.update(state.endings if every_axis else state.triggers)
+        return {axis: _pruned(axis, reached) for axis in axes}
 
     def _add(self, rule: Rule, order: int, tokens: list[str], before: int, after: int) -> None:
         node = self._root
@@ -120,11 +121,14 @@ class CueFinder:
 
 def _kinds(token: str) -> tuple[str, ...]:
     if token[0].isdigit():
-        return ("<year>", "<number>") if len(token) == 4 and "1920" <= token <= "2099" else ("<number>",)
-    return ("<word>",) if token.isalpha() else ()
+        return _YEAR if len(token) == 4 and "1920" <= token <= "2099" else _NUMBER
+    if token.isalpha():
+        return _PAST if len(token) > 4 and token.endswith("ed") else _WORD
+    return _MARK
 
 
-def _pruned(candidates: list[tuple[tuple[int, ...], int, _Ending]]) -> list[Cue]:
+def _pruned(axis: CueAxis, reached: list[tuple[int, dict[CueAxis, list[_Ending]]]]) -> list[Cue]:
+    candidates = [(ending.rank, at, ending) for at, endings in reached for ending in endings.get(axis, ())]
     taken: set[int] = set()
     kept = []
     for _, position, ending in sorted(candidates, key=lambda candidate: candidate[:2]):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import product
-from typing import Literal, get_args
+from typing import Literal
 
 import msgspec
 
@@ -16,7 +16,6 @@ from annotation.text.scheme import Axis
 from models_app.rules.cue_tokens import tokenise
 
 CueAxis = Axis | Literal["affirmed"]
-AXES: tuple[Axis, ...] = get_args(Axis)
 
 # A soft stop yields to a list that goes on to "or". A pause skips to the list's next entry.
 # A reset is a stop that also overrules the section.

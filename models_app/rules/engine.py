@@ -12,17 +12,15 @@ from annotation.text.markup import Markup, Range, Record
 from annotation.text.scheme import Scheme
 from annotation.text.sentences import split_sentences
 from models_app.engine import Evidence, Example, Probabilities, Progress, Settings, Target, Training
-from models_app.rules import reader
 from models_app.rules.answers import Answerer, default_answer, yes_answer
 from models_app.rules.cues import Cues, built_in_cues
 from models_app.rules.learning import learned_lexicon
-from models_app.rules.reader import AXIS_WORDS, Mention, Reader, RuleSettings, as_markup
+from models_app.rules.reader import Mention, Reader, as_markup
+from models_app.rules.settings import AXIS_WORDS, PRESETS, RuleSettings
 from models_app.rules.tally import SpanScores, span_scores
 
-PRESETS: dict[str, Settings] = {
-    name: msgspec.json.decode(msgspec.json.encode(msgspec.structs.asdict(settings)))
-    for name, settings in reader.PRESETS.items()
-}
+__all__ = ["PRESETS", "RulePredictor", "fit", "load"]
+
 _FILE = "rules.json"
 
 
@@ -33,13 +31,15 @@ class Recipe(Record, frozen=True):
     lexicon: Lexicon
     settings: RuleSettings
     cues: Cues
+    # The answer when nothing is found.
+    default: str
 
 
 class RulePredictor:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self._reader = Reader(recipe.lexicon, recipe.settings, recipe.cues)
-        self._answerer = Answerer(recipe.target, recipe.settings.default_answer)
+        self._answerer = Answerer(recipe.target, recipe.default)
 
     @property
     def target(self) -> Target:
@@ -97,19 +97,15 @@ class RulePredictor:
 
 
 def fit(training: Training, settings: Settings, progress: Progress) -> RulePredictor:
-    chosen = RuleSettings.checked(dict(settings))
+    chosen = RuleSettings.of(settings)
     target, lexicon = training.target, training.lexicon
-    if chosen.default_answer and chosen.default_answer not in target.answers:
-        raise UserError(f"The answer when nothing is found must be one of: {', '.join(target.answers)}.")
-    default = chosen.default_answer or default_answer(target, training.examples)
-    chosen = msgspec.structs.replace(chosen, default_answer=default)
-    if chosen.learn_phrases:
+    if chosen.learns_phrases:
         lexicon = learned_lexicon(training, chosen, progress)
     own = [terms for terms in lexicon.terms if terms.target in (target.id, *target.labels)]
     if not any(terms.phrases or terms.patterns for terms in own):
         raise UserError(
             "The training gold yielded no reliable phrase for this target. Add phrases on the Lexicon page."
-            if chosen.learn_phrases
+            if chosen.learns_phrases
             else "The lexicon has no phrases for this target. Add some on the Lexicon page or with "
             '--lexicon, or let the model learn them from gold (the preset "learning").'
         )
@@ -118,7 +114,8 @@ def fit(training: Training, settings: Settings, progress: Progress) -> RulePredi
             "This question has no answer “yes”. Give each answer its phrases on the Lexicon page."
         )
     progress(1.0, "Rules are ready")
-    return RulePredictor(Recipe(target, lexicon, chosen, built_in_cues()))
+    default = default_answer(target, training.examples)
+    return RulePredictor(Recipe(target, lexicon, chosen, built_in_cues(), default))
 
 
 def load(folder: Path) -> RulePredictor:

@@ -15,7 +15,8 @@ from annotation.text.matching import Hit, phrase_key
 from annotation.text.tokens import words_of
 from models_app.engine import Example, Progress, Target, Training
 from models_app.rules.answers import Answerer, default_answer
-from models_app.rules.reader import Reader, RuleSettings
+from models_app.rules.reader import Reader
+from models_app.rules.settings import RuleSettings
 
 _LONGEST_PHRASE = 8
 _CANDIDATES_AN_ANSWER = 60
@@ -100,7 +101,7 @@ def _phrases(training: Training, settings: RuleSettings) -> list[Suggestion]:
     found_already: dict[int, list[Hit]] = defaultdict(list)
     for index, _, hit in gold.counted(Reader(training.lexicon, settings)):
         found_already[index].append(hit)
-    proposed = _marked(training, found_already) if gold.has_spans else _telling(training, settings)
+    proposed = _marked(training, found_already) if gold.has_spans else _telling(training)
     listed = {
         (terms.target, terms.answer, phrase_key(phrase))
         for terms in training.lexicon.terms
@@ -136,7 +137,7 @@ def _marked(training: Training, found_already: dict[int, list[Hit]]) -> Iterator
                 yield label, "", phrase
 
 
-def _telling(training: Training, settings: RuleSettings) -> Iterator[tuple[str, str, str]]:
+def _telling(training: Training) -> Iterator[tuple[str, str, str]]:
     """Where nobody marked spans: the words and word pairs that most nearly go with one answer."""
     target = training.target
     overall: Counter[str] = Counter()
@@ -150,7 +151,7 @@ def _telling(training: Training, settings: RuleSettings) -> Iterator[tuple[str, 
         overall.update(grams)
         for answer in example.answers:
             by_answer[answer].update(grams)
-    default = settings.default_answer or default_answer(target, training.examples)
+    default = default_answer(target, training.examples)
     for answer, counts in by_answer.items():
         if answer != default or len(target.answers) > 2 or target.several:
             # Lenient, because the other items may hold the words only to deny them.

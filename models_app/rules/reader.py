@@ -2,54 +2,17 @@
 
 from collections.abc import Collection
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
-from annotation.errors import UserError
 from annotation.text.lexicon import Lexicon, ProjectCue
-from annotation.text.markup import ON, Markup, Record, Span
+from annotation.text.markup import ON, Markup, Span
 from annotation.text.matching import Hit, Matcher
-from annotation.text.scheme import Axis, Scheme
+from annotation.text.scheme import Scheme
 from models_app.rules.context import Context, Modifier
-from models_app.rules.cues import CueAxis, Cues, built_in_cues
-
-AXIS_WORDS: dict[CueAxis, str] = {
-    "negated": "negated",
-    "historical": "in the past",
-    "hypothetical": "hypothetical or planned",
-    "uncertain": "uncertain",
-    "other_person": "about someone else",
-    "affirmed": "affirmed",
-}
-
-
-class RuleSettings(Record, frozen=True):
-    # A mention with a cue on one of these axes does not count.
-    blocking_axes: tuple[Axis, ...] = ("negated", "hypothetical", "other_person")
-    # Whether a mention that no cue affirms counts.
-    no_cue: Literal["counts", "does_not_count"] = "counts"
-    # Add phrases and exclusions from training gold, to this model alone.
-    learn_phrases: bool = False
-    # A question's answer when nothing is found. Empty: "no", or else the commonest in training.
-    default_answer: str = ""
-
-    @classmethod
-    def checked(cls, settings: object) -> "RuleSettings":
-        try:
-            return cls.from_json(settings)
-        except msgspec.ValidationError as error:
-            raise UserError(f"These are not valid settings for a rule model: {error}") from None
-
-
-PRESETS = {
-    "default": RuleSettings(),
-    "learning": RuleSettings(learn_phrases=True),
-    # Only a scan that is stated to have been done counts.
-    "coquet": RuleSettings(("negated", "historical", "hypothetical", "other_person"), "does_not_count"),
-    # The phrases carry their own negation and name relatives, so the lexicon and its exclusions alone decide.
-    "patra": RuleSettings(blocking_axes=()),
-}
+from models_app.rules.cues import Cues, built_in_cues
+from models_app.rules.settings import AXES, AXIS_WORDS, RuleSettings
 
 
 class Mention(NamedTuple):
@@ -76,7 +39,7 @@ class Reader:
         self.settings = settings
         self.cues = cues or built_in_cues()
         self.matcher = Matcher(lexicon)
-        self._context = _context_for(msgspec.json.encode(self.cues), lexicon.cues)
+        self._context = _context_for(msgspec.json.encode(self.cues), lexicon.cues, settings.needs_affirming)
         self._axes = {
             (terms.target, terms.answer): (
                 terms.ignored_axes,
@@ -95,11 +58,11 @@ class Reader:
 
     def _judge(self, hit: Hit, modifiers: list[Modifier]) -> Mention:
         if not modifiers:
-            return Mention(hit, [], [], self.settings.no_cue == "counts")
+            return Mention(hit, [], [], not self.settings.needs_affirming)
         ignored, blocking = self._axes[hit.target, hit.answer]
         modifiers = [modifier for modifier in modifiers if modifier.axis not in ignored]
         blockers = [modifier for modifier in modifiers if modifier.axis in blocking]
-        supported = self.settings.no_cue == "counts" or any(cue.axis == "affirmed" for cue in modifiers)
+        supported = not self.settings.needs_affirming or any(cue.axis == "affirmed" for cue in modifiers)
         return Mention(hit, modifiers, blockers, supported and not blockers)
 
 
@@ -122,7 +85,7 @@ def as_markup(mentions: list[Mention], scheme: Scheme | None = None) -> Markup:
 
 def _attribute_ids(scheme: Scheme | None, label: str) -> dict[str, str]:
     if scheme is None:
-        return {axis: axis for axis in AXIS_WORDS if axis != "affirmed"}
+        return {axis: axis for axis in AXES}
     return {
         attribute.meaning: attribute.id
         for attribute in scheme.attributes
@@ -133,5 +96,8 @@ def _attribute_ids(scheme: Scheme | None, label: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=4)
-def _context_for(cues: bytes, additions: tuple[ProjectCue, ...]) -> Context:
-    return Context(msgspec.json.decode(cues, type=Cues).extended(additions))
+def _context_for(encoded: bytes, additions: tuple[ProjectCue, ...], affirming: bool) -> Context:
+    cues = msgspec.json.decode(encoded, type=Cues).extended(additions)
+    # Affirming cues are the commonest, and change nothing unless a mention needs one.
+    rules = tuple(rule for rule in cues.rules if affirming or rule.axes != ("affirmed",))
+    return Context(msgspec.structs.replace(cues, rules=rules))

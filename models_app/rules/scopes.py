@@ -28,6 +28,7 @@ class Grammar:
         self.finite = members("finite")
         self.seen = members("seen")
         self.fillers = members("filler")
+        self.clause_openers = members("clause_opener")
         self.structural = self.joiners | self.ors | self.finite | {*_OPEN, *_CLOSE, ":", ";", "|"}
 
 
@@ -44,6 +45,8 @@ class Scopes:
         tokens, words, scope = self._tokens, self._grammar, cue.rule.scope
         if scope == "word":
             return [(cue.end, cue.end + 1)]
+        if scope == "subject" and not self._opens_clause(cue):
+            scope = "list"
         limit = min(len(tokens) - 1, cue.end + REACH)
         ranges: list[Range] = []
         start, depth = cue.end, 0
@@ -87,7 +90,7 @@ class Scopes:
                     start, paused = at + 1, False
                 joiner = joiner if joiner == at - 1 else at
             elif scope != "clause" and not self._is_cues_own_verb(cue, at):
-                if joiner and (after_verb or not self._ends_subject(cue, joiner, at)):
+                if joiner and (after_verb or scope != "subject" or not self._ends_subject(joiner, at)):
                     end = joiner
                 elif scope != "subject" and "that" not in tokens[cue.end : at]:
                     end = at
@@ -114,6 +117,7 @@ class Scopes:
             # "Fever and rash were absent" is one subject; "Has a cough and fever is absent" is not.
             nearest = tokens[joiners[0]]
             one_subject = words.singulars.isdisjoint(verbs) and (nearest != "," or bool(verbs))
+            one_subject = one_subject or (nearest != "," and "for" in tokens[start : joiners[-1]])
             if scope == "phrase" or not (clean and (one_subject or is_answer)):
                 start = joiners[0] + 1
         elif cue.rule.scope == "clause" and (stop := self._ending.get(start - 1)) and stop.action == "reset":
@@ -131,7 +135,7 @@ class Scopes:
             token = tokens[at]
             other = self._ending.get(at)
             if other and not depth and other.action in (*_HARD, "backward"):
-                return at + 1, joiners, other.action in _HARD and other.rule.name == "contrast"
+                return at + 1, joiners, other.action in _HARD and token in words.clause_openers
             if token in _CLOSE:
                 depth += 1
             elif token in _OPEN:
@@ -180,14 +184,16 @@ class Scopes:
         before = self._tokens[at - 1]
         return at == cue.end or before in self._grammar.auxiliaries or before in self._grammar.ors
 
-    def _ends_subject(self, cue: Cue, joiner: int, verb: int) -> bool:
+    def _opens_clause(self, cue: Cue) -> bool:
+        before = self._tokens[cue.start - 1]
+        return not before.isalpha() or before in self._grammar.clause_openers
+
+    def _ends_subject(self, joiner: int, verb: int) -> bool:
         """Whether the verb belongs to the whole list, as in "No mass, cyst and stone were seen"."""
         tokens, words = self._tokens, self._grammar
         return (
-            cue.rule.scope == "subject"
-            and verb > joiner + 1
+            verb > joiner + 1
             and tokens[joiner + 1] not in words.determiners
-            and words.finite.isdisjoint(tokens[max(cue.start - 3, 0) : cue.start])
             and tokens[verb] not in words.singulars
             and not words.seen.isdisjoint(tokens[verb + 1 : verb + 3])
         )

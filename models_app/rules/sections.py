@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from annotation.text.markup import Range
 from annotation.text.sentences import BULLET
-from annotation.text.tokens import fold
+from annotation.text.tokens import FOLDED_BYTES, fold
 from models_app.rules.cues import Section
 
 _COLON = re.compile(r"[ \t*]*(?:\([^()\n]{0,30}\))?[ \t]*:")
@@ -30,19 +30,21 @@ class Stretch(NamedTuple):
 
 class SectionFinder:
     def __init__(self, sections: Iterable[Section], relatives: Iterable[str]) -> None:
-        self._sections = {
-            fold(heading.strip()): section for section in sections for heading in section.headings.split(",")
+        by_heading = {
+            _plain(heading.strip()): section
+            for section in sections
+            for heading in section.headings.split(",")
         }
-        self._headings = list(self._sections)
-        self._automaton = AhoCorasick(self._headings, MatchKind.LeftmostLongest)
+        self._sections = list(by_heading.values())
+        self._automaton = BytesAhoCorasick(by_heading, MatchKind.LeftmostLongest, Implementation.DFA)
         self._relatives = frozenset(relatives)
 
     def find(self, text: str) -> list[Stretch]:
         """The sections that bear on an axis, in order."""
-        folded = fold(text)
+        folded = _plain(text)
         headings: list[tuple[int, int, Section]] = []
         for index, start, end in self._automaton.find_matches_as_indexes(folded):
-            section = self._sections[self._headings[index]]
+            section = self._sections[index]
             wanted = section.axes or (headings and headings[-1][2].axes)
             if wanted and not folded[start - 1 : start].strip() and (after := _heading_end(text, start, end)):
                 headings.append((start, after, section))
@@ -65,6 +67,11 @@ class SectionFinder:
             if not BULLET.match(text, gap.end()) and self._relatives.isdisjoint(following):
                 return gap.start()
         return limit
+
+
+def _plain(text: str) -> bytes:
+    """Folded, at one byte a character. Headings are ASCII."""
+    return text.encode("ascii", "replace").translate(FOLDED_BYTES)
 
 
 def _heading_end(text: str, start: int, end: int) -> int | None:

@@ -40,7 +40,7 @@ def test_cues_name_only_word_classes_that_exist():
     cues = built_in_cues()
     used = {token for rule in cues.rules for tokens, _, _ in spellings(rule) for token in tokens}
     named = {token[1:-1] for token in used if len(token) > 2 and token[0] == "<"}
-    assert named - {"word", "number", "year"} <= set(cues.classes)
+    assert named - {"word", "past", "number", "year"} <= set(cues.classes)
 
 
 def test_a_scope_is_bounded_and_the_same_everywhere_in_a_note_without_a_full_stop():

@@ -7,7 +7,7 @@ from annotation.text.lexicon import Lexicon, ProjectCue, Terms
 from annotation.text.scheme import Attribute, Label, Scheme
 from models_app.engine import Example, Target, Training, engine_for
 from models_app.rules.learning import suggest
-from models_app.rules.reader import RuleSettings
+from models_app.rules.settings import RuleSettings
 from tests.marked import marked
 
 engine = engine_for("rules")
@@ -148,9 +148,7 @@ def test_a_saved_model_keeps_its_own_cues(tmp_path):
     assert says_yes(engine.load(tmp_path), "Denies bone scan.")
 
 
-@pytest.mark.parametrize(
-    "arguments", [{"lexicon": Lexicon()}, {"no_cue": "perhaps"}, {"default_answer": "x"}]
-)
+@pytest.mark.parametrize("arguments", [{"lexicon": Lexicon()}, {"no_cue": "perhaps"}])
 def test_a_model_that_cannot_work_is_refused(arguments):
     with pytest.raises(UserError):
         fit(**arguments)
@@ -166,7 +164,7 @@ GOLD = [
 
 
 def test_gold_suggests_missing_phrases_and_exclusions_with_their_evidence():
-    found = suggest(Training(SCAN, GOLD, lexicon=SCAN_LEXICON), RuleSettings())
+    found = suggest(Training(SCAN, GOLD, lexicon=SCAN_LEXICON), RuleSettings.of({}))
     assert [(one.kind, one.phrase, len(one.helps), len(one.harms)) for one in found] == [
         ("exclusion", "bone scan leaflet", 2, 0),
         ("phrase", "scintigraphy", 1, 0),

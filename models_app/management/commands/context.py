@@ -12,7 +12,8 @@ from annotation.errors import UserError
 from annotation.formats.sources import Source
 from annotation.management.base import GoldnoteCommand
 from models_app.rules.context import Context
-from models_app.rules.cues import AXES, built_in_cues
+from models_app.rules.cues import built_in_cues
+from models_app.rules.settings import AXES
 
 
 class Line(msgspec.Struct):

@@ -1,0 +1,37 @@
+"""medspaCy's side of `benchmarks.rules`. It runs in the peer's environment, and imports nothing of ours."""
+
+import json
+import sys
+import time
+
+import medspacy  # noqa: F401  (registers its components with spaCy)
+import spacy
+from medspacy.ner import TargetRule
+
+
+def main() -> None:
+    task = json.load(sys.stdin)
+    # Its faster set-up: spaCy's own tokenizer and sentencizer in place of medspaCy's.
+    pipeline = spacy.blank("en")
+    pipeline.add_pipe("sentencizer")
+    pipeline.add_pipe("medspacy_target_matcher").add([TargetRule(term, "TERM") for term in task["terms"]])
+    pipeline.add_pipe("medspacy_context")
+
+    def asserted(texts: list[str]) -> list[bool]:
+        return [
+            not (mention._.is_negated or mention._.is_hypothetical or mention._.is_family)
+            for document in pipeline.pipe(texts)
+            for mention in document.ents
+        ]
+
+    asserted(task["warm_up"])
+    seconds = []
+    for _ in range(task["repeats"]):
+        started = time.process_time()
+        mentions = asserted(task["texts"])
+        seconds.append(time.process_time() - started)
+    print(json.dumps({"seconds": min(seconds), "mentions": len(mentions), "asserted": sum(mentions)}))
+
+
+if __name__ == "__main__":
+    main()
