@@ -52,7 +52,9 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         # cassis has turned UIMA's UTF-16 offsets into code points.
         markup = builder.build(iter([int]))
         curated = bool(place and place[1] == "curation")
-        yield Document(note, markup, place[3] if place else "", all_labels=True, curated=curated)
+        yield Document(
+            note, markup, place[3] if place and not curated else "", all_labels=True, curated=curated
+        )
 
     return xml_files.each_file(sources, report, read_file)
 

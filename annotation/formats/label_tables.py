@@ -1,11 +1,12 @@
 """Spreadsheets with a row for each note and a column for each person's answers, or for each question."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from annotation.errors import UserError
 from annotation.formats.exporting import Export
+from annotation.formats.import_options import LabelOptions
 from annotation.formats.note_columns import MISSING, USUAL_NAMES
 from annotation.formats.records import Document, NoteRecord, Report
 from annotation.formats.sources import Source
@@ -21,16 +22,9 @@ _BLANK = {loose(word) for word in MISSING - {"None", "N/A"}}
 _YES_NO = dict.fromkeys(("y", "true", "1"), YES) | dict.fromkeys(("n", "false", "0"), NO)
 
 
-def read(
-    source: Source,
-    question: Question,
-    report: Report,
-    *,
-    id_column: str = "",
-    annotators: Sequence[str] = (),
-    gold: str = "",
-) -> Iterator[Document]:
+def read(source: Source, question: Question, options: LabelOptions, report: Report) -> Iterator[Document]:
     """A document for each filled cell, with no text. Those of the gold column are `curated`."""
+    id_column, annotators, gold = options.id, options.annotators, options.gold
     spelt = (_YES_NO if question.answers == (YES, NO) else {}) | {loose(a): a for a in question.answers}
 
     def answer(cell: str) -> str:

@@ -28,8 +28,12 @@ def id_from_text(text: str, patient: str = "") -> str:
     return hashlib.sha256(f"{patient}\n{text}".encode(errors="replace")).hexdigest()[:12]
 
 
-def open_notes(source: Source, options: NoteOptions) -> AbstractContextManager[Table]:
-    return open_table(source, options.expected(), sheet=options.sheet, encoding=options.encoding)
+def open_notes(
+    source: Source, options: NoteOptions, *, glance: bool = False
+) -> AbstractContextManager[Table]:
+    return open_table(
+        source, options.expected(), sheet=options.sheet, encoding=options.encoding, glance=glance
+    )
 
 
 class SplitNotes:

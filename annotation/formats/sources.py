@@ -5,13 +5,16 @@ Nothing is ever unpacked to disk, so a path inside an archive is only a name.
 
 import gzip
 import io
+import os
 import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -22,6 +25,7 @@ from annotation.formats import limits
 
 # In order of preference: what is valid UTF-8 is hardly ever meant as anything else.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+DROPPED = "dropped-files.tar"
 _BLOCK = 1 << 18
 _CLUTTER = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 
@@ -64,7 +68,14 @@ class Source:
         try:
             with self.opener() as file:
                 yield file
-        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError):
+        except (
+            zipfile.BadZipFile,
+            gzip.BadGzipFile,
+            tarfile.TarError,
+            zlib.error,
+            EOFError,
+            NotImplementedError,
+        ):
             raise UserError(f"{self.name} is damaged, or packed in an unusual way. Pack it again.") from None
         except PermissionError:
             raise UserError(f"{self.name} cannot be opened: permission is denied.") from None
@@ -105,19 +116,29 @@ def _encoding_of(content: bytes) -> str:
     return next((name for name in ENCODINGS if any(name in m.could_be_from_charset for m in found)), "utf_8")
 
 
-def find_sources(paths: Iterable[Path], *, base: Path | None = None) -> list[Source]:
-    """Every file in these files, folders and archives, named from `base` or else from each path's parent."""
+def find_sources(paths: Iterable[Path]) -> list[Source]:
+    """Every file in these files, folders and archives."""
     found: list[Source] = []
-    allowance = _Allowance()
-    for path in paths:
+    given = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
+    namesakes = len({path.name for path in given}) < len(given)
+    for path in given:
         if not path.exists():
             raise UserError(f"There is no file or folder {path}.")
-        top = base or path.resolve().parent
-        start = path if base else path.resolve()
-        for file in sorted(start.rglob("*")) if start.is_dir() else [start]:
-            name = file.relative_to(top).as_posix()
-            if file.is_file() and not (file != start and _CLUTTER.search(file.relative_to(start).as_posix())):
-                found += _unpacked(Source.of(file, name), allowance, depth=0)
+        top = inert_name(path.as_posix()) if namesakes else path.name
+        if not path.is_dir():
+            found.append(Source.of(path, top))
+        for file in sorted(path.rglob("*")):
+            name = file.relative_to(path).as_posix()
+            if file.is_file() and not _CLUTTER.search(name):
+                found.append(Source.of(file, f"{top}/{name}".encode(errors="replace").decode()))
+    return unpacked(found)
+
+
+def unpacked(sources: Iterable[Source]) -> list[Source]:
+    allowance = _Allowance()
+    found = [member for source in sources for member in _unpacked(source, allowance, depth=0)]
+    if not found:
+        raise UserError("There are no files to read: the folder or archive is empty.")
     return found
 
 
@@ -128,10 +149,14 @@ class _Allowance:
 
 
 def _unpacked(source: Source, allowance: _Allowance, depth: int) -> Iterator[Source]:
-    if source.suffix not in (".zip", ".gz"):
+    if source.suffix not in (".zip", ".gz", ".tar"):
         yield source
     elif depth >= limits.ARCHIVE_DEPTH:
         raise UserError(f"{source.name} is nested more than {limits.ARCHIVE_DEPTH} archives deep. Unpack it.")
+    elif source.suffix == ".tar":
+        # A folder that the browser sent in one piece is no archive to its owner.
+        for member in _tar_members(source):
+            yield from _unpacked(member, allowance, depth + (source.name != DROPPED))
     elif source.suffix == ".gz":
         yield Source(source.name[:-3], source.size, lambda: io.BufferedReader(_Gunzipped(source)))
     else:
@@ -152,10 +177,33 @@ def _members(source: Source, allowance: _Allowance, depth: int) -> Iterator[Sour
             f"The archives around {source.name} are too large to be nested. Unpack the outer one."
         )
     for entry in sorted(entries, key=lambda entry: entry.filename):
-        parts = PurePosixPath(entry.filename.replace("\\", "/")).parts
-        name = "/".join(part for part in parts if part.strip("./"))
+        name = inert_name(entry.filename)
         if not _CLUTTER.search(name):
             yield Source(f"{source.name}/{name}", entry.file_size, partial(archive.open, entry))
+
+
+def _tar_members(source: Source) -> Iterator[Source]:
+    file = source.opener()
+    if not file.seekable():
+        raise UserError(f"{source.name} is a compressed tar archive. Unpack it, or pack it as a ZIP.")
+    entries: list[tarfile.TarInfo] = []
+    try:
+        archive = tarfile.TarFile(fileobj=file, encoding="utf-8", errors="replace")
+        entries += islice(archive, limits.ARCHIVE_FILES + 1)
+    except (tarfile.TarError, ValueError, OSError, RecursionError, OverflowError):
+        raise UserError(f"{source.name} is damaged.") from None
+    if len(entries) > limits.ARCHIVE_FILES:
+        raise UserError(f"{source.name} holds more than {limits.ARCHIVE_FILES:,} files. Split it.")
+    for entry in sorted(entries, key=lambda entry: entry.name):
+        name = inert_name(entry.name)
+        if entry.isreg() and not entry.issparse() and not _CLUTTER.search(name):
+            opener: Any = partial(archive.extractfile, entry)
+            yield Source(f"{source.name}/{name}".removeprefix(f"{DROPPED}/"), entry.size, opener)
+
+
+def inert_name(path: str) -> str:
+    parts = PurePosixPath(re.sub(r"[\x00-\x1f]", " ", path).replace("\\", "/")).parts
+    return "/".join(part for part in parts if part.strip("./"))
 
 
 def open_zip(file: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:

@@ -29,18 +29,17 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
+def csv_line(row: Sequence[Cell]) -> str:
+    line = io.StringIO()
+    # Where the list separator is a semicolon, Excel would start a new cell at one outside quotes.
+    splits = any(isinstance(cell, str) and (";" in cell or "\t" in cell) for cell in row)
+    csv.writer(line, quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL).writerow(map(guarded, row))
+    return line.getvalue()
+
+
 def csv_lines(header: Sequence[str], rows: Rows) -> Iterator[str]:
     """For a streamed response. Only Excel needs a byte-order mark, and `write_csv` can add one."""
-    line = io.StringIO()
-    plain = csv.writer(line)
-    # Where the list separator is a semicolon, Excel would start a new cell at one outside quotes.
-    quoted = csv.writer(line, quoting=csv.QUOTE_ALL)
-    for row in chain([header], rows):
-        splits = any(isinstance(cell, str) and (";" in cell or "\t" in cell) for cell in row)
-        (quoted if splits else plain).writerow([guarded(cell) for cell in row])
-        yield line.getvalue()
-        line.seek(0)
-        line.truncate()
+    return map(csv_line, chain([header], rows))
 
 
 def write_csv(target: Path | IO[bytes], header: Sequence[str], rows: Rows, *, bom: bool = False) -> None:

@@ -72,9 +72,17 @@ class Table:
 
 @contextmanager
 def open_table(
-    source: Path | Source, expect: Iterable[str] = (), *, sheet: str = "", encoding: str = ""
+    source: Path | Source,
+    expect: Iterable[str] = (),
+    *,
+    sheet: str = "",
+    encoding: str = "",
+    glance: bool = False,
 ) -> Iterator[Table]:
-    """`expect` lists column names that the caller hopes for; they help to tell the header from a title."""
+    """`expect` lists column names that the caller hopes for; they help to tell the header from a title.
+
+    A `glance` is for a preview, and takes the columns of JSON from its first records alone.
+    """
     source = Source.of(source) if isinstance(source, Path) else source
     known = {header_key(name) for name in expect} - {""}
     start = source.head()
@@ -84,7 +92,7 @@ def open_table(
         elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             table = _workbook(source, stack.enter_context(source.open()), known, sheet)
         elif source.suffix in json_records.SUFFIXES or re.match(rb'\s*(\[\s*)?\{\s*"', start):
-            table = _json(source)
+            table = _json(source, glance)
         else:
             table = _separated(source, stack.enter_context(source.open()), known, encoding)
         if len(table.header) > limits.COLUMNS:
@@ -224,10 +232,10 @@ def _parquet(source: Source, file: IO[bytes]) -> Table:
     return Table(source.name, header, rows(), lambda: read / max(parquet.metadata.num_rows, 1))
 
 
-def _json(source: Source) -> Table:
+def _json(source: Source, glance: bool) -> Table:
     # A key can first appear in the last record, so the header takes a pass of its own.
     keys: dict[str, object] = {}
-    for _, record in JsonRecords(source, "*"):
+    for _, record in islice(JsonRecords(source, "*"), 2000 if glance else None):
         keys.update(dict.fromkeys(record or ()))
         if len(keys) > limits.COLUMNS:
             break

@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.db.models.functions.text
+import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -370,6 +371,19 @@ class Migration(migrations.Migration):
             model_name='assignment',
             name='latest',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotation.submission'),
+        ),
+        migrations.CreateModel(
+            name='Transfer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('notes', 'Notes'), ('labels', 'Labels'), ('annotations', 'Annotations'), ('export', 'Export')], max_length=12)),
+                ('folder', models.UUIDField(default=uuid.uuid4)),
+                ('files', models.JSONField(default=list)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotation.job')),
+                ('member', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotation.member')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='transfers', to='annotation.project')),
+            ],
         ),
         migrations.CreateModel(
             name='GoldItem',

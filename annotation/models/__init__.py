@@ -21,6 +21,7 @@ from annotation.models.patient import Split as Split
 from annotation.models.project import Project as Project
 from annotation.models.resolution import How as How
 from annotation.models.resolution import Resolution as Resolution
+from annotation.models.transfer import Transfer as Transfer
 from annotation.models.versions import GuidelineVersion as GuidelineVersion
 from annotation.models.versions import LexiconVersion as LexiconVersion
 from annotation.models.versions import SchemeVersion as SchemeVersion

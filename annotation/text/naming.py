@@ -159,6 +159,7 @@ class GrowingScheme:
         own_names = {(type(part), part.name) for part in declared.parts()}
         ids: dict[str, str] = {}
         fresh: set[str] = set()
+        keys = {getattr(part, "key", "") for part in self._parts.values()}
         for part in declared.parts():
             kind: Any = type(part)
             found = self.find(kind, part.name)
@@ -170,7 +171,10 @@ class GrowingScheme:
         for part in declared.parts():
             if overwrite or part.id in fresh:
                 ours = self._parts[ids[part.id]]
-                self._parts[ours.id] = replace(_relinked(part, ids), id=ours.id, name=ours.name)
+                adopted = replace(_relinked(part, ids), id=ours.id, name=ours.name)
+                if isinstance(adopted, Label | Attribute) and adopted.key in keys and not overwrite:
+                    adopted = replace(adopted, key="")
+                self._parts[ours.id] = adopted
         return ids
 
     def to_ids(self, markup: Markup) -> Markup:

@@ -1,0 +1,172 @@
+"""Bringing in annotations and labels: checking them against the notes, and growing the scheme to fit."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from annotation import access
+from annotation.actions.imported_work import Work, store_work
+from annotation.actions.note_import import OTHER_TEXT, add_notes, in_batches
+from annotation.actions.versions import save_guideline, save_scheme
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.catalog import Reader
+from annotation.formats.note_tables import id_from_text
+from annotation.formats.notes import checked
+from annotation.formats.records import Document, Report
+from annotation.formats.scheme_file import SchemeFile
+from annotation.formats.staging import GOLD, Stage, Whose
+from annotation.models import Member, Project
+from annotation.models.note import text_hash
+from annotation.text.markup import Markup
+from annotation.text.naming import GrowingScheme
+from annotation.text.scheme import Question
+from annotation.writing import write
+
+_NAME_CHARACTERS = 150
+_MOST_ANNOTATORS = 200
+
+
+def import_markup(
+    *,
+    by: Actor,
+    documents: Iterable[Document],
+    whose: Whose,
+    report: Report,
+    reader: Reader | None = None,
+    declared: Iterable[SchemeFile] = (),
+    overwrite: bool = False,
+    progress: Callable[[float], object] = lambda share: None,
+) -> Counter[str]:
+    """Without a `reader` the documents are rows of a label table, which bring no text.
+
+    Returns how many pieces of work were "stored" or there "already", and how many notes were "added".
+    """
+    by.require("researcher")
+    counts: Counter[str] = Counter()
+    with tempfile.TemporaryFile() as file:
+        stage = Stage(file, report, closed_values=reader is None or reader.closed_values)
+        for batch in in_batches(documents, lambda document: len(document.note.text)):
+            _stage(by, batch, stage, report, with_text=reader is not None)
+        owners = stage.assign(whose, file_a_note=bool(reader and reader.file_a_note))
+        if not owners:
+            return counts
+        if len(owners) > _MOST_ANNOTATORS or max(map(len, owners)) > _NAME_CHARACTERS:
+            raise UserError(
+                f"An import takes {_MOST_ANNOTATORS} annotators, with names of {_NAME_CHARACTERS} letters."
+            )
+        fitting = _Fitting(by, stage, declared)
+        with write():
+            fitting.save(report)
+            members = {name: _member(by, name, report) for name in owners if name != GOLD}
+        done = 0
+        for some in in_batches(
+            stage.documents(), lambda pair: len(pair[0].note.text) + 200 * len(pair[0].markup.spans)
+        ):
+            if reader:
+                counts["added"] += add_notes(
+                    by=by, records=[document.note for document, _ in some], report=report
+                )["added"]
+            work = [
+                Work(document, fitting.by_ids(document), members.get(owner))
+                for document, its_owners in some
+                for owner in its_owners
+            ]
+            counts += store_work(by=by, work=work, used=fitting.used, overwrite=overwrite, report=report)
+            done += len(some)
+            progress(done / len(stage))
+    return counts
+
+
+def _stage(
+    by: Actor, documents: Sequence[Document], stage: Stage, report: Report, *, with_text: bool
+) -> None:
+    if with_text:
+        documents = [document for document in documents if checked(document.note, report)]
+    keys = {document.note.note_id.replace("\x00", " ") for document in documents}
+    rows = by.project.notes.filter(key__in=keys).values_list("key", "text" if with_text else "key")
+    stored: dict[str, str] = dict(rows)
+    hashes = {text_hash(document.note.text) for document in documents if document.weak_id}
+    by_text = dict(by.project.notes.filter(text_hash__in=hashes).order_by("-pk").values_list("text", "key"))
+    blind = set(by.project.notes.filter(pk__in=access.blind_note_ids(by)).values_list("key", flat=True))
+    for document in documents:
+        note = document.note
+        differs = with_text and stored.get(note.note_id, note.text) != note.text
+        if document.weak_id and stored.get(note.note_id) != note.text:
+            taken = differs or stage.has_other_text(note.note_id, note.text)
+            note.note_id = by_text.get(note.text) or (id_from_text(note.text) if taken else note.note_id)
+            differs = False
+        if note.note_id in blind:
+            report.skip(note, "You have this note to annotate. Submit your own work first.")
+        elif differs:
+            report.skip(note, OTHER_TEXT)
+        elif with_text or note.note_id in stored:
+            stage.add(document)
+        else:
+            report.skip(note, "The project has no note with this id. Import it first; leading zeros count.")
+
+
+class _Fitting:
+    """The project's scheme, grown until it holds everything in the import."""
+
+    def __init__(self, by: Actor, stage: Stage, declared: Iterable[SchemeFile]) -> None:
+        self._by = by
+        project = Project.objects.get(pk=by.project.pk)
+        self._before, self._guideline = project.scheme_version, project.guideline
+        self._growing = GrowingScheme(project.scheme)
+        self._passages: dict[str, str] = {}
+        # The labels and relations that the import declares or uses.
+        self.used: set[str] = set()
+        for file in declared:
+            ids = self._growing.adopt(file.scheme)
+            self._passages |= {ids[id]: passage for id, passage in file.guideline.passages.items()}
+            self.used.update(ids[id] for id in file.scheme.reviewable_ids() if not file.scheme.question(id))
+        any_answers = False
+        for document, owners in stage.documents():
+            if owners:
+                self.used |= _labels_in(self._growing.to_ids(document.markup))
+                any_answers |= bool(document.markup.answers)
+        self._scheme = self._growing.scheme
+        self._additions = self._growing.additions()
+        self._growing = GrowingScheme(self._scheme)
+        # Work that shares a label with the project was done under its scheme. Other work says nothing of it.
+        same_study = self.used & set(project.scheme.reviewable_ids()) or not (self.used or any_answers)
+        questions = {part.id for part in self._scheme.parts() if isinstance(part, Question)}
+        reviewable = (id for id in self._scheme.reviewable_ids() if id not in questions)
+        self._all_labels = tuple(id for id in reviewable if same_study or id in self.used)
+
+    def save(self, report: Report) -> None:
+        based_on = self._before.number if self._before else None
+        save_scheme(by=self._by, scheme=self._scheme, summary="Grown to fit an import", based_on=based_on)
+        if self._passages.keys() - self._guideline.passages.keys():
+            guideline = replace(self._guideline, passages=self._passages | self._guideline.passages)
+            save_guideline(by=self._by, guideline=guideline, summary="Passages from an import")
+        for sentence in self._additions:
+            report.notice(sentence)
+
+    def by_ids(self, document: Document) -> Markup:
+        markup = self._growing.to_ids(document.markup)
+        looked_for = (
+            *(self._all_labels if document.all_labels else ()),
+            *markup.reviewed,
+            *sorted(_labels_in(markup)),
+        )
+        return replace(markup, reviewed=tuple(dict.fromkeys(looked_for)))
+
+
+def _labels_in(markup: Markup) -> set[str]:
+    kinds = (markup.spans, markup.events, markup.relations, markup.equivalences)
+    return {part.label for parts in kinds for part in parts}
+
+
+def _member(by: Actor, name: str, report: Report) -> Member:
+    member = (
+        by.project.members.filter(name=name).first() or by.project.members.filter(name__iexact=name).first()
+    )
+    if member is None:
+        member = Member.objects.create(project=by.project, name=name, is_annotator=True)
+        by.audit("added member", member=name)
+        report.notice(f"Added the annotator {name}.")
+    return member

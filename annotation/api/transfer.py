@@ -1,0 +1,156 @@
+from typing import Any
+
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.actions import transfers
+from annotation.actions.exports import ExportOptions
+from annotation.api.base import ProjectAPIView
+from annotation.api.jobs import JobSerializer, job_response
+from annotation.errors import UserError
+from annotation.formats.catalog import READERS, WRITERS
+from annotation.formats.import_options import AnnotationOptions, LabelOptions
+from annotation.formats.note_columns import NoteOptions
+from annotation.formats.staging import Whose
+from annotation.models import Transfer
+from annotation.text.markup import Record
+from annotation.views.exports import file_response, request_export
+from annotation.views.imports import report_response
+
+_TAGS = ["import and export"]
+_STARTED = {202: JobSerializer}
+
+
+def _optional(help_text: str) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_blank=True, max_length=200, help_text=help_text)
+
+
+class UploadSerializer(serializers.Serializer[Any]):
+    files = serializers.ListField(
+        child=serializers.FileField(), min_length=1, help_text="Send a folder as a ZIP."
+    )
+
+
+class NoteImportSerializer(UploadSerializer):
+    id = _optional("A column. Each defaults to the usual header names, and an empty one means none.")
+    patient = _optional("A column. For text files, `folder` makes each folder a patient.")
+    text = _optional("A column.")
+    date = _optional("A column.")
+    type = _optional("A column.")
+    site = _optional("A column.")
+    line = _optional("The column that numbers the rows of a split note.")
+    join = serializers.ChoiceField(["nothing", "space", "newline"], required=False)
+    date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
+    encoding = _optional("If it is not UTF-8, UTF-16 or Windows-1252.")
+    sheet = _optional("Which sheet of a workbook.")
+
+
+class LabelImportSerializer(UploadSerializer):
+    question = serializers.CharField(max_length=200)
+    id = _optional("The column of note ids.")
+    annotators = serializers.ListField(child=serializers.CharField(), default=list, help_text="Columns.")
+    gold = _optional("The column of resolved answers.")
+    replace = serializers.BooleanField(default=False)
+
+
+class AnnotationImportSerializer(UploadSerializer):
+    annotator = _optional("It is this person's work.")
+    gold = serializers.BooleanField(default=False, help_text="It is resolved markup.")
+    team = serializers.BooleanField(
+        default=False, help_text="A folder or file a person, or as the files say."
+    )
+    format = _optional(f"Found by itself; or one of {', '.join(READERS)}.")
+    replace = serializers.BooleanField(default=False)
+
+
+class ExportSerializer(serializers.Serializer[Any]):
+    format = serializers.CharField(max_length=40, help_text=f"One of {', '.join(WRITERS)}.")
+    gold = _optional("A gold set's name.")
+    annotator = _optional("An annotator's name. With neither, every note is exported without markup.")
+
+
+def _given(serializer: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
+    given = serializer(data=request.data)
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+class _Import(ProjectAPIView):
+    roles = ("researcher",)
+    parser_classes = [MultiPartParser]
+
+    def start(self, kind: str, files: list[Any], options: Record) -> Response:
+        transfer = transfers.open_transfer(by=self.by, kind=kind, files=files)
+        return job_response(self.by, transfers.start_transfer(by=self.by, transfer=transfer, options=options))
+
+
+class NoteImport(_Import):
+    @extend_schema(operation_id="import_notes", request=NoteImportSerializer, responses=_STARTED, tags=_TAGS)
+    def post(self, request: Request, project_id: int) -> Response:
+        """Import notes. The finished job's result has `counts`, `notices` and a `report_url`."""
+        given = _given(NoteImportSerializer, request)
+        return self.start(Transfer.Kind.NOTES, given.pop("files"), NoteOptions(**given))
+
+
+class LabelImport(_Import):
+    @extend_schema(
+        operation_id="import_labels", request=LabelImportSerializer, responses=_STARTED, tags=_TAGS
+    )
+    def post(self, request: Request, project_id: int) -> Response:
+        """Import the answers to one question from a table with a row for each note."""
+        given = _given(LabelImportSerializer, request)
+        return self.start(Transfer.Kind.LABELS, given.pop("files"), LabelOptions.from_json(given))
+
+
+class AnnotationImport(_Import):
+    @extend_schema(
+        operation_id="import_annotations", request=AnnotationImportSerializer, responses=_STARTED, tags=_TAGS
+    )
+    def post(self, request: Request, project_id: int) -> Response:
+        """Import annotations, with their notes."""
+        given = _given(AnnotationImportSerializer, request)
+        whose = Whose(given.get("annotator", ""), given["gold"])
+        if bool(whose.annotator) + whose.gold + given["team"] != 1:
+            raise UserError("Give exactly one of annotator, gold and team.")
+        options = AnnotationOptions(whose, given.get("format", ""), given["replace"])
+        return self.start(Transfer.Kind.ANNOTATIONS, given["files"], options)
+
+
+class ImportReport(ProjectAPIView):
+    roles = ("researcher",)
+
+    @extend_schema(
+        operation_id="read_import_report", responses={(200, "text/csv"): OpenApiTypes.STR}, tags=_TAGS
+    )
+    def get(self, request: Request, project_id: int, transfer_id: int) -> FileResponse:
+        """Each row or file that your import left out, with the cause."""
+        return report_response(self.by, transfer_id)
+
+
+class Exports(ProjectAPIView):
+    roles = ("researcher",)
+
+    @extend_schema(operation_id="export", request=ExportSerializer, responses=_STARTED, tags=_TAGS)
+    def post(self, request: Request, project_id: int) -> Response:
+        """Start an export. The finished job's result has `notices` and a `file_url`."""
+        return job_response(
+            self.by, request_export(self.by, ExportOptions(**_given(ExportSerializer, request)))
+        )
+
+
+class ExportFile(ProjectAPIView):
+    roles = ("researcher",)
+
+    @extend_schema(
+        operation_id="download_export",
+        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+        tags=_TAGS,
+    )
+    def get(self, request: Request, project_id: int, transfer_id: int) -> FileResponse:
+        """Your export, for a day after you made it. A folder comes as a ZIP."""
+        return file_response(self.by, transfer_id)

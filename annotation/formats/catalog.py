@@ -1,0 +1,128 @@
+"""The annotation formats by name. Each one's module, and its library, is imported when it is used."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+from annotation.errors import UserError
+from annotation.formats import json_records
+from annotation.formats.exporting import Export
+from annotation.formats.json_records import JsonRecords
+from annotation.formats.records import Document, Report
+from annotation.formats.sources import Source
+from annotation.formats.tables import header_key
+
+Format = TypeVar("Format")
+
+
+@dataclass(frozen=True)
+class Reader:
+    title: str
+    module: str
+    # Then a person's work is a folder; otherwise it is a file.
+    file_a_note: bool = False
+    # Attributes come from a declared list, and so are never free text.
+    closed_values: bool = False
+
+    def read(
+        self, sources: Sequence[Source], report: Report, *, by_folder: bool = False
+    ) -> Iterator[Document]:
+        more = {"by_folder": by_folder} if self.module in ("brat", "ehost") else {}
+        documents: Iterator[Document] = _module(self.module).read(sources, report, **more)
+        return documents
+
+
+@dataclass(frozen=True)
+class Writer:
+    title: str
+    module: str
+    function: str
+    # "" for a folder.
+    suffix: str
+    with_text: bool = True
+    needs_markup: bool = False
+    options: Mapping[str, object] = field(default_factory=dict)
+
+    def write(self, export: Export, path: Path) -> None:
+        getattr(_module(self.module), self.function)(export, path, **self.options)
+
+
+def _module(name: str) -> Any:
+    return import_module(f"annotation.formats.{name}")
+
+
+READERS = {
+    "brat": Reader("brat", "brat", file_a_note=True, closed_values=True),
+    "jsonl": Reader("Goldnote JSONL", "jsonl", closed_values=True),
+    "doccano": Reader("doccano JSONL", "doccano"),
+    "label-studio": Reader("Label Studio JSON", "label_studio"),
+    "xmi": Reader("INCEpTION or WebAnno CAS XMI", "cas_xmi", file_a_note=True),
+    "ehost": Reader("eHOST", "ehost", file_a_note=True),
+    "medtator": Reader("MedTator XML", "medtator", file_a_note=True),
+    "bioc": Reader("BioC", "bioc_files"),
+}
+_NO_TEXT = {"with_text": False}
+WRITERS = {
+    "brat": Writer("brat folder, with its configuration", "brat", "write", ""),
+    "jsonl": Writer("JSONL, which holds everything", "jsonl", "write", ".jsonl"),
+    "jsonl-splits": Writer("JSONL by split, for Hugging Face datasets", "jsonl", "write_splits", ""),
+    "xlsx": Writer("Excel: labels and text", "label_tables", "write_as_xlsx", ".xlsx"),
+    "csv": Writer("CSV: labels and text", "label_tables", "write_as_csv", ".csv"),
+    "labels-xlsx": Writer(
+        "Excel: labels, no text", "label_tables", "write_as_xlsx", ".xlsx", False, True, _NO_TEXT
+    ),
+    "labels-csv": Writer(
+        "CSV: labels, no text", "label_tables", "write_as_csv", ".csv", False, True, _NO_TEXT
+    ),
+    "bioc": Writer("BioC XML", "bioc_files", "write", ".xml"),
+    "conll": Writer("CoNLL BIO", "conll", "write", ".conll", needs_markup=True),
+    "conll-splits": Writer("CoNLL BIO by split", "conll", "write_splits", "", needs_markup=True),
+    "omop": Writer("OMOP NOTE_NLP table", "omop", "write", ".csv", needs_markup=True),
+}
+_ALSO_CALLED = {"cas": "xmi", "casxmi": "xmi", "inception": "xmi", "notenlp": "omop", "omopnotenlp": "omop"}
+
+
+def named(name: str, formats: Mapping[str, Format]) -> Format:
+    key = _ALSO_CALLED.get(header_key(name), header_key(name))
+    for own, found in formats.items():
+        if header_key(own) == key:
+            return found
+    raise UserError(f"There is no format “{name[:40]}” here. Choose from: {', '.join(formats)}.")
+
+
+def detect(sources: Sequence[Source]) -> str:
+    """The name of the format that these files are in."""
+    from annotation.formats import xml_files
+
+    if any(source.suffix == ".ann" for source in sources):
+        return "brat"
+    if any(source.name.endswith(".knowtator.xml") for source in sources):
+        return "ehost"
+    fault = None
+    for source in sorted(sources, key=lambda source: source.suffix not in xml_files.SUFFIXES):
+        try:
+            if source.suffix in xml_files.SUFFIXES:
+                roots = {"collection": "bioc", "XMI": "xmi", "typeSystemDescription": "xmi"}
+                if found := roots.get(xml_files.root_name(source), "medtator" * (b"<TEXT" in source.head())):
+                    return found
+            elif source.suffix in json_records.SUFFIXES and (found := _json_format(source)):
+                return found
+        except UserError as error:
+            fault = fault or error
+    titles = ", ".join(reader.title for reader in READERS.values())
+    raise fault or UserError(f"These files hold no annotations in a format that Goldnote reads: {titles}.")
+
+
+def _json_format(source: Source) -> str:
+    record = next((record for _, record in JsonRecords(source, "documents") if record), {})
+    if "passages" in record or "documents" in record:
+        return "bioc"
+    if isinstance(record.get("data"), dict) or {"annotations", "completions"} & record.keys():
+        return "label-studio"
+    if "annotation_id" in record:
+        raise UserError(f"{source.name} is Label Studio's JSON-MIN, which drops details. Export it as JSON.")
+    if "note_id" in record and not {"label", "entities", "cats", "Comments"} & record.keys():
+        return "doccano" if isinstance(record.get("labels"), list) else "jsonl"
+    return "doccano" if {"text", "data", "label", "labels", "entities"} & record.keys() else ""

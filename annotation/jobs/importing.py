@@ -1,0 +1,148 @@
+"""The jobs that import notes, labels and annotations. Each is safe to run again."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from django.urls import reverse
+
+from annotation.actions.markup_import import import_markup
+from annotation.actions.note_import import import_notes
+from annotation.actions.transfers import store, uploaded_sources
+from annotation.errors import UserError
+from annotation.formats import label_tables
+from annotation.formats.catalog import READERS, detect, named
+from annotation.formats.import_options import AnnotationOptions, LabelOptions
+from annotation.formats.notes import NoteOptions, read_notes
+from annotation.formats.records import LeftOut, Report
+from annotation.formats.schemes_beside import configuration_above, schemes_among
+from annotation.formats.sources import Source, find_sources
+from annotation.formats.spreadsheets import csv_line
+from annotation.formats.staging import Whose
+from annotation.jobs.registry import Result, Run, job_kind
+from annotation.models import Transfer
+from annotation.text.naming import GrowingScheme
+from annotation.text.scheme import Question
+
+REPORT_HEADER = ("file", "line", "note_id", "cause")
+# The share of an annotation import that is reading, which comes before any writing.
+_READING = 0.4
+
+
+@job_kind("import_notes")
+def run_note_import(run: Run) -> Result:
+    def work(sources: list[Source], report: Report) -> Counter[str]:
+        records = read_notes(sources, NoteOptions.from_json(run.parameters["options"]), report)
+        return import_notes(by=run.by, records=records, report=report)
+
+    return _importing(run, work, reading=1)
+
+
+@job_kind("import_labels")
+def run_label_import(run: Run) -> Result:
+    options = LabelOptions.from_json(run.parameters["options"])
+    name = options.question.strip()
+
+    def work(sources: list[Source], report: Report) -> Counter[str]:
+        if len(sources) > 1:
+            raise UserError("Labels are imported from one table at a time.")
+        question = GrowingScheme(run.by.project.scheme).find(Question, name) or Question(
+            name, name, "one_of", ()
+        )
+        return import_markup(
+            by=run.by,
+            documents=label_tables.read(sources[0], question, options, report),
+            whose=Whose(),
+            report=report,
+            overwrite=options.replace,
+            progress=_saving(run),
+        )
+
+    return _importing(run, work)
+
+
+@job_kind("import_annotations")
+def run_annotation_import(run: Run) -> Result:
+    options = AnnotationOptions.from_json(run.parameters["options"])
+
+    def work(sources: list[Source], report: Report) -> Counter[str]:
+        paths = [Path(path) for path in run.parameters.get("paths", ())]
+        if sources[0].suffix == ".ann" and len(sources) == len(paths) == 1 and paths[0].is_file():
+            sources = find_sources([paths[0], paths[0].with_suffix(".txt")])
+        reader = named(options.format or detect(sources), READERS)
+        above = [
+            file for path in paths[:1] if reader is READERS["brat"] for file in configuration_above(path)
+        ]
+        if above:
+            report.notice(
+                f"Used {' and '.join(file.name for file in above)} from a folder above, as brat does."
+            )
+        return import_markup(
+            by=run.by,
+            documents=reader.read(sources, report, by_folder=options.whose.files_say),
+            whose=options.whose,
+            report=report,
+            reader=reader,
+            declared=schemes_among([*above, *sources], report),
+            overwrite=options.replace,
+            progress=_saving(run),
+        )
+
+    return _importing(run, work)
+
+
+def _saving(run: Run) -> Callable[[float], None]:
+    return lambda share: run.progress(_READING + share * (1 - _READING), "Saving")
+
+
+def _importing(
+    run: Run, work: Callable[[list[Source], Report], Counter[str]], reading: float = _READING
+) -> Result:
+    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    paths = run.parameters.get("paths")
+    with tempfile.TemporaryFile() as listed:
+
+        def list_it(entry: LeftOut) -> None:
+            listed.write(
+                csv_line([entry.file, entry.line or "", entry.note_id, entry.cause]).encode(errors="replace")
+            )
+
+        listed.write(f"\ufeff{csv_line(REPORT_HEADER)}".encode())
+        report = Report(list_it, lambda share: run.progress(share * reading, "Reading"))
+        try:
+            counts = +work(find_sources(map(Path, paths)) if paths else uploaded_sources(transfer), report)
+        finally:
+            store(transfer.report_name, listed)
+    if not counts:
+        more = f" ({report.left_out_count - 1:,} more were left out.)" if report.left_out_count > 1 else ""
+        cause = f"{report.examples[0]}{more}" if report.examples else " ".join(report.notices)
+        raise UserError(
+            f"Nothing could be imported. {cause or f'There are no {transfer.kind} in the files.'}"
+        )
+    transfer.delete_files()
+    ids = (run.by.project.pk, transfer.pk)
+    return {
+        "message": _summary(counts, report.left_out_count, transfer.kind),
+        "notices": report.notices,
+        "counts": {"added": 0, **counts, "left_out": report.left_out_count},
+        "url": reverse("import", args=ids),
+        "report_url": reverse("api_import_report", args=ids),
+    }
+
+
+def _summary(counts: Counter[str], left_out: int, kind: str) -> str:
+    def counted(count: int, what: str) -> str:
+        return f"{count:,} {what}{'s' * (count != 1)}"
+
+    unit = "label" if kind == Transfer.Kind.LABELS else "annotated note"
+    if kind == Transfer.Kind.NOTES:
+        sentences = [f"Imported {counted(counts['added'], 'note')}."]
+    else:
+        sentences = [f"Imported {counted(counts['stored'], unit)}."]
+        sentences += [f"Added {counted(counts['added'], 'note')}."] * bool(counts["added"])
+    if known := counts["known"] + counts["already"]:
+        sentences.append(f"Already in the project: {known:,}.")
+    if left_out:
+        sentences.append(f"Left out, each with its cause: {left_out:,}.")
+    return " ".join(sentences)

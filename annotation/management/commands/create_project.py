@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.actions.projects import create_project
+from annotation.formats.records import Report
+from annotation.formats.schemes_beside import read_scheme
+from annotation.management.base import GoldnoteCommand
+
+
+class Command(GoldnoteCommand):
+    help = "Create a project."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project", help="its name")
+        parser.add_argument(
+            "--scheme", type=Path, metavar="FILE", help="Goldnote's YAML, or brat's annotation.conf"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        report = Report(lambda entry: self.say(f"Left out: {entry}"))
+        parts = read_scheme(options["scheme"], report)._asdict() if options["scheme"] else {}
+        by = create_project(user=None, name=options["project"], **parts)
+        self.stdout.write(f"Created the project {by.project.name}.")

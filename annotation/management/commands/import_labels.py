@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation import access
+from annotation.formats.import_options import LabelOptions
+from annotation.management.importing import ImportCommand
+from annotation.models import Transfer
+
+
+class Command(ImportCommand):
+    help = "Import the answers to one question from a table with a row for each note."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("table", type=Path)
+        parser.add_argument("--question", required=True, metavar="Q", help="added if the project lacks it")
+        parser.add_argument("--id", default="", metavar="COL", help="the column of note ids")
+        parser.add_argument(
+            "--annotator", action="append", default=[], metavar="COL", help="one person's answers"
+        )
+        parser.add_argument("--gold", default="", metavar="COL", help="the resolved answers")
+        parser.add_argument("--replace", action="store_true", help="replace imported answers that differ")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        annotators = tuple(dict.fromkeys(name.strip() for name in options["annotator"]))
+        chosen = LabelOptions(
+            options["question"], options["id"], annotators, options["gold"], options["replace"]
+        )
+        self.run_import(
+            access.operator_for(options["project"]), Transfer.Kind.LABELS, [options["table"]], chosen
+        )

@@ -1,0 +1,42 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation import access
+from annotation.formats.note_columns import NoteOptions
+from annotation.management.importing import ImportCommand
+from annotation.models import Transfer
+
+_COLUMNS = {
+    "id": "the note's id",
+    "patient": "the patient's id; for text files, 'folder' makes each folder a patient",
+    "text": "the note's text",
+    "date": "its date",
+    "type": "its type",
+    "site": "its site",
+    "line": "the numbers of the rows over which a note is split",
+}
+
+
+class Command(ImportCommand):
+    help = "Import notes from tables, text files, folders, ZIPs or FHIR."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        columns = parser.add_argument_group(
+            "columns", "Each defaults to the usual header names; '' means none."
+        )
+        for role, meaning in _COLUMNS.items():
+            columns.add_argument(f"--{role}", metavar="COL", help=meaning)
+        parser.add_argument(
+            "--join", choices=["nothing", "space", "newline"], help="what goes between split rows"
+        )
+        parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2024")
+        parser.add_argument("--encoding", help="if it is not UTF-8, UTF-16 or Windows-1252")
+        parser.add_argument("--sheet", help="which sheet of a workbook")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        given = {name: options[name] for name in NoteOptions.__struct_fields__ if options[name] is not None}
+        by = access.operator_for(options["project"])
+        self.run_import(by, Transfer.Kind.NOTES, options["paths"], NoteOptions(**given))

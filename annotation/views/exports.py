@@ -1,0 +1,82 @@
+"""Exporting in the browser."""
+
+from typing import Any
+
+from django import forms
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation import access
+from annotation.actions import transfers
+from annotation.actions.exports import ExportOptions, check_export
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.catalog import WRITERS
+from annotation.models import Job, Transfer
+from annotation.views.base import errors_on, page, project_view
+
+
+class ExportForm(forms.Form):
+    what = forms.ChoiceField(label="What to export")
+    format = forms.ChoiceField(widget=forms.RadioSelect)
+
+    def __init__(self, by: Actor, data: Any, gold_id: str) -> None:
+        super().__init__(data)
+        gold_sets = list(by.project.gold_sets.order_by("-pk").values_list("pk", "name"))
+        worked = access.assignments(by).filter(latest__isnull=False).values("member_id")
+        people = by.project.members.filter(pk__in=worked).order_by("name").values_list("name", flat=True)
+        groups = {
+            "Gold sets": [(f"gold:{name}", name) for _, name in gold_sets],
+            "One annotator's work": [(f"annotator:{name}", name) for name in people],
+            "No annotations": [("notes:", "All notes")],
+        }
+        may_export_text = by.member is None or by.member.may_export_text
+        formats = [
+            (name, writer.title)
+            for name, writer in WRITERS.items()
+            if may_export_text or not writer.with_text
+        ]
+        fields: dict[str, Any] = self.fields
+        fields["what"].choices = [group for group in groups.items() if group[1]]
+        fields["format"].choices = formats
+        linked = next((f"gold:{name}" for pk, name in gold_sets if str(pk) == gold_id), None)
+        self.initial = {"format": formats[0][0], "what": linked}
+
+    def options(self) -> ExportOptions:
+        kind, _, name = self.cleaned_data["what"].partition(":")
+        return ExportOptions(
+            self.cleaned_data["format"], name * (kind == "gold"), name * (kind == "annotator")
+        )
+
+
+@project_view("researcher")
+def exports(request: HttpRequest, by: Actor) -> HttpResponse:
+    form = ExportForm(by, request.POST or None, request.GET.get("gold", ""))
+    if form.is_valid():
+        with errors_on(form):
+            request_export(by, form.options())
+            return redirect("exports", by.project.pk)
+    context = {"form": form, "earlier": transfers.own_transfers(by, exporting=True).exclude(job=None)[:10]}
+    return page(request, by, "transfer/exports.html", context)
+
+
+def request_export(by: Actor, options: ExportOptions) -> Job:
+    check_export(by, options)
+    transfer = transfers.open_transfer(by=by, kind=Transfer.Kind.EXPORT)
+    return transfers.start_transfer(by=by, transfer=transfer, options=options)
+
+
+@project_view("researcher")
+def export_file(request: HttpRequest, by: Actor, transfer_id: int) -> FileResponse:
+    return file_response(by, transfer_id)
+
+
+def file_response(by: Actor, transfer_id: int) -> FileResponse:
+    transfer = transfers.own_transfer(by, transfer_id, exporting=True)
+    if not (transfer.job and transfer.job.state == Job.State.DONE and transfer.files):
+        raise UserError("This export is not ready, or has been deleted. Exports are kept for a day.")
+    # The right to export text can be taken away while a file waits.
+    check_export(by, ExportOptions.from_json(transfer.job.parameters["options"]))
+    content = transfers.open_stored(transfer.stored(0))
+    by.audit("downloaded export", transfer=transfer.pk)
+    return FileResponse(content, as_attachment=True, filename=transfer.files[0][0])

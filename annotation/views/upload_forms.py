@@ -1,0 +1,281 @@
+"""The choices that follow an upload, and the preview that they are made against."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from django import forms
+
+from annotation.errors import UserError
+from annotation.formats.bodies import plain_text
+from annotation.formats.catalog import READERS, detect
+from annotation.formats.dates import AmbiguousDates, date_order, needs_order, parse_date
+from annotation.formats.import_options import AnnotationOptions, LabelOptions
+from annotation.formats.note_columns import USUAL_NAMES, NoteOptions, guess_columns, note_columns
+from annotation.formats.note_tables import open_notes
+from annotation.formats.notes import kind_of, read_notes
+from annotation.formats.records import Report
+from annotation.formats.sources import Source
+from annotation.formats.staging import Whose
+from annotation.formats.tables import open_table
+from annotation.text.markup import Record
+
+_SHOWN = 5
+_SAMPLED = 2000
+_NONE = ("", "(none)")
+_ROLES = {
+    "id": "Note id",
+    "patient": "Patient",
+    "text": "Text",
+    "date": "Date",
+    "type": "Note type",
+    "site": "Site",
+    "line": "Row number in a split note",
+}
+_ENCODINGS = {
+    "": "Work it out",
+    "utf-8": "UTF-8",
+    "cp1252": "Western European (Windows)",
+    "mac_roman": "Western European (Mac)",
+    "cp850": "Western European (DOS)",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1254": "Turkish",
+    "gb18030": "Chinese",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
+
+
+@dataclass
+class Preview:
+    header: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class UploadForm(forms.Form):
+    """Its fields depend on the files, so making one reads them, and can raise UserError."""
+
+    def __init__(self, data: Any, sources: Sequence[Source]) -> None:
+        super().__init__(data, use_required_attribute=False)
+        self.preview = Preview()
+        self.read(sources)
+
+    def read(self, sources: Sequence[Source]) -> None:
+        raise NotImplementedError
+
+    def options(self) -> Record:
+        raise NotImplementedError
+
+    def choose(self, name: str, label: str, choices: Sequence[tuple[str, str]], initial: str = "") -> None:
+        self.fields[name] = forms.ChoiceField(label=label, choices=choices, initial=initial, required=False)
+
+    def offer_replacing(self) -> None:
+        self.fields["replace"] = forms.BooleanField(
+            label="Replace earlier imports that differ", required=False
+        )
+
+
+class NotesForm(UploadForm):
+    def read(self, sources: Sequence[Source]) -> None:
+        self._refusal: UserError | None = None
+        chosen = {name: self.data[name] for name in ("encoding", "sheet") if self.data.get(name)}
+        options = NoteOptions(**chosen)
+        kinds = ((source, kind_of(source, options, alone=len(sources) == 1)) for source in sources[:200])
+        source, kind = next(
+            (pair for pair in kinds if pair[1] in ("table", "text", "fhir")), (sources[0], "other")
+        )
+        if kind == "table":
+            self._read_table(source, options)
+        else:
+            self._read_files(sources, options, in_folders=kind == "text" and source.folder != "")
+        self.choose("encoding", "Encoding, if letters look wrong", list(_ENCODINGS.items()))
+
+    def _read_files(self, sources: Sequence[Source], options: NoteOptions, *, in_folders: bool) -> None:
+        if in_folders:
+            self.choose(
+                "patient",
+                "Patients",
+                [("", "Each note is its own patient"), ("folder", "Each folder is a patient")],
+            )
+        report, options = Report(), NoteOptions(patient=self.data.get("patient"), encoding=options.encoding)
+        self.preview.header = ["Note id", "Patient", "Date", "Text"]
+        for note in islice(read_notes(sources[:200], options, report), _SHOWN):
+            self.preview.rows.append([note.note_id, note.patient_id, _day(note.date), _short(note.text)])
+        self.preview.warnings = [str(entry) for entry in report.examples[:3]]
+        self.preview.remarks = report.notices
+
+    def _read_table(self, source: Source, options: NoteOptions) -> None:
+        with open_notes(source, options, glance=True) as table:
+            names = [name for name in table.header if name]
+            # Choices made for another sheet's columns no longer apply.
+            if self.is_bound and any(self.data.get(role, "") not in ("", *names) for role in _ROLES):
+                self.data = {name: self.data.get(name, "") for name in ("encoding", "sheet")}
+            picked = {role: self.data[role] for role in _ROLES if role in self.data}
+            self._guessed = guess_columns(table, options)
+            at = guess_columns(table, NoteOptions(**picked))
+            self._names = table.header
+            try:
+                note_columns(table, NoteOptions(**picked))
+            except UserError as error:
+                self._refusal = (
+                    error if "text" in at else UserError("Choose the column that holds the notes' text.")
+                )
+            rows = [(row.number, [cell[:20_000] for cell in row.cells]) for row in islice(table.rows, _SHOWN)]
+            dates = [(number, cells[at["date"]].strip()) for number, cells in rows if "date" in at]
+            dates += [
+                (row.number, row.cells[at["date"]].strip())
+                for row in islice(table.rows, _SAMPLED * ("date" in at))
+            ]
+        if self.is_bound:
+            self.data = {
+                **{role: table.header[at[role]] if role in at else "" for role in _ROLES},
+                **dict(self.data.items()),
+            }
+        for role, label in _ROLES.items():
+            self.choose(
+                role,
+                label,
+                [_NONE, *zip(names, names, strict=True)],
+                table.header[at[role]] if role in at else "",
+            )
+        if "line" in at:
+            self.choose(
+                "join",
+                "Between a note's rows put",
+                [(word, word) for word in ("nothing", "space", "newline")],
+            )
+        order = self._ask_date_order(dates)
+        if table.other_sheets:
+            self.choose("sheet", "Sheet", [(name, name) for name in (table.sheet, *table.other_sheets)])
+        shown = [role for role in ("id", "patient", "line", "date", "type", "site", "text") if role in at]
+        self.preview.header = [_ROLES[role] for role in shown] if "text" in at else table.header[:12]
+        for _, cells in rows:
+            spelt = {role: cells[at[role]] for role in shown}
+            if "date" in spelt and (order or not needs_order(spelt["date"])):
+                spelt["date"] = _day(parse_date(spelt["date"].strip(), order)) or spelt["date"]
+            self.preview.rows.append(
+                [_short(cell) for cell in (spelt.values() if "text" in at else cells[:12])]
+            )
+        if "patient" not in at:
+            self.preview.warnings.append(
+                "Without a patient column each note is its own patient, and one person's notes can end up in "
+                "both training and testing."
+            )
+        if others := [name for index, name in enumerate(table.header) if name and index not in at.values()]:
+            self.preview.remarks.append(f"Also kept, for filtering: {', '.join(others[:20])}.")
+
+    def _ask_date_order(self, dates: list[tuple[int, str]]) -> Any:
+        if not any(needs_order(cell) for _, cell in dates):
+            return None
+        orders = [
+            ("", "Choose…"),
+            ("dmy", "Day first: 03/04 is 3 April"),
+            ("mdy", "Month first: 03/04 is 4 March"),
+        ]
+        proven = None
+        with suppress(AmbiguousDates):
+            proven = date_order(dates, "")
+        self.choose("date_order", "Order of dates", orders, proven or "")
+        order = self.data.get("date_order") or proven
+        if order is None:
+            self._refusal = self._refusal or UserError(
+                "Choose whether the dates have the day or the month first."
+            )
+            self.preview.warnings.append(
+                "These dates can be read day first or month first. Choose their order."
+            )
+        return order
+
+    def options(self) -> NoteOptions:
+        if self._refusal:
+            raise self._refusal
+        chosen = {name: value for name, value in self.cleaned_data.items() if value or name in _ROLES}
+        # A guess that was left alone is made again for each file, whose headers may be spelt differently.
+        for role, index in getattr(self, "_guessed", {}).items():
+            if chosen[role] == self._names[index]:
+                del chosen[role]
+        return NoteOptions(**chosen)
+
+
+class LabelsForm(UploadForm):
+    def read(self, sources: Sequence[Source]) -> None:
+        if len(sources) > 1:
+            raise UserError("Labels are imported from one table at a time.")
+        with open_table(sources[0], USUAL_NAMES["id"], glance=True) as table:
+            self.preview.header = table.header[:12]
+            self.preview.rows = [
+                [_short(cell, 40) for cell in row.cells[:12]] for row in islice(table.rows, _SHOWN)
+            ]
+            columns, id_at = [(name, name) for name in table.header if name], table.find(*USUAL_NAMES["id"])
+        self.fields["question"] = forms.CharField(
+            label="The question that they answer",
+            max_length=200,
+            widget=forms.TextInput({"list": "questions"}),
+        )
+        self.choose(
+            "id", "Column of note ids", [_NONE, *columns], "" if id_at is None else table.header[id_at]
+        )
+        self.choose("gold", "Column of resolved answers", [_NONE, *columns])
+        self.fields["annotators"] = forms.MultipleChoiceField(
+            label="Columns of annotators' answers",
+            help_text="Each becomes an annotator of that name. A blank cell counts as not reviewed.",
+            choices=[column for column in columns if column[0] != self.fields["id"].initial],
+            widget=forms.CheckboxSelectMultiple,
+            required=False,
+        )
+        self.offer_replacing()
+
+    def options(self) -> LabelOptions:
+        return LabelOptions(**self.cleaned_data | {"annotators": tuple(self.cleaned_data["annotators"])})
+
+
+class AnnotationsForm(UploadForm):
+    def read(self, sources: Sequence[Source]) -> None:
+        name = self.data["format"] if self.data.get("format") in READERS else detect(sources)
+        self.choose("format", "Format", [(key, reader.title) for key, reader in READERS.items()], name)
+        whose = [
+            ("annotator", "One annotator's"),
+            ("team", "Several people's: a folder or file each, or as the files name them"),
+            ("gold", "Resolved, to be used as gold"),
+        ]
+        self.choose("whose", "Whose work is it?", whose)
+        self.fields["annotator"] = forms.CharField(
+            label="The annotator's name",
+            max_length=150,
+            required=False,
+            widget=forms.TextInput({"list": "members"}),
+        )
+        self.offer_replacing()
+        report = Report()
+        self.preview.header = ["File", "Note id", "Spans", "Relations", "Answers", "Text"]
+        for document in islice(READERS[name].read(sources, report, by_folder=True), _SHOWN):
+            note, markup = document.note, document.markup
+            counts = (len(markup.spans), len(markup.relations), len(markup.answers))
+            self.preview.rows.append([note.file, note.note_id, *map(str, counts), _short(note.text, 120)])
+        self.preview.warnings = [str(entry) for entry in report.examples[:3]]
+
+    def options(self) -> AnnotationOptions:
+        given = self.cleaned_data
+        if given["whose"] not in ("team", "gold") and not given["annotator"]:
+            raise UserError("Give the annotator's name.")
+        whose = Whose(
+            "" if given["whose"] in ("team", "gold") else given["annotator"], given["whose"] == "gold"
+        )
+        return AnnotationOptions(whose, given["format"], given["replace"])
+
+
+def _short(cell: str, length: int = 240) -> str:
+    with suppress(UserError):
+        cell = plain_text(cell)
+    cell = re.sub(r"\s+", " ", cell[: length * 4]).strip()
+    return cell[:length] + "…" * (len(cell) > length)
+
+
+def _day(date: Any) -> str:
+    return f"{date.day} {date:%b %Y}" if date else ""

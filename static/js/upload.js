@@ -1,0 +1,128 @@
+// Sends dropped or chosen files, with progress. Several go as one tar, which keeps their folders.
+
+/** @typedef {{ path: string, file: File }} Chosen */
+
+const BLOCK = 512;
+const encoder = new TextEncoder();
+
+/**
+ * @param {Uint8Array} name
+ * @param {number} size
+ * @param {string} type
+ */
+function tarHeader(name, size, type) {
+  const header = new Uint8Array(BLOCK);
+  header.set(name.subarray(0, 99));
+  header.set(encoder.encode(size.toString(8).padStart(12, "0")), 124);
+  header.set(encoder.encode(`        ${type}`), 148);
+  header.set(encoder.encode("ustar  "), 257);
+  const checksum = header.reduce((sum, byte) => sum + byte, 0);
+  header.set(encoder.encode(`${checksum.toString(8).padStart(6, "0")}\0`), 148);
+  return header;
+}
+
+/** @param {number} size */
+function padding(size) {
+  return new Uint8Array((BLOCK - (size % BLOCK)) % BLOCK);
+}
+
+/**
+ * A Blob only refers to its files, so even a large folder takes no memory.
+ * @param {Chosen[]} chosen
+ */
+function tar(chosen) {
+  const parts = chosen.flatMap(({ path, file }) => {
+    const name = encoder.encode(path);
+    const longName = name.length > 99 ? [tarHeader(name, name.length, "L"), name, padding(name.length)] : [];
+    return [...longName, tarHeader(name, file.size, "0"), file, padding(file.size)];
+  });
+  return new Blob([...parts, new Uint8Array(2 * BLOCK)]);
+}
+
+/**
+ * @param {FileSystemEntry} entry
+ * @returns {Promise<Chosen[]>}
+ */
+async function filesIn(entry) {
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
+    return [{ path: entry.fullPath.slice(1), file }];
+  }
+  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  /** @type {Chosen[][]} */
+  const found = [];
+  for (;;) {
+    /** @type {FileSystemEntry[]} */
+    const some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!some.length) return found.flat();
+    found.push(...(await Promise.all(some.map(filesIn))));
+  }
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLProgressElement} bar
+ * @param {Element} status
+ */
+function attach(form, bar, status) {
+  /** @param {string} message */
+  function stop(message) {
+    bar.hidden = true;
+    status.textContent = message;
+    form.reset();
+  }
+
+  /** @param {Chosen[]} chosen */
+  function send(chosen) {
+    const [first] = chosen;
+    if (!bar.hidden) return;
+    if (!first) return stop("There are no files in that.");
+    const alone = chosen.length === 1 && !first.path.includes("/");
+    const content = alone ? first.file : tar(chosen);
+    if (content.size > Number(form.dataset.limit)) return stop("That is over the limit. Split it, or pack it as a ZIP.");
+    if (!content.size) return stop("That file is empty.");
+    const body = new FormData(form);
+    body.set("files", content, alone ? first.path : form.dataset.bundle);
+    const request = new XMLHttpRequest();
+    request.upload.addEventListener("progress", ({ loaded, total }) => {
+      bar.value = loaded / total;
+      status.textContent = loaded < total ? `Uploading… ${Math.floor(bar.value * 100)}%` : "Reading…";
+    });
+    request.addEventListener("loadend", () => {
+      if (request.status === 200) location.assign(request.responseURL);
+      else stop("The upload did not get through. Reload the page, and try again.");
+    });
+    bar.hidden = false;
+    request.open("POST", location.href);
+    request.send(body);
+  }
+
+  form.addEventListener("change", ({ target }) => {
+    const files = target instanceof HTMLInputElement ? [...(target.files ?? [])] : [];
+    send(files.map((file) => ({ path: file.webkitRelativePath || file.name, file })));
+  });
+  // The whole page takes the drop: a near miss would otherwise open the file in the browser.
+  document.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    form.classList.add("over");
+  });
+  document.addEventListener("dragleave", () => form.classList.remove("over"));
+  document.addEventListener("drop", async (event) => {
+    event.preventDefault();
+    form.classList.remove("over");
+    const items = [...(event.dataTransfer?.items ?? [])].map((item) => {
+      const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+      return entry?.isDirectory ? filesIn(entry) : file ? [{ path: file.name, file }] : [];
+    });
+    try {
+      send((await Promise.all(items)).flat());
+    } catch {
+      stop("That folder could not be read. Pack it as a ZIP, and drop that.");
+    }
+  });
+}
+
+const form = document.querySelector("form.drop");
+const bar = form?.querySelector("progress");
+const status = form?.querySelector("[role=status]");
+if (form instanceof HTMLFormElement && bar && status) attach(form, bar, status);
