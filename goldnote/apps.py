@@ -7,4 +7,5 @@ class GoldnoteConfig(AppConfig):
     name = "goldnote"
 
     def ready(self) -> None:
-        import_module("goldnote.celery")
+        for module in ("celery", "accounts.auditing", "accounts.idle"):
+            import_module(f"goldnote.{module}")

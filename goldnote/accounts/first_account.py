@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from annotation.models import AuditEntry
 from annotation.writing import write
+from goldnote.accounts.auditing import audit
 
 
 def first_account_path() -> str | None:
@@ -33,6 +33,6 @@ def first_account(request: HttpRequest, token: str) -> HttpResponse:
             return render(request, "account/first.html", {"form": form})
         form.instance.is_superuser = True
         user = form.save()
-        AuditEntry.objects.create(user_id=user.pk, who=user.username, action="created first account")
+        audit(user, "created first account")
     login(request, user, backend=settings.AUTHENTICATION_BACKENDS[0])
     return redirect("home")

@@ -14,14 +14,18 @@ def add_address_options(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000, help="8000 by default; 0 takes any that is free")
 
 
-def check_address(host: str, port: int) -> int:
-    """Refuse an address that is unsafe or taken. Returns the port, which the system picks for 0."""
+def require_protection(host: str) -> None:
     if not (_is_loopback(host) or settings.IS_BEHIND_TLS or settings.ALLOW_PLAIN_HTTP):
         raise UserError(
             f"Listening on {host} would send notes over the network unencrypted. Put a TLS proxy in front "
             "and set GOLDNOTE_URL to its https:// address, or accept the risk with "
             "GOLDNOTE_ALLOW_PLAIN_HTTP=1."
         )
+
+
+def check_address(host: str, port: int) -> int:
+    """Refuse an address that is unsafe or taken. Returns the port, which the system picks for 0."""
+    require_protection(host)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         with socket.create_server((host, port), family=family) as trial:

@@ -10,3 +10,8 @@ urlpatterns = [
     *front.patterns,
     *site.patterns,
 ]
+
+handler400 = "goldnote.views.problems.bad_request"
+handler403 = "goldnote.views.problems.forbidden"
+handler404 = "goldnote.views.problems.not_found"
+handler500 = "goldnote.views.problems.server_error"

@@ -1,10 +1,50 @@
-from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+"""Addresses that belong to no project: accounts, administration, the API's reference, and health."""
+
+from allauth.account import views as allauth
+from allauth.mfa.base import views as mfa
+from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.urls import include, path
+from django.views.generic import RedirectView, TemplateView
+from drf_spectacular.views import SpectacularAPIView
 
 from goldnote.accounts.first_account import first_account
+from goldnote.accounts.idle import session_state
+from goldnote.views import account, administration, health
+
+# Only these of allauth's views: the rest are for open sign-up and e-mail.
+_accounts = [
+    path("", account.account, name="account"),
+    path("first/<str:token>/", first_account, name="first_account"),
+    path("login/", allauth.login, name="account_login"),
+    path("logout/", allauth.logout, name="account_logout"),
+    path("inactive/", allauth.account_inactive, name="account_inactive"),
+    path("reauthenticate/", allauth.reauthenticate, name="account_reauthenticate"),
+    path("password/", account.ChangePassword.as_view(), name="account_change_password"),
+    path("password/<str:uidb64>/<str:token>/", account.ChoosePassword.as_view(), name="choose_password"),
+    path("session/", session_state, name="session_state"),
+    path(
+        "again/", TemplateView.as_view(template_name="account/signed_in_again.html"), name="signed_in_again"
+    ),
+    path("tokens/new/", account.new_token, name="new_token"),
+    path("tokens/<int:token_id>/revoke/", account.revoke_token, name="revoke_token"),
+    path("two-step/", RedirectView.as_view(pattern_name="account"), name="mfa_index"),
+    path("two-step/code/", mfa.authenticate, name="mfa_authenticate"),
+    path("two-step/again/", mfa.reauthenticate, name="mfa_reauthenticate"),
+    path("two-step/app/", include("allauth.mfa.totp.urls")),
+    path("two-step/recovery/", include("allauth.mfa.recovery_codes.urls")),
+    path("oidc/<str:provider_id>/login/", oidc.login, name="openid_connect_login"),
+    path("oidc/<str:provider_id>/login/callback/", oidc.callback, name="openid_connect_callback"),
+    path("oidc/cancelled/", RedirectView.as_view(pattern_name="home"), name="socialaccount_login_cancelled"),
+]
 
 patterns = [
-    path("accounts/first/<str:token>/", first_account, name="first_account"),
-    path("accounts/login/", LoginView.as_view(template_name="account/login.html"), name="account_login"),
-    path("accounts/logout/", LogoutView.as_view(next_page="home"), name="account_logout"),
+    path("accounts/", include(_accounts)),
+    path("administration/", administration.accounts, name="accounts"),
+    path("administration/accounts/<int:user_id>/", administration.manage_account, name="manage_account"),
+    path("administration/audit/", administration.site_audit, name="site_audit"),
+    path("api/schema/", SpectacularAPIView.as_view(), name="api_schema"),
+    path("api/docs/", TemplateView.as_view(template_name="api_reference.html"), name="api_reference"),
+    path("health/", health.everything, name="health"),
+    path("health/live/", health.live, name="health_live"),
+    path("health/ready/", health.ready, name="health_ready"),
 ]

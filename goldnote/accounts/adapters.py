@@ -1,0 +1,37 @@
+"""How django-allauth behaves here: no open sign-up, and no e-mail."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from django.http import HttpRequest
+from django.urls import reverse
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def is_reauthentication_required(self, **_: Any) -> bool:
+        # An account that signs in only at the provider has no password to give.
+        return bool(self.request.user.has_usable_password())
+
+    def send_mail(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    def add_message(
+        self, request: HttpRequest, level: int, template: str = "", *args: Any, **kw: Any
+    ) -> None:
+        if template not in ("account/messages/logged_in.txt", "account/messages/logged_out.txt"):
+            super().add_message(request, level, template, *args, **kw)
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("account")
+
+
+class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
+        return False
+
+    def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:
+        return reverse("account")

@@ -1,0 +1,60 @@
+"""What an administrator, or the operator (`by=None`), does to accounts. None is ever deleted."""
+
+from allauth.mfa.models import Authenticator
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
+from django.urls import reverse
+from django.utils.crypto import get_random_string
+from django.utils.http import urlsafe_base64_encode
+
+from annotation.errors import NotAllowed, UserError
+from annotation.writing import write
+from goldnote.accounts.auditing import audit
+from goldnote.accounts.tokens import revoke_tokens
+
+
+def _require_administrator(by: User | None, user: User) -> None:
+    if by and not by.is_superuser:
+        raise NotAllowed("Only an administrator can do this.")
+    # Which also means that there is always an administrator left.
+    if by == user:
+        raise UserError("Ask another administrator to change your own account.")
+
+
+@write()
+def set_active(*, by: User | None, user: User, is_active: bool) -> None:
+    _require_administrator(by, user)
+    user.is_active = is_active
+    user.save(update_fields=["is_active"])
+    if not is_active:
+        revoke_tokens(by=by, tokens=user.api_tokens.all())
+    audit(by, "reactivated account" if is_active else "deactivated account", account=user.username)
+
+
+@write()
+def set_administrator(*, by: User | None, user: User, is_administrator: bool) -> None:
+    _require_administrator(by, user)
+    user.is_superuser = is_administrator
+    user.save(update_fields=["is_superuser"])
+    audit(by, "made administrator" if is_administrator else "removed administrator", account=user.username)
+
+
+@write()
+def reset_password(*, by: User | None, user: User) -> str:
+    """Ends the old password, with its sessions, tokens and links. Returns a one-time link's path."""
+    _require_administrator(by, user)
+    if not user.is_active:
+        raise UserError(f"{user.username} is deactivated. Reactivate the account first.")
+    user.set_password(get_random_string(40))
+    user.save(update_fields=["password"])
+    revoke_tokens(by=by, tokens=user.api_tokens.all())
+    audit(by, "reset password", account=user.username)
+    encoded_id = urlsafe_base64_encode(str(user.pk).encode())
+    return reverse("choose_password", args=[encoded_id, default_token_generator.make_token(user)])
+
+
+@write()
+def remove_two_step(*, by: User | None, user: User) -> None:
+    _require_administrator(by, user)
+    Authenticator.objects.filter(user=user).delete()
+    audit(by, "removed two-step sign-in", account=user.username)

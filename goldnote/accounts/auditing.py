@@ -1,0 +1,53 @@
+"""Audit rows for what belongs to no project: signing in, and changes to accounts."""
+
+from typing import Any
+
+from allauth.account import signals as account_signals
+from allauth.mfa import signals as mfa_signals
+from allauth.socialaccount import signals as social_signals
+from django.contrib.auth import signals
+from django.contrib.auth.models import User
+from django.dispatch import Signal, receiver
+from django.http import HttpRequest
+
+from annotation.models import AuditEntry
+
+
+def audit(user: User | None, action: str, **details: object) -> None:
+    """No user is the operator."""
+    AuditEntry.objects.create(
+        user_id=user.pk if user else None,
+        who=user.username if user else "operator",
+        action=action,
+        details=details,
+    )
+
+
+_ACTIONS: dict[Signal, str] = {
+    signals.user_logged_in: "signed in",
+    signals.user_logged_out: "signed out",
+    account_signals.password_changed: "changed password",
+    mfa_signals.authenticator_added: "added two-step method",
+    mfa_signals.authenticator_removed: "removed two-step method",
+    mfa_signals.authentication_failed: "gave a wrong two-step code",
+    social_signals.social_account_added: "linked single sign-on",
+}
+
+
+@receiver(list(_ACTIONS))
+def _audit_signal(signal: Signal, request: HttpRequest, user: User | None = None, **_: Any) -> None:
+    who = user or getattr(request, "user", None)
+    if isinstance(who, User):
+        audit(who, _ACTIONS[signal], address=request.META.get("REMOTE_ADDR", ""))
+
+
+@receiver(signals.user_login_failed)
+def _audit_failure(credentials: dict[str, Any], request: HttpRequest | None = None, **_: Any) -> None:
+    # A name that is no account's may be a password typed into the wrong box, so it is not kept.
+    user = User.objects.filter(username__iexact=credentials.get("username", "")).first()
+    AuditEntry.objects.create(
+        user_id=user.pk if user else None,
+        who=user.username if user else "unknown",
+        action="failed to sign in",
+        details={"address": request.META.get("REMOTE_ADDR", "") if request else ""},
+    )

@@ -1,0 +1,1 @@
+from goldnote.models.api_token import ApiToken as ApiToken

@@ -1,0 +1,73 @@
+"""The administrator's pages: accounts, and the audit log of what belongs to no project."""
+
+from collections.abc import Callable
+from functools import partial
+
+from allauth.account.decorators import reauthentication_required
+from allauth.mfa.models import Authenticator
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Lower
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation.errors import UserError
+from annotation.models import AuditEntry
+from annotation.reports.audit_log import AuditLog
+from annotation.views.audit import audit_page
+from goldnote.accounts import administration
+from goldnote.accounts.auditing import audit
+from goldnote.views.account import signed_in
+
+_CHANGES: dict[str, Callable[..., str | None]] = {
+    "reset-password": administration.reset_password,
+    "remove-two-step": administration.remove_two_step,
+    "deactivate": partial(administration.set_active, is_active=False),
+    "reactivate": partial(administration.set_active, is_active=True),
+    "make-administrator": partial(administration.set_administrator, is_administrator=True),
+    "remove-administrator": partial(administration.set_administrator, is_administrator=False),
+}
+
+
+def _administrator(request: HttpRequest) -> User:
+    user = signed_in(request)
+    if not user.is_superuser:
+        raise PermissionDenied
+    return user
+
+
+def _users() -> QuerySet[User]:
+    return User.objects.annotate(has_two_step=Exists(Authenticator.objects.filter(user=OuterRef("pk"))))
+
+
+def accounts(request: HttpRequest) -> HttpResponse:
+    _administrator(request)
+    users = _users().order_by("-is_active", Lower("username"))
+    return render(request, "administration/accounts.html", {"accounts": users})
+
+
+@reauthentication_required  # type: ignore[untyped-decorator]
+def manage_account(request: HttpRequest, user_id: int) -> HttpResponse:
+    _administrator(request)
+    user = get_object_or_404(_users(), pk=user_id)
+    if request.method != "POST":
+        return render(request, "administration/account.html", {"account": user})
+    change = _CHANGES.get(request.POST.get("change", ""))
+    if change is None:
+        raise Http404
+    try:
+        if path := change(by=signed_in(request), user=user):
+            context = {"account": user, "link": request.build_absolute_uri(path)}
+            return render(request, "administration/reset_link.html", context)
+        messages.success(request, f"The account {user.username} was changed.")
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("accounts")
+
+
+def site_audit(request: HttpRequest) -> HttpResponseBase:
+    user = _administrator(request)
+    log = AuditLog(AuditEntry.objects.filter(project_id=None))
+    return audit_page(request, log, "administration/audit.html", {}, record=partial(audit, user))

@@ -1,0 +1,55 @@
+// Tells the server when someone is at work on a page, and covers the page once they are signed out.
+
+const CHECK_MS = 30_000;
+const CHECK_WHILE_COVERED_MS = 2_000;
+const cover = /** @type {HTMLDialogElement} */ (document.getElementById("signed-out"));
+let wasUsed = false;
+let isSignedOut = false;
+let timer = 0;
+
+async function check() {
+  /** @type {HeadersInit} */
+  const headers = wasUsed ? {} : { "X-Background": "1" };
+  wasUsed = false;
+  const response = await fetch(cover.dataset.url ?? "", { headers }).catch(() => null);
+  if (response?.ok) {
+    const { user } = await response.json();
+    isSignedOut = user === null;
+    if (isSignedOut) {
+      if (!cover.open) cover.showModal();
+    } else if (String(user) !== cover.dataset.user) {
+      // Somebody else has signed in at this browser, and the page is not theirs to see.
+      location.replace("/");
+    } else {
+      renewCsrfTokens();
+      cover.close();
+    }
+  }
+  clearTimeout(timer);
+  timer = window.setTimeout(check, isSignedOut ? CHECK_WHILE_COVERED_MS : CHECK_MS);
+}
+
+// Signing in changes the token that the page's forms were given.
+function renewCsrfTokens() {
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+  if (!token) return;
+  for (const input of document.querySelectorAll("[name=csrfmiddlewaretoken]")) input.setAttribute("value", token);
+  for (const holder of document.querySelectorAll("[data-csrf]")) holder.setAttribute("data-csrf", token);
+}
+
+for (const name of ["keydown", "pointerdown", "wheel"]) {
+  const noteUse = () => {
+    wasUsed = true;
+  };
+  document.addEventListener(name, noteUse, { capture: true, passive: true });
+}
+// Keys pressed on the cover are not the page's shortcuts, and Escape does not lift it.
+cover.addEventListener("keydown", (event) => {
+  event.stopPropagation();
+  if (event.key === "Escape") event.preventDefault();
+});
+cover.addEventListener("close", () => isSignedOut && cover.showModal());
+document.addEventListener("visibilitychange", () => document.hidden || check());
+timer = window.setTimeout(check, CHECK_MS);
+
+export {};
