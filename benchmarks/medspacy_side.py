@@ -4,15 +4,15 @@ import json
 import sys
 import time
 
-import medspacy  # noqa: F401  (registers its components with spaCy)
+import medspacy
 import spacy
 from medspacy.ner import TargetRule
 
 
 def main() -> None:
     task = json.load(sys.stdin)
-    # Its faster set-up: spaCy's own tokenizer and sentencizer in place of medspaCy's.
-    pipeline = spacy.blank("en")
+    # Its faster set-up has spaCy's sentencizer in place of its own splitter.
+    pipeline = spacy.blank("en") if task["bare"] else medspacy.load(medspacy_enable=["medspacy_tokenizer"])
     pipeline.add_pipe("sentencizer")
     pipeline.add_pipe("medspacy_target_matcher").add([TargetRule(term, "TERM") for term in task["terms"]])
     pipeline.add_pipe("medspacy_context")

@@ -49,18 +49,21 @@ def ours(
 
 
 def against_medspacy(python: str, texts: list[str], warm_up: list[str]) -> None:
-    task = {"terms": TERMS, "texts": texts, "warm_up": warm_up, "repeats": REPEATS}
     script = Path(__file__).with_name("medspacy_side.py")
-    printed = subprocess.run(
-        [python, "-I", script], input=json.dumps(task), text=True, stdout=subprocess.PIPE, check=True
-    ).stdout
-    sides = {
-        "medspaCy": Timing(**json.loads(printed.splitlines()[-1])),
-        "Goldnote": ours(TERMS, texts, warm_up),
-    }
-    for name, (seconds, mentions, asserted) in sides.items():
-        print(f"{name}: {len(texts) / seconds:,.0f} notes a second; {mentions} mentions, {asserted} asserted")
-    print(f"ratio: {sides['medspaCy'].seconds / sides['Goldnote'].seconds:.1f}x (target: at least 30)")
+    for name, bare in (
+        ("medspaCy with spaCy's sentencizer", False),
+        ("and with spaCy's tokenizer too", True),
+    ):
+        task = json.dumps(
+            {"terms": TERMS, "texts": texts, "warm_up": warm_up, "repeats": REPEATS, "bare": bare}
+        )
+        printed = subprocess.run(
+            [python, "-I", script], input=task, text=True, stdout=subprocess.PIPE, check=True
+        )
+        theirs, own = Timing(**json.loads(printed.stdout.splitlines()[-1])), ours(TERMS, texts, warm_up)
+        for side, (seconds, mentions, asserted) in ((name, theirs), ("Goldnote", own)):
+            print(f"{side}: {len(texts) / seconds:,.0f} notes a second; {asserted} of {mentions} asserted")
+        print(f"ratio: {theirs.seconds / own.seconds:.1f}x")
 
 
 def by_lexicon_size(texts: list[str], warm_up: list[str]) -> None:

@@ -8,6 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from operator import itemgetter
 from typing import Literal, NamedTuple, Self
 
 from ahocorasick_rs import AhoCorasick
@@ -22,7 +24,9 @@ _PLAIN_MARKS = str.maketrans("’‘`´“”‐‑–−", "''''\"\"----")
 # Spacing never matters, nor does a hyphen that joins words: "in-situ" is "in situ", but "3-4" is not "3 4".
 _IGNORED = re.compile(r"[\s\u00ad\u200b-\u200d\u2060\ufeff]+|(?<=[^\W\d])-(?=\s*\w)|(?<=\d)-(?=\s*[^\W\d])")
 _NOT_MARKS = re.compile(r"[^\W_]+")
-_BROKEN_WORD = re.compile(r"[-\u00ad](?<=[^\W\d_].)(?:[ \t]*\r?\n[ \t]*|(?<=\u00ad))(?=[^\W\d_])")
+_SOFT_HYPHEN = "\u00ad"
+_BROKEN_WORD = re.compile(r"-(?<=[^\W\d_].)[ \t]*\r?\n[ \t]*(?=[^\W\d_])")
+_BROKEN_OR_SOFT = re.compile(rf"{_BROKEN_WORD.pattern}|(?<=[^\W_]){_SOFT_HYPHEN}(?:\r?\n)?(?=[^\W_])")
 _NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*\n\s*[A-Z][a-z]")
 
 
@@ -70,6 +74,8 @@ class Matcher:
                             entries.setdefault(key, []).append(entry)
         self._entries = list(entries.values())
         self._phrases = AhoCorasick(entries, store_patterns=False)
+        # The most text that a match can cover, with room for an indented line.
+        self._reach = max(map(len, entries), default=0) + 40
         self._template_texts = [template for template in lexicon.templates if _key(template)]
         self._templates = AhoCorasick(map(_key, self._template_texts), store_patterns=False)
 
@@ -91,13 +97,18 @@ class Matcher:
             hits = _outside_templates(hits, list(self._template_matches(text)), dropped)
         if exclusions:
             hits = _not_excluded(hits, exclusions, dropped)
-        return sorted(_longest(hits, dropped)), sorted(dropped)
+        hits.sort()
+        if any(first.end > second.start for first, second in pairwise(hits)):
+            hits = sorted(_longest(hits, dropped))
+        return hits, sorted(dropped)
 
     def template_ranges(self, text: str) -> list[Range]:
         return sorted((start, end) for start, end, _ in self._template_matches(text))
 
     def masked(self, text: str) -> str:
         """The text with the words of its templates blanked out. Offsets and punctuation are kept."""
+        if not self._template_texts:
+            return text
         pieces, position = [], 0
         for start, end in self.template_ranges(text):
             start = max(start, position)
@@ -107,19 +118,23 @@ class Matcher:
 
     def _template_matches(self, text: str) -> Iterator[tuple[int, int, str]]:
         if self._template_texts:
-            for index, start, end in _search(self._templates, WordStream(fold(text))):
+            for index, (start, end) in _search(self._templates, WordStream(fold(text))):
                 yield start, end, self._template_texts[index]
 
     def _candidates(self, text: str) -> tuple[list[Hit], list[Hit]]:
         found: tuple[dict[Hit, None], dict[Hit, None]] = ({}, {})
-        for joined, stream in enumerate(_readings(text)):
-            for index, start, end in _search(self._phrases, stream):
+        for joined, (offset, stream) in enumerate(_readings(text, self._reach)):
+            for index, (start, end) in _search(self._phrases, stream):
+                start, end = start + offset, end + offset
                 quote = text[start:end]
                 if "\n" in quote and _NEW_PARAGRAPH.search(quote):
                     continue
-                marks = _marks(_BROKEN_WORD.sub("", quote) if joined else quote)
+                marks = _marks(_BROKEN_OR_SOFT.sub("", quote) if joined else quote)
                 for entry in self._entries[index]:
-                    if marks == entry.marks and (whole := _with_edges(text, start, end, entry)):
+                    whole = (
+                        _with_edges(text, start, end, entry) if entry.lead or entry.trail else (start, end)
+                    )
+                    if whole and marks == entry.marks:
                         hit = Hit(*whole, entry.terms.target, entry.terms.answer, entry.phrase)
                         found[entry.excludes][hit] = None
         if self._patterns:
@@ -169,23 +184,30 @@ def _with_edges(text: str, start: int, end: int, entry: _Entry) -> Range | None:
     return start, end
 
 
-def _readings(text: str) -> Iterator[WordStream]:
-    """The words as they stand, and again with any that were hyphenated at a line's end put together."""
+def _readings(text: str, reach: int) -> Iterator[tuple[int, WordStream]]:
+    """The words as they stand; then, with their offsets, the stretches around words that are hyphenated
+    at a line's end, with those put together."""
     folded = fold(text)
-    yield WordStream(folded)
-    pieces, position = [], 0
-    for gap in _BROKEN_WORD.finditer(text):
-        pieces += [folded[position : gap.start()], "\0" * len(gap[0])]
-        position = gap.end()
-    if pieces:
-        yield WordStream("".join(pieces) + folded[position:])
+    yield 0, WordStream(folded)
+    groups: list[list[Range]] = []
+    for gap in (_BROKEN_OR_SOFT if _SOFT_HYPHEN in text else _BROKEN_WORD).finditer(text):
+        if not groups or gap.start() - groups[-1][-1][1] > 2 * reach:
+            groups.append([])
+        groups[-1].append(gap.span())
+    for gaps in groups:
+        offset = position = folded.rfind(" ", 0, max(gaps[0][0] - reach, 0)) + 1
+        pieces = []
+        for start, end in gaps:
+            pieces += [folded[position:start], "\0" * (end - start)]
+            position = end
+        end = folded.find(" ", position + reach)
+        yield offset, WordStream("".join(pieces) + folded[position : end if end > 0 else None])
 
 
-def _search(automaton: AhoCorasick, stream: WordStream) -> Iterator[tuple[int, int, int]]:
-    matches = automaton.find_matches_as_indexes(stream.words, overlapping=True)
-    offsets = stream.offsets({at for _, start, end in matches for at in (start + 1, end - 2)})
-    for index, start, end in matches:
-        yield index, offsets[start + 1], offsets[end - 2] + 1
+def _search(automaton: AhoCorasick, stream: WordStream) -> Iterator[tuple[int, Range]]:
+    matches = sorted(automaton.find_matches_as_indexes(stream.words, overlapping=True), key=itemgetter(1))
+    ranges = stream.ranges([(start + 1, end - 1) for _, start, end in matches])
+    return zip([index for index, _, _ in matches], ranges, strict=True)
 
 
 def _outside_templates(
@@ -225,30 +247,15 @@ def _not_excluded(hits: list[Hit], exclusions: list[Hit], dropped: list[Dropped]
 
 
 def _longest(hits: list[Hit], dropped: list[Dropped]) -> Iterator[Hit]:
-    for cluster in _clusters(hits):
-        if len(cluster) == 1:
-            yield cluster[0]
-            continue
-        taken: dict[tuple[str, int], Hit] = {}
-        given = set()
-        for hit in sorted(cluster, key=lambda hit: (-_length(hit), hit)):
-            contest = hit.target if hit.answer else ""
-            # Whatever was taken is at least as long, so it can only overlap by covering an end.
-            winner = taken.get((contest, hit.start)) or taken.get((contest, hit.end - 1))
-            if winner and winner[:2] != hit[:2]:
-                dropped.append(Dropped(hit, "longer phrase", winner.phrase))
-            elif hit[:4] not in given:
-                given.add(hit[:4])
-                taken.update(((contest, at), hit) for at in range(hit.start, hit.end))
-                yield hit
-
-
-def _clusters(hits: list[Hit]) -> list[list[Hit]]:
-    clusters: list[list[Hit]] = []
-    end = 0
-    for hit in sorted(hits):
-        if hit.start >= end:
-            clusters.append([])
-        clusters[-1].append(hit)
-        end = max(end, hit.end)
-    return clusters
+    taken: dict[tuple[str, int], Hit] = {}
+    given = set()
+    for hit in sorted(hits, key=_length, reverse=True):
+        contest = hit.target if hit.answer else ""
+        # Whatever was taken is at least as long, so it can only overlap by covering an end.
+        winner = taken.get((contest, hit.start)) or taken.get((contest, hit.end - 1))
+        if winner and winner[:2] != hit[:2]:
+            dropped.append(Dropped(hit, "longer phrase", winner.phrase))
+        elif hit[:4] not in given:
+            given.add(hit[:4])
+            taken.update(((contest, at), hit) for at in range(hit.start, hit.end))
+            yield hit

@@ -57,17 +57,18 @@ def split_sentences(text: str) -> list[Range]:
 def sentence_around(text: str, mention: Range, limits: Range) -> Range:
     """The sentence that holds a mention, or the several that it runs across, cut off at `limits`."""
     first, last = mention
-    end = min(limits[1], len(text))
-    for candidate in _CANDIDATE.finditer(text, max(last - 1, first), end):
+    limit, end = limits
+    for candidate in _CANDIDATE.finditer(text, last - 1, end):
         if cut := _cut(text, candidate):
-            end = cut
+            end = cut if cut > last else last
             break
-    return _trimmed(text, min(_cut_before(text, first, limits[0]), first), max(end, last))
+    start = _cut_before(text, first, limit)
+    return _trimmed(text, start if start < first else first, end)
 
 
 def _cut_before(text: str, position: int, limit: int) -> int:
     while position > limit:
-        earlier = max(position - 100, limit)
+        earlier = position - 64 if position - 64 > limit else limit
         # A search must not begin inside a stop or a run of white space.
         while earlier > limit and not text[earlier].isalnum():
             earlier -= 1
@@ -80,7 +81,7 @@ def _cut_before(text: str, position: int, limit: int) -> int:
 
 def _trimmed(text: str, start: int, end: int) -> Range:
     piece = text[start:end]
-    return end - len(piece.lstrip()), start + len(piece.rstrip())
+    return start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip())
 
 
 def _cut(text: str, candidate: re.Match[str]) -> int | None:
@@ -101,6 +102,8 @@ def _line_before(text: str, at: int) -> str:
 
 
 def _stop_ends(text: str, at: int, after: int) -> bool:
+    if text[at] == "." and text[at - 7 : at].isalpha():
+        return True
     line = _line_before(text, at)
     if text[at] != ".":
         # A question mark after a space is a query on the next word: "? pneumonia".
@@ -109,8 +112,6 @@ def _stop_ends(text: str, at: int, after: int) -> bool:
     if not words or line[-1].isspace():
         return True
     word = words[-1].lstrip("([").lower()
-    if len(word) > 6 and word[-2] != ".":
-        return True
     following = text[(resume := _after_space(text, after)) : resume + 1]
     if word in _TITLES or words[-1] == "Ms":
         return False
@@ -134,14 +135,14 @@ def _line_ends(text: str, at: int, resume: int) -> bool:
         return True
     if BULLET.match(following) and not _SPECIES.match(following):
         return True
-    last_word = line.rsplit(None, 1)[-1]
-    if _SHORT_ANSWER.search(line, len(line) - 12):
+    last_word = line.rsplit(None, 1)[-1].lower()
+    if last_word.endswith(("no", "not", "denies")) and _SHORT_ANSWER.search(line):
         return not following[0].islower() or bool(_FIELD.match(following))
-    unfinished = line[-1] in ",/(&" or last_word.lower() in _UNFINISHED
+    unfinished = line[-1] in ",/(&" or last_word in _UNFINISHED
     if resume - at > 1 and len(_LINE_BREAK.findall(text, at, resume)) > 1:
         # Some exports double every line break.
         return not (following[0].islower() and (unfinished or len(line) >= 50))
-    if _FIELD.match(following):
+    if ":" in following and _FIELD.match(following):
         return not (unfinished and following[0].islower())
     first_word = following.split(None, 1)[0]
     if unfinished or (first_word.lower() in _CONTINUING and not first_word.istitle()):

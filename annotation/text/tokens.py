@@ -1,14 +1,15 @@
 """Words, as phrase matching sees them: runs of letters and digits, in lower case."""
 
-import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
+
+from annotation.text.markup import Range
 
 FOLDED_BYTES = bytes(
     byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ") for byte in range(256)
 )
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_ASCII = bytes(range(128))
 
 
 @cache
@@ -21,8 +22,17 @@ def _fold_character(character: str) -> str:
 
 def fold(text: str) -> str:
     """The text in lower case, with a space for all that is not part of a word. Offsets are kept."""
-    folded = text.encode(errors="surrogatepass").translate(FOLDED_BYTES).decode(errors="surrogatepass")
-    return folded if folded.isascii() else _NOT_ASCII.sub(lambda found: _fold_character(found[0]), folded)
+    encoded = text.encode(errors="surrogatepass")
+    folded = encoded.translate(FOLDED_BYTES).decode(errors="surrogatepass")
+    if folded.isascii():
+        return folded
+    # Most notes have only a few distinct characters beyond ASCII, and replacing each is the quickest.
+    others = set(encoded.translate(None, _ASCII).decode(errors="surrogatepass"))
+    if len(others) > 30:
+        return folded.translate({ord(character): _fold_character(character) for character in others})
+    for character in others:
+        folded = folded.replace(character, _fold_character(character))
+    return folded
 
 
 def words_of(text: str) -> list[str]:
@@ -37,18 +47,22 @@ class WordStream:
 
     def __init__(self, folded: str) -> None:
         self._folded = folded.replace("\0", " ")
-        self.words = " ".join(["", *folded.replace("\0", "").split(), ""])
+        self.words = f" {' '.join(folded.replace(chr(0), '').split())} "
 
-    def offsets(self, positions: Iterable[int]) -> dict[int, int]:
-        """Where the letters at these positions of `words` stand in the text.
+    def ranges(self, stretches: Iterable[Range]) -> Iterator[Range]:
+        """Where stretches of `words`, in order of their starts, stand in the text."""
+        previous = at = 0
+        for start, end in stretches:
+            at = self._after(at, previous, start + 1)
+            previous = start + 1
+            if self._folded.startswith(self.words[start:end], at - 1):
+                yield at - 1, at - 1 + end - start
+            else:
+                yield at - 1, self._after(at, previous, end)
 
-        Both strings hold the same letters in the same order, so counting spaces is enough.
-        """
-        found = {}
-        folded, previous, at = self._folded, 0, 0
-        for position in sorted(positions):
-            letters = position + 1 - previous - self.words.count(" ", previous, position + 1)
-            while letters:
-                at, letters = at + letters, folded.count(" ", at, at + letters)
-            found[position], previous = at - 1, position + 1
-        return found
+    def _after(self, at: int, start: int, end: int) -> int:
+        """Step over as many letters of the text as a stretch of `words` has."""
+        letters = end - start - self.words.count(" ", start, end)
+        while letters:
+            at, letters = at + letters, self._folded.count(" ", at, at + letters)
+        return at

@@ -22,7 +22,8 @@ from models_app.rules.sections import SectionFinder
 _BLOCK = 2048
 _MARGIN = 700
 _LONGEST_LIST = 40
-_NEXT_LINE = re.compile(r"\s{1,40}([^\r\n:]{1,60}?)[ \t]*(?:[.;\r\n]|\Z)")
+_NEXT_LINE = re.compile(r"\s{1,300}+((\w{1,20}|\S)[^\r\n:.;]{0,50}+)(?:[.;\r\n]|\Z)")
+_EMPTY_FIELD = re.compile(r"\s*+[^\r\n:]{1,80}+:[ \t.]*+(?=[\r\n]|\Z)")
 _OWN_TOPIC = re.compile(r"[ \t]*(?::|[-–—]\s)")
 
 
@@ -98,8 +99,6 @@ class _Sentence:
         return Modifier(reach.axis, reach.cue.rule.name, cue, scope or self.offsets(reach.start, reach.end))
 
     def applying(self, start: int, end: int, own_words: bool) -> dict[CueAxis, Modifier]:
-        if not self.reaches:
-            return {}
         first, last = self.tokens_of(start, end)
         nearest: dict[CueAxis, tuple[int, _Reach]] = {}
         for reach in self.reaches:
@@ -116,6 +115,23 @@ class _Sentence:
                 if reach.axis not in nearest or distance < nearest[reach.axis][0]:
                     nearest[reach.axis] = (distance, reach)
         return {axis: self.modifier(reach) for axis, (_, reach) in nearest.items()}
+
+    def as_answer_to(self, field: "_Sentence") -> Iterator[Modifier]:
+        asked = field.tokens[-2] in (":", "?")
+        for reach in self.reaches:
+            whole_line = reach.cue.end == len(self.tokens) - 1
+            if not reach.forward and reach.cue.start == self._lead and (asked or whole_line):
+                yield self.modifier(reach, (field.start, field.end))
+
+    def as_lead_in_to(self, entry: "_Sentence") -> Iterator[Modifier]:
+        """The cues that this sentence leaves open: "Denies:", then an entry a line."""
+        last = len(self.tokens) - 2
+        for reach in self.reaches:
+            cue = reach.cue
+            unspent = self._context.grammar.fillers.issuperset(self.tokens[cue.end : last])
+            introduces = unspent and (self.tokens[last] == ":" or cue.end > last)
+            if reach.forward and reach.end > last and (introduces or cue.rule.scope == "clause"):
+                yield self.modifier(reach, (self.end, entry.end))
 
     def _is_negated(self, hedge: Cue) -> bool:
         """A hedge inside a denial, as in "no findings suspicious for tumour", casts no doubt."""
@@ -146,96 +162,95 @@ class _Note:
 
     def modifiers(self, start: int, end: int, own_words: bool) -> list[Modifier]:
         sentence = self._sentence_of(start, end)
-        found = sentence.applying(start, end, own_words)
-        for answer in self._answer_below(sentence, end):
-            if sentence.tokens[-2] == "?" and "uncertain" in found:
-                del found["uncertain"]
-            found[answer.axis] = answer
-        for wide in (*self._from_lead_in(sentence, end), *self._from_section(start)):
-            if sentence.resets.get(wide.axis, end) >= end:
-                found.setdefault(wide.axis, wide)
+        found = sentence.applying(start, end, own_words) if sentence.reaches else {}
+        if sentence.tokens[-2] != "." and (answer := self._line_below(sentence, end)):
+            for modifier in answer.as_answer_to(sentence):
+                # A question that is answered is in no doubt.
+                found.pop("uncertain", None)
+                found[modifier.axis] = modifier
+        if sentence.tokens[-2] == ":" and sentence.end - end < 40 and self._is_left_blank(sentence):
+            colon = (sentence.end - 1, sentence.end)
+            blank = Modifier("hypothetical", "form left blank", colon, (sentence.start, sentence.end))
+            found.setdefault("hypothetical", blank)
+        wide = self._from_section(start) if self._stretches else []
+        if lead_in := self._lead_in(sentence.start, end):
+            wide = [*lead_in.as_lead_in_to(sentence), *wide]
+        for modifier in wide:
+            if sentence.resets.get(modifier.axis, end) >= end:
+                found.setdefault(modifier.axis, modifier)
         if "affirmed" in found and not found.keys().isdisjoint(("negated", "hypothetical", "uncertain")):
             del found["affirmed"]
-        return sorted(found.values())
+        return sorted(found.values()) if found else []
 
     def _sentence_of(self, start: int, end: int) -> _Sentence:
         last, block = self._sentence, start // _BLOCK
         if last and last.start <= start and end <= last.end and block == self._block:
             return last
-        limits = (max(block * _BLOCK - _MARGIN, 0), max((block + 1) * _BLOCK + _MARGIN, end))
+        limits = (block * _BLOCK - _MARGIN if block else 0, max((block + 1) * _BLOCK + _MARGIN, end))
         self._block = block
         self._sentence = _Sentence(
             self._context, self._text, *sentence_around(self._text, (start, end), limits)
         )
         return self._sentence
 
-    def _answer_below(self, sentence: _Sentence, end: int) -> Iterator[Modifier]:
-        """A form's answer on the next line: "Vascular invasion:", then "Not identified"."""
-        mark = sentence.tokens[-2]
-        if mark == "." or sentence.end - end > 60 or ":" in self._text[end : sentence.end - 1]:
-            return
-        if not (line := _NEXT_LINE.match(self._text, sentence.end)):
-            return
-        answer = _Sentence(self._context, self._text, *line.span(1), lead=("field", ":"))
-        for reach in answer.reaches:
-            whole_line = reach.cue.end == len(answer.tokens) - 1
-            if not reach.forward and reach.cue.start == 3 and (whole_line or mark in ":?"):
-                yield answer.modifier(reach, (sentence.start, sentence.end))
-
-    def _from_lead_in(self, sentence: _Sentence, end: int) -> Iterator[Modifier]:
-        """The cues left open by the line above a list: "Denies:", then an entry a line."""
-        lead_in = self._lead_in(sentence.start)
-        # An entry such as "Pneumonia - continue antibiotics" speaks for itself.
-        if lead_in is None or _OWN_TOPIC.match(self._text, end):
-            return
-        last = len(lead_in.tokens) - 2
-        for reach in lead_in.reaches:
-            cue = reach.cue
-            unspent = self._context.grammar.fillers.issuperset(lead_in.tokens[cue.end : last])
-            introduces = unspent and (lead_in.tokens[last] == ":" or cue.end > last)
-            if reach.forward and reach.end > last and (introduces or cue.rule.scope == "clause"):
-                yield lead_in.modifier(reach, (lead_in.end, sentence.end))
-
-    def _lead_in(self, start: int) -> _Sentence | None:
-        text = self._text
-        if text[max(start - 12, 0) : start].rstrip(" \t")[-1:] not in ("\n", "\r"):
+    def _line_below(self, sentence: _Sentence, end: int) -> _Sentence | None:
+        """The next line, if it may be a form's answer: "Vascular invasion:", then "Not identified"."""
+        line = _NEXT_LINE.match(self._text, sentence.end) if sentence.end - end <= 60 else None
+        if not line or line[2].lower() not in self._context.finder.answer_openers:
             return None
-        if start in self._lead_ins:
-            return self._lead_ins[start]
-        bulleted = bool(BULLET.match(text, start))
-        passed = [start]
-        found = None
-        while start and len(passed) < _LONGEST_LIST:
-            before = text[max(start - 300, 0) : start]
+        if ":" in self._text[end : sentence.end - 1]:
+            return None
+        return _Sentence(self._context, self._text, *line.span(1), lead=("field", ":"))
+
+    def _is_left_blank(self, field: _Sentence) -> bool:
+        """Two empty fields in a row can be a heading and its subheading, but three are a form."""
+        below = _EMPTY_FIELD.match(self._text, field.end)
+        above = self._text[max(field.start - 40, 0) : field.start].rstrip().endswith(":")
+        return bool(below and (above or _EMPTY_FIELD.match(self._text, below.end())))
+
+    def _lead_in(self, start: int, mention_end: int) -> _Sentence | None:
+        """The sentence that introduces the list in which an entry starts, if it has a cue."""
+        if start not in self._lead_ins:
+            self._find_lead_in(start)
+        lead_in = self._lead_ins[start]
+        # An entry such as "Pneumonia - continue antibiotics" speaks for itself.
+        return lead_in if lead_in and not _OWN_TOPIC.match(self._text, mention_end) else None
+
+    def _find_lead_in(self, start: int) -> None:
+        text, passed, found = self._text, [start], None
+        bulleted = BULLET.match(text, start)
+        while len(passed) < _LONGEST_LIST:
+            before = text[start - 300 if start > 300 else 0 : start]
             above = before.rstrip()
+            line_breaks = before.count("\n", len(above))
+            if not (above and line_breaks) or (above[-1] == "." and not bulleted):
+                break
             line = above.rpartition("\n")[2].lstrip()
-            line_end = start - len(before) + len(above)
-            start = line_end - len(line)
-            if line.endswith(":") or (bulleted and line and not BULLET.match(line)):
-                earliest = max(start - 200, 0) if line[0].islower() else start
-                found = self._introduction(earliest, line_end)
+            end = start - len(before) + len(above)
+            start = end - len(line)
+            if line[-1] == ":" or (bulleted and not BULLET.match(line)):
+                found = self._introduction(max(start - 200, 0) if line[0].islower() else start, end)
                 break
             # Without bullets, only a run of short lines is a list.
-            is_entry = bulleted or (len(line) < 40 and ":" not in line and not line.endswith("."))
-            if not line or not is_entry or before.count("\n", len(above)) > 1:
+            if line_breaks > 1 or not (bulleted or (len(line) < 40 and ":" not in line)):
                 break
             if start in self._lead_ins:
                 found = self._lead_ins[start]
                 break
             passed.append(start)
-        self._lead_ins.update(dict.fromkeys(passed, found))
-        return found
+        for entry in passed:
+            self._lead_ins[entry] = found
 
     def _introduction(self, start: int, end: int) -> _Sentence | None:
-        """The sentence that ends a line, if the line has a cue. Few do, and that is the quicker test."""
+        """The sentence that ends a stretch. Few have a cue, and that is the quicker test."""
         if not self._context.finder.find([START, *tokenise(self._text[start:end]), END]):
             return None
-        return _Sentence(
-            self._context, self._text, *sentence_around(self._text, (end - 1, end), (start, end))
-        )
+        around = sentence_around(self._text, (end - 1, end), (start, end))
+        return _Sentence(self._context, self._text, *around)
 
-    def _from_section(self, start: int) -> Iterator[Modifier]:
+    def _from_section(self, start: int) -> list[Modifier]:
         index = bisect_right(self._stretches, start, key=lambda stretch: stretch.heading[1])
-        if index and start < (stretch := self._stretches[index - 1]).end:
-            for axis in stretch.section.axes:
-                yield Modifier(axis, stretch.section.name, stretch.heading, (stretch.heading[1], stretch.end))
+        if not index or start >= (stretch := self._stretches[index - 1]).end:
+            return []
+        scope = (stretch.heading[1], stretch.end)
+        return [Modifier(axis, stretch.section.name, stretch.heading, scope) for axis in stretch.section.axes]

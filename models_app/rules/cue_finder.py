@@ -65,9 +65,13 @@ class CueFinder:
         for name, members in cues.classes.items():
             for word in members.split():
                 classes.setdefault(word, []).append(f"<{name}>")
+        # The words with which a cue that looks back can begin: those of a form's answer.
+        self.answer_openers: set[str] = set()
         for order, rule in enumerate(cues.rules):
             for tokens, before, after in spellings(rule):
                 self._add(rule, order, tokens, before, after)
+                if rule.action in ("backward", "both"):
+                    self.answer_openers.update(cues.classes.get(tokens[before][1:-1], tokens[before]).split())
                 for token in tokens:
                     classes.setdefault(token, [])
         self._edges = {word: {word, *names, *_kinds(word)} for word, names in classes.items()}
