@@ -1,0 +1,14 @@
+from models_app.models.curve import Curve as Curve
+from models_app.models.curve import Draw as Draw
+from models_app.models.evaluation import Evaluation as Evaluation
+from models_app.models.evaluation import LookAtTest as LookAtTest
+from models_app.models.evaluation import Outcome as Outcome
+from models_app.models.model import Model as Model
+from models_app.models.piece import Piece as Piece
+from models_app.models.prediction import PatientPrediction as PatientPrediction
+from models_app.models.prediction import Prediction as Prediction
+from models_app.models.schedule import FreezeSchedule as FreezeSchedule
+from models_app.models.tuning import Trial as Trial
+from models_app.models.tuning import Tuning as Tuning
+from models_app.models.version import LearnedNote as LearnedNote
+from models_app.models.version import ModelVersion as ModelVersion

@@ -1,4 +1,62 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
+from models_app.api import experiments as experiments_api
+from models_app.api import models as models_api
+from models_app.api import versions as versions_api
+from models_app.views import curves, loop, models, predictions, tuning, versions
+
+_MODEL = "models/<int:model_id>/"
+_VERSION = "models/versions/<int:version_id>/"
+_NOTES, _PATIENTS = {"level": "notes"}, {"level": "patients"}
+
+pages: list[URLPattern] = [
+    path("models/", models.models, name="models"),
+    path("models/new/", models.new_model, name="new_model"),
+    path("models/combine/", models.settings, name="new_combination"),
+    path(_MODEL, models.model, name="model"),
+    path(_MODEL + "settings/", models.settings, name="model_settings"),
+    path(_MODEL + "train/", models.train, name="train_model"),
+    path(_MODEL + "delete/", models.delete, name="delete_model"),
+    path(_MODEL + "tune/", tuning.tune, name="tune_model"),
+    path("models/tunings/<int:tuning_id>/", tuning.tuning, name="tuning"),
+    path(_VERSION, versions.version, name="model_version"),
+    path(_VERSION + "score/", versions.evaluate, name="score_version"),
+    path(_VERSION + "live/", versions.go_live, name="make_version_live"),
+    path(_VERSION + "card/", versions.card, name="model_card"),
+    path(_VERSION + "compare/", versions.comparison, name="compare_versions"),
+    path(_VERSION + "apply/", predictions.apply, name="apply_version"),
+    path(_VERSION + "notes/", predictions.notes, name="predictions"),
+    path(_VERSION + "notes/<int:note_id>/", predictions.explanation, name="explanation"),
+    path(_VERSION + "patients/", predictions.patients, name="patient_predictions"),
+    path(_VERSION + "notes.csv", predictions.download, _NOTES, name="download_predictions"),
+    path(_VERSION + "patients.csv", predictions.download, _PATIENTS, name="download_patient_predictions"),
+    path("models/scores/<int:evaluation_id>/errors/", versions.errors, name="model_errors"),
+    path("models/curves/", curves.curves, name="curves"),
+    path("models/curves/new/", curves.new_curve, name="new_curve"),
+    path("models/curves/<int:curve_id>/", curves.curve, name="curve"),
+    path("models/curves/<int:curve_id>/draws.csv", curves.draws, name="curve_draws"),
+    path("models/improve/", loop.loop, name="model_loop"),
+    path("models/improve/doubt/", loop.doubt_batch, name="doubt_batch"),
+    path("models/improve/suggestions/<int:batch_id>/", loop.suggestions, name="batch_suggestions"),
+    path("models/patients/", loop.patient_table, name="patient_table"),
+]
+api: list[URLPattern] = [
+    path("models/", models_api.Models.as_view(), name="api_models"),
+    path(_MODEL, models_api.OneModel.as_view(), name="api_model"),
+    path(_MODEL + "train/", models_api.Train.as_view(), name="api_train_model"),
+    path(_MODEL + "tune/", experiments_api.Tune.as_view(), name="api_tune_model"),
+    path("models/tunings/<int:tuning_id>/", experiments_api.OneTuning.as_view(), name="api_tuning"),
+    path(_VERSION, versions_api.OneVersion.as_view(), name="api_model_version"),
+    path(_VERSION + "score/", versions_api.Score.as_view(), name="api_score_version"),
+    path(_VERSION + "live/", versions_api.MakeLive.as_view(), name="api_make_version_live"),
+    path(_VERSION + "apply/", versions_api.Apply.as_view(), name="api_apply_version"),
+    path(_VERSION + "notes/", versions_api.Predictions.as_view(), name="api_predictions"),
+    path(_VERSION + "notes.csv", versions_api.NoteTable.as_view(), name="api_download_predictions"),
+    path(
+        _VERSION + "patients.csv",
+        versions_api.PatientTable.as_view(),
+        name="api_download_patient_predictions",
+    ),
+    path("models/curves/", experiments_api.Curves.as_view(), name="api_curves"),
+    path("models/curves/<int:curve_id>/", experiments_api.OneCurve.as_view(), name="api_curve"),
+]

@@ -1,0 +1,50 @@
+"""Asking workers to apply a version, and setting which notes count for a patient."""
+
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.models import Job
+from annotation.writing import write
+from models_app import seeing
+from models_app.actions.training import Order, start_once
+from models_app.models import Model, ModelVersion
+
+MOST_DAYS = 50_000
+
+
+def applying_order(*, by: Actor, version: ModelVersion) -> Order:
+    by.require("researcher")
+    seeing.require_usable(version)
+    return Order("apply", f"Apply {version} to all notes", {"model": version.model_id, "version": version.pk})
+
+
+def start_applying(*, by: Actor, version: ModelVersion) -> Job:
+    return start_once(by, applying_order(by=by, version=version))
+
+
+@write()
+def apply_live_versions(*, by: Actor) -> None:
+    for model in seeing.models(by).filter(follows_imports=True):
+        if model.live:
+            start_applying(by=by, version=model.live)
+
+
+@write()
+def set_window(*, by: Actor, model: Model, days_before: int | None, days_after: int | None) -> None:
+    by.require("researcher")
+    if not all(days is None or 0 <= days <= MOST_DAYS for days in (days_before, days_after)):
+        raise UserError(f"A window reaches from 0 to {MOST_DAYS:,} days to each side of the index date.")
+    if (days_before, days_after) == (model.days_before, model.days_after):
+        return
+    model.days_before, model.days_after = days_before, days_after
+    model.save(update_fields=["days_before", "days_after"])
+    by.audit("changed window", model=model.pk, days_before=days_before, days_after=days_after)
+    roll_up_again(by=by, model=model)
+
+
+@write()
+def roll_up_again(*, by: Actor, model: Model | None = None) -> None:
+    """After a change to windows, index dates or notes. Until the job ends, no patient table is shown."""
+    versions = seeing.versions(by).filter(retired_at=None).exclude(applied_at=None)
+    for version in versions.filter(model=model) if model else versions:
+        ModelVersion.objects.filter(pk=version.pk).update(applied_at=None)
+        start_applying(by=by, version=version)

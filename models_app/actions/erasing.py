@@ -1,0 +1,44 @@
+"""What erasing notes does to the models."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.actions.handing_out import in_chunks
+from annotation.actor import Actor
+from annotation.models import Note
+from annotation.writing import write
+from models_app.actions.applying import roll_up_again
+from models_app.models import LearnedNote, Model, ModelVersion
+
+
+@write()
+def forget(*, by: Actor, note_ids: Collection[int], patient_ids: Collection[int]) -> None:
+    """A vocabulary can hold a name, so a version that learned from these notes loses its file."""
+    learned: set[int] = set()
+    bereft: set[int] = set()
+    for some in in_chunks(sorted(note_ids)):
+        learned.update(LearnedNote.objects.filter(note_id__in=some).values_list("version_id", flat=True))
+        bereft.update(Note.objects.filter(pk__in=some).values_list("patient_id", flat=True))
+    for some in in_chunks(sorted(patient_ids)):
+        learned.update(
+            LearnedNote.objects.filter(note__patient_id__in=some).values_list("version_id", flat=True)
+        )
+    versions = ModelVersion.objects.filter(Q(pk__in=learned) | Q(parts__in=learned), retired_at=None)
+    for version in versions.distinct():
+        delete_file(version)
+        version.file, version.retired_at = "", timezone.now()
+        version.save(update_fields=["file", "retired_at"])
+        Model.objects.filter(live=version).update(live=None)
+        by.audit("retired version", model=version.model_id, version=version.number)
+    # A patient who stays was rolled up from a note that goes.
+    if bereft.difference(patient_ids):
+        roll_up_again(by=by)
+
+
+def delete_file(version: ModelVersion) -> None:
+    storage, name = version.file.storage, version.file.name
+    if name:
+        transaction.on_commit(lambda: storage.delete(name))

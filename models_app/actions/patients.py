@@ -1,0 +1,71 @@
+"""Importing index dates and patient-level labels."""
+
+from collections import Counter
+
+from annotation.actions.handing_out import in_chunks
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.dates import DateOrder
+from annotation.formats.records import Report
+from annotation.formats.sources import Source
+from annotation.models import Patient, Split
+from annotation.writing import write
+from models_app.actions.applying import roll_up_again
+from models_app.patient_table import read_patients
+
+
+def import_patients(
+    *, by: Actor, source: Source, date_order: DateOrder | None = None, reserve_for: str = ""
+) -> Report:
+    """A blank cell changes nothing. Labelled patients who have no split join `reserve_for`, if given."""
+    by.require("researcher")
+    if reserve_for not in ("", Split.VALIDATION, Split.TEST):
+        raise UserError("Labelled patients can be reserved for validation or for test.")
+    report = Report()
+    rows = read_patients(source, by.project.scheme, report, date_order)
+    if not rows:
+        raise UserError(
+            f"{source.name} has no usable row. {report.examples[0] if report.examples else ''}".strip()
+        )
+    patients = Patient.objects.filter(project=by.project)
+    if patients.exists() and not any(
+        patients.filter(key__in=some).exists() for some in in_chunks(list(rows))
+    ):
+        raise UserError(
+            f"No patient id in {source.name} is one of the project's. Check the column, and that a "
+            "spreadsheet has not dropped leading zeros."
+        )
+    counts: Counter[str] = Counter()
+    for some in in_chunks(list(rows)):
+        with write():
+            known = {each.key: each for each in patients.filter(key__in=some).select_for_update(no_key=True)}
+            changed = []
+            for key in some:
+                old, row = known.get(key) or Patient(), rows[key]
+                split = old.split or (reserve_for if row.answers else "")
+                changed.append(
+                    Patient(
+                        project=by.project,
+                        key=key,
+                        index_date=row.index_date or old.index_date,
+                        answers=old.answers | row.answers,
+                        split=split,
+                    )
+                )
+                counts["Patients read"] += 1
+                counts["Patients who have no notes yet, and were added"] += key not in known
+                counts[f"Patients reserved for {reserve_for}"] += split != old.split
+                counts["Labelled patients who have no split, and so are not scored yet"] += bool(
+                    row.answers and not split
+                )
+            Patient.objects.bulk_create(
+                changed,
+                update_conflicts=True,
+                unique_fields=["project", "key"],
+                update_fields=["index_date", "answers", "split"],
+            )
+    for what, count in counts.items():
+        report.tally(what, count)
+    by.audit("imported patient table", patients=len(rows), reserved_for=reserve_for)
+    roll_up_again(by=by)
+    return report

@@ -1,0 +1,107 @@
+"""Tuning and learning curves."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.errors import UserError
+from annotation.writing import write
+from models_app import seeing
+from models_app.actions.curves import create_curve, start_curve
+from models_app.actions.training import start_tuning
+from models_app.api.models import TAGS, OnGoldSetSerializer, ResearcherView, gold_set_in, valid
+from models_app.models import Tuning
+from models_app.recipe import ENGINES, KIND_NAMES, Recipe, target_named
+from models_app.views.curves import summaries_for
+
+
+class StartedSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    job = serializers.IntegerField(allow_null=True, help_text="The job to poll.")
+
+
+class NewTuningSerializer(OnGoldSetSerializer):
+    trials = serializers.IntegerField(default=25)
+    minutes = serializers.IntegerField(default=30)
+    strategy = serializers.ChoiceField(["search", "staged"], default="search")
+
+
+class TuningSerializer(StartedSerializer):
+    trials = serializers.ListField(
+        child=serializers.DictField(), help_text="Each with its `settings` and `score`."
+    )
+
+
+class NewCurveSerializer(OnGoldSetSerializer):
+    target = serializers.CharField(max_length=255)
+    kind = serializers.CharField(max_length=20, help_text="tfidf, cnn or rules.")
+    preset = serializers.CharField(max_length=50, default="default")
+    sizes = serializers.ListField(child=serializers.IntegerField(), required=False)
+    repeats = serializers.IntegerField(required=False)
+    goals = serializers.ListField(child=serializers.FloatField(), required=False)
+    trials = serializers.IntegerField(required=False, help_text="Of tuning inside each draw.")
+    on_test = serializers.BooleanField(default=False, help_text="This is counted.")
+
+
+class CurveSerializer(StartedSerializer):
+    scored_on = serializers.CharField(allow_blank=True)
+    lines = serializers.DictField(
+        help_text="Each method's `points`, `goals` and `advice`, from the draws so far."
+    )
+
+
+class Tune(ResearcherView):
+    @extend_schema(
+        operation_id="tune_model", tags=TAGS, request=NewTuningSerializer, responses={202: StartedSerializer}
+    )
+    def post(self, request: Request, project_id: int, model_id: int) -> Response:
+        model, given = (
+            get_object_or_404(seeing.models(self.by), pk=model_id),
+            valid(NewTuningSerializer, request),
+        )
+        gold_set = gold_set_in(self.by, given)
+        tuning = start_tuning(by=self.by, model=model, gold_set=gold_set, **given)
+        return Response({"id": tuning.pk, "job": tuning.job_id}, status=202)
+
+
+class OneTuning(ResearcherView):
+    @extend_schema(operation_id="read_tuning", tags=TAGS, responses=TuningSerializer)
+    def get(self, request: Request, project_id: int, tuning_id: int) -> Response:
+        tuning = get_object_or_404(Tuning, model__in=seeing.models(self.by), pk=tuning_id)
+        seeing.require_unwithheld(self.by, tuning.gold_set)
+        trials = [trial.body for trial in tuning.trials.order_by("number")]
+        return Response({"id": tuning.pk, "job": tuning.job_id, "trials": trials})
+
+
+class Curves(ResearcherView):
+    @extend_schema(
+        operation_id="draw_curve", tags=TAGS, request=NewCurveSerializer, responses={202: StartedSerializer}
+    )
+    def post(self, request: Request, project_id: int) -> Response:
+        given = valid(NewCurveSerializer, request)
+        gold_set = gold_set_in(self.by, given) or seeing.newest_gold_set(self.by)
+        if gold_set is None:
+            raise UserError("A learning curve needs a gold set. Freeze one first.")
+        if given["kind"] not in ENGINES:
+            raise UserError(f"A curve's kind is one of: {', '.join(ENGINES)}.")
+        recipe = Recipe(
+            given.pop("kind"),
+            target_named(self.by.project.scheme, given.pop("target")).id,
+            given.pop("preset"),
+        )
+        with write():
+            lines = {f"{KIND_NAMES[recipe.kind]}, {recipe.preset}": recipe}
+            curve = create_curve(by=self.by, gold_set=gold_set, lines=lines, **given)
+            return Response({"id": curve.pk, "job": start_curve(by=self.by, curve=curve).pk}, status=202)
+
+
+class OneCurve(ResearcherView):
+    @extend_schema(operation_id="read_curve", tags=TAGS, responses=CurveSerializer)
+    def get(self, request: Request, project_id: int, curve_id: int) -> Response:
+        curve = get_object_or_404(seeing.curves(self.by), pk=curve_id)
+        lines = summaries_for(self.by, curve)
+        return Response({"id": curve.pk, "job": curve.job_id, "scored_on": curve.scored_on, "lines": lines})

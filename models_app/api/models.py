@@ -1,0 +1,158 @@
+"""Creating, changing and training models."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from msgspec.structs import asdict, replace
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.actor import Actor
+from annotation.api.base import ProjectAPIView
+from annotation.api.jobs import JobSerializer, job_response
+from annotation.models import GoldSet
+from annotation.writing import write
+from models_app import seeing
+from models_app.actions import models as actions
+from models_app.actions.applying import set_window
+from models_app.actions.training import start_training
+from models_app.models import Model
+from models_app.recipe import Recipe, target_named
+
+TAGS = ["models"]
+
+
+class ResearcherView(ProjectAPIView):
+    roles = ("researcher",)
+
+
+def valid(serializer: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
+    checked = serializer(data=request.data)
+    checked.is_valid(raise_exception=True)
+    return dict(checked.validated_data)
+
+
+def gold_set_in(by: Actor, given: dict[str, Any]) -> GoldSet | None:
+    pk = given.pop("gold_set", None)
+    return None if pk is None else get_object_or_404(by.project.gold_sets, pk=pk)
+
+
+class OnGoldSetSerializer(serializers.Serializer[Any]):
+    gold_set = serializers.IntegerField(required=False, help_text="Its id. By default, the newest.")
+
+
+class ModelChangeSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=actions.MAX_NAME, required=False)
+    preset = serializers.CharField(max_length=50, required=False)
+    settings = serializers.DictField(required=False, help_text="Those that differ from the preset.")
+    unit = serializers.ChoiceField(["note", "sentence"], allow_null=True, required=False)
+    key_terms = serializers.ListField(
+        child=serializers.CharField(max_length=200), max_length=1000, required=False
+    )
+    parts = serializers.ListField(
+        child=serializers.IntegerField(),
+        max_length=20,
+        required=False,
+        help_text="A combination's model ids.",
+    )
+    join = serializers.RegexField("^(and|or|mean)$", required=False, help_text="and, or, or mean.")
+    favour = serializers.ChoiceField(["precision", "recall"], allow_null=True, required=False)
+    wanted = serializers.FloatField(
+        required=False, help_text="The precision or recall that the threshold should give."
+    )
+    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, required=False)
+    follows_gold = serializers.BooleanField(required=False, help_text="Retrain on each new gold set.")
+    follows_imports = serializers.BooleanField(required=False, help_text="Apply to newly imported notes.")
+    days_before = serializers.IntegerField(allow_null=True, required=False)
+    days_after = serializers.IntegerField(allow_null=True, required=False)
+
+
+class NewModelSerializer(ModelChangeSerializer):
+    name = serializers.CharField(max_length=actions.MAX_NAME)
+    kind = serializers.CharField(max_length=20, help_text="rules, tfidf, cnn or combination.")
+    target = serializers.CharField(max_length=255, help_text="A question or label, by name or id.")
+
+
+class ModelSerializer(NewModelSerializer):
+    id = serializers.IntegerField()
+    live = serializers.IntegerField(allow_null=True, help_text="The live version's id.")
+    versions = serializers.ListField(child=serializers.IntegerField(), help_text="Ids, oldest first.")
+
+
+def _shown(model: Model) -> dict[str, Any]:
+    return {
+        **{
+            name: getattr(model, name)
+            for name in ("id", "name", "follows_gold", "follows_imports", "days_before", "days_after")
+        },
+        **asdict(model.recipe),
+        "parts": list(model.parts.order_by("pk").values_list("pk", flat=True)),
+        "live": model.live_id,
+        "versions": list(model.versions.order_by("number").values_list("pk", flat=True)),
+    }
+
+
+@write()
+def _save(by: Actor, model: Model | None, given: dict[str, Any]) -> Model:
+    changes = {name: value for name, value in given.items() if name in Recipe.__struct_fields__}
+    parts = (
+        [get_object_or_404(seeing.models(by), pk=pk) for pk in given["parts"]] if "parts" in given else None
+    )
+    if model is None:
+        recipe = replace(
+            Recipe.from_json(changes), target=target_named(by.project.scheme, given["target"]).id
+        )
+        model = actions.create_model(by=by, name=given["name"], recipe=recipe, parts=parts or ())
+    else:
+        recipe = Recipe.from_json(model.body | changes)
+        actions.change_model(by=by, model=model, recipe=recipe, name=given.get("name", ""), parts=parts)
+    now = _shown(model) | given
+    actions.set_following(by=by, model=model, gold=now["follows_gold"], imports=now["follows_imports"])
+    set_window(by=by, model=model, days_before=now["days_before"], days_after=now["days_after"])
+    return model
+
+
+class Models(ResearcherView):
+    @extend_schema(operation_id="list_models", tags=TAGS, responses=ModelSerializer(many=True))
+    def get(self, request: Request, project_id: int) -> Response:
+        return Response([_shown(model) for model in seeing.models(self.by)])
+
+    @extend_schema(
+        operation_id="create_model", tags=TAGS, request=NewModelSerializer, responses={201: ModelSerializer}
+    )
+    def post(self, request: Request, project_id: int) -> Response:
+        """The recipe alone. Train it to get a version."""
+        return Response(_shown(_save(self.by, None, valid(NewModelSerializer, request))), status=201)
+
+
+class OneModel(ResearcherView):
+    @extend_schema(operation_id="read_model", tags=TAGS, responses=ModelSerializer)
+    def get(self, request: Request, project_id: int, model_id: int) -> Response:
+        return Response(_shown(get_object_or_404(seeing.models(self.by), pk=model_id)))
+
+    @extend_schema(
+        operation_id="change_model", tags=TAGS, request=ModelChangeSerializer, responses=ModelSerializer
+    )
+    def patch(self, request: Request, project_id: int, model_id: int) -> Response:
+        """Existing versions keep the recipe that they were trained with."""
+        model = get_object_or_404(seeing.models(self.by), pk=model_id)
+        return Response(_shown(_save(self.by, model, valid(ModelChangeSerializer, request))))
+
+    @extend_schema(operation_id="delete_model", tags=TAGS, responses={204: None})
+    def delete(self, request: Request, project_id: int, model_id: int) -> Response:
+        """With its versions, their files and their predictions."""
+        actions.delete_model(by=self.by, model=get_object_or_404(seeing.models(self.by), pk=model_id))
+        return Response(status=204)
+
+
+class Train(ResearcherView):
+    @extend_schema(
+        operation_id="train_model", tags=TAGS, request=OnGoldSetSerializer, responses={202: JobSerializer}
+    )
+    def post(self, request: Request, project_id: int, model_id: int) -> Response:
+        """When the job is done, its result has the new version's id as `version`."""
+        model = get_object_or_404(seeing.models(self.by), pk=model_id)
+        gold_set = gold_set_in(self.by, valid(OnGoldSetSerializer, request))
+        return job_response(self.by, start_training(by=self.by, model=model, gold_set=gold_set))

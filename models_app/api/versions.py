@@ -1,0 +1,179 @@
+"""A version's scores and predictions."""
+
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import access
+from annotation.api.jobs import JobSerializer, job_response
+from models_app import seeing
+from models_app.actions.applying import start_applying
+from models_app.actions.models import make_live
+from models_app.actions.training import start_evaluation
+from models_app.api.models import TAGS, ResearcherView, gold_set_in, valid
+from models_app.models import Evaluation, LookAtTest, ModelVersion
+from models_app.recipe import answers_of
+from models_app.views.models import number_in
+from models_app.views.predictions import csv_response
+
+PAGE = 1000
+_CSV = {(200, "text/csv"): OpenApiTypes.STR}
+
+
+class EvaluationSerializer(serializers.Serializer[Any]):
+    gold_set = serializers.IntegerField(source="gold_set_id")
+    on = serializers.ChoiceField(Evaluation.On.choices)
+    scores = serializers.DictField(help_text="By unit: note, sentence or patient.")
+    remarks = serializers.ListField(child=serializers.CharField())
+
+
+class ModelVersionSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    model = serializers.IntegerField()
+    number = serializers.IntegerField()
+    gold_set = serializers.IntegerField(allow_null=True)
+    recipe = serializers.DictField()
+    is_live = serializers.BooleanField()
+    is_retired = serializers.BooleanField()
+    is_applied = serializers.BooleanField()
+    is_withheld = serializers.BooleanField(
+        help_text="You are blind to a note of its gold set, so figures are left out."
+    )
+    verdict = serializers.CharField(allow_blank=True)
+    remarks = serializers.ListField(child=serializers.CharField())
+    thresholds = serializers.DictField(child=serializers.FloatField(), allow_null=True)
+    evaluations = EvaluationSerializer(many=True)
+    looks_at_test = serializers.IntegerField(
+        help_text="How often any model of this target was scored on test."
+    )
+
+
+class ScoreSerializer(serializers.Serializer[Any]):
+    on = serializers.ChoiceField(Evaluation.On.choices)
+    gold_set = serializers.IntegerField(required=False, help_text="By default, the version's own.")
+
+
+class PredictionSerializer(serializers.Serializer[Any]):
+    note_id = serializers.CharField()
+    patient_id = serializers.CharField()
+    answer = serializers.CharField(allow_blank=True)
+    probabilities = serializers.DictField(child=serializers.FloatField())
+
+
+class PredictionPageSerializer(serializers.Serializer[Any]):
+    predictions = PredictionSerializer(many=True)
+    next = serializers.IntegerField(allow_null=True, help_text="Pass this as `after` for the next page.")
+
+
+class VersionView(ResearcherView):
+    def model_version(self, version_id: int) -> ModelVersion:
+        return get_object_or_404(seeing.versions(self.by), pk=version_id)
+
+    def shown(self, version: ModelVersion) -> Response:
+        withheld = seeing.is_withheld(self.by, version.gold_set)
+        looks = LookAtTest.objects.filter(project=self.by.project, target=version.recipe.target)
+        record = {
+            "id": version.pk,
+            "model": version.model_id,
+            "number": version.number,
+            "gold_set": version.gold_set_id,
+            "recipe": version.body,
+            "is_live": version.is_live,
+            "is_retired": version.retired_at is not None,
+            "is_applied": version.applied_at is not None,
+            "is_withheld": withheld,
+            "verdict": "" if withheld else version.verdict,
+            "remarks": [] if withheld else version.remarks,
+            "thresholds": None if withheld else version.thresholds,
+            "evaluations": seeing.evaluations(self.by).filter(version=version),
+            "looks_at_test": looks.count(),
+        }
+        return Response(ModelVersionSerializer(record).data)
+
+
+class OneVersion(VersionView):
+    @extend_schema(operation_id="read_model_version", tags=TAGS, responses=ModelVersionSerializer)
+    def get(self, request: Request, project_id: int, version_id: int) -> Response:
+        return self.shown(self.model_version(version_id))
+
+
+class MakeLive(VersionView):
+    @extend_schema(
+        operation_id="make_version_live", tags=TAGS, request=None, responses=ModelVersionSerializer
+    )
+    def post(self, request: Request, project_id: int, version_id: int) -> Response:
+        """Also how a model is rolled back."""
+        version = self.model_version(version_id)
+        make_live(by=self.by, version=version)
+        return self.shown(version)
+
+
+class Score(VersionView):
+    @extend_schema(
+        operation_id="score_version", tags=TAGS, request=ScoreSerializer, responses={202: JobSerializer}
+    )
+    def post(self, request: Request, project_id: int, version_id: int) -> Response:
+        """Each scoring on `test` is counted. `folds` is cross-validation by patient."""
+        version, given = self.model_version(version_id), valid(ScoreSerializer, request)
+        job = start_evaluation(
+            by=self.by, version=version, on=given["on"], gold_set=gold_set_in(self.by, given)
+        )
+        return job_response(self.by, job)
+
+
+class Apply(VersionView):
+    @extend_schema(operation_id="apply_version", tags=TAGS, request=None, responses={202: JobSerializer})
+    def post(self, request: Request, project_id: int, version_id: int) -> Response:
+        """Predict every note that has no prediction of this version yet."""
+        return job_response(self.by, start_applying(by=self.by, version=self.model_version(version_id)))
+
+
+class Predictions(VersionView):
+    @extend_schema(
+        operation_id="list_predictions",
+        tags=TAGS,
+        parameters=[OpenApiParameter("after", int)],
+        responses=PredictionPageSerializer,
+    )
+    def get(self, request: Request, project_id: int, version_id: int) -> Response:
+        """1,000 notes at a time. You can no longer annotate these notes blind."""
+        version = self.model_version(version_id)
+        later = seeing.predictions(self.by, version).filter(
+            note_id__gt=number_in(request.query_params.get("after"))
+        )
+        rows = list(
+            later.values_list("note_id", "note__key", "note__patient__key", "label", "probabilities")[:PAGE]
+        )
+        access.reveal(self.by, (row[0] for row in rows))
+        self.by.audit("listed predictions", version=version.pk, notes=len(rows))
+        answers = answers_of(version.scheme_version.scheme, version.recipe.target)
+        predictions = [
+            {
+                "note_id": note,
+                "patient_id": patient,
+                "answer": label,
+                "probabilities": dict(zip(answers, row, strict=True)),
+            }
+            for _, note, patient, label, row in rows
+        ]
+        return Response({"predictions": predictions, "next": rows[-1][0] if len(rows) == PAGE else None})
+
+
+class NoteTable(VersionView):
+    @extend_schema(operation_id="download_predictions", tags=TAGS, responses=_CSV)
+    def get(self, request: Request, project_id: int, version_id: int) -> StreamingHttpResponse:
+        """A row a note: `note_id`, `patient_id`, `label`, and `p_<answer>` for each answer."""
+        return csv_response(self.by, self.model_version(version_id), "notes")
+
+
+class PatientTable(VersionView):
+    @extend_schema(operation_id="download_patient_predictions", tags=TAGS, responses=_CSV)
+    def get(self, request: Request, project_id: int, version_id: int) -> StreamingHttpResponse:
+        """A row a patient, from their notes in the model's window."""
+        return csv_response(self.by, self.model_version(version_id), "patients")

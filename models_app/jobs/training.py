@@ -1,0 +1,101 @@
+"""Training, scoring and tuning. The engines are imported inside each job, in its own process."""
+
+from django.urls import reverse
+
+from annotation.errors import UserError
+from annotation.jobs.registry import Result, Run, job_kind
+from annotation.models import Split
+from annotation.writing import write
+from models_app.actions.training import retrain_combinations
+from models_app.jobs.named import gold_set_of, model_of, version_of
+from models_app.models import Evaluation, LookAtTest, ModelVersion, Trial, Tuning
+from models_app.recipe import Recipe
+
+
+@job_kind("train", queue="models", isolated=True)
+def train(run: Run) -> Result:
+    from models_app.work import training
+
+    model = model_of(run)
+    gold_set = gold_set_of(run) if run.parameters["gold_set"] else None
+    try:
+        version = ModelVersion.objects.filter(job_id=run.job_id).first() or training.train(
+            run, model, gold_set
+        )
+    finally:
+        # Even if this part failed, the others may have changed.
+        if run.parameters.get("automatic") and gold_set:
+            retrain_combinations(by=run.by, part=model, gold_set=gold_set, finished_job=run.job_id)
+    return {
+        "message": f"{version} is trained.",
+        "url": reverse("model_version", args=[model.project_id, version.pk]),
+        "link_text": "See its scores",
+        "version": version.pk,
+    }
+
+
+@job_kind("evaluate", queue="models", isolated=True)
+def evaluate(run: Run) -> Result:
+    from models_app.work import files, folds, scoring
+
+    version, gold_set, on = version_of(run), gold_set_of(run), run.parameters["on"]
+    if on == Evaluation.On.FOLDS:
+        marks = folds.cross_validate(run.by.project, version, gold_set, run.progress)
+    elif found := scoring.mark_split(version, files.load(version), gold_set, on, run.progress):
+        marks = found
+    else:
+        raise UserError(
+            f"The gold set {gold_set} has no {on} item that this version can be scored on. "
+            "It needs items in which its target was reviewed, of patients whose text it has not learned from."
+        )
+    with write():
+        evaluation = scoring.store_marks(version, gold_set, on, marks)
+        if on == Split.TEST:
+            who = run.by.member.name if run.by.member else "operator"
+            LookAtTest.objects.create(
+                project=run.by.project,
+                target=version.recipe.target,
+                what=f"{version}, on {gold_set}"[:300],
+                who=who,
+            )
+        run.by.audit(
+            "scored on test" if on == Split.TEST else "scored model", version=version.pk, gold_set=gold_set.pk
+        )
+    return {
+        "message": f"{version} is scored.",
+        "url": reverse("model_version", args=[run.by.project.pk, version.pk]) + f"?scores={evaluation.pk}",
+        "link_text": "See the scores",
+    }
+
+
+@job_kind("tune", queue="models", isolated=True)
+def tune(run: Run) -> Result:
+    from dataclasses import replace
+
+    from models_app.evaluation import tuning as search
+    from models_app.work.training import Course
+
+    tuning = Tuning.objects.filter(model=model_of(run), job_id=run.job_id).get()
+    course = Course(run.by.project, Recipe.from_json(tuning.body), tuning.gold_set)
+    validation = course.gold.lessons(course.recipe, course.gold.cases(Split.VALIDATION))
+    training = replace(course.training(), validation=[case.example for case in validation])
+    course.require_enough(training)
+
+    def keep(trial: search.Trial) -> None:
+        Trial.objects.update_or_create(tuning=tuning, number=trial.number, defaults={"body": trial.to_json()})
+
+    search.tune(
+        course.kind,
+        training,
+        course.recipe.settings,
+        search.Budget(trials=tuning.most_trials, minutes=tuning.most_minutes),
+        run.progress,
+        strategy="staged" if tuning.strategy == "staged" else "search",
+        on_trial=keep,
+        earlier=[search.Trial.from_json(trial.body) for trial in tuning.trials.order_by("number")],
+    )
+    return {
+        "message": "Tuning has finished.",
+        "url": reverse("tuning", args=[run.by.project.pk, tuning.pk]),
+        "link_text": "See the trials",
+    }

@@ -1,0 +1,61 @@
+import json
+import sys
+from argparse import ArgumentParser
+from contextlib import redirect_stdout
+from typing import Any
+
+from annotation import access
+from annotation.errors import UserError
+from annotation.management.base import GoldnoteCommand
+from models_app import seeing
+from models_app.actions.curves import create_curve, curve_order, delete_curve, numbers_in
+from models_app.recipe import ENGINES, KIND_NAMES, Recipe, target_named
+
+
+class Command(GoldnoteCommand):
+    help = "Draw a learning curve: the mean weighted AUC at each training size."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--gold", metavar="NAME", help="default: the newest gold set")
+        parser.add_argument("--target", required=True, help="a question or a label")
+        parser.add_argument("--kind", required=True, choices=ENGINES, type=str.lower)
+        parser.add_argument("--preset", metavar="NAME", default="default", type=str.lower)
+        parser.add_argument("--sizes", default="", help="such as 50,200; default: to suit the gold set")
+        parser.add_argument("--repeats", type=int, default=100, help="draws at each size")
+        parser.add_argument("--goals", default="0.95,0.98", help="AUCs whose smallest passing size is wanted")
+        parser.add_argument("--trials", type=int, default=0, help="of tuning inside each draw")
+        parser.add_argument("--test", action="store_true", help="score on the test split, which is counted")
+        parser.add_argument("--seed", type=int, default=0)
+        parser.add_argument("--format", choices=("json",), default="json", type=str.lower)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from models_app.work.curves import summaries
+
+        by = access.operator_for(options["project"])
+        gold_set = (
+            seeing.gold_set_named(by, options["gold"]) if options["gold"] else seeing.newest_gold_set(by)
+        )
+        if gold_set is None:
+            raise UserError("A learning curve needs a gold set. Freeze one first.")
+        target = target_named(by.project.scheme, options["target"])
+        name = f"{KIND_NAMES[options['kind']]}, {options['preset']}"
+        curve = create_curve(
+            by=by,
+            gold_set=gold_set,
+            lines={name: Recipe(options["kind"], target.id, options["preset"], seed=options["seed"])},
+            sizes=numbers_in(options["sizes"], int),
+            repeats=options["repeats"],
+            goals=numbers_in(options["goals"], float),
+            trials=options["trials"],
+            on_test=options["test"],
+        )
+        try:
+            with redirect_stdout(sys.stderr):
+                self.run_job(by=by, **curve_order(by=by, curve=curve)._asdict())
+        except UserError:
+            delete_curve(by=by, curve=curve)
+            raise
+        curve.refresh_from_db()
+        self.say(f"Scored on {curve.scored_on}.")
+        self.stdout.write(json.dumps({**summaries(curve)[name], "scored_on": curve.scored_on}))

@@ -1,0 +1,118 @@
+import sys
+from argparse import ArgumentParser
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.sources import Source
+from annotation.management.base import GoldnoteCommand
+from annotation.text.phrase_list import read_phrases
+from annotation.writing import write
+from models_app import seeing
+from models_app.actions.models import add_label, change_model, create_model, delete_model, set_phrases
+from models_app.actions.training import training_order
+from models_app.models import Evaluation, Model, ModelVersion
+from models_app.recipe import ENGINES, Recipe, target_named
+
+_HEADLINES = {"weighted_auc": "weighted AUC", "macro_f1": "macro F1", "accuracy": "accuracy"}
+
+
+class Command(GoldnoteCommand):
+    help = "Train a new version of a model, which is created if need be."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("model")
+        parser.add_argument("--kind", required=True, choices=ENGINES, type=str.lower)
+        parser.add_argument("--target", required=True, help="a question or a label")
+        parser.add_argument("--gold", metavar="NAME", help="default: the newest gold set")
+        parser.add_argument("--preset", metavar="NAME")
+        parser.add_argument("--lexicon", metavar="FILE", type=Path, help="for rules: one phrase a line")
+        parser.add_argument(
+            "--set", metavar="NAME=VALUE", action="append", default=[], help="change one setting"
+        )
+        parser.add_argument("--unit", choices=("note", "sentence"), help="default: that of the gold items")
+        parser.add_argument(
+            "--key-term", metavar="PHRASE", action="append", help="read only sentences with one"
+        )
+        parser.add_argument("--seed", type=int)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        by = access.operator_for(options["project"])
+        gold_set = seeing.gold_set_named(by, options["gold"]) if options["gold"] else None
+        known = seeing.models(by).filter(name__iexact=" ".join(options["model"].split())).first()
+        before = known.recipe if known else None
+        with write():
+            model, notices = _set_up(by, known, options)
+            order = training_order(by=by, model=model, gold_set=gold_set)
+        for notice in notices:
+            self.say(notice)
+        try:
+            with redirect_stdout(sys.stderr):
+                result = self.run_job(by=by, **order._asdict())
+        except BaseException:
+            if before:
+                change_model(by=by, model=model, recipe=before)
+            else:
+                delete_model(by=by, model=model)
+            raise
+        self._report(seeing.versions(by).get(pk=result["version"]))
+
+    def _report(self, version: ModelVersion) -> None:
+        for remark in version.remarks:
+            self.say(remark)
+        self.stdout.write(f"Trained {version}. {version.verdict}")
+        for evaluation in version.evaluations.filter(on=Evaluation.On.VALIDATION):
+            for unit, scores in evaluation.scores.items():
+                figures = ", ".join(
+                    _in_words(name, scores["overall"][key]) for key, name in _HEADLINES.items()
+                )
+                self.stdout.write(f"Validation, on {scores['items']:,} {unit}s: {figures}.")
+
+
+def _in_words(name: str, figure: dict[str, Any]) -> str:
+    if figure["value"] is None:
+        return f"{name} undefined ({figure['reason']})"
+    return f"{name} {figure['value']:.3f}"
+
+
+def _set_up(by: Actor, model: Model | None, options: dict[str, Any]) -> tuple[Model, list[str]]:
+    notices = []
+    if options["lexicon"] and options["kind"] != "rules":
+        raise UserError("--lexicon is for --kind rules.")
+    if options["kind"] == "rules" and by.project.scheme.target(options["target"]) is None:
+        if not options["lexicon"]:
+            raise UserError(f"“{options['target']}” is a new label, so give its phrases with --lexicon.")
+        target = add_label(by=by, name=options["target"])
+        notices.append(f"Added the label {options['target']}.")
+    else:
+        target = target_named(by.project.scheme, options["target"]).id
+    if options["lexicon"]:
+        phrases = read_phrases(Source.of(options["lexicon"]).read())
+        set_phrases(by=by, target=target, phrases=phrases)
+        notices.append(
+            f"The lexicon's phrases for {options['target']} are now the {len(phrases):,} in this file."
+        )
+
+    recipe = replace(model.recipe if model else Recipe("", ""), kind=options["kind"], target=target)
+    if options["preset"]:
+        recipe = replace(recipe, preset=options["preset"].strip().lower(), settings={})
+    if not all("=" in pair for pair in options["set"]):
+        raise UserError("Write --set as NAME=VALUE, such as --set dropout=0.3.")
+    key_terms = tuple(options["key_term"] or ())
+    recipe = replace(
+        recipe,
+        settings=recipe.settings | dict(pair.split("=", 1) for pair in options["set"]),
+        unit=options["unit"] or ("sentence" if key_terms else recipe.unit),
+        key_terms=key_terms or recipe.key_terms,
+        seed=recipe.seed if options["seed"] is None else options["seed"],
+    )
+    if model is None:
+        return create_model(by=by, name=options["model"], recipe=recipe), notices
+    change_model(by=by, model=model, recipe=recipe)
+    return model, notices

@@ -1,0 +1,60 @@
+from django.db import models
+
+from models_app.recipe import Recipe
+
+
+class ModelVersion(models.Model):
+    """One finished training of a model. What it predicts never changes."""
+
+    model = models.ForeignKey("Model", models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    # The job that made it, so that a job which runs again adds no second version.
+    job = models.OneToOneField("annotation.Job", models.SET_NULL, null=True, related_name="+")
+    gold_set = models.ForeignKey("annotation.GoldSet", models.RESTRICT, null=True, related_name="+")
+    scheme_version = models.ForeignKey("annotation.SchemeVersion", models.RESTRICT, related_name="+")
+    lexicon_version = models.ForeignKey(
+        "annotation.LexiconVersion", models.RESTRICT, null=True, related_name="+"
+    )
+    # The recipe, with its unit decided and every setting spelt out.
+    body = models.JSONField()
+    parts = models.ManyToManyField("self", symmetrical=False, related_name="combinations")
+    # The engine's files, zipped. A combination has none.
+    file = models.FileField(blank=True, max_length=255)
+    # One for each answer, where a precision or recall was asked for.
+    thresholds = models.JSONField(null=True)
+    # [answer, training examples] pairs, and what the researcher should know about the training.
+    examples = models.JSONField(default=list)
+    remarks = models.JSONField(default=list)
+    # Why it did or did not go live.
+    verdict = models.CharField(max_length=300, blank=True)
+    seconds = models.FloatField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+    # When it last had a prediction for every note and patient.
+    applied_at = models.DateTimeField(null=True)
+    # A note that it learned from was erased, and its file with it.
+    retired_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "number"], name="one_version_a_number")]
+
+    def __str__(self) -> str:
+        return f"{self.model.name}, version {self.number}"
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.from_json(self.body)
+
+    @property
+    def is_live(self) -> bool:
+        return self.model.live_id == self.pk
+
+
+class LearnedNote(models.Model):
+    """A version saw this text, labelled or not, and so can never be tested on its patient."""
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="learned", db_index=False)
+    note = models.ForeignKey("annotation.Note", models.CASCADE, related_name="lessons")
+    with_labels = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "note"], name="note_is_learned_once")]

@@ -1,0 +1,41 @@
+"""How the models follow what happens in `annotation`."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+
+from annotation import signals
+from annotation.actor import Actor
+from annotation.models import GoldSet
+from models_app.actions.applying import apply_live_versions
+from models_app.actions.erasing import delete_file, forget
+from models_app.actions.schedule import freeze_if_due
+from models_app.actions.training import retrain_all
+from models_app.models import ModelVersion
+
+
+@receiver(signals.gold_frozen)
+def retrain(by: Actor, gold_set: GoldSet, **_: Any) -> None:
+    retrain_all(by=by, gold_set=gold_set)
+
+
+@receiver(signals.notes_imported)
+def apply_to_new_notes(by: Actor, **_: Any) -> None:
+    apply_live_versions(by=by)
+
+
+@receiver(signals.notes_erased)
+def retire_versions(by: Actor, note_ids: Collection[int], patient_ids: Collection[int], **_: Any) -> None:
+    forget(by=by, note_ids=note_ids, patient_ids=patient_ids)
+
+
+@receiver(signals.items_resolved)
+def freeze_on_schedule(by: Actor, **_: Any) -> None:
+    freeze_if_due(by=by)
+
+
+@receiver(post_delete, sender=ModelVersion)
+def delete_files(instance: ModelVersion, **_: Any) -> None:
+    delete_file(instance)

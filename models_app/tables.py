@@ -1,0 +1,72 @@
+"""Predictions as rows, for pages, the API, downloads and the `apply` command alike."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.spreadsheets import Cell
+from annotation.models import Note
+from models_app import seeing
+from models_app.models import ModelVersion
+from models_app.recipe import answers_of
+
+Level = Literal["notes", "patients"]
+_ROWS = 2000
+
+
+def header(version: ModelVersion, level: Level) -> list[str]:
+    answers = [f"p_{answer}" for answer in answers_of(version.scheme_version.scheme, version.recipe.target)]
+    if level == "notes":
+        return ["note_id", "patient_id", "label", *answers]
+    return ["patient_id", "index_date", "notes", "label", *answers]
+
+
+def reveal_patients(by: Actor, patient_ids: Iterable[int]) -> None:
+    """A patient's label tells of each of their notes."""
+    if by.member:
+        access.reveal(by, Note.objects.filter(patient_id__in=list(patient_ids)).values_list("pk", flat=True))
+
+
+def require_complete(version: ModelVersion) -> None:
+    if version.applied_at is None:
+        raise UserError(
+            f"{version} has not finished being applied to all notes. Apply it, or wait for its job."
+        )
+
+
+def export(by: Actor, version: ModelVersion, level: Level) -> Iterator[list[Cell]]:
+    """Audited at once; the rows are then read a few at a time."""
+    by.require("researcher")
+    require_complete(version)
+    by.audit("exported predictions", version=version.pk, level=level)
+    return _note_rows(by, version) if level == "notes" else _patient_rows(by, version)
+
+
+def _note_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
+    rows = seeing.predictions(by, version).values_list(
+        "note_id", "note__key", "note__patient__key", "label", "probabilities"
+    )
+    for some in _pages(rows, "note_id"):
+        access.reveal(by, [row[0] for row in some])
+        yield from ([note, patient, label, *probabilities] for _, note, patient, label, probabilities in some)
+
+
+def _patient_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
+    rows = seeing.patient_predictions(by, version).values_list(
+        "patient_id", "patient__key", "patient__index_date", "notes", "label", "probabilities"
+    )
+    blanks = [None] * (len(header(version, "patients")) - 4)
+    for some in _pages(rows, "patient_id"):
+        reveal_patients(by, [row[0] for row in some])
+        for _, patient, date, notes, label, probabilities in some:
+            yield [patient, date.isoformat() if date else None, notes, label, *(probabilities or blanks)]
+
+
+def _pages(rows: Any, key: str) -> Iterator[list[tuple[Any, ...]]]:
+    """By key, not by an open cursor, which on SQLite would hold back the write-ahead log."""
+    last = 0
+    while some := list(rows.filter(**{f"{key}__gt": last})[:_ROWS]):
+        yield some
+        last = some[-1][0]

@@ -1,0 +1,127 @@
+"""Learning curves: setting one up, and watching it arrive."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from msgspec.structs import replace
+
+from annotation.actor import Actor
+from annotation.formats.spreadsheets import csv_lines
+from annotation.views.base import errors_on, page, project_view
+from annotation.views.behind import attachment
+from annotation.writing import write
+from models_app import seeing
+from models_app.actions import curves as actions
+from models_app.evaluation.plots import learning_curve
+from models_app.models import Curve
+from models_app.recipe import COMBINATION, KIND_NAMES, Recipe, name_of
+from models_app.views.model_forms import gold_set_field, presets_of, target_field
+from models_app.views.versions import as_image
+
+
+class CurveForm(forms.Form):
+    methods = forms.MultipleChoiceField(
+        label="Methods to compare",
+        help_text="A CNN takes up to minutes for each draw, so give it few sizes and draws.",
+        initial=["tfidf/default"],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    sizes = forms.CharField(
+        label="Training sizes",
+        help_text="Such as 25, 50, 100, 200. Left empty, they suit the gold set.",
+        required=False,
+    )
+    repeats = forms.IntegerField(
+        label="Draws at each size", min_value=1, max_value=actions.MOST_REPEATS, initial=100
+    )
+    goals = forms.CharField(label="AUCs to reach", initial="0.95, 0.98")
+    trials = forms.IntegerField(
+        label="Trials of tuning inside each draw", min_value=0, max_value=actions.MOST_TRIALS, initial=0
+    )
+    on_test = forms.BooleanField(
+        label="Score on the test patients, not on validation. This is counted.", required=False
+    )
+
+    def __init__(self, by: Actor, data: Any) -> None:
+        super().__init__(data)
+        self.recipes = {
+            f"{kind}/{preset}": (f"{KIND_NAMES[kind]}: {name}", Recipe(kind, "", preset))
+            for kind in ("tfidf", "cnn")
+            for preset, name in presets_of(kind)
+        }
+        for model in seeing.models(by).exclude(body__kind__in=(COMBINATION, "rules")):
+            if model.recipe != Recipe(model.recipe.kind, model.recipe.target, model.recipe.preset):
+                self.recipes[f"model/{model.pk}"] = (f"The settings of {model.name}", model.recipe)
+        self.fields |= {"target": target_field(by), "gold_set": gold_set_field(by)}
+        self.fields["gold_set"].required = True
+        self.fields["methods"].choices = [(key, name) for key, (name, _) in self.recipes.items()]  # type: ignore[attr-defined]
+        self.order_fields(["target", "gold_set"])
+
+
+@project_view("researcher")
+def curves(request: HttpRequest, by: Actor) -> HttpResponse:
+    rows = [(curve, name_of(by.project.scheme, curve.target)) for curve in seeing.curves(by)]
+    return page(request, by, "models/curves.html", {"rows": rows, "gold_set": seeing.newest_gold_set(by)})
+
+
+@project_view("researcher")
+def new_curve(request: HttpRequest, by: Actor) -> HttpResponse:
+    form = CurveForm(by, request.POST or None)
+    if form.is_valid():
+        chosen = form.cleaned_data
+        recipes = (form.recipes[key] for key in chosen["methods"])
+        with errors_on(form), write():
+            made = actions.create_curve(
+                by=by,
+                lines={name: replace(recipe, target=chosen["target"]) for name, recipe in recipes},
+                sizes=actions.numbers_in(chosen["sizes"], int),
+                goals=actions.numbers_in(chosen["goals"], float),
+                **{name: chosen[name] for name in ("gold_set", "repeats", "trials", "on_test")},
+            )
+            actions.start_curve(by=by, curve=made)
+            return redirect("curve", by.project.pk, made.pk)
+    return page(request, by, "models/new_curve.html", {"form": form})
+
+
+def summaries_for(by: Actor, curve: Curve) -> dict[str, dict[str, Any]]:
+    from models_app.work.curves import summaries
+
+    seeing.require_unwithheld(by, curve.gold_set)
+    return summaries(curve)
+
+
+@project_view("researcher")
+def curve(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
+    found = get_object_or_404(seeing.curves(by), pk=curve_id)
+    if "delete" in request.POST:
+        actions.delete_curve(by=by, curve=found)
+        return redirect("curves", by.project.pk)
+    if request.method == "POST":
+        actions.start_curve(by=by, curve=found)
+        return redirect("curve", by.project.pk, found.pk)
+    lines, done = summaries_for(by, found), found.draws.count()
+    context = {
+        "curve": found,
+        "job": found.job,
+        "target": name_of(by.project.scheme, found.target),
+        "lines": lines.items(),
+        "image": as_image(learning_curve(lines)) if lines else "",
+        "done": done,
+        "is_complete": done and done >= len(found.lines) * len(found.sizes) * found.repeats,
+    }
+    return page(request, by, "models/curve.html", context)
+
+
+@project_view("researcher")
+def draws(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
+    found = get_object_or_404(seeing.curves(by), pk=curve_id)
+    seeing.require_unwithheld(by, found.gold_set)
+    rows = (
+        [found.lines[draw.line][0], draw.size, draw.repeat + 1, draw.body.get("auc"), draw.body.get("reason")]
+        for draw in found.draws.order_by("line", "size", "repeat")
+    )
+    by.audit("exported learning curve", curve=found.pk)
+    table = "".join(csv_lines(["method", "size", "draw", "weighted_auc", "reason"], rows))
+    return attachment(table, "text/csv; charset=utf-8", f"learning-curve-{found.pk}.csv")

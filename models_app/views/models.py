@@ -1,0 +1,162 @@
+"""The list of models, and one model with its versions."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from annotation.actions.versions import save_lexicon
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.models import GoldSet, Job
+from annotation.views.base import errors_on, page, project_view
+from annotation.writing import write
+from models_app import seeing
+from models_app.actions import models as actions
+from models_app.actions.training import start_training
+from models_app.models import Evaluation, Model, ModelVersion
+from models_app.recipe import KIND_NAMES, Recipe, name_of
+from models_app.views.model_forms import NewModelForm, RecipeForm
+
+MODEL_JOBS = ("train", "tune", "apply", "evaluate")
+# Each is polled by the page.
+SHOWN_JOBS = 4
+
+
+def number_in(typed: str | None) -> int:
+    """An id from a query or a form. What is no id matches no row."""
+    return int(typed) if typed and typed.isascii() and typed.isdigit() and len(typed) < 18 else 0
+
+
+def chosen_gold_set(request: HttpRequest, by: Actor) -> GoldSet | None:
+    typed = request.POST.get("gold_set")
+    return get_object_or_404(by.project.gold_sets, pk=number_in(typed)) if typed else None
+
+
+def _with_scores(by: Actor, versions: list[ModelVersion]) -> list[dict[str, Any]]:
+    """Each version's scores on the newest validation split that it has met."""
+    found = seeing.evaluations(by).filter(version__in=versions, on=Evaluation.On.VALIDATION)
+    newest = {evaluation.version_id: evaluation for evaluation in reversed(found)}
+    return [
+        {
+            "version": version,
+            "evaluation": (evaluation := newest.get(version.pk)),
+            "scores": evaluation.scores[evaluation.unit] if evaluation else None,
+            "is_withheld": not evaluation and seeing.is_withheld(by, version.gold_set),
+        }
+        for version in versions
+    ]
+
+
+@project_view("researcher")
+def models(request: HttpRequest, by: Actor) -> HttpResponse:
+    found = list(seeing.models(by))
+    live = {
+        row["version"].model_id: row for row in _with_scores(by, [each.live for each in found if each.live])
+    }
+    jobs = seeing.unfinished(seeing.jobs_of(by, *MODEL_JOBS)).reverse()[:SHOWN_JOBS]
+    rows = [
+        {"model": each, "target": name_of(by.project.scheme, each.recipe.target), **live.get(each.pk, {})}
+        for each in found
+    ]
+    return page(
+        request, by, "models/list.html", {"rows": rows, "jobs": jobs, "gold_set": seeing.newest_gold_set(by)}
+    )
+
+
+def _train_if_possible(request: HttpRequest, by: Actor, model: Model) -> None:
+    if model.recipe.learns and seeing.newest_gold_set(by) is None:
+        messages.info(request, f"{model.name} will be trained when you freeze a gold set.")
+    else:
+        start_training(by=by, model=model)
+
+
+@project_view("researcher")
+def new_model(request: HttpRequest, by: Actor) -> HttpResponse:
+    initial = {name: request.GET[name] for name in ("kind", "target") if name in request.GET}
+    form = NewModelForm(by, request.POST or None, initial=initial)
+    if form.is_valid():
+        chosen = form.cleaned_data
+        with errors_on(form), write():
+            target = (
+                actions.add_label(by=by, name=chosen["new_label"])
+                if chosen["new_label"]
+                else chosen["target"]
+            )
+            if chosen["phrases"]:
+                lexicon = by.project.lexicon.adding(target, phrases=chosen["phrases"])
+                save_lexicon(by=by, lexicon=lexicon, summary="Phrases were given for a rule model.")
+            recipe = Recipe(chosen["kind"], target, chosen[f"{chosen['kind']}_preset"] or "default")
+            name = chosen["name"] or f"{name_of(by.project.scheme, target)[:150]} ({KIND_NAMES[recipe.kind]})"
+            model = actions.create_model(by=by, name=name, recipe=recipe)
+            if "settings" in request.POST:
+                return redirect("model_settings", by.project.pk, model.pk)
+            _train_if_possible(request, by, model)
+            return redirect("model", by.project.pk, model.pk)
+    return page(request, by, "models/new.html", {"form": form})
+
+
+@project_view("researcher")
+def settings(request: HttpRequest, by: Actor, model_id: int | None = None) -> HttpResponse:
+    """With no model, a new combination."""
+    model = None if model_id is None else get_object_or_404(seeing.models(by), pk=model_id)
+    form = RecipeForm(by, model, request.POST or None)
+    if form.is_valid():
+        chosen = form.cleaned_data
+        parts = list(chosen.get("parts", ()))
+        with errors_on(form), write():
+            saved = model or actions.create_model(
+                by=by, name=chosen["name"], recipe=form.recipe(), parts=parts
+            )
+            if model:
+                actions.change_model(
+                    by=by, model=model, name=chosen["name"], recipe=form.recipe(), parts=parts
+                )
+            actions.set_following(
+                by=by, model=saved, gold=chosen["follows_gold"], imports=chosen["follows_imports"]
+            )
+            if "train" in request.POST:
+                _train_if_possible(request, by, saved)
+            else:
+                messages.success(request, "Saved. The next version will be trained with these settings.")
+            return redirect("model", by.project.pk, saved.pk)
+    return page(request, by, "models/settings.html", {"form": form, "model": model})
+
+
+@project_view("researcher")
+def model(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
+    found = get_object_or_404(seeing.models(by), pk=model_id)
+    last = seeing.jobs_of(by, "train", model=found.pk).first()
+    context = {
+        "model": found,
+        "target": name_of(by.project.scheme, found.recipe.target),
+        "rows": _with_scores(by, list(seeing.versions(by).filter(model=found))),
+        "jobs": seeing.unfinished(seeing.jobs_of(by, *MODEL_JOBS, model=found.pk)).reverse(),
+        "failure": last if last and last.state == Job.State.FAILED else None,
+        "gold_sets": by.project.gold_sets.order_by("-pk"),
+    }
+    return page(request, by, "models/model.html", context)
+
+
+@require_POST
+@project_view("researcher")
+def train(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
+    found = get_object_or_404(seeing.models(by), pk=model_id)
+    start_training(by=by, model=found, gold_set=chosen_gold_set(request, by))
+    return redirect("model", by.project.pk, found.pk)
+
+
+@project_view("researcher")
+def delete(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
+    found = get_object_or_404(seeing.models(by), pk=model_id)
+    if request.method == "POST":
+        try:
+            actions.delete_model(by=by, model=found)
+        except UserError as error:
+            messages.error(request, str(error))
+        else:
+            messages.success(request, f"Deleted {found.name}.")
+            return redirect("models", by.project.pk)
+    return page(request, by, "models/delete.html", {"model": found})

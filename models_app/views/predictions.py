@@ -1,0 +1,178 @@
+"""Applying a version, browsing and downloading what it predicts, and seeing why."""
+
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.cache import add_never_cache_headers
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import NotAllowed
+from annotation.formats.spreadsheets import csv_lines
+from annotation.models import Split
+from annotation.text.drawing import AGAINST, FOR, Mark, evidence_marks
+from annotation.views.base import errors_on, page, project_view
+from annotation.views.behind import PER_PAGE
+from models_app import seeing, tables
+from models_app.actions.applying import MOST_DAYS, set_window, start_applying
+from models_app.models import Evaluation, ModelVersion, Outcome
+from models_app.recipe import answers_of
+from models_app.views.models import number_in
+
+if TYPE_CHECKING:
+    from models_app.engine import Evidence
+
+
+class WindowForm(forms.Form):
+    days_before = forms.IntegerField(
+        label="Days before the index date", min_value=0, max_value=MOST_DAYS, required=False
+    )
+    days_after = forms.IntegerField(label="Days after it", min_value=0, max_value=MOST_DAYS, required=False)
+
+
+@require_POST
+@project_view("researcher")
+def apply(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    version = get_object_or_404(seeing.versions(by), pk=version_id)
+    start_applying(by=by, version=version)
+    return redirect("predictions", by.project.pk, version.pk)
+
+
+def _listing(request: HttpRequest, by: Actor, version: ModelVersion, rows: Any) -> dict[str, Any]:
+    counts = list(rows.order_by("label").values_list("label").annotate(Count("pk")))
+    label = request.GET.get("label")
+    shown = Paginator(rows if label is None else rows.filter(label=label), PER_PAGE).get_page(
+        request.GET.get("page")
+    )
+    jobs = seeing.jobs_of(by, "apply", version=version.pk)
+    return {
+        "version": version,
+        "model": version.model,
+        "answers": answers_of(version.scheme_version.scheme, version.recipe.target),
+        "counts": counts,
+        "total": sum(count for _, count in counts),
+        "label": label,
+        "shown": shown,
+        "jobs": seeing.unfinished(jobs).reverse(),
+        "failure": last if (last := jobs.first()) and last.error else None,
+        "hidden": len(access.blind_note_ids(by)),
+    }
+
+
+@project_view("researcher")
+def notes(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    version = get_object_or_404(seeing.versions(by), pk=version_id)
+    rows = seeing.predictions(by, version).select_related("note__patient").defer("note__text")
+    context = _listing(request, by, version, rows)
+    access.reveal(by, (row.note_id for row in context["shown"]))
+    by.audit("listed predictions", version=version.pk, notes=len(context["shown"]))
+    context["missing"] = by.project.notes.count() - version.predictions.count()
+    return page(request, by, "models/predictions.html", context | {"level": "notes"})
+
+
+@project_view("researcher")
+def patients(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    version = get_object_or_404(seeing.versions(by), pk=version_id)
+    model = version.model
+    form = WindowForm(
+        request.POST if request.method == "POST" else None,
+        initial={"days_before": model.days_before, "days_after": model.days_after},
+    )
+    if form.is_valid():
+        with errors_on(form):
+            set_window(by=by, model=model, **form.cleaned_data)
+            return redirect("patient_predictions", by.project.pk, version.pk)
+    rows = seeing.patient_predictions(by, version).select_related("patient")
+    context = _listing(request, by, version, rows if version.applied_at else rows.none())
+    tables.reveal_patients(by, (row.patient_id for row in context["shown"]))
+    by.audit("listed predictions", version=version.pk, patients=len(context["shown"]))
+    return page(request, by, "models/predictions.html", context | {"level": "patients", "form": form})
+
+
+def csv_response(by: Actor, version: ModelVersion, level: tables.Level) -> StreamingHttpResponse:
+    lines = csv_lines(tables.header(version, level), tables.export(by, version, level))
+    blocks = iter(lambda: "".join(islice(lines, 1000)), "")
+    name = slugify(f"{version.model.name} {version.number} {level}")
+    response = StreamingHttpResponse(blocks, content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = f'attachment; filename="{name}.csv"'
+    add_never_cache_headers(response)
+    return response
+
+
+@project_view("researcher")
+def download(request: HttpRequest, by: Actor, version_id: int, level: tables.Level) -> StreamingHttpResponse:
+    return csv_response(by, get_object_or_404(seeing.versions(by), pk=version_id), level)
+
+
+def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
+    named = [
+        Mark(
+            ((each.start, each.end),),
+            name="cue" if each.role == "cue" else each.answer if each.weight else "does not count",
+            colour=AGAINST if each.weight < 0 else FOR,
+            hint=each.reason,
+            look="muted" if each.role == "term" and not each.weight else "",
+        )
+        for each in evidence
+        if each.role in ("term", "cue")
+    ]
+    words = [each for each in evidence if each.role == "words"]
+    if several:
+        # Colour alone could not say which answer a word spoke for.
+        named += [Mark(((each.start, each.end),), each.answer, FOR) for each in words if each.weight > 0]
+        return named
+    return named + evidence_marks((each.start, each.end, each.weight) for each in words)
+
+
+@project_view("researcher")
+def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) -> HttpResponse:
+    from models_app.work import files
+    from models_app.work.readers import moved
+
+    version = get_object_or_404(seeing.versions(by), pk=version_id)
+    if get_object_or_404(access.notes(by).select_related("patient"), pk=note_id).patient.split == Split.TEST:
+        raise NotAllowed(
+            "This is a test patient's note. Why a model read it as it did "
+            "could guide changes to the model, so that is not shown."
+        )
+    access.reveal(by, [note_id])
+    note = access.read_note(by, note_id)
+    outcomes = Outcome.objects.filter(
+        evaluation__in=seeing.evaluations(by).filter(version=version), item__note=note
+    )
+    outcome = (
+        outcomes.filter(pk=number_in(request.GET.get("outcome"))).select_related("item", "evaluation").first()
+    )
+    start, end, is_sentence = (
+        (outcome.item.start, outcome.item.end, outcome.item.is_sentence)
+        if outcome
+        else (0, note.length, False)
+    )
+    reader, text = files.load(version), note.text[start:end]
+    probabilities = reader.predict([text], sentences=is_sentence)
+    evidence = moved(reader.explain(text, sentences=is_sentence), start)
+    gold = outcome and access.gold_items(by, outcome.evaluation.gold_set).filter(item=outcome.item).first()
+    context = {
+        "version": version,
+        "note": note,
+        "outcome": outcome,
+        "from_folds": outcome and outcome.evaluation.on == Evaluation.On.FOLDS,
+        "label": reader.labels(probabilities)[0],
+        "probabilities": list(zip(reader.target.answers, probabilities[0].tolist(), strict=True)),
+        "marks": _marks(evidence, reader.target.several),
+        "markup": gold.markup if gold else None,
+        "scheme": gold.gold_set.scheme_version.scheme if gold else None,
+        "focus": (start, end),
+        "back": reverse("model_errors", args=[by.project.pk, outcome.evaluation_id])
+        if outcome
+        else reverse("predictions", args=[by.project.pk, version.pk]),
+    }
+    return page(request, by, "models/explanation.html", context)

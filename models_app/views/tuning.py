@@ -1,0 +1,70 @@
+"""Starting a search for settings, and its table of trials."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from annotation.actor import Actor
+from annotation.views.base import errors_on, page, project_view
+from models_app import seeing
+from models_app.actions.training import MOST_MINUTES, MOST_TRIALS, adopt_trial, start_tuning
+from models_app.models import Model, Tuning
+from models_app.recipe import options_of
+from models_app.views.model_forms import as_typed, gold_set_field
+from models_app.views.models import number_in
+
+
+class TuningForm(forms.Form):
+    strategy = forms.ChoiceField(
+        label="How to search",
+        choices=[
+            ("search", "Over all settings, guided by the trials so far"),
+            (
+                "staged",
+                "Zhang and Wallace's stages: one filter size, sizes near it, feature maps, then dropout",
+            ),
+        ],
+        initial="search",
+        widget=forms.RadioSelect,
+    )
+    trials = forms.IntegerField(label="Most trials", min_value=1, max_value=MOST_TRIALS, initial=25)
+    minutes = forms.IntegerField(label="Most minutes", min_value=1, max_value=MOST_MINUTES, initial=30)
+
+    def __init__(self, by: Actor, model: Model, data: Any) -> None:
+        super().__init__(data)
+        self.fields["gold_set"] = gold_set_field(by)
+        if model.recipe.kind != "cnn":
+            del self.fields["strategy"]
+
+
+@project_view("researcher")
+def tune(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
+    model = get_object_or_404(seeing.models(by), pk=model_id)
+    form = TuningForm(by, model, request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            return redirect("tuning", by.project.pk, start_tuning(by=by, model=model, **form.cleaned_data).pk)
+    tunings = model.tunings.select_related("gold_set", "job").order_by("-pk")
+    return page(request, by, "models/tune.html", {"model": model, "form": form, "tunings": tunings})
+
+
+@project_view("researcher")
+def tuning(request: HttpRequest, by: Actor, tuning_id: int) -> HttpResponse:
+    found = get_object_or_404(Tuning, model__in=seeing.models(by), pk=tuning_id)
+    seeing.require_unwithheld(by, found.gold_set)
+    if request.method == "POST":
+        adopt_trial(by=by, trial=get_object_or_404(found.trials, number=number_in(request.POST.get("trial"))))
+        return redirect("model", by.project.pk, found.model_id)
+    trials = [trial.body for trial in found.trials.order_by("number")]
+    varied = [
+        setting
+        for setting in options_of(found.body["kind"]).SETTINGS
+        if len({str(trial["settings"].get(setting.name)) for trial in trials}) > 1
+    ]
+    for trial in trials:
+        trial["values"] = [as_typed(trial["settings"].get(setting.name)) for setting in varied]
+    trials.sort(key=lambda trial: -(trial["score"] or 0))
+    context = {"tuning": found, "model": found.model, "job": found.job, "trials": trials, "varied": varied}
+    return page(request, by, "models/tuning.html", context)

@@ -1,0 +1,207 @@
+"""One version: its scores, plots and mistakes, its card, and how it compares with another."""
+
+from base64 import b64encode
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.models import GoldItem, Split
+from annotation.views.base import page, project_view
+from annotation.views.behind import PER_PAGE, attachment
+from models_app import seeing
+from models_app.actions.models import make_live
+from models_app.actions.training import start_evaluation
+from models_app.evaluation import plots
+from models_app.models import Evaluation, LookAtTest, ModelVersion
+from models_app.recipe import COMBINATION, name_of, options_of
+from models_app.views.model_forms import PRESET_NAMES, as_typed
+from models_app.views.models import chosen_gold_set, number_in
+
+PLOTS = {
+    "ROC curve": plots.roc,
+    "Precision against recall": plots.precision_recall,
+    "Calibration": plots.calibration,
+}
+MEASURES = {
+    "weighted_auc": "Weighted AUC",
+    "macro_auc": "Macro AUC",
+    "macro_f1": "Macro F1",
+    "macro_precision": "Macro precision",
+    "macro_recall": "Macro recall",
+    "macro_specificity": "Macro specificity",
+    "accuracy": "Accuracy",
+}
+
+
+def as_image(svg: str) -> str:
+    return "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
+
+
+def sections(evaluation: Evaluation) -> list[dict[str, Any]]:
+    """A table of scores for each unit, and another where a sample is weighted back to the corpus."""
+    found = []
+    for unit in ("note", "sentence", "patient"):
+        if scores := evaluation.scores.get(unit):
+            found.append({"title": f"{unit.capitalize()}s", "unit": unit, "scores": scores})
+            if "corpus" in scores:
+                title = f"{unit.capitalize()}s, weighted back to the corpus that they were sampled from"
+                found.append({"title": title, "unit": unit, "scores": scores["corpus"]})
+    for section in found:
+        scores = section["scores"]
+        section["overall"] = [(name, scores["overall"][key]) for key, name in MEASURES.items()]
+        section["plots"] = [(title, as_image(draw(scores))) for title, draw in PLOTS.items()]
+        section["confusion"] = list(zip(scores["answers"], scores["confusion"] or (), strict=False))
+    return found
+
+
+def described(version: ModelVersion) -> list[tuple[str, str]]:
+    """How it was made, in words. Nothing here is a figure from gold."""
+    recipe, project = version.recipe, version.model.project
+    facts = [("Predicts", name_of(project.scheme, recipe.target)), ("Kind", version.model.kind_name)]
+    if version.gold_set:
+        facts.append(("Gold set", f"{version.gold_set} ({version.gold_set.content_hash[:12]})"))
+    if version.lexicon_version:
+        facts.append(("Lexicon", f"Version {version.lexicon_version.number}"))
+    if recipe.kind == COMBINATION:
+        facts.append((f"{recipe.join.upper()} of", "; ".join(map(str, version.parts.order_by("pk")))))
+    else:
+        facts.append(("Preset", PRESET_NAMES.get(recipe.preset, recipe.preset)))
+    if recipe.learns:
+        facts += [("Learned from", f"{recipe.unit}s".capitalize()), ("Seed", str(recipe.seed))]
+    if recipe.key_terms:
+        facts.append(("Key terms", "; ".join(recipe.key_terms)))
+    if recipe.favour:
+        facts.append((f"Wanted {recipe.favour}", f"{recipe.wanted:g}"))
+    for setting in () if recipe.kind == COMBINATION else options_of(recipe.kind).SETTINGS:
+        value = as_typed(recipe.settings.get(setting.name, setting.default))
+        facts.append((setting.label, dict(setting.choices).get(value, value)))
+    return facts
+
+
+def _about(by: Actor, version: ModelVersion) -> dict[str, Any]:
+    return {
+        "version": version,
+        "model": version.model,
+        "facts": described(version),
+        "thresholds": list((version.thresholds or {}).items()),
+        "looks": LookAtTest.objects.filter(project=by.project, target=version.recipe.target).order_by("pk"),
+        "target": name_of(by.project.scheme, version.recipe.target),
+        "withheld": seeing.WITHHELD if seeing.is_withheld(by, version.gold_set) else "",
+    }
+
+
+@project_view("researcher")
+def version(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    found = get_object_or_404(seeing.versions(by), pk=version_id)
+    evaluations = list(seeing.evaluations(by).filter(version=found))
+    asked = [each for each in evaluations if each.pk == number_in(request.GET.get("scores"))]
+    # Test scores are shown only to someone who asks for them.
+    usual = sorted(
+        (each for each in evaluations if each.on != Split.TEST), key=lambda each: each.on != Split.VALIDATION
+    )
+    shown = next(iter(asked or usual), None)
+    context = _about(by, found) | {
+        "evaluations": evaluations,
+        "shown": shown,
+        "sections": sections(shown) if shown else [],
+        "jobs": seeing.unfinished(seeing.jobs_of(by, "apply", "evaluate", version=found.pk)).reverse(),
+        "gold_sets": by.project.gold_sets.order_by("-pk"),
+        "others": [
+            each for each in seeing.versions(by).filter(body__target=found.recipe.target) if each != found
+        ],
+    }
+    return page(request, by, "models/version.html", context)
+
+
+@require_POST
+@project_view("researcher")
+def evaluate(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    found = get_object_or_404(seeing.versions(by), pk=version_id)
+    job = start_evaluation(
+        by=by, version=found, on=request.POST.get("on", ""), gold_set=chosen_gold_set(request, by)
+    )
+    return redirect("job", by.project.pk, job.pk)
+
+
+@require_POST
+@project_view("researcher")
+def go_live(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    found = get_object_or_404(seeing.versions(by), pk=version_id)
+    make_live(by=by, version=found)
+    messages.success(request, f"Version {found.number} is live.")
+    return redirect("model", by.project.pk, found.model_id)
+
+
+@project_view("researcher")
+def errors(request: HttpRequest, by: Actor, evaluation_id: int) -> HttpResponse:
+    """On folds, the mistakes on training items are the gold that the models contradict."""
+    evaluation = get_object_or_404(seeing.evaluations(by), pk=evaluation_id)
+    rows, in_training = seeing.errors(by, evaluation), "training" in request.GET
+    if in_training:
+        training = GoldItem.objects.filter(gold_set=evaluation.gold_set, split=Split.TRAIN)
+        rows = rows.filter(item__in=training.values("item_id"))
+    shown = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+    access.reveal(by, (outcome.item.note_id for outcome in shown))
+    by.audit("listed model errors", version=evaluation.version_id, notes=len(shown))
+    context = {
+        "evaluation": evaluation,
+        "version": evaluation.version,
+        "shown": shown,
+        "in_training": in_training,
+    }
+    return page(request, by, "models/errors.html", context)
+
+
+@project_view("researcher")
+def card(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    found = get_object_or_404(seeing.versions(by), pk=version_id)
+    seeing.require_unwithheld(by, found.gold_set)
+    evaluations = [(each, sections(each)) for each in seeing.evaluations(by).filter(version=found)]
+    context = _about(by, found) | {
+        "project": by.project,
+        "evaluations": evaluations,
+        "unlabelled": found.learned.filter(with_labels=False).count(),
+    }
+    by.audit("downloaded model card", version=found.pk)
+    html = render_to_string("models/card.html", context)
+    return attachment(html, "text/html; charset=utf-8", f"{found.model.name} {found.number} card.html")
+
+
+def compared(by: Actor, new: ModelVersion, old: ModelVersion) -> list[dict[str, Any]]:
+    """Wherever both have been scored on the same part of the same gold set."""
+    from models_app.work.scoring import difference
+
+    theirs = {(each.gold_set_id, each.on): each for each in seeing.evaluations(by).filter(version=old)}
+    found = []
+    for ours in seeing.evaluations(by).filter(version=new):
+        if other := theirs.get((ours.gold_set_id, ours.on)):
+            items, figures = difference(ours, other)
+            found.append({"ours": ours, "theirs": other, "items": items, "difference": figures})
+    return found
+
+
+@project_view("researcher")
+def comparison(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    new = get_object_or_404(seeing.versions(by), pk=version_id)
+    old = get_object_or_404(seeing.versions(by), pk=number_in(request.GET.get("with")))
+    seeing.require_unwithheld(by, new.gold_set)
+    if new.recipe.target != old.recipe.target:
+        raise UserError("These versions predict different things, so they cannot be compared.")
+    tables = compared(by, new, old)
+    for table in tables:
+        ours, theirs = (each.scores[each.unit] for each in (table["ours"], table["theirs"]))
+        table["scores"] = ours
+        table["rows"] = [
+            (name, ours["overall"][key], theirs["overall"][key], table["difference"][key])
+            for key, name in MEASURES.items()
+        ]
+    context = {"version": new, "other": old, "tables": tables, "gold_set": seeing.newest_gold_set(by)}
+    return page(request, by, "models/comparison.html", context)

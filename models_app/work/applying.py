@@ -1,0 +1,132 @@
+"""Predicting every note, a chunk at a time, then rolling the notes up to patients."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotation.formats.records import NoteRecord
+from annotation.formats.spreadsheets import Cell
+from annotation.models import Note, Patient
+from annotation.writing import write
+from models_app.engine import Progress
+from models_app.evaluation.decisions import roll_up
+from models_app.models import ModelVersion, PatientPrediction, Prediction
+from models_app.seeing import require_usable
+from models_app.work import files
+from models_app.work.readers import patient_rule
+
+NO_NOTES, NO_INDEX_DATE = "no notes", "no index date"
+# A chunk bounds the memory that applying takes, and the time for which it holds the write lock.
+CHUNK_NOTES = 1000
+CHUNK_CHARACTERS = 2_000_000
+
+
+def _ranges(sized_ids: Iterable[tuple[int, int]], most: int) -> Iterator[list[int]]:
+    """[first id, last id, count] of runs whose sizes add up to about `most`."""
+    first = last = count = total = 0
+    for last, size in sized_ids:
+        first, count, total = first if count else last, count + 1, total + size
+        if total >= most or count == CHUNK_NOTES:
+            yield [first, last, count]
+            count = total = 0
+    if count:
+        yield [first, last, count]
+
+
+def _unpredicted(version: ModelVersion) -> QuerySet[Note]:
+    predicted = Prediction.objects.filter(version=version, note_id=OuterRef("pk"))
+    return Note.objects.filter(~Exists(predicted), project_id=version.model.project_id).order_by("pk")
+
+
+def chunks_left(version: ModelVersion) -> list[list[int]]:
+    return list(_ranges(_unpredicted(version).values_list("pk", "length").iterator(), CHUNK_CHARACTERS))
+
+
+class Applier:
+    def __init__(self, version: ModelVersion) -> None:
+        self.version, self.reader = version, files.load(version)
+
+    def apply(self, chunk: list[int], tick: Callable[[], None]) -> None:
+        """Doing a chunk twice is harmless."""
+        notes = _unpredicted(self.version).filter(pk__range=chunk[:2])
+        rows = list(notes.values_list("pk", "text"))
+        probabilities = self.reader.predict([text for _, text in rows])
+        tick()
+        predictions = [
+            Prediction(version_id=self.version.pk, note_id=note_id, label=label, probabilities=row)
+            for (note_id, _), label, row in zip(
+                rows, self.reader.labels(probabilities), probabilities.tolist(), strict=True
+            )
+        ]
+        with write():
+            require_usable(ModelVersion.objects.filter(pk=self.version.pk).first())
+            wanted = set(notes.values_list("pk", flat=True))
+            Prediction.objects.bulk_create(
+                [row for row in predictions if row.note_id in wanted], ignore_conflicts=True
+            )
+
+    def roll_up_patients(self, progress: Progress) -> None:
+        self.version.model.refresh_from_db()
+        patients = Patient.objects.filter(project_id=self.version.model.project_id).order_by("pk")
+        sized = patients.annotate(size=Count("notes")).values_list("pk", "size").iterator()
+        chunks = list(_ranges(sized, 5 * CHUNK_NOTES))
+        for number, chunk in enumerate(chunks):
+            progress(number / len(chunks), "Rolling notes up to patients")
+            some = patients.filter(pk__range=chunk[:2])
+            rows = self._of_patients(some)
+            with write():
+                wanted = set(some.values_list("pk", flat=True))
+                PatientPrediction.objects.bulk_create(
+                    [row for row in rows if row.patient_id in wanted],
+                    update_conflicts=True,
+                    unique_fields=["version", "patient"],
+                    update_fields=["label", "probabilities", "notes"],
+                )
+        ModelVersion.objects.filter(pk=self.version.pk).update(applied_at=timezone.now())
+
+    def _of_patients(self, patients: QuerySet[Patient]) -> list[PatientPrediction]:
+        model, target = self.version.model, self.reader.target
+        index_dates = dict(patients.values_list("pk", "index_date"))
+        notes = Note.objects.filter(patient__in=patients.values("pk")).values("pk")
+        predictions = Prediction.objects.filter(version=self.version, note__in=notes)
+        counted = [
+            (owner, row)
+            for owner, date, row in predictions.values_list("note__patient_id", "note__date", "probabilities")
+            if model.in_window(date, index_dates.get(owner))
+        ]
+        found: dict[int, tuple[str, list[float]]] = {}
+        owners = [owner for owner, _ in counted]
+        if counted:
+            rule = patient_rule(self.version.scheme_version.scheme, target)
+            keys, rolled = roll_up(np.array([row for _, row in counted]), owners, target, rule)
+            found = dict(
+                zip(keys, zip(self.reader.labels(rolled), rolled.tolist(), strict=True), strict=True)
+            )
+        sizes, rows = Counter(owners), []
+        for patient_id, index_date in index_dates.items():
+            unknown = NO_INDEX_DATE if model.has_window and index_date is None else NO_NOTES
+            label, probabilities = found.get(patient_id, (unknown, []))
+            rows.append(
+                PatientPrediction(
+                    version_id=self.version.pk,
+                    patient_id=patient_id,
+                    label=label,
+                    probabilities=probabilities,
+                    notes=sizes[patient_id],
+                )
+            )
+        return rows
+
+    def rows_for(self, notes: Iterable[NoteRecord]) -> Iterator[list[Cell]]:
+        """Predictions for notes that are not the project's. Nothing is stored."""
+        remaining = iter(notes)
+        while some := list(islice(remaining, 200)):
+            probabilities = self.reader.predict([note.text for note in some])
+            for note, label, row in zip(
+                some, self.reader.labels(probabilities), probabilities.tolist(), strict=True
+            ):
+                yield [note.note_id, note.patient_id or note.note_id, label, *row]

@@ -1,0 +1,98 @@
+"""Making a learning curve's draws. Each is seeded, so any worker makes the same one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.models import Split
+from models_app.evaluation import curves
+from models_app.evaluation.folds import patient_folds
+from models_app.models import Curve, Draw
+from models_app.recipe import Recipe
+from models_app.work.training import Course
+
+# [line, size, repeats]
+Piece = list[Any]
+_QUICK_DRAWS_AT_ONCE = 5
+
+
+class Drawer:
+    def __init__(self, curve: Curve) -> None:
+        self.curve = curve
+        self._lines: dict[int, curves.Curve] = {}
+        self._available: dict[int, int] = {}
+
+    def _line(self, line: int) -> curves.Curve:
+        if line not in self._lines:
+            self._lines[line] = self._prepare(line)
+        return self._lines[line]
+
+    def _prepare(self, line: int) -> curves.Curve:
+        curve = self.curve
+        course = Course(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
+        split = Split.TEST if curve.on_test else Split.VALIDATION
+        held_out, training = course.gold.lessons(course.recipe, course.gold.cases(split)), course.training()
+        curve.scored_on = f"the {split} split"
+        if not held_out and curve.on_test:
+            raise UserError(
+                f"The gold set {curve.gold_set} has no test item in which this target was reviewed."
+            )
+        if not held_out:
+            course.require_enough(training)
+            # Test patients are never a fallback.
+            rows = set(patient_folds([case.example for case in course.cases], 4, course.recipe.seed)[0])
+            aside = [case for row, case in enumerate(course.cases) if row in rows]
+            training = course.training(
+                [case for row, case in enumerate(course.cases) if row not in rows], aside
+            )
+            held_out = course.gold.lessons(course.recipe, aside)
+            curve.scored_on = "a quarter of the training patients, set aside as there are no validation items"
+        course.require_enough(training)
+        self._available[line] = len(training.examples)
+        examples = [case.example for case in held_out]
+        return curves.Curve(
+            course.kind, training, examples, course.recipe.settings, tuning_trials=curve.trials
+        )
+
+    def plan(self) -> list[Piece]:
+        """The missing draws, ordered so that the whole curve appears early and then sharpens."""
+        curve = self.curve
+        for line in range(len(curve.lines)):
+            self._line(line)
+        curve.available = min(self._available.values())
+        curve.sizes = curve.sizes or list(curves.default_sizes(curve.available))
+        curves.check_sizes(curve.sizes, curve.available)
+        curve.save(update_fields=["available", "sizes", "scored_on"])
+        done = set(curve.draws.values_list("line", "size", "repeat"))
+        pieces: list[Piece] = []
+        for line, (_, recipe) in enumerate(curve.lines):
+            step = 1 if curve.trials or recipe["kind"] == "cnn" else _QUICK_DRAWS_AT_ONCE
+            for size in curve.sizes:
+                missing = [repeat for repeat in range(curve.repeats) if (line, size, repeat) not in done]
+                pieces.extend(
+                    [line, size, missing[first : first + step]] for first in range(0, len(missing), step)
+                )
+        return sorted(pieces, key=lambda piece: piece[2][0])
+
+    def draw(self, piece: Piece, tick: Callable[[], None]) -> None:
+        line, size, repeats = piece
+        made = [self._line(line).draw(size, repeat, lambda share, step: tick()) for repeat in repeats]
+        if not Curve.objects.filter(pk=self.curve.pk).exists():
+            raise UserError("This learning curve has been deleted.")
+        Draw.objects.bulk_create(
+            [
+                Draw(curve=self.curve, line=line, size=size, repeat=draw.repeat, body=draw.to_json())
+                for draw in made
+            ],
+            ignore_conflicts=True,
+        )
+
+
+def summaries(curve: Curve) -> dict[str, dict[str, Any]]:
+    """Each line's points, goals and advice, from the draws that are in so far."""
+    found = {}
+    for line, (name, _) in enumerate(curve.lines):
+        rows = curve.draws.filter(line=line).order_by("size", "repeat").values_list("body", flat=True)
+        if draws := [curves.Draw.from_json(body) for body in rows]:
+            found[name] = curves.summarise(draws, goals=tuple(curve.goals), available=curve.available)
+    return found

@@ -1,0 +1,239 @@
+"""Scoring a version on gold that it did not learn: sentences, notes and patients."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from django.db.models import Q
+
+from annotation.errors import UserError
+from annotation.models import GoldItem, GoldSet, Note, Patient, Split
+from annotation.writing import write
+from models_app.engine import Probabilities, Progress, Target
+from models_app.evaluation import metrics
+from models_app.evaluation.decisions import roll_up
+from models_app.evaluation.doubt import contradiction
+from models_app.examples import truth_of
+from models_app.models import Evaluation, LearnedNote, Model, ModelVersion, Outcome
+from models_app.work.gold import Case, Gold, scorable, target_in
+from models_app.work.readers import Reader, patient_rule, rules_in
+
+Scores = dict[str, Any]
+_AT_ONCE = 500
+
+
+@dataclass
+class Marks:
+    """An evaluation that is not stored yet."""
+
+    unit: str
+    scores: dict[str, Scores]
+    outcomes: list[Outcome]
+    remarks: list[str] = field(default_factory=list)
+
+
+def predict_cases(reader: Reader, cases: Sequence[Case], progress: Progress) -> Probabilities:
+    result = np.zeros((len(cases), len(reader.target.answers)))
+    for unit in ("sentence", "note"):
+        rows = [row for row, case in enumerate(cases) if case.unit == unit]
+        for first in range(0, len(rows), _AT_ONCE):
+            progress(first / len(rows), f"Scoring {unit}s")
+            some = rows[first : first + _AT_ONCE]
+            result[some] = reader.predict(
+                [cases[row].example.text for row in some], sentences=unit == "sentence"
+            )
+    return result
+
+
+def headline_rows(cases: Sequence[Case]) -> list[int]:
+    """Notes where there are any, since those are what a model is applied to."""
+    return [row for row, case in enumerate(cases) if case.unit == "note"] or list(range(len(cases)))
+
+
+def mark(reader: Reader, cases: Sequence[Case], probabilities: Probabilities) -> Marks:
+    scores = {}
+    for unit in ("note", "sentence"):
+        if rows := [row for row, case in enumerate(cases) if case.unit == unit]:
+            scores[unit] = _scores(reader, [cases[row] for row in rows], probabilities[rows])
+    truth = truth_of([case.example.answers for case in cases], reader.target)
+    wrong = (reader.decide(probabilities) != truth).any(axis=1)
+    sureness = contradiction(truth, probabilities, reader.target)
+    predicted = reader.answers(probabilities)
+    outcomes = [
+        Outcome(
+            item_id=case.row.item_id,
+            gold=list(case.example.answers),
+            predicted=predicted[row],
+            probabilities=probabilities[row].tolist(),
+            error=float(sureness[row]) if wrong[row] else None,
+        )
+        for row, case in enumerate(cases)
+    ]
+    return Marks(next(iter(scores)), scores, outcomes)
+
+
+def _scores(reader: Reader, cases: Sequence[Case], probabilities: Probabilities) -> Scores:
+    truth = truth_of([case.example.answers for case in cases], reader.target)
+    arguments = (truth, probabilities, reader.target, [case.example.patient for case in cases])
+    scores = metrics.scores(*arguments, threshold=reader.thresholds)
+    chances = [chance for case in cases if (chance := case.row.inclusion_probability)]
+    # A stratified sample is enriched, so its plain precision and recall are not the corpus's.
+    if len(chances) == len(cases) and max(chances) > min(chances):
+        scores["corpus"] = metrics.scores(
+            *arguments,
+            weights=[1 / chance for chance in chances],
+            strata=[case.row.stratum for case in cases],
+            threshold=reader.thresholds,
+        )
+    return scores
+
+
+def mark_split(
+    version: ModelVersion, reader: Reader, gold_set: GoldSet, split: str, progress: Progress
+) -> Marks | None:
+    """None if the split has nothing on which this version can be scored."""
+    cases = scorable(version.recipe, Gold(gold_set, reader.target).cases(split))
+    remarks = []
+    learned: set[int] = set()
+    if split == Split.TEST:
+        learned = _learned_patients(version, cases)
+        if left_out := len({case.note.patient_id for case in cases} & learned):
+            remarks.append(
+                f"Test patients left out, since this version learned from their text before they joined "
+                f"the test split: {left_out:,}."
+            )
+        cases = [case for case in cases if case.note.patient_id not in learned]
+    marks = mark(reader, cases, predict_cases(reader, cases, progress)) if cases else Marks("patient", {}, [])
+    marks.remarks = remarks
+    rules = rules_in(reader)
+    if rules and any(case.example.spans for case in cases):
+        examples = [cases[row].example for row in headline_rows(cases)]
+        marks.scores[marks.unit]["spans"] = rules.span_scores(examples).to_json()
+    patients = Patient.objects.filter(project=gold_set.project, split=split).filter(
+        Q(answers__has_key=reader.target.id)
+        | Q(pk__in=GoldItem.objects.filter(gold_set=gold_set, split=split).values("item__note__patient_id"))
+    )
+    _mark_patients(marks, version, reader, [p for p in patients.order_by("pk") if p.pk not in learned], cases)
+    return marks if marks.scores else None
+
+
+def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
+    """Patients whose own notes the version saw, and those whose gold is a copy of a text that it saw."""
+    lessons = LearnedNote.objects.filter(version__in=[version, *version.parts.all()])
+    seen = list(lessons.values_list("note__patient_id", "note__text_hash"))
+    texts = {text_hash for _, text_hash in seen}
+    copies = {case.note.patient_id for case in cases if case.note.text_hash in texts}
+    return {patient_id for patient_id, _ in seen} | copies
+
+
+def _mark_patients(
+    marks: Marks, version: ModelVersion, reader: Reader, patients: Sequence[Patient], cases: Sequence[Case]
+) -> None:
+    """Only against a patient's own label, or where every note in the window was reviewed."""
+    target, model = reader.target, version.model
+    rule = patient_rule(version.scheme_version.scheme, target)
+    reviewed = {case.note.pk: case.example.answers for case in cases if case.unit == "note"}
+    windows = _notes_in_windows(model, patients)
+    gold: dict[int, tuple[str, ...]] = {}
+    for patient in patients:
+        own, notes = patient.answers.get(target.id), windows[patient.pk]
+        if own is not None and notes and set(own) <= set(target.answers):
+            gold[patient.pk] = tuple(own)
+        elif notes and all(note_id in reviewed for note_id in notes):
+            answers = _of_patient([reviewed[note_id] for note_id in notes], reader, rule == "all")
+            if answers is not None:
+                gold[patient.pk] = answers
+    has_labels = any(target.id in patient.answers for patient in patients)
+    # With one note each, the patients' scores would only repeat the notes'.
+    if not gold or not (has_labels or any(len(windows[patient_id]) > 1 for patient_id in gold)):
+        return
+    note_ids = [note_id for patient_id in gold for note_id in windows[patient_id]]
+    owners: list[int] = []
+    each = []
+    for first in range(0, len(note_ids), _AT_ONCE):
+        rows = list(
+            Note.objects.filter(pk__in=note_ids[first : first + _AT_ONCE]).values_list("patient_id", "text")
+        )
+        owners.extend(owner for owner, _ in rows)
+        each.append(reader.predict([text for _, text in rows]))
+    keys, rolled = roll_up(np.concatenate(each), owners, target, rule)
+    truth = truth_of([gold[key] for key in keys], target)
+    marks.scores["patient"] = metrics.scores(
+        truth, rolled, target, [str(key) for key in keys], threshold=reader.thresholds
+    )
+    marks.remarks.append(f"Patients are scored on {model.window_in_words}.")
+    if left_out := len(patients) - len(gold):
+        marks.remarks.append(
+            f"Patients left out of the patient scores, for want of a note in the window, or of both a "
+            f"label of their own and a review of every such note: {left_out:,}."
+        )
+
+
+def _notes_in_windows(model: Model, patients: Sequence[Patient]) -> dict[int, list[int]]:
+    windows: dict[int, list[int]] = defaultdict(list)
+    for first in range(0, len(patients), _AT_ONCE):
+        notes = Note.objects.filter(patient__in=patients[first : first + _AT_ONCE]).order_by("pk")
+        for pk, patient_id, date, index_date in notes.values_list(
+            "pk", "patient_id", "date", "patient__index_date"
+        ):
+            if model.in_window(date, index_date):
+                windows[patient_id].append(pk)
+    return windows
+
+
+def _of_patient(
+    in_notes: Sequence[tuple[str, ...]], reader: Reader, needs_all: bool
+) -> tuple[str, ...] | None:
+    """None where the notes give different answers, and no rule says which stands."""
+    target = reader.target
+    if len(set(in_notes)) == 1:
+        return in_notes[0]
+    if not target.several and len(target.answers) > 2:
+        return None
+    truth = truth_of(in_notes, target).astype(float)
+    _, rolled = roll_up(truth, [0] * len(in_notes), target, "all" if needs_all else "any")
+    return tuple(answer for answer, share in zip(target.answers, rolled[0], strict=True) if share > 0.5)
+
+
+@write()
+def store_marks(version: ModelVersion, gold_set: GoldSet, on: str, marks: Marks) -> Evaluation:
+    Evaluation.objects.filter(version=version, gold_set=gold_set, on=on).delete()
+    evaluation = Evaluation.objects.create(
+        version=version, gold_set=gold_set, on=on, unit=marks.unit, scores=marks.scores, remarks=marks.remarks
+    )
+    items = set(GoldItem.objects.filter(gold_set=gold_set).values_list("item_id", flat=True))
+    if any(outcome.item_id not in items for outcome in marks.outcomes):
+        raise UserError("Notes were erased while the scores were being made. Try again.")
+    for outcome in marks.outcomes:
+        outcome.evaluation = evaluation
+    Outcome.objects.bulk_create(marks.outcomes)
+    return evaluation
+
+
+def target_of(version: ModelVersion) -> Target:
+    return target_in(version.scheme_version.scheme, version.recipe.target)
+
+
+def difference(new: Evaluation, old: Evaluation) -> tuple[int, Scores]:
+    """New minus old, on the items that both were scored on, and how many those are."""
+    target = target_of(new.version)
+    if target.id != old.version.recipe.target or target.answers != target_of(old.version).answers:
+        raise UserError("These versions do not choose among the same answers, so they cannot be compared.")
+    theirs = dict(old.outcomes.values_list("item_id", "probabilities"))
+    ours = new.outcomes.order_by("pk").values_list(
+        "item_id", "item__is_sentence", "item__note__patient_id", "gold", "probabilities"
+    )
+    shared = [row for row in ours if row[0] in theirs]
+    shared = [row for row in shared if not row[1]] or shared
+    if not shared:
+        raise UserError("These versions were scored on no item in common, so they cannot be compared.")
+    return len(shared), metrics.paired_difference(
+        truth_of([tuple(row[3]) for row in shared], target),
+        np.array([row[4] for row in shared]),
+        np.array([theirs[row[0]] for row in shared]),
+        target,
+        [str(row[2]) for row in shared],
+        thresholds=(new.version.thresholds, old.version.thresholds),
+    )

@@ -1,0 +1,277 @@
+"""Training a version, and deciding whether it goes live."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import cast
+
+from django.core.files.storage import default_storage
+from django.db.models import Max
+from msgspec.structs import replace
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.jobs.registry import Run
+from annotation.models import Batch, GoldItem, GoldSet, Note, Project, Split
+from annotation.text.lexicon import Lexicon
+from annotation.writing import write
+from models_app.engine import Kind, Progress, Target, Training, engine_for, part_of, silent
+from models_app.evaluation.decisions import positive_answer, threshold_for
+from models_app.examples import require_enough, shortfalls, truth_of
+from models_app.models import Evaluation, LearnedNote, Model, ModelVersion
+from models_app.recipe import COMBINATION, Recipe, name_of, options_of
+from models_app.work import files, scoring
+from models_app.work.gold import Case, Gold, scorable, target_in, unlabelled_notes, usual_unit
+from models_app.work.readers import CombinedReader, NoteReader, Reader, reader_for
+
+
+class Course:
+    """All that one recipe may learn from one gold set. It holds nothing of a test patient."""
+
+    def __init__(self, project: Project, recipe: Recipe, gold_set: GoldSet | None) -> None:
+        scheme_version = gold_set.scheme_version if gold_set and recipe.learns else project.scheme_version
+        assert scheme_version is not None
+        self.scheme_version = scheme_version
+        self.target = target_in(scheme_version.scheme, recipe.target)
+        self.gold = Gold(gold_set, self.target)
+        self.cases = self.gold.cases(Split.TRAIN)
+        unit = recipe.unit or usual_unit(self.cases)
+        key_terms = (recipe.key_terms or _sampled_terms(gold_set)) if unit == "sentence" else ()
+        self.recipe = replace(recipe, unit=unit, key_terms=key_terms, settings=recipe.full_settings())
+        self.lessons = self.gold.lessons(self.recipe, self.cases)
+        if recipe.learns and not self.lessons:
+            raise UserError(
+                f"The gold set {gold_set} has no training {unit} in which "
+                f"{name_of(project.scheme, recipe.target)} was reviewed."
+            )
+        self.unlabelled: list[Note] = []
+        if options_of(recipe.kind).reads_unlabelled(self.recipe.settings):
+            self.unlabelled = unlabelled_notes(project, self.lessons, recipe.seed)
+        self.lexicon: Lexicon = project.lexicon
+
+    @property
+    def kind(self) -> Kind:
+        return cast(Kind, self.recipe.kind)
+
+    def training(self, cases: Sequence[Case] | None = None, held_out: Sequence[Case] = ()) -> Training:
+        """On all training cases, or on `cases` with the patients of `held_out` kept unseen."""
+        lessons = self.lessons if cases is None else self.gold.lessons(self.recipe, cases)
+        unseen = {case.note.patient_id for case in held_out}
+        return Training(
+            self.target,
+            [case.example for case in lessons],
+            unlabelled=[note.text for note in self.unlabelled if note.patient_id not in unseen],
+            lexicon=self.lexicon,
+            seed=self.recipe.seed,
+        )
+
+    def learned_notes(self) -> dict[int, bool]:
+        """The id of each note whose text reaches the model, and whether its labels do."""
+        if not (self.recipe.learns or self.recipe.settings.get("phrases") == "learn"):
+            return {}
+        return {note.pk: False for note in self.unlabelled} | {case.note.pk: True for case in self.lessons}
+
+    def fit(self, training: Training, progress: Progress) -> NoteReader:
+        if self.recipe.learns:
+            self.require_enough(training)
+        return reader_for(self.recipe, engine_for(self.kind).fit(training, self.recipe.settings, progress))
+
+    def require_enough(self, training: Training) -> None:
+        try:
+            require_enough(training)
+        except UserError:
+            # A job's failure is shown to every researcher, and its counts come from gold.
+            if self.gold.gold_set and _blinds_a_researcher(self.gold.gold_set):
+                raise UserError(
+                    "There are too few training examples. How many more are needed is withheld while a "
+                    "researcher has one of this gold set's notes to annotate."
+                ) from None
+            raise
+
+
+def _blinds_a_researcher(gold_set: GoldSet) -> bool:
+    project, items = gold_set.project, GoldItem.objects.filter(gold_set=gold_set)
+    researchers = project.members.filter(is_researcher=True, is_active=True)
+    return any(
+        access.is_blind_to_any(Actor(project, member), items, "item__note_id") for member in researchers
+    )
+
+
+def _sampled_terms(gold_set: GoldSet | None) -> tuple[str, ...]:
+    """The key terms by which the training sentences were drawn. The model has seen no other kind."""
+    items = GoldItem.objects.filter(gold_set=gold_set, split=Split.TRAIN, item__is_sentence=True)
+    batches = Batch.objects.filter(pk__in=items.values("item__entries__batch_id")).order_by("pk")
+    terms: list[str] = []
+    for batch in batches:
+        lists = (
+            each for each in batch.project.lexicon.terms if each.target in batch.recipe.get("key_targets", ())
+        )
+        terms += [*batch.recipe.get("key_terms", ()), *(phrase for each in lists for phrase in each.phrases)]
+    return tuple(dict.fromkeys(terms))
+
+
+def train(run: Run, model: Model, gold_set: GoldSet | None) -> ModelVersion:
+    started = time.monotonic()
+    version = ModelVersion(model=model, job_id=run.job_id, gold_set=gold_set)
+    parts: list[ModelVersion] = []
+    learned: dict[int, bool] = {}
+    reader: Reader
+    if model.recipe.kind == COMBINATION:
+        parts = _live_parts(model)
+        reader = CombinedReader([files.load(part) for part in parts], model.recipe.join)
+        of_notes = any(part.recipe.learns and part.recipe.unit == "note" for part in parts)
+        version.body = replace(model.recipe, unit="note" if of_notes else "sentence").to_json()
+        version.scheme_version = parts[0].scheme_version
+    else:
+        run.progress(0, "Reading the gold set")
+        course = Course(run.by.project, model.recipe, gold_set)
+        training = course.training()
+        reader = course.fit(training, part_of(run.progress, 0.02, 0.9))
+        version.body, version.scheme_version = course.recipe.to_json(), course.scheme_version
+        version.lexicon_version = run.by.project.lexicon_version if course.kind == "rules" else None
+        counts = Counter(answer for example in training.examples for answer in example.answers)
+        version.examples = [[answer, counts[answer]] for answer in course.target.answers if course.lessons]
+        version.remarks = shortfalls(training) if course.recipe.learns else []
+        learned = course.learned_notes()
+    if version.recipe.favour:
+        version.thresholds = reader.thresholds = _thresholds(version, reader)
+
+    marks = None
+    if gold_set:
+        marks = scoring.mark_split(
+            version, reader, gold_set, Split.VALIDATION, part_of(run.progress, 0.9, 0.95)
+        )
+        _score_live_version(model, gold_set, part_of(run.progress, 0.95, 1))
+    version.seconds = time.monotonic() - started
+    if isinstance(reader, NoteReader):
+        version.file = files.store(reader.predictor, f"models/{model.project_id}/{model.pk}-{run.job_id}.zip")
+    try:
+        _add(run, version, parts, learned, marks)
+    except BaseException:
+        if version.file.name:
+            default_storage.delete(version.file.name)
+        raise
+    return version
+
+
+def _live_parts(model: Model) -> list[ModelVersion]:
+    parts = []
+    for part in model.parts.select_related("live__scheme_version").order_by("live_id"):
+        if part.live is None:
+            raise UserError(f"{part.name} has no live version yet. Train it first.")
+        parts.append(part.live)
+    if len({scoring.target_of(part).answers for part in parts}) > 1:
+        raise UserError("The parts were trained when the question had different answers. Train them again.")
+    return parts
+
+
+def _thresholds(version: ModelVersion, reader: Reader) -> dict[str, float] | None:
+    """Where the wish cannot be met, the version keeps the usual threshold, and says so."""
+    recipe, target = version.recipe, reader.target
+    cases = scorable(recipe, Gold(version.gold_set, target).cases(Split.VALIDATION))
+    cases = [cases[row] for row in scoring.headline_rows(cases)]
+    if not cases:
+        version.remarks.append("No threshold was chosen, since there are no validation items.")
+        return None
+    probabilities = scoring.predict_cases(reader, cases, silent)
+    truth = truth_of([case.example.answers for case in cases], target)
+    precision, recall = (recipe.wanted, None) if recipe.favour == "precision" else (None, recipe.wanted)
+    chosen = {}
+    for answer in _thresholded_answers(target):
+        try:
+            found = threshold_for(
+                truth, probabilities, target, answer=answer, precision=precision, recall=recall
+            )
+        except UserError as error:
+            version.remarks.append(f"{error} The usual threshold is kept.")
+        else:
+            chosen[found.answer] = found.value
+    if chosen:
+        version.remarks.append("The threshold was chosen on validation, so those scores flatter it a little.")
+    return chosen or None
+
+
+def _thresholded_answers(target: Target) -> Sequence[str | None]:
+    return target.answers if target.several else [positive_answer(target)]
+
+
+def _score_live_version(model: Model, gold_set: GoldSet, progress: Progress) -> None:
+    """The live version is judged on the same validation items as its challenger."""
+    model.refresh_from_db()
+    live = model.live
+    if live is None or live.evaluations.filter(gold_set=gold_set, on=Evaluation.On.VALIDATION).exists():
+        return
+    if marks := scoring.mark_split(live, files.load(live), gold_set, Split.VALIDATION, progress):
+        scoring.store_marks(live, gold_set, Evaluation.On.VALIDATION, marks)
+
+
+@write()
+def _add(
+    run: Run,
+    version: ModelVersion,
+    parts: Sequence[ModelVersion],
+    learned: dict[int, bool],
+    marks: scoring.Marks | None,
+) -> None:
+    model = Model.objects.select_for_update(no_key=True).filter(pk=version.model_id).first()
+    if model is None:
+        raise UserError("The model was deleted while it was being trained.")
+    note_ids = list(learned)
+    still_here = sum(
+        Note.objects.filter(pk__in=note_ids[n : n + 5000]).count() for n in range(0, len(note_ids), 5000)
+    )
+    retired = ModelVersion.objects.filter(pk__in=[part.pk for part in parts]).exclude(retired_at=None)
+    if still_here < len(learned) or retired.exists():
+        raise UserError("Notes that the model had learned from were erased meanwhile. Train it again.")
+    version.model = model
+    version.number = (model.versions.aggregate(last=Max("number"))["last"] or 0) + 1
+    version.save()
+    version.parts.set(parts)
+    LearnedNote.objects.bulk_create(
+        LearnedNote(version=version, note_id=note_id, with_labels=labelled)
+        for note_id, labelled in learned.items()
+    )
+    evaluation = None
+    if marks and version.gold_set:
+        evaluation = scoring.store_marks(version, version.gold_set, Evaluation.On.VALIDATION, marks)
+    goes_live, version.verdict = _verdict(model.live, evaluation, asked=not run.parameters.get("automatic"))
+    version.save(update_fields=["verdict"])
+    if goes_live:
+        model.live = version
+        model.save(update_fields=["live"])
+    run.by.audit("trained model", model=model.pk, version=version.number, notes=len(learned), live=goes_live)
+
+
+def _verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) -> tuple[bool, str]:
+    if live is None:
+        return True, "It went live, as the model had no live version."
+    if new is None:
+        if asked and not live.evaluations.filter(on=Evaluation.On.VALIDATION).exists():
+            return True, "It went live: you asked for it, and there are no validation items to judge it by."
+        return False, "It did not go live, as there are no validation items to judge it by."
+    old = live.evaluations.filter(gold_set=new.gold_set, on=Evaluation.On.VALIDATION).first()
+    same_answers = scoring.target_of(live).answers == scoring.target_of(new.version).answers
+    unit = next(
+        (
+            unit
+            for unit in ("note", "sentence", "patient")
+            if old and unit in old.scores and unit in new.scores
+        ),
+        None,
+    )
+    if old is None or unit is None or not same_answers:
+        return (
+            False,
+            f"It did not go live, as it cannot be scored on the same items as version {live.number}.",
+        )
+    # Rules and thresholds are about decisions; otherwise the ranking is the steadier measure.
+    by_decisions = new.version.recipe.kind == "rules" or new.version.thresholds
+    measures = {"weighted_auc": "AUC", "macro_f1": "F1", "accuracy": "accuracy"}
+    for key, name in list(measures.items())[1 if by_decisions else 0 :]:
+        ours, theirs = (each.scores[unit]["overall"][key]["value"] for each in (new, old))
+        if ours is not None and theirs is not None:
+            if ours >= theirs - 1e-12:
+                return True, f"It went live: its validation {name} was no worse than version {live.number}'s."
+            return False, f"It did not go live: its validation {name} was worse than version {live.number}'s."
+    return False, "It did not go live, as its validation scores are undefined."
