@@ -54,7 +54,10 @@ class Analysis:
         items: Sequence[RatedItem],
         bootstrap: Bootstrap | None = None,
         raters: Sequence[str] = (),
+        whole: str = NOTE,
     ) -> None:
+        """`whole` is the word for an item that is not a sentence."""
+        self._whole = whole
         self.scheme = scheme
         self.items = items
         self.bootstrap = bootstrap or Bootstrap()
@@ -70,8 +73,10 @@ class Analysis:
         every = self.item_ratings
         sentence = np.array([item.sentence is not None for item in self.items], bool)
         notes, sentences = every.rows(~sentence).shared(), every.rows(sentence).shared()
-        levels = {NOTE: notes} if len(notes.item) >= len(sentences.item) else {SENTENCE: sentences}
-        levels |= {name: each for name, each in ((NOTE, notes), (SENTENCE, sentences)) if len(each.item)}
+        levels = {self._whole: notes} if len(notes.item) >= len(sentences.item) else {SENTENCE: sentences}
+        levels |= {
+            name: each for name, each in ((self._whole, notes), (SENTENCE, sentences)) if len(each.item)
+        }
         note = numbered([item.note for item in self.items])
         shared = every.shared()
         if any(target.binary for target in every.targets):

@@ -90,7 +90,7 @@ def estimate(
     if patients < 2:
         return Estimate(value, reason="An interval needs more than one patient.")
     if value == 1:
-        lowest = max(1 - never_seen_bound(patients) / chance, -1.0 if chance < 1 else 0.0)
+        lowest = max(1 - never_seen_bound(patients) / float(chance), -1.0 if chance < 1 else 0.0)
         return Estimate(value, (lowest, 1.0), caution=f"{NO_DISAGREEMENT} {caution}".strip())
     draws = draws[~np.isnan(draws)]
     low, high = np.quantile(draws, (_tail(patients), 1 - _tail(patients))) if len(draws) else (value, value)

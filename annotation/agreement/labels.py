@@ -1,7 +1,7 @@
 """Agreement on answers and on the presence of labels, for each pair and for the whole team."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,8 @@ ONE_ANSWER_DECLARED = "There is only one possible answer."
 # Each draw of ordinal alpha needs a whole table of levels by levels.
 MOST_ORDINAL_LEVELS = 30
 
+Found = TypeVar("Found")
+
 
 class _Draws(NamedTuple):
     """One target's figures in every draw, kept for averaging over targets."""
@@ -34,11 +36,27 @@ class _Draws(NamedTuple):
     chance: Array
 
 
+class _Counted(NamedTuple, Generic[Found]):
+    """Per-patient counts, and what makes a result of their resampled sums."""
+
+    counts: list[Array]
+    result: Callable[[list[Array]], Found]
+
+    def resampled(self, bootstrap: Bootstrap) -> Found:
+        return self.result(bootstrap.sums(self.counts))
+
+
 def measure_level(ratings: Ratings, bootstrap: Bootstrap) -> Level:
     shared = ratings.shared()
-    return Level(
-        [measure_pair(shared, *pair, bootstrap) for pair in ratings.pairs()], measure_team(shared, bootstrap)
-    )
+    if len(ratings.raters) != 2:
+        return Level(
+            [measure_pair(shared, *pair, bootstrap) for pair in ratings.pairs()],
+            measure_team(shared, bootstrap),
+        )
+    # A lone pair is the whole team, so the same draws serve both.
+    pair, team = _count_pair(shared, *ratings.raters), _count_team(shared)
+    sums = bootstrap.sums(pair.counts + team.counts)
+    return Level([pair.result(sums[: len(pair.counts)])], team.result(sums[len(pair.counts) :]))
 
 
 def measure_headline(ratings: Ratings, bootstrap: Bootstrap) -> Level:
@@ -52,35 +70,53 @@ def measure_headline(ratings: Ratings, bootstrap: Bootstrap) -> Level:
 
 
 def measure_pair(ratings: Ratings, first: str, second: str, bootstrap: Bootstrap) -> Pair:
+    return _count_pair(ratings, first, second).resampled(bootstrap)
+
+
+def measure_team(ratings: Ratings, bootstrap: Bootstrap) -> Team:
+    return _count_team(ratings).resampled(bootstrap)
+
+
+def _count_pair(ratings: Ratings, first: str, second: str) -> _Counted[Pair]:
     judged, _ = ratings.between(first, second).judged()
     patient, patients = renumbered(judged.patient)
-    labels = {each.name: PairLabel(Estimate(None, reason=NOTHING_SHARED), None, 0) for each in judged.targets}
     rated: list[tuple[Target, Array, Array]] = []
     for target, (ours, theirs) in zip(judged.targets, judged.codes, strict=True):
         both = (ours != UNRATED) & (theirs != UNRATED)
         if both.any():
             rated.append((target, *_pair_counts(target, ours[both], theirs[both], patient[both], patients)))
-    draws: dict[str, _Draws] = {}
-    for (target, table, counts), sums in zip(rated, bootstrap.sums([each[2] for each in rated]), strict=True):
-        labels[target.name], draws[target.name] = _pair_label(target, table, counts, sums)
-    averages = _averages(judged.targets, draws, patients)
-    return Pair((first, second), len(judged.item), patients, labels, averages)
+
+    def result(all_sums: list[Array]) -> Pair:
+        nothing = PairLabel(Estimate(None, reason=NOTHING_SHARED), None, 0)
+        labels = {target.name: nothing for target in judged.targets}
+        draws: dict[str, _Draws] = {}
+        for (target, table, counts), sums in zip(rated, all_sums, strict=True):
+            labels[target.name], draws[target.name] = _pair_label(target, table, counts, sums)
+        return Pair(
+            (first, second), len(judged.item), patients, labels, _averages(judged.targets, draws, patients)
+        )
+
+    return _Counted([counts for _, _, counts in rated], result)
 
 
-def measure_team(ratings: Ratings, bootstrap: Bootstrap) -> Team:
+def _count_team(ratings: Ratings) -> _Counted[Team]:
     judged, _ = ratings.shared().judged()
     patient, patients = renumbered(judged.patient)
-    nothing = Estimate(None, reason=NOTHING_SHARED)
-    labels = {target.name: TeamLabel(nothing, nothing, None, 0) for target in judged.targets}
     rated = [
         tally
         for target, codes in zip(judged.targets, judged.codes, strict=True)
         if (tally := _TeamTally(target, codes, patient, patients)).items
     ]
-    draws: dict[str, _Draws] = {}
-    for tally, sums in zip(rated, bootstrap.sums([tally.counts for tally in rated]), strict=True):
-        labels[tally.target.name], draws[tally.target.name] = tally.result(sums)
-    return Team(len(judged.item), patients, labels, _averages(judged.targets, draws, patients))
+
+    def result(all_sums: list[Array]) -> Team:
+        nothing = Estimate(None, reason=NOTHING_SHARED)
+        labels = {target.name: TeamLabel(nothing, nothing, None, 0) for target in judged.targets}
+        draws: dict[str, _Draws] = {}
+        for tally, sums in zip(rated, all_sums, strict=True):
+            labels[tally.target.name], draws[tally.target.name] = tally.result(sums)
+        return Team(len(judged.item), patients, labels, _averages(judged.targets, draws, patients))
+
+    return _Counted([tally.counts for tally in rated], result)
 
 
 def _pair_counts(

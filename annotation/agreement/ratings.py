@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 from typing import Self
 
@@ -10,7 +11,7 @@ import numpy as np
 from annotation.agreement.coefficients import Array
 from annotation.agreement.items import RatedItem
 from annotation.agreement.results import Target
-from annotation.text.markup import Markup
+from annotation.text.markup import ON, Markup, Span
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Question, Scheme
 
@@ -130,35 +131,63 @@ def targets_of(scheme: Scheme) -> list[Target]:
     ]
 
 
-class Answering:
-    """Reads one answer to each of a scheme's targets from markup. What was not reviewed has none."""
-
-    def __init__(self, scheme: Scheme) -> None:
-        self._roll_up = RollUp(scheme)
-        self._several = [question for question in scheme.questions if question.kind == "several_of"]
-
-    def __call__(self, markup: Markup) -> dict[str, str]:
-        values = self._roll_up.values(markup)
-        answers = {target: chosen[0] for target, chosen in values.items() if chosen}
-        for question in self._several:
-            if (chosen := values.get(question.id)) is not None:
-                answers[question.id] = " + ".join(sorted(set(chosen))) or NONE_CHOSEN
-                answers |= {
-                    _option(question, each): YES if each in chosen else NO for each in question.answers
-                }
-        return answers
-
-
 def ratings_of(scheme: Scheme, items: Sequence[RatedItem], raters: Sequence[str]) -> Ratings:
-    answering = Answering(scheme)
-    rows = [{rater: answering(markup) for rater, markup in item.work.items()} for item in items]
-    retired = {part.id for part in scheme.parts() if part.retired}
-    targets = [
-        target
-        for target in targets_of(scheme)
-        if target.id not in retired or any(target.id in answers for row in rows for answers in row.values())
+    """Whatever was not reviewed, or not answered, is UNRATED."""
+    targets = targets_of(scheme)
+    labels = [target for target in targets if target.kind in ("coarse", "fine")]
+    questions = targets[: len(targets) - len(labels)]
+    several = [question for question in scheme.questions if question.kind == "several_of"]
+    rows = [
+        {rater: _answers(markup, several) for rater, markup in item.work.items() if markup.answers}
+        for item in items
     ]
-    return coded(targets, raters, rows, np.arange(len(items)), numbered([item.patient for item in items]))
+    asked = coded(questions, raters, rows, np.arange(len(items)), numbered([item.patient for item in items]))
+    targets = [*asked.targets, *labels]
+    codes = np.concatenate([asked.codes, _presence(scheme, labels, items, raters)])
+    retired = {part.id for part in scheme.parts() if part.retired}
+    kept = [i for i, target in enumerate(targets) if target.id not in retired or (codes[i] != UNRATED).any()]
+    return replace(asked, targets=[targets[i] for i in kept], codes=codes[kept])
+
+
+def _answers(markup: Markup, several: Sequence[Question]) -> dict[str, str]:
+    answers = {question: chosen[0] for question, chosen in markup.answers.items() if chosen}
+    for question in several:
+        if (chosen := markup.answers.get(question.id)) is not None:
+            answers[question.id] = " + ".join(sorted(set(chosen))) or NONE_CHOSEN
+            answers |= {_option(question, each): YES if each in chosen else NO for each in question.answers}
+    return answers
+
+
+def _presence(
+    scheme: Scheme, labels: Sequence[Target], items: Sequence[RatedItem], raters: Sequence[str]
+) -> Array:
+    """Each span rolls up by itself, so RollUp is asked once for each kind of span, not for every item."""
+    roll_up, everything = RollUp(scheme), tuple(label.id for label in scheme.labels)
+
+    @cache
+    def given_by(label: str, *attributes: str) -> list[int]:
+        span = Span("", label, (), dict.fromkeys(attributes, ON))
+        present = roll_up.presence(Markup((span,), reviewed=everything))
+        return [index for index, target in enumerate(labels) if present.get(target.id)]
+
+    column = {rater: index for index, rater in enumerate(raters)}
+    reviews: dict[tuple[str, ...], int] = {(): 0}
+    review = np.zeros((len(raters), len(items)), np.intp)
+    found: list[int] = []
+    found_in: list[int] = []
+    for row, item in enumerate(items):
+        for rater, markup in item.work.items():
+            review[column[rater], row] = reviews.setdefault(markup.reviewed, len(reviews))
+            on_triggers = {event.trigger: event.attributes for event in markup.events}
+            for span in markup.spans:
+                found += given_by(span.label, *span.attributes, *on_triggers.get(span.id, ()))
+            found_in += [column[rater] * len(items) + row] * (len(found) - len(found_in))
+    covered = [roll_up.presence(Markup(reviewed=reviewed)) for reviewed in reviews]
+    reviewed = np.array([[target.id in each for each in covered] for target in labels], bool)
+    codes = np.full((len(labels), review.size), ABSENT, np.int16)
+    codes[found, found_in] = PRESENT
+    codes[~reviewed.reshape(len(labels), len(reviews))[:, review.ravel()]] = UNRATED
+    return codes.reshape(len(labels), *review.shape)
 
 
 def coded(

@@ -19,7 +19,7 @@ Patient = TypeVar("Patient", int, str)
 
 def parse_shares(written: str) -> dict[str, Fraction]:
     """The shares in "60/20/20", "60:20:20", "60%, 20%, 20%" or "0.6/0.2/0.2"."""
-    parts = re.split(r"[/:,;\s]+", written.replace("%", " ").strip())
+    parts = re.split(r"[/:,;\s]+|(?<=\d)-", written.replace("%", " ").strip())
     if len(parts) == 3 and all(re.fullmatch(r"\d{0,3}\.?\d{1,6}", part, re.ASCII) for part in parts):
         numbers = [Fraction(part) for part in parts]
         total = sum(numbers, Fraction())

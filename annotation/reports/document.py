@@ -9,6 +9,7 @@ from annotation.agreement.results import Estimate
 
 FigureFormat = Literal["svg", "png"]
 UNDEFINED = "undefined"
+MATRICES_IN_VIEW = 6
 
 
 class Behind(NamedTuple):
@@ -60,6 +61,8 @@ class Table:
     note: str = ""
     # A small square table, which can stand beside others.
     is_matrix: bool = False
+    # Whose answers a matrix's rows and columns are.
+    sides: tuple[str, str] | None = None
 
     @property
     def numeric(self) -> list[bool]:
@@ -90,6 +93,14 @@ class Table:
 class Matrices:
     kind: ClassVar[str] = "matrices"
     tables: Sequence[Table]
+
+    @property
+    def first(self) -> Sequence[Table]:
+        return self.tables[:MATRICES_IN_VIEW]
+
+    @property
+    def folded(self) -> Sequence[Table]:
+        return self.tables[MATRICES_IN_VIEW:]
 
 
 @dataclass(frozen=True)

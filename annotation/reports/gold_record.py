@@ -13,6 +13,7 @@ from annotation.agreement.summary import Summary, summarise
 from annotation.models import Batch, Entry, Purpose
 from annotation.reports.freezing import Plan, drawn_entries
 from annotation.reports.selection import Selection, load_study, sampling_of
+from annotation.reports.study import sampling_sentence
 from annotation.text.scheme import YES, Scheme
 
 
@@ -73,7 +74,7 @@ def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
 
     # Agreement covers all independent work: the gold set alone lacks the open disputes, and would flatter.
     study = load_study(Actor(by.project), Selection())
-    shared = [item for item in study.items if len(item.work) > 1]
+    shared = study.shared
     values = {each.item_id: each.values for each in plan.included}
     entries = Entry.objects.filter(batch__project=by.project).exclude(batch__purpose=Purpose.PRACTICE)
     used = {batch for batch, item in entries.values_list("batch_id", "item_id") if item in values}
@@ -83,7 +84,7 @@ def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
         drawn[entry.batch_id].append(entry)
     return GoldRecord(
         split,
-        [sampling_of(batch) for batch in batches],
+        [sampling_sentence(batch.name, sampling_of(batch)) for batch in batches],
         {reason: len(items) for reason, items in plan.left_out.items() if items},
         {reason: len(items) for reason, items in plan.outdated.items() if items},
         summarise(Analysis(study.scheme, shared)) if shared else None,

@@ -14,18 +14,18 @@ from annotation.actor import Actor
 from annotation.agreement.items import RatedItem
 from annotation.errors import UserError
 from annotation.models import Assignment, Batch, Entry, How, Note, Purpose, Resolution
-from annotation.reports.study import Study
+from annotation.reports.study import IMPORTED_SAMPLE, Study
 from annotation.text.combining import overlay
 from annotation.text.markup import Markup
 
 # Practice and second looks never move agreement.
 MEASURED = (Purpose.BLIND, Purpose.IMPORTED, Purpose.ASSISTED)
 _SAMPLING = {
-    Batch.Drawn.ALL: "took every note",
-    Batch.Drawn.SAMPLE: "was a random sample",
-    Batch.Drawn.PICKED: "was picked by hand",
-    Batch.Drawn.DOUBT: "held the items that the models were least sure of",
-    Batch.Drawn.IMPORTED: "was imported, and its sampling is not recorded",
+    Batch.Drawn.ALL: "Every note was taken.",
+    Batch.Drawn.SAMPLE: "Items were drawn at random.",
+    Batch.Drawn.PICKED: "Items were picked by hand.",
+    Batch.Drawn.DOUBT: "Items were those that the models were least sure of.",
+    Batch.Drawn.IMPORTED: IMPORTED_SAMPLE,
 }
 
 
@@ -40,9 +40,8 @@ class Selection:
 
 
 def sampling_of(batch: Batch) -> str:
-    if batch.description:
-        return f"Batch “{batch.name}”: {batch.description.strip().removesuffix('.')}."
-    return f"Batch “{batch.name}” {_SAMPLING[Batch.Drawn(batch.drawn)]}."
+    described = batch.description.strip().removesuffix(".") if batch.drawn != Batch.Drawn.IMPORTED else ""
+    return f"{described}." if described else _SAMPLING[Batch.Drawn(batch.drawn)]
 
 
 def visible_work(by: Actor) -> QuerySet[Assignment]:
@@ -116,7 +115,10 @@ def load_study(by: Actor, selection: Selection) -> Study:
         items,
         sorted({rater for item in items for rater in item.work}),
         scope=_scope(selection, batches),
-        sampling=[sampling_of(batches[pk]) for pk in sorted({row.entry__batch_id for row in counted})],
+        sampling={
+            batches[pk].name: sampling_of(batches[pk])
+            for pk in sorted({row.entry__batch_id for row in counted})
+        },
         stratified=len({row.entry__stratum for row in firsts} - {""}) > 1,
         blind=sum(row.purpose == Purpose.BLIND for row in counted),
         imported=sum(row.purpose == Purpose.IMPORTED for row in counted),
@@ -128,10 +130,6 @@ def load_study(by: Actor, selection: Selection) -> Study:
         pilot_items=_pilot_items(by, selection),
         withheld=_withheld(by, selection),
         assumed_patients=len({row.item__note_id for row in firsts if row.item__note__patient__is_assumed}),
-        identities={
-            item: (rows[0].item__note__patient__key, rows[0].item__note__key)
-            for item, rows in rows_by_item.items()
-        },
     )
 
 
@@ -240,11 +238,11 @@ def _withheld(by: Actor, selection: Selection) -> int:
     return everything.count() - visible.count()
 
 
-def _scope(selection: Selection, batches: dict[int, Batch]) -> str:
+def _scope(selection: Selection, batches: dict[int, Batch]) -> dict[str, str]:
     parts = {
-        "batch": f"“{batches[selection.batch].name}”" if selection.batch else "",
-        "site": selection.site and f"“{selection.site}”",
-        "stratum": selection.stratum and f"“{selection.stratum}”",
+        "batch": selection.batch and batches[selection.batch].name,
+        "site": selection.site,
+        "stratum": selection.stratum,
         "guideline version": selection.guideline,
     }
-    return ", ".join(f"{name} {value}" for name, value in parts.items() if value)
+    return {way: str(name) for way, name in parts.items() if name}

@@ -1,10 +1,13 @@
 """What a report is about: the rated items, and what really happened around them."""
 
+import hmac
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from annotation.agreement.items import RatedItem
 from annotation.text.scheme import Scheme
+
+IMPORTED_SAMPLE = "Items were imported, and their sampling is not recorded."
 
 
 @dataclass(frozen=True)
@@ -13,10 +16,12 @@ class Study:
     scheme: Scheme
     items: list[RatedItem]
     raters: list[str]
-    # The filters in force, in words.
-    scope: str = ""
-    # How the items were chosen: a sentence or two for each batch.
-    sampling: list[str] = field(default_factory=list)
+    # A bare table may rate anything, and so has items where a project has notes.
+    whole: str = "note"
+    # The filters in force.
+    scope: dict[str, str] = field(default_factory=dict)
+    # Each batch's name, and how its items were chosen.
+    sampling: dict[str, str] = field(default_factory=dict)
     stratified: bool = False
     # Submissions that were made blind in Goldnote, and those that came from files.
     blind: int = 0
@@ -32,5 +37,37 @@ class Study:
     assumed_patients: int = 0
     # Anything else that the reader must know of the input.
     notices: list[str] = field(default_factory=list)
-    # The patients' and notes' own ids, by item key. They leave only when asked for.
-    identities: dict[int, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def shared(self) -> list[RatedItem]:
+        return [item for item in self.items if len(item.work) > 1]
+
+    def pseudonymised(self, secret: str) -> "Study":
+        """Annotators get numbers, in an order that only the secret gives. Batches may bear their names."""
+        people = {*self.raters, *(rater for item in self.items for rater in item.assisted)}
+        order = sorted(people, key=lambda name: hmac.digest(secret.encode(), name.encode(), "sha256"))
+        width = len(str(len(order)))
+        alias = {name: f"Annotator {number:0{width}}" for number, name in enumerate(order, 1)}
+        names = dict.fromkeys([*self.sampling, *(item.groups["batch"] for item in self.items if item.groups)])
+        batches = {name: str(number) for number, name in enumerate(names, 1)}
+        items = [
+            replace(
+                item,
+                work={alias[rater]: markup for rater, markup in item.work.items()},
+                assisted={alias[rater]: markup for rater, markup in item.assisted.items()},
+                outsiders=frozenset(alias[rater] for rater in item.outsiders),
+                groups={way: batches[name] if way == "batch" else name for way, name in item.groups.items()},
+            )
+            for item in self.items
+        ]
+        return replace(
+            self,
+            items=items,
+            raters=sorted(alias[rater] for rater in self.raters),
+            scope={way: "1" if way == "batch" else name for way, name in self.scope.items()},
+            sampling={batches[name]: how for name, how in self.sampling.items()},
+        )
+
+
+def sampling_sentence(batch: str, how: str) -> str:
+    return f"Batch “{batch}”: {how}"

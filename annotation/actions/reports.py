@@ -1,0 +1,48 @@
+"""Taking an agreement report out of Goldnote."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.models import Item
+from annotation.reports.options import FORMATS, Options
+from annotation.reports.selection import Selection, load_study
+
+
+def download_report(*, by: Actor, selection: Selection, options: Options, format: str) -> bytes:
+    from annotation.reports.downloads import render, report_for_download
+    from annotation.reports.recent import report_for
+
+    by.require("researcher")
+    if options.with_text or options.with_ids:
+        by.require_text_export()
+    if format not in FORMATS:
+        raise UserError(f"The formats are {', '.join(FORMATS)}.")
+    if options.pseudonyms or by.member is None:
+        report = report_for_download(load_study(by, selection), options)
+    else:
+        report = report_for(by, selection, options)
+    shared = report.study.shared
+    if format == "counts" and len({item.groups["site"] for item in shared}) > 1:
+        raise UserError(
+            "This work comes from several sites, whose tables must not be summed. Choose one site."
+        )
+    if format not in ("counts", "figures"):
+        # The ratings are item by item, and their running numbers follow the order of the notes.
+        reveal_items(by, (item.key for item in shared))
+    by.audit(
+        "downloaded agreement report",
+        format=format,
+        items=len(shared),
+        text=options.with_text,
+        ids=options.with_ids,
+    )
+    return render(report, format)
+
+
+def reveal_items(by: Actor, item_ids: Iterable[int]) -> None:
+    remaining = iter(item_ids if by.member else ())
+    while some := list(islice(remaining, 2000)):
+        access.reveal(by, Item.objects.filter(pk__in=some).values_list("note_id", flat=True))

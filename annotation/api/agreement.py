@@ -1,0 +1,59 @@
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from annotation.actions.reports import download_report
+from annotation.api.base import ProjectAPIView
+from annotation.reports.options import FORMATS, HALF_WIDTH, Options
+from annotation.reports.selection import Selection
+from annotation.views.behind import attachment
+
+_LARGEST_ID = 2**31 - 1
+
+
+class ReportQuerySerializer(serializers.Serializer[Any]):
+    format = serializers.ChoiceField(list(FORMATS), default="json")
+    batch = serializers.IntegerField(
+        default=None,
+        min_value=1,
+        max_value=_LARGEST_ID,
+        help_text="A batch's id. A pilot counts only when named here.",
+    )
+    site = serializers.CharField(default="")
+    stratum = serializers.CharField(default="")
+    guideline = serializers.IntegerField(
+        default=None, min_value=1, max_value=_LARGEST_ID, help_text="A version's number."
+    )
+    half_width = serializers.FloatField(
+        default=HALF_WIDTH, help_text="The precision wanted of each interval."
+    )
+    pseudonyms = serializers.BooleanField(default=False)
+    with_text = serializers.BooleanField(default=False, help_text="Quote the phrases most disagreed on.")
+    with_ids = serializers.BooleanField(default=False, help_text="Give notes' and patients' own ids.")
+
+
+class AgreementReport(ProjectAPIView):
+    roles = ("researcher",)
+
+    @extend_schema(
+        operation_id="read_agreement",
+        parameters=[ReportQuerySerializer],
+        responses={
+            (200, media): OpenApiTypes.OBJECT if media == "application/json" else OpenApiTypes.BINARY
+            for media in (each[0].partition(";")[0] for each in FORMATS.values())
+        },
+        tags=["agreement"],
+    )
+    def get(self, request: Request, project_id: int) -> HttpResponse:
+        """The agreement report, as `goldnote agreement` writes it, less any notes that you are blind to."""
+        query = ReportQuerySerializer(data=request.query_params.dict())
+        query.is_valid(raise_exception=True)
+        given = dict(query.validated_data)
+        format = given.pop("format")
+        selection = Selection(*(given.pop(name) for name in ("batch", "site", "stratum", "guideline")))
+        content = download_report(by=self.by, selection=selection, options=Options(**given), format=format)
+        return attachment(content, FORMATS[format][0], f"agreement.{FORMATS[format][1]}")

@@ -1,0 +1,108 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from django.core.management import CommandParser
+
+from annotation import access
+from annotation.actions.reports import download_report
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.sources import Source
+from annotation.management.base import GoldnoteCommand
+from annotation.reports.downloads import render, render_document, report_for_download
+from annotation.reports.options import FORMATS, HALF_WIDTH, Options
+from annotation.reports.rating_table import read_rating_table
+from annotation.reports.selection import Selection
+from annotation.reports.sites import MOST_BYTES, read_counts, side_by_side
+
+_BINARY = ("pdf", "xlsx", "figures")
+
+
+class Command(GoldnoteCommand):
+    help = "Report the agreement of a project's annotators, or of the raters in a table."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument("project", nargs="?")
+        source.add_argument("--table", type=Path, help="a table with a row an item and a column a rater")
+        source.add_argument("--sites", type=Path, nargs="+", help="files of counts, to set side by side")
+        parser.add_argument(
+            "--format", type=str.lower, choices=FORMATS, help="default: by the file's ending, else json"
+        )
+        parser.add_argument("-o", "--output", type=Path, help="default: standard output")
+        parser.add_argument("--ordinal", metavar="LOW,...,HIGH", help="a table's levels, for weighted kappa")
+        parser.add_argument("--batch", help="only this batch; a pilot counts only when named here")
+        parser.add_argument("--site", default="")
+        parser.add_argument("--stratum", default="")
+        parser.add_argument("--guideline", type=int, help="only work done under this version")
+        parser.add_argument(
+            "--half-width", type=float, default=HALF_WIDTH, help="the precision wanted (default: %(default)s)"
+        )
+        parser.add_argument("--pseudonyms", action="store_true", help="number the annotators and batches")
+        parser.add_argument("--with-text", action="store_true", help="quote the phrases most disagreed on")
+        parser.add_argument("--with-ids", action="store_true", help="give notes' and patients' own ids")
+
+    def handle(self, *args: Any, output: Path | None, **given: Any) -> None:
+        ending = output.suffix.lower().removeprefix(".") if output else ""
+        format = given["format"] or (ending if ending in FORMATS else "json")
+        if output is None and format in _BINARY and sys.stdout.isatty():
+            raise UserError(f"Name the file to write, with -o agreement.{FORMATS[format][1]}.")
+        if not given["project"] and any(given[name] for name in ("batch", "site", "stratum", "guideline")):
+            raise UserError("Only a project can be filtered by batch, site, stratum or guideline.")
+        if given["ordinal"] and not given["table"]:
+            raise UserError("--ordinal is for a table. A project's scheme says which questions are ordinal.")
+        options = Options(given["with_text"], given["with_ids"], given["pseudonyms"], given["half_width"])
+        if given["sites"]:
+            content = _sites(given["sites"], format)
+        elif given["table"]:
+            study = read_rating_table(given["table"], given["ordinal"].split(",") if given["ordinal"] else ())
+            for notice in study.notices:
+                self.say(notice)
+            content = render(report_for_download(study, options), format)
+        else:
+            by = access.operator_for(given["project"])
+            content = download_report(by=by, selection=_selection(by, given), options=options, format=format)
+        self._deliver(content, format, output)
+
+    def _deliver(self, content: bytes, format: str, output: Path | None) -> None:
+        if output:
+            try:
+                output.write_bytes(content)
+            except OSError as error:
+                raise UserError(f"Cannot write {output}: {error.strerror}.") from None
+            self.say(f"Wrote {output}.")
+        elif stream := getattr(self.stdout, "buffer", None):
+            # Bytes, so that the file is UTF-8 whatever the console's code page.
+            stream.write(content)
+        else:
+            self.stdout.write(content.decode(), ending="")
+
+
+def _selection(by: Actor, given: dict[str, Any]) -> Selection:
+    project, batch = by.project, None
+    if given["batch"]:
+        batch = (
+            project.batches.filter(name__iexact=given["batch"].strip()).values_list("pk", flat=True).first()
+        )
+    known = {
+        "batch": batch is not None,
+        "site": given["site"] and project.notes.filter(site=given["site"]).exists(),
+        "stratum": given["stratum"] and project.batches.filter(entries__stratum=given["stratum"]).exists(),
+        "guideline": project.guideline_versions.filter(number=given["guideline"] or 0).exists(),
+    }
+    for name, exists in known.items():
+        if given[name] and not exists:
+            raise UserError(f"{project.name} has no {name} “{given[name]}”.")
+    return Selection(batch, given["site"], given["stratum"], given["guideline"])
+
+
+def _sites(paths: list[Path], format: str) -> bytes:
+    summaries = [read_counts(path.name, Source.of(path).read(MOST_BYTES)) for path in paths]
+    document = side_by_side(summaries)
+    if format in ("csv", "counts"):
+        raise UserError("A side-by-side report comes as pdf, html, xlsx, json or figures.")
+    return (
+        msgspec.json.encode({"sites": summaries}) if format == "json" else render_document(document, format)
+    )

@@ -1,0 +1,77 @@
+"""A report as a file, in each format."""
+
+import io
+import zipfile
+from base64 import b64encode
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from django.conf import settings
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+
+from annotation.agreement.summary import summarise
+from annotation.reports.document import Document
+from annotation.reports.options import Options
+from annotation.reports.records import as_csv, as_json, item_level
+from annotation.reports.report import Report
+from annotation.reports.study import Study
+
+
+def report_for_download(study: Study, options: Options) -> Report:
+    return Report.of(study.pseudonymised(settings.SECRET_KEY) if options.pseudonyms else study, options)
+
+
+def render(report: Report, format: str) -> bytes:
+    match format:
+        case "json":
+            # The ratings are most of the bytes, and would take a line a cell.
+            found = as_json(report)
+            ratings = msgspec.json.encode(found.pop("item_level"))
+            return (
+                msgspec.json.format(msgspec.json.encode(found))[:-2]
+                + b',\n  "item_level": '
+                + ratings
+                + b"\n}\n"
+            )
+        case "counts":
+            site = report.study.scope.get("site") or report.study.title
+            return msgspec.json.format(msgspec.json.encode(summarise(report.analysis, site))) + b"\n"
+        case "csv":
+            return as_csv(report)
+        case "xlsx":
+            from annotation.reports.workbook import as_workbook
+
+            return as_workbook(report.document(), item_level(report))
+        case "figures":
+            return render_document(report.document(), format)
+    files = {f"{name}.csv": sheet.as_csv() for name, sheet in item_level(report).items()}
+    return render_document(report.document(), format, files)
+
+
+def render_document(document: Document, format: str, files: Mapping[str, bytes] | None = None) -> bytes:
+    match format:
+        case "pdf":
+            from annotation.reports.pdf import as_pdf
+
+            return as_pdf(document, files)
+        case "xlsx":
+            from annotation.reports.workbook import as_workbook
+
+            return as_workbook(document, {})
+        case "figures":
+            return _figures(document)
+    sheets = (Path(str(finders.find(f"css/{name}.css"))).read_text("utf-8") for name in ("site", "reports"))
+    encoded = {name: b64encode(content).decode() for name, content in (files or {}).items()}
+    context = {"document": document, "css": "\n".join(sheets), "files": encoded}
+    return render_to_string("reports/download.html", context).encode()
+
+
+def _figures(document: Document) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for figure in (figure for section in document.sections for figure in section.figures):
+            archive.writestr(f"{figure.name}.svg", figure.draw("svg"))
+            archive.writestr(f"{figure.name}.png", figure.draw("png"))
+    return file.getvalue()

@@ -1,0 +1,184 @@
+"""A few plain sentences: how good agreement is, what holds it down, and what more precision would take."""
+
+from collections.abc import Iterator
+
+from annotation.agreement.analysis import Analysis
+from annotation.agreement.labels import GROUPS
+from annotation.agreement.precision import more_items
+from annotation.agreement.results import Estimate, PairLabel
+from annotation.reports.document import counted, decimal, listed, percent
+from annotation.reports.study import Study
+
+# Landis and Koch 1977, by each band's upper end.
+_BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"), (1.0, "almost perfect"))
+_GOOD_ENOUGH = 0.8
+
+
+def in_words(value: float) -> str:
+    if value <= 0 or value == 1:
+        return "perfect" if value == 1 else "no better than chance"
+    return next(word for limit, word in _BANDS if round(value, 2) <= limit)
+
+
+def stated(found: Estimate) -> str:
+    if found.value is None:
+        return "undefined"
+    limits = f" (95% CI {decimal(found.ci[0])} to {decimal(found.ci[1])})" if found.ci else ""
+    return decimal(found.value) + limits
+
+
+def defined(analysis: Analysis) -> dict[str, float]:
+    """Each target's headline value, lowest first."""
+    level = analysis.lead
+    values = {name: value for name in level.lead.labels if (value := level.headline(name).value) is not None}
+    return dict(sorted(values.items(), key=lambda entry: entry[1]))
+
+
+def headlines(analysis: Analysis) -> Iterator[tuple[str, str, Estimate]]:
+    """What was measured, by which measure, and the result: a mean for several labels, or each of a few."""
+    level, values = analysis.lead, defined(analysis)
+    for kind, group in GROUPS.items():
+        targets = analysis.ratings[analysis.unit].targets
+        names = [target.name for target in targets if target.kind == kind and target.name in values]
+        if len(names) > (3 if kind == "question" else 1):
+            yield f"the {len(names)} {group}", f"mean {level.measure}", level.lead.averages[group].mean
+        else:
+            yield from ((f"“{name}”", level.measure, level.headline(name)) for name in names)
+
+
+def findings(analysis: Analysis, half_width: float) -> list[str]:
+    lead = analysis.lead.lead
+    if not lead.items and not analysis.spans.marked:
+        return ["There is no figure: the annotators share no item."]
+    paragraphs = [_how_good(analysis), _what_holds_it_down(analysis), _precision(analysis, half_width)]
+    return [text for sentences in paragraphs if (text := " ".join(sentences))]
+
+
+def cautions(study: Study, analysis: Analysis) -> list[str]:
+    found = list(study.notices)
+    if len({item.groups.get("site") for item in study.shared}) > 1:
+        found.append(
+            "These figures pool several sites. Where a label is commoner at one site than at another, "
+            "pooling inflates agreement: quote each site's own figure, under Breakdowns."
+        )
+    if study.withheld:
+        found.append(f"Left out, because you have yet to annotate them: {counted(study.withheld, 'note')}.")
+    if merged := [target.name for target in analysis.item_ratings.targets if target.post_hoc]:
+        found.append(f"Figures for {listed(merged)} are post hoc: other labels were merged in afterwards.")
+    return found
+
+
+def left_out(study: Study) -> list[str]:
+    lone = sum(len(item.work) == 1 and not item.assisted for item in study.items)
+    assisted = sum(bool(item.assisted) for item in study.items)
+    parts = {
+        f"{counted(lone, 'item')} with one annotator only": lone,
+        f"{counted(study.skipped, 'skipped assignment')}": study.skipped,
+        f"{counted(study.pilot_items, 'pilot item')}": study.pilot_items,
+        f"work on {counted(assisted, 'item')} done with a model's suggestions on show": assisted,
+    }
+    present = [words for words, count in parts.items() if count]
+    sentences = [f"Not counted: {listed(present)}."] if present else []
+    if study.assumed_patients:
+        sentences.append(
+            f"No patient was given for {counted(study.assumed_patients, 'item')}, "
+            "so each counts as a patient "
+            "of its own. If some are of the same person, the intervals are too narrow."
+        )
+    return sentences
+
+
+def _how_good(analysis: Analysis) -> Iterator[str]:
+    level, lead = analysis.lead, analysis.lead.lead
+    extent = counted(lead.items, analysis.unit) + f" of {counted(lead.patients, 'patient')}" * (
+        lead.patients < lead.items
+    )
+    if level.fixed_pair:
+        yield f"Two annotators, {listed(level.fixed_pair.annotators)}, rated the same {extent}."
+    elif lead.items:
+        people = {name for pair in level.pairs if pair.items for name in pair.annotators}
+        yield f"At least two of {len(people)} annotators rated each of {extent}."
+    for subject, measure, found in headlines(analysis):
+        yield f"Agreement on {subject} is {in_words(found.value or 0)}: {measure} {stated(found)}."
+    rated = {name: label for name, label in lead.labels.items() if label.observed is not None}
+    if len(rated) == 1:
+        [(name, label)] = rated.items()
+        yield f"Observed agreement is {percent(label.observed or 0)}."
+        found = level.headline(name)
+        yield from filter(None, (found.reason, found.caution))
+    if analysis.spans.marked:
+        spans = analysis.spans.all
+        yield (
+            f"On spans, F1 is {stated(spans.exact.f1)} for exact matches, "
+            f"and {stated(spans.overlap.f1)} for overlaps."
+        )
+
+
+def _what_holds_it_down(analysis: Analysis) -> Iterator[str]:
+    level, values = analysis.lead, defined(analysis)
+    mean = sum(values.values()) / max(len(values), 1)
+    weakest = [name for name, value in values.items() if value < min(_GOOD_ENOUGH, mean - 1e-9)][:3]
+    if weakest:
+        yield (
+            f"It is held down most by {listed([f'“{name}” ({decimal(values[name])})' for name in weakest])}."
+        )
+    elif len(values) > 1 and min(values.values()) >= _GOOD_ENOUGH:
+        yield f"No label or question is below {decimal(_GOOD_ENOUGH)}."
+    for name in weakest or list(values)[:1]:
+        label = level.lead.labels[name]
+        commonest = max(label.prevalence, key=label.prevalence.__getitem__)
+        if values[name] < 0.6 and label.prevalence[commonest] >= 0.9 and (label.observed or 0) >= 0.85:
+            ac1 = label.ac1.value if isinstance(label, PairLabel) and label.ac1 else None
+            yield (
+                f"Prevalence explains the low figure for “{name}”: {percent(label.prevalence[commonest])} of "
+                f"ratings are “{commonest}”, "
+                f"so most of the {percent(label.observed or 0)} observed agreement "
+                "could be chance" + ("." if ac1 is None else f" (Gwet's AC1 is {decimal(ac1)}).")
+            )
+            break
+    rated = [name for name, label in level.lead.labels.items() if label.items]
+    if len(rated) > 1 and (undefined := [name for name in rated if name not in values]):
+        yield (
+            f"Every rating was the same for {listed(undefined, 5)}, so there is no figure, "
+            "and means leave that out."
+        )
+
+
+def _precision(analysis: Analysis, half_width: float) -> Iterator[str]:
+    level, needs = analysis.lead, {}
+    for name in defined(analysis):
+        label = level.lead.labels[name]
+        share = min(label.prevalence.values()) if len(label.answers) == 2 else None
+        if (more := more_items(level.headline(name), label.items, share, half_width)) is not None:
+            needs[name] = more
+    if not needs:
+        return
+    width, unit = f"±{decimal(half_width)}", analysis.unit
+    short = sorted((more, name) for name, more in needs.items() if more)
+    if not short:
+        yield (
+            f"{'Every' if len(needs) > 1 else 'The'} interval is already within {width}, "
+            f"so no more {unit}s are needed for that."
+        )
+    elif len(needs) == 1:
+        yield f"For an interval of {width}, about {_roughly(short[0][0])} more {unit}s like these are needed."
+    else:
+        most, hardest = short[-1]
+        half = sorted(needs.values())[(len(needs) - 1) // 2]
+        yield (
+            f"Intervals are within {width} for {len(needs) - len(short)} of "
+            f"{len(needs)} labels and questions."
+        )
+        reach = (
+            f"About {_roughly(half)} more {unit}s like these would bring half of them there, and"
+            if half
+            else "About"
+        )
+        rest = "" if half else f" more {unit}s like these would bring"
+        yield f"{reach} {_roughly(most)}{rest} all; “{hardest}” needs the most."
+
+
+def _roughly(count: int) -> str:
+    """Rounded up to two figures, which is all that a forecast deserves."""
+    step = 10 ** max(len(str(count)) - 2, 0)
+    return f"{-(-count // step) * step:,}"

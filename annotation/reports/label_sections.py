@@ -1,0 +1,361 @@
+"""The parts of a report that concern answers and the presence of labels."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from math import ceil
+
+from annotation.agreement.analysis import ATTRIBUTE, PATIENT, Analysis
+from annotation.agreement.coefficients import Array
+from annotation.agreement.labels import GROUPS
+from annotation.agreement.results import Estimate, Level, Pair, PairLabel, Target, TeamLabel
+from annotation.reports.document import (
+    UNDEFINED,
+    Behind,
+    Block,
+    Cell,
+    Heading,
+    Matrices,
+    Paragraph,
+    Table,
+    behind,
+    count_cell,
+    counted,
+    decimal,
+    figure_cell,
+    listed,
+    share_cell,
+)
+from annotation.reports.figures import Line, forest, heat_maps
+from annotation.reports.findings import defined
+
+MOST_ANSWERS_IN_A_MATRIX = 12
+MOST_ANNOTATORS_IN_A_HEAT_MAP = 12
+_PAIRS_A_TABLE = 3
+_KIND_TITLES = {
+    "question": "Questions",
+    "option": "Options",
+    "coarse": "Coarse labels",
+    "fine": "Fine labels",
+    "attribute": "Attributes",
+}
+_UNITS = {ATTRIBUTE: "Matched spans", PATIENT: "Patients", "sentence": "Sentences", "item": "Items"}
+
+
+def opens(
+    analysis: Analysis, title: str, indexes: Callable[[], Array | Sequence[int]], identity: object = None
+) -> Behind:
+    return behind(title, lambda: [analysis.items[index].key for index in indexes()], identity)
+
+
+def shown_name(target: Target) -> str:
+    return target.name + " (post hoc)" * target.post_hoc
+
+
+def forest_of(analysis: Analysis) -> list[Block]:
+    level, lines = analysis.lead, list[Line]()
+    rated = [each for each in analysis.ratings[analysis.unit].targets if level.lead.labels[each.name].items]
+    for kind, title in _KIND_TITLES.items():
+        targets = [target for target in rated if target.kind == kind]
+        if targets and len(targets) < len(rated):
+            lines.append((title, {}))
+        lines += [(shown_name(target), {"": level.headline(target.name)}) for target in targets]
+        if targets and (average := level.lead.averages.get(GROUPS.get(kind, ""))):
+            lines.append((f"Mean of {average.labels}", {"": average.mean}))
+    caption = f"{level.measure} by label. A hollow mark has an uncertain interval, or none."
+    return list(forest("agreement-by-label", caption, level.measure, lines))
+
+
+def headline_table(analysis: Analysis, name: str, level: Level, context: str = "") -> Table:
+    ratings = analysis.ratings_at(name)
+    rows = []
+    for target in ratings.targets:
+        label = level.lead.labels[target.name]
+        shares: list[float | None] = [None] * 3
+        if target.binary and label.items:
+            specific = (label.specific_agreement[answer].value for answer in target.answers)
+            shares = [label.prevalence[target.answers[0]], *specific]
+        title = f"{context}Rated twice for “{target.name}” ({name})"
+        link = opens(analysis, title, partial(ratings.items_where, target.name))
+        rows.append(
+            [
+                Cell(shown_name(target)),
+                count_cell(label.items, link),
+                figure_cell(level.headline(target.name)),
+                *map(share_cell, (label.observed, *shares)),
+            ]
+        )
+    header = [
+        "Label or question",
+        _UNITS.get(name, "Notes"),
+        f"{level.measure} (95% CI)",
+        "Observed agreement",
+    ]
+    if not any(row[4].text for row in rows):
+        return Table("", header, [row[:4] for row in rows])
+    note = (
+        "Positive agreement is how often one person's “yes” was matched by another's; negative, "
+        "the same for “no”."
+    )
+    return Table("", [*header, "Prevalence", "Positive agreement", "Negative agreement"], rows, note)
+
+
+def averages_table(level: Level) -> list[Block]:
+    averages = level.lead.averages
+    rows = [
+        [Cell(group.capitalize()), count_cell(each.labels), figure_cell(each.mean), figure_cell(each.pooled)]
+        for group, each in averages.items()
+    ]
+    undefined = [name for each in averages.values() for name in each.left_out]
+    note = "Pooled is (mean observed − mean chance) / (1 − mean chance), in which rare labels weigh less."
+    note += (
+        f" The means leave out {listed(undefined, 60)}, for which there is no figure." if undefined else ""
+    )
+    header = ["Over", "Labels", "Mean (95% CI)", "Pooled (95% CI)"]
+    return [Table(f"{level.measure} over several labels", header, rows, note)] if rows else []
+
+
+def confusion(analysis: Analysis) -> list[Block]:
+    level, ratings = analysis.lead, analysis.ratings[analysis.unit]
+    pair = level.fixed_pair
+    tables, too_large = [], []
+    for name in defined(analysis):
+        label = level.lead.labels[name]
+        used = [
+            i for i, answer in enumerate(label.answers) if label.prevalence[answer] or len(label.answers) < 6
+        ]
+        if len(used) > MOST_ANSWERS_IN_A_MATRIX:
+            too_large.append(name)
+        else:
+            tables.append(_matrix(analysis, name, label, used, pair))
+    if not tables and not too_large:
+        return []
+    if pair:
+        words = f"Rows are the answers of {pair.annotators[0]}, and columns those of {pair.annotators[1]}."
+    else:
+        words = f"Each cell counts the {analysis.unit}s on which some two annotators gave those two answers."
+    words += " The lowest agreement comes first." * (len(ratings.targets) > 1)
+    words += f" Too large to show, and in the JSON download: {listed(too_large)}." if too_large else ""
+    return [
+        Paragraph(words, "muted"),
+        Matrices(tables),
+        *heat_maps("confusion", "Confusion matrices.", tables),
+    ]
+
+
+def _matrix(
+    analysis: Analysis, name: str, label: PairLabel | TeamLabel, used: list[int], pair: Pair | None
+) -> Table:
+    ratings = analysis.ratings[analysis.unit]
+    ratings = ratings.between(*pair.annotators) if pair else ratings
+    items = {(i, j): ratings.items_where(name, (i, j)) for i in used for j in used if pair or i <= j}
+    most = max(len(found) for found in items.values())
+
+    def cell(i: int, j: int) -> Cell:
+        if (i, j) not in items:
+            return Cell("")
+        first, second = (f"“{label.answers[each]}”" for each in (i, j))
+        said = (
+            f"{pair.annotators[0]} said {first}, {pair.annotators[1]} said {second}"
+            if pair
+            else f"{first} and {second}"
+        )
+        link = opens(analysis, f"{name}: {said}", lambda: items[i, j])
+        return count_cell(len(items[i, j]), link, ceil(5 * (len(items[i, j]) / most) ** 0.5))
+
+    rows = [[Cell(label.answers[i]), *(cell(i, j) for j in used)] for i in used]
+    header = ["Answer", *(label.answers[i] for i in used)]
+    return Table(name, header, rows, is_matrix=True, sides=pair.annotators if pair else None)
+
+
+def pair_heat_map(analysis: Analysis) -> list[Block]:
+    working = {pair.annotators: pair for pair in analysis.lead.pairs if pair.items}
+    people = sorted({name for pair in working for name in pair})
+    if not 2 < len(people) <= MOST_ANNOTATORS_IN_A_HEAT_MAP:
+        return []
+    # A coarse label repeats its fine labels, and an option its question.
+    names = [each.name for each in analysis.item_ratings.targets if each.kind in ("fine", "question")]
+
+    def cell(first: str, second: str, *, count: bool) -> Cell:
+        pair = working.get((min(first, second), max(first, second)))
+        if pair is None:
+            return Cell("")
+        if count:
+            return count_cell(pair.items, _shared_by(analysis, analysis.unit, pair))
+        values = [value for name in names if (value := pair.labels[name].kappa.value) is not None]
+        if not values:
+            return Cell(UNDEFINED)
+        mean = sum(values) / len(values)
+        return Cell(decimal(mean), mean, _shared_by(analysis, analysis.unit, pair), max(ceil(5 * mean), 1))
+
+    titles = {
+        "Mean Cohen's kappa" if len(names) > 1 else "Cohen's kappa": False,
+        f"Shared {analysis.unit}s": True,
+    }
+    tables = [
+        Table(
+            title,
+            ["Annotator", *people],
+            [[Cell(a), *(cell(a, b, count=count) for b in people)] for a in people],
+            is_matrix=True,
+        )
+        for title, count in titles.items()
+    ]
+    return [Matrices(tables), *heat_maps("pairs", "Agreement pair by pair.", tables[:1])]
+
+
+def _shared_by(analysis: Analysis, level: str, pair: Pair) -> Behind:
+    title = f"Rated by both {listed(pair.annotators)} ({level})"
+    return opens(analysis, title, lambda: analysis.ratings_at(level).between(*pair.annotators).item)
+
+
+def pair_tables(analysis: Analysis, name: str, level: Level) -> Iterator[Table]:
+    working = [] if level.fixed_pair else [pair for pair in level.pairs if pair.items]
+    for start in range(0, len(working), _PAIRS_A_TABLE):
+        pairs = working[start : start + _PAIRS_A_TABLE]
+        sizes = [count_cell(pair.items, _shared_by(analysis, name, pair)) for pair in pairs]
+        rows = [[Cell(f"{_UNITS.get(name, 'Notes')} in common"), *sizes]]
+        rows += [
+            [Cell(shown_name(target)), *(figure_cell(pair.labels[target.name].kappa) for pair in pairs)]
+            for target in analysis.ratings_at(name).targets
+            if level.all.labels[target.name].items
+        ]
+        rows += [
+            [Cell(f"Mean of {group}"), *(figure_cell(pair.averages[group].mean) for pair in pairs)]
+            for group in level.all.averages
+        ]
+        header = ["Label or question", *(listed(pair.annotators) for pair in pairs)]
+        yield Table("" if start else "Cohen's kappa for each pair (95% CI)", header, rows)
+
+
+def other_measures(analysis: Analysis) -> list[Block]:
+    level = analysis.lead
+    rated = {name: label for name, label in level.all.labels.items() if label.items}
+    if not rated:
+        return []
+    blocks: list[Block] = []
+    if pair := level.fixed_pair:
+        rows = [
+            [Cell(name), *map(figure_cell, (pair.labels[name].ac1, pair.labels[name].pabak, label.alpha))]
+            for name, label in rated.items()
+        ]
+        note = (
+            "AC1 and PABAK depend less on prevalence. Quote them beside kappa for a rare label, "
+            "never in its place."
+        )
+        blocks.append(
+            Table("", ["Label or question", "Gwet's AC1", "PABAK", "Krippendorff's alpha"], rows, note)
+        )
+    else:
+        rows = [
+            [Cell(name), count_cell(label.fully_rated_items), figure_cell(label.fleiss)]
+            for name, label in rated.items()
+        ]
+        note = "Fleiss' kappa uses only the items that have the full number of ratings."
+        blocks.append(Table("", ["Label or question", "Fully rated", "Fleiss' kappa (95% CI)"], rows, note))
+    ordinal = [
+        [Cell(name), Cell(listed(each.annotators)), *map(figure_cell, label.weighted_kappa.values())]
+        for each in level.pairs
+        for name, label in each.labels.items()
+        if label.weighted_kappa
+    ]
+    if ordinal:
+        blocks.append(Table("Weighted kappa", ["Question", "Pair", "Linear", "Quadratic"], ordinal))
+    if alphas := [
+        [Cell(name), figure_cell(each.ordinal_alpha)] for name, each in rated.items() if each.ordinal_alpha
+    ]:
+        blocks.append(Table("Ordinal alpha, for the whole team", ["Question", "Alpha (95% CI)"], alphas))
+    return [*blocks, *pair_tables(analysis, analysis.unit, level)]
+
+
+def other_levels(analysis: Analysis) -> list[Block]:
+    explanations = {
+        PATIENT: "Labels rolled up over the items that the same annotators read. "
+        "A patient whose notes went to "
+        "different pairs counts once for each pair.",
+        ATTRIBUTE: "On the spans that two people gave the same label, exactly or overlapping.",
+        "note from sentences": "A note has a label if any of its rated sentences has.",
+    }
+    blocks: list[Block] = []
+    for name, level in analysis.levels.items():
+        if name != analysis.unit:
+            blocks.append(Heading(f"By {name}"))
+            blocks += [Paragraph(explanations[name], "muted")] if name in explanations else []
+            blocks += [
+                headline_table(analysis, name, level),
+                *averages_table(level),
+                *pair_tables(analysis, name, level),
+            ]
+    return blocks
+
+
+def breakdowns(analysis: Analysis) -> list[Block]:
+    blocks: list[Block] = []
+    ratings = analysis.ratings[analysis.unit]
+    for way, groups in analysis.breakdowns.items():
+        blocks.append(Heading(f"By {way}"))
+        names = list(groups)
+        for start in range(0, len(names), _PAIRS_A_TABLE):
+            some = {name: groups[name] for name in names[start : start + _PAIRS_A_TABLE]}
+            levels = [group.level for group in some.values()]
+            sizes = [
+                count_cell(
+                    group.level.lead.items,
+                    opens(
+                        analysis,
+                        f"{way.capitalize()}: {name}",
+                        ratings.item[group.items[ratings.item]].tolist,
+                    ),
+                )
+                for name, group in some.items()
+            ]
+            rows = [
+                [Cell(f"{analysis.unit.capitalize()}s"), *sizes],
+                [Cell("Measure"), *(Cell(level.measure) for level in levels)],
+            ]
+            lines: dict[str, list[Estimate]] = {
+                shown_name(target): [level.headline(target.name) for level in levels]
+                for target in ratings.targets
+            }
+            for group in analysis.lead.lead.averages:
+                lines[f"Mean of {group}"] = [level.lead.averages[group].mean for level in levels]
+            if analysis.spans.marked:
+                lines["Span F1, exact"] = [group.spans.exact.f1 for group in some.values()]
+                lines["Span F1, overlapping"] = [group.spans.overlap.f1 for group in some.values()]
+            rows += [[Cell(name), *map(figure_cell, estimates)] for name, estimates in lines.items()]
+            blocks.append(Table("", [way.capitalize(), *some], rows))
+    return blocks
+
+
+def with_gold(analysis: Analysis) -> list[Block]:
+    blocks: list[Block] = []
+    for annotator, relation, compared in analysis.with_gold:
+        level = compared.headline
+        link = opens(compared, f"Resolved items of {annotator}", partial(range, len(compared.items)))
+        rows = [
+            [
+                Cell(name),
+                count_cell(label.items, link),
+                share_cell(label.observed),
+                figure_cell(level.headline(name)),
+            ]
+            for name, label in level.lead.labels.items()
+            if label.items
+        ]
+        header = ["Label or question", "Items", relation.capitalize(), "Cohen's kappa (95% CI)"]
+        blocks += [Heading(f"{annotator}: {relation}"), Table("", header, rows)]
+        if compared.spans.marked:
+            exact = compared.spans.all.exact
+            words = (
+                f"Of their {counted(exact.first, 'span')}, {exact.matched:,} are in the gold exactly, "
+                "which has "
+                f"{exact.second:,}: F1 {decimal(exact.f1.value or 0)}."
+            )
+            blocks.append(Paragraph(words))
+    if not blocks:
+        return []
+    warning = (
+        "Where an annotator's work went into the gold, this shows how much of it was kept, "
+        "and is not their accuracy. "
+        "Items still in dispute are not counted, which flatters everyone until they are resolved."
+    )
+    return [Paragraph(warning, "muted"), *blocks]

@@ -1,0 +1,145 @@
+"""A bare table of ratings, one column a rater, as a study of one question."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import Path
+
+from annotation.agreement.items import RatedItem
+from annotation.errors import UserError
+from annotation.formats.tables import Table, header_key, open_table
+from annotation.reports.document import counted, listed
+from annotation.reports.study import Study
+from annotation.text.markup import Markup
+from annotation.text.naming import loose, natural_order
+from annotation.text.scheme import NO, YES, Question, Scheme
+
+QUESTION = "rating"
+MOST_ANSWERS, MOST_RATERS = 100, 100
+_ITEM_COLUMNS = ("id", "noteid", "item", "itemid", "note", "case", "caseid", "row", "index", "unnamed0")
+_PATIENT_COLUMNS = ("patient", "patientid", "subject", "subjectid", "mrn")
+# How R, pandas, databases and spreadsheets write a blank. "N/A" and "None" can be answers.
+_BLANKS = {"NA", "NaN", "nan", "NULL", "#N/A", "<NA>", "\\N"}
+_NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d{1,15})?", re.ASCII)
+
+
+def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
+    """With `levels`, from lowest to highest, the question is ordinal."""
+    with open_table(path) as table:
+        rows = []
+        for row in table.rows:
+            if row.problem:
+                raise UserError(f"{table.name}, row {row.number}: {row.problem}")
+            rows.append([" ".join(cell.split()) for cell in row.cells])
+    raters, item_column, patient_column, notices = _columns(table, rows)
+    blanks = Counter(row[column] for row in rows for column in raters.values() if row[column] in _BLANKS)
+    if blanks:
+        notices.append(f"Read as blank: {counted(blanks.total(), 'cell')} holding {listed(sorted(blanks))}.")
+    typed = Counter(
+        cell for row in rows for column in raters.values() if (cell := row[column]) and cell not in _BLANKS
+    )
+    question, answer_of = _question(table.name, typed, levels)
+    markups = {
+        cell: Markup(answers={QUESTION: (answer,)}, reviewed=(QUESTION,))
+        for cell, answer in answer_of.items()
+    }
+    items, assumed = [], 0
+    for number, row in enumerate(rows, 1):
+        work = {rater: markups[row[column]] for rater, column in raters.items() if row[column] in markups}
+        patient = "" if patient_column is None else row[patient_column]
+        note = "" if item_column is None else row[item_column]
+        assumed += len(work) > 1 and not patient
+        if work:
+            items.append(RatedItem(number, note or f"row {number}", patient or f"row {number}", work))
+    return Study(
+        path.stem,
+        Scheme(questions=(question,)),
+        items,
+        sorted(raters),
+        whole="item",
+        assumed_patients=assumed,
+        notices=notices,
+    )
+
+
+def _columns(table: Table, rows: list[list[str]]) -> tuple[dict[str, int], int | None, int | None, list[str]]:
+    """Each rater's column, those of the item and the patient, and what the reader should know."""
+    keys = [header_key(name) for name in table.header]
+    item = next((column for column, key in enumerate(keys) if key in _ITEM_COLUMNS), None)
+    patient = next((column for column, key in enumerate(keys) if key in _PATIENT_COLUMNS), None)
+    raters: dict[str, int] = {}
+    notices = []
+    for column, name in enumerate(table.header):
+        cells = [row[column] for row in rows if row[column]]
+        all_differ = len(set(cells)) == len(rows)
+        if keys[column] in (*_ITEM_COLUMNS, *_PATIENT_COLUMNS):
+            notices.append(f"The column “{name}” was taken to hold ids, not ratings.")
+        elif not name and cells and not all_differ:
+            raise UserError(
+                f"Column {column + 1} of {table.name} has no name. Put the raters' names in the first row."
+            )
+        elif name in raters:
+            raise UserError(
+                f"{table.name} has two columns with one name. Put a different name above each rater's column."
+            )
+        elif name and all_differ and len(rows) >= 20:
+            raise UserError(
+                f"Column {column + 1} of {table.name} never repeats a value, so it holds no ratings. "
+                "Remove it, or name it “id”."
+            )
+        elif name:
+            raters[name] = column
+    if not 2 <= len(raters) <= MOST_RATERS:
+        raise UserError(
+            f"{table.name} needs a column for each of 2 to {MOST_RATERS} raters, and has {len(raters)}."
+        )
+    if all(
+        any(_key(row[column]) == _key(name) for row in rows for column in raters.values()) for name in raters
+    ):
+        raise UserError(
+            f"The first row of {table.name} looks like ratings. Put the raters' names above them."
+        )
+    uses = {name: {_key(row[column]) for row in rows if row[column]} for name, column in raters.items()}
+    for name, used in uses.items():
+        others = set().union(*(each for other, each in uses.items() if other != name))
+        if len(used) > 1 and others and used.isdisjoint(others):
+            notices.append(
+                f"Column {raters[name] + 1} shares no answer with any other. "
+                "Check that it is a rater's, spelt as theirs are."
+            )
+    return raters, item, patient, notices
+
+
+def _key(cell: str) -> str:
+    """The same for "Yes" and "yes", and for 1, 1.0 and 1,0."""
+    return f"{Decimal(cell.replace(',', '.')).normalize():f}" if _NUMBER.fullmatch(cell) else loose(cell)
+
+
+def _question(name: str, typed: Counter[str], levels: Sequence[str]) -> tuple[Question, dict[str, str]]:
+    """The question, and its answer for each way in which one was typed."""
+    spellings: defaultdict[str, list[str]] = defaultdict(list)
+    for cell in sorted(typed, key=lambda cell: (-typed[cell], cell)):
+        spellings[_key(cell)].append(cell)
+    if not spellings:
+        raise UserError(f"{name} holds no ratings.")
+    if max(len(spellings), len(levels)) > MOST_ANSWERS:
+        raise UserError(
+            f"{name} has over {MOST_ANSWERS} different answers. Kappa is for categories, "
+            "not text or measurements."
+        )
+    if levels:
+        shown = {_key(level.strip()): level.strip() for level in levels}
+        if len(shown) < len(levels) or not spellings.keys() <= shown.keys():
+            raise UserError(
+                f"The ordinal levels must name each answer once. {name} has: {listed(sorted(spellings), 20)}."
+            )
+    elif spellings.keys() <= {YES, NO}:
+        shown = {YES: YES, NO: NO}
+    else:
+        shown = {
+            key: key if _NUMBER.fullmatch(key) else spellings[key][0]
+            for key in sorted(spellings, key=natural_order)
+        }
+    question = Question(QUESTION, QUESTION, "ordinal" if levels else "one_of", tuple(shown.values()))
+    return question, {cell: shown[key] for key, cells in spellings.items() for cell in cells}

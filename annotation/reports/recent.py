@@ -1,0 +1,31 @@
+"""The last studies that were read, kept for a few minutes so that a report's tabs and counts open at once."""
+
+import threading
+
+from annotation.actor import Actor
+from annotation.agreement.analysis import Analysis
+from annotation.reports.options import Options
+from annotation.reports.report import Report
+from annotation.reports.selection import Selection, fingerprint, load_study
+from annotation.reports.study import Study
+
+_KEPT, _SECONDS = 2, 300
+_recent: dict[str, tuple[Study, Analysis]] = {}
+_lock = threading.Lock()
+
+
+def report_for(by: Actor, selection: Selection, options: Options) -> Report:
+    # The key covers what this reader may see now, so a kept report never outlasts a new blind assignment.
+    key = fingerprint(by, selection)
+    if found := _recent.get(key):
+        return Report(*found, options)
+    report = Report.of(load_study(by, selection), options)
+    if fingerprint(by, selection) == key:
+        with _lock:
+            _recent[key] = report.study, report.analysis
+            for old in list(_recent)[:-_KEPT]:
+                _recent.pop(old, None)
+        timer = threading.Timer(_SECONDS, _recent.pop, (key, None))
+        timer.daemon = True
+        timer.start()
+    return report

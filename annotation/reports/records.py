@@ -1,0 +1,266 @@
+"""A report for programs: its JSON, its tidy CSV, and the ratings behind it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+
+from annotation.agreement.analysis import Analysis
+from annotation.agreement.items import RatedItem
+from annotation.agreement.ratings import UNRATED
+from annotation.agreement.results import Estimate, Level, MarkLevel, Result
+from annotation.formats.spreadsheets import Cell, csv_lines
+from annotation.reports.findings import cautions, findings, left_out
+from annotation.reports.methods import methods_paragraph
+from annotation.reports.report import Report
+from annotation.reports.span_sections import disputed_phrases
+from annotation.text.naming import Names
+from annotation.text.offsets import canonical
+
+# These stand as plain numbers, with their interval and any reason beside them under this prefix.
+_LEADING = {"kappa": "", "f1": "", "alpha": "alpha_", "fleiss": "fleiss_"}
+_PLACE = ("item", "note", "patient", "unit", "batch", "site", "stratum", "guideline_version", "annotator")
+_TIDY = (
+    "record",
+    *_PLACE,
+    *("other_annotator", "label", "answer", "ranges", "measure", "value", "ci_low", "ci_high", "n", "remark"),
+)
+
+
+class Sheet(NamedTuple):
+    header: list[str]
+    rows: list[list[Cell]]
+
+    def as_csv(self) -> bytes:
+        return "".join(csv_lines(self.header, self.rows)).encode()
+
+
+def item_level(report: Report) -> dict[str, Sheet]:
+    """The ratings, and any spans and relations, of the items that the figures rest on."""
+    analysis = report.analysis
+    ratings, names = analysis.item_ratings, Names(analysis.scheme)
+    answers = [{UNRATED: None, **dict(enumerate(target.answers))} for target in ratings.targets]
+    column = {rater: index for index, rater in enumerate(analysis.raters)}
+    rated = Sheet([*_PLACE, *(target.name for target in ratings.targets)], [])
+    spans = Sheet(["item", "annotator", "label", "ranges", "attributes"], [])
+    relations = Sheet(["item", "annotator", "label", "ranges"], [])
+    for index, item, place in _places(report):
+        for rater, markup in sorted(item.work.items()):
+            codes = ratings.codes[:, column[rater], index].tolist()
+            rated.rows.append(
+                [*place, rater, *(each[code] for each, code in zip(answers, codes, strict=True))]
+            )
+            if not markup.spans:
+                continue
+            named = names.to_names(markup)
+            where = {
+                span.id: " ".join(f"{start}-{end}" for start, end in canonical(span.ranges, item.text))
+                for span in named.spans
+            }
+            where |= {event.id: where.get(event.trigger, "") for event in named.events}
+            on_triggers = {event.trigger: event.attributes for event in named.events}
+            distinct = {
+                (span.label, where[span.id]): span for span in reversed(named.spans) if where[span.id]
+            }
+            for (label, ranges), span in reversed(distinct.items()):
+                given = span.attributes | on_triggers.get(span.id, {})
+                spans.rows.append(
+                    [place[0], rater, label, ranges, " | ".join(f"{k}={v}" for k, v in given.items())]
+                )
+            links = (
+                (each.label, f"{where.get(each.source)} > {where.get(each.target)}")
+                for each in named.relations
+            )
+            relations.rows.extend([place[0], rater, *link] for link in dict.fromkeys(links))
+    return {"ratings": rated} | {
+        name: each for name, each in (("spans", spans), ("relations", relations)) if each.rows
+    }
+
+
+def _places(report: Report) -> Iterator[tuple[int, RatedItem, list[Cell]]]:
+    notes: dict[str, int] = {}
+    patients: dict[str, int] = {}
+    shared = ((index, item) for index, item in enumerate(report.analysis.items) if len(item.work) > 1)
+    for number, (index, item) in enumerate(shared, 1):
+        whose: tuple[Cell, Cell] = item.note, item.patient
+        if not report.options.with_ids:
+            whose = (
+                notes.setdefault(item.note, len(notes) + 1),
+                patients.setdefault(item.patient, len(patients) + 1),
+            )
+        groups = (item.groups.get(way.replace("_", " ")) or None for way in _PLACE[4:8])
+        yield index, item, [number, *whose, "sentence" if item.sentence else report.study.whole, *groups]
+
+
+def plain(value: object) -> Any:
+    """Results as JSON, in which each null has its reason in the same object."""
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Result):
+        return [plain(each) for each in value]
+    if not isinstance(value, Result) or isinstance(value, Estimate):
+        return msgspec.to_builtins(value)
+    found: dict[str, Any] = {}
+    for field in msgspec.structs.fields(value):
+        each = getattr(value, field.name)
+        if field.name in _LEADING:
+            prefix = _LEADING[field.name]
+            found |= {field.name: each.value, f"{prefix}ci": each.ci}
+            found |= {
+                key: words
+                for key, words in (("reason", each.reason), ("caution", each.caution))
+                if words and key not in found
+            }
+        elif field.required or (each not in (None, (), [], {}) and each is not False):
+            found[field.name] = plain(each)
+    return found
+
+
+def figures_of(analysis: Analysis) -> dict[str, Any]:
+    found: dict[str, Any] = {"unit": analysis.unit, "measure": analysis.lead.measure, **plain(analysis.lead)}
+    for name, level in (("spans", analysis.spans), ("relations", analysis.relations)):
+        for pair in found["pairs"]:
+            pair[name] = plain(level.pairs[tuple(pair["annotators"])])
+        found["all"][name] = plain(level.all)
+        for way in ("exact", "overlap"):
+            scores = [score for pair in found["pairs"] if (score := pair[name][way]["f1"]) is not None]
+            if scores:
+                found["all"][name][way]["mean_of_pairs"] = sum(scores) / len(scores)
+    found["levels"] = {name: plain(level) for name, level in analysis.levels.items() if name != analysis.unit}
+    return found
+
+
+def as_json(report: Report, *, with_ratings: bool = True) -> dict[str, Any]:
+    study, analysis = report.study, report.analysis
+    kinds: dict[str, int] = {}
+    for difference in analysis.differences:
+        kinds[difference.kind] = kinds.get(difference.kind, 0) + 1
+    found = {
+        "title": study.title,
+        "scope": study.scope,
+        "summary": findings(analysis, report.options.half_width),
+        "remarks": [*cautions(study, analysis), *left_out(study)],
+        **figures_of(analysis),
+        "breakdowns": {
+            way: {
+                name: _headline(group.level) | {"spans": plain(group.spans)} for name, group in groups.items()
+            }
+            for way, groups in analysis.breakdowns.items()
+        },
+        "with_gold": [
+            {
+                "annotator": who,
+                "relation": relation,
+                **_headline(each.headline),
+                "spans": plain(each.spans.all),
+            }
+            for who, relation, each in analysis.with_gold
+        ],
+        "disagreements": kinds,
+        "methods": methods_paragraph(study, analysis),
+        "bootstrap": analysis.bootstrap._asdict(),
+    }
+    if analysis.assisted:
+        found["assisted"] = figures_of(analysis.assisted)
+    if report.options.with_text:
+        found["phrases"] = {each[0].phrase: len(each) for each in disputed_phrases(analysis)}
+    if with_ratings:
+        found["item_level"] = {
+            name: {
+                "columns": sheet.header,
+                "rows": [["" if cell is None else cell for cell in row] for row in sheet.rows],
+            }
+            for name, sheet in item_level(report).items()
+        }
+    return found
+
+
+def _headline(level: Level) -> dict[str, Any]:
+    return {"measure": level.measure, **plain(level.lead)}
+
+
+def as_csv(report: Report) -> bytes:
+    """One observation a row. The column `record` tells statistics from the ratings behind them."""
+    rows = ([record.get(name) for name in _TIDY] for record in _tidy(report))
+    return "".join(csv_lines(_TIDY, rows)).encode()
+
+
+def _tidy(report: Report) -> Iterator[dict[str, Cell]]:
+    analysis = report.analysis
+    yield from _statistics(analysis, "statistic")
+    for way, groups in analysis.breakdowns.items():
+        for name, group in groups.items():
+            place: dict[str, Cell] = {"record": "breakdown", way.replace(" ", "_"): name}
+            yield from _rows(group.level.lead, place | {"unit": analysis.unit})
+            yield from _rows(group.spans, place | {"unit": "span"}) if group.spans.by_label else ()
+    for who, relation, compared in analysis.with_gold:
+        place = {"record": relation, "annotator": who, "other_annotator": "gold"}
+        yield from _rows(compared.headline.lead, place | {"unit": compared.unit})
+        yield from _rows(compared.spans.all, place | {"unit": "span"}) if compared.spans.marked else ()
+    if analysis.assisted:
+        yield from _statistics(analysis.assisted, "assisted")
+    for each in disputed_phrases(analysis) if report.options.with_text else ():
+        yield {"record": "phrase", "n": len(each), "remark": each[0].phrase}
+    yield {"record": "methods", "remark": methods_paragraph(report.study, analysis)}
+    for name, sheet in item_level(report).items():
+        for row in sheet.rows:
+            if name == "ratings":
+                place = {"record": "rating", **dict(zip(_PLACE, row, strict=False))}
+                given = zip(sheet.header[len(_PLACE) :], row[len(_PLACE) :], strict=True)
+                yield from (
+                    place | {"label": label, "answer": answer}
+                    for label, answer in given
+                    if answer is not None
+                )
+            else:
+                columns = ("item", "annotator", "label", "ranges", "remark")
+                yield {"record": name.removesuffix("s"), **dict(zip(columns, row, strict=False))}
+
+
+def _statistics(analysis: Analysis, record: str) -> Iterator[dict[str, Cell]]:
+    levels: dict[str, Level | MarkLevel] = dict(analysis.levels)
+    levels |= {
+        unit: each
+        for unit, each in (("span", analysis.spans), ("relation", analysis.relations))
+        if each.marked
+    }
+    for unit, level in levels.items():
+        pairs = (
+            level.pairs if isinstance(level, MarkLevel) else {pair.annotators: pair for pair in level.pairs}
+        )
+        for (first, second), result in pairs.items():
+            yield from _rows(
+                result, {"record": record, "unit": unit, "annotator": first, "other_annotator": second}
+            )
+        yield from _rows(level.all, {"record": record, "unit": unit})
+
+
+def _rows(value: object, place: dict[str, Cell], path: tuple[str, ...] = ()) -> Iterator[dict[str, Cell]]:
+    """A row for every figure in a result, named by the path to it."""
+    if isinstance(value, Estimate | float):
+        found = value if isinstance(value, Estimate) else Estimate(value)
+        low, high = found.ci or (None, None)
+        figures = {
+            "value": found.value,
+            "ci_low": low,
+            "ci_high": high,
+            "remark": found.reason or found.caution,
+        }
+        yield {**place, "measure": "_".join(path), **figures}
+    elif isinstance(value, Result):
+        fields = msgspec.structs.asdict(value)
+        size = (
+            fields["first"] + fields["second"] if "matched" in fields else fields.get("items", place.get("n"))
+        )
+        for name, each in fields.items():
+            inner = place | {"n": size}
+            if not isinstance(each, dict):
+                yield from _rows(each, inner, (*path, name))
+                continue
+            for key, part in each.items():
+                if name in ("labels", "by_label", "averages"):
+                    yield from _rows(part, inner | {"label": key}, path)
+                elif name == "weighted_kappa":
+                    yield from _rows(part, inner, (key, name))
+                else:
+                    yield from _rows(part, inner | {"answer": key}, (name,))

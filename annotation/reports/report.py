@@ -1,0 +1,110 @@
+"""An agreement report: a study, its analysis, and the sections that tell of it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from annotation.agreement.analysis import Analysis
+from annotation.reports import label_sections, span_sections
+from annotation.reports.document import Block, Document, Heading, Paragraph, Section
+from annotation.reports.findings import cautions, findings, left_out
+from annotation.reports.methods import methods_paragraph, still_to_report
+from annotation.reports.options import Options
+from annotation.reports.study import Study
+
+_IN_R = """ratings <- read.csv("ratings.csv", check.names = FALSE, na.strings = "")
+label <- names(ratings)[ncol(ratings)]    # or any label's name
+wide <- tapply(ratings[[label]], ratings[c("item", "annotator")], as.character)
+both <- na.omit(wide[, 1:2])              # or any two annotators
+answers <- unique(c(both))
+shares <- prop.table(table(factor(both[, 1], answers), factor(both[, 2], answers)))
+chance <- sum(rowSums(shares) * colSums(shares))
+(sum(diag(shares)) - chance) / (1 - chance)"""
+
+
+@dataclass(frozen=True)
+class Report:
+    study: Study
+    analysis: Analysis
+    options: Options
+
+    @classmethod
+    def of(cls, study: Study, options: Options) -> "Report":
+        return cls(
+            study, Analysis(study.scheme, study.items, raters=study.raters, whole=study.whole), options
+        )
+
+    def sections(self, *names: str) -> Iterator[Section]:
+        """The named sections, or all, less those with nothing to say."""
+        analysis = self.analysis
+        parts: dict[str, tuple[str, Callable[[], list[Block]]]] = {
+            "summary": ("Summary", self._summary),
+            "confusion": ("Confusion matrices", lambda: label_sections.confusion(analysis)),
+            "pairs": ("Pair by pair", lambda: label_sections.pair_heat_map(analysis)),
+            "disagreements": (
+                "Disagreements",
+                lambda: span_sections.disagreements(analysis, with_text=self.options.with_text),
+            ),
+            "spans": ("Spans", lambda: span_sections.spans_and_relations(analysis)),
+            "measures": ("Other measures", lambda: label_sections.other_measures(analysis)),
+            "levels": ("Other levels", lambda: label_sections.other_levels(analysis)),
+            "breakdowns": ("Breakdowns", lambda: label_sections.breakdowns(analysis)),
+            "assisted": ("With suggestions", self._assisted),
+            "gold": ("Annotators and gold", lambda: label_sections.with_gold(analysis)),
+            "methods": ("Methods", self._methods),
+        }
+        for name in names or parts:
+            title, build = parts[name]
+            if blocks := build():
+                yield Section(title, blocks)
+
+    def document(self) -> Document:
+        scope = ", ".join(f"{way} “{name}”" for way, name in self.study.scope.items())
+        quotes = " It quotes notes." * (self.options.with_text and bool(self.analysis.spans.marked))
+        subtitle = f"Made on {date.today():%Y-%m-%d}{scope and ', for ' + scope}.{quotes}"
+        subtitle += " Its ratings carry note and patient ids." * self.options.with_ids
+        return Document(f"Agreement report: {self.study.title}", subtitle, list(self.sections()))
+
+    def _summary(self) -> list[Block]:
+        study, analysis = self.study, self.analysis
+        blocks: list[Block] = [Paragraph(text) for text in findings(analysis, self.options.half_width)]
+        blocks += [Paragraph(text, "warning") for text in cautions(study, analysis)]
+        if remarks := left_out(study):
+            blocks.append(Paragraph(" ".join(remarks), "muted"))
+        if analysis.lead.lead.items:
+            blocks += label_sections.forest_of(analysis)
+            blocks.append(label_sections.headline_table(analysis, analysis.unit, analysis.lead))
+            blocks += label_sections.averages_table(analysis.lead)
+        return blocks
+
+    def _assisted(self) -> list[Block]:
+        assisted = self.analysis.assisted
+        if assisted is None:
+            return []
+        why = "A model's suggestions pull annotators together, so this work is in none of the other figures."
+        return [
+            Paragraph(why, "muted"),
+            *(Paragraph(text) for text in findings(assisted, self.options.half_width)[:1]),
+            label_sections.headline_table(assisted, assisted.unit, assisted.lead, "With suggestions. "),
+        ]
+
+    def _methods(self) -> list[Block]:
+        paragraph = methods_paragraph(self.study, self.analysis)
+        if not paragraph:
+            return []
+        scale = (
+            "The words for levels of agreement are those of Landis and Koch (1977), and only a convention."
+        )
+        ratings = (
+            "Every download carries the ratings, a row for each item and annotator: "
+            "attached to the PDF, linked from "
+            "the HTML file, and as a sheet of the workbook. Saved as ratings.csv, "
+            "they give kappa in R like this."
+        )
+        return [
+            Paragraph(paragraph, "quote"),
+            Paragraph(f"{still_to_report(self.study)} {scale}", "muted"),
+            Heading("Checking the figures"),
+            Paragraph(ratings),
+            Paragraph(_IN_R, "code"),
+        ]

@@ -1,0 +1,145 @@
+"""Sites side by side, from the counts that each downloaded. Their tables are never summed."""
+
+from collections.abc import Sequence
+from math import isclose, isnan
+
+import msgspec
+import numpy as np
+
+from annotation.agreement import coefficients
+from annotation.agreement.results import KAPPA, Estimate
+from annotation.agreement.summary import Summary
+from annotation.errors import UserError
+from annotation.reports.document import (
+    Block,
+    Cell,
+    Document,
+    Paragraph,
+    Section,
+    Table,
+    count_cell,
+    figure_cell,
+    listed,
+    share_cell,
+)
+from annotation.reports.figures import Line, forest
+from annotation.text.naming import loose
+
+MOST_SITES = 4
+MOST_BYTES = 5_000_000
+_NOT_RATED = Estimate(None, reason="That site's scheme does not have this.")
+
+
+def read_counts(name: str, content: bytes) -> Summary:
+    if len(content) > MOST_BYTES:
+        raise UserError(f"{name} is over {MOST_BYTES // 10**6} MB, so it is not a file of counts.")
+    try:
+        summary = msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=Summary)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise UserError(
+            f"{name} is not a file of counts. Ask its site for the download “Counts alone”."
+        ) from None
+    coefficient = coefficients.kappa_of_table if summary.measure == KAPPA else coefficients.alpha_of_table
+    given = [label.agreement for label in summary.labels] + [each.f1 for each in summary.spans.values()]
+    given += [each.mean for each in summary.averages.values()]
+    sound = all(abs(number) <= 2 for each in given for number in (each.value or 0, *(each.ci or ())))
+    for label in summary.labels:
+        size, value = len(label.answers), label.agreement.value
+        if [len(row) for row in label.table] != [size] * size:
+            sound = False
+        elif size:
+            found = float(coefficient(np.array(label.table)))
+            sound &= isnan(found) if value is None else isclose(found, value, abs_tol=1e-6)
+    if not sound:
+        raise UserError(
+            f"The figures in {name} do not follow from its counts. Ask its site to download it again."
+        )
+    return summary
+
+
+def side_by_side(summaries: Sequence[Summary]) -> Document:
+    if not 2 <= len(summaries) <= MOST_SITES:
+        raise UserError(f"A side-by-side report takes the counts of 2 to {MOST_SITES} sites.")
+    names = [each.site or "Site" for each in summaries]
+    sites = {
+        f"{name} ({number})" if names.count(name) > 1 else name: summary
+        for number, (name, summary) in enumerate(zip(names, summaries, strict=True), 1)
+    }
+    labels = [{loose(label.name): label for label in each.labels} for each in summaries]
+    shown = {key: label.name for each in reversed(labels) for key, label in each.items()}
+    keys = list(dict.fromkeys(key for each in labels for key in each))
+    lines = [
+        (shown[key], [each[key].agreement if key in each else _NOT_RATED for each in labels]) for key in keys
+    ]
+    for group in dict.fromkeys(group for each in summaries for group in each.averages):
+        means = [each.averages[group].mean if group in each.averages else _NOT_RATED for each in summaries]
+        lines.append((f"Mean of {group}", means))
+    measures = listed(sorted({each.measure for each in summaries}))
+    plotted: list[Line] = [(name, dict(zip(sites, estimates, strict=True))) for name, estimates in lines]
+    for way in dict.fromkeys(way for each in summaries for way in each.spans):
+        lines.append(
+            (
+                f"Span F1, {way}",
+                [each.spans[way].f1 if way in each.spans else _NOT_RATED for each in summaries],
+            )
+        )
+
+    why = (
+        "Each site has its own figure, and its own interval from a bootstrap over its patients. "
+        "They are not pooled: "
+        "summing the tables of sites whose prevalences differ shows agreement where there is none."
+    )
+    blocks: list[Block] = [Paragraph(why)]
+    if len({(each.unit, each.measure) for each in summaries}) > 1:
+        blocks.append(
+            Paragraph(
+                "The sites differ in their unit or their measure, so compare them with care.", "warning"
+            )
+        )
+    if partly := [shown[key] for key in keys if not all(key in each for each in labels)]:
+        blocks.append(Paragraph(f"Not in every site's scheme: {listed(partly)}.", "warning"))
+    sizes = [
+        [
+            Cell(name),
+            Cell(each.unit),
+            *map(count_cell, (each.items, each.patients, each.annotators)),
+            Cell(each.measure),
+        ]
+        for name, each in sites.items()
+    ]
+    blocks += [
+        Table("", ["Site", "Unit", "Items", "Patients", "Annotators", "Measure"], sizes),
+        *forest("sites", "Agreement at each site.", measures, plotted),
+        Table(
+            "Agreement (95% CI)",
+            ["Label or question", *sites],
+            [[Cell(name), *map(figure_cell, each)] for name, each in lines],
+        ),
+    ]
+    shares = [
+        [
+            Cell(f"{label.name}: {answer}"),
+            Cell(name),
+            count_cell(label.items),
+            share_cell(_share(label.table, index)),
+        ]
+        for key in keys
+        for name, each in zip(sites, labels, strict=True)
+        if (label := each.get(key)) and label.items
+        for index, answer in enumerate(label.answers[:1] if len(label.answers) == 2 else label.answers)
+    ]
+    prevalence = Table(
+        "",
+        ["Answer", "Site", "Items", "Share of ratings"],
+        sorted(shares, key=lambda row: loose(row[0].text)),
+    )
+    return Document(
+        "Agreement, site by site",
+        listed(list(sites)),
+        [Section("Agreement", blocks), Section("Prevalence in the samples", [prevalence])],
+    )
+
+
+def _share(table: list[list[float]], index: int) -> float | None:
+    total = sum(map(sum, table))
+    return (sum(table[index]) + sum(row[index] for row in table)) / (2 * total) if total else None

@@ -1,0 +1,191 @@
+"""The agreement report's pages. NumPy and matplotlib are imported when one is first opened."""
+
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse
+
+from annotation.actions.reports import download_report, reveal_items
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.models import Batch
+from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, Options
+from annotation.reports.selection import MEASURED, Selection, visible_work
+from annotation.views.base import errors_on, page, project_view
+from annotation.views.behind import attachment, notes_behind
+
+# Each tab's title, its sections, and what it says when they are empty.
+TABS = {
+    "overview": ("Overview", ("summary", "confusion", "pairs", "disagreements"), ""),
+    "spans": ("Spans", ("spans",), "Nobody has marked a span on a shared item."),
+    "measures": ("More measures", ("measures", "levels"), "The annotators share no item."),
+    "breakdowns": (
+        "Breakdowns",
+        ("breakdowns", "assisted"),
+        "All this work is of one batch, site, stratum and guideline version.",
+    ),
+    "gold": (
+        "Against gold",
+        ("gold",),
+        "Once items are resolved, each annotator's work is compared with the result here.",
+    ),
+    "methods": ("Methods", ("methods",), "The annotators share no item."),
+}
+
+
+class FilterForm(forms.Form):
+    batch = forms.TypedChoiceField(required=False, coerce=int, empty_value=None)
+    site = forms.ChoiceField(required=False)
+    stratum = forms.ChoiceField(required=False)
+    guideline = forms.TypedChoiceField(
+        label="Guideline version", required=False, coerce=int, empty_value=None
+    )
+    half_width = forms.FloatField(
+        label="Wanted precision, ±",
+        required=False,
+        min_value=NARROWEST,
+        max_value=WIDEST,
+        widget=forms.NumberInput({"step": "0.01", "placeholder": HALF_WIDTH}),
+    )
+
+    def __init__(self, by: Actor, data: Any) -> None:
+        super().__init__(data)
+        work = visible_work(by).filter(independent__isnull=False)
+        batches = by.project.batches.order_by("pk").defer("recipe")
+        options: dict[str, list[tuple[Any, str]]] = {
+            "batch": [
+                (each.pk, each.name + " (pilot)" * (each.use == Batch.Use.PILOT))
+                for each in batches
+                if each.purpose in MEASURED or data.get("batch") == str(each.pk)
+            ]
+        }
+        columns = {
+            "site": "item__note__site",
+            "stratum": "entry__stratum",
+            "guideline": "independent__guideline_version__number",
+        }
+        for name, column in columns.items():
+            values = work.order_by(column).values_list(column, flat=True).distinct()
+            options[name] = [(value, str(value)) for value in values if value]
+        has_pilot = any(each.use == Batch.Use.PILOT for each in batches)
+        for name, choices in options.items():
+            field: Any = self.fields[name]
+            field.choices = [("", "All but pilots" if name == "batch" and has_pilot else "All"), *choices]
+            if len(choices) < 2 and not data.get(name) and not (name == "batch" and has_pilot):
+                del self.fields[name]
+
+    def chosen(self) -> tuple[Selection, float, dict[str, Any]]:
+        """The work to report on, the wanted half-width, and both as an address's query."""
+        if not self.is_valid():
+            name, errors = next(iter(self.errors.items()))
+            raise UserError(f"{self[name].label}: {errors[0]}")
+        query = {name: value for name, value in self.cleaned_data.items() if value}
+        filters = {name: value for name, value in query.items() if name != "half_width"}
+        return Selection(**filters), query.get("half_width", HALF_WIDTH), query
+
+
+class DownloadForm(forms.Form):
+    format = forms.ChoiceField(
+        choices=[(name, each[2]) for name, each in FORMATS.items()], initial="pdf", widget=forms.RadioSelect
+    )
+    pseudonyms = forms.BooleanField(
+        label="Replace annotators' and batches' names with numbers", required=False
+    )
+    with_text = forms.BooleanField(
+        label="Quote the phrases most disagreed on, which are note text", required=False
+    )
+    with_ids = forms.BooleanField(label="Give notes' and patients' own ids in the ratings", required=False)
+
+
+class SitesForm(forms.Form):
+    ours = forms.FileField(
+        label="First site's counts", required=False, help_text="Leave this empty to use this project's own."
+    )
+    theirs = forms.FileField(label="Second site's counts")
+
+
+def _frame(tab: str, form: FilterForm, query: dict[str, Any]) -> dict[str, Any]:
+    titles = {name: each[0] for name, each in TABS.items()} | {"sites": "Two sites", "download": "Download"}
+    tabs = [
+        (f"agreement_{name}".removesuffix("_overview"), title, name == tab) for name, title in titles.items()
+    ]
+    return {"tabs": tabs, "filters": form, "query": query}
+
+
+@project_view("researcher")
+def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpResponse:
+    from annotation.reports.recent import report_for
+    from annotation.reports.span_sections import disputed_phrases
+
+    form = FilterForm(by, request.GET)
+    selection, half_width, query = form.chosen()
+    found = report_for(by, selection, Options(with_text=True, half_width=half_width))
+    _, names, nothing = TABS[tab]
+    sections = list(found.sections(*names))
+    if key := request.GET.get("count"):
+        return notes_behind(request, by, next(filter(None, (each.behind(key) for each in sections)), None))
+    if name := request.GET.get("figure"):
+        figure = next((each for section in sections for each in section.figures if each.name == name), None)
+        if figure is None:
+            raise Http404
+        by.audit("downloaded agreement figure", figure=name)
+        if request.GET.get("image") == "svg":
+            return attachment(figure.draw("svg"), "image/svg+xml", f"{name}.svg")
+        return attachment(figure.draw("png"), "image/png", f"{name}.png")
+    if "disagreements" in names:
+        items = found.analysis.items
+        reveal_items(
+            by, {items[each.item].key for phrase in disputed_phrases(found.analysis) for each in phrase}
+        )
+    by.audit("read agreement report", tab=tab)
+    study = found.study
+    is_empty = not study.shared and not any(item.assisted or item.gold for item in study.items)
+    context = {"sections": sections, "nothing": nothing, "study": study, "is_empty": is_empty}
+    return page(request, by, "agreement/report.html", _frame(tab, form, query) | context)
+
+
+@project_view("researcher")
+def download(request: HttpRequest, by: Actor) -> HttpResponse:
+    filters = FilterForm(by, request.GET)
+    selection, half_width, query = filters.chosen()
+    form = DownloadForm(request.GET if "format" in request.GET else None)
+    if form.is_valid():
+        format = form.cleaned_data.pop("format")
+        options = Options(half_width=half_width, **form.cleaned_data)
+        content = download_report(by=by, selection=selection, options=options, format=format)
+        return attachment(content, FORMATS[format][0], f"{by.project.name} agreement.{FORMATS[format][1]}")
+    return page(request, by, "agreement/download.html", _frame("download", filters, query) | {"form": form})
+
+
+@project_view("researcher")
+def sites(request: HttpRequest, by: Actor) -> HttpResponse:
+    from annotation.reports.downloads import render_document
+    from annotation.reports.sites import MOST_BYTES, read_counts, side_by_side
+
+    filters = FilterForm(by, request.GET)
+    selection, _, query = filters.chosen()
+    form = SitesForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
+    document = None
+    if form.is_valid():
+        with errors_on(form):
+            files = [(each.name, each.read(MOST_BYTES + 1)) for each in form.cleaned_data.values() if each]
+            if len(files) == 1:
+                files.insert(
+                    0,
+                    (
+                        "This project",
+                        download_report(by=by, selection=selection, options=Options(), format="counts"),
+                    ),
+                )
+            document = side_by_side([read_counts(*each) for each in files])
+            by.audit("compared sites")
+            if (format := request.POST.get("format", "")) in ("pdf", "html", "xlsx"):
+                return attachment(
+                    render_document(document, format), FORMATS[format][0], f"agreement by site.{format}"
+                )
+    return page(
+        request,
+        by,
+        "agreement/sites.html",
+        _frame("sites", filters, query) | {"form": form, "document": document},
+    )
