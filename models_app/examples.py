@@ -25,6 +25,8 @@ def require_enough(training: Training) -> None:
     """Refuse unless at least one answer can be told from another."""
     target, total = training.target, len(training.examples)
     counts = _counts(training)
+    if total and not any(character.isalnum() for example in training.examples for character in example.text):
+        raise UserError("The training items hold no words to learn from.")
     if target.several:
         # Each answer is learned against its own absence.
         if any(min(count, total - count) >= FEWEST_EXAMPLES for count in counts.values()):
@@ -46,8 +48,6 @@ def require_enough(training: Training) -> None:
             f"There are too few examples to learn from: among the training items, {_listed(counts)}. "
             f"Annotate at least {needs}; {ADVISED_EXAMPLES} of each answer is a useful start."
         )
-    if not any(example.text.strip() for example in training.examples):
-        raise UserError("The training items have no text to learn from.")
 
 
 def shortfalls(training: Training) -> list[str]:

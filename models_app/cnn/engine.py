@@ -65,7 +65,7 @@ def fit(training: Training, settings: Settings, progress: Progress) -> NeuralMod
     settings = check(settings)
     require_enough(training)
     progress(0, "Reading the text")
-    words, vectors = _starting_vectors(training, settings, part_of(progress, 0, 0.2))
+    words, vectors = starting_vectors(training, settings, part_of(progress, 0, 0.2))
     vocabulary = Vocabulary(words, settings["preprocessing"], settings["length"])
     progress(0.2, "Starting TensorFlow")
     from models_app.cnn.head_start import give_head_start
@@ -89,7 +89,7 @@ def fit(training: Training, settings: Settings, progress: Progress) -> NeuralMod
     return NeuralModel(training.target, settings, words, weights)
 
 
-def _starting_vectors(training: Training, settings: Settings, progress: Progress) -> tuple[list[str], Floats]:
+def starting_vectors(training: Training, settings: Settings, progress: Progress) -> tuple[list[str], Floats]:
     random = np.random.default_rng(training.seed)
     splitter = Splitter(settings["preprocessing"])
     labelled = [splitter.words(example.text) for example in training.examples]

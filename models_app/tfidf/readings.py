@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotation.text.markup import Range
-from annotation.text.tokens import WordStream, fold
+from annotation.text.tokens import fold, words_of
 from models_app.engine import Settings
 from models_app.words import Memo, Splitter
 
@@ -25,6 +25,7 @@ Locator = Callable[[int, int], Range]
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _ASCII_SEPARATORS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _SEPARATORS = re.compile(r"[\W_]+")
+_WORD = re.compile(r"\S+")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
@@ -68,16 +69,16 @@ class Characters(Reading):
     name = "characters"
 
     def rewritten(self, text: str) -> str:
-        return WordStream(fold(text)).words
+        return f" {' '.join(words_of(text))} "
 
     def locator(self, text: str) -> Locator:
-        stream = WordStream(fold(text))
-
-        def locate(start: int, end: int) -> Range:
-            start, end = start + (stream.words[start] == " "), end - (stream.words[end - 1] == " ")
-            return (stream.offset(start), stream.offset(end - 1) + 1) if start < end else (0, 0)
-
-        return locate
+        # A space stands for no character: a start moves on to the next word, and an end back to the last.
+        starts, ends = [], [0, 0]
+        for word in _WORD.finditer(fold(text)):
+            starts += [word.start(), *range(*word.span())]
+            ends += [*range(word.start() + 1, word.end() + 1), word.end()]
+        starts += [len(text)] * 2
+        return lambda start, end: (starts[start], ends[min(end, len(ends) - 1)])
 
 
 class Joined(Reading):

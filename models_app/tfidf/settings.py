@@ -8,7 +8,7 @@ from models_app.setting import PREPROCESSING, Setting, completed
 
 SETTINGS = (
     PREPROCESSING,
-    Setting("word_ngrams", "Longest word n-gram", "integer", 2, "0 leaves words out.", 0, 4, group="Text"),
+    Setting("word_ngrams", "Longest word n-gram", "integer", 3, "0 leaves words out.", 0, 4, group="Text"),
     Setting(
         "character_ngrams",
         "Longest character n-gram",

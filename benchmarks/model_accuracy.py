@@ -1,0 +1,93 @@
+"""The learned models' accuracy: `python -m benchmarks.model_accuracy [PART ...]`.
+
+Parts: tfidf (the default), and the slower cnn, trec and sites.
+"""
+
+import argparse
+from collections import defaultdict
+from statistics import fmean, stdev
+
+import numpy as np
+
+from benchmarks.learning.corpora import SITE_GROUPS, T_STAGE, Split, patient_split, site_split, trec
+from benchmarks.learning.timing import timed
+from models_app.engine import Kind, Predictor, Probabilities, engine_for, silent
+from models_app.evaluation.decisions import combine
+from models_app.evaluation.measures import aucs
+from models_app.evaluation.metrics import weighted_auc
+
+# Defaults were chosen on the splits of seeds 0 to 3.
+SEEDS = range(10, 15)
+
+
+def trained(kind: Kind, split: Split, preset: str = "default") -> Predictor:
+    engine = engine_for(kind)
+    return engine.fit(split.training, engine.PRESETS[preset], silent)
+
+
+def show(name: str, values: list[float]) -> None:
+    each = " ".join(f"{value:.3f}" for value in values)
+    print(f"  {name:44} {fmean(values):.4f}  (SD {stdev(values):.3f}: {each})", flush=True)
+
+
+def tfidf() -> None:
+    print("T stage, weighted test AUC over five 75/25 patient splits")
+    for preset in ("default", "senders-lasso", "senders-logistic"):
+        for size in (None, 200):
+            splits = [patient_split(seed, size) for seed in SEEDS]
+            found = [
+                weighted_auc(each.truth, trained("tfidf", each, preset).predict(each.texts))
+                for each in splits
+            ]
+            show(f"TF-IDF {preset}, {len(splits[0].training.examples):,} reports", found)
+
+
+def each_and_mean(models: tuple[Predictor, Predictor], texts: list[str]) -> dict[str, Probabilities]:
+    linear, neural = (model.predict(texts) for model in models)
+    return {"TF-IDF": linear, "CNN": neural, "mean of both": combine([linear, neural], T_STAGE, "mean")}
+
+
+def cnn() -> None:
+    print("T stage, weighted test AUC over five 75/25 patient splits")
+    found = defaultdict(list)
+    for split in map(patient_split, SEEDS):
+        neural, seconds = timed(lambda split=split: trained("cnn", split))
+        print(f"  the CNN trained in {seconds:.0f} CPU seconds", flush=True)
+        for name, probabilities in each_and_mean((trained("tfidf", split), neural), split.texts).items():
+            found[name].append(weighted_auc(split.truth, probabilities))
+    for name, values in found.items():
+        show(name, values)
+
+
+def questions() -> None:
+    print("TREC, test accuracy over five seeds")
+    for kind in ("cnn", "tfidf"):
+        found = []
+        for split in map(trec, SEEDS):
+            given = trained(kind, split).predict(split.texts).argmax(axis=1)
+            found.append(float((given == split.truth.argmax(axis=1)).mean()))
+        show(kind, found)
+
+
+def sites() -> None:
+    print("T stage, macro AUC on organs that training never saw:", "; ".join(map(", ".join, SITE_GROUPS)))
+    found = defaultdict(list)
+    for split in map(site_split, SITE_GROUPS):
+        models = trained("tfidf", split), trained("cnn", split)
+        for name, probabilities in each_and_mean(models, split.texts).items():
+            found[name].append(float(aucs(split.truth, probabilities, np.ones((1, len(split.test)))).mean()))
+    for name, values in found.items():
+        show(name, values)
+
+
+def main() -> None:
+    parts = {"tfidf": tfidf, "cnn": cnn, "trec": questions, "sites": sites}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default="tfidf", choices=list(parts))
+    chosen = parser.parse_args().parts
+    for name in [chosen] if isinstance(chosen, str) else chosen:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
