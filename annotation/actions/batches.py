@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from django.db.models import F
 from django.utils import timezone
 
 from annotation.actions.handing_out import in_chunks, require_annotators
@@ -11,6 +12,7 @@ from annotation.actions.settling import settle
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.models import Assignment, Batch, Entry, Item, KeptPlace, Member, Note, Purpose, Resolution
+from annotation.progress.batches import unfillable
 from annotation.sampling.staffing import Staffing, Team, plan_teams
 from annotation.text.markup import Markup, Range
 from annotation.writing import write
@@ -172,13 +174,35 @@ def close_batch(*, by: Actor, batch: Batch, consensus: bool = False) -> None:
     batch.entries.filter(vacancies__gt=0).update(vacancies=0)
     KeptPlace.objects.filter(entry__batch=batch).delete()
     unfinished = Assignment.objects.filter(entry__batch=batch, state=Assignment.State.OPEN)
-    unfinished.filter(latest__isnull=False).update(state=Assignment.State.SUBMITTED)
     unfinished.update(state=Assignment.State.WITHDRAWN)
     batch.closed_at = batch.closed_at or timezone.now()
     batch.is_consensus = consensus
     batch.save(update_fields=["closed_at", "is_consensus"])
     settle_batch(by, batch)
     by.audit("opened consensus review" if consensus else "closed batch", batch=batch.pk)
+
+
+@write()
+def make_do(*, by: Actor, batch: Batch) -> int:
+    """Give up the places that nobody in the pool can take, so that those items can resolve."""
+    by.require("researcher")
+    list(batch.entries.filter(vacancies__gt=0).select_for_update(no_key=True).values_list("pk"))
+    short = unfillable(batch)
+    for missing in set(short.values()):
+        for some in in_chunks([pk for pk, places in short.items() if places == missing]):
+            fewer = {"wanted": F("wanted") - missing, "vacancies": F("vacancies") - missing}
+            Entry.objects.filter(pk__in=some).update(**fewer)
+            KeptPlace.objects.filter(entry_id__in=some).delete()
+    settle_batch(by, batch)
+    by.audit("gave up places", batch=batch.pk, places=sum(short.values()))
+    return len(short)
+
+
+@write()
+def waive_pass_mark(*, by: Actor, batch: Batch, member: Member) -> None:
+    by.require("researcher")
+    if batch.pool.filter(member=member, has_passed=False).update(has_passed=True):
+        by.audit("waived pass mark", batch=batch.pk, member=member.name)
 
 
 @write()

@@ -146,7 +146,7 @@ def _free_useless_places(batch: Batch) -> None:
 
 def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
     draft = {}
-    if entry.batch.purpose == Purpose.SECOND_LOOK:
+    if entry.batch.purpose == Purpose.SECOND_LOOK and not entry.batch.asks_about:
         access.reveal(by, [entry.item.note_id])
         own = Assignment.objects.filter(member=member, item_id=entry.item_id, latest__isnull=False)
         draft = (
@@ -157,8 +157,10 @@ def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
         assignment.state = State.OPEN
         assignment.save(update_fields=["state", "updated_at"])
         return assignment
+    is_unaided = entry.batch.purpose == Purpose.ASSISTED and entry.suggestions is None
+    purpose = Purpose.BLIND if is_unaided else entry.batch.purpose
     return Assignment.objects.create(
-        entry=entry, item_id=entry.item_id, member=member, purpose=entry.batch.purpose, draft=draft
+        entry=entry, item_id=entry.item_id, member=member, purpose=purpose, draft=draft
     )
 
 
@@ -254,10 +256,7 @@ def _release(by: Actor, rows: QuerySet[Assignment], to: Member | None) -> int:
     released = 0
     for some in in_chunks(entry_ids):
         entries = _locked(some)
-        these = rows.filter(entry_id__in=some, state=State.OPEN)
-        # Someone who reopened submitted work and then stopped still has that submission.
-        these.filter(latest__isnull=False).update(state=State.SUBMITTED)
-        these.update(state=State.WITHDRAWN)
+        rows.filter(entry_id__in=some, state=State.OPEN).update(state=State.WITHDRAWN)
         for entry in entries:
             vacancies = max(entry.wanted - _places_held(entry), 0)
             released += vacancies - entry.vacancies

@@ -2,10 +2,16 @@
 
 import random
 
+from django.db.models import OuterRef, QuerySet, Subquery
+
 from annotation.actions.handing_out import in_chunks
+from annotation.actions.jobs import start_job
 from annotation.actor import Actor
+from annotation.corpus.columns import meeting
 from annotation.errors import UserError
-from annotation.models import Batch, Patient, Split
+from annotation.models import Batch, Job, Note, Patient, Split
+from annotation.models.note import IN_ORDER
+from annotation.sampling.recipe import Condition
 from annotation.writing import write
 
 # The splits whose patients a batch of each use may hold. A pilot shapes the guideline, so it cannot test.
@@ -29,11 +35,31 @@ def reserve_for_batch(*, by: Actor, batch: Batch, validation_share: float, seed:
     free = [patient_id for patient_id, split in splits.items() if not split]
     random.Random(seed).shuffle(free)
     held_out = round(len(free) * validation_share) if batch.use == Batch.Use.TRAINING else 0
-    _reserve(by, free[:held_out], Split.VALIDATION)
-    _reserve(by, free[held_out:], Split.TEST if batch.use == Batch.Use.TEST else Split.TRAIN)
+    reserve(by=by, patient_ids=free[:held_out], split=Split.VALIDATION)
+    reserve(
+        by=by, patient_ids=free[held_out:], split=Split.TEST if batch.use == Batch.Use.TEST else Split.TRAIN
+    )
 
 
-def _reserve(by: Actor, patient_ids: list[int], split: str) -> int:
+def patients_meeting(by: Actor, condition: Condition, *, first_note_only: bool) -> QuerySet[Patient]:
+    notes = Note.objects.filter(meeting(condition), project=by.project)
+    if first_note_only:
+        theirs = Note.objects.filter(patient_id=OuterRef("patient_id"))
+        notes = notes.filter(pk=Subquery(theirs.order_by(*IN_ORDER).values("pk")[:1]))
+    return Patient.objects.filter(project=by.project, pk__in=notes.values("patient_id"))
+
+
+@write()
+def start_reserving(*, by: Actor, condition: Condition, first_note_only: bool, split: Split) -> Job:
+    by.require("researcher")
+    parameters = {"condition": condition.to_json(), "first_note_only": first_note_only, "split": split}
+    title = f"Reserve patients for {split.label.lower()} by {condition.column}"
+    return start_job(by=by, kind="reserve", title=title, parameters=parameters)
+
+
+@write()
+def reserve(*, by: Actor, patient_ids: list[int], split: str) -> int:
+    by.require("researcher")
     reserved = sum(
         Patient.objects.filter(pk__in=some, split="").update(split=split) for some in in_chunks(patient_ids)
     )

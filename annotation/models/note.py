@@ -2,6 +2,9 @@ import hashlib
 
 from django.db import models
 
+# A patient's notes: by date, then as they were imported.
+IN_ORDER = (models.F("date").asc(nulls_last=True), models.F("pk").asc())
+
 
 def text_hash(text: str) -> str:
     """Equal for texts that differ only in white space or letter case, as copies of a note do."""

@@ -19,6 +19,11 @@ class Standing(NamedTuple):
         return self.done >= self.total
 
     @property
+    def percent(self) -> str:
+        """Rounded down, so that a score under the pass mark never reads as equal to it."""
+        return "" if self.score is None else f"{int(self.score * 100 + 1e-9)}%"
+
+    @property
     def reaches_pass_mark(self) -> bool:
         return self.is_finished and (self.total == 0 or (self.score or 0) >= (self.pass_mark or 0))
 

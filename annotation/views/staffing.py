@@ -21,15 +21,14 @@ def annotators_field(label: str, **options: Any) -> "forms.ModelMultipleChoiceFi
     return forms.ModelMultipleChoiceField(
         Member.objects.none(),
         label=label,
-        widget=forms.CheckboxSelectMultiple,
+        widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"}),
         error_messages={"required": "Choose at least one annotator."},
         **options,
     )
 
 
-class StaffingForm(forms.Form):
+class AnnotatorsForm(forms.Form):
     annotators = annotators_field("Annotators")
-    per_item = forms.IntegerField(label="Annotators an item", min_value=1, max_value=50, initial=2)
 
     def __init__(self, by: Actor, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -38,6 +37,10 @@ class StaffingForm(forms.Form):
             if isinstance(field, forms.ModelMultipleChoiceField):
                 field.queryset = annotators_of(by)
         self.fields["annotators"].initial = annotators_of(by)
+
+
+class StaffingForm(AnnotatorsForm):
+    per_item = forms.IntegerField(label="Annotators an item", min_value=1, max_value=50, initial=2)
 
     def staffing(self) -> Staffing:
         chosen = self.cleaned_data

@@ -1,5 +1,7 @@
 """Short ways to make a batch and work through it."""
 
+from django.urls import reverse
+
 from annotation.actions.batches import Pick, create_batch
 from annotation.actions.handing_out import next_assignment
 from annotation.sampling.staffing import Staffing
@@ -28,3 +30,13 @@ def do_all(cast, who, markup=None, most=1000):
         cast.hand_in(who, assignment.item.note, markup or Markup())
         done.append(assignment.item_id)
     return done
+
+
+def url(cast, name, *arguments):
+    return reverse(name, args=[cast.project.pk, *arguments])
+
+
+def reloaded(cast):
+    """The cast, after a page has changed the project."""
+    cast.project.refresh_from_db()
+    return cast.project

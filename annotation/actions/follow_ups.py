@@ -1,0 +1,253 @@
+"""Batches that return to finished items: top-ups, second looks and practice."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import Q
+from msgspec.structs import replace
+
+from annotation import access
+from annotation.actions.batches import Pick, create_batch, free_name
+from annotation.actions.handing_out import entries_due_to, in_chunks
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.models import Assignment, Batch, Entry, Exposure, Item, Member, Purpose, Resolution, Split
+from annotation.sampling.staffing import Staffing, Team
+from annotation.text.markup import Markup
+from annotation.text.matching import Matcher
+from annotation.text.naming import Names
+from annotation.text.rollup import RollUp
+from annotation.text.scheme_editing import ancestors
+from annotation.writing import write
+
+_FIRST_ROUNDS = (Purpose.BLIND, Purpose.ASSISTED, Purpose.IMPORTED)
+
+
+@dataclass
+class Finished:
+    """An item whose annotators have all submitted."""
+
+    # Where it was first annotated, and by whom.
+    entry: Entry
+    annotators: list[int] = field(default_factory=list)
+    # Label or question id to the members who have looked for it.
+    reviewers: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    decided: Collection[str] = ()
+
+    def lacks(self, part_id: str) -> int:
+        """How many more people must review this, for it to have as many as the rest of the item."""
+        wanted = max(len(self.annotators), 1)
+        return 0 if part_id in self.decided else max(wanted - len(self.reviewers.get(part_id, ())), 0)
+
+
+def finished_items(by: Actor, batches: Collection[Batch]) -> list[Finished]:
+    current = RollUp(by.project.scheme).current
+    entries = Entry.objects.filter(batch__in=batches, batch__purpose__in=_FIRST_ROUNDS)
+    settled = access.resolutions(by).exclude(state=Resolution.State.WAITING)
+    settled = settled.filter(item_id__in=entries.values("item_id"))
+    decided = dict(settled.values_list("item_id", "decided__reviewed"))
+    found: dict[int, Finished] = {}
+    for entry in entries.select_related("item").defer("suggestions").order_by("pk"):
+        if entry.item_id in decided and entry.item_id not in found:
+            found[entry.item_id] = Finished(entry, decided=set(map(current, decided[entry.item_id] or ())))
+    work = Assignment.objects.filter(item_id__in=settled.values("item_id"), latest__isnull=False)
+    rows = work.exclude(purpose=Purpose.PRACTICE).order_by("pk")
+    for item_id, entry_id, member_id, reviewed in rows.values_list(
+        "item_id", "entry_id", "member_id", "latest__body__reviewed"
+    ):
+        if finished := found.get(item_id):
+            finished.annotators += [member_id] * (entry_id == finished.entry.pk)
+            for part_id in reviewed or ():
+                finished.reviewers[current(part_id)].add(member_id)
+    return list(found.values())
+
+
+def first_round_batches(by: Actor) -> list[Batch]:
+    batches = by.project.batches.filter(purpose__in=_FIRST_ROUNDS).defer("recipe").order_by("pk")
+    return [batch for batch in batches if not batch.asks_about]
+
+
+class _Teams:
+    """Gives an item back to those who annotated it where it can, and otherwise to the least busy."""
+
+    def __init__(self) -> None:
+        self._loads: Counter[int] = Counter()
+
+    def choose(self, finished: Finished, able: Iterable[int], size: int) -> Team:
+        order = sorted(able, key=lambda id: (id not in finished.annotators, self._loads[id], id))
+        self._loads.update(order[:size])
+        return Team(len(order[:size]), tuple(order[:size]))
+
+
+@write()
+def top_up(
+    *, by: Actor, part_ids: Sequence[str], batches: Collection[Batch], annotators: Collection[Member]
+) -> list[Batch]:
+    """Ask finished items about what they were never asked.
+
+    Each earlier batch gets its own top-up, so that a pilot's stays a pilot. Items that too few can still
+    annotate blind go as a second look, which reaches gold and stays out of kappa.
+    """
+    by.require("researcher")
+    if not set(part_ids) <= set(by.project.scheme.reviewable_ids()):
+        raise UserError("The scheme has changed since you opened this page. Reload it.")
+    pool = tuple(member.pk for member in annotators)
+    exposed = set(Exposure.objects.filter(member_id__in=pool).values_list("member_id", "note_id"))
+    teams = _Teams()
+    groups: dict[tuple[int, tuple[str, ...], Purpose], list[Pick]] = defaultdict(list)
+    for finished in finished_items(by, batches):
+        missing = tuple(id for id in part_ids if finished.lacks(id))
+        able = [id for id in pool if not any(id in finished.reviewers.get(part, ()) for part in missing)]
+        if not missing or not able:
+            continue
+        entry, size = finished.entry, min(max(map(finished.lacks, missing)), len(able))
+        blind = [id for id in able if (id, entry.item.note_id) not in exposed]
+        purpose = Purpose.BLIND if len(blind) >= size else Purpose.SECOND_LOOK
+        pick = Pick.of(entry.item)._replace(
+            stratum=entry.stratum,
+            inclusion_probability=entry.inclusion_probability,
+            team=teams.choose(finished, blind if purpose == Purpose.BLIND else able, size),
+        )
+        groups[entry.batch_id, missing, purpose].append(pick)
+    if not groups:
+        raise UserError("No finished item in those batches is left for these annotators to top up.")
+    sources, names = {batch.pk: batch for batch in batches}, Names(by.project.scheme)
+    return [
+        create_batch(
+            by=by,
+            name=free_name(by, f"{sources[batch_id]}, top-up"),
+            picks=picks,
+            staffing=Staffing(pool, 1, balanced=False),
+            purpose=purpose,
+            use=sources[batch_id].use,
+            drawn=sources[batch_id].drawn,
+            asks_about=missing,
+            description=f"“{sources[batch_id]}” again, only on {', '.join(map(names.of, missing))}."
+            + " Their annotators had seen each other's markup, so this is left out of kappa."
+            * (purpose == Purpose.SECOND_LOOK),
+        )
+        for (batch_id, missing, purpose), picks in groups.items()
+    ]
+
+
+def affected_items(
+    by: Actor, *, before_version: int, part_ids: Collection[str], phrases: Collection[str]
+) -> list[Finished]:
+    """Items last annotated under an earlier guideline, that have one of the labels or one of the phrases."""
+    made_here = [batch for batch in first_round_batches(by) if batch.purpose != Purpose.IMPORTED]
+    work = Assignment.objects.filter(item__project=by.project, latest__isnull=False)
+    work = work.exclude(purpose__in=(Purpose.PRACTICE, Purpose.IMPORTED))
+    earlier = Q(latest__guideline_version__number__lt=before_version)
+    seen_since = work.filter(~earlier, purpose=Purpose.SECOND_LOOK, entry__batch__asks_about=[])
+    due = set(work.filter(earlier).values_list("item_id", flat=True))
+    due.difference_update(seen_since.values_list("item_id", flat=True))
+    items = {each.entry.item_id: each for each in finished_items(by, made_here) if each.entry.item_id in due}
+    if not part_ids and not phrases:
+        return list(items.values())
+    touched = {
+        item_id
+        for some in in_chunks(list(items))
+        for item_id in (*_with_labels(by, some, part_ids), *_with_phrases(some, phrases))
+    }
+    return [each for item_id, each in items.items() if item_id in touched]
+
+
+def _with_labels(by: Actor, item_ids: list[int], part_ids: Collection[str]) -> Iterator[int]:
+    """Anyone's mark counts, also one that was rejected or negated: the new rule may bear on that."""
+    scheme = by.project.scheme
+    current = RollUp(scheme).current
+    wanted = set(part_ids).union(
+        label.id for label in scheme.labels if any(above.id in part_ids for above in ancestors(scheme, label))
+    )
+    work = access.assignments(by).filter(item_id__in=item_ids, latest__isnull=False)
+    results = access.resolutions(by).filter(item_id__in=item_ids)
+    bodies = (*work.values_list("item_id", "latest__body"), *results.values_list("item_id", "body"))
+    for item_id, body in bodies if part_ids else ():
+        markup = Markup.from_json(body)
+        if not wanted.isdisjoint((*(current(span.label) for span in markup.spans), *markup.answers)):
+            yield item_id
+
+
+def _with_phrases(item_ids: list[int], phrases: Collection[str]) -> Iterator[int]:
+    if phrases:
+        matcher = Matcher.for_phrases(phrases)
+        for pk, start, end, text in Item.objects.filter(pk__in=item_ids).values_list(
+            "pk", "start", "end", "note__text"
+        ):
+            if matcher.find(text[start:end]):
+                yield pk
+
+
+@write()
+def send_for_second_look(
+    *, by: Actor, items: Sequence[Finished], annotators: Collection[Member], reason: str
+) -> Batch:
+    by.require("researcher")
+    if not items:
+        raise UserError("No finished item is affected.")
+    pool, teams = tuple(member.pk for member in annotators), _Teams()
+    resolved = Resolution.objects.filter(state=Resolution.State.RESOLVED)
+    results = {
+        row.item_id: _without_sources(row.markup)
+        for some in in_chunks([each.entry.item_id for each in items])
+        for row in resolved.filter(item_id__in=some)
+    }
+    picks = [
+        Pick.of(each.entry.item)._replace(
+            reference=results.get(each.entry.item_id),
+            team=teams.choose(each, pool, max(len(each.annotators), 1)),
+        )
+        for each in items
+    ]
+    return create_batch(
+        by=by,
+        name=free_name(by, "Second look"),
+        picks=picks,
+        staffing=Staffing(pool, 1, balanced=False),
+        purpose=Purpose.SECOND_LOOK,
+        description=reason,
+    )
+
+
+@write()
+def start_practice(
+    *,
+    by: Actor,
+    trainees: Collection[Member],
+    size: int,
+    source: Batch | None = None,
+    pass_mark: float | None = None,
+) -> Batch:
+    """Uses resolved items that the trainees have not met and will not be given, and no test patient."""
+    rows = access.resolutions(by).filter(state=Resolution.State.RESOLVED)
+    rows = rows.exclude(item__note__patient__split=Split.TEST)
+    rows = rows.exclude(
+        item__note_id__in=Assignment.objects.filter(member__in=trainees).values("item__note_id")
+    )
+    for trainee in trainees:
+        rows = rows.exclude(item__note_id__in=entries_due_to(trainee).values("item__note_id"))
+    if source:
+        rows = rows.filter(item__entries__batch=source)
+    ids = list(rows.values_list("pk", flat=True))
+    if not ids:
+        raise UserError(
+            "There is no resolved item that is new to these annotators. Annotate a few yourself in a batch "
+            "of your own, or import gold, and then come back."
+        )
+    chosen = Resolution.objects.filter(pk__in=random.sample(ids, min(size, len(ids)))).select_related("item")
+    picks = [Pick.of(row.item)._replace(reference=_without_sources(row.markup)) for row in chosen]
+    return create_batch(
+        by=by,
+        name=free_name(by, "Practice"),
+        picks=picks,
+        staffing=Staffing(tuple(trainee.pk for trainee in trainees), len(trainees)),
+        purpose=Purpose.PRACTICE,
+        pass_mark=pass_mark,
+        description=f"{len(picks):,} resolved items at random. Practice never enters agreement or gold.",
+    )
+
+
+def _without_sources(markup: Markup) -> Markup:
+    return replace(markup, spans=tuple(replace(span, sources=()) for span in markup.spans))

@@ -1,0 +1,92 @@
+"""Editing the scheme without changing what earlier work means."""
+
+import json
+from typing import Any
+
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from msgspec.structs import replace
+
+from annotation.actions.versions import save_guideline, save_lexicon, save_scheme
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.scheme_file import SchemeFile
+from annotation.models import Assignment, Batch, Patient, Resolution, Submission
+from annotation.text import scheme_editing
+from annotation.text.guideline import Guideline
+from annotation.text.lexicon import Lexicon
+from annotation.text.scheme import Label, Part, Scheme
+from annotation.writing import write
+
+
+def ids_ever_used(by: Actor) -> list[str]:
+    """A new part never takes the id of a deleted one, which a model or an old gold set may still name."""
+    bodies = by.project.scheme_versions.values_list("body", flat=True)
+    return list({part["id"] for body in bodies for parts in body.values() for part in parts})
+
+
+def is_in_use(by: Actor, part: Part) -> bool:
+    """Whether any work, finished or not, marked it or looked for it."""
+    holders: list[tuple[QuerySet[Any], str]] = [
+        (Submission.objects.filter(assignment__item__project=by.project), "body"),
+        (Assignment.objects.filter(item__project=by.project), "draft"),
+        (Resolution.objects.filter(project=by.project), "decided"),
+        (Batch.objects.filter(project=by.project), "asks_about"),
+        (Patient.objects.filter(project=by.project), "answers"),
+    ]
+    # SQLite keeps JSON as it was written, with escapes, and PostgreSQL without them.
+    named = Q(stored__contains=json.dumps(part.id)) | Q(
+        stored__contains=json.dumps(part.id, ensure_ascii=False)
+    )
+    return any(rows.alias(stored=Cast(field, TextField())).filter(named).exists() for rows, field in holders)
+
+
+@write()
+def edit_scheme(*, by: Actor, scheme: Scheme, summary: str, based_on: int | None = None) -> None:
+    """Save an edited scheme, unless earlier work would lose its meaning."""
+    by.require("researcher")
+    edited = {part.id: part for part in scheme.parts()}
+    for old in by.project.scheme.parts():
+        new = edited.get(old.id)
+        loss = scheme_editing.lost_meaning(old, new) if new else "it can be retired but not deleted"
+        if loss and is_in_use(by, old):
+            raise UserError(f"Work has been done with “{old.name}”, so {loss}.")
+    save_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
+    lexicon = by.project.lexicon
+    terms = tuple(entry for entry in lexicon.terms if entry.target in edited)
+    if terms != lexicon.terms:
+        save_lexicon(by=by, lexicon=replace(lexicon, terms=terms), summary=summary)
+
+
+@write()
+def merge_labels(*, by: Actor, label: Label, into: Label, based_on: int | None = None) -> None:
+    """Stored markup keeps the old label, and is read as the new. Its phrases and passage move across."""
+    summary = f"Merged {label.name} into {into.name}"
+    scheme = scheme_editing.merged(by.project.scheme, label, into)
+    edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
+    lexicon, guideline = by.project.lexicon, by.project.guideline
+    terms = tuple(replace(t, target=into.id) if t.target == label.id else t for t in lexicon.terms)
+    save_lexicon(by=by, lexicon=replace(lexicon, terms=terms), summary=summary)
+    if passage := guideline.passages.get(label.id):
+        joined = f"{guideline.passages.get(into.id, '').rstrip()}\n\n{passage}".lstrip()
+        passages = {**guideline.passages, into.id: joined}
+        save_guideline(by=by, guideline=replace(guideline, passages=passages), summary=summary)
+
+
+@write()
+def adopt_scheme_file(*, by: Actor, file: SchemeFile, source: str, based_on: int | None = None) -> None:
+    """`file` was read onto the project's scheme. What it says replaces ours; what it omits stays."""
+    summary = f"Imported {source}"
+    edit_scheme(by=by, scheme=file.scheme, summary=summary, based_on=based_on)
+    guideline, lexicon = by.project.guideline, by.project.lexicon
+    combined = Guideline(
+        file.guideline.body or guideline.body,
+        guideline.passages | file.guideline.passages,
+        guideline.glossary | file.guideline.glossary,
+    )
+    save_guideline(by=by, guideline=combined, summary=summary)
+    replaced = {entry.target for entry in file.lexicon.terms}
+    kept = tuple(entry for entry in lexicon.terms if entry.target not in replaced)
+    templates = tuple(dict.fromkeys(lexicon.templates + file.lexicon.templates))
+    cues = tuple(dict.fromkeys(lexicon.cues + file.lexicon.cues))
+    save_lexicon(by=by, lexicon=Lexicon(kept + file.lexicon.terms, templates, cues), summary=summary)

@@ -1,0 +1,134 @@
+"""How far batches have come, and what stands in their way. These counts unblind nobody."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from statistics import median
+
+from django.db.models import Count, F, Q, QuerySet, Sum
+from django.utils import timezone
+
+from annotation.actions.handing_out import HOLDING, could_take
+from annotation.models import Assignment, Batch, Entry, Member, Project, Purpose
+from annotation.sampling.staffing import Team
+
+STALLED_AFTER = timedelta(days=3)
+State = Assignment.State
+
+
+@dataclass
+class Progress:
+    batch: Batch
+    items: int
+    wanted: int
+    submitted: int
+
+    @property
+    def state(self) -> str:
+        if self.batch.purpose == Purpose.IMPORTED:
+            return "Imported"
+        if self.batch.closed_at:
+            return "Consensus review" if self.batch.is_consensus else "Closed"
+        return "Done" if self.submitted >= self.wanted else "Open"
+
+    @property
+    def kind(self) -> str:
+        batch = self.batch
+        is_plain = batch.purpose in (Purpose.BLIND, Purpose.IMPORTED)
+        words = (batch.use, "" if is_plain else batch.purpose, "top-up" if batch.asks_about else "")
+        return ", ".join(filter(None, words)).replace("_", " ").capitalize()
+
+
+@dataclass
+class Person:
+    member: Member
+    submitted: int = 0
+    skipped: int = 0
+    open: int = 0
+    last_active: datetime | None = None
+    seconds: list[float] = field(default_factory=list)
+
+    @property
+    def pace(self) -> str:
+        """The median time an item, which a coffee break does not move."""
+        if not self.seconds:
+            return ""
+        minutes, seconds = divmod(round(median(self.seconds)), 60)
+        return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def progress_of(batches: Iterable[Batch]) -> list[Progress]:
+    batches = list(batches)
+    entries = Entry.objects.filter(batch__in=batches).values_list("batch_id")
+    sizes = {pk: rest for pk, *rest in entries.annotate(Count("pk"), Sum("wanted"))}
+    work = Assignment.objects.filter(entry__batch__in=batches, latest__isnull=False)
+    submitted = dict(work.values_list("entry__batch_id").annotate(Count("pk")))
+    return [Progress(batch, *sizes.get(batch.pk, (0, 0)), submitted.get(batch.pk, 0)) for batch in batches]
+
+
+def people_of(batches: Collection[Batch]) -> list[Person]:
+    """Everyone in these batches' pools, and anyone who has left but did some of the work."""
+    work = Assignment.objects.filter(entry__batch__in=batches).exclude(state=State.WITHDRAWN)
+    rows = list(work.values_list("member_id", "state", "seconds", "updated_at"))
+    involved = Q(pools__batch__in=batches) | Q(pk__in={row[0] for row in rows})
+    people = {member.pk: Person(member) for member in Member.objects.filter(involved).order_by("name")}
+    for member_id, state, seconds, updated_at in rows:
+        person = people[member_id]
+        setattr(person, state, getattr(person, state) + 1)
+        person.last_active = max(updated_at, person.last_active or updated_at)
+        if state == State.SUBMITTED and seconds:
+            person.seconds.append(seconds)
+    return list(people.values())
+
+
+def stalled(batch: Batch) -> QuerySet[Assignment]:
+    held = Assignment.objects.filter(entry__batch=batch, state=State.OPEN)
+    return held.filter(updated_at__lt=timezone.now() - STALLED_AFTER)
+
+
+def skipped_for_good(batch: Batch) -> QuerySet[Assignment]:
+    """Skips whose place nobody else was there to take."""
+    entries = batch.entries.alias(held=Count("assignments", filter=Q(assignments__state__in=HOLDING)))
+    short = entries.filter(wanted__gt=F("held") + F("vacancies"))
+    return Assignment.objects.filter(entry__in=short, state=State.SKIPPED)
+
+
+def unfillable(batch: Batch) -> dict[int, int]:
+    """Entry id to its vacancies that nobody in the pool can take, through leaving or through exposure."""
+    vacancies = dict(batch.entries.filter(vacancies__gt=0).values_list("pk", "vacancies"))
+    if not vacancies or batch.purpose == Purpose.PRACTICE:
+        return {}
+    takers: Counter[int] = Counter()
+    for member in batch.annotators.filter(is_active=True, is_annotator=True):
+        takers.update(could_take(member, batch).filter(vacancies__gt=0).values_list("pk", flat=True))
+    return {pk: vacant - takers[pk] for pk, vacant in vacancies.items() if vacant > takers[pk]}
+
+
+def lacking_adjudicator(project: Project, pool: Collection[int], teams: Iterable[Team]) -> int:
+    """How many items could end up with every adjudicator among their annotators."""
+    members = project.members.filter(is_active=True, is_adjudicator=True)
+    adjudicators = set(members.exclude(user=None, invitation=None).values_list("pk", flat=True))
+    return sum(
+        team.wanted > 1
+        and adjudicators <= set(pool).union(team.named)
+        and len(adjudicators.difference(team.named)) <= team.wanted - len(team.named)
+        for team in teams
+    )
+
+
+def lacking_adjudicator_in(batch: Batch) -> int:
+    if batch.is_consensus or batch.purpose in (Purpose.PRACTICE, Purpose.IMPORTED):
+        return 0
+    named: dict[int, list[int]] = defaultdict(list)
+    held = Assignment.objects.filter(entry__batch=batch, state__in=HOLDING).values_list(
+        "entry_id", "member_id"
+    )
+    kept = batch.entries.filter(kept_places__isnull=False).values_list("pk", "kept_places__member_id")
+    for entry_id, member_id in (*held, *kept):
+        named[entry_id].append(member_id)
+    entries = batch.entries.values_list("pk", "wanted")
+    pool = list(batch.annotators.values_list("pk", flat=True))
+    return lacking_adjudicator(
+        batch.project, pool, (Team(wanted, tuple(named[pk])) for pk, wanted in entries)
+    )

@@ -1,0 +1,53 @@
+"""How a batch is drawn: enough to report the draw, and to repeat it."""
+
+from typing import Literal
+
+from annotation.text.markup import Record
+
+Comparison = Literal["is", "is not", "contains", "is at least", "is at most"]
+
+
+class Condition(Record, frozen=True):
+    """A test of a note's date, type, site, patient or imported column."""
+
+    column: str
+    comparison: Comparison = "is"
+    value: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.comparison} “{self.value}”"
+
+
+class Stratum(Record, frozen=True):
+    name: str
+    kind: Literal["lexicon", "phrase", "column", "ids", "rest"] = "rest"
+    # None takes all that there are.
+    size: int | None = None
+    # Label or question ids. A coarse label stands for those under it.
+    targets: tuple[str, ...] = ()
+    # Phrases or templates; or, for a hand-picked stratum, note ids.
+    phrases: tuple[str, ...] = ()
+    condition: Condition | None = None
+
+
+class Recipe(Record, frozen=True):
+    # A note belongs to the first stratum that it fits.
+    strata: tuple[Stratum, ...]
+    seed: int = 1
+    one_per_patient: bool = True
+    # What earlier batches rule out.
+    leave_out: Literal["patients", "items", "nothing"] = "patients"
+    leave_out_duplicates: bool = False
+    # With key terms, or a lexicon's targets to give them, the items are the sentences that hold one.
+    key_terms: tuple[str, ...] = ()
+    key_targets: tuple[str, ...] = ()
+    use: Literal["", "pilot", "training", "test"] = ""
+    validation_share: float = 0.2
+
+    @property
+    def is_of_sentences(self) -> bool:
+        return bool(self.key_terms or self.key_targets)
+
+    @property
+    def is_hand_picked(self) -> bool:
+        return any(stratum.kind == "ids" for stratum in self.strata)

@@ -1,0 +1,142 @@
+"""The list of batches, and running one."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from annotation.actions import batches as actions
+from annotation.actions.handing_out import join_pool, offer_again, release_work_of
+from annotation.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.spreadsheets import csv_lines
+from annotation.models import Assignment, Batch, Draw, Member, Purpose
+from annotation.progress import batches as progress
+from annotation.progress.practice import standing_of
+from annotation.sampling.describing import staffing_in_words
+from annotation.sampling.staffing import Staffing
+from annotation.text.naming import Names
+from annotation.views.base import page, project_view
+from annotation.views.staffing import annotators_of
+from annotation.views.study.sampling import counts_of, readiness
+
+
+@project_view("researcher")
+def batches(request: HttpRequest, by: Actor) -> HttpResponse:
+    rows = progress.progress_of(by.project.batches.defer("recipe").order_by("-pk"))
+    return page(request, by, "study/batches.html", {"rows": rows, **readiness(by)})
+
+
+@project_view("researcher")
+def batch(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponse:
+    batch = get_object_or_404(by.project.batches, pk=batch_id)
+    (row,) = progress.progress_of([batch])
+    pool = list(batch.annotators.all())
+    context: dict[str, Any] = {
+        "batch": batch,
+        "row": row,
+        "is_open": batch.closed_at is None and batch.purpose != Purpose.IMPORTED,
+        "people": progress.people_of([batch]),
+        "pool": pool,
+        "annotators": annotators_of(by),
+        "outsiders": annotators_of(by).exclude(pools__batch=batch),
+        "asks_about": [Names(by.project.scheme).of(id) for id in batch.asks_about],
+        "lacking_adjudicator": progress.lacking_adjudicator_in(batch),
+    }
+    if context["is_open"]:
+        context |= obstacles_of(batch)
+    if draw := Draw.objects.filter(batch=batch).first():
+        staffing = staffing_in_words(Staffing.from_json(draw.staffing), row.items)
+        context |= {"draw": draw, "staffing": staffing, **counts_of(by, draw)}
+    if batch.purpose == Purpose.PRACTICE:
+        context["standings"] = [
+            (seat, standing_of(seat.member, batch, by.project.scheme))
+            for seat in batch.pool.select_related("member").order_by("member__name")
+        ]
+    return page(request, by, "study/batch.html", context)
+
+
+def obstacles_of(batch: Batch) -> dict[str, int]:
+    is_practice = batch.purpose == Purpose.PRACTICE
+    return {
+        "unfillable": len(progress.unfillable(batch)),
+        "stalled": 0 if is_practice else progress.stalled(batch).count(),
+        "skipped": 0 if is_practice else progress.skipped_for_good(batch).count(),
+    }
+
+
+@require_POST
+@project_view("researcher")
+def batch_change(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponse:
+    batch = get_object_or_404(by.project.batches, pk=batch_id)
+    try:
+        messages.success(request, _change(request, by, batch))
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("batch", by.project.pk, batch.pk) if batch.pk else redirect("batches", by.project.pk)
+
+
+def _change(request: HttpRequest, by: Actor, batch: Batch) -> str:
+    def chosen(field: str) -> Member | None:
+        id = request.POST.get(field, "")
+        return get_object_or_404(by.project.members, pk=id) if id.isdecimal() else None
+
+    change, member, heir = request.POST.get("change"), chosen("member"), chosen("to")
+    work = Assignment.objects.filter(entry__batch=batch)
+    unfinished = {
+        "stalled": progress.stalled(batch),
+        "skipped": progress.skipped_for_good(batch),
+        "take_back": work.filter(member=member, state=Assignment.State.OPEN),
+    }
+    if change in unfinished:
+        ids = list(unfinished[change].values_list("pk", flat=True))
+        places = offer_again(by=by, assignment_ids=ids, to=heir)
+        return f"{places:,} item{' is' if places == 1 else 's are'} on offer to {heir or 'the pool'}."
+    if change in ("close", "consensus"):
+        actions.close_batch(by=by, batch=batch, consensus=change == "consensus")
+        return f"{batch} is closed, and its kappa is fixed."
+    if change == "make_do":
+        return f"{actions.make_do(by=by, batch=batch):,} of the items will go on with fewer annotators."
+    if change == "delete":
+        actions.delete_batch(by=by, batch=batch)
+        return f"{batch} is deleted."
+    if member and change == "join":
+        join_pool(by=by, batch=batch, member=member)
+        return f"{member} has joined the batch, and can take any place that is not kept for someone else."
+    if member and change == "leave":
+        if heir == member:
+            raise UserError("Choose someone else to take over the work.")
+        release_work_of(by=by, member=member, batch=batch, to=heir)
+        return (
+            f"{member} has left the batch. Their submitted work stays; the rest goes to {heir or 'the pool'}."
+        )
+    if member and change == "waive":
+        actions.waive_pass_mark(by=by, batch=batch, member=member)
+        return f"{member} can go on to other batches."
+    raise Http404
+
+
+@project_view("researcher")
+def batch_items(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponseBase:
+    """The sample as a table, with the weights that an analysis elsewhere needs."""
+    batch = get_object_or_404(by.project.batches, pk=batch_id)
+    by.audit("exported batch list", batch=batch.pk)
+    columns = {
+        "note_id": "item__note__key",
+        "patient_id": "item__note__patient__key",
+        "start": "item__start",
+        "end": "item__end",
+        "stratum": "stratum",
+        "inclusion_probability": "inclusion_probability",
+        "annotators": "wanted",
+        "split": "item__note__patient__split",
+    }
+    rows = list(batch.entries.order_by("pk").values_list(*columns.values()))
+    return StreamingHttpResponse(
+        csv_lines(list(columns), rows),
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": content_disposition_header(True, f"batch-{batch.pk}.csv")},
+    )

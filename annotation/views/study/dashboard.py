@@ -1,0 +1,41 @@
+"""Progress by batch and person, the backlog, and agreement over time. It reads work, never the corpus."""
+
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse
+
+from annotation import access
+from annotation.actions.handing_out import entries_due_to
+from annotation.actions.inquiries import answerable
+from annotation.actor import Actor
+from annotation.models import Purpose, Resolution, Submission
+from annotation.progress.batches import people_of, progress_of
+from annotation.progress.trend_plot import plot
+from annotation.reports.trend import agreement_over_time
+from annotation.views.base import page, project_view
+from annotation.views.study.batches import obstacles_of
+
+
+@project_view("researcher")
+def dashboard(request: HttpRequest, by: Actor) -> HttpResponse:
+    batches = list(by.project.batches.exclude(purpose=Purpose.IMPORTED).defer("recipe").order_by("-pk"))
+    real = [batch for batch in batches if batch.purpose != Purpose.PRACTICE]
+    rows = progress_of(batches)
+    disputed = access.resolutions(by).filter(state=Resolution.State.DISPUTED)
+    disputed = disputed.exclude(item__note_id__in=entries_due_to(by.member).values("item__note_id"))
+    handed_in = Submission.objects.filter(assignment__item_id__in=disputed.values("item_id"))
+    waiting_since = handed_in.values("assignment__item_id").annotate(last=Max("created_at")).order_by("last")
+    points = agreement_over_time(by)
+    versions = by.project.guideline_versions.order_by("number").values_list("number", "created_at")
+    context = {
+        "rows": rows,
+        "submitted": sum(row.submitted for row in rows if row.batch in real),
+        "left": sum(row.wanted - row.submitted for row in rows if row.batch in real and row.state == "Open"),
+        "backlog": disputed.count(),
+        "oldest": waiting_since.values_list("last", flat=True).first(),
+        "questions": answerable(by).filter(answered_at=None).count(),
+        "held_up": [batch for batch in real if not batch.closed_at and any(obstacles_of(batch).values())],
+        "people": people_of(real),
+        "points": points,
+        "plot": plot(points, list(versions)),
+    }
+    return page(request, by, "study/dashboard.html", context)
