@@ -46,6 +46,9 @@ class Dropped(NamedTuple):
     cause: Literal["exclusion", "template", "longer phrase"]
     by: str
 
+    def verdict(self) -> str:
+        return f"Does not count: overruled by the {self.cause} “{self.by}”"
+
 
 @dataclass(frozen=True, slots=True)
 class _Entry:

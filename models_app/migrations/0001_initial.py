@@ -160,6 +160,33 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Proposal',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('phrase', 'Phrase'), ('exclusion', 'Exclusion'), ('neighbour', 'Neighbour')], max_length=10)),
+                ('target', models.TextField()),
+                ('answer', models.TextField(blank=True)),
+                ('phrase', models.TextField()),
+                ('helps', models.PositiveIntegerField()),
+                ('harms', models.PositiveIntegerField(default=0)),
+                ('like', models.TextField(blank=True)),
+                ('similarity', models.FloatField(null=True)),
+                ('state', models.CharField(choices=[('open', 'Open'), ('accepted', 'Accepted'), ('dismissed', 'Dismissed')], default='open', max_length=10)),
+                ('gold_set', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='proposals', to='annotation.goldset')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ProposalEvidence',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('start', models.PositiveIntegerField()),
+                ('end', models.PositiveIntegerField()),
+                ('is_against', models.BooleanField(default=False)),
+                ('note', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotation.note')),
+                ('proposal', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='evidence', to='models_app.proposal')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Tuning',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),

@@ -7,6 +7,8 @@ from models_app.models.model import Model as Model
 from models_app.models.piece import Piece as Piece
 from models_app.models.prediction import PatientPrediction as PatientPrediction
 from models_app.models.prediction import Prediction as Prediction
+from models_app.models.proposal import Proposal as Proposal
+from models_app.models.proposal import ProposalEvidence as ProposalEvidence
 from models_app.models.schedule import FreezeSchedule as FreezeSchedule
 from models_app.models.tuning import Trial as Trial
 from models_app.models.tuning import Tuning as Tuning

@@ -43,6 +43,12 @@ class Answerer:
         votes = votes or Counter([self._default] if self._default else answers)
         return [votes[answer] / votes.total() for answer in answers]
 
+    def decide(self, mentions: Iterable[Mention]) -> list[str]:
+        shares = dict(zip(self.target.answers, self.shares(mentions), strict=True))
+        if self.target.several:
+            return [answer for answer, share in shares.items() if share]
+        return [max(shares, key=shares.__getitem__)]
+
 
 def default_answer(target: Target, examples: Iterable[Example]) -> str:
     """What to answer when nothing is found: no, if that is an answer, or else the commonest."""

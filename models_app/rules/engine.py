@@ -84,9 +84,9 @@ class RulePredictor:
                 reason = f"{AXIS_WORDS[modifier.axis].capitalize()}. Rule: {modifier.rule}"
                 evidence.append(Evidence(*modifier.cue, answer, weight, "cue", reason))
                 evidence.append(Evidence(*modifier.scope, answer, 0.0, "scope", reason))
-        for hit, cause, by in self._reader.matcher.trace(text)[1]:
-            if hit.target in self._answerer.sources and cause != "longer phrase":
-                reason = f"Does not count: overruled by the {cause} “{by}”. Lexicon entry: {hit.phrase}"
+        for dropped in self._reader.matcher.trace(text)[1]:
+            if (hit := dropped.hit).target in self._answerer.sources and dropped.cause != "longer phrase":
+                reason = f"{dropped.verdict()}. Lexicon entry: {hit.phrase}"
                 evidence.append(
                     Evidence(hit.start, hit.end, self._answerer.answer_of(hit), 0.0, "term", reason)
                 )

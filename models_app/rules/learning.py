@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple
 from annotation.text.lexicon import Lexicon
 from annotation.text.matching import Hit, phrase_key
 from annotation.text.tokens import words_of
-from models_app.engine import Example, Progress, Target, Training
-from models_app.rules.answers import Answerer, default_answer
+from models_app.engine import Example, Progress, Training
+from models_app.rules.answers import Answerer, default_answer, yes_answer
 from models_app.rules.reader import Reader
 from models_app.rules.settings import RuleSettings
 
@@ -159,11 +159,7 @@ def _telling(training: Training) -> Iterator[tuple[str, str, str]]:
             share = sum(answer in example.answers for example in training.examples) / len(training.examples)
             likely = (gram for gram in merit if counts[gram] / overall[gram] > share + (1 - share) / 3)
             for gram in sorted(likely, key=lambda gram: (-merit[gram], gram))[:_CANDIDATES_AN_ANSWER]:
-                yield _list_for(target), "" if target.labels else answer, gram
-
-
-def _list_for(target: Target) -> str:
-    return target.labels[0] if len(target.labels) == 1 else target.id
+                yield target.id, "" if answer == yes_answer(target) else answer, gram
 
 
 def _covering(

@@ -29,7 +29,7 @@ class Mention(NamedTuple):
         if not self.counts:
             return "Does not count: no cue affirms it"
         if not self.modifiers:
-            return "Counts: no cue applies"
+            return "Counts"
         return f"Counts: {' and '.join(AXIS_WORDS[modifier.axis] for modifier in self.modifiers)}"
 
 

@@ -1,0 +1,29 @@
+"""Excerpts of notes on the lexicon's pages, and the record that showing them leaves."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.models import AuditEntry
+from annotation.writing import write
+from models_app.rules.excerpts import Piece
+
+
+class Excerpt(NamedTuple):
+    pieces: list[Piece]
+    why: str
+    # None for text that the member typed.
+    note_id: int | None = None
+    note_key: str = ""
+    # The label or answer, where the page does not already say.
+    name: str = ""
+
+
+@write()
+def record_showing(by: Actor, excerpts: Iterable[Excerpt], action: str) -> None:
+    """An excerpt shows gold or a rule's verdict, so it is an exposure as well as a read."""
+    note_ids = sorted({excerpt.note_id for excerpt in excerpts if excerpt.note_id})
+    access.reveal(by, note_ids)
+    reads = [by.audit_entry("read note", note_id=note_id, excerpt=True) for note_id in note_ids]
+    AuditEntry.objects.bulk_create([by.audit_entry(action), *reads])

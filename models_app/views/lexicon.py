@@ -1,0 +1,189 @@
+"""The lexicon's pages. The workbench is imported on use, since it brings NumPy with it."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+from msgspec.structs import asdict, replace
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import NotAllowed
+from annotation.models import LexiconVersion
+from annotation.text.lexicon import Lexicon, Terms
+from annotation.views.base import errors_on, page, project_view
+from models_app.actions.lexicon import restore_lexicon, save_templates_and_cues, save_terms
+from models_app.rules.cues import built_in_cues
+from models_app.rules.excerpts import list_name, marks
+from models_app.rules.reader import Reader
+from models_app.rules.settings import AXIS_WORDS, PRESETS, RuleSettings
+from models_app.views.lexicon_forms import CueForms, TemplatesForm, TermsForm, TrialForm, cues_of
+
+_SAVED = "The lexicon is saved. A rule model takes it up when it is next trained."
+MOST_VERSIONS_SHOWN = 50
+MOST_DECISIONS_LISTED = 200
+
+
+@project_view("researcher")
+def lexicon(request: HttpRequest, by: Actor) -> HttpResponse:
+    from models_app.lexicon.workbench import Workbench
+
+    saved = by.project.lexicon
+    lists = [
+        {
+            "name": list_name(by.project.scheme, *key),
+            "terms": saved.terms_for(*key),
+            "url": _terms_url(by, *key),
+        }
+        for key in _list_keys(by)
+    ]
+    trial = Workbench(by, saved).trial() if saved.terms else None
+    return page(request, by, "lexicon/lists.html", {"lists": lists, "trial": trial})
+
+
+@project_view("researcher")
+def terms(request: HttpRequest, by: Actor) -> HttpResponse:
+    key = (request.GET.get("target", ""), request.GET.get("answer", ""))
+    if key not in _list_keys(by):
+        raise Http404
+    saved = by.project.lexicon
+    form = TermsForm(request.POST or None, saved.terms_for(*key), _number(by))
+    if form.is_valid() and "save" in request.POST:
+        with errors_on(form):
+            save_terms(by=by, terms=form.terms(), based_on=form.cleaned_data["based_on"])
+            messages.success(request, _SAVED)
+            return redirect(_terms_url(by, *key))
+    focus = form.terms() if form.is_valid() else saved.terms_for(*key)
+    context = {"name": list_name(by.project.scheme, *key)}
+    return _bench(request, by, "lexicon/terms.html", form, saved.with_terms(focus), focus, context)
+
+
+@project_view("researcher")
+def templates_and_cues(request: HttpRequest, by: Actor) -> HttpResponse:
+    draft = by.project.lexicon
+    form = TemplatesForm(request.POST or None, draft, _number(by))
+    cue_forms = CueForms(request.POST or None, initial=[asdict(cue) for cue in draft.cues], prefix="cues")
+    if form.is_valid() and not cue_forms.is_valid():
+        form.add_error(None, "A cue can have at most 100 characters, and a project at most 1,000 cues.")
+    if form.is_valid():
+        draft = replace(draft, templates=form.cleaned_data["templates"], cues=cues_of(cue_forms))
+        if "save" in request.POST:
+            with errors_on(form):
+                based_on = form.cleaned_data["based_on"]
+                save_templates_and_cues(by=by, templates=draft.templates, cues=draft.cues, based_on=based_on)
+                messages.success(request, _SAVED)
+                return redirect("lexicon_cues", by.project.pk)
+    cues = built_in_cues()
+    rules = [(rule, ", ".join(AXIS_WORDS[axis] for axis in rule.axes)) for rule in cues.rules]
+    context = {"cue_forms": cue_forms, "built_in": cues, "rules": rules}
+    return _bench(request, by, "lexicon/cues.html", form, draft, None, context)
+
+
+@project_view("researcher")
+def note(request: HttpRequest, by: Actor, note_id: int) -> HttpResponse:
+    from models_app.lexicon.material import showable_notes
+    from models_app.lexicon.workbench import explained
+
+    get_object_or_404(access.notes(by).only("pk"), pk=note_id)
+    if not showable_notes(by).filter(pk=note_id).exists():
+        raise NotAllowed(
+            "This note is not shown here: either you have it to annotate, or it is held out for validation "
+            "or testing, and rules that were fitted to it would score too well."
+        )
+    access.reveal(by, [note_id])
+    shown = access.read_note(by, note_id)
+    preset = request.GET.get("preset", "")
+    reader = Reader(by.project.lexicon, RuleSettings.of(PRESETS.get(preset, {})))
+    overruled = [one for one in reader.matcher.trace(shown.text)[1] if one.cause != "longer phrase"]
+    context = {
+        "note": shown,
+        "marks": marks(shown.text, reader.mentions(shown.text), overruled, by.project.scheme),
+        "decisions": explained(reader, shown.text, by)[:MOST_DECISIONS_LISTED],
+    }
+    return page(request, by, "lexicon/note.html", context)
+
+
+@project_view("researcher")
+def versions(request: HttpRequest, by: Actor) -> HttpResponse:
+    rows = LexiconVersion.objects.filter(project=by.project).select_related("author").order_by("-number")
+    newest = list(rows[: MOST_VERSIONS_SHOWN + 1])
+    entries = [dict.fromkeys(_entries(by, version.lexicon)) for version in newest] + [{}]
+    history = [
+        {
+            "version": version,
+            "added": [entry for entry in now if entry not in before],
+            "removed": [entry for entry in before if entry not in now],
+        }
+        for version, now, before in zip(newest[:MOST_VERSIONS_SHOWN], entries, entries[1:], strict=False)
+    ]
+    return page(request, by, "lexicon/versions.html", {"history": history, "current": _number(by)})
+
+
+@require_POST
+@project_view("researcher")
+def restore(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    version = get_object_or_404(LexiconVersion, project=by.project, pk=version_id)
+    form = TrialForm(request.POST)
+    restore_lexicon(by=by, version=version, based_on=form.cleaned_data["based_on"] if form.is_valid() else 0)
+    messages.success(request, _SAVED)
+    return redirect("lexicon_versions", by.project.pk)
+
+
+def _bench(
+    request: HttpRequest,
+    by: Actor,
+    template: str,
+    form: TrialForm,
+    draft: Lexicon,
+    focus: Terms | None,
+    context: dict[str, Any],
+) -> HttpResponse:
+    """The whole page, or only its results when the page's script asks while someone types."""
+    from models_app.lexicon.workbench import Workbench
+
+    typed = form.cleaned_data if form.is_valid() else {}
+    preset, trial = typed.get("preset") or "default", None
+    if not form.errors:
+        bench = Workbench(by, draft, preset)
+        trial = bench.trial(focus, own_text=typed.get("own_text", ""), wide="wide" in request.POST)
+    context |= {"form": form, "trial": trial, "preset": preset, "has_own_text": bool(typed.get("own_text"))}
+    return page(request, by, "lexicon/trial.html" if "live" in request.POST else template, context)
+
+
+def _number(by: Actor) -> int:
+    return by.project.lexicon_version.number if by.project.lexicon_version else 0
+
+
+def _list_keys(by: Actor) -> list[tuple[str, str]]:
+    """A list for each label and each answer, and any other that the lexicon has."""
+    scheme = by.project.scheme
+    keys = [(label.id, "") for label in scheme.markable_labels()]
+    for question in scheme.open_questions():
+        answers = ("",) if question.kind == "yes_no" else question.answers
+        keys += [(question.id, answer) for answer in answers]
+    return list(dict.fromkeys([*keys, *((terms.target, terms.answer) for terms in by.project.lexicon.terms)]))
+
+
+def _terms_url(by: Actor, target: str, answer: str) -> str:
+    query = {"target": target, "answer": answer} if answer else {"target": target}
+    return f"{reverse('lexicon_terms', args=[by.project.pk])}?{urlencode(query)}"
+
+
+def _entries(by: Actor, lexicon: Lexicon) -> Iterator[str]:
+    for terms in lexicon.terms:
+        name = list_name(by.project.scheme, terms.target, terms.answer)
+        for kind, entries in (
+            ("phrase", terms.phrases),
+            ("exclusion", terms.exclusions),
+            ("pattern", terms.patterns),
+            ("still counts when", [AXIS_WORDS[axis] for axis in terms.ignored_axes]),
+            ("never counts when", [AXIS_WORDS[axis] for axis in terms.blocking_axes]),
+        ):
+            yield from (f"{name}, {kind} “{entry}”" for entry in entries)
+    yield from (f"Template “{template}”" for template in lexicon.templates)
+    yield from (f"Cue “{cue.phrase}” ({AXIS_WORDS[cue.axis]}, {cue.action})" for cue in lexicon.cues)

@@ -1,0 +1,87 @@
+"""Proposals for the lexicon, each with its evidence."""
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import NotAllowed
+from annotation.models import GoldItem, GoldSet, Job, Split
+from annotation.text.matching import phrase_key
+from annotation.views.base import page, project_view
+from models_app.actions.lexicon import PROPOSING, ask_for_proposals, decide_proposal
+from models_app.lexicon.showing import Excerpt, record_showing
+from models_app.models import Proposal, ProposalEvidence
+from models_app.rules.excerpts import excerpt, list_name
+
+MOST_SHOWN = 20
+KINDS = {"phrase": "Missing phrases", "exclusion": "Exclusions", "neighbour": "Words used alike"}
+
+
+@project_view("researcher")
+def proposals(request: HttpRequest, by: Actor) -> HttpResponse:
+    if request.method == "POST":
+        ask_for_proposals(by=by)
+        return redirect("lexicon_proposals", by.project.pk)
+    waiting = [] if (is_withheld := _is_withheld(by)) else _still_new(by)
+    counts = {kind: sum(proposal.kind == kind for proposal in waiting) for kind in KINDS}
+    kind = request.GET.get("kind", "")
+    if not counts.get(kind):
+        kind = next((kind for kind in KINDS if counts[kind]), "phrase")
+    shown = [proposal for proposal in waiting if proposal.kind == kind][:MOST_SHOWN]
+    evidence: dict[int, list[Excerpt]] = {proposal.pk: [] for proposal in shown}
+    places = access.unblinded(by, ProposalEvidence.objects.filter(proposal__in=shown), "note_id")
+    for place in places.select_related("note").order_by("pk"):
+        pieces = excerpt(place.note.text, (place.start, place.end))
+        why = "Against: gold does not have it here" if place.is_against else ""
+        evidence[place.proposal_id].append(Excerpt(pieces, why, place.note_id, place.note.key))
+    record_showing(by, [one for some in evidence.values() for one in some], "read proposals")
+    context = {
+        "kinds": [(name, KINDS[name], count) for name, count in counts.items()],
+        "kind": kind,
+        "more": counts[kind] - len(shown),
+        "proposals": [
+            (one, list_name(by.project.scheme, one.target, one.answer), evidence[one.pk]) for one in shown
+        ],
+        "is_withheld": is_withheld,
+        "has_gold": GoldSet.objects.filter(project=by.project).exists(),
+        "job": Job.objects.filter(project=by.project, kind=PROPOSING).order_by("pk").last(),
+    }
+    return page(request, by, "lexicon/proposals.html", context)
+
+
+@require_POST
+@project_view("researcher")
+def decide(request: HttpRequest, by: Actor, proposal_id: int) -> HttpResponse:
+    proposal = get_object_or_404(Proposal, gold_set__project=by.project, pk=proposal_id)
+    if _is_withheld(by):
+        raise NotAllowed(
+            "These proposals draw on a note that you have to annotate. Submit your own work first."
+        )
+    decide_proposal(by=by, proposal=proposal, accept="accept" in request.POST)
+    messages.success(request, "Added to the lexicon." if "accept" in request.POST else "Dismissed for good.")
+    return redirect(f"{reverse('lexicon_proposals', args=[by.project.pk])}?kind={proposal.kind}")
+
+
+def _open(by: Actor) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(gold_set__project=by.project, state=Proposal.State.OPEN)
+
+
+def _is_withheld(by: Actor) -> bool:
+    sources = GoldItem.objects.filter(gold_set__in=_open(by).values("gold_set"), split=Split.TRAIN)
+    return access.is_blind_to_any(by, sources, "item__note_id")
+
+
+def _still_new(by: Actor) -> list[Proposal]:
+    """The open proposals that nobody has typed into the lexicon since, the strongest first."""
+    listed = {
+        (terms.target, terms.answer, phrase_key(phrase))
+        for terms in by.project.lexicon.terms
+        for phrase in (*terms.phrases, *terms.exclusions)
+    }
+    fresh = [one for one in _open(by) if (one.target, one.answer, phrase_key(one.phrase)) not in listed]
+    return sorted(fresh, key=lambda one: (-(one.similarity or one.helps - one.harms), one.pk))

@@ -1,0 +1,56 @@
+// Tries the draft lexicon as it is typed, and shows the server's results beside it.
+
+import { find } from "./dom.js";
+
+const PAUSE_MS = 300;
+const form = /** @type {HTMLFormElement} */ (find("#draft"));
+const results = find("#results");
+const progress = find("#progress");
+/** Details that the user opened or closed stay so. @type {Map<string, boolean>} */
+const opened = new Map();
+let isUnsaved = "unsaved" in form.dataset;
+let timer = 0;
+let isAsking = false;
+let isStale = false;
+
+async function refresh() {
+  // One request at a time: a slow trial must not pile others up behind it.
+  isStale = isAsking;
+  if (isAsking) return;
+  isAsking = true;
+  results.setAttribute("aria-busy", "true");
+  progress.textContent = "Trying…";
+  const body = new FormData(form);
+  body.set("live", "");
+  const response = await fetch(location.href, { method: "POST", body, redirect: "error" }).catch(() => null);
+  if (response?.ok) show(await response.text());
+  progress.textContent = response?.ok ? "" : "These results are out of date: the server did not answer.";
+  results.setAttribute("aria-busy", "false");
+  isAsking = false;
+  if (isStale) refresh();
+}
+
+/** @param {string} html The server's template, which has escaped all text. */
+function show(html) {
+  results.innerHTML = html;
+  for (const details of results.querySelectorAll("details")) {
+    details.open = opened.get(details.dataset.name ?? "") ?? details.open;
+  }
+}
+
+results.addEventListener("click", ({ target }) => {
+  const details = target instanceof Element ? target.closest("summary")?.closest("details") : null;
+  if (details) opened.set(details.dataset.name ?? "", !details.open);
+});
+form.addEventListener("input", ({ target }) => {
+  isUnsaved ||= !(target instanceof Element && target.matches("[name=own_text], [name=preset]"));
+  clearTimeout(timer);
+  timer = window.setTimeout(refresh, PAUSE_MS);
+});
+form.addEventListener("submit", () => {
+  isUnsaved = false;
+});
+window.addEventListener("beforeunload", (event) => {
+  if (isUnsaved) event.preventDefault();
+});
+find("[name=try]", form).hidden = true;

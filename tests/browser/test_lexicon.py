@@ -1,0 +1,45 @@
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from tests.browser.looking import assert_accessible, photograph
+from tests.cast import run_waiting_jobs
+from tests.lexicon.test_pages import freeze_study, lexicon_of
+
+
+def look(page, name):
+    assert_accessible(page)
+    photograph(page, name)
+
+
+def test_a_researcher_tries_a_phrase_sees_why_and_accepts_a_proposal(cast, page_of):
+    notes = freeze_study(cast)
+    run_waiting_jobs()
+    page = page_of(cast.researcher)
+    page.goto(reverse("lexicon", args=[cast.project.pk]))
+    look(page, "lexicon")
+
+    page.get_by_role("link", name="Symptom").click()
+    page.get_by_label("Phrases", exact=True).fill("fever\nnausea")
+    page.get_by_label("Try a sentence").fill("Her mother had nausea.")
+    expect(page.get_by_text("about someone else (cue")).to_be_visible()
+    expect(page.locator("[data-name=Fixes]")).to_contain_text("Reports nausea at night.")
+    expect(page.locator("[data-name=Breaks]")).to_contain_text("Nausea leaflet given.")
+    look(page, "lexicon-workbench")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("The lexicon is saved.")).to_be_visible()
+
+    page.get_by_role("link", name="Proposals").click()
+    look(page, "lexicon-proposals")
+    page.get_by_role("button", name="Exclude").click()
+    expect(page.get_by_text("Added to the lexicon.")).to_be_visible()
+    terms = lexicon_of(cast).terms_for("Symptom")
+    assert (terms.phrases, terms.exclusions) == (("fever", "nausea"), ("fever clinic",))
+
+    for tab in ("Templates and cues", "Versions"):
+        page.get_by_role("link", name=tab).click()
+        look(page, f"lexicon-{tab.split()[0].lower()}")
+
+    page.goto(reverse("lexicon_note", args=[cast.project.pk, notes["train"][2].pk]))
+    expect(page.locator('.chip.muted[data-name="Symptom"]')).to_be_visible()
+    expect(page.locator('.chip[data-name="Cue: negated"]')).to_be_visible()
+    look(page, "lexicon-note")
