@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -84,10 +85,10 @@ def own_transfers(by: Actor, *, exporting: bool) -> QuerySet[Transfer]:
 def uploaded_sources(transfer: Transfer) -> list[Source]:
     if not transfer.files:
         raise UserError("The uploaded files have been deleted, as they are after a day. Upload them again.")
-    names = [name for name, _ in transfer.files]
+    names = Counter(name for name, _ in transfer.files)
     return unpacked(
         Source(
-            f"{n + 1}/{name}" if names.count(name) > 1 else name,
+            f"{n + 1}/{name}" if names[name] > 1 else name,
             size,
             partial(open_stored, transfer.stored(n)),
         )

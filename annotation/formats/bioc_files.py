@@ -49,7 +49,9 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
                 report.left_out(source.name, element.sourceline, "This is not a valid BioC document.")
 
     in_json = [source for source in sources if source.suffix in json_records.SUFFIXES]
-    yield from xml_files.each_file([source for source in sources if source not in in_json], report, read_xml)
+    yield from xml_files.each_file(
+        [source for source in sources if source.suffix not in json_records.SUFFIXES], report, read_xml
+    )
     for source, number, record in json_records.each_record(in_json, report, dict[str, Any], "documents"):
         try:
             for entry in record.get("documents", [record]):

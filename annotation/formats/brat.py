@@ -53,6 +53,7 @@ def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> 
         except UserError as error:
             report.left_out(text.name, 0, str(error))
             continue
+        report.tally("Empty .ann files, taken as read and found empty", bool(standoff and not standoff.size))
         yield Document(note, markup, split=split, all_labels=True, annotated=standoff is not None)
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from annotation.errors import UserError
+from annotation.formats import limits
 from annotation.formats.records import NoteRecord, Report
 from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation, Range, Relation, Span
 from annotation.text.naming import bearers
@@ -60,6 +62,7 @@ class MarkupBuilder:
         self._claims: dict[str, Claim] = {}
         self._notes: list[tuple[int, str, str, str | None]] = []
         self._problems: list[tuple[int, str]] = []
+        self._covered = 0
         self.answers: dict[str, tuple[str, ...]] = {}
         self.comments: list[str] = []
 
@@ -74,6 +77,14 @@ class MarkupBuilder:
     ) -> None:
         key = f"\t{len(self._claims)}" if isinstance(part, Equivalence) else part.id
         names = [getattr(part, "label", "?"), *getattr(part, "attributes", ())]
+        self._covered += sum(
+            min(abs(end - start), len(self._note.text)) for start, end in getattr(part, "ranges", ())
+        )
+        if len(self._claims) >= limits.ANNOTATIONS or self._covered > limits.COVERED_CHARACTERS:
+            raise UserError(
+                f"{self._note.file} has a note with over {limits.ANNOTATIONS:,} annotations, or with "
+                f"spans that add up to over {limits.COVERED_CHARACTERS:,} characters. Those are the limits."
+            )
         if key in self._claims:
             self.reject(line, "An earlier annotation has the same id.")
         elif not all(name.strip() and len(name) <= 200 for name in names):
@@ -144,10 +155,10 @@ class MarkupBuilder:
                     case Normalisation(target=target):
                         whole = is_a(target, Span, Event, Relation)
                     case group:
-                        members = tuple(dict.fromkeys(m for m in group.members if is_a(m, Span, Event)))
+                        members = tuple(member for member in group.members if is_a(member, Span, Event))
                         whole = len(members) > 1
                         claim.part = replace(group, members=members)
-                        if whole and len(members) < len(set(group.members)):
+                        if whole and len(members) < len(group.members):
                             self.reject(
                                 claim.line, "A member of this equivalence is missing; the others stay."
                             )
@@ -209,12 +220,14 @@ def _fit(ranges: tuple[Range, ...], quote: str | None, text: str) -> int:
         return 3
     in_order = [text[start:end] for start, end in sorted(ranges)]
     ours = ["".join(pieces), "".join(in_order), "...".join(pieces), "...".join(in_order)]
-    ours.append(text[min(ranges)[0] : max(end for _, end in ranges)])
+    first, last = min(ranges)[0], max(end for _, end in ranges)
+    ours += [text[first:last]] * (last - first <= 2 * len(quote))
     return 2 if _squeezed(quote) in map(_squeezed, ours) else 0
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.replace("\x00", " ").split())
+    # MedTator's hints quote the same words in the letter case of their first mention.
+    return "".join(text.replace("\x00", " ").casefold().split())
 
 
 def _ordered(ranges: tuple[Range, ...]) -> tuple[Range, ...]:

@@ -46,9 +46,17 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         note = NoteRecord(str(name).removesuffix(".txt"), "", cas.sofa_string or "", file=source.name)
         builder = MarkupBuilder(note, report)
         lines = {element.get(_XMI_ID): element.sourceline for element in root}
-        for structure in sorted(cas.select_all_fs(), key=lambda found: int(found.xmiID)):
+        # Most layers keep their label in "value", but TimeML and its like keep a date or an amount there.
+        measured = {_type_name(e) for e in root if re.search(r"\d", e.get("value", "")) and len(e.attrib) > 6}
+        indexed = {str(structure.xmiID): structure for structure in cas.select_all_fs()}
+        for element in root.xpath("*[@begin]"):
+            if element.get(_XMI_ID) not in indexed and not _NOT_LAYERS.match(_type_name(element)):
+                builder.reject(
+                    element.sourceline, "The annotation is not in the document's view, as if deleted."
+                )
+        for structure in sorted(indexed.values(), key=lambda found: int(found.xmiID)):
             if not _NOT_LAYERS.match(structure.type.name):
-                _take(structure, lines.get(str(structure.xmiID), 0), builder)
+                _take(structure, lines.get(str(structure.xmiID), 0), builder, structure.type.name in measured)
         # cassis has turned UIMA's UTF-16 offsets into code points.
         markup = builder.build(iter([int]))
         curated = bool(place and place[1] == "curation")
@@ -105,7 +113,7 @@ def _load(source: Source, root: Element) -> Any:
         raise UserError(f"{source.name} is not a CAS that dkpro-cassis can read.") from None
 
 
-def _take(structure: Any, line: int, builder: MarkupBuilder) -> None:
+def _take(structure: Any, line: int, builder: MarkupBuilder, measured: bool) -> None:
     id, layer = str(structure.xmiID), structure.type.short_name
     features = {feature.name: structure.get(feature.name) for feature in structure.type.features}
     words: list[tuple[str, object]] = []
@@ -127,7 +135,7 @@ def _take(structure: Any, line: int, builder: MarkupBuilder) -> None:
     if not hasattr(structure, "begin") or structure.begin == structure.end == 0:
         builder.comments += [f"{layer} {name}: {value}" for name, value in attributes.items()]
         return
-    label = next((attributes.pop(name) for name in _LABEL_FEATURES if name in attributes), layer)
+    label = next((attributes.pop(name) for name in _LABEL_FEATURES[measured:] if name in attributes), layer)
     comment = attributes.pop("comment", "")
     for name in _IDENTIFIERS:
         if name in attributes:

@@ -9,7 +9,7 @@ from pathlib import Path
 from annotation.formats.exporting import Export
 from annotation.formats.records import Document
 from annotation.text.offsets import canonical
-from annotation.text.sentences import sentences_between
+from annotation.text.sentences import split_sentences
 
 _TOKEN = re.compile(r"\w+(?:[.,'’]\w+)*|[^\s\ufeff]")
 
@@ -52,7 +52,7 @@ def _lines(document: Document, export: Export) -> Iterator[str]:
             report.tally("Left out, as BIO cannot hold a span that overlaps a longer one")
         else:
             kept.insert(at, entity)
-    breaks = [first for first, _ in sentences_between(text, start, end)]
+    breaks = [start + first for first, _ in split_sentences(text[start:end])]
     yield "-DOCSTART-\tO\n\n"
     sentence = 1
     # Tokens are cut at a span's edges, so that no span grows or shrinks.

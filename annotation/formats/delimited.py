@@ -53,6 +53,7 @@ class _Lines:
         self._name = name
         self._returned: deque[str] = deque()
         self._length = 0
+        self._reread = 0
         self.taken: list[str] = []
 
     def __iter__(self) -> "_Lines":
@@ -77,6 +78,9 @@ class _Lines:
 
     def retake(self) -> str:
         """Keep only the row's first line, so that a stray quote does not swallow the rows below."""
+        self._reread += self._length - len(self.taken[0]) + 100 * (len(self.taken) - 1)
+        if self._reread > 8 * limits.RECORD_BYTES:
+            raise UserError(f"{self._name} has too many stray quotation marks to be read. Export it again.")
         self._returned.extendleft(reversed(self.taken[1:]))
         del self.taken[1:]
         return self.taken[0]

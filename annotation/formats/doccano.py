@@ -86,7 +86,9 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         if markup.spans:
             report.notice("doccano does not quote its spans, so their words could not be checked.")
         annotated = any(group is not None for group in (*groups, example.cats))
-        report.tally("Examples with no label, taken as read and found empty", annotated and not marks)
+        report.tally(
+            "Examples with no label, which doccano does not tell from unread ones", annotated and not marks
+        )
         yield replace(
             document, markup=markup, annotated=annotated, all_labels=bool(markup.spans) or not marks
         )

@@ -24,9 +24,12 @@ def ids_of_files(sources: Iterable[Source]) -> dict[str, str]:
     namesakes = defaultdict(list)
     for source in sources:
         namesakes[id_of_file(source)].append(source)
+    repeated = [group for group in namesakes.values() if len(group) > 1]
+    differing = sum(len({(source.size, source.head(1 << 16)) for source in group}) > 1 for group in repeated)
+    # Where most namesakes are alike, the folders are copies of one corpus, and a difference is a fault.
+    differ = differing * 2 >= len(repeated)
     ids = {}
     for id, group in namesakes.items():
-        differ = len(group) > 1 and len({(source.size, source.head(1 << 16)) for source in group}) > 1
         shared = shared_depth(source.name for source in group)
         for source in group:
             ids[source.name] = "/".join([*source.folder.split("/")[shared:], id]) if differ else id

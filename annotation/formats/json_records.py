@@ -77,7 +77,7 @@ class JsonRecords:
     def _items(self, prefix: str) -> Iterator[tuple[int, Json | None]]:
         number = 0
         try:
-            events = self._shallow(ijson.basic_parse(self, multiple_values=True))
+            events = self._shallow(ijson.basic_parse(self, multiple_values=True, buf_size=limits.MB))
             for number, record in enumerate(ijson.items(ijson.parse(events), prefix), 1):
                 self._unclaimed = 0
                 yield number, record if isinstance(record, dict) else None

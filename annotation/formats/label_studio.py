@@ -50,9 +50,9 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         shown = [result.to_name for annotation in work for result in annotation.result]
         name = next((name for name in shown if name in texts), None) or field_for("text", texts)
         name = name or (next(iter(texts)) if len(texts) == 1 else None)
-        if name is None:
+        if name is None or not texts[name].strip():
             report.left_out(
-                source.name, number, "The task has no note text in its data. Export it in full, as JSON."
+                source.name, number, "The task holds no note text, so nothing can be placed on it."
             )
             continue
         fields = {key: value for key, value in task.data.items() if key != name}

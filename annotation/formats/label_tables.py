@@ -55,7 +55,11 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
                 cell = unguarded(row.cells[index].strip())
                 several = question.kind == "several_of" and loose(cell) not in spelt
                 given = tuple(filter(None, map(answer, cell.split(";") if several else [cell])))
-                if given or cell == ";":
+                if question.kind == "ordinal" and not set(given) <= set(question.answers):
+                    report.skip(
+                        note, f"The answer under {table.header[index]} is not on the question's scale."
+                    )
+                elif given or cell == ";":
                     yield Document(
                         note, Markup(answers={question.name: given}), annotator, curated=not annotator
                     )

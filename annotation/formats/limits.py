@@ -9,6 +9,9 @@ ID_CHARACTERS = 200
 # One row, JSON record or text file. It is well above a note, as an RTF body can hold pictures.
 RECORD_BYTES = 32 * MB
 COLUMNS = 2_000
+# On one note.
+ANNOTATIONS = 200_000
+COVERED_CHARACTERS = 20_000_000
 
 ARCHIVE_BYTES = 20 * GB
 ARCHIVE_FILES = 1_000_000
@@ -21,7 +24,6 @@ WORKBOOK_BYTES = 1 * GB
 WORKBOOK_CELLS = 30_000_000
 
 SCHEME_FILE_BYTES = 5 * MB
-SCHEME_PARTS = 2_000
 ANSWERS = 500
 
 

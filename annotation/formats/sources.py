@@ -94,10 +94,12 @@ class Source:
         """All of the file, with its line ends and any UTF-8 byte-order mark as they are."""
         return decode(self.read(limit), self.name, encoding)
 
-    def encoding(self) -> str:
+    def encoding(self, reach: int) -> str:
         """Judged on the first block that is not plain ASCII, which can be far into the file."""
         with self.open() as file:
-            while block := file.read(_BLOCK) + file.readline(limits.RECORD_BYTES):
+            while reach > 0 and (block := file.read(_BLOCK) + file.readline(limits.RECORD_BYTES)):
+                # Nothing after a line that is over the limit will be read.
+                reach = 0 if len(block) > limits.RECORD_BYTES else reach - len(block)
                 if not block.isascii():
                     # A line of UTF-16 is cut halfway through its line feed.
                     return _encoding_of(block + b" " * (len(block) % 2))
@@ -212,11 +214,14 @@ def open_zip(file: IO[bytes], name: str, limit: int) -> zipfile.ZipFile:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         raise UserError(f"{name} is damaged, or protected by a password.") from None
+    packed = file.seek(0, io.SEEK_END)
+    if not all(0 <= entry.header_offset < packed for entry in archive.infolist()):
+        raise UserError(f"{name} is damaged.")
     if any(entry.flag_bits & 1 for entry in archive.infolist()):
         raise UserError(f"{name} is protected by a password. Unpack it first.")
     if any(e.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for e in archive.infolist()):
         raise UserError(f"{name} is packed with a method other than Deflate. Unpack it first.")
-    _check_expansion(name, file.seek(0, io.SEEK_END), sum(e.file_size for e in archive.infolist()), limit)
+    _check_expansion(name, packed, sum(e.file_size for e in archive.infolist()), limit)
     return archive
 
 

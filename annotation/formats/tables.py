@@ -18,7 +18,8 @@ from annotation.errors import UserError
 from annotation.formats import json_records, limits
 from annotation.formats.delimited import Row, delimited_rows
 from annotation.formats.json_records import JsonRecords
-from annotation.formats.sources import Source, decode, open_zip
+from annotation.formats.sources import Source, decode
+from annotation.formats.workbooks import inspect_workbook
 
 __all__ = ["SUFFIXES", "Row", "Table", "header_key", "open_table"]
 
@@ -81,7 +82,7 @@ def open_table(
 ) -> Iterator[Table]:
     """`expect` lists column names that the caller hopes for; they help to tell the header from a title.
 
-    A `glance` is for a preview, and takes the columns of JSON from its first records alone.
+    A `glance` is for a preview, and judges the encoding and JSON's columns by the file's start alone.
     """
     source = Source.of(source) if isinstance(source, Path) else source
     known = {header_key(name) for name in expect} - {""}
@@ -94,7 +95,7 @@ def open_table(
         elif source.suffix in json_records.SUFFIXES or re.match(rb'\s*(\[\s*)?\{\s*"', start):
             table = _json(source, glance)
         else:
-            table = _separated(source, stack.enter_context(source.open()), known, encoding)
+            table = _separated(source, stack.enter_context(source.open()), known, encoding, glance)
         if len(table.header) > limits.COLUMNS:
             raise UserError(f"{source.name} has more than {limits.COLUMNS:,} columns, which is the limit.")
         yield table
@@ -122,8 +123,8 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def _separated(source: Source, file: IO[bytes], known: set[str], encoding: str) -> Table:
-    encoding = encoding or source.encoding()
+def _separated(source: Source, file: IO[bytes], known: set[str], encoding: str, glance: bool) -> Table:
+    encoding = encoding or source.encoding(limits.RECORD_BYTES if glance else limits.ARCHIVE_BYTES)
     try:
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
         top = text.read(1 << 17).removeprefix("\ufeff")
@@ -159,15 +160,15 @@ def _workbook(source: Source, file: IO[bytes], known: set[str], wanted: str) -> 
     if source.size > limits.WORKBOOK_BYTES:
         raise UserError(f"{source.name} is over {limits.size(limits.WORKBOOK_BYTES)}. Save it as CSV.")
     content = io.BytesIO(file.read())
-    if content.read(2) == b"PK":
-        _check_workbook(source.name, content)
+    padding = inspect_workbook(source.name, content) if content.read(2) == b"PK" else {}
     content.seek(0)
     try:
         book = CalamineWorkbook.from_filelike(content)
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         if wanted and wanted not in shown:
             raise UserError(f"{source.name} has no sheet “{wanted}”. It has: {', '.join(shown)}.")
-        sheets = {name: sheet for name in shown if (sheet := book.get_sheet_by_name(name)).height}
+        loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in shown}
+        sheets = {name: sheet for name, sheet in loaded.items() if sheet.height}
     except CalamineError:
         raise UserError(f"{source.name} is not a workbook, is damaged, or has a password.") from None
     if not sheets or (wanted and wanted not in sheets):
@@ -176,35 +177,19 @@ def _workbook(source: Source, file: IO[bytes], known: set[str], wanted: str) -> 
 
     def rows(name: str) -> Iterator[Row]:
         nonlocal read
-        for read, values in enumerate(sheets[name].iter_rows(), 1):
-            yield Row(read, [cell_text(value) for value in values])
+        sheet = sheets[name]
+        first_column = sheet.total_width + 1 - sheet.width
+        for read, values in enumerate(sheet.iter_rows(), 1):
+            cells = [cell_text(value) for value in values]
+            for column, digits in padding.get(name, {}).items():
+                if 0 <= (at := column - first_column) < len(cells) and isinstance(values[at], int | float):
+                    cells[at] = cells[at].zfill(digits)
+            yield Row(read, cells)
 
     chosen = wanted or max(sheets, key=lambda name: _fit(_top(rows(name)), known)[:2])
     table = _headed(source.name, rows(chosen), known, lambda: read / (sheets[chosen].total_height + 1))
     table.sheet, table.other_sheets = chosen, [name for name in sheets if name != chosen]
     return table
-
-
-def _check_workbook(name: str, file: IO[bytes]) -> None:
-    """calamine makes room for every cell up to the furthest, so one stray cell can exhaust memory."""
-    archive = open_zip(file, name, limits.WORKBOOK_BYTES)
-    cells = 0
-    for entry in archive.infolist():
-        if not entry.filename.endswith(".xml") or "sharedStrings" in entry.filename:
-            continue
-        height, letters, block = 0, {b"A"}, b""
-        with Source(name, 0, lambda entry=entry: archive.open(entry)).open() as sheet:  # type: ignore[misc]
-            while more := sheet.read(limits.MB):
-                block = block[-60:] + more
-                places = re.findall(rb"""\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>/]*>""", block)
-                height = max([height, *(int(row) for _, row in places)])
-                letters.update(column.upper() for column, _ in places)
-        cells += height * max(sum((c - 64) * 26**i for i, c in enumerate(word[::-1])) for word in letters)
-    if cells > limits.WORKBOOK_CELLS:
-        raise UserError(
-            f"{name} spreads over more than {limits.WORKBOOK_CELLS:,} cells, which is the limit. "
-            "Delete any stray cell far from the table, or save it as CSV."
-        )
 
 
 def _parquet(source: Source, file: IO[bytes]) -> Table:
