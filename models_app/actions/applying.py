@@ -1,5 +1,7 @@
 """Asking workers to apply a version, and setting which notes count for a patient."""
 
+from django.db.models import Q
+
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.models import Job
@@ -44,7 +46,9 @@ def set_window(*, by: Actor, model: Model, days_before: int | None, days_after: 
 @write()
 def roll_up_again(*, by: Actor, model: Model | None = None) -> None:
     """After a change to windows, index dates or notes. Until the job ends, no patient table is shown."""
-    versions = seeing.versions(by).filter(retired_at=None).exclude(applied_at=None)
+    # One that is being applied may be past the point where it reads them.
+    busy = [job.parameters["version"] for job in seeing.unfinished(seeing.jobs_of(by, "apply"))]
+    versions = seeing.versions(by).filter(Q(applied_at__isnull=False) | Q(pk__in=busy), retired_at=None)
     for version in versions.filter(model=model) if model else versions:
         ModelVersion.objects.filter(pk=version.pk).update(applied_at=None)
         start_applying(by=by, version=version)

@@ -2,46 +2,16 @@
 
 import csv
 import io
-import json
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.urls import reverse
 
 from annotation.models import AuditEntry, Exposure
 from models_app.actions.models import set_phrases
 from models_app.models import Curve, Model, Tuning
-from tests.cast import Cast, run_waiting_jobs
+from tests.cast import Cast
+from tests.modelling.browsing import Browser
 from tests.modelling.study import URGENT, add_gold, applied, freeze, gold_note, scored, text_for, trained
-
-
-class Browser:
-    def __init__(self, cast, who=None):
-        self.client, self.project = cast.client(who or cast.researcher), cast.project
-
-    def url(self, name, /, *rows):
-        return reverse(name, args=[self.project.pk, *(row.pk for row in rows)])
-
-    def get(self, name, /, *rows, **query):
-        return self.client.get(self.url(name, *rows), query)
-
-    def read(self, name, /, *rows, **query):
-        response = self.get(name, *rows, **query)
-        assert response.status_code == 200
-        return response.getvalue().decode()
-
-    def post(self, name, /, *rows, **data):
-        response = self.client.post(self.url(name, *rows), data)
-        assert response.status_code == 302, response.context and response.context["form"].errors
-        run_waiting_jobs()
-        return self.client.get(response.url).text
-
-    def send(self, name, /, *rows, method="post", **data):
-        response = getattr(self.client, method)(
-            self.url(name, *rows), json.dumps(data), content_type="application/json"
-        )
-        run_waiting_jobs()
-        return response
 
 
 @pytest.fixture

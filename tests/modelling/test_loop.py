@@ -1,0 +1,145 @@
+"""From the models back to annotation."""
+
+import pytest
+
+from annotation.actions.batches import Pick, create_batch
+from annotation.actions.handing_out import next_assignment
+from annotation.errors import UserError
+from annotation.models import Batch, Job, Patient
+from annotation.sampling.staffing import Staffing
+from annotation.text.markup import Markup
+from models_app.actions.curves import create_curve, start_curve
+from models_app.actions.models import set_phrases
+from models_app.actions.next_batch import start_doubt_batch, start_suggesting, stop_suggesting
+from models_app.actions.schedule import set_schedule
+from tests.cast import run_waiting_jobs
+from tests.modelling.browsing import Browser
+from tests.modelling.study import (
+    CALM,
+    URGENT,
+    add_gold,
+    answered,
+    finish,
+    freeze,
+    gold_note,
+    in_split,
+    scored,
+    text_for,
+    trained,
+)
+
+
+@pytest.fixture
+def version(cast):
+    add_gold(cast)
+    freeze(cast)
+    return trained(cast)
+
+
+def alone(cast):
+    return Staffing((cast.first.member.pk,), per_item=1)
+
+
+def test_every_so_many_resolved_items_a_gold_set_is_frozen_and_retrains(cast, version):
+    set_schedule(by=cast.researcher, every=3)
+    notes = [cast.note(text_for("no")) for _ in range(4)]
+    cast.batch(notes, [cast.first])
+    counts = []
+    for note in notes:
+        cast.hand_in(cast.first, note, answered("no"))
+        run_waiting_jobs()
+        counts.append((cast.project.gold_sets.count(), version.model.versions.count()))
+    assert counts == [(1, 1), (1, 1), (2, 2), (2, 2)]
+
+
+def test_a_batch_by_doubt_takes_the_unclear_notes_and_is_for_training_only(cast, version):
+    unclear = cast.note(f"{URGENT} {CALM}", patient="a")
+    cast.note(f"{CALM} {URGENT}", patient="a")
+    in_split(cast.note(f"{URGENT} {CALM} Held out."), "test")
+    in_split(cast.note(f"{URGENT} {CALM} Also held out."), "validation")
+    other = cast.note("Nothing that it knows.")
+    for answer in ("yes", "no"):
+        cast.note(text_for(answer))
+    form = {"models": [version.model_id], "measure": "doubt", "size": 2, "per_item": 1}
+    Browser(cast).post("doubt_batch", annotators=[cast.first.member.pk], **form)
+    batch = Batch.objects.get(drawn="doubt")
+    patients = Patient.objects.filter(notes__items__entries__batch=batch)
+    assert sorted(patients.values_list("pk", "split")) == [
+        (unclear.patient_id, "train"),
+        (other.patient_id, "train"),
+    ]
+
+
+def test_a_batch_by_disagreement_takes_the_note_on_which_models_differ(cast, version):
+    set_phrases(by=cast.researcher, target="urgent", phrases=["chest pain"])
+    denied = cast.note(f"Denies {URGENT}")
+    for answer in ("yes", "no"):
+        cast.note(text_for(answer))
+    models = [version.model, trained(cast, "rules").model]
+    finish(
+        start_doubt_batch(
+            by=cast.researcher, name="", models=models, measure="disagreement", size=1, staffing=alone(cast)
+        )
+    )
+    assert Batch.objects.get(drawn="doubt").entries.get().item.note == denied
+
+
+def test_training_gold_that_the_model_contradicts_is_listed(cast):
+    add_gold(cast, train=20)
+    slip = gold_note(cast, "no", "train", text_for("yes"))
+    gold_note(cast, "yes", "validation", text_for("no"))
+    freeze(cast)
+    folds = scored(cast, trained(cast), "folds")
+    assert "See the list for Gold 1" in Browser(cast).read("model_loop")
+    shown = Browser(cast).get("model_errors", folds, training="").context["shown"]
+    assert [outcome.item.note for outcome in shown] == [slip]
+
+
+def test_assisted_work_is_marked_and_can_only_be_trained_on(cast, version):
+    set_phrases(by=cast.researcher, target="Symptom", phrases=["chest pain"])
+    models = [version.model, trained(cast, "rules", "Symptom").model]
+    free, tested = cast.note(URGENT), in_split(cast.note(text_for("yes")), "test")
+    learned = version.learned.first().note
+    picks = [Pick(note.pk) for note in (free, tested, learned)]
+    batch = create_batch(by=cast.researcher, name="", picks=picks, staffing=alone(cast))
+    assert not batch.entries.exclude(suggestions=None).exists()
+
+    Browser(cast).post("batch_suggestions", batch, models=[model.pk for model in models])
+    entry = batch.entries.exclude(suggestions=None).get()
+    offered = Markup.from_json(entry.suggestions)
+    assert (offered.answers, [span.quote(URGENT) for span in offered.spans]) == (
+        {"urgent": ("yes",)},
+        ["chest pain"],
+    )
+    purposes = []
+    for note in (free, tested):
+        purposes.append(next_assignment(by=cast.first).purpose)
+        cast.hand_in(cast.first, note, answered("yes"))
+    assert purposes == ["assisted", "blind"]
+    stop_suggesting(by=cast.researcher, batch=batch)
+    assert cast.assignment(cast.first, free).purpose == "assisted"
+    assert freeze(cast).items.get(item__note=free).split == "train"
+    assert Patient.objects.get(notes=free).split == "train"
+
+
+def test_a_test_batch_gets_no_suggestions(cast, version):
+    batch = create_batch(
+        by=cast.researcher, name="", picks=[Pick(cast.note(URGENT).pk)], staffing=alone(cast), use="test"
+    )
+    with pytest.raises(UserError, match="for testing"):
+        start_suggesting(by=cast.researcher, batch=batch, models=[version.model])
+
+
+def test_a_curve_resumes_with_only_the_missing_draws(cast, version):
+    curve = create_curve(
+        by=cast.researcher, gold_set=version.gold_set, lines={"a": version.recipe}, sizes=[10, 12], repeats=3
+    )
+    finish(start_curve(by=cast.researcher, curve=curve))
+    draws = curve.draws.order_by("size", "repeat")
+    bodies, kept = [draw.body for draw in draws.all()], {draw.pk for draw in draws.exclude(repeat=1)}
+    curve.draws.filter(repeat=1).delete()
+    assert "Resume" in Browser(cast).read("curve", curve)
+    Browser(cast).post("curve", curve, resume="")
+    assert [draw.body for draw in draws.all()] == bodies
+    assert kept < {draw.pk for draw in draws.all()}
+    assert not Job.objects.exclude(state="done").exists()
