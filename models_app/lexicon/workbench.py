@@ -8,6 +8,7 @@ from typing import NamedTuple
 from annotation.actor import Actor
 from annotation.models import GoldSet, Split
 from annotation.text.lexicon import Lexicon, Terms
+from annotation.text.markup import Range
 from annotation.text.matching import phrase_key
 from models_app.engine import Target
 from models_app.lexicon.material import gold_cases, newest_gold, sample, showable_notes
@@ -16,7 +17,7 @@ from models_app.rules.answers import yes_answer
 from models_app.rules.excerpts import excerpt, list_name, reasons
 from models_app.rules.reader import Reader
 from models_app.rules.settings import PRESETS, RuleSettings
-from models_app.rules.trial import Mistake, Outcome, Result, changes, try_lexicon
+from models_app.rules.trial import Case, Mistake, Outcome, Result, changes, try_lexicon
 from models_app.work.gold import target_in
 
 # About a thousand notes keep pace with typing; the wider search takes a few seconds.
@@ -170,7 +171,12 @@ def explained(reader: Reader, text: str, by: Actor) -> list[Excerpt]:
 
 
 def _listing(title: str, mistakes: Iterable[tuple[str, Mistake]]) -> Listing:
-    ordered = sorted(mistakes, key=lambda named: not named[1].decides)
+    # One match often changes a label and its parent alike.
+    names: dict[tuple[Case, Range | None], tuple[list[str], Mistake]] = {}
+    for name, mistake in mistakes:
+        names.setdefault((mistake.case, mistake.place), ([], mistake))[0].append(name)
+    grouped = ((", ".join(filter(None, shared)), mistake) for shared, mistake in names.values())
+    ordered = sorted(grouped, key=lambda named: not named[1].decides)
     excerpts = []
     for name, (case, place, mention, decides) in ordered[:MOST_SHOWN]:
         why = reasons(case.text, mention) if mention else "No phrase matches"

@@ -67,7 +67,8 @@ def scored_answers(target: Target) -> tuple[str, ...]:
 
 def try_lexicon(reader: Reader, targets: Sequence[Target], cases: Sequence[Case]) -> dict[Outcome, Result]:
     results: dict[Outcome, Result] = defaultdict(Result)
-    read = [(case, reader.mentions(case.text)) for case in cases]
+    ids = {target.id for target in targets}
+    read = [(case, reader.mentions(case.text)) for case in cases if not ids.isdisjoint(case.answers)]
     for target in targets:
         reviewed = [(case, example, found) for case, found in read if (example := case.example(target))]
         lessons = (example for case, example, _ in reviewed if case.is_training)

@@ -112,7 +112,7 @@ class CueForm(forms.Form):
     phrase = forms.CharField(
         required=False,
         max_length=100,
-        widget=forms.TextInput({"aria-label": "Cue", "spellcheck": "false", "autocomplete": "off"}),
+        widget=forms.TextInput({"aria-label": "Cue", "placeholder": "Add a cue", "spellcheck": "false"}),
     )
     axis = forms.ChoiceField(
         choices=[(axis, words.capitalize()) for axis, words in AXIS_WORDS.items()],

@@ -53,4 +53,4 @@ form.addEventListener("submit", () => {
 window.addEventListener("beforeunload", (event) => {
   if (isUnsaved) event.preventDefault();
 });
-find("[name=try]", form).hidden = true;
+find("[name=try]", form).remove();

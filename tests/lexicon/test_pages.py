@@ -72,8 +72,7 @@ def test_a_draft_shows_what_it_fixes_and_breaks_and_saves_nothing(cast, client, 
     trial = edit(cast, client, phrases="fever\nnausea", exclusions="fever clinic").context["trial"]
     fixes, breaks = trial.changes
     train = [note.key for note in notes["train"]]
-    assert set(keys(fixes)) == {train[1], train[3], train[4]}
-    assert set(keys(breaks)) == {train[5]}
+    assert (keys(fixes), keys(breaks)) == ([train[1], train[3], train[4]], [train[5]])
     row = next(row for row in trial.scores if row.name == "Symptom")
     assert (row.saved.validation.recall, row.result.validation.recall) == (0.5, 1)
     assert row.result.validation_spans.exact.f1 == 0.8
