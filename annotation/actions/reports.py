@@ -25,7 +25,7 @@ def download_report(*, by: Actor, selection: Selection, options: Options, format
     else:
         report = report_for(by, selection, options)
     shared = report.study.shared
-    if format == "counts" and len({item.groups["site"] for item in shared}) > 1:
+    if format == "counts" and len(report.study.sites) > 1:
         raise UserError(
             "This work comes from several sites, whose tables must not be summed. Choose one site."
         )

@@ -34,6 +34,8 @@ class _Draws(NamedTuple):
     coefficient: Array
     disagreement: Array
     chance: Array
+    # It rests on few patients.
+    is_thin: bool
 
 
 class _Counted(NamedTuple, Generic[Found]):
@@ -143,6 +145,7 @@ def _pair_label(target: Target, table: Array, counts: Array, sums: Array) -> tup
         co.cohen_kappa(disagreed, ours, theirs),
         ratio(disagreed, ours.sum(1)),
         co.chance_disagreement(ours, theirs),
+        bool(caution),
     )
     chance = draws.chance[0]
     kappa = estimate(draws.coefficient, patients, undefined, caution=caution, chance=chance)
@@ -204,6 +207,7 @@ class _TeamTally:
             co.krippendorff_alpha(disagreed, totals),
             ratio(disagreed, totals.sum(1)),
             co.chance_disagreement(totals, totals),
+            bool(caution),
         )
         chance = draws.chance[0]
         ordinal = None
@@ -274,11 +278,13 @@ def _averages(targets: Sequence[Target], draws: dict[str, _Draws], patients: int
         if not defined:
             averages[group] = Average(Estimate(None, reason=undefined), 0, left_out)
             continue
-        values, disagreement, chance = np.stack([draws[name] for name in defined], axis=1)
+        values, disagreement, chance = np.stack([draws[name][:3] for name in defined], axis=1)
         mean = ratio(np.nansum(values, 0), (~np.isnan(values)).sum(0))
+        thin = sum(draws[name].is_thin for name in defined)
+        caution = f"Few patients have {thin} of these labels, so the interval is uncertain." if thin else ""
         typical = float(chance[:, 0].mean())
         averages[group] = Average(
-            estimate(mean, patients, undefined, chance=typical),
+            estimate(mean, patients, undefined, caution=caution, chance=typical),
             len(defined),
             left_out,
             estimate(co.pooled_kappa(disagreement, chance), patients, undefined, chance=typical),

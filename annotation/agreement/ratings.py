@@ -80,7 +80,9 @@ class Ratings:
                 codes[index, rater] = np.where(read > 0, np.where(has, PRESENT, ABSENT), UNRATED)
         return replace(self, codes=codes, item=self.item[first], patient=self.patient[first], unit=None), row
 
-    def items_where(self, target: str, answers: tuple[int, int] | None = None) -> Array:
+    def items_where(
+        self, target: str, answers: tuple[int, int] | None = None, *, fully: bool = False
+    ) -> Array:
         """The items on which two people rated a target; with `answers`, gave those two answers.
 
         The answers are in the raters' order where there are two raters, and in any order otherwise.
@@ -88,7 +90,8 @@ class Ratings:
         judged, row = self.judged()
         codes = judged.codes[[each.name for each in self.targets].index(target)]
         if answers is None:
-            keep = (codes != UNRATED).sum(0) > 1
+            raters = (codes != UNRATED).sum(0)
+            keep = raters >= (raters.max(initial=2) if fully else 2)
         elif len(codes) == 2:
             keep = (codes[0] == answers[0]) & (codes[1] == answers[1])
         else:
@@ -212,8 +215,8 @@ def coded(
         if extra:
             target = target._replace(answers=(*target.answers, *extra), ordinal=False)
         code = {None: UNRATED} | {answer: place for place, answer in enumerate(target.answers)}
-        for rater, (places, _) in enumerate(work):
-            codes[index, rater, places] = [code[answer] for answer in given[rater]]
+        for column, (places, _) in enumerate(work):
+            codes[index, column, places] = [code[answer] for answer in given[column]]
         complete.append(target)
     return Ratings(complete, raters, codes, item, patient)
 

@@ -1,6 +1,6 @@
 """A gold set's datasheet, for its page and its exports."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -46,7 +46,7 @@ class Census:
     scheme: Scheme
     items: defaultdict[Hashable, list[int]] = field(default_factory=lambda: defaultdict(list))
     patients: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
-    reviewed: Counter[str] = field(default_factory=Counter)
+    reviewed: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     sites: set[str] = field(default_factory=set)
 
     def add(
@@ -54,7 +54,8 @@ class Census:
     ) -> None:
         self.patients[split].add(patient)
         self.sites.add(site or NO_SITE)
-        self.reviewed.update(values.keys())
+        for id in values:
+            self.reviewed[id].append(item)
         answers = [(id, answer) for id, chosen in values.items() for answer in chosen]
         for line in ("items", how, *answers):
             self.items[line, "split", split].append(item)
@@ -65,10 +66,9 @@ class Census:
 
     def size_table(self) -> Table:
         patients = [len(self.patients[split]) for split in SPLITS]
-        rows = [
-            [Cell("Patients"), *map(count_cell, patients), count_cell(sum(patients))],
-            self._row("Items", "items", "split", SPLITS),
-        ]
+        items = self._row("Items", "items", "split", SPLITS)
+        links = [cell.behind for cell in items[1:]]
+        rows = [[Cell("Patients"), *map(count_cell, (*patients, sum(patients)), links)], items]
         rows += [self._row(how.label, how.value, "split", SPLITS) for how in How]
         return Table("", ["Contents", *_SPLIT_NAMES, "All"], [row for row in rows if row[-1].value])
 
@@ -82,7 +82,9 @@ class Census:
             rows = []
             for line in lines:
                 name, *counts = self._row(line.name, (line.id, line.answer), way, groups)
-                rows.append([name, Cell(line.kind), *counts, count_cell(self.reviewed[line.id])])
+                reviewed = self.reviewed[line.id]
+                link = behind(f"Reviewed for {line.name}", partial(list, reviewed))
+                rows.append([name, Cell(line.kind), *counts, count_cell(len(reviewed), link)])
             tables.append(
                 Table(f"Items with each label, by {way}", ["Label", "Kind", *names, "All", "Reviewed"], rows)
             )
@@ -117,7 +119,9 @@ class Datasheet:
         self.record = msgspec.convert(gold_set.record, GoldRecord)
         self._figures_withheld = self.withheld or access.is_blind_to_any(by, measured, "item__note_id")
         if self._figures_withheld:
-            self.record = msgspec.structs.replace(self.record, agreement=None, prevalence=[])
+            self.record = msgspec.structs.replace(
+                self.record, agreement=None, agreement_by_site=[], prevalence=[]
+            )
 
     def to_json(self) -> dict[str, Any]:
         gold_set, census = self.gold_set, self.census
@@ -125,7 +129,7 @@ class Datasheet:
         labels = {
             line.name: {
                 "kind": line.kind,
-                "reviewed": census.reviewed[line.id],
+                "reviewed": len(census.reviewed[line.id]),
                 "by_split": census.count((line.id, line.answer), "split", SPLITS),
                 "by_site": census.count((line.id, line.answer), "site", sites),
             }
@@ -175,7 +179,7 @@ class Datasheet:
             Section("Contents", contents),
             Section("Labels", self.census.label_tables()),
             Section("Sampling and prevalence", self._sampling()),
-            Section("Agreement when frozen", self._agreement(self.record.agreement)),
+            Section("Agreement when frozen", self._agreement()),
             Section("Scheme", [_scheme_table(self.census.scheme)]),
         ]
         subtitle = f"{gold_set.project.name}. Frozen on {gold_set.created_at:%Y-%m-%d}."
@@ -224,7 +228,8 @@ class Datasheet:
             blocks.append(Paragraph(_WITHHELD if self._figures_withheld else unknown, "muted"))
         return blocks
 
-    def _agreement(self, summary: Summary | None) -> list[Block]:
+    def _agreement(self) -> list[Block]:
+        summary, sites = self.record.agreement, self.record.agreement_by_site
         if summary is None:
             return [
                 Paragraph(
@@ -232,29 +237,31 @@ class Datasheet:
                     "muted",
                 )
             ]
-        rows = [
-            [
-                Cell(label.name + " (post hoc)" * label.post_hoc),
-                count_cell(label.items),
-                figure_cell(label.agreement),
-            ]
-            for label in summary.labels
-        ]
-        rows += [
-            [Cell(f"Mean of {group}"), Cell(""), figure_cell(each.mean)]
-            for group, each in summary.averages.items()
-        ]
         sentence = (
-            f"Before adjudication, on {counted(summary.items, summary.unit)} of "
-            f"{counted(summary.patients, 'patient')}, "
-            f"by {summary.annotators} annotators. That is all independent work outside pilots, "
+            f"Before adjudication, by {summary.annotators} annotators: all independent work outside pilots, "
             "open disputes included."
         )
-        sentence += "".join(f" Span F1, {way}: {interval(each.f1)}." for way, each in summary.spans.items())
-        return [
-            Paragraph(sentence),
-            Table("", ["Label or question", "Items", f"{summary.measure} (95% CI)"], rows),
+        sentence += " Sites are measured apart, since pooling them inflates agreement." * bool(sites)
+        return [Paragraph(sentence), *map(_agreement_table, sites or [summary])]
+
+
+def _agreement_table(summary: Summary) -> Table:
+    rows = [
+        [
+            Cell(label.name + " (post hoc)" * label.post_hoc),
+            count_cell(label.items),
+            figure_cell(label.agreement),
         ]
+        for label in summary.labels
+    ]
+    rows += [
+        [Cell(f"Mean of {group}"), Cell(""), figure_cell(each.mean)]
+        for group, each in summary.averages.items()
+    ]
+    note = " ".join(f"Span F1, {way}: {interval(each.f1)}." for way, each in summary.spans.items())
+    extent = f"{counted(summary.items, summary.unit)} of {counted(summary.patients, 'patient')}"
+    header = ["Label or question", "Items", f"{summary.measure} (95% CI)"]
+    return Table(": ".join(filter(None, (summary.site, extent))), header, rows, note)
 
 
 _WITHHELD = "These figures are withheld until you have submitted your own work on the notes behind them."

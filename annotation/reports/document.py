@@ -70,7 +70,8 @@ class Table:
 
     @property
     def columns(self) -> list[tuple[str, bool]]:
-        return list(zip(self.header, self.numeric, strict=True))
+        names = (name.replace("(95% CI)", "(95%\xa0CI)") for name in self.header)
+        return list(zip(names, self.numeric, strict=True))
 
     @property
     def footnote(self) -> str:

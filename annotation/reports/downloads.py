@@ -36,7 +36,7 @@ def render(report: Report, format: str) -> bytes:
                 + b"\n}\n"
             )
         case "counts":
-            site = report.study.scope.get("site") or report.study.title
+            site = "".join(report.study.sites[:1]) or report.study.title
             return msgspec.json.format(msgspec.json.encode(summarise(report.analysis, site))) + b"\n"
         case "csv":
             return as_csv(report)

@@ -40,7 +40,14 @@ def forest(name: str, caption: str, measure: str, lines: Sequence[Line]) -> Iter
     series = list(dict.fromkeys(each for _, estimates in lines for each in estimates))
     pages = _pages(len(lines), max(_LINES_A_PAGE // max(len(series), 1), 1)) if series else []
     for suffix, page in pages:
-        yield Figure(name + suffix, caption, _drawn(_forest, lines[page], series, measure))
+        hollow = any(
+            each.caution or each.reason
+            for _, found in lines[page]
+            for each in found.values()
+            if each.value is not None
+        )
+        key = " A hollow mark has an interval that is uncertain (†), or none (‡)." * hollow
+        yield Figure(name + suffix, caption + key, _drawn(_forest, lines[page], series, measure))
 
 
 def heat_maps(name: str, caption: str, tables: Sequence[Table]) -> Iterator[Figure]:
@@ -121,7 +128,7 @@ def _heat_maps(canvas: "Canvas", tables: Sequence[Table]) -> None:
     across = min(len(tables), 3 if size < 4 else 2 if size < 7 else 1)
     down = -(-len(tables) // across)
     canvas.set_size_inches(across * (1.6 + 0.55 * size), down * (1.3 + 0.4 * size))
-    canvas.set_layout_engine("constrained")
+    canvas.set_layout_engine("constrained", wspace=0.08, hspace=0.1)
     for number, table in enumerate(tables, 1):
         axes = canvas.add_subplot(down, across, number)
         shades = [[cell.shade for cell in row[1:]] for row in table.rows]

@@ -56,7 +56,7 @@ def findings(analysis: Analysis, half_width: float) -> list[str]:
 
 def cautions(study: Study, analysis: Analysis) -> list[str]:
     found = list(study.notices)
-    if len({item.groups.get("site") for item in study.shared}) > 1:
+    if len(study.sites) > 1:
         found.append(
             "These figures pool several sites. Where a label is commoner at one site than at another, "
             "pooling inflates agreement: quote each site's own figure, under Breakdowns."
@@ -106,6 +106,11 @@ def _how_good(analysis: Analysis) -> Iterator[str]:
         yield f"Observed agreement is {percent(label.observed or 0)}."
         found = level.headline(name)
         yield from filter(None, (found.reason, found.caution))
+    elif any(found.caution for _, _, found in headlines(analysis)):
+        yield (
+            "Some labels are rare in this sample, so their intervals (†), and those of the means, "
+            "are uncertain."
+        )
     if analysis.spans.marked:
         spans = analysis.spans.all
         yield (
@@ -117,10 +122,14 @@ def _how_good(analysis: Analysis) -> Iterator[str]:
 def _what_holds_it_down(analysis: Analysis) -> Iterator[str]:
     level, values = analysis.lead, defined(analysis)
     mean = sum(values.values()) / max(len(values), 1)
-    weakest = [name for name, value in values.items() if value < min(_GOOD_ENOUGH, mean - 1e-9)][:3]
+    # A coarse label is low only through its fine labels.
+    coarse = {target.name for target in analysis.item_ratings.targets if target.kind == "coarse"}
+    low = (name for name, value in values.items() if value < min(_GOOD_ENOUGH, mean - 1e-9))
+    weakest = [name for name in low if name not in coarse][:3]
     if weakest:
         yield (
-            f"It is held down most by {listed([f'“{name}” ({decimal(values[name])})' for name in weakest])}."
+            "Agreement is held down most by "
+            f"{listed([f'“{name}” ({decimal(values[name])})' for name in weakest])}."
         )
     elif len(values) > 1 and min(values.values()) >= _GOOD_ENOUGH:
         yield f"No label or question is below {decimal(_GOOD_ENOUGH)}."
@@ -135,6 +144,12 @@ def _what_holds_it_down(analysis: Analysis) -> Iterator[str]:
                 f"so most of the {percent(label.observed or 0)} observed agreement "
                 "could be chance" + ("." if ac1 is None else f" (Gwet's AC1 is {decimal(ac1)}).")
             )
+            if len(label.answers) == 2:
+                [rarer] = set(label.answers) - {commonest}
+                yield (
+                    f"On “{rarer}” itself, agreement is "
+                    f"{percent(label.specific_agreement[rarer].value or 0)}."
+                )
             break
     rated = [name for name, label in level.lead.labels.items() if label.items]
     if len(rated) > 1 and (undefined := [name for name in rated if name not in values]):

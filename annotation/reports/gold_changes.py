@@ -61,14 +61,14 @@ def preview(by: Actor, split: str) -> Section:
 
     blocks: list[Block] = []
     if census.sites:
-        kept = len(plan.splits) - len(plan.new_patients)
-        sentence = (
-            f"Freezing gives {counted(len(plan.new_patients), 'patient')} a split, which never moves again."
+        new, kept = len(plan.new_patients), len(plan.splits) - len(plan.new_patients)
+        sentences = [f"Freezing gives {counted(new, 'patient')} a split, which never moves again."] * bool(
+            new
         )
-        blocks += [
-            Paragraph(sentence + (f" The other {kept:,} keep theirs." if kept else "")),
-            census.size_table(),
-        ]
+        sentences += [
+            f"The shares do not apply to the {counted(kept, 'patient')} whose split is already set."
+        ] * bool(kept)
+        blocks += [Paragraph(" ".join(sentences)), census.size_table()]
     elif not hidden:
         blocks.append(
             Paragraph(

@@ -13,7 +13,7 @@ from annotation.agreement.summary import Summary, summarise
 from annotation.models import Batch, Entry, Purpose
 from annotation.reports.freezing import Plan, drawn_entries
 from annotation.reports.selection import Selection, load_study, sampling_of
-from annotation.reports.study import sampling_sentence
+from annotation.reports.study import sampling_sentences
 from annotation.text.scheme import YES, Scheme
 
 
@@ -33,6 +33,8 @@ class GoldRecord(Result, frozen=True):
     outdated: dict[str, int] = {}
     agreement: Summary | None = None
     prevalence: list[Prevalence] = []
+    # Where there are several sites, since pooling them inflates agreement.
+    agreement_by_site: list[Summary] = []
 
 
 class Counted(NamedTuple):
@@ -84,7 +86,7 @@ def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
         drawn[entry.batch_id].append(entry)
     return GoldRecord(
         split,
-        [sampling_sentence(batch.name, sampling_of(batch)) for batch in batches],
+        sampling_sentences({batch.name: sampling_of(batch) for batch in batches}),
         {reason: len(items) for reason, items in plan.left_out.items() if items},
         {reason: len(items) for reason, items in plan.outdated.items() if items},
         summarise(Analysis(study.scheme, shared)) if shared else None,
@@ -96,6 +98,11 @@ def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
                 batch.drawn == Batch.Drawn.ALL
                 or all(entry.inclusion_probability for entry in drawn[batch.pk])
             )
+        ],
+        [
+            summarise(Analysis(study.scheme, [item for item in shared if item.groups["site"] == site]), site)
+            for site in study.sites
+            if len(study.sites) > 1
         ],
     )
 

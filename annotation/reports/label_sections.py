@@ -61,7 +61,7 @@ def forest_of(analysis: Analysis) -> list[Block]:
         lines += [(shown_name(target), {"": level.headline(target.name)}) for target in targets]
         if targets and (average := level.lead.averages.get(GROUPS.get(kind, ""))):
             lines.append((f"Mean of {average.labels}", {"": average.mean}))
-    caption = f"{level.measure} by label. A hollow mark has an uncertain interval, or none."
+    caption = f"{level.measure} by label."
     return list(forest("agreement-by-label", caption, level.measure, lines))
 
 
@@ -247,7 +247,11 @@ def other_measures(analysis: Analysis) -> list[Block]:
         )
     else:
         rows = [
-            [Cell(name), count_cell(label.fully_rated_items), figure_cell(label.fleiss)]
+            [
+                Cell(name),
+                count_cell(label.fully_rated_items, _fully_rated(analysis, name)),
+                figure_cell(label.fleiss),
+            ]
             for name, label in rated.items()
         ]
         note = "Fleiss' kappa uses only the items that have the full number of ratings."
@@ -265,6 +269,11 @@ def other_measures(analysis: Analysis) -> list[Block]:
     ]:
         blocks.append(Table("Ordinal alpha, for the whole team", ["Question", "Alpha (95% CI)"], alphas))
     return [*blocks, *pair_tables(analysis, analysis.unit, level)]
+
+
+def _fully_rated(analysis: Analysis, name: str) -> Behind:
+    items = partial(analysis.ratings[analysis.unit].items_where, name, fully=True)
+    return opens(analysis, f"Fully rated for “{name}”", items)
 
 
 def other_levels(analysis: Analysis) -> list[Block]:

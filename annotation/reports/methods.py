@@ -6,7 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from annotation.agreement.analysis import ATTRIBUTE, PATIENT, Analysis
 from annotation.reports.document import counted, listed
 from annotation.reports.findings import headlines, left_out, stated
-from annotation.reports.study import IMPORTED_SAMPLE, Study, sampling_sentence
+from annotation.reports.study import IMPORTED_SAMPLE, Study, sampling_sentences
 
 _OUTCOMES = {
     "unanimous": "needed no adjudication",
@@ -39,13 +39,13 @@ def still_to_report(study: Study) -> str:
 def _design(study: Study, analysis: Analysis) -> Iterator[str]:
     lead, shared = analysis.lead.lead, study.shared
     patients = "" if study.assumed_patients >= lead.patients else f" from {counted(lead.patients, 'patient')}"
-    scope = f" ({', '.join(f'{way} {name}' for way, name in study.scope.items())})" if study.scope else ""
+    scope = f" ({', '.join(f'{way} “{name}”' for way, name in study.scope.items())})" if study.scope else ""
     yield f"Agreement was measured on {counted(lead.items, analysis.unit)}{patients}{scope}."
     known = {batch: how for batch, how in study.sampling.items() if how != IMPORTED_SAMPLE}
     if len(set(known.values())) == 1 == len(study.sampling):
         yield from known.values()
     else:
-        yield from (sampling_sentence(batch, how) for batch, how in known.items())
+        yield from sampling_sentences(known)
     sizes = sorted({len(item.work) for item in shared})
     people = len({rater for item in shared for rater in item.work})
     each = str(sizes[0]) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
@@ -70,7 +70,8 @@ def _design(study: Study, analysis: Analysis) -> Iterator[str]:
         parts = [
             f"{study.outcomes[how]:,} {words}" for how, words in _OUTCOMES.items() if study.outcomes[how]
         ]
-        yield f"Of the {counted(study.outcomes.total(), 'item')}, {listed(parts)}."
+        total = counted(study.outcomes.total(), "item")
+        yield f"Of the {total}, {listed(parts)}." if len(parts) > 1 else f"All {parts[0]}."
     yield from (sentence for sentence in left_out(study) if sentence.startswith("Not counted"))
 
 
@@ -110,6 +111,8 @@ def _measures(study: Study, analysis: Analysis) -> Iterator[str]:
         yield "Attributes were compared on matched spans."
     if analysis.relations.marked:
         yield "Relations were compared by F1."
+    if len(study.sites) > 1:
+        yield f"Overall figures pool {len(study.sites)} sites, each of which was also measured apart."
     if study.stratified:
         yield "The sample was stratified, so these figures describe it, and not the corpus."
     units = "items" if study.assumed_patients >= level.lead.patients else "patients"

@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape
 
 import matplotlib
 from reportlab import platypus
+from reportlab.lib.colors import HexColor
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
@@ -24,10 +25,13 @@ _WIDTH = A4[0] - 2 * _MARGIN - 12
 _PLAIN, _BOLD, _MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono"
 _CELL_SIZE, _PADDING = 7.2, 4
 _PNG_DPI = 300
+_ROWS_KEPT_TOGETHER = 25
 
 
 def _style(size: float, font: str = _PLAIN, colour: str = INK, **more: Any) -> ParagraphStyle:
-    return ParagraphStyle("", fontName=font, fontSize=size, leading=size * 1.4, textColor=colour, **more)
+    return ParagraphStyle(
+        "", fontName=font, fontSize=size, leading=size * 1.4, textColor=HexColor(colour), **more
+    )
 
 
 _BOXED: dict[str, Any] = {
@@ -54,11 +58,25 @@ def as_pdf(document: Document, attachments: Mapping[str, bytes] | None = None) -
         _text(document.subtitle, _TONES["muted"]),
     ]
     for section in document.sections:
-        story += [
-            platypus.CondPageBreak(130),
-            _text(section.title, _style(12, _BOLD, spaceBefore=14, spaceAfter=5)),
+        # Headings, and the remarks under them, wait to share a page with what they introduce.
+        waiting: list[platypus.Flowable] = [
+            _text(section.title, _style(12, _BOLD, spaceBefore=14, spaceAfter=5))
         ]
-        story += [flowable for block in section.blocks for flowable in _flowables(block)]
+        for block in section.blocks:
+            groups = list(_flowables(block))
+            if isinstance(block, Heading) or (
+                waiting and isinstance(block, Paragraph) and block.tone == "muted"
+            ):
+                waiting += groups[0]
+                continue
+            for group in groups:
+                is_long = isinstance(block, Table) and len(block.rows) > _ROWS_KEPT_TOGETHER
+                together = [*waiting, *group]
+                story += (
+                    [platypus.CondPageBreak(160), *together] if is_long else [platypus.KeepTogether(together)]
+                )
+                waiting = []
+        story += waiting
 
     def footer(canvas: Canvas, template: platypus.BaseDocTemplate) -> None:
         canvas.setFont(_PLAIN, 7)
@@ -87,23 +105,23 @@ def _register_fonts() -> None:
 
 
 def _text(text: str, style: ParagraphStyle) -> platypus.Paragraph:
-    return platypus.Paragraph(escape("".join(each if each.isprintable() else " " for each in text)), style)
+    return platypus.Paragraph(
+        escape("".join(each if each.isprintable() or each == "\xa0" else " " for each in text)), style
+    )
 
 
-def _flowables(block: Block) -> Iterator[platypus.Flowable]:
+def _flowables(block: Block) -> Iterator[list[platypus.Flowable]]:
+    """A block in groups, each of which belongs on one page."""
     match block:
         case Heading():
-            yield platypus.CondPageBreak(100)
-            yield _text(block.text, _style(10, _BOLD, spaceBefore=10, spaceAfter=3))
+            yield [_text(block.text, _style(10, _BOLD, spaceBefore=10, spaceAfter=3))]
         case Paragraph(tone="code"):
-            yield platypus.KeepTogether([platypus.Preformatted(block.text, _TONES["code"])])
+            yield [platypus.Preformatted(block.text, _TONES["code"])]
         case Paragraph():
-            yield _text(block.text, _TONES[block.tone])
+            yield [_text(block.text, _TONES[block.tone])]
         case Table():
-            yield platypus.CondPageBreak(80)
-            yield _text(block.caption, _CAPTION) if block.caption else platypus.Spacer(1, 6)
-            yield _table(block, _WIDTH)
-            yield _text(block.footnote, _TONES["muted"])
+            caption = _text(block.caption, _CAPTION) if block.caption else platypus.Spacer(1, 6)
+            yield [caption, _table(block, _WIDTH), _text(block.footnote, _TONES["muted"])]
         case Matrices() if block.tables:
             across = max(min(int(_WIDTH // max(sum(_widths(table)) + 16 for table in block.tables)), 4), 1)
             width = _WIDTH / across
@@ -111,16 +129,16 @@ def _flowables(block: Block) -> Iterator[platypus.Flowable]:
             for start in range(0, len(boxes), across):
                 row = boxes[start : start + across]
                 style: list[Any] = [
-                    ("VALIGN", (0, 0), (-1, -1), "BOTTOM"),
+                    ("VALIGN", (0, 0), (-1, -1), "TOP"),
                     ("LEFTPADDING", (0, 0), (-1, -1), 0),
                 ]
-                yield platypus.Table([row], [width] * len(row), style=style, hAlign="LEFT", spaceAfter=6)
+                yield [platypus.Table([row], [width] * len(row), style=style, hAlign="LEFT", spaceAfter=6)]
         case Figure(is_spare=False):
             png = block.draw("png")
             wide, high = ImageReader(io.BytesIO(png)).getSize()
             scale = min(_WIDTH / wide, 72 / _PNG_DPI)
             image = platypus.Image(io.BytesIO(png), wide * scale, high * scale, hAlign="LEFT")
-            yield platypus.KeepTogether([image, _text(block.caption, _TONES["muted"])])
+            yield [image, _text(block.caption, _TONES["muted"])]
 
 
 def _widths(table: Table) -> list[float]:

@@ -28,10 +28,10 @@ def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
     """With `levels`, from lowest to highest, the question is ordinal."""
     with open_table(path) as table:
         rows = []
-        for row in table.rows:
-            if row.problem:
-                raise UserError(f"{table.name}, row {row.number}: {row.problem}")
-            rows.append([" ".join(cell.split()) for cell in row.cells])
+        for line in table.rows:
+            if line.problem:
+                raise UserError(f"{table.name}, row {line.number}: {line.problem}")
+            rows.append([" ".join(cell.split()) for cell in line.cells])
     raters, item_column, patient_column, notices = _columns(table, rows)
     blanks = Counter(row[column] for row in rows for column in raters.values() if row[column] in _BLANKS)
     if blanks:

@@ -13,6 +13,7 @@ from annotation.reports.options import Options
 from annotation.reports.study import Study
 
 _IN_R = """ratings <- read.csv("ratings.csv", check.names = FALSE, na.strings = "")
+ratings <- ratings[ratings$unit == ratings$unit[1], ]    # notes or sentences, not both
 label <- names(ratings)[ncol(ratings)]    # or any label's name
 wide <- tapply(ratings[[label]], ratings[c("item", "annotator")], as.character)
 both <- na.omit(wide[, 1:2])              # or any two annotators

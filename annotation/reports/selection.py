@@ -37,6 +37,8 @@ class Selection:
     site: str = ""
     stratum: str = ""
     guideline: int | None = None
+    # Leave out imported and assisted work.
+    blind_only: bool = False
 
 
 def sampling_of(batch: Batch) -> str:
@@ -72,7 +74,8 @@ def fingerprint(by: Actor, selection: Selection) -> str:
     return hashlib.sha256(repr(state).encode()).hexdigest()
 
 
-def load_study(by: Actor, selection: Selection) -> Study:
+def load_study(by: Actor, selection: Selection, *, with_text: bool = True) -> Study:
+    """Without the text, only labels and answers can be measured."""
     work = _selected(visible_work(by), selection)
     batches = {batch.pk: batch for batch in by.project.batches.defer("recipe")}
     if selection.batch is not None and selection.batch not in batches:
@@ -88,6 +91,8 @@ def load_study(by: Actor, selection: Selection) -> Study:
             "item_id", "state", "how", "body", "decided", "decided_how", named=True
         )
     }
+    # Until something has been decided, the gold is only what everyone agreed on, and says nothing of anyone.
+    any_decided = any(each.decided is not None for each in golds.values())
     # Lone work is counted, but compared with nothing unless someone else has decided the item.
     compared = {
         item: rows
@@ -95,7 +100,7 @@ def load_study(by: Actor, selection: Selection) -> Study:
         if len({row.member__name for row in rows}) > 1 or (item in golds and golds[item].decided is not None)
     }
     scheme = by.project.scheme
-    texts = _texts(rows[0].item__note_id for rows in compared.values()) if scheme.labels else {}
+    texts = _texts(rows[0].item__note_id for rows in compared.values()) if scheme.labels and with_text else {}
     asked = {
         each.pk: {part.id for part in each.scheme.attributes} for each in by.project.scheme_versions.all()
     }
@@ -103,7 +108,13 @@ def load_study(by: Actor, selection: Selection) -> Study:
         version: frozenset({part.id for part in scheme.attributes} - ids) for version, ids in asked.items()
     }
     items = [
-        _rated(rows, golds.get(item), texts.get(rows[0].item__note_id, ""), batches, unasked)
+        _rated(
+            rows,
+            golds.get(item) if any_decided else None,
+            texts.get(rows[0].item__note_id, ""),
+            batches,
+            unasked,
+        )
         for item, rows in sorted(rows_by_item.items())
     ]
     shared = [item for item in items if len(item.work) > 1]
@@ -135,6 +146,8 @@ def load_study(by: Actor, selection: Selection) -> Study:
 
 def _selected(rows: QuerySet[Assignment], selection: Selection) -> QuerySet[Assignment]:
     chosen = Q(entry__batch_id=selection.batch) if selection.batch else ~Q(entry__batch__use=Batch.Use.PILOT)
+    if selection.blind_only:
+        chosen &= Q(purpose=Purpose.BLIND)
     if selection.site:
         chosen &= Q(item__note__site=selection.site)
     if selection.stratum:

@@ -75,7 +75,7 @@ def _mark_tables(analysis: Analysis, what: str, level: MarkLevel, counts: MarkCo
     note += " Counts are pooled over every pair of annotators." * (len(pairs) > 1)
     if words:
         note += (
-            " Token kappa is secondary: the many unmarked words make chance agreement high. "
+            " Token kappa is secondary, since it depends on how much text is unmarked. "
             "For all labels it is pooled."
         )
     else:

@@ -2,9 +2,11 @@
 
 import hmac
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from annotation.agreement.items import RatedItem
+from annotation.reports.document import listed
 from annotation.text.scheme import Scheme
 
 IMPORTED_SAMPLE = "Items were imported, and their sampling is not recorded."
@@ -42,6 +44,10 @@ class Study:
     def shared(self) -> list[RatedItem]:
         return [item for item in self.items if len(item.work) > 1]
 
+    @property
+    def sites(self) -> list[str]:
+        return sorted({item.groups.get("site", "") for item in self.shared})
+
     def pseudonymised(self, secret: str) -> "Study":
         """Annotators get numbers, in an order that only the secret gives. Batches may bear their names."""
         people = {*self.raters, *(rater for item in self.items for rater in item.assisted)}
@@ -49,7 +55,7 @@ class Study:
         width = len(str(len(order)))
         alias = {name: f"Annotator {number:0{width}}" for number, name in enumerate(order, 1)}
         names = dict.fromkeys([*self.sampling, *(item.groups["batch"] for item in self.items if item.groups)])
-        batches = {name: str(number) for number, name in enumerate(names, 1)}
+        batches = {name: f"Batch {number}" for number, name in enumerate(names, 1)}
         items = [
             replace(
                 item,
@@ -64,10 +70,16 @@ class Study:
             self,
             items=items,
             raters=sorted(alias[rater] for rater in self.raters),
-            scope={way: "1" if way == "batch" else name for way, name in self.scope.items()},
+            scope={way: "Batch 1" if way == "batch" else name for way, name in self.scope.items()},
             sampling={batches[name]: how for name, how in self.sampling.items()},
         )
 
 
-def sampling_sentence(batch: str, how: str) -> str:
-    return f"Batch “{batch}”: {how}"
+def sampling_sentences(sampling: Mapping[str, str]) -> list[str]:
+    """Batches that were drawn alike are told of together."""
+    alike = {
+        how: [f"“{batch}”" for batch, its in sampling.items() if its == how] for how in sampling.values()
+    }
+    return [
+        f"{'In each of' if len(names) > 1 else 'In'} {listed(names)}: {how}" for how, names in alike.items()
+    ]

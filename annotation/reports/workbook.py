@@ -22,7 +22,7 @@ from annotation.reports.document import (
 from annotation.reports.figures import DARK_FROM, LINE, MUTED, SHADES
 from annotation.reports.records import Sheet
 
-_FIRST_WIDTH, _OTHER_WIDTH, _SPANNED = 38, 12, 9
+_FIRST_WIDTH, _OTHER_WIDTH, _SPANNED = 42, 15, 8
 _ROWS_A_SHEET = 1_000_000
 _LINE_HEIGHT, _ROW_PIXELS = 15, 20
 _CHARACTERS_A_LINE = _FIRST_WIDTH + _OTHER_WIDTH * (_SPANNED - 1)
@@ -47,9 +47,12 @@ def as_workbook(document: Document, data: Mapping[str, Sheet]) -> bytes:
 
 def _add_data(book: Any, title: str, table: Sheet) -> None:
     sheet, bold = book.add_worksheet(title), book.add_format({"bold": True, "bottom": 1})
+    left = book.add_format({"align": "left"})
     sheet.freeze_panes(1, 0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
     for x, name in enumerate(table.header):
-        sheet.set_column(x, x, min(max(len(name) + 2, _OTHER_WIDTH), _FIRST_WIDTH))
+        sheet.set_column(x, x, min(max(len(name) + 4, 12), _FIRST_WIDTH), left)
         _write_text(sheet, 0, x, name, bold)
     for y, row in enumerate(table.rows, 1):
         for x, cell in enumerate(row):
@@ -117,8 +120,14 @@ class _SectionSheet:
         for column, (name, numeric) in enumerate(table.columns):
             cells = [row[column] for row in table.rows]
             spread = any(isinstance(cell.value, Estimate) for cell in cells)
-            names = [name.removesuffix(" (95% CI)"), "95% CI from", "to"] if spread else [name]
-            heading = self._format(bold=True, bottom=1, text_wrap=True, align="right" if numeric else "left")
+            names = [name.removesuffix(" (95%\xa0CI)"), "95% CI from", "to"] if spread else [name]
+            heading = self._format(
+                bold=True,
+                bottom=1,
+                text_wrap=True,
+                align="right" if numeric else "left",
+                indent=int(bool(x) and not numeric),
+            )
             for offset, each in enumerate(names):
                 _write_text(self._sheet, self._row, x + offset, each, heading)
             for y, cell in enumerate(cells, self._row + 1):
@@ -131,6 +140,8 @@ class _SectionSheet:
 
     def _cell(self, y: int, x: int, cell: Cell, columns: int, numeric: bool, *, last: bool) -> None:
         style: dict[str, Any] = {"bottom": 1, "bottom_color": LINE, "align": "right" if numeric else "left"}
+        if x and not numeric:
+            style["indent"] = 1
         if cell.shade:
             style |= {
                 "bg_color": SHADES[cell.shade],

@@ -11,7 +11,7 @@ _MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 
 
 @register.simple_tag
-def with_query(query: Mapping[str, object], **more: object) -> str:
+def with_query(query: Mapping[str, str | int], **more: str) -> str:
     return "?" + urlencode({**query, **more})
 
 

@@ -61,9 +61,8 @@ def words_in(content, format):
         return str([list(sheet.values) for sheet in openpyxl.load_workbook(io.BytesIO(content))])
     if format == "pdf":
         streams = re.findall(rb"stream\n([!-uz\n]+~>)endstream", content, re.S)
-        text = "".join(
-            zlib.decompress(base64.a85decode(each, adobe=True)).decode("latin-1") for each in streams
-        )
+        contents = b"".join(zlib.decompress(base64.a85decode(each, adobe=True)) for each in streams)
+        text = b" ".join(re.findall(rb"(?:T[fL*m]|rg) \((.*?)\) Tj", contents)).decode("latin-1")
     else:
         text = re.sub(r"base64,[^\"]+", "", content.decode())
     return text + "".join(attached(content, format) if format in ("pdf", "html") else ())

@@ -2,7 +2,7 @@ from msgspec.structs import replace
 
 from annotation.actions.settling import import_resolved
 from annotation.actions.versions import save_guideline, save_scheme
-from annotation.models import Assignment, Batch, Entry, Exposure, Purpose, Submission
+from annotation.models import Assignment, Batch, Entry, Exposure, Purpose, Resolution, Submission
 from annotation.reports.trend import agreement_over_time
 from annotation.text.guideline import Guideline
 from annotation.text.markup import Markup
@@ -129,7 +129,24 @@ def test_a_note_still_on_offer_to_the_reader_is_left_out_and_stays_unexposed(cas
 def test_agreement_over_time_follows_the_order_of_submission(cast):
     annotate_many(cast, [(FEVER, "fever"), ("fever", FEVER)] * 10)
     annotate_many(cast, [(FEVER, FEVER), ("no", "no")] * 10)
-    assert [(point.items, point.estimate.value) for point in agreement_over_time(cast.researcher)] == [
-        (20, -1),
-        (20, 1),
+    annotate_many(cast, [(FEVER, FEVER), ("no", "no")], use=Batch.Use.PILOT)
+    annotate_many(cast, [(FEVER, FEVER)], purpose=Purpose.IMPORTED)
+    assert [
+        (point.items, point.estimate.value, point.is_pilot) for point in agreement_over_time(cast.researcher)
+    ] == [
+        (20, -1, False),
+        (20, 1, False),
+        (2, 1, True),
     ]
+
+
+def test_annotators_are_compared_with_gold_once_something_has_been_decided(cast, notes):
+    assert command("Study")["with_gold"] == []
+    decided = cast.assignment(cast.first, notes[1]).latest.body
+    Resolution.objects.filter(item__note=notes[1]).update(
+        state="resolved", how="adjudicated", body=decided, decided=decided
+    )
+    found = [
+        (each["relation"], each["labels"]["Symptom"]["observed"]) for each in command("Study")["with_gold"]
+    ]
+    assert found == [("kept at adjudication", 1), ("kept at adjudication", 0.8)]

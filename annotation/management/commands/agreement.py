@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 from django.core.management import CommandParser
+from rich.console import Console
 
 from annotation import access
 from annotation.actions.reports import download_report
@@ -63,7 +64,10 @@ class Command(GoldnoteCommand):
             content = render(report_for_download(study, options), format)
         else:
             by = access.operator_for(given["project"])
-            content = download_report(by=by, selection=_selection(by, given), options=options, format=format)
+            with Console(stderr=True).status("Measuring agreement"):
+                content = download_report(
+                    by=by, selection=_selection(by, given), options=options, format=format
+                )
         self._deliver(content, format, output)
 
     def _deliver(self, content: bytes, format: str, output: Path | None) -> None:
