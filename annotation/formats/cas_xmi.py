@@ -11,8 +11,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from lxml import etree
+
 from annotation.errors import UserError
-from annotation.formats import limits, xml_files
+from annotation.formats import xml_files
 from annotation.formats.building import MarkupBuilder, settings
 from annotation.formats.records import Document, NoteRecord, Report
 from annotation.formats.sources import Source
@@ -24,6 +26,7 @@ _XMI_ID = "{http://www.omg.org/XMI}id"
 _NOT_LAYERS = re.compile(
     r"uima\.|.*\.(segmentation|metadata|lexmorph|syntax|transform)\.type\.|.*\.api\.type\."
 )
+_PLACE = (_XMI_ID, "sofa", "begin", "end")
 _LABEL_FEATURES = ("value", "label", "Label", "referenceType", "tag")
 _IDENTIFIERS = ("identifier", "entityID", "cui", "CUI")
 _REFERENCES = ("Governor", "Dependent", "next", "first")
@@ -40,6 +43,7 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         if kind == "typeSystemDescription" or source.stem == "INITIAL_CAS":
             return
         root = xml_files.parse(source)
+        _renumber_clashing_links(root)
         cas = _load(source, root)
         title, user = (next(iter(root.xpath(f"*/@{name}")), "") for name in ("documentTitle", "documentId"))
         name = place[2] if place else title if title and user == source.stem else source.stem
@@ -72,14 +76,27 @@ def _type_name(element: Element) -> str:
     return f"{package.replace('/', '.')}.{name}"
 
 
+def _links(root: Element) -> dict[str, Element]:
+    return {element.get(_XMI_ID): element for element in root.xpath("*[@target and not(@begin)]")}
+
+
+def _renumber_clashing_links(root: Element) -> None:
+    """Scripts that add a layer to an export can reuse a link's id, and cassis would keep only one."""
+    links, placed = _links(root), root.xpath("*[@begin]")
+    clashing = links.keys() & {element.get(_XMI_ID) for element in placed}
+    fresh = {id: str(10**10 + number) for number, id in enumerate(sorted(clashing - {None}))}
+    for old, new in fresh.items():
+        links[old].set(_XMI_ID, new)
+    for element in placed if fresh else ():
+        for name, value in element.items():
+            if name not in (*_PLACE, *_REFERENCES) and set(value.split()) <= links.keys():
+                element.set(name, " ".join(fresh.get(id, id) for id in value.split()))
+
+
 def _load(source: Source, root: Element) -> Any:
     import cassis
 
-    links = {
-        element.get(_XMI_ID)
-        for element in root
-        if "target" in element.attrib and "begin" not in element.attrib
-    }
+    links = _links(root).keys()
     values: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for element in root:
         features = values[_type_name(element)]
@@ -96,7 +113,7 @@ def _load(source: Source, root: Element) -> Any:
             base = "tcas.Annotation" if placed else "cas.AnnotationBase" if "sofa" in features else "cas.TOP"
             layer = types.create_type(name, f"uima.{base}")
             for feature, seen in features.items():
-                if feature in (_XMI_ID, "sofa", "begin", "end") or f"[]{feature}" in features:
+                if feature in _PLACE or f"[]{feature}" in features:
                     continue
                 kind = "StringArray" if feature.startswith("[]") else "String"
                 if feature in _REFERENCES or (feature == "target" and not placed):
@@ -105,9 +122,7 @@ def _load(source: Source, root: Element) -> Any:
                     kind = "FSArray"
                 types.create_feature(layer, feature.removeprefix("[]"), f"uima.cas.{kind}")
         with warnings.catch_warnings(action="ignore"):
-            return cassis.load_cas_from_xmi(
-                io.BytesIO(source.read(limits.WHOLE_FILE_BYTES)), types, lenient=True
-            )
+            return cassis.load_cas_from_xmi(io.BytesIO(etree.tostring(root)), types, lenient=True)
     except Exception:
         # cassis raises whatever a malformed file happens to cause, and its message can quote the file.
         raise UserError(f"{source.name} is not a CAS that dkpro-cassis can read.") from None

@@ -267,7 +267,8 @@ def write_splits(export: Export, folder: Path) -> None:
             "features": _features(export, {field for file in files.values() for field in file.fields})
         },
     }
-    header = yaml.safe_dump(card, sort_keys=False, allow_unicode=True)
+    # A copy, as YAML would write shared parts as aliases, which the loader misreads.
+    header = yaml.safe_dump(msgspec.to_builtins(card), sort_keys=False, allow_unicode=True)
     (folder / "README.md").write_bytes(
         f"---\n{header}---\n\n{export.datasheet or f'# {export.title}'}\n".encode()
     )

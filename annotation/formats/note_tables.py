@@ -20,6 +20,10 @@ from annotation.formats.spreadsheets import unguarded
 from annotation.formats.tables import Row, Table, open_table
 
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
+_FOOTER = re.compile(
+    r"\W*($|\d+ (rows?|records?|notes?)|(totals?|end of|completion time|generated|exported|printed)\b)",
+    re.IGNORECASE,
+)
 _JOINS = {"nothing": "", "space": " ", "newline": "\n"}
 
 
@@ -161,18 +165,17 @@ def _whole_rows(table: Table, text_column: int) -> Iterator[Row]:
     """An unquoted line break cuts a note in two, and leaves a short row after it. Neither half is a note."""
     width = len(table.header)
     held: Row | None = None
+    quotes_line_breaks = False
     for row in table.rows:
-        short = row.missing > 0 and width - row.missing <= text_column
-        if held and held.missing and row.missing and held.missing + row.missing >= width - 1 and not short:
-            short = width - held.missing == text_column + 1
-        if short and not row.problem:
-            footer = re.match(
-                r"\W*(\d+ (rows?|records?)|totals?\b|end of|completion time)", row.cells[0].lower()
-            )
+        quotes_line_breaks = quotes_line_breaks or "\n" in row.cells[text_column]
+        cut = held is not None and width - held.missing == text_column + 1 and not quotes_line_breaks
+        # The second half holds the rest of the text, and the cells that the first half lacks.
+        completes = cut and held is not None and 0 < held.missing == width - row.missing - 1 and row.missing
+        if not row.problem and (width - row.missing <= text_column or completes):
             row = row._replace(problem="The row has fewer cells than the header.")
-            if held and not footer and not held.problem and width - held.missing == text_column + 1:
+            if held and cut and not (held.problem or held.quoted or _FOOTER.match(row.cells[0])):
                 cause = "The row below seems to continue this note. Text with line breaks needs quotes."
-                held = held if held.quoted else held._replace(problem=cause)
+                held = held._replace(problem=cause)
         if held:
             yield held
         held = row

@@ -40,6 +40,7 @@ def gold(db, tmp_path):
 def test_gold_moves_to_another_project_with_its_split_and_datasheet(gold, tmp_path):
     folder, _ = gold("jsonl-splits")
     assert GoldSet.objects.get().content_hash in (folder / "README.md").read_text()
+    assert "*id0" not in (folder / "README.md").read_text(), "Hugging Face's loader misreads YAML aliases"
     goldnote("create_project", "Q")
     goldnote("import_annotations", "Q", folder, "--gold")
     goldnote("freeze", "Q", "g", "--split", "100/0/0")

@@ -125,7 +125,7 @@ def test_a_warehouse_sample_imports_whole(path, notes):
     [
         ("bioc/1.xml", 2, 5),
         ("bioc/eco/ECO_3_BioC_A2.xml", 9, 97 - 6),
-        ("cas-xmi", 6, 993 - 3),
+        ("cas-xmi", 6, 993),
         ("doccano/relation_extraction/example.jsonl", 1, 4),
         ("ehost/ehost_split_anno", 1, 5),
         ("ehost/ehost_test_corpus", 2, 14),
@@ -135,7 +135,7 @@ def test_a_warehouse_sample_imports_whole(path, notes):
     ],
 )
 def test_another_tools_sample_imports(path, notes, spans):
-    """The files' elements, less six exact repeats in BioC and three outside their CAS's view."""
+    """The files' elements, less six exact repeats in BioC."""
     goldnote("import_annotations", "P", DATA / "formats" / path, "--annotator", "a")
     found = sum(len(assignment.latest.markup.spans) for assignment in Assignment.objects.all())
     assert (Note.objects.count(), found) == (notes, spans)
