@@ -37,6 +37,8 @@ class Recipe(Record, frozen=True):
 
     def full_settings(self) -> dict[str, Any]:
         """Every setting of the engine, checked."""
+        if not 0 <= self.seed < 2**31:
+            raise UserError("A seed is a whole number from 0 to 2,147,483,647.")
         if self.kind == COMBINATION:
             return {}
         options = options_of(self.kind)

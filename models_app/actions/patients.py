@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from annotation.actions.handing_out import in_chunks
+from annotation.actions.note_import import in_batches
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.dates import DateOrder
@@ -29,14 +29,14 @@ def import_patients(
         )
     patients = Patient.objects.filter(project=by.project)
     if patients.exists() and not any(
-        patients.filter(key__in=some).exists() for some in in_chunks(list(rows))
+        patients.filter(key__in=some).exists() for some in in_batches(rows, len)
     ):
         raise UserError(
             f"No patient id in {source.name} is one of the project's. Check the column, and that a "
             "spreadsheet has not dropped leading zeros."
         )
     counts: Counter[str] = Counter()
-    for some in in_chunks(list(rows)):
+    for some in in_batches(rows, len):
         with write():
             known = {each.key: each for each in patients.filter(key__in=some).select_for_update(no_key=True)}
             changed = []

@@ -65,14 +65,14 @@ def retrain_all(*, by: Actor, gold_set: GoldSet) -> None:
 
 
 @write()
-def retrain_combinations(*, by: Actor, part: Model, gold_set: GoldSet, finished_job: int) -> None:
+def retrain_combinations(*, by: Actor, part: Model, finished_job: int) -> None:
     """Once the last of a combination's parts has been retrained."""
     # Two parts that finish together must not each wait for the other, so a stored version counts as the end.
     busy = seeing.unfinished(seeing.jobs_of(by, "train", automatic=True)).exclude(pk=finished_job)
     training = {job.parameters["model"] for job in busy if not ModelVersion.objects.filter(job=job).exists()}
     for combination in Model.objects.filter(parts=part.pk, follows_gold=True):
         if training.isdisjoint(combination.parts.values_list("pk", flat=True)):
-            start_once(by, training_order(by=by, model=combination, gold_set=gold_set, automatic=True))
+            start_once(by, training_order(by=by, model=combination, automatic=True))
 
 
 def start_evaluation(*, by: Actor, version: ModelVersion, on: str, gold_set: GoldSet | None = None) -> Job:

@@ -24,8 +24,8 @@ def train(run: Run) -> Result:
         )
     finally:
         # Even if this part failed, the others may have changed.
-        if run.parameters.get("automatic") and gold_set:
-            retrain_combinations(by=run.by, part=model, gold_set=gold_set, finished_job=run.job_id)
+        if run.parameters.get("automatic"):
+            retrain_combinations(by=run.by, part=model, finished_job=run.job_id)
     return {
         "message": f"{version} is trained.",
         "url": reverse("model_version", args=[model.project_id, version.pk]),

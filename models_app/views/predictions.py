@@ -48,7 +48,7 @@ def apply(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
 
 def _listing(request: HttpRequest, by: Actor, version: ModelVersion, rows: Any) -> dict[str, Any]:
     counts = list(rows.order_by("label").values_list("label").annotate(Count("pk")))
-    label = request.GET.get("label")
+    label = next((name for name, _ in counts if name == request.GET.get("label")), None)
     shown = Paginator(rows if label is None else rows.filter(label=label), PER_PAGE).get_page(
         request.GET.get("page")
     )

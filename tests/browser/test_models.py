@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from models_app.actions.models import set_phrases
+from models_app.models import Tuning
 from tests.browser.looking import assert_accessible, photograph
 from tests.cast import run_waiting_jobs
 from tests.modelling.study import add_gold, freeze, gold_note, text_for, trained
@@ -62,6 +63,10 @@ def test_a_researcher_trains_checks_and_applies_a_model(cast, page_of):
     click("Tune")
     page.get_by_label("Most trials").fill("3")
     click("Start tuning", "button")
+    trial = {"number": 1, "stage": "Early", "settings": {}, "score": 0.5, "spread": None, "seconds": 1}
+    arrived = Tuning.objects.get().trials.create(number=1, body=trial)
+    expect(page.get_by_role("cell", name="Early")).to_be_visible()
+    arrived.delete()
     work()
     expect(page.get_by_role("button", name="Use and train")).to_have_count(3)
     look("trials")
