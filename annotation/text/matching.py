@@ -27,7 +27,7 @@ _NOT_MARKS = re.compile(r"[^\W_]+")
 _SOFT_HYPHEN = "\u00ad"
 _BROKEN_WORD = re.compile(r"-(?<=[^\W\d_].)[ \t]*\r?\n[ \t]*(?=[^\W\d_])")
 _BROKEN_OR_SOFT = re.compile(rf"{_BROKEN_WORD.pattern}|(?<=[^\W_]){_SOFT_HYPHEN}(?:\r?\n)?(?=[^\W_])")
-_NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*\n\s*[A-Z][a-z]")
+_NEW_PARAGRAPH = re.compile(r"(?<!\s)[^\S\n]*+\n[^\S\n]*+\n\s*+[A-Z][a-z]")
 
 
 class Hit(NamedTuple):
@@ -132,7 +132,7 @@ class Matcher:
                 quote = text[start:end]
                 if "\n" in quote and _NEW_PARAGRAPH.search(quote):
                     continue
-                marks = _marks(_BROKEN_OR_SOFT.sub("", quote) if joined else quote)
+                marks = "" if quote.isalnum() else _marks(_BROKEN_OR_SOFT.sub("", quote) if joined else quote)
                 for entry in self._entries[index]:
                     whole = (
                         _with_edges(text, start, end, entry) if entry.lead or entry.trail else (start, end)

@@ -15,7 +15,7 @@ _REACH = 120
 # A stop with any closing marks, before white space or a capital; or a line break with the space after it.
 _CANDIDATE = re.compile(
     r"[.!?\n\r\f\v\x85\u2028\u2029]"
-    r"(?:(?<=\s)\s*|[\"'”’)\]]{0,3}(?=\s)|(?<=[a-z]{2}\.)(?=[A-Z][a-z]))"
+    r"(?:(?<=\s)\s*|[\"'”’)\]]{0,3}(?=\s)|(?<=[A-Za-z][A-Za-z) ]\.)(?=[A-Z][a-z]))"
 )
 _SPACE = re.compile(r"\s*")
 _LINE_BREAK = re.compile(r"\r*\n|[\r\f\v\x85\u2028\u2029]")
@@ -150,4 +150,5 @@ def _line_ends(text: str, at: int, resume: int) -> bool:
     if following[0].islower():
         # Wrapping leaves long lines, so a very short one in lower case is an entry in a list.
         return line[0].islower() and len(line) < 20 and line[-1] != "-"
-    return first_word.istitle() or len(line) < 45
+    # A long line was wrapped, unless a capitalised word or a heading in capitals comes next.
+    return first_word.istitle() or len(line) < 45 or (following[:10].isupper() and not line.isupper())

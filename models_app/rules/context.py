@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from annotation.text.markup import Range
@@ -71,24 +72,23 @@ class _Sentence:
         self._text = text[start:end]
         self._lead = 1 + len(lead)
         self.tokens = [START, *lead, *tokenise(self._text), END]
-        self.cues = context.finder.find(self.tokens)
         self.reaches: list[_Reach] = []
-        for axis, cues in self.cues.items():
+        for axis, cues in context.finder.find(self.tokens).items():
             scopes = Scopes(self.tokens, cues, context.grammar)
             for cue in cues:
                 if cue.action in ("forward", "both"):
                     self.reaches += [_Reach(axis, cue, True, *part) for part in scopes.forward(cue)]
                 if cue.action in ("backward", "both"):
                     self.reaches += [_Reach(axis, cue, False, *part) for part in scopes.backward(cue)]
+        self._ranges = self._token_ranges() if self.reaches else []
 
-    @cached_property
-    def _ranges(self) -> list[Range]:
+    def _token_ranges(self) -> list[Range]:
         size = len(self._text)
         return [(0, 0)] * self._lead + token_ranges(self._text) + [(size, size)]
 
     def tokens_of(self, start: int, end: int) -> Range:
         """The first and last token of a stretch of the note."""
-        first = bisect_right(self._ranges, start - self.start, key=lambda token: token[1])
+        first = bisect_right(self._ranges, start - self.start, key=itemgetter(1))
         return first, max(bisect_left(self._ranges, (end - self.start, 0)) - 1, first)
 
     def offsets(self, start: int, end: int) -> Range:
@@ -136,7 +136,7 @@ class _Sentence:
     def _is_negated(self, hedge: Cue) -> bool:
         """A hedge inside a denial, as in "no findings suspicious for tumour", casts no doubt."""
         return any(
-            reach.axis == "negated" and reach.forward and reach.start <= hedge.start < reach.end
+            reach.axis == "negated" and reach.forward and reach.cue.start <= hedge.start < reach.end
             for reach in self.reaches
         )
 
@@ -144,6 +144,7 @@ class _Sentence:
     def resets(self) -> dict[CueAxis, int]:
         """On each axis, the note offset from which the sentence overrules its section or list."""
         found: dict[CueAxis, int] = {}
+        self._ranges = self._ranges or self._token_ranges()
         for axis, cues in self._context.finder.find(self.tokens, every_axis=True).items():
             for cue in cues:
                 if cue.action == "reset":

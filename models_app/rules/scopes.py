@@ -52,7 +52,8 @@ class Scopes:
         start, depth = cue.end, 0
         # The comma or "and" that may turn out to have begun a new clause.
         joiner: int | None = None
-        paused = after_verb = after_colon = False
+        paused: Cue | None = None
+        after_verb = after_colon = False
         for at in range(cue.end, limit):
             token = tokens[at]
             if (other := self._starting.get(at)) and not depth and self._interrupts(other, cue, limit):
@@ -61,7 +62,7 @@ class Scopes:
                     break
                 if not paused:
                     ranges.append((start, at))
-                paused = True
+                paused = paused or other
             if token not in words.structural:
                 continue
             end = None
@@ -82,12 +83,14 @@ class Scopes:
                 end = None if after_colon and scope == "clause" else at
             elif token in words.ors:
                 joiner = None
+                if paused and paused.rule.scope == "phrase":
+                    start, paused = at + 1, None
             elif token in words.joiners:
                 listing = self._or_ahead(at, limit)
                 if (scope == "phrase" or after_verb) and not (listing and token == ","):
                     end = at
                 elif paused and (listing or scope == "clause"):
-                    start, paused = at + 1, False
+                    start, paused = at + 1, None
                 joiner = joiner if joiner == at - 1 else at
             elif scope != "clause" and not self._is_cues_own_verb(cue, at):
                 if joiner and (after_verb or scope != "subject" or not self._ends_subject(joiner, at)):

@@ -11,7 +11,7 @@ from annotation.text.sentences import BULLET
 from annotation.text.tokens import FOLDED_BYTES, fold
 from models_app.rules.cues import Section
 
-_COLON = re.compile(r"[ \t*]*(?:\([^()\n]{0,30}\))?[ \t]*:")
+_COLON = re.compile(r"[ \t*]*+(?:\([^()\n]{0,30}\)[ \t]*+)?:")
 _LINE_END = re.compile(r"[ \t*=#_-]*(?:[\r\n]|\Z)")
 _DASH = re.compile(r"[ \t]+[-–—][ \t]")
 _SPACE = re.compile(r"[\s*=_-]*")

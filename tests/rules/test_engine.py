@@ -42,6 +42,7 @@ def example(source, patient, answer=None):
         ("Bone scan did not show any lesion.", True, True),
         ("No metastases on bone scan.", True, True),
         ("The patient had a negative bone scan.", True, True),
+        ("CT and bone scan were notable for L3 uptake.", True, True),
         ("Bone scan.", True, False),
         ("We discussed the bone scan.", True, False),
         ("He had a bone scan in 2009.", True, False),

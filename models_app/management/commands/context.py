@@ -1,6 +1,7 @@
 """`goldnote context`: the ConText axes of given spans."""
 
 import json
+import re
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -34,7 +35,7 @@ class Command(GoldnoteCommand):
         # All lines are checked first: leaving one out would shift every answer after it.
         lines = [
             _parsed(line, number)
-            for number, line in enumerate(source.text().lstrip("\ufeff").split("\n"), 1)
+            for number, line in enumerate(re.split(r"\r\n?|\n", source.text().lstrip("\ufeff")), 1)
             if line.strip()
         ]
         if not lines:
