@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Q
+from django.db.models import Count, Exists, OuterRef, Q
 from msgspec.structs import replace
 
 from annotation import access
-from annotation.actions.batches import Pick, create_batch, free_name
+from annotation.actions.batches import MAX_ITEMS, Pick, create_batch, free_name
 from annotation.actions.handing_out import entries_due_to, in_chunks
 from annotation.actor import Actor
 from annotation.errors import UserError
@@ -22,6 +22,7 @@ from annotation.text.rollup import RollUp
 from annotation.text.scheme_editing import ancestors
 from annotation.writing import write
 
+IMPORTED_GOLD = "Imported gold"
 _FIRST_ROUNDS = (Purpose.BLIND, Purpose.ASSISTED, Purpose.IMPORTED)
 
 
@@ -29,12 +30,17 @@ _FIRST_ROUNDS = (Purpose.BLIND, Purpose.ASSISTED, Purpose.IMPORTED)
 class Finished:
     """An item whose annotators have all submitted."""
 
-    # Where it was first annotated, and by whom.
-    entry: Entry
+    item: Item
+    # Where it was first annotated, and by whom. Imported gold has no entry.
+    entry: Entry | None
     annotators: list[int] = field(default_factory=list)
     # Label or question id to the members who have looked for it.
     reviewers: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     decided: Collection[str] = ()
+
+    @property
+    def batch_id(self) -> int | None:
+        return self.entry.batch_id if self.entry else None
 
     def lacks(self, part_id: str) -> int:
         """How many more people must review this, for it to have as many as the rest of the item."""
@@ -42,30 +48,38 @@ class Finished:
         return 0 if part_id in self.decided else max(wanted - len(self.reviewers.get(part_id, ())), 0)
 
 
-def finished_items(by: Actor, batches: Collection[Batch]) -> list[Finished]:
+def finished_items(by: Actor, batches: Collection[Batch], *, imported_gold: bool = False) -> list[Finished]:
     current = RollUp(by.project.scheme).current
     entries = Entry.objects.filter(batch__in=batches, batch__purpose__in=_FIRST_ROUNDS)
     settled = access.resolutions(by).exclude(state=Resolution.State.WAITING)
-    settled = settled.filter(item_id__in=entries.values("item_id"))
+    first_rounds = Entry.objects.filter(item_id=OuterRef("pk"), batch__purpose__in=_FIRST_ROUNDS)
+    unbatched = by.project.items.filter(
+        ~Exists(first_rounds.filter(batch__asks_about=[])), resolution__decided__isnull=False
+    ).order_by("pk")[: MAX_ITEMS * imported_gold]
+    settled = settled.filter(Q(item_id__in=entries.values("item_id")) | Q(item__in=unbatched))
     decided = dict(settled.values_list("item_id", "decided__reviewed"))
     found: dict[int, Finished] = {}
-    for entry in entries.select_related("item").defer("suggestions").order_by("pk"):
-        if entry.item_id in decided and entry.item_id not in found:
-            found[entry.item_id] = Finished(entry, decided=set(map(current, decided[entry.item_id] or ())))
+    entries = entries.select_related("item").defer("suggestions").order_by("pk")
+    for item, entry in (*((each.item, each) for each in entries), *((item, None) for item in unbatched)):
+        if item.pk in decided and item.pk not in found:
+            found[item.pk] = Finished(item, entry, decided=set(map(current, decided[item.pk] or ())))
     work = Assignment.objects.filter(item_id__in=settled.values("item_id"), latest__isnull=False)
     rows = work.exclude(purpose=Purpose.PRACTICE).order_by("pk")
     for item_id, entry_id, member_id, reviewed in rows.values_list(
         "item_id", "entry_id", "member_id", "latest__body__reviewed"
     ):
         if finished := found.get(item_id):
-            finished.annotators += [member_id] * (entry_id == finished.entry.pk)
+            if finished.entry and finished.entry.pk == entry_id:
+                finished.annotators.append(member_id)
             for part_id in reviewed or ():
                 finished.reviewers[current(part_id)].add(member_id)
     return list(found.values())
 
 
 def first_round_batches(by: Actor) -> list[Batch]:
+    """Without any import that is too large to be gone through again as one batch."""
     batches = by.project.batches.filter(purpose__in=_FIRST_ROUNDS).defer("recipe").order_by("pk")
+    batches = batches.alias(size=Count("entries")).filter(size__lte=MAX_ITEMS)
     return [batch for batch in batches if not batch.asks_about]
 
 
@@ -83,7 +97,12 @@ class _Teams:
 
 @write()
 def top_up(
-    *, by: Actor, part_ids: Sequence[str], batches: Collection[Batch], annotators: Collection[Member]
+    *,
+    by: Actor,
+    part_ids: Sequence[str],
+    batches: Collection[Batch],
+    annotators: Collection[Member],
+    imported_gold: bool = False,
 ) -> list[Batch]:
     """Ask finished items about what they were never asked.
 
@@ -96,24 +115,24 @@ def top_up(
     pool = tuple(member.pk for member in annotators)
     exposed = set(Exposure.objects.filter(member_id__in=pool).values_list("member_id", "note_id"))
     teams = _Teams()
-    groups: dict[tuple[int, tuple[str, ...], Purpose], list[Pick]] = defaultdict(list)
-    for finished in finished_items(by, batches):
+    groups: dict[tuple[int | None, tuple[str, ...], Purpose], list[Pick]] = defaultdict(list)
+    for finished in finished_items(by, batches, imported_gold=imported_gold):
         missing = tuple(id for id in part_ids if finished.lacks(id))
         able = [id for id in pool if not any(id in finished.reviewers.get(part, ()) for part in missing)]
         if not missing or not able:
             continue
-        entry, size = finished.entry, min(max(map(finished.lacks, missing)), len(able))
-        blind = [id for id in able if (id, entry.item.note_id) not in exposed]
+        size = min(max(map(finished.lacks, missing)), len(able))
+        blind = [id for id in able if (id, finished.item.note_id) not in exposed]
         purpose = Purpose.BLIND if len(blind) >= size else Purpose.SECOND_LOOK
-        pick = Pick.of(entry.item)._replace(
-            stratum=entry.stratum,
-            inclusion_probability=entry.inclusion_probability,
+        pick = Pick.of(finished.item)._replace(
+            stratum=finished.entry.stratum if finished.entry else "",
             team=teams.choose(finished, blind if purpose == Purpose.BLIND else able, size),
         )
-        groups[entry.batch_id, missing, purpose].append(pick)
+        groups[finished.batch_id, missing, purpose].append(pick)
     if not groups:
         raise UserError("No finished item in those batches is left for these annotators to top up.")
-    sources, names = {batch.pk: batch for batch in batches}, Names(by.project.scheme)
+    sources = {None: Batch(name=IMPORTED_GOLD), **{batch.pk: batch for batch in batches}}
+    names = Names(by.project.scheme)
     return [
         create_batch(
             by=by,
@@ -122,7 +141,6 @@ def top_up(
             staffing=Staffing(pool, 1, balanced=False),
             purpose=purpose,
             use=sources[batch_id].use,
-            drawn=sources[batch_id].drawn,
             asks_about=missing,
             description=f"“{sources[batch_id]}” again, only on {', '.join(map(names.of, missing))}."
             + " Their annotators had seen each other's markup, so this is left out of kappa."
@@ -143,7 +161,7 @@ def affected_items(
     seen_since = work.filter(~earlier, purpose=Purpose.SECOND_LOOK, entry__batch__asks_about=[])
     due = set(work.filter(earlier).values_list("item_id", flat=True))
     due.difference_update(seen_since.values_list("item_id", flat=True))
-    items = {each.entry.item_id: each for each in finished_items(by, made_here) if each.entry.item_id in due}
+    items = {each.item.pk: each for each in finished_items(by, made_here) if each.item.pk in due}
     if not part_ids and not phrases:
         return list(items.values())
     touched = {
@@ -191,12 +209,12 @@ def send_for_second_look(
     resolved = Resolution.objects.filter(state=Resolution.State.RESOLVED)
     results = {
         row.item_id: _without_sources(row.markup)
-        for some in in_chunks([each.entry.item_id for each in items])
+        for some in in_chunks([each.item.pk for each in items])
         for row in resolved.filter(item_id__in=some)
     }
     picks = [
-        Pick.of(each.entry.item)._replace(
-            reference=results.get(each.entry.item_id),
+        Pick.of(each.item)._replace(
+            reference=results.get(each.item.pk),
             team=teams.choose(each, pool, max(len(each.annotators), 1)),
         )
         for each in items

@@ -189,7 +189,7 @@ def resume_skipped(*, by: Actor, assignment: Assignment) -> None:
     free = entry.wanted - _places_held(entry)
     if entry.batch.closed_at or free <= entry.kept_places.count():
         raise Conflict("This item has gone to someone else, or its batch is closed.")
-    is_blind = assignment.purpose in (Purpose.BLIND, Purpose.ASSISTED)
+    is_blind = assignment.purpose in access.BLIND_PURPOSES
     if is_blind and not access.unexposed(member, Entry.objects.filter(pk=entry.pk), "item__note_id").exists():
         raise NotAllowed("You have seen other people's markup of this note, so you cannot annotate it now.")
     entry.vacancies = min(entry.vacancies, free - 1)

@@ -77,7 +77,9 @@ def merge_labels(*, by: Actor, label: Label, into: Label, based_on: int | None =
 def adopt_scheme_file(*, by: Actor, file: SchemeFile, source: str, based_on: int | None = None) -> None:
     """`file` was read onto the project's scheme. What it says replaces ours; what it omits stays."""
     summary = f"Imported {source}"
-    edit_scheme(by=by, scheme=file.scheme, summary=summary, based_on=based_on)
+    edit_scheme(
+        by=by, scheme=scheme_editing.without_key_clashes(file.scheme), summary=summary, based_on=based_on
+    )
     guideline, lexicon = by.project.guideline, by.project.lexicon
     combined = Guideline(
         file.guideline.body or guideline.body,

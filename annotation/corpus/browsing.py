@@ -92,7 +92,7 @@ def _filtered(by: Actor, search: Search) -> QuerySet[Note]:
     )
 
     def having(state: str) -> Q:
-        return Q(pk__in=results.filter(state=state).values("item__note_id"))
+        return Q(Exists(results.filter(state=state, item__note_id=OuterRef("pk"))))
 
     entries = Entry.objects.filter(item__note_id=OuterRef("pk"))
     unfinished = Q(vacancies__gt=0) | Q(assignments__state="open")

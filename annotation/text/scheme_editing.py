@@ -81,6 +81,18 @@ def free_key(scheme: Scheme) -> str:
     return next((key for key in "123456789" if key not in taken), "")
 
 
+def without_key_clashes(scheme: Scheme) -> Scheme:
+    """Where an import gives two parts one key, the first keeps it."""
+    kept: list[Part] = []
+    taken: set[str] = set()
+    for part in scheme.parts():
+        if isinstance(part, Label | Attribute) and part.key and is_live(part):
+            part = replace(part, key="") if part.key in taken else part
+            taken.add(part.key)
+        kept.append(part)
+    return _scheme_of(kept)
+
+
 def retired(scheme: Scheme, part: Part) -> Scheme:
     _require_no_children(scheme, part)
     return with_part(scheme, replace(part, retired=True))

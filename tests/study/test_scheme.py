@@ -144,6 +144,7 @@ def test_two_hospitals_share_a_scheme_guideline_and_lexicon(cast, post):
     theirs = reloaded(other)
     assert write_scheme_file(theirs.scheme, theirs.guideline, theirs.lexicon) == exported.decode()
     assert theirs.lexicon.terms
+    assert [label.name for label in theirs.scheme.labels if label.key == "1"] == ["Symptom"]
 
 
 def test_a_broken_scheme_file_changes_nothing(cast, post):

@@ -34,16 +34,17 @@ class TopUpForm(AnnotatorsForm):
 @project_view("researcher")
 def top_up(request: HttpRequest, by: Actor) -> HttpResponse:
     scheme, batches = by.project.scheme, follow_ups.first_round_batches(by)
-    finished, names = follow_ups.finished_items(by, batches), Names(scheme)
+    finished, names = follow_ups.finished_items(by, batches, imported_gold=True), Names(scheme)
     # A relation needs its spans, which a top-up does not show.
     askable = [label.id for label in scheme.markable_labels()] + [each.id for each in scheme.open_questions()]
     gaps = {id: count for id in askable if (count := sum(bool(each.lacks(id)) for each in finished))}
-    with_gaps = {each.entry.batch_id for each in finished if any(map(each.lacks, gaps))}
+    with_gaps = {each.batch_id for each in finished if any(map(each.lacks, gaps))}
     batches = [batch for batch in batches if batch.pk in with_gaps]
     made_here = [batch.pk for batch in batches if batch.purpose != Purpose.IMPORTED]
     form = TopUpForm(by, request.POST or None, initial={"parts": list(gaps), "batches": made_here})
     offer(form, "parts", [(id, f"{names.of(id)} (unreviewed on {count:,})") for id, count in gaps.items()])
-    offer(form, "batches", [(str(batch.pk), batch.name) for batch in batches])
+    gold = [("gold", follow_ups.IMPORTED_GOLD)] if None in with_gaps else []
+    offer(form, "batches", [*((str(batch.pk), batch.name) for batch in batches), *gold])
     if form.is_valid():
         with errors_on(form):
             made = follow_ups.top_up(
@@ -51,6 +52,7 @@ def top_up(request: HttpRequest, by: Actor) -> HttpResponse:
                 part_ids=form.cleaned_data["parts"],
                 batches=[batch for batch in batches if str(batch.pk) in form.cleaned_data["batches"]],
                 annotators=form.cleaned_data["annotators"],
+                imported_gold="gold" in form.cleaned_data["batches"],
             )
             return _started(request, by, made)
     return page(request, by, "study/top_up.html", {"form": form, "gaps": gaps})

@@ -1,0 +1,110 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from threading import Barrier
+
+from django.db import connection
+from django.db.models import Count
+from django.utils import timezone
+
+from annotation import access
+from annotation.actions.guidelines import add_rule
+from annotation.actions.handing_out import next_assignment
+from annotation.models import Assignment, Batch, Entry, Resolution
+from tests.annotated import annotate, annotate_many
+from tests.study.working import batch_of, do_all, notes_of, url
+
+
+def change(cast, batch, **fields):
+    return cast.client(cast.researcher).post(url(cast, "batch_change", batch.pk), fields, follow=True).text
+
+
+def test_concurrent_requests_never_give_an_item_to_more_than_wanted(transactional_db, cast):
+    team = [cast.member(f"annotator {number}", is_annotator=True) for number in range(5)]
+    batch_of(cast, notes_of(cast, 10), team, balanced=False)
+    start = Barrier(2 * len(team))
+
+    def work(who):
+        start.wait()
+        try:
+            while assignment := next_assignment(by=who):
+                Assignment.objects.filter(pk=assignment.pk).update(state="submitted")
+        finally:
+            connection.close()
+
+    # Each person twice, as from two tabs.
+    with ThreadPoolExecutor(2 * len(team)) as pool:
+        list(pool.map(work, team * 2))
+    assert set(Entry.objects.annotate(given=Count("assignments")).values_list("given", "vacancies")) == {
+        (2, 0)
+    }
+
+
+def test_a_batch_that_exposure_has_stalled_says_so_and_can_go_on(cast):
+    notes = notes_of(cast, 2)
+    batch = batch_of(cast, notes)
+    do_all(cast, cast.first)
+    access.reveal(cast.second, [notes[0].pk])
+    do_all(cast, cast.second)
+    client = cast.client(cast.researcher)
+    assert "1 item cannot be finished" in client.get(url(cast, "batch", batch.pk)).text
+    assert client.get(url(cast, "dashboard")).context["held_up"] == [batch]
+    assert "cannot be finished" not in change(cast, batch, change="make_do")
+    assert sorted(Resolution.objects.values_list("how", flat=True)) == ["single", "unanimous"]
+
+
+def test_stalled_work_moves_to_a_named_person_and_its_draft_is_kept(cast):
+    batch = batch_of(cast, notes_of(cast, 1))
+    stalled, third = next_assignment(by=cast.first), cast.member("third", is_annotator=True)
+    next_assignment(by=cast.second)
+    long_ago = timezone.now() - timedelta(days=4)
+    Assignment.objects.filter(pk=stalled.pk).update(updated_at=long_ago, draft={"comment": "Half done"})
+    assert "1 item is on offer to third" in change(cast, batch, change="stalled", to=third.member.pk)
+    assert next_assignment(by=cast.first) is None
+    assert next_assignment(by=third).item_id == stalled.item_id
+    stalled.refresh_from_db()
+    assert (stalled.state, stalled.draft) == ("withdrawn", {"comment": "Half done"})
+
+
+def test_work_that_nobody_else_took_returns_to_its_annotator(cast):
+    batch = batch_of(cast, notes_of(cast, 1))
+    held = next_assignment(by=cast.first)
+    change(cast, batch, change="take_back", member=cast.first.member.pk)
+    assert next_assignment(by=cast.first) == held
+
+
+def test_a_consensus_review_opens_the_differences_to_the_annotators(cast):
+    annotate(cast, "[Cough](Symptom).", "Cough.")
+    assert not access.adjudicable(cast.first).exists()
+    assert "Go through the differences" in change(cast, Batch.objects.get(), change="consensus")
+    assert access.adjudicable(cast.first).count() == 1
+
+
+def test_only_an_untouched_batch_can_be_deleted(cast):
+    worked = batch_of(cast, notes_of(cast, 2))
+    do_all(cast, cast.first, most=1)
+    assert "cannot be deleted" in change(cast, worked, change="delete")
+    assert "is deleted" in change(cast, batch_of(cast, notes_of(cast, 1)), change="delete")
+    assert Batch.objects.get() == worked
+    assert len(do_all(cast, cast.second)) == 2
+
+
+def test_the_dashboard_shows_pace_backlog_and_kappa_with_the_guideline_marked(cast):
+    marked, bare = "[Cough](Symptom).", "Cough."
+    annotate_many(cast, [(marked, marked), (bare, bare), (marked, bare), (bare, marked)] * 5)
+    add_rule(by=cast.adjudicator, rule="Coughs count.")
+    annotate_many(cast, [(marked, marked), (bare, bare)] * 10)
+    Assignment.objects.update(seconds=75)
+    shown = cast.client(cast.researcher).get(url(cast, "dashboard")).context
+    assert (shown["submitted"], shown["left"], shown["backlog"]) == (80, 0, 10)
+    assert [(person.submitted, person.pace) for person in shown["people"]] == [(40, "1 min 15 s")] * 2
+    assert [point.estimate.value for point in shown["points"]] == [0, 1]
+    before, after = shown["plot"]["dots"]
+    assert before["x"] < shown["plot"]["versions"][-1]["x"] < after["x"]
+
+
+def test_the_dashboard_tells_an_annotating_researcher_nothing_of_notes_still_to_come(cast):
+    both = cast.member("both", is_researcher=True, is_annotator=True)
+    note = annotate(cast, "[Cough](Symptom).", "Cough.")
+    cast.batch([note], [both])
+    shown = cast.client(both).get(url(cast, "dashboard")).context
+    assert (shown["submitted"], shown["backlog"], shown["points"]) == (2, 0, [])
