@@ -25,11 +25,10 @@ def predict_share(version_id: int, number: int, processes: int, together: Barrie
 
     applier = Applier(ModelVersion.objects.get(pk=version_id))
     chunks = chunks_left(applier.version)[number::processes]
+    reader = applier.reader
     together.wait()
     for first, last, _ in chunks:
-        applier.reader.predict(
-            list(Note.objects.filter(pk__range=(first, last)).values_list("text", flat=True))
-        )
+        reader.predict(list(Note.objects.filter(pk__range=(first, last)).values_list("text", flat=True)))
     together.wait()
 
 

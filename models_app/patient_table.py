@@ -103,4 +103,6 @@ def _row(date: str, order: DateOrder | None, labels: list[tuple[Label | Question
         if not set(given) <= spelt.keys():
             raise UserError(f"The value for {part.name} is none of: {', '.join(known[:20])}.")
         row.answers[part.id] = [answer for answer in known if answer in {spelt[typed] for typed in given}]
+    if row == PatientRow():
+        raise UserError("The row has neither an index date nor a label.")
     return row

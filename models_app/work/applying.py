@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -17,7 +18,7 @@ from models_app.evaluation.decisions import roll_up
 from models_app.models import ModelVersion, PatientPrediction, Prediction
 from models_app.seeing import require_usable
 from models_app.work import files
-from models_app.work.readers import patient_rule
+from models_app.work.readers import Reader, patient_rule
 
 NO_NOTES, NO_INDEX_DATE = "no notes", "no index date"
 # A chunk bounds the memory that applying takes, and the time for which it holds the write lock.
@@ -48,7 +49,12 @@ def chunks_left(version: ModelVersion) -> list[list[int]]:
 
 class Applier:
     def __init__(self, version: ModelVersion) -> None:
-        self.version, self.reader = version, files.load(version)
+        self.version = version
+
+    @cached_property
+    def reader(self) -> Reader:
+        """Loaded at the first chunk, by when the other workers have been called."""
+        return files.load(self.version)
 
     def apply(self, chunk: list[int], tick: Callable[[], None]) -> None:
         """Doing a chunk twice is harmless."""

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from annotation.actions.erasing import erase_note
 from annotation.actions.jobs import cancel_job
 from annotation.actions.note_import import import_notes
 from annotation.errors import UserError
@@ -106,6 +107,16 @@ def test_the_live_version_reads_newly_imported_notes(cast, version):
     assert list(version.predictions.values_list("label", flat=True)) == ["yes", "yes"]
 
 
+def test_a_patient_is_rolled_up_again_when_one_of_their_notes_is_erased(cast, version):
+    urgent = cast.note(URGENT, patient="p")
+    cast.note(CALM, patient="p")
+    applied(cast, version)
+    assert version.patients.get().label == "yes"
+    erase_note(by=cast.researcher, note=urgent)
+    run_job(Job.objects.get(kind="apply", state=Job.State.WAITING).pk)
+    assert version.patients.get().label == "no"
+
+
 def patients_from(cast, table, **options):
     return import_patients(by=cast.researcher, source=Source.of_bytes("p.csv", table.encode()), **options)
 
@@ -139,7 +150,7 @@ def test_a_patient_without_a_note_in_the_window_is_never_no(cast, version):
 def test_a_patient_table_is_read_as_people_type_it(cast):
     cast.note(CALM, patient="01")
     table = "Cohort\n\nMRN;Index Date;URGENT;Drug\n01;13.02.2024; Yes ;\n02;01.03.2024;0;TRUE\n"
-    table += "03;;maybe;\n04;;yes;\n04;;no;\n"
+    table += "03;;maybe;\n04;;yes;\n04;;no;\nTotal;;;\n"
     report = patients_from(cast, table, reserve_for="test")
     assert list(
         cast.project.patients.order_by("key").values_list("key", "index_date", "answers", "split")
@@ -147,7 +158,7 @@ def test_a_patient_table_is_read_as_people_type_it(cast):
         ("01", date(2024, 2, 13), {"urgent": ["yes"]}, "test"),
         ("02", date(2024, 3, 1), {"urgent": ["no"], "Drug": ["yes"]}, "test"),
     ]
-    assert [entry.line for entry in report.examples] == [6, 8]
+    assert [entry.line for entry in report.examples] == [6, 8, 9]
     patients_from(cast, "patient_id,urgent,Drug\n01,,no\n", reserve_for="validation")
     patient = cast.project.patients.get(key="01")
     assert (patient.answers, patient.split) == ({"urgent": ["yes"], "Drug": ["no"]}, "test")

@@ -4,10 +4,10 @@ import pytest
 from django.core.files.storage import default_storage
 from msgspec.structs import replace
 
+from annotation.actions.erasing import erase_patient
 from annotation.actions.versions import save_scheme
 from annotation.errors import UserError
 from annotation.models import GoldItem, Job, Patient
-from annotation.signals import notes_erased
 from annotation.text.markup import Markup, Span
 from annotation.text.scheme import Question
 from models_app.actions.applying import start_applying
@@ -209,7 +209,7 @@ def test_erasing_a_learned_note_retires_the_version_and_deletes_its_file(
 
     def erase(note):
         with django_capture_on_commit_callbacks(execute=True):
-            notes_erased.send(None, by=cast.researcher, note_ids=[note.pk], patient_ids=[note.patient_id])
+            erase_patient(by=cast.researcher, patient=note.patient)
         for version in (learned, rules, both):
             version.refresh_from_db()
             version.model.refresh_from_db()
