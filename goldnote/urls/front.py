@@ -1,7 +1,16 @@
+from django.conf import settings
 from django.urls import path
-from django.views.generic import TemplateView
+
+from goldnote.demo.entrance import entrance
+from goldnote.views import projects
+from goldnote.views.invitation import invitation
 
 patterns = [
-    path("", TemplateView.as_view(template_name="base.html"), name="home"),
-    path("projects/<int:project_id>/", TemplateView.as_view(template_name="base.html"), name="project"),
+    path("", projects.home, name="home"),
+    path("projects/new/", projects.new_project, name="new_project"),
+    path("projects/<int:project_id>/", projects.overview, name="project"),
+    path("projects/<int:project_id>/join/", projects.join_project, name="join_project"),
+    path("join/<str:token>/", invitation, name="invitation"),
 ]
+if settings.IS_DEMO:
+    patterns.append(path("demo/", entrance, name="demo"))

@@ -1,0 +1,78 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from annotation.actions import team as actions
+from annotation.actor import Actor
+from annotation.models import Member
+from annotation.views.base import errors_on, page, project_view
+from annotation.writing import write
+
+
+class RolesForm(forms.Form):
+    roles = forms.MultipleChoiceField(
+        choices=[
+            ("annotator", "Annotator: marks the notes that they are given"),
+            ("adjudicator", "Adjudicator: decides where annotators differ"),
+            ("researcher", "Researcher: runs the study, and can read every note"),
+        ],
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one role."},
+    )
+    may_export_text = forms.BooleanField(
+        required=False, label="May download the text of notes (researchers only)"
+    )
+
+
+class NewMemberForm(RolesForm):
+    name = forms.CharField(max_length=150, help_text="As it should appear in reports.")
+    field_order = ["name"]
+
+
+@project_view("researcher")
+def team(request: HttpRequest, by: Actor) -> HttpResponse:
+    form = NewMemberForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form), write():
+            return _link_page(request, by, actions.add_member(by=by, **form.cleaned_data))
+    members = by.project.members.select_related("invitation").order_by("-is_active", "name")
+    return page(request, by, "team/list.html", {"form": form, "members": members})
+
+
+@project_view("researcher")
+def edit_member(request: HttpRequest, by: Actor, member_id: int) -> HttpResponse:
+    member = get_object_or_404(by.project.members, pk=member_id)
+    form = RolesForm(
+        request.POST or None, initial={"roles": member.roles, "may_export_text": member.may_export_text}
+    )
+    if form.is_valid():
+        with errors_on(form):
+            actions.change_roles(by=by, member=member, **form.cleaned_data)
+            messages.success(request, f"Saved the roles of {member.name}.")
+            return redirect("project" if member == by.member else "team", by.project.pk)
+    return page(request, by, "team/member.html", {"form": form, "member": member})
+
+
+@require_POST
+@project_view("researcher")
+def invite_again(request: HttpRequest, by: Actor, member_id: int) -> HttpResponse:
+    return _link_page(request, by, get_object_or_404(by.project.members, pk=member_id))
+
+
+@require_POST
+@project_view("researcher")
+def remove_member(request: HttpRequest, by: Actor, member_id: int) -> HttpResponse:
+    member = get_object_or_404(by.project.members, pk=member_id)
+    actions.remove_member(by=by, member=member)
+    messages.success(request, f"{member.name} has left the team. Their submitted work is kept.")
+    return redirect("home") if member == by.member else redirect("team", by.project.pk)
+
+
+def _link_page(request: HttpRequest, by: Actor, member: Member) -> HttpResponse:
+    link = request.build_absolute_uri(reverse("invitation", args=[actions.invite(by=by, member=member)]))
+    return page(
+        request, by, "team/link.html", {"member": member, "link": link, "days": actions.INVITATION_DAYS}
+    )

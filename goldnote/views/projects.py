@@ -1,0 +1,91 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation import access
+from annotation.actions.handing_out import items_left_for
+from annotation.actions.projects import create_project
+from annotation.actions.team import join_as_administrator
+from annotation.actor import Actor
+from annotation.models import Assignment, Project, Resolution
+from annotation.starters import load_starter, starters
+from annotation.views.base import errors_on, page, project_view
+from goldnote.steps import steps_of
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(max_length=200)
+    description = forms.CharField(
+        required=False, label="What it is about (optional)", widget=forms.Textarea({"rows": 2})
+    )
+    starter = forms.ChoiceField(
+        label="Start from",
+        required=False,
+        initial="",
+        widget=forms.RadioSelect,
+        help_text="A starter brings a scheme, a guideline and a lexicon, all of which you can change.",
+        choices=[
+            ("", "Nothing: I will write or import my own scheme"),
+            *((starter.slug, f"{starter.title}: {starter.summary}") for starter in starters()),
+        ],
+    )
+
+
+def _may_create(user: User | AnonymousUser) -> bool:
+    """A project's researcher can invite people, so annotators must not be able to make themselves one."""
+    return user.is_superuser or access.memberships(user).filter(is_researcher=True).exists()
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    members = list(access.memberships(request.user).select_related("project").order_by("project__name"))
+    may_create = _may_create(request.user)
+    if len(members) == 1 and not may_create:
+        return redirect("project", members[0].project_id)
+    others = (
+        Project.objects.exclude(members__in=members) if request.user.is_superuser else Project.objects.none()
+    )
+    context = {"members": members, "may_create": may_create, "others": others.order_by("name")}
+    return render(request, "projects/list.html", context)
+
+
+def new_project(request: HttpRequest) -> HttpResponse:
+    if not isinstance(request.user, User) or not _may_create(request.user):
+        raise PermissionDenied
+    form = ProjectForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            parts: dict[str, Any] = {}
+            if slug := form.cleaned_data.pop("starter"):
+                starter = load_starter(slug)
+                parts = {"scheme": starter.scheme, "guideline": starter.guideline, "lexicon": starter.lexicon}
+            by = create_project(user=request.user, **form.cleaned_data, **parts)
+            return redirect("project", by.project.pk)
+    return render(request, "projects/new.html", {"form": form})
+
+
+@require_POST
+def join_project(request: HttpRequest, project_id: int) -> HttpResponse:
+    if not isinstance(request.user, User) or not request.user.is_superuser:
+        raise Http404
+    join_as_administrator(user=request.user, project=get_object_or_404(Project, pk=project_id))
+    return redirect("project", project_id)
+
+
+@project_view()
+def overview(request: HttpRequest, by: Actor) -> HttpResponse:
+    context: dict[str, Any] = {
+        "to_decide": access.adjudicable(by).filter(state=Resolution.State.DISPUTED).count()
+    }
+    if by.member and by.member.is_annotator:
+        own = access.own_assignments(by)
+        context["submitted"] = own.filter(state=Assignment.State.SUBMITTED).count()
+        context["to_annotate"] = own.filter(state=Assignment.State.OPEN).count() + items_left_for(by.member)
+    if by.holds("researcher"):
+        steps = steps_of(by)
+        context |= {"steps": steps, "next_step": next((step for step in steps if not step.is_done), None)}
+    return page(request, by, "projects/overview.html", context)
