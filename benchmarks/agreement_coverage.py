@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.agreement.coefficients import Array, kappa_of_table
+from annotation.agreement.coefficients import Array, kappa_of_table, specific_agreement
+from annotation.agreement.comparison import Count, Row, Tallies
 from annotation.agreement.intervals import Bootstrap
 from annotation.agreement.labels import measure_pair, measure_team
 from annotation.agreement.prevalence import Sampled, weighted_prevalence
-from annotation.agreement.ratings import UNRATED, Ratings
+from annotation.agreement.ratings import PRESENT, UNRATED, Ratings
 from annotation.agreement.results import Estimate, Target
+from annotation.agreement.spans import MarkCounts
 
 TARGET = 0.92
 _COPIED = 0.5
@@ -44,12 +46,21 @@ DESIGNS = (
 def simulate(design: Design, patients: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Two annotators' codes for each note, and each note's patient."""
     patient = np.repeat(np.arange(patients), 1 + rng.poisson(4, patients))
-    notes = len(patient)
+    return rate(design, patient, rng), patient
+
+
+def rate(design: Design, patient: Array, rng: np.random.Generator) -> Array:
+    notes, patients = len(patient), patient[-1] + 1
     chance = rng.beta(design.prevalence, 1 - design.prevalence, patients)[patient]
     error = rng.beta(3 * design.error, 3 * (1 - design.error), patients)[patient]
     codes = (rng.random(notes) >= chance) ^ (rng.random((2, notes)) < error)
     copied = (rng.random(notes) < _COPIED) & (np.diff(patient, prepend=-1) == 0)
-    return codes[:, np.maximum.accumulate(np.where(copied, 0, np.arange(notes)))].astype(np.int16), patient
+    return codes[:, np.maximum.accumulate(np.where(copied, 0, np.arange(notes)))].astype(np.int16)
+
+
+def true_table(design: Design, rng: np.random.Generator) -> Array:
+    parts = (simulate(design, 200_000, rng)[0] for _ in range(10))
+    return np.reshape(sum(np.bincount(2 * first + second, minlength=4) for first, second in parts), (2, 2))
 
 
 def holds(found: Estimate, truth: float) -> bool:
@@ -60,11 +71,7 @@ def holds(found: Estimate, truth: float) -> bool:
 def agreement_coverage(design: Design, studies: int) -> tuple[float, float, float, float]:
     """The true kappa, our coverage, the textbook interval's, and the share of ours that are flagged."""
     rng = np.random.default_rng(1)
-    table = sum(
-        np.bincount(2 * codes[0] + codes[1], minlength=4)
-        for codes, _ in (simulate(design, 200_000, rng) for _ in range(10))
-    )
-    truth = float(kappa_of_table(np.reshape(table, (2, 2))))
+    truth = float(kappa_of_table(true_table(design, rng)))
     ours = textbook = flagged = 0
     for _ in range(studies):
         codes, patient = simulate(design, design.patients, rng)
@@ -83,6 +90,34 @@ def agreement_coverage(design: Design, studies: int) -> tuple[float, float, floa
         if label.kappa.value is not None:
             textbook += abs(label.kappa.value - truth) <= 1.96 * (label.textbook_standard_error or 0)
     return truth, ours / studies, textbook / studies, flagged / studies
+
+
+def mean_and_span_coverage(studies: int) -> tuple[float, float]:
+    """For the mean kappa of three labels, and span F1 over all three, where each positive is one span."""
+    design, rng = DESIGNS[0], np.random.default_rng(3)
+    table = true_table(design, rng)
+    true_kappa, true_f1 = float(kappa_of_table(table)), float(specific_agreement(table)[PRESENT])
+    targets = [Target(name, name, "fine") for name in "xyz"]
+    means = spans = 0
+    for _ in range(studies):
+        first, patient = simulate(design, design.patients, rng)
+        codes = np.stack([first, *(rate(design, patient, rng) for _ in targets[1:])])
+        pair = measure_pair(
+            Ratings(targets, "ab", codes, np.arange(len(patient)), patient), "a", "b", Bootstrap()
+        )
+        means += holds(pair.averages["fine labels"].mean, true_kappa)
+        rows = [
+            Row(note, each, ("a", "b"), 0, frozenset("xyz")) for note, each in enumerate(patient.tolist())
+        ]
+        counts = [
+            Count(note, label, a, b, a & b, a & b)
+            for label, marked in enumerate(codes == PRESENT)
+            for note, (a, b) in enumerate(marked.T.tolist())
+            if a or b
+        ]
+        tallies = Tallies({name: name for name in "xyz"}, rows, counts)
+        spans += holds(MarkCounts(tallies, "span").measure(Bootstrap()).exact.f1, true_f1)
+    return means / studies, spans / studies
 
 
 def prevalence_coverage(studies: int) -> tuple[float, float, float]:
@@ -122,6 +157,8 @@ def main() -> None:
             f"{design.name:24}{design.patients:9}{truth:7.2f}{ours:10.1%}{textbook:10.1%}{flagged:9.0%}",
             flush=True,
         )
+    means, spans = mean_and_span_coverage(studies)
+    print(f"Three common labels: mean kappa covered {means:.1%}, span F1 {spans:.1%}")
     truth, ours, raw = prevalence_coverage(studies)
     print(f"Weighted prevalence of {truth:.3f} (the samples' raw share is {raw:.3f}): covered {ours:.1%}")
 

@@ -1,7 +1,6 @@
 """Go through every pair's markup once, counting what matches and listing what differs."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -106,7 +105,7 @@ class Comparison:
 
     def _compare(self, index: int, patient: int, item: RatedItem) -> None:
         work = {rater: self._prepared(markup, item.text) for rater, markup in sorted(item.work.items())}
-        words = _Words(item, located=any(each.spans for each in work.values()))
+        words = _Words(item)
         for pair in combinations(work, 2):
             first, second = work[pair[0]], work[pair[1]]
             reviewed = (
@@ -234,17 +233,17 @@ class Comparison:
 class _Words:
     """An item's words, which are the units of token-level kappa."""
 
-    def __init__(self, item: RatedItem, *, located: bool) -> None:
-        bounds = item.sentence or (0, len(item.text))
-        places = [word.span() for word in _WORD.finditer(item.text, *bounds)] if located else []
-        self._starts = [start for start, _ in places]
-        self._ends = [end for _, end in places]
-        self.count = len(places) if located else len(_WORD.findall(item.text, *bounds))
+    def __init__(self, item: RatedItem) -> None:
+        self._text = item.text
+        self._start, self._end = item.sentence or (0, len(item.text))
+        self.count = len(_WORD.findall(item.text, self._start, self._end))
 
     def under(self, marks: Iterable[Mark]) -> set[int]:
-        return {
-            word
-            for mark in marks
-            for start, end in mark.ranges
-            for word in range(bisect_right(self._ends, start), bisect_left(self._starts, end))
-        }
+        """Each word by where it ends, which is the same even if a mark starts inside it."""
+        ends = set()
+        for start, end in (each for mark in marks for each in mark.ranges):
+            for word in _WORD.finditer(self._text, max(start, self._start), self._end):
+                if word.start() >= end:
+                    break
+                ends.add(word.end())
+        return ends

@@ -1,6 +1,7 @@
 """A bare table of ratings, one column a rater, as a study of one question."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
@@ -20,18 +21,19 @@ MOST_ANSWERS, MOST_RATERS = 100, 100
 _ITEM_COLUMNS = ("id", "noteid", "item", "itemid", "note", "case", "caseid", "row", "index", "unnamed0")
 _PATIENT_COLUMNS = ("patient", "patientid", "subject", "subjectid", "mrn")
 # How R, pandas, databases and spreadsheets write a blank. "N/A" and "None" can be answers.
-_BLANKS = {"NA", "NaN", "nan", "NULL", "#N/A", "<NA>", "\\N"}
-_NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d{1,15})?", re.ASCII)
+_BLANKS = {"NA", "NaN", "nan", "NULL", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "<NA>", "\\N"}
+_NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d{1,18})?([eE][+-]?\d{1,2})?", re.ASCII)
 
 
 def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
     """With `levels`, from lowest to highest, the question is ordinal."""
     with open_table(path) as table:
-        rows = []
+        rows, numbers = [], []
         for line in table.rows:
             if line.problem:
                 raise UserError(f"{table.name}, row {line.number}: {line.problem}")
-            rows.append([" ".join(cell.split()) for cell in line.cells])
+            rows.append([_tidied(cell) for cell in line.cells])
+            numbers.append(line.number)
     raters, item_column, patient_column, notices = _columns(table, rows)
     blanks = Counter(row[column] for row in rows for column in raters.values() if row[column] in _BLANKS)
     if blanks:
@@ -45,13 +47,16 @@ def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
         for cell, answer in answer_of.items()
     }
     items, assumed = [], 0
-    for number, row in enumerate(rows, 1):
+    for number, row in zip(numbers, rows, strict=True):
         work = {rater: markups[row[column]] for rater, column in raters.items() if row[column] in markups}
         patient = "" if patient_column is None else row[patient_column]
         note = "" if item_column is None else row[item_column]
         assumed += len(work) > 1 and not patient
         if work:
             items.append(RatedItem(number, note or f"row {number}", patient or f"row {number}", work))
+    notices += _strays(
+        {item.key: [each.answers[QUESTION][0] for each in item.work.values()] for item in items}
+    )
     return Study(
         path.stem,
         Scheme(questions=(question,)),
@@ -100,15 +105,40 @@ def _columns(table: Table, rows: list[list[str]]) -> tuple[dict[str, int], int |
         raise UserError(
             f"The first row of {table.name} looks like ratings. Put the raters' names above them."
         )
-    uses = {name: {_key(row[column]) for row in rows if row[column]} for name, column in raters.items()}
-    for name, used in uses.items():
-        others = set().union(*(each for other, each in uses.items() if other != name))
-        if len(used) > 1 and others and used.isdisjoint(others):
-            notices.append(
-                f"Column {raters[name] + 1} shares no answer with any other. "
-                "Check that it is a rater's, spelt as theirs are."
-            )
+    _refuse_strangers(table.name, {column: [row[column] for row in rows] for column in raters.values()})
     return raters, item, patient, notices
+
+
+def _refuse_strangers(name: str, columns: dict[int, list[str]]) -> None:
+    """A column of comments, or one in which yes is written Y, would pass for a rater who never agrees."""
+    given = {
+        column: [_key(cell) for cell in cells if cell and cell not in _BLANKS]
+        for column, cells in columns.items()
+    }
+    users = Counter(answer for answers in given.values() for answer in set(answers))
+    others_agree = max(users.values(), default=0) > 1
+    for column, answers in given.items():
+        is_telling = len(answers) > 2 if others_agree else 1 < len(set(answers)) < len(users)
+        if is_telling and all(users[answer] == 1 for answer in answers):
+            raise UserError(
+                f"Column {column + 1} of {name} shares no answer with any other. "
+                "Remove it if it is not a rater's, or spell its answers as the others do."
+            )
+
+
+def _strays(rows: dict[int, list[str]]) -> list[str]:
+    """Answers that only one row has are often slips, and each adds a category."""
+    rows_with = Counter(answer for answers in rows.values() for answer in set(answers))
+    numbers = [
+        str(number) for number, answers in rows.items() if any(rows_with[each] == 1 for each in answers)
+    ]
+    where = f"row{'s' * (len(numbers) > 1)} {listed(numbers)}"
+    return [f"Check {where} for a slip: no other row has the same answer."] if numbers else []
+
+
+def _tidied(cell: str) -> str:
+    printable = "".join(each if each.isprintable() else " " for each in unicodedata.normalize("NFKC", cell))
+    return " ".join(printable.split())
 
 
 def _key(cell: str) -> str:

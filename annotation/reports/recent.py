@@ -6,12 +6,18 @@ from annotation.actor import Actor
 from annotation.agreement.analysis import Analysis
 from annotation.reports.options import Options
 from annotation.reports.report import Report
-from annotation.reports.selection import Selection, fingerprint, load_study
+from annotation.reports.selection import Selection, fingerprint, load_study, visible_work
 from annotation.reports.study import Study
 
+MANY_ASSIGNMENTS = 5000
 _KEPT, _SECONDS = 2, 300
 _recent: dict[str, tuple[Study, Analysis]] = {}
 _lock = threading.Lock()
+
+
+def is_slow(by: Actor, selection: Selection) -> bool:
+    """Whether the report will take long enough that the reader should be told."""
+    return visible_work(by).count() > MANY_ASSIGNMENTS and fingerprint(by, selection) not in _recent
 
 
 def report_for(by: Actor, selection: Selection, options: Options) -> Report:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.http import urlencode
 
 from annotation.actions.reports import download_report, reveal_items
 from annotation.actor import Actor
@@ -114,11 +115,16 @@ def _frame(tab: str, form: FilterForm, query: dict[str, Any]) -> dict[str, Any]:
 
 @project_view("researcher")
 def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpResponse:
-    from annotation.reports.recent import report_for
+    from annotation.reports.recent import is_slow, report_for
     from annotation.reports.span_sections import disputed_phrases
 
     form = FilterForm(by, request.GET)
     selection, half_width, query = form.chosen()
+    if request.GET.keys().isdisjoint(("told", "count", "figure")) and is_slow(by, selection):
+        # The browser keeps this page in view while it waits for the next.
+        response = page(request, by, "agreement/measuring.html", _frame(tab, form, query))
+        response["Refresh"] = f"0; url=?{urlencode(query | {'told': 1})}"
+        return response
     found = report_for(by, selection, Options(with_text=True, half_width=half_width))
     _, names, nothing = TABS[tab]
     sections = list(found.sections(*names))

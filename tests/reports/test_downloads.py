@@ -152,6 +152,13 @@ def test_every_count_opens_its_notes_and_records_the_exposure(cast, notes):
     assert Exposure.objects.filter(member=cast.researcher.member).count() == 6
 
 
+def test_a_large_study_says_that_it_is_being_measured(cast, notes, monkeypatch):
+    monkeypatch.setattr("annotation.reports.recent.MANY_ASSIGNMENTS", 0)
+    assert get(cast, "agreement_methods")["Refresh"] == "0; url=?told=1"
+    assert "bootstrap" in get(cast, "agreement_methods", told=1).text
+    assert "bootstrap" in get(cast, "agreement_methods").text
+
+
 def test_the_page_follows_new_work(cast):
     assert "no figure yet" in get(cast, "agreement").text
     annotate(cast, "[fever](Symptom)", "fever")

@@ -25,6 +25,7 @@ def rating(report):
         "a,b\nYes,yes\nno ,No\nYES,yes\nNo,no\nyes,no\n",
         "Pilot ratings\n\nb;a\n1;1,0\n0;0\n\n1.0;1\n0;0\n0;1\n",
         '"","a","b"\n"1",1,1\n"2",0,0\n"3",1,1\n"4",0,0\n"5",1,0\n"6",NA,1\n',
+        "a,b\n1e+00,１\n0,0\x00\n1,1\n0,0\n1,0\n#REF!,0\n",
         "Note ID,a,b\nn1,y,y\nn2,n,n\nn3,y,y\nn4,n,n\nn5,y,n\nn6,,n\n",
     ],
 )
@@ -33,6 +34,10 @@ def test_a_table_as_people_save_it_gives_the_clean_result(table, text):
     assert [(pair["annotators"], pair["items"]) for pair in report["pairs"]] == [(["a", "b"], 5)]
     assert rating(report)["kappa"] == approx(0.6154, abs=5e-5)
     assert len(rating(report)["answers"]) == 2
+
+
+def test_an_answer_that_only_one_row_has_is_pointed_out(table):
+    assert "Check row 4 for a slip" in table("a,b\nyes,yes\nno,no\nyse,yes\nno,no\n")["remarks"][0]
 
 
 def test_a_patient_column_groups_the_rows(table):
@@ -50,6 +55,8 @@ def test_ordinal_levels_give_weighted_kappa(table):
         ("a\nyes\nno\n", "a column for each"),
         ("a,b\n", "no ratings"),
         ("yes,no\nyes,yes\nno,no\n", "looks like ratings"),
+        ("a,b,remark\nyes,no,seen\nno,no,seen\nno,no,seen\n", "Column 3 .* shares no answer"),
+        ("a,b\nyes,Y\nno,N\n", "shares no answer"),
         ("a,a\nyes,no\n", "two columns with one name"),
         ("a,b\nyes,no\nyes,no\nyes,no,no\nno,no\n", "row 4"),
         ("pmid,a,b\n" + "".join(f"{n},y,n\n" for n in range(30)), "never repeats"),
