@@ -62,8 +62,6 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
 
 def _document(found: Any, source: Source, line: int, lines: dict[str, int], report: Report) -> Document:
     infons = {str(key): str(value or "") for key, value in found.infons.items()}
-    sentences = [sentence for passage in found.passages for sentence in passage.sentences]
-    holders = [found, *found.passages, *sentences]
     pieces = [
         piece for passage in found.passages for piece in ([passage] if passage.text else passage.sentences)
     ]
@@ -79,24 +77,7 @@ def _document(found: Any, source: Source, line: int, lines: dict[str, int], repo
     note.date = parse_date(infons.get("note_date", ""))
     note.type, note.site = infons.get("note_type", ""), infons.get("site", "")
     builder = MarkupBuilder(note, report)
-    annotations = [annotation for holder in holders for annotation in holder.annotations]
-    seen: set[str] = set()
-    for position, annotation in enumerate(annotations):
-        # Ids need only be unique within a passage.
-        id = f"\t{position}" if annotation.id is None or str(annotation.id) in seen else str(annotation.id)
-        seen.add(id)
-        label, attributes, comment = _described(annotation, "Annotation")
-        for key in _IDENTIFIER_KEYS:
-            if key in attributes:
-                builder.add(Normalisation(f"{id} {key}", id, key, attributes.pop(key)), lines.get(id, 0))
-        ranges = tuple(
-            (int(place.offset), int(place.offset) + int(place.length)) for place in annotation.locations
-        )
-        builder.add(Span(id, label, ranges, attributes, comment), lines.get(id, 0), annotation.text or None)
-    for position, relation in enumerate(relation for holder in holders for relation in holder.relations):
-        id = f"\tR{position}" if relation.id is None or str(relation.id) in seen else str(relation.id)
-        seen.add(id)
-        _take_relation(relation, id, lines.get(id, 0), builder)
+    _gather(found, lines, builder)
     for key, value in infons.items():
         if key.startswith(f"{_OURS}answer:"):
             builder.answers[key.removeprefix(f"{_OURS}answer:")] = msgspec.json.decode(
@@ -107,6 +88,35 @@ def _document(found: Any, source: Source, line: int, lines: dict[str, int], repo
     return Document(
         replace(note, text="".join(characters)), markup, split=infons.get("split", ""), all_labels=True
     )
+
+
+def _gather(found: Any, lines: dict[str, int], builder: MarkupBuilder) -> None:
+    """An id need only be unique within its sentence or passage, so a reference means the nearest."""
+    places: list[tuple[Any, tuple[int, ...]]] = [(found, ())]
+    for p, passage in enumerate(found.passages):
+        places += [(passage, (p,)), *((sentence, (p, s)) for s, sentence in enumerate(passage.sentences))]
+    keys: dict[tuple[tuple[int, ...], str], str] = {}
+    parts = []
+    for holder, place in places:
+        for part in (*holder.annotations, *holder.relations):
+            id = str(part.id)
+            key = f"\t{len(parts)}" if part.id is None or ((), id) in keys else id
+            for depth in range(len(place) + 1):
+                keys.setdefault((place[:depth], id), key)
+            parts.append((part, place, key, lines.get(key, 0)))
+    for part, place, key, line in parts:
+        if isinstance(part, bioc.BioCRelation):
+            for node in part.nodes:
+                scopes = ((place[:depth], str(node.refid)) for depth in range(len(place), -1, -1))
+                node.refid = next((keys[scope] for scope in scopes if scope in keys), "")
+            _take_relation(part, key, line, builder)
+            continue
+        label, attributes, comment = _described(part, "Annotation")
+        for name in _IDENTIFIER_KEYS:
+            if name in attributes:
+                builder.add(Normalisation(f"{key} {name}", key, name, attributes.pop(name)), line)
+        ranges = tuple((int(at.offset), int(at.offset) + int(at.length)) for at in part.locations)
+        builder.add(Span(key, label, ranges, attributes, comment), line, part.text or None)
 
 
 class _Layout:

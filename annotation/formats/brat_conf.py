@@ -124,8 +124,8 @@ def _apply_looks(
     keys: set[str] = set()
     for _, _, line in _lines(files.get(FILES[2], "")):
         key, name, *_ = (*line.split(), "")
-        table: dict[str, Any]
-        for table in (labels, attributes):
+        tables: list[dict[str, Any]] = [labels, attributes]
+        for table in tables:
             # brat matches these names in any letter case.
             own = name if name in table else next((own for own in table if own.lower() == name.lower()), None)
             if own and len(key) == 1 and key.lower() not in keys:

@@ -20,7 +20,7 @@ Reading = Callable[[int], int]
 
 _OFF = {"", "false", "na", "n/a"}
 _ID = re.compile(r"[TREN][0-9]{1,9}")
-_LETTERS = {Span: "T", Relation: "R", Event: "E", Normalisation: "N"}
+_LETTERS: dict[type, str] = {Span: "T", Relation: "R", Event: "E", Normalisation: "N"}
 
 
 def readings(text: str, *units: Unit) -> Iterator[Reading]:

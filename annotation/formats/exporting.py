@@ -1,6 +1,6 @@
 """What the writers share."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -13,7 +13,7 @@ from annotation.text.markup import Markup
 from annotation.text.naming import Names, bearers
 from annotation.text.scheme import Scheme
 
-_COUNTS = {
+_COUNTS: dict[str, Callable[[Markup], int]] = {
     "spans": lambda markup: len(markup.spans),
     "attributes": lambda markup: sum(len(part.attributes) for part in bearers(markup)),
     "relations": lambda markup: len(markup.relations),

@@ -15,7 +15,7 @@ from annotation.formats.tables import open_table
 from annotation.text.markup import Markup
 from annotation.text.naming import loose
 from annotation.text.rollup import RollUp
-from annotation.text.scheme import NO, YES, Question
+from annotation.text.scheme import NO, YES, Label, Question
 
 # "None" and "N/A" are answers that people give; the others are how programs write a blank.
 _BLANK = {loose(word) for word in MISSING - {"None", "N/A"}}
@@ -67,7 +67,8 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
 
 def _table(export: Export, with_text: bool) -> tuple[list[str], Iterator[list[Cell]]]:
     rollup = RollUp(export.scheme)
-    targets = [*export.scheme.questions, *(label for label in export.scheme.labels if not label.merged_into)]
+    labels = (label for label in export.scheme.labels if not label.merged_into)
+    targets: list[Question | Label] = [*export.scheme.questions, *labels]
     header = ["note_id", "patient_id", "note_date", "note_type", "site"]
     if targets:
         header += ["split", "sentence", *(target.name for target in targets)]

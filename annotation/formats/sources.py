@@ -41,7 +41,7 @@ class Source:
     def of(cls, path: Path, name: str = "") -> "Source":
         if not path.is_file():
             raise UserError(f"There is no file {name or path}.")
-        return cls(name or path.name, path.stat().st_size, partial(path.open, "rb"))
+        return cls(name or path.name, path.stat().st_size, lambda: path.open("rb"))
 
     @classmethod
     def of_bytes(cls, name: str, content: bytes) -> "Source":

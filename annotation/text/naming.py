@@ -111,7 +111,7 @@ class GrowingScheme:
         self._most_parts, self._most_answers = most_parts, most_answers
         self._parts: dict[str, Any] = {part.id: part for part in scheme.parts()}
         # Where a retired or merged part shares a name with a live one, the live one comes last and wins.
-        by_age = sorted(scheme.parts(), key=lambda p: not (p.retired or getattr(p, "merged_into", "")))
+        by_age = sorted(scheme.parts(), key=lambda p: not p.retired and getattr(p, "merged_into", "") == "")
         self._exact = {(type(part), part.name): part.id for part in by_age}
         # Only the project's own parts match loosely: a file's "Drug" and "DRUG" may be two things.
         self._loose = {(type(part), loose(part.name)): part.id for part in by_age}

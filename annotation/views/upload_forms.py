@@ -232,7 +232,7 @@ class LabelsForm(UploadForm):
         self.offer_replacing()
 
     def options(self) -> LabelOptions:
-        return LabelOptions(**self.cleaned_data | {"annotators": tuple(self.cleaned_data["annotators"])})
+        return LabelOptions.from_json(self.cleaned_data)
 
 
 class AnnotationsForm(UploadForm):

@@ -149,6 +149,37 @@ def test_bioc_passages_are_placed_whichever_unit_their_offsets_count(second, fev
     assert quoted(document) == [("Finding", "fever")]
 
 
+def test_a_bioc_relation_links_the_spans_of_its_own_passage_when_ids_repeat():
+    def passage(offset, first, second):
+        spans = [
+            {
+                "id": str(n),
+                "infons": {"type": label},
+                "text": "x",
+                "locations": [{"offset": offset + n, "length": 1}],
+            }
+            for n, label in enumerate((first, second))
+        ]
+        link = {"id": "R1", "infons": {"type": "r"}, "nodes": [{"refid": n, "role": ""} for n in "01"]}
+        return {
+            "offset": offset,
+            "infons": {},
+            "text": "xx",
+            "sentences": [],
+            "annotations": spans,
+            "relations": [link],
+        }
+
+    note = {
+        "id": "n",
+        "infons": {},
+        "relations": [],
+        "passages": [passage(0, "A", "B"), passage(3, "C", "D")],
+    }
+    (document,), _ = documents_in({"a.json": json.dumps({"documents": [note]})})
+    assert links(document) == [("A", "r", "B"), ("C", "r", "D")]
+
+
 @pytest.mark.parametrize("root", ["collection", "TASK"])
 def test_xml_entities_are_refused_unread(root, tmp_path):
     secret = tmp_path / "secret.txt"

@@ -1,0 +1,58 @@
+"""Ten times the input: how much longer imports and exports take, and in how much memory.
+
+python -m benchmarks.transfer_scaling [--notes 5000]
+
+Each step is one command. What a command costs on 10 notes, which is starting up, is taken off its time.
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from benchmarks import transfer_notes
+from tests.installation import Installation
+
+
+def cost(site: Installation, *arguments: object) -> tuple[float, float]:
+    """CPU seconds, and peak megabytes."""
+    process = site.start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, arguments
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def costs(count: int) -> dict[str, tuple[float, float]]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        site = Installation(folder / "home")
+        site.run("create_project", "P")
+        table = transfer_notes.write_table(folder / "notes.csv", count)
+        marked = transfer_notes.write_doccano(folder / "marked.jsonl", count)
+        export = ("export", "P", "--annotator", "a", "--format")
+        return {
+            "import notes": cost(site, "import_notes", "P", table),
+            "import spans": cost(site, "import_annotations", "P", marked, "--annotator", "a"),
+            "export JSONL": cost(site, *export, "jsonl", "-o", folder / "out.jsonl"),
+            "export brat": cost(site, *export, "brat", "-o", folder / "brat"),
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--notes", type=int, default=5_000)
+    count = parser.parse_args().notes
+    start, small, large = costs(10), costs(count), costs(10 * count)
+    print(f"{count:,} and {10 * count:,} notes of 3 KB, with {transfer_notes.SPANS_A_NOTE} spans each")
+    for step in small:
+        first, second = small[step][0] - start[step][0], large[step][0] - start[step][0]
+        low, high = small[step][1], large[step][1]
+        print(
+            f"{step:13} CPU {first:5.2f} s, {second:6.2f} s: {second / first:4.1f}x   "
+            f"memory {low:4.0f} MB, {high:4.0f} MB: {high / low:.2f}x"
+        )
+
+
+if __name__ == "__main__":
+    main()
