@@ -51,6 +51,7 @@ def restore_lexicon(*, by: Actor, version: LexiconVersion, based_on: int) -> Non
 @write()
 def ask_for_proposals(*, by: Actor) -> Job:
     """The job takes the newest gold set and lexicon when it starts, so one that waits will do."""
+    by.require("researcher")
     if not GoldSet.objects.filter(project=by.project).exists():
         raise UserError("Proposals are made from a gold set. Freeze one first.")
     waiting = Job.objects.filter(project=by.project, kind=PROPOSING, state=Job.State.WAITING).first()

@@ -9,6 +9,7 @@ from annotation.errors import UserError
 from annotation.models import GoldSet, Split
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.text.matching import Matcher
+from annotation.text.scheme import Label, Question
 from models_app.cnn.word2vec import Neighbours
 from models_app.engine import Progress, Training
 from models_app.lexicon.material import gold_cases, sample, showable_notes
@@ -32,7 +33,7 @@ class Draft(NamedTuple):
 
 def from_markup(by: Actor, gold_set: GoldSet, progress: Progress) -> Iterator[Draft]:
     scheme, cases = by.project.scheme, gold_cases(by, gold_set, validation=False)
-    parts = [*scheme.markable_labels(), *scheme.open_questions()]
+    parts: list[Label | Question] = [*scheme.markable_labels(), *scheme.open_questions()]
     for done, part in enumerate(parts):
         progress(done / len(parts), "Comparing the lexicon with training gold")
         target = target_in(scheme, part.id)

@@ -123,8 +123,9 @@ class Workbench:
         """The labels and questions that have phrases, in either lexicon."""
         lists = (*self._reader.lexicon.terms, *self._by.project.lexicon.terms, *filter(None, [focus]))
         listed = {terms.target for terms in lists}
-        labels = [label for label in self._scheme.labels if not (label.retired or label.merged_into)]
-        targets = (target_in(self._scheme, part.id) for part in (*labels, *self._scheme.open_questions()))
+        ids = [label.id for label in self._scheme.labels if not (label.retired or label.merged_into)]
+        ids += [question.id for question in self._scheme.open_questions()]
+        targets = (target_in(self._scheme, target_id) for target_id in ids)
         return [target for target in targets if not listed.isdisjoint((target.id, *target.labels))]
 
     def _matches(self, focus: Terms, most_characters: int) -> Matches:
