@@ -52,7 +52,7 @@ def independent(version_id: int, processes: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--notes", type=int, default=60_000)
+    parser.add_argument("--notes", type=int, default=50_000)
     parser.add_argument("--kind", choices=("rules", "tfidf", "cnn"), default="cnn")
     options = parser.parse_args()
     version = hospital.set_up()[options.kind]

@@ -119,7 +119,8 @@ def apply(version: "ModelVersion") -> Applied:
         time.sleep(0.2)
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
-                peak = max(peak, child.memory_info().rss)
+                if "run_claimed_job" in child.cmdline():
+                    peak = max(peak, child.memory_info().rss)
         job.refresh_from_db()
     seconds = time.monotonic() - began
     if job.error or version.predictions.count() != by.project.notes.count():

@@ -70,16 +70,13 @@ def evaluate(run: Run) -> Result:
 
 @job_kind("tune", queue="models", isolated=True)
 def tune(run: Run) -> Result:
-    from dataclasses import replace
-
     from models_app.evaluation import tuning as search
     from models_app.work.training import Course
 
     tuning = Tuning.objects.filter(model=model_of(run), job_id=run.job_id).get()
     course = Course(run.by.project, Recipe.from_json(tuning.body), tuning.gold_set)
-    validation = course.gold.lessons(course.recipe, course.gold.cases(Split.VALIDATION))
-    training = replace(course.training(), validation=[case.example for case in validation])
-    course.require_enough(training)
+    training, tuning.scored_on = course.held_out(Split.VALIDATION)
+    tuning.save(update_fields=["scored_on"])
 
     def keep(trial: search.Trial) -> None:
         Trial.objects.update_or_create(tuning=tuning, number=trial.number, defaults={"body": trial.to_json()})

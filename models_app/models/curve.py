@@ -19,7 +19,7 @@ class Curve(models.Model):
     on_test = models.BooleanField(default=False)
     # How many training examples there are to draw from, and what the draws are scored on.
     available = models.PositiveIntegerField(default=0)
-    scored_on = models.CharField(max_length=300, blank=True)
+    scored_on = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
 

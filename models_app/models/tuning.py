@@ -12,6 +12,8 @@ class Tuning(models.Model):
     strategy = models.CharField(max_length=20)
     most_trials = models.PositiveIntegerField()
     most_minutes = models.PositiveIntegerField()
+    # The items behind each trial's score, in words.
+    scored_on = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
 

@@ -1,5 +1,6 @@
 """Predicting every note, a chunk at a time, then rolling the notes up to patients."""
 
+import datetime
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -77,13 +78,16 @@ class Applier:
 
     def roll_up_patients(self, progress: Progress) -> None:
         self.version.model.refresh_from_db()
-        patients = Patient.objects.filter(project_id=self.version.model.project_id).order_by("pk")
+        project_id = self.version.model.project_id
+        patients = Patient.objects.filter(project_id=project_id).order_by("pk")
         sized = patients.annotate(size=Count("notes")).values_list("pk", "size").iterator()
         chunks = list(_ranges(sized, 5 * CHUNK_NOTES))
         for number, chunk in enumerate(chunks):
             progress(number / len(chunks), "Rolling notes up to patients")
-            some = patients.filter(pk__range=chunk[:2])
-            rows = self._of_patients(some)
+            # By id alone: given the project too, SQLite would step through all of its patients each time.
+            some = Patient.objects.filter(pk__range=chunk[:2])
+            found = some.values_list("pk", "project_id", "index_date")
+            rows = self._of_patients({pk: date for pk, project, date in found if project == project_id})
             with write():
                 wanted = set(some.values_list("pk", flat=True))
                 PatientPrediction.objects.bulk_create(
@@ -94,10 +98,9 @@ class Applier:
                 )
         ModelVersion.objects.filter(pk=self.version.pk).update(applied_at=timezone.now())
 
-    def _of_patients(self, patients: QuerySet[Patient]) -> list[PatientPrediction]:
+    def _of_patients(self, index_dates: dict[int, datetime.date | None]) -> list[PatientPrediction]:
         model, target = self.version.model, self.reader.target
-        index_dates = dict(patients.values_list("pk", "index_date"))
-        notes = Note.objects.filter(patient__in=patients.values("pk")).values("pk")
+        notes = Note.objects.filter(patient_id__in=index_dates).values("pk")
         predictions = Prediction.objects.filter(version=self.version, note__in=notes)
         counted = [
             (owner, row)

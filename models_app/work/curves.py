@@ -6,7 +6,6 @@ from typing import Any
 from annotation.errors import UserError
 from annotation.models import Split
 from models_app.evaluation import curves
-from models_app.evaluation.folds import patient_folds
 from models_app.models import Curve, Draw
 from models_app.recipe import Recipe
 from models_app.work.training import Course
@@ -30,29 +29,9 @@ class Drawer:
     def _prepare(self, line: int) -> curves.Curve:
         curve = self.curve
         course = Course(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
-        split = Split.TEST if curve.on_test else Split.VALIDATION
-        held_out, training = course.gold.lessons(course.recipe, course.gold.cases(split)), course.training()
-        curve.scored_on = f"the {split} split"
-        if not held_out and curve.on_test:
-            raise UserError(
-                f"The gold set {curve.gold_set} has no test item in which this target was reviewed."
-            )
-        if not held_out:
-            course.require_enough(training)
-            # Test patients are never a fallback.
-            rows = set(patient_folds([case.example for case in course.cases], 4, course.recipe.seed)[0])
-            aside = [case for row, case in enumerate(course.cases) if row in rows]
-            training = course.training(
-                [case for row, case in enumerate(course.cases) if row not in rows], aside
-            )
-            held_out = course.gold.lessons(course.recipe, aside)
-            curve.scored_on = "a quarter of the training patients, set aside as there are no validation items"
-        course.require_enough(training)
+        training, curve.scored_on = course.held_out(Split.TEST if curve.on_test else Split.VALIDATION)
         self._available[line] = len(training.examples)
-        examples = [case.example for case in held_out]
-        return curves.Curve(
-            course.kind, training, examples, course.recipe.settings, tuning_trials=curve.trials
-        )
+        return curves.Curve(course.kind, training, training.validation, course.recipe.settings, curve.trials)
 
     def plan(self) -> list[Piece]:
         """The missing draws, ordered so that the whole curve appears early and then sharpens."""

@@ -1,5 +1,6 @@
 """Training a version, and deciding whether it goes live."""
 
+import dataclasses
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -16,8 +17,9 @@ from annotation.jobs.registry import Run
 from annotation.models import Batch, GoldItem, GoldSet, Note, Project, Split
 from annotation.text.lexicon import Lexicon
 from annotation.writing import write
-from models_app.engine import Kind, Progress, Target, Training, engine_for, part_of, silent
+from models_app.engine import Example, Kind, Progress, Target, Training, engine_for, part_of, silent
 from models_app.evaluation.decisions import positive_answer, threshold_for
+from models_app.evaluation.folds import patient_folds
 from models_app.examples import require_enough, shortfalls, truth_of
 from models_app.models import Evaluation, LearnedNote, Model, ModelVersion
 from models_app.recipe import COMBINATION, Recipe, name_of, options_of
@@ -66,6 +68,27 @@ class Course:
             seed=self.recipe.seed,
         )
 
+    def held_out(self, split: str) -> tuple[Training, str]:
+        """The training with that split as its `validation`, and what those items are, in words.
+
+        With no validation items, some training patients stand in. Test patients never do.
+        """
+        cases, training, where = self.gold.cases(split), self.training(), f"the {split} split"
+        self.require_enough(training)
+        if not self.gold.lessons(self.recipe, cases):
+            if split == Split.TEST:
+                raise UserError("The gold set has no test item in which this target was reviewed.")
+            rows = set(patient_folds([case.example for case in self.cases], 4, self.recipe.seed)[0])
+            cases = [case for row, case in enumerate(self.cases) if row in rows]
+            training = self.training([case for row, case in enumerate(self.cases) if row not in rows], cases)
+            self.require_enough(training)
+            where = "a quarter of the training patients, set aside as there are no validation items"
+        examples = [case.example for case in self.gold.lessons(self.recipe, cases)]
+        counts = ", ".join(f"{answer} {count:,}" for answer, count in _counts(examples, self.target))
+        return dataclasses.replace(
+            training, validation=examples
+        ), f"{where} ({len(examples):,} items: {counts})"
+
     def learned_notes(self) -> dict[int, bool]:
         """The id of each note whose text reaches the model, and whether its labels do."""
         if not (self.recipe.learns or self.recipe.settings.get("phrases") == "learn"):
@@ -88,6 +111,11 @@ class Course:
                     "researcher has one of this gold set's notes to annotate."
                 ) from None
             raise
+
+
+def _counts(examples: Sequence[Example], target: Target) -> list[tuple[str, int]]:
+    counts = Counter(answer for example in examples for answer in example.answers)
+    return [(answer, counts[answer]) for answer in target.answers]
 
 
 def _blinds_a_researcher(gold_set: GoldSet) -> bool:
@@ -130,8 +158,7 @@ def train(run: Run, model: Model, gold_set: GoldSet | None) -> ModelVersion:
         reader = course.fit(training, part_of(run.progress, 0.02, 0.9))
         version.body, version.scheme_version = course.recipe.to_json(), course.scheme_version
         version.lexicon_version = run.by.project.lexicon_version if course.kind == "rules" else None
-        counts = Counter(answer for example in training.examples for answer in example.answers)
-        version.examples = [[answer, counts[answer]] for answer in course.target.answers if course.lessons]
+        version.examples = _counts(training.examples, course.target) if course.lessons else []
         version.remarks = shortfalls(training) if course.recipe.learns else []
         learned = course.learned_notes()
     if version.recipe.favour:

@@ -21,7 +21,7 @@ def rows_of(path):
 def test_train_adds_a_version_on_the_newest_or_the_named_gold_set(cast):
     add_gold(cast)
     freeze(cast), freeze(cast)
-    assert "Validation, on 4 notes: weighted AUC 1.000" in goldnote(*TRAIN).result
+    assert "Validation, on 4 notes (yes 2, no 2): weighted AUC 1.000" in goldnote(*TRAIN).result
     goldnote(*TRAIN, "--gold", "gold 1", "--preset", "senders-logistic")
     versions = cast.project.models.get().versions.order_by("number")
     assert [(each.gold_set.name, each.recipe.preset) for each in versions] == [

@@ -72,7 +72,8 @@ class Command(GoldnoteCommand):
                 figures = ", ".join(
                     _in_words(name, scores["overall"][key]) for key, name in _HEADLINES.items()
                 )
-                self.stdout.write(f"Validation, on {scores['items']:,} {unit}s: {figures}.")
+                counts = ", ".join(f"{each['answer']} {each['positives']:,}" for each in scores["answers"])
+                self.stdout.write(f"Validation, on {scores['items']:,} {unit}s ({counts}): {figures}.")
 
 
 def _in_words(name: str, figure: dict[str, Any]) -> str:
