@@ -7,5 +7,5 @@ class GoldnoteConfig(AppConfig):
     name = "goldnote"
 
     def ready(self) -> None:
-        for module in ("celery", "accounts.auditing", "accounts.idle"):
+        for module in ("celery", "accounts.auditing", "accounts.idle", "archives.actions"):
             import_module(f"goldnote.{module}")

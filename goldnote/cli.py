@@ -13,7 +13,7 @@ from goldnote import home
 
 # These need no database, or look after it themselves.
 _WITHOUT_SET_UP = {
-    *("check", "context", "health", "help", "makemigrations", "migrate", "showmigrations", "spectacular"),
+    *("check", "context", "health", "help", "makemigrations", "showmigrations", "spectacular"),
     *("restore", "move_to_postgresql", "run_claimed_job"),
 }
 _OWN_APPS = ("goldnote", "annotation", "models_app")

@@ -227,7 +227,10 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
 }
 
-JOB_PACKAGES = ["annotation.jobs", "models_app.jobs"]
+BACKUP_FOLDER = Path(_environment.get("GOLDNOTE_BACKUP_FOLDER", HOME / "backups"))
+DAILY_BACKUPS = int(_environment.get("GOLDNOTE_DAILY_BACKUPS", 0 if IS_DEMO else 7))
+
+JOB_PACKAGES = ["annotation.jobs", "models_app.jobs", "goldnote.jobs"]
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL = _environment.get("REDIS_URL") or f"sqla+sqlite:///{BROKER_FILE}"
 # A request never waits for a broker that is down: the scheduler sends the job again.

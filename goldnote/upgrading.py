@@ -1,5 +1,6 @@
 """Making the database on first use, and bringing it up to date after an upgrade."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,20 +9,55 @@ from django.core.management import call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from annotation.errors import UserError
 from goldnote import home
+from goldnote.backups.copying import applied_migrations
+from goldnote.backups.saving import backup_path, save_backup
 
 # Any number will do, so long as every Goldnote uses the same.
 _SET_UP_LOCK = 0x601D
+
+_REFUSAL = "The audit log is append-only"
+# Made here and not in a migration, because SQLite drops a table's triggers whenever a migration alters it.
+_AUDIT_GUARDS = {
+    "sqlite": [
+        f"CREATE TRIGGER IF NOT EXISTS audit_refuses_{change} BEFORE {change} ON annotation_auditentry "
+        f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
+        for change in ("update", "delete")
+    ],
+    "postgresql": [
+        f"""DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgname = 'audit_refuses_change') THEN
+            CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql
+                AS 'BEGIN RAISE integrity_constraint_violation USING MESSAGE = ''{_REFUSAL}''; END';
+            CREATE TRIGGER audit_refuses_change BEFORE UPDATE OR DELETE OR TRUNCATE ON annotation_auditentry
+                EXECUTE FUNCTION refuse_change();
+        END IF; END $$"""
+    ],
+}
 
 
 def prepare_database() -> None:
     try:
         with one_at_a_time():
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, skip_checks=True)
+            upgrade(back_up=True)
+    except UserError as error:
+        raise SystemExit(str(error)) from None
     except OperationalError as error:
         raise SystemExit(f"The database cannot be used: {error}") from None
+
+
+def upgrade(*, back_up: bool) -> None:
+    applied = applied_migrations(connection)
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        # A first set-up that was cut short has nothing to back up.
+        if back_up and {"annotation", "sessions"} <= {app for app, _ in applied}:
+            path = save_backup(backup_path("before-upgrade"))
+            print(f"Upgrading the database. It was first backed up to {path}", file=sys.stderr)
+        call_command("migrate", verbosity=0, skip_checks=True)
+    with connection.cursor() as cursor:
+        for statement in _AUDIT_GUARDS[connection.vendor]:
+            cursor.execute(statement)
 
 
 @contextmanager

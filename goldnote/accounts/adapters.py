@@ -5,7 +5,9 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from django.http import HttpRequest
-from django.urls import reverse
+from django.urls import Resolver404, resolve, reverse
+
+from annotation.actions.team import invited_member
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -31,7 +33,16 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
-        return False
+        """Only for someone who is on their way to a live invitation."""
+        try:
+            destination = resolve(sociallogin.state.get("next") or "/")
+        except Resolver404:
+            return False
+        return destination.url_name == "invitation" and bool(invited_member(destination.kwargs["token"]))
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
+        # An account is known by the provider's id alone, never by an e-mail address.
+        sociallogin.email_addresses = []
 
     def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:
         return reverse("account")

@@ -12,17 +12,24 @@ from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 
+from annotation.actions import transfers
+from annotation.errors import UserError
 from annotation.jobs.recovery import Sweeper
+from annotation.models import Project
+from goldnote.accounts.auditing import audit
+from goldnote.archives.actions import delete_old_archives
+from goldnote.backups.saving import save_daily_backup
 
 logger = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 5
-_TIDY_SECONDS = 3600
+_HOUR = 3600
 _LOG_DAYS = 30
 
 
 def run_scheduler() -> None:
-    threading.Thread(target=_repeat, args=[tidy, _TIDY_SECONDS], daemon=True).start()
+    for work in (tidy, back_up):
+        threading.Thread(target=_repeat, args=[work, _HOUR], daemon=True).start()
     _repeat(Sweeper().sweep, _SWEEP_SECONDS)
 
 
@@ -36,7 +43,18 @@ def _repeat(work: Callable[[], None], seconds: float) -> None:
         time.sleep(seconds)
 
 
+def back_up() -> None:
+    try:
+        if Project.objects.exists() and (path := save_daily_backup()):
+            audit(None, "took daily backup", file=path.name)
+    except UserError as error:
+        logger.error("There is no daily backup. %s", error)
+    connection.close()
+
+
 def tidy() -> None:
+    transfers.delete_old_files()
+    delete_old_archives()
     SessionStore.clear_expired()
     _delete_old_files(settings.LOG_FOLDER, days=_LOG_DAYS)
     # What killed processes left behind.

@@ -1,4 +1,4 @@
-"""Addresses that belong to no project: accounts, administration, the API's reference, and health."""
+"""Accounts, administration, archives, the API's reference, and health."""
 
 from allauth.account import views as allauth
 from allauth.mfa.base import views as mfa
@@ -9,7 +9,7 @@ from drf_spectacular.views import SpectacularAPIView
 
 from goldnote.accounts.first_account import first_account
 from goldnote.accounts.idle import session_state
-from goldnote.views import account, administration, health
+from goldnote.views import account, administration, archive, health
 
 # Only these of allauth's views: the rest are for open sign-up and e-mail.
 _accounts = [
@@ -42,6 +42,8 @@ patterns = [
     path("administration/", administration.accounts, name="accounts"),
     path("administration/accounts/<int:user_id>/", administration.manage_account, name="manage_account"),
     path("administration/audit/", administration.site_audit, name="site_audit"),
+    path("projects/<int:project_id>/archive/", archive.archive, name="archive"),
+    path("projects/<int:project_id>/archive/<int:job_id>/", archive.archive_file, name="archive_file"),
     path("api/schema/", SpectacularAPIView.as_view(), name="api_schema"),
     path("api/docs/", TemplateView.as_view(template_name="api_reference.html"), name="api_reference"),
     path("health/", health.everything, name="health"),

@@ -1,0 +1,94 @@
+"""A whole project, as it stands at one moment, to one file."""
+
+import shutil
+import zipfile
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+import msgspec
+from django.core.files.storage import default_storage
+from django.db.models import FileField, Q, QuerySet
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.errors import NotAllowed
+from annotation.models import Job, Note
+from goldnote.archives.manifest import FORMAT, MANIFEST_ENTRY, Contents, Manifest, file_entry, table_entry
+from goldnote.archives.tables import JOB, Table, project_tables, referenced_labels
+from goldnote.databases import read_rows, snapshot
+
+
+def require_right_to_archive(by: Actor) -> None:
+    by.require_text_export()
+    if access.blind_note_ids(by):
+        raise NotAllowed("An archive holds everyone's work. Submit the notes that you are annotating first.")
+
+
+def write_archive(by: Actor, file: IO[bytes], progress: Callable[[float, str], None]) -> Manifest:
+    require_right_to_archive(by)
+    with snapshot() as database, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        rows = {table.label: table.rows_of(by.project.pk).using(database.alias) for table in project_tables()}
+        notes = rows[Note._meta.label]
+        marked = Q(items__assignments__isnull=False) | Q(items__resolution__isnull=False)
+        for shown in (notes.filter(marked), notes.filter(predictions__isnull=False)):
+            access.reveal(by, shown.values_list("pk", flat=True).distinct())
+        contents = {
+            table.label: Contents([field.name for field in table.fields], rows[table.label].count())
+            for table in project_tables()
+        }
+        writer = _Writer(archive, rows, sum(each.rows for each in contents.values()), progress)
+        for table in project_tables():
+            writer.write_table(table)
+        manifest = Manifest(FORMAT, by.project.name, contents)
+        archive.writestr(MANIFEST_ENTRY, msgspec.json.format(msgspec.json.encode(manifest)))
+    by.audit("exported project archive", notes=contents[Note._meta.label].rows)
+    return manifest
+
+
+class _Writer:
+    def __init__(
+        self,
+        archive: zipfile.ZipFile,
+        rows: dict[str, QuerySet[Any]],
+        total: int,
+        progress: Callable[[float, str], None],
+    ) -> None:
+        self.archive, self.rows, self.total, self.progress = archive, rows, total, progress
+        self.written = 0
+        self.numbers = {
+            label: {pk: n for n, pk in enumerate(rows[label].order_by("pk").values_list("pk", flat=True), 1)}
+            for label in referenced_labels() & rows.keys()
+        }
+
+    def write_table(self, table: Table) -> None:
+        fields, files = table.fields, {}
+        with self.archive.open(table_entry(table.label), "w", force_zip64=True) as entry:
+            for number, values in enumerate(read_rows(self.rows[table.label], fields), 1):
+                row = {}
+                for field, value in zip(fields, values, strict=True):
+                    if value and isinstance(field, FileField):
+                        files[file_entry(table.label, number, field.name)] = value
+                        value = f"file{PurePosixPath(value).suffix}"
+                    row[field.name] = table.renumbered(field, value, self._number_of)
+                if table.label == JOB:
+                    _make_history(row)
+                entry.write(msgspec.json.encode(list(row.values())) + b"\n")
+                self.written += 1
+                self.progress(self.written / self.total, "Writing the archive")
+        for name, stored in files.items():
+            with (
+                default_storage.open(stored) as file,
+                self.archive.open(name, "w", force_zip64=True) as entry,
+            ):
+                shutil.copyfileobj(file, entry)
+
+    def _number_of(self, label: str, pk: int) -> int | None:
+        return self.numbers.get(label, {}).get(pk)
+
+
+def _make_history(job: dict[str, Any]) -> None:
+    """Its links lead to rows of this server."""
+    job["result"] = {key: job["result"][key] for key in job["result"].keys() & {"message"}}
+    if job["state"] in (Job.State.WAITING, Job.State.RUNNING):
+        job["state"] = Job.State.CANCELLED.value

@@ -1,0 +1,50 @@
+"""Copying one database into another of either kind.
+
+The tables come from the migrations that the source has had, not from today's models, so a database can be
+copied before it is upgraded.
+"""
+
+from django.core.management.color import no_style
+from django.db import DataError, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations.executor import MigrationExecutor
+
+from annotation.errors import UserError
+from goldnote.databases import in_chunks, insert_rows, read_rows
+
+_OWN_APPS = ("goldnote", "annotation", "models_app")
+
+
+def applied_migrations(database: BaseDatabaseWrapper) -> list[tuple[str, str]]:
+    loader = MigrationExecutor(database).loader
+    unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys()
+    if any(app in _OWN_APPS for app, _ in unknown):
+        raise UserError("This data was written by a newer Goldnote. Upgrade Goldnote to open it.")
+    return [key for key in loader.applied_migrations if key in loader.graph.nodes]
+
+
+def make_tables(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
+    executor = MigrationExecutor(target)
+    applied = set(applied_migrations(source))
+    everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    executor.migrate([], plan=[step for step in everything if (step[0].app_label, step[0].name) in applied])
+
+
+def copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
+    state = MigrationExecutor(source).loader.project_state(applied_migrations(source))
+    models = state.apps.get_models(include_auto_created=True)
+    # Foreign keys are checked at the commit, so the tables can come in any order.
+    with transaction.atomic(target.alias):
+        for model in models:
+            fields = model._meta.local_concrete_fields
+            try:
+                for rows in in_chunks(read_rows(model._base_manager.using(source.alias), fields)):
+                    insert_rows(target, model, fields, rows)
+            except DataError as error:
+                raise UserError(
+                    f"The table {model._meta.db_table} holds a value that PostgreSQL refuses "
+                    f"({type(error.__cause__).__name__}). Nothing was changed."
+                ) from None
+        with target.cursor() as cursor:
+            for statement in target.ops.sequence_reset_sql(no_style(), list(models)):
+                cursor.execute(statement)

@@ -1,0 +1,123 @@
+"""Bringing a backup back, and moving from SQLite to PostgreSQL."""
+
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.core.exceptions import SuspiciousFileOperation
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.files.utils import validate_file_name
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, transaction
+
+from annotation.errors import UserError
+from goldnote import home
+from goldnote.backups.copying import applied_migrations, copy_rows, make_tables
+from goldnote.backups.saving import (
+    DATABASE_ENTRY,
+    FILES_PREFIX,
+    backup_path,
+    copy_sqlite,
+    save_backup,
+    stored_files,
+)
+from goldnote.databases import sqlite_file
+from goldnote.upgrading import one_at_a_time, upgrade
+
+
+def restore_backup(path: Path, *, replace: bool) -> Path | None:
+    """Returns the backup that was taken of what it replaced, if anything."""
+    with tempfile.TemporaryDirectory() as scratch, _opened(path) as backup, one_at_a_time():
+        database = Path(backup.extract(DATABASE_ENTRY, scratch))
+        _check(database)
+        if _holds_data() and not replace:
+            raise UserError(
+                "This Goldnote already has accounts or projects. Restore into an empty data folder and "
+                "database, or add --replace, which backs up what is here and then replaces it."
+            )
+        replaced = save_backup(backup_path("before-restore")) if _holds_data() else None
+        names = [
+            name.removeprefix(FILES_PREFIX) for name in backup.namelist() if name.startswith(FILES_PREFIX)
+        ]
+        for name in names:
+            with backup.open(FILES_PREFIX + name) as entry:
+                default_storage.delete(name)
+                default_storage.save(name, File(entry))
+        _load(database)
+        if replaced:
+            for name in set(stored_files()).difference(names):
+                default_storage.delete(name)
+    return replaced
+
+
+def move_to_postgresql() -> None:
+    """The stored files stay where they are, and the SQLite file is left as it was."""
+    original = settings.HOME / home.DATABASE_FILE
+    if connection.vendor != "postgresql":
+        raise UserError("Set DATABASE_URL to the new, empty PostgreSQL database first.")
+    if not original.exists():
+        raise UserError(f"There is nothing to move: {original} does not exist. Check GOLDNOTE_HOME.")
+    with tempfile.TemporaryDirectory() as scratch, one_at_a_time():
+        if _holds_data():
+            raise UserError("That PostgreSQL database already has accounts or projects. Use an empty one.")
+        copy = Path(scratch, DATABASE_ENTRY)
+        copy_sqlite(original, copy)
+        _check(copy)
+        _load(copy)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        backup = zipfile.ZipFile(path)
+        is_whole = DATABASE_ENTRY in backup.namelist() and backup.testzip() is None
+        for name in backup.namelist():
+            validate_file_name(name, allow_relative_path=True)
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, SuspiciousFileOperation):
+        is_whole = False
+    if not is_whole:
+        raise UserError(f"{path} is damaged, or is not a backup. A project's archive goes to import_project.")
+    with backup:
+        yield backup
+
+
+def _check(database: Path) -> None:
+    try:
+        with sqlite_file(database) as source, source.cursor() as cursor:
+            cursor.execute("PRAGMA quick_check")
+            is_sound = cursor.fetchone() == ("ok",) and applied_migrations(source)
+    except (DatabaseError, sqlite3.DatabaseError):
+        is_sound = False
+    if not is_sound:
+        raise UserError("The database to be copied is damaged. Nothing was changed.")
+
+
+def _holds_data() -> bool:
+    with connection.cursor() as cursor:
+        for table in {"auth_user", "annotation_project"}.intersection(connection.introspection.table_names()):
+            cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
+            if cursor.fetchone():
+                return True
+    return False
+
+
+def _load(database: Path) -> None:
+    """Replace the live database in one transaction, then bring it up to date."""
+    live = connections[DEFAULT_DB_ALIAS]
+    if live.vendor == "sqlite":
+        live.close()
+        copy_sqlite(database, Path(live.settings_dict["NAME"]))
+    else:
+        with sqlite_file(database) as source, transaction.atomic(), live.cursor() as cursor:
+            for table in {*live.introspection.django_table_names(), "django_migrations"}:
+                cursor.execute(f"DROP TABLE IF EXISTS {live.ops.quote_name(table)} CASCADE")
+            make_tables(source, live)
+            copy_rows(source, live)
+    upgrade(back_up=False)

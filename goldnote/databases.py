@@ -1,0 +1,108 @@
+"""Reading and writing whole tables, the same way on SQLite and PostgreSQL."""
+
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Field, JSONField, Model, QuerySet
+from django.db.utils import load_backend
+
+from annotation.writing import write
+
+Row = Sequence[Any]
+_Any = TypeVar("_Any")
+# Small, as a row can hold a note of a megabyte.
+CHUNK = 200
+
+
+@contextmanager
+def _connected(configuration: dict[str, Any]) -> Iterator[BaseDatabaseWrapper]:
+    alias = uuid.uuid4().hex
+    complete = connections.configure_settings({DEFAULT_DB_ALIAS: configuration})[DEFAULT_DB_ALIAS]
+    database = connections[alias] = load_backend(complete["ENGINE"]).DatabaseWrapper(complete, alias)
+    try:
+        yield database
+    finally:
+        database.close()
+        del connections[alias]
+
+
+@contextmanager
+def sqlite_file(path: Path) -> Iterator[BaseDatabaseWrapper]:
+    """For a scratch file, which need not survive a power cut."""
+    options = {"init_command": "PRAGMA synchronous=OFF"}
+    with _connected(
+        {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path), "OPTIONS": options}
+    ) as database:
+        yield database
+
+
+@contextmanager
+def snapshot() -> Iterator[BaseDatabaseWrapper]:
+    """The database as it stands at the first read. It holds up no writer, however long it is kept."""
+    live = connections[DEFAULT_DB_ALIAS]
+    configuration = dict(live.settings_dict)
+    if live.vendor == "sqlite":
+        # Ours begin every transaction by taking the write lock.
+        configuration["OPTIONS"] = {"timeout": 60}
+    with _connected(configuration) as database, transaction.atomic(database.alias):
+        if database.vendor == "postgresql":
+            with database.cursor() as cursor:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield database
+
+
+def read_rows(rows: QuerySet[Any], fields: Sequence["Field[Any, Any]"]) -> Iterator[Row]:
+    return rows.order_by("pk").values_list(*(field.attname for field in fields)).iterator(CHUNK)
+
+
+def in_chunks(rows: Iterable[_Any]) -> Iterator[list[_Any]]:
+    remaining = iter(rows)
+    while some := list(islice(remaining, CHUNK)):
+        yield some
+
+
+def insert_rows(
+    database: BaseDatabaseWrapper,
+    model: type[Model],
+    fields: Sequence["Field[Any, Any]"],
+    rows: Sequence[Row],
+) -> None:
+    """Unlike `bulk_create`, it leaves timestamps as they are."""
+    quote = database.ops.quote_name
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    places = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
+    values = [
+        _stored(database, field, value) for row in rows for field, value in zip(fields, row, strict=True)
+    ]
+    with database.cursor() as cursor:
+        cursor.execute(f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES {places}", values)
+
+
+@write()
+def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
+    """Ascending ids that the database will give to no other row."""
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s) ORDER BY 1",
+                [table, count],
+            )
+            return [pk for (pk,) in cursor.fetchall()]
+        cursor.execute("SELECT seq FROM sqlite_sequence WHERE name = %s", [table])
+        (last,) = cursor.fetchone() or (0,)
+        cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+        cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last + count])
+        return range(last + 1, last + count + 1)
+
+
+def _stored(database: BaseDatabaseWrapper, field: "Field[Any, Any]", value: Any) -> Any:
+    if value is None and isinstance(field, JSONField) and not field.null:
+        return field.get_db_prep_value(None, database)
+    return field.get_db_prep_save(value, database)

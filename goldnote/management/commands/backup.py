@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.management.base import GoldnoteCommand
+from goldnote.accounts.auditing import audit
+from goldnote.backups.saving import backup_path, save_backup
+
+
+class Command(GoldnoteCommand):
+    help = "Save every project, account and model to one file, while people work."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("-o", "--output", type=Path, help="by default, a new file in the backup folder")
+
+    def handle(self, *args: Any, output: Path | None, **options: Any) -> None:
+        if output is None:
+            output = backup_path("manual")
+        elif output.is_dir():
+            output /= backup_path("manual").name
+        if output.exists():
+            raise UserError(f"{output} already exists. Choose another name.")
+        save_backup(output)
+        audit(None, "took backup", file=output.name)
+        self.stdout.write(str(output))
