@@ -8,13 +8,15 @@ from itertools import combinations
 from django.utils import timezone
 
 from annotation.actor import Actor
+from annotation.agreement.reconciling import reconcile
 from annotation.models import Assignment, Entry, How, Item, Purpose, Resolution
 from annotation.signals import items_resolved
-from annotation.text.combining import overlay, restricted, substance
+from annotation.text.combining import after_merges, overlay, restricted, substance, with_sources
 from annotation.text.markup import Markup
+from annotation.text.scheme import Scheme
 from annotation.writing import write
 
-_SETTLED_FIELDS = ["state", "how", "body", "resolved_at", "guideline_version"]
+_SETTLED_FIELDS = ["state", "how", "body", "resolved_at", "guideline_version", "differences"]
 
 
 @write()
@@ -32,15 +34,18 @@ def settle(*, by: Actor, item_ids: Collection[int]) -> None:
         work[assignment.item_id].append(assignment)
     unfinished = _unfinished(item_ids)
 
+    scheme = by.project.scheme
     rows = []
     for item in items:
         row = known.get(item.pk) or Resolution(project=by.project, item=item)
-        views = undecided_views(row, work[item.pk])
+        views = undecided_views(row, work[item.pk], scheme)
         if not views and row.decided is None:
             continue
-        before = (row.state, row.how, row.body)
-        _judge(row, list(views.values()), item.note.text, waiting=item.pk in unfinished)
-        if before != (row.state, row.how, row.body):
+        before = (row.state, row.how, row.body, row.differences)
+        row.state, row.how, row.body, row.differences = Resolution.State.WAITING, "", {}, []
+        if not (views and item.pk in unfinished):
+            _judge(row, views, work[item.pk], item.note.text, scheme)
+        if before != (row.state, row.how, row.body, row.differences):
             row.resolved_at = timezone.now() if row.state == Resolution.State.RESOLVED else None
             row.guideline_version_id = by.project.guideline_version_id
             rows.append(row)
@@ -81,20 +86,30 @@ def counted_work(item_ids: Collection[int]) -> list[Assignment]:
     )
 
 
-def undecided_views(resolution: Resolution, work: Sequence[Assignment]) -> dict[int, Markup]:
+def undecided_views(resolution: Resolution, work: Sequence[Assignment], scheme: Scheme) -> dict[int, Markup]:
     """Each member's markup that no decision has taken in yet, by member id."""
     decided = Markup.from_json(resolution.decided or {})
     views: dict[int, Markup] = {}
     for assignment in work:
         if assignment.latest is None or assignment.latest_id in resolution.decided_submissions:
             continue
-        markup = assignment.latest.markup
+        markup = after_merges(assignment.latest.markup, scheme)
         if assignment.purpose == Purpose.IMPORTED and resolution.decided_how == How.IMPORTED:
             markup = restricted(markup, set(markup.reviewed).difference(decided.reviewed))
             if not markup.reviewed:
                 continue
         views[assignment.member_id] = overlay(views.get(assignment.member_id, Markup()), markup)
     return views
+
+
+def parties_to(resolution: Resolution, views: dict[int, Markup], scheme: Scheme) -> dict[int | None, Markup]:
+    """Whose markup must agree, by member id. None stands for the earlier decision."""
+    parties: dict[int | None, Markup] = dict(views.items())
+    # Two people who agree on a second look overrule an earlier ruling; one alone, or against imported
+    # gold, they go to the adjudicator.
+    if resolution.decided is not None and (len(views) < 2 or resolution.decided_how == How.IMPORTED):
+        parties[None] = after_merges(Markup.from_json(resolution.decided), scheme)
+    return parties
 
 
 def _unfinished(item_ids: Collection[int]) -> set[int]:
@@ -106,21 +121,27 @@ def _unfinished(item_ids: Collection[int]) -> set[int]:
     return set(vacant.union(held))
 
 
-def _judge(row: Resolution, views: list[Markup], text: str, *, waiting: bool) -> None:
-    decided = [] if row.decided is None else [Markup.from_json(row.decided)]
-    # Two people who agree on a second look overrule an earlier ruling; one alone, or against imported
-    # gold, they go to the adjudicator.
-    parties = views if len(views) > 1 and row.decided_how != How.IMPORTED else decided + views
-    if waiting and (views or not decided):
-        row.state, row.how, row.body = Resolution.State.WAITING, "", {}
-    elif not all(_agree(first, second, text) for first, second in combinations(parties, 2)):
-        row.state, row.how, row.body = Resolution.State.DISPUTED, "", {}
-    else:
-        row.state = Resolution.State.RESOLVED
-        row.how = row.decided_how or (How.UNANIMOUS if len(views) > 1 else How.SINGLE)
-        row.body = reduce(overlay, decided + views).to_json()
+def _judge(
+    row: Resolution, views: dict[int, Markup], work: Sequence[Assignment], text: str, scheme: Scheme
+) -> None:
+    parties = list(parties_to(row, views, scheme).values())
+    symmetric = {relation.id for relation in scheme.relations if relation.symmetric}
+    if row.is_reopened or not all(_agree(*pair, text, symmetric) for pair in combinations(parties, 2)):
+        row.state = Resolution.State.DISPUTED
+        differences = reconcile(parties, text, scheme).differences
+        row.differences = [[list(one.kinds), list(one.topics)] for one in differences]
+        return
+    row.state = Resolution.State.RESOLVED
+    row.how = row.decided_how or (How.UNANIMOUS if len(views) > 1 else How.SINGLE)
+    decided = [] if row.decided is None else [after_merges(Markup.from_json(row.decided), scheme)]
+    result = reduce(overlay, [*decided, *views.values()])
+    if row.how != How.IMPORTED:
+        submitted = {one.latest.pk: after_merges(one.latest.markup, scheme) for one in work if one.latest}
+        result = with_sources(result, submitted, text)
+    row.body = result.to_json()
 
 
-def _agree(first: Markup, second: Markup, text: str) -> bool:
+def _agree(first: Markup, second: Markup, text: str, symmetric: set[str]) -> bool:
     shared = set(first.reviewed).intersection(second.reviewed)
-    return substance(restricted(first, shared), text) == substance(restricted(second, shared), text)
+    ours, theirs = (substance(restricted(markup, shared), text, symmetric) for markup in (first, second))
+    return ours == theirs

@@ -1,3 +1,5 @@
+from annotation.models.adjudication import Adjudication as Adjudication
+from annotation.models.adjudication import Ruling as Ruling
 from annotation.models.assignment import Assignment as Assignment
 from annotation.models.assignment import Submission as Submission
 from annotation.models.audit import AuditEntry as AuditEntry

@@ -22,6 +22,8 @@ class Assignment(models.Model):
     revision = models.PositiveIntegerField(default=0)
     # The id of the request that made this revision, so that its repeat is harmless.
     last_request = models.CharField(max_length=64, blank=True)
+    # The revision that was last handed in. A later one holds changes that are not submitted yet.
+    submitted_revision = models.PositiveIntegerField(default=0, db_default=0)
     seconds = models.FloatField(default=0)
     skip_reason = models.TextField(blank=True)
     # What agreement counts: the last submission made before anyone's was revealed.
@@ -30,6 +32,10 @@ class Assignment(models.Model):
     latest = models.ForeignKey("Submission", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
+    # Whether the draft has a span marked "unsure".
+    has_doubt = models.BooleanField(default=False, db_default=False)
+    # The ids of the suggestions that were accepted or rejected.
+    dismissed = models.JSONField(default=list)
     draft = models.JSONField(default=dict)
 
     class Meta:

@@ -33,6 +33,10 @@ class Resolution(models.Model):
     decided = models.JSONField(null=True)
     decided_how = models.CharField(max_length=12, choices=How, blank=True)
     decided_submissions = models.JSONField(default=list)
+    # It stays in dispute until an adjudicator finishes it again.
+    is_reopened = models.BooleanField(default=False, db_default=False)
+    # While it is in dispute: the [kinds, topics] of each difference, for the queue.
+    differences = models.JSONField(default=list)
 
     class Meta:
         indexes = [models.Index(fields=["project", "state"])]

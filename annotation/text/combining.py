@@ -1,11 +1,13 @@
 """Putting pieces of markup together, where each may have reviewed other labels."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from annotation.text.markup import Markup, without_orphans
+from annotation.text.markup import Markup, Range, Relation, without_orphans
 from annotation.text.offsets import canonical
+from annotation.text.rollup import RollUp
+from annotation.text.scheme import Scheme
 
 
 def restricted(markup: Markup, ids: Collection[str]) -> Markup:
@@ -39,13 +41,18 @@ def overlay(earlier: Markup, later: Markup) -> Markup:
     )
 
 
-def substance(markup: Markup, text: str) -> set[object]:
+def substance(markup: Markup, text: str, symmetric: Collection[str] = ()) -> set[object]:
     """What two people must share to agree: everything but ids, order, comments and duplicates."""
     names: dict[str, object] = {
         span.id: (span.label, canonical(span.ranges, text), frozenset(span.attributes.items()))
         for span in markup.spans
     }
     names |= {event.id: ("event", event.label, names.get(event.trigger)) for event in markup.events}
+
+    def ends(link: Relation) -> object:
+        pair = (names.get(link.source), names.get(link.target))
+        return frozenset(pair) if link.label in symmetric else pair
+
     return {
         *names.values(),
         *(
@@ -57,14 +64,30 @@ def substance(markup: Markup, text: str) -> set[object]:
             for event in markup.events
             for pair in event.attributes.items()
         ),
-        *(
-            (link.label, names.get(link.source), names.get(link.target), frozenset(link.attributes.items()))
-            for link in markup.relations
-        ),
+        *((link.label, ends(link), frozenset(link.attributes.items())) for link in markup.relations),
         *((entry.resource, entry.entry, names.get(entry.target)) for entry in markup.normalisations),
         *((group.label, frozenset(map(names.get, group.members))) for group in markup.equivalences),
         *(("answer", question, frozenset(chosen)) for question, chosen in markup.answers.items()),
     }
+
+
+def after_merges(markup: Markup, scheme: Scheme) -> Markup:
+    """The same markup, in the labels that now stand for any that were merged."""
+    has_merges = any(label.merged_into for label in scheme.labels)
+    return RollUp(scheme).after_merges(markup) if has_merges else markup
+
+
+def with_sources(markup: Markup, submissions: Mapping[int, Markup], text: str) -> Markup:
+    """Each span with the ids of the submissions that had the same label on the same words."""
+    holders: dict[tuple[str, tuple[Range, ...]], set[int]] = {}
+    for id, submitted in submissions.items():
+        for span in submitted.spans:
+            holders.setdefault((span.label, canonical(span.ranges, text)), set()).add(id)
+    spans = (
+        replace(span, sources=tuple(sorted(holders.get((span.label, canonical(span.ranges, text)), ()))))
+        for span in markup.spans
+    )
+    return replace(markup, spans=tuple(spans))
 
 
 def _apart_from(markup: Markup, taken: set[str]) -> Markup:

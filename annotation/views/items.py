@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.views.decorators.cache import never_cache
 
 from annotation import access
 from annotation.actor import Actor
@@ -21,7 +20,6 @@ class Shown:
     markup: Markup
 
 
-@never_cache
 @project_view("researcher")
 def item_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
     item = get_object_or_404(Item, project=by.project, pk=item_id)

@@ -105,3 +105,95 @@ interface Picture {
   marks: Mark[];
   arcs: Arc[];
 }
+
+interface Setup {
+  version: string;
+  scheme_number: number;
+  scheme: SchemeRecord;
+  passages: Record<string, string>;
+}
+
+interface ShownItem {
+  setup_version: string;
+  item_id: number;
+  note_id: string;
+  about: string;
+  text: string;
+  start: number;
+  end: number;
+  is_sentence: boolean;
+  glossary: [start: number, end: number, meaning: string][];
+  revision: number;
+  markup: Markup;
+}
+
+interface Assignment extends ShownItem {
+  id: number;
+  batch: string;
+  purpose: string;
+  instruction: string;
+  asks_about: string[];
+  state: string;
+  locked: string;
+  suggestions: Markup | null;
+  dismissed: string[];
+}
+
+interface Step {
+  assignment: Assignment | null;
+  page: string;
+}
+
+interface Aids {
+  position: number;
+  total: number;
+  previous_id: number | null;
+  has_lexicon: boolean;
+  terms: Stretch[];
+  inquiries: { question: string; answer: string }[];
+}
+
+interface Difference {
+  id: string;
+  kinds: string[];
+  options: { parties: number[]; parts?: Markup; value?: string }[];
+  /** Each option, in words. */
+  sides: string[];
+  spans?: string[];
+  topics?: string[];
+  attribute?: string;
+  precedents: { outcome: string; notes: number; reason: string }[];
+}
+
+interface Decision {
+  choice?: string;
+  reason?: string;
+}
+
+interface Dispute extends ShownItem {
+  finished: string;
+  is_consensus: boolean;
+  parties: { name: string; comment: string }[];
+  reviewed: string[];
+  next_number: number;
+  decisions: Record<string, Decision>;
+  differences: Difference[];
+}
+
+/** All that is saved, and all that Undo takes back. It never changes in place. */
+interface Draft {
+  markup: Markup;
+  dismissed?: string[];
+  decisions?: Record<string, Decision>;
+}
+
+interface Command {
+  /** As `nameOf` in keyboard.js spells them. */
+  keys: string[];
+  /** For the list of keys. */
+  does: string;
+  shown?: string;
+  /** Whether holding the key down repeats it. */
+  repeats?: boolean;
+  run: (event: KeyboardEvent) => unknown;
+}

@@ -55,7 +55,8 @@ export class Scheme {
   /** @param {RelationType} relation @param {string} source @param {string} target ids of labels */
   joins({ between = [], symmetric }, source, target) {
     /** @param {string} from @param {string} to */
-    const fits = (from, to) => between.some(([sources, targets]) => this.allows(sources, from) && this.allows(targets, to));
+    const fits = (from, to) =>
+      between.some(([sources, targets]) => this.allows(sources, from) && this.allows(targets, to));
     return !between.length || fits(source, target) || (!!symmetric && fits(target, source));
   }
 

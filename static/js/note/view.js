@@ -174,9 +174,11 @@ export class NoteView {
     this.#width = width;
 
     /** @param {number} y */
-    const indexBelow = (y) => firstIndex(blocks.length, (index) => blocks[index].root.getBoundingClientRect().bottom > y);
+    const indexBelow = (y) =>
+      firstIndex(blocks.length, (index) => blocks[index].root.getBoundingClientRect().bottom > y);
     const frame = this.scroller.getBoundingClientRect();
-    const near = blocks.length < 4 ? blocks : blocks.slice(indexBelow(frame.top - NEAR), indexBelow(frame.bottom + NEAR) + 1);
+    const near =
+      blocks.length < 4 ? blocks : blocks.slice(indexBelow(frame.top - NEAR), indexBelow(frame.bottom + NEAR) + 1);
     const stale = near.filter((block) => block.isStale);
     if (!stale.length) return;
 
@@ -211,7 +213,12 @@ export class NoteView {
           const [caret] = this.#caretRectangles(range[edge]).filter((one) => box && Math.abs(one.top - box.top) < 9);
           const shown = box ?? boxes.at(-edge);
           if (!shown) return;
-          const x = caret && Math.abs(caret.left - shown.left) <= shown.width + 1 ? caret.left : edge ? shown.right : shown.left;
+          const x =
+            caret && Math.abs(caret.left - shown.left) <= shown.width + 1
+              ? caret.left
+              : edge
+                ? shown.right
+                : shown.left;
           add(element("div", { class: "handle", "data-range": `${index}`, "data-edge": `${edge}` }), shown, x - 5, 10);
         });
       });
@@ -232,7 +239,9 @@ export class NoteView {
 
   /** @param {MouseEvent} event */
   #showHint({ clientX, clientY, buttons }) {
-    const hint = buttons ? undefined : this.shapesAt(clientX, clientY).find((shape) => shape.dataset.hint)?.dataset.hint;
+    const hint = buttons
+      ? undefined
+      : this.shapesAt(clientX, clientY).find((shape) => shape.dataset.hint)?.dataset.hint;
     this.#hint.hidden = !hint;
     if (!hint) return;
     this.#hint.textContent = hint;

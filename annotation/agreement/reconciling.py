@@ -1,0 +1,301 @@
+"""Lays several people's markup over one text: what they agree on, and each difference by name.
+
+Spans that answer each other share one id, so a relation keeps its ends whichever of them is chosen.
+Someone who did not review a label has no say on it.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar, get_args
+
+from msgspec.structs import replace
+
+from annotation.agreement.matching import Mark, align_marks, distinct, mark_of
+from annotation.text.markup import Equivalence, Event, Markup, Record, Span
+from annotation.text.scheme import Scheme
+
+Kind = Literal["missed", "label", "boundary", "attribute", "relation", "answer"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Option(Record, frozen=True):
+    """One side of a difference."""
+
+    # Who holds it, by their place in the list of markup.
+    parties: tuple[int, ...]
+    # What taking it puts in the result. An event among the links carries only the arguments at stake.
+    parts: Markup = Markup()
+    # For an attribute: its value, or nothing where it is off.
+    value: str = ""
+
+
+class Difference(Record, frozen=True):
+    id: str
+    kinds: tuple[Kind, ...]
+    options: tuple[Option, ...]
+    # The ids of the spans that it is about.
+    spans: tuple[str, ...] = ()
+    # The ids of the labels, relations or question that it is about.
+    topics: tuple[str, ...] = ()
+    attribute: str = ""
+
+    def is_moot(self, span_ids: set[str]) -> bool:
+        """An attribute or relation needs no decision once its span is out."""
+        return self.kinds[0] in ("attribute", "relation") and not span_ids.issuperset(self.spans)
+
+
+class Reconciled(Record, frozen=True):
+    # May hold links whose ends are still in dispute.
+    agreed: Markup
+    differences: tuple[Difference, ...]
+    # No id that is given out here has this number, or a higher one.
+    next_number: int
+    # Each shared span id to everyone's version of that span.
+    versions: dict[str, list[Span]]
+
+
+@dataclass
+class _Slot:
+    """One place in the text, and each party's span there."""
+
+    marks: dict[int, Mark] = field(default_factory=dict)
+    spans: dict[int, Span] = field(default_factory=dict)
+    events: dict[int, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    id: str = ""
+    event_ids: list[str] = field(default_factory=list)
+
+    def attributes(self, party: int) -> dict[str, str]:
+        on_events = {name: value for event in self.events[party] for name, value in event.attributes.items()}
+        return self.spans[party].attributes | on_events
+
+
+def reconcile(parties: Sequence[Markup], text: str, scheme: Scheme) -> Reconciled:
+    return _Reconciler(parties, text, scheme).result()
+
+
+class _Reconciler:
+    def __init__(self, parties: Sequence[Markup], text: str, scheme: Scheme) -> None:
+        self.parties = parties
+        self.reviewed = [set(markup.reviewed) for markup in parties]
+        self.symmetric = {relation.id for relation in scheme.relations if relation.symmetric}
+        self.slots = _aligned(parties, text)
+        self.agreed: list[Markup] = []
+        self.differences: list[tuple[int, Difference]] = []
+        self.number = 0
+        # Each party's own ids to the shared ones, and every shared id to the place of its slot.
+        self.shared: list[dict[str, str]] = [{} for _ in parties]
+        self.place: dict[str, int] = {}
+        self._share_ids(text)
+
+    def result(self) -> Reconciled:
+        for slot in self.slots:
+            self._compare_spans(slot)
+        self._compare_links()
+        self._compare_answers()
+        in_order = sorted(self.differences, key=lambda entry: entry[0])
+        reviewed = tuple(dict.fromkeys(part for markup in self.parties for part in markup.reviewed))
+        return Reconciled(
+            agreed=replace(_joined(self.agreed), reviewed=reviewed),
+            differences=tuple(replace(one, id=f"D{number}") for number, (_, one) in enumerate(in_order, 1)),
+            next_number=max(self.number, len(self.slots)) + 1,
+            versions={slot.id: list(slot.spans.values()) for slot in self.slots},
+        )
+
+    def _new_id(self, prefix: str) -> str:
+        self.number += 1
+        return f"{prefix}{self.number}"
+
+    def _share_ids(self, text: str) -> None:
+        for place, slot in enumerate(self.slots):
+            slot.id = f"T{place + 1}"
+            self.place[slot.id] = place
+        for party, (markup, shared) in enumerate(zip(self.parties, self.shared, strict=True)):
+            slot_of = {slot.marks[party]: slot for slot in self.slots if party in slot.marks}
+            for span in markup.spans:
+                if found := slot_of.get(mark_of(span, text)):
+                    shared[span.id] = found.id
+            for event in markup.events:
+                if event.trigger in shared:
+                    slot = self.slots[self.place[shared[event.trigger]]]
+                    if len(slot.event_ids) == len(slot.events[party]):
+                        slot.event_ids.append(self._new_id("E"))
+                    shared[event.id] = slot.event_ids[len(slot.events[party])]
+                    self.place[shared[event.id]] = self.place[slot.id]
+                    slot.events[party].append(event)
+
+    def _reviewers(self, topics: Sequence[str]) -> list[int]:
+        return [party for party, reviewed in enumerate(self.reviewed) if not reviewed.isdisjoint(topics)]
+
+    def _compare_spans(self, slot: _Slot) -> None:
+        marks = set(slot.marks.values())
+        labels = tuple(sorted({mark.label for mark in marks}))
+        names = sorted({name for party in slot.spans for name in slot.attributes(party)})
+        by_value = {
+            name: _sides({party: slot.attributes(party).get(name, "") for party in slot.spans})
+            for name in names
+        }
+        disputed = {name for name, sides in by_value.items() if len(sides) > 1}
+        sides = _sides({party: slot.marks.get(party) for party in {*self._reviewers(labels), *slot.marks}})
+        options = tuple(
+            Option(holders, _span_parts(slot, holders, disputed) if mark else Markup())
+            for mark, holders in sides.items()
+        )
+        place = self.place[slot.id]
+        if len(options) == 1:
+            self.agreed.append(options[0].parts)
+        else:
+            faults: dict[Kind, bool] = {
+                "missed": None in sides,
+                "label": len(labels) > 1,
+                "boundary": len({mark.ranges for mark in marks}) > 1,
+            }
+            kinds = tuple(kind for kind, applies in faults.items() if applies)
+            self.differences.append((place, Difference("", kinds, options, (slot.id,), labels)))
+        for name in sorted(disputed):
+            values = tuple(Option(holders, value=value) for value, holders in by_value[name].items())
+            self.differences.append((place, Difference("", ("attribute",), values, (slot.id,), labels, name)))
+
+    def _compare_links(self) -> None:
+        """All that each party draws between the same spans is compared as one."""
+        between: dict[tuple[int, ...], dict[int, dict[Hashable, Markup]]] = {}
+        for party in range(len(self.parties)):
+            for ends, key, link in self._links(party):
+                places = tuple(sorted({self.place[end] for end in ends}))
+                between.setdefault(places, {}).setdefault(party, {}).setdefault(key, link)
+        for places, held in between.items():
+            slots = [self.slots[place] for place in places]
+            labels = sorted({mark.label for slot in slots for mark in slot.marks.values()})
+            drawn = [link for links in held.values() for link in links.values()]
+            types = sorted({relation.label for link in drawn for relation in link.relations})
+            able = set(self._reviewers([kind for kind in types if self._reviewers([kind])] or labels))
+            for slot in slots:
+                able.intersection_update(self._reviewers([mark.label for mark in slot.marks.values()]))
+            sides = _sides({party: frozenset(held.get(party, ())) for party in {*able, *held}})
+            options = tuple(
+                Option(holders, _joined(list(held.get(holders[0], {}).values())))
+                for holders in sides.values()
+            )
+            if len(options) == 1:
+                self.agreed.append(options[0].parts)
+            else:
+                ids = tuple(slot.id for slot in slots)
+                difference = Difference("", ("relation",), options, ids, (*types, *labels))
+                self.differences.append((places[-1], difference))
+
+    def _links(self, party: int) -> Iterator[tuple[Sequence[str], Hashable, Markup]]:
+        """Each link's ends, what it is compared by, and itself under the shared ids."""
+        markup, shared = self.parties[party], self.shared[party]
+        for link in markup.relations:
+            if link.source in shared and link.target in shared:
+                ends = (shared[link.source], shared[link.target])
+                places = [self.place[end] for end in ends]
+                way = tuple(sorted(places) if link.label in self.symmetric else places)
+                moved = replace(link, id=self._new_id("R"), source=ends[0], target=ends[1])
+                yield ends, (link.label, way, frozenset(link.attributes.items())), Markup(relations=(moved,))
+        for event in markup.events:
+            for role, part in event.arguments:
+                if event.id in shared and part in shared:
+                    ends = (shared[event.id], shared[part])
+                    argument = Event(ends[0], event.label, shared[event.trigger], ((role, ends[1]),))
+                    yield ends, (ends[0], role, self.place[ends[1]]), Markup(events=(argument,))
+        for entry in markup.normalisations:
+            if target := shared.get(entry.target):
+                coded = replace(entry, id=self._new_id("N"), target=target)
+                yield (target,), (entry.resource, entry.entry), Markup(normalisations=(coded,))
+        for group in markup.equivalences:
+            members = tuple(shared[member] for member in group.members if member in shared)
+            if len(members) > 1:
+                yield members, group.label, Markup(equivalences=(Equivalence(group.label, members),))
+
+    def _compare_answers(self) -> None:
+        for question in dict.fromkeys(question for markup in self.parties for question in markup.answers):
+            given = {
+                party: tuple(sorted(markup.answers[question])) if question in markup.answers else None
+                for party, markup in enumerate(self.parties)
+                if question in markup.answers or question in self.reviewed[party]
+            }
+            options = tuple(
+                Option(holders, Markup() if chosen is None else Markup(answers={question: chosen}))
+                for chosen, holders in _sides(given).items()
+            )
+            if len(options) == 1:
+                self.agreed.append(options[0].parts)
+            else:
+                self.differences.append(
+                    (len(self.slots), Difference("", ("answer",), options, (), (question,)))
+                )
+
+
+def _aligned(parties: Sequence[Markup], text: str) -> list[_Slot]:
+    """Each party's spans join a slot that has the same span, or else the nearest, or else start one."""
+    slots: list[_Slot] = []
+    for party, markup in enumerate(parties):
+        spans = distinct(markup.spans, text)
+        reviewed = set(markup.reviewed)
+        homes: dict[Mark, _Slot] = {}
+        nearby: dict[Mark, _Slot] = {}
+        for slot in slots:
+            same = next((mark for mark in slot.marks.values() if mark in spans and mark not in homes), None)
+            if same:
+                homes[same] = slot
+            elif rival := next((mark for mark in slot.marks.values() if mark.label in reviewed), None):
+                nearby.setdefault(rival, slot)
+        theirs = {mark: Span("", mark.label, mark.ranges) for mark in nearby}
+        ours = {mark: span for mark, span in spans.items() if mark not in homes}
+        for _, other, own in align_marks(theirs, ours):
+            if other and own:
+                homes[mark_of(own, text)] = nearby[Mark(other.ranges, other.label)]
+        for mark, span in spans.items():
+            if mark not in homes:
+                homes[mark] = _Slot()
+                slots.append(homes[mark])
+            homes[mark].marks[party], homes[mark].spans[party] = mark, span
+    return sorted(slots, key=lambda slot: min(slot.marks.values()))
+
+
+def _sides(held: Mapping[int, Key]) -> dict[Key, tuple[int, ...]]:
+    """The parties, grouped by what they hold."""
+    sides: dict[Key, tuple[int, ...]] = {}
+    for party in sorted(held):
+        sides[held[party]] = (*sides.get(held[party], ()), party)
+    return sides
+
+
+def _span_parts(slot: _Slot, holders: Sequence[int], disputed: set[str]) -> Markup:
+    """The holders' span and its events, without arguments or the attributes that are in dispute."""
+
+    def undisputed(attributes: dict[str, str]) -> dict[str, str]:
+        return {name: value for name, value in attributes.items() if name not in disputed}
+
+    fullest = max(holders, key=lambda party: len(slot.events[party]))
+    spans = [slot.spans[party] for party in holders]
+    span = replace(
+        slot.spans[fullest],
+        id=slot.id,
+        attributes=undisputed(slot.spans[fullest].attributes),
+        comment="\n".join(dict.fromkeys(span.comment for span in spans if span.comment)),
+        unsure=any(span.unsure for span in spans),
+        sources=(),
+    )
+    events = tuple(
+        replace(event, id=id, trigger=slot.id, arguments=(), attributes=undisputed(event.attributes))
+        for id, event in zip(slot.event_ids, slot.events[fullest], strict=False)
+    )
+    return Markup(spans=(span,), events=events)
+
+
+def _joined(pieces: Sequence[Markup]) -> Markup:
+    events: dict[str, Event] = {}
+    for event in (event for piece in pieces for event in piece.events):
+        known = events.get(event.id)
+        events[event.id] = replace(known, arguments=known.arguments + event.arguments) if known else event
+    return Markup(
+        spans=tuple(span for piece in pieces for span in piece.spans),
+        relations=tuple(link for piece in pieces for link in piece.relations),
+        events=tuple(events.values()),
+        normalisations=tuple(entry for piece in pieces for entry in piece.normalisations),
+        equivalences=tuple(group for piece in pieces for group in piece.equivalences),
+        answers={question: chosen for piece in pieces for question, chosen in piece.answers.items()},
+    )

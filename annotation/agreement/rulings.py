@@ -1,0 +1,72 @@
+"""Differences and their outcomes, in words."""
+
+from annotation.agreement.reconciling import Difference, Option, Reconciled
+from annotation.text.markup import ON, Markup, Range, Span
+from annotation.text.scheme import Scheme
+
+
+def phrases_of(difference: Difference, compared: Reconciled, text: str, sentence: Range | None) -> list[str]:
+    """The words by which earlier decisions like this one are found. An answer about a note has none."""
+    versions = [compared.versions[id] for id in difference.spans]
+    if "answer" in difference.kinds:
+        return [f"{difference.topics[0]}: {text[sentence[0] : sentence[1]]}"] if sentence else []
+    if "relation" in difference.kinds:
+        return [" → ".join(spans[0].quote(text) for spans in versions)]
+    return list(dict.fromkeys(span.quote(text) for span in versions[0]))
+
+
+def outcome_of(difference: Difference, result: Markup, text: str, scheme: Scheme) -> str:
+    """What the result holds where the difference was."""
+    if "answer" in difference.kinds:
+        return _answer(result, difference.topics[0])
+    if "relation" in difference.kinds:
+        return _links(result, set(difference.spans), scheme)
+    span = next((span for span in result.spans if span.id == difference.spans[0]), None)
+    if span is None:
+        return "Not marked"
+    on_events = [event.attributes for event in result.events if event.trigger == span.id]
+    attributes = [pair for found in (span.attributes, *on_events) for pair in found.items()]
+    return " · ".join([_span(span, text, scheme), *(_attribute(*pair, scheme) for pair in attributes)])
+
+
+def side_of(difference: Difference, option: Option, text: str, scheme: Scheme) -> str:
+    """What one side of a difference holds."""
+    if "answer" in difference.kinds:
+        return _answer(option.parts, difference.topics[0])
+    if "relation" in difference.kinds:
+        return _links(option.parts, None, scheme)
+    if difference.attribute and option.value:
+        return _attribute(difference.attribute, option.value, scheme)
+    if difference.attribute:
+        return f"Not {name_of(difference.attribute, scheme)}"
+    return _span(option.parts.spans[0], text, scheme) if option.parts.spans else "Not marked"
+
+
+def name_of(id: str, scheme: Scheme) -> str:
+    return next((part.name for part in scheme.parts() if part.id == id), id)
+
+
+def _span(span: Span, text: str, scheme: Scheme) -> str:
+    return f"{name_of(span.label, scheme)} on “{span.quote(text)}”"
+
+
+def _attribute(id: str, value: str, scheme: Scheme) -> str:
+    return name_of(id, scheme) if value == ON else f"{name_of(id, scheme)}: {value}"
+
+
+def _answer(markup: Markup, question: str) -> str:
+    if question not in markup.answers:
+        return "No answer"
+    return ", ".join(markup.answers[question]) or "None of them"
+
+
+def _links(markup: Markup, between: set[str] | None, scheme: Scheme) -> str:
+    triggers = {event.id: event.trigger for event in markup.events}
+    links = [
+        *((name_of(link.label, scheme), (link.source, link.target)) for link in markup.relations),
+        *((role, (event.id, part)) for event in markup.events for role, part in event.arguments),
+        *((f"{entry.resource} {entry.entry}", (entry.target,)) for entry in markup.normalisations),
+        *((name_of(group.label, scheme), group.members) for group in markup.equivalences),
+    ]
+    names = (name for name, ends in links if between in (None, {triggers.get(end, end) for end in ends}))
+    return ", ".join(names) or "No relation"

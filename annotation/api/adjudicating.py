@@ -1,0 +1,187 @@
+"""The adjudication screen's calls."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.actions import adjudicating
+from annotation.actions.guidelines import add_rule
+from annotation.agreement.reconciling import KINDS
+from annotation.api.annotating import (
+    EditSerializer,
+    SavedSerializer,
+    SetupSerializer,
+    ShownItemSerializer,
+    valid,
+)
+from annotation.api.base import ProjectAPIView
+from annotation.errors import UserError
+from annotation.models import Item
+from annotation.screens import adjudicating as screen
+from annotation.screens.annotating import setup
+
+TAGS = ["adjudicating"]
+
+
+class QueueFilterSerializer(serializers.Serializer[Any]):
+    # A serializer has a `label` of its own, which its metaclass keeps apart from this field.
+    label = serializers.CharField(
+        default="", allow_blank=True, help_text="A label's, relation's or question's id."
+    )  # type: ignore[assignment]
+    kind = serializers.CharField(default="", allow_blank=True, help_text=f"One of: {', '.join(KINDS)}.")
+    batch = serializers.IntegerField(min_value=1, max_value=2**62, default=None, allow_null=True)
+
+
+def queue_filter(query: Mapping[str, Any]) -> screen.QueueFilter:
+    given = QueueFilterSerializer(data=query)
+    if not given.is_valid():
+        raise UserError("The queue's filter is not valid.")
+    return screen.QueueFilter(**given.validated_data)
+
+
+class QueuedSerializer(serializers.Serializer[Any]):
+    item_id = serializers.IntegerField()
+    note_id = serializers.CharField(source="item__note__key")
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    choice = serializers.RegexField(
+        r"^(\d{1,3}|neither|both|edited)$",
+        required=False,
+        help_text='The index of the option that was taken, or "neither", "both" or "edited".',
+    )
+    reason = serializers.CharField(max_length=2_000, required=False, allow_blank=True)
+
+
+class DisputeSerializer(ShownItemSerializer):
+    finished = serializers.CharField(allow_blank=True, help_text="How it was resolved, if it is.")
+    is_consensus = serializers.BooleanField()
+    parties = inline_serializer(
+        "Party", {"name": serializers.CharField(), "comment": serializers.CharField()}, many=True
+    )
+    reviewed = serializers.ListField(child=serializers.CharField())
+    next_number = serializers.IntegerField(help_text="Number the ids of new spans and relations from here.")
+    decisions = serializers.DictField(child=DecisionSerializer())
+    differences = serializers.ListField(
+        child=serializers.DictField(),
+        help_text="Each has an `id`, `kinds`, and `options`: the `parties` who hold one, and the `parts` "
+        "(or the attribute's `value`) that taking it adds to the markup.",
+    )
+
+
+class DecisionsSerializer(EditSerializer):
+    decisions = serializers.DictField(child=DecisionSerializer(), help_text="By the difference's id.")
+
+
+class NextDisputeSerializer(serializers.Serializer[Any]):
+    next_id = serializers.IntegerField(allow_null=True, help_text="The next item in the queue.")
+    waiting = serializers.IntegerField()
+
+
+class FinishedSerializer(SavedSerializer):
+    next_id = serializers.IntegerField(allow_null=True, help_text="The next item in the queue.")
+
+
+class NamesSerializer(serializers.Serializer[Any]):
+    names = serializers.BooleanField(default=False, help_text="Show who annotated. This is audited.")
+
+
+class NewRuleSerializer(serializers.Serializer[Any]):
+    rule = serializers.CharField()
+    label_id = serializers.CharField(default="", allow_blank=True)
+
+
+class DecidingView(ProjectAPIView):
+    """Open to any member, as annotators decide in a consensus review. `access.adjudicable` says what."""
+
+
+class QueueView(DecidingView):
+    @extend_schema(
+        operation_id="list_disputes",
+        tags=TAGS,
+        parameters=[QueueFilterSerializer],
+        responses=QueuedSerializer(many=True),
+    )
+    def get(self, request: Request, project_id: int) -> Response:
+        """The items in dispute that you may decide, oldest first."""
+        rows = screen.queue(self.by, queue_filter(request.query_params))
+        return Response(QueuedSerializer(list(rows), many=True).data)
+
+
+class DisputeView(DecidingView):
+    @extend_schema(
+        operation_id="read_dispute", tags=TAGS, parameters=[NamesSerializer], responses=DisputeSerializer
+    )
+    def get(self, request: Request, project_id: int, item_id: int) -> Response:
+        """What is agreed, and each difference. After this you can never annotate the note blind."""
+        names = valid(NamesSerializer(data=request.query_params)).validated_data["names"]
+        return Response(screen.read_dispute(self.by, item_id, with_names=names))
+
+
+class NextDisputeView(DecidingView):
+    @extend_schema(
+        operation_id="find_next_dispute",
+        tags=TAGS,
+        parameters=[QueueFilterSerializer],
+        responses=NextDisputeSerializer,
+    )
+    def get(self, request: Request, project_id: int, item_id: int) -> Response:
+        """The dispute after this one, and how many are waiting."""
+        get_object_or_404(Item, project=self.by.project, pk=item_id)
+        rows = list(screen.queue(self.by, queue_filter(request.query_params)))
+        return Response({"next_id": screen.next_dispute(self.by, rows, item_id), "waiting": len(rows)})
+
+
+class DecisionsView(DecidingView):
+    @extend_schema(
+        operation_id="save_decisions", tags=TAGS, request=DecisionsSerializer, responses=SavedSerializer
+    )
+    def put(self, request: Request, project_id: int, item_id: int) -> Response:
+        """Replace the result so far, and the decisions."""
+        given = valid(DecisionsSerializer(data=request.data))
+        decisions = given.validated_data["decisions"]
+        work = adjudicating.save_decisions(
+            by=self.by, item_id=item_id, edit=given.edit(), decisions=decisions
+        )
+        return Response({"revision": work.revision})
+
+
+class FinishView(DecidingView):
+    @extend_schema(
+        operation_id="finish_dispute",
+        tags=TAGS,
+        parameters=[QueueFilterSerializer],
+        request=DecisionsSerializer,
+        responses=FinishedSerializer,
+    )
+    def post(self, request: Request, project_id: int, item_id: int) -> Response:
+        """Make the markup the item's result. It is refused while a difference is open."""
+        wanted = queue_filter(request.query_params)
+        given = valid(DecisionsSerializer(data=request.data))
+        decisions = given.validated_data["decisions"]
+        work = adjudicating.finish(by=self.by, item_id=item_id, edit=given.edit(), decisions=decisions)
+        following = screen.next_dispute(self.by, list(screen.queue(self.by, wanted)))
+        return Response({"revision": work.revision, "next_id": following})
+
+
+class ReopenView(DecidingView):
+    @extend_schema(operation_id="reopen", tags=TAGS, request=None, responses=DisputeSerializer)
+    def post(self, request: Request, project_id: int, item_id: int) -> Response:
+        """Put a resolved item back in dispute. No frozen gold set or agreement figure changes."""
+        adjudicating.reopen(by=self.by, item_id=item_id)
+        return Response(screen.read_dispute(self.by, item_id))
+
+
+class RuleView(ProjectAPIView):
+    roles = ("researcher", "adjudicator")
+
+    @extend_schema(operation_id="add_rule", tags=TAGS, request=NewRuleSerializer, responses=SetupSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        """Add a rule to the guideline, under a label or question if one is named."""
+        add_rule(by=self.by, **valid(NewRuleSerializer(data=request.data)).validated_data)
+        return Response(setup(self.by))

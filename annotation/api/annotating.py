@@ -1,0 +1,226 @@
+"""The editor's calls."""
+
+from typing import Any, TypeVar
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.actions import annotating
+from annotation.actions.handing_out import resume_skipped
+from annotation.actions.inquiries import ask
+from annotation.api.base import ProjectAPIView
+from annotation.models import Purpose
+from annotation.screens import annotating as screen
+from annotation.writing import write
+
+TAGS = ["annotating"]
+MARKUP = (
+    'For example {"spans": [{"id": "T1", "label": "Symptom", "ranges": [[7, 12]], "attributes": '
+    '{"negated": "yes"}}], "relations": [], "answers": {"urgent": ["no"]}}. Ranges are half-open, in code '
+    "points from the start of the note. Labels, attributes, relations and questions go by their ids."
+)
+Given = TypeVar("Given", bound=serializers.Serializer[Any])
+
+
+def range_field(**options: Any) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.IntegerField(min_value=0), min_length=2, max_length=2, **options
+    )
+
+
+class SetupSerializer(serializers.Serializer[Any]):
+    version = serializers.CharField()
+    scheme_number = serializers.IntegerField()
+    scheme = serializers.DictField(help_text="Its labels, attributes, relations and questions.")
+    passages = serializers.DictField(child=serializers.CharField(), help_text="The guideline's HTML, by id.")
+
+
+class ShownItemSerializer(serializers.Serializer[Any]):
+    setup_version = serializers.CharField(help_text="When it changes, read the set-up again.")
+    item_id = serializers.IntegerField()
+    note_id = serializers.CharField()
+    about = serializers.CharField()
+    text = serializers.CharField(help_text="The whole note.")
+    start = serializers.IntegerField()
+    end = serializers.IntegerField()
+    is_sentence = serializers.BooleanField()
+    glossary = serializers.ListField(help_text="[start, end, meaning] of each abbreviation.")
+    revision = serializers.IntegerField()
+    markup = serializers.DictField(help_text=MARKUP)
+
+
+class AssignmentSerializer(ShownItemSerializer):
+    id = serializers.IntegerField()
+    batch = serializers.CharField()
+    purpose = serializers.CharField(help_text="blind, practice, second_look, assisted or imported.")
+    instruction = serializers.CharField(allow_blank=True)
+    asks_about = serializers.ListField(child=serializers.CharField(), help_text="Empty for the whole scheme.")
+    state = serializers.CharField(help_text="open, submitted or skipped.")
+    locked = serializers.CharField(allow_blank=True, help_text="Why it cannot be submitted, if it cannot.")
+    suggestions = serializers.DictField(allow_null=True, help_text="A model's markup, in an assisted batch.")
+    dismissed = serializers.ListField(child=serializers.CharField())
+
+
+class StepSerializer(serializers.Serializer[Any]):
+    assignment = AssignmentSerializer(allow_null=True)
+    page = serializers.CharField(allow_blank=True, help_text="A page to read before the next item.")
+    message = serializers.CharField(allow_blank=True, help_text="Why there is no next item.")
+
+
+class EditSerializer(serializers.Serializer[Any]):
+    request = serializers.CharField(
+        max_length=64, help_text="A new random id for each edit. Sending the same one again is harmless."
+    )
+    revision = serializers.IntegerField(min_value=0, help_text="The one you last got. A stale one gets 409.")
+    markup = serializers.JSONField(help_text=MARKUP)
+    seconds = serializers.FloatField(
+        min_value=0, max_value=86_400, default=0, help_text="Time at work to add."
+    )
+
+    def edit(self) -> annotating.Edit:
+        given = self.validated_data
+        dismissed = tuple(given.get("dismissed", ()))
+        return annotating.Edit(
+            given["request"], given["revision"], given["markup"], given["seconds"], dismissed
+        )
+
+
+class DraftSerializer(EditSerializer):
+    dismissed = serializers.ListField(
+        child=serializers.CharField(max_length=300), required=False, help_text="Suggestions dealt with."
+    )
+
+
+class SubmissionSerializer(DraftSerializer):
+    scheme_number = serializers.IntegerField(
+        min_value=1, max_value=2**31, required=False, help_text="The version on screen. Default: the newest."
+    )
+    take_next = serializers.BooleanField(default=False, help_text="Also take the next item, in one call.")
+
+
+class SkipSerializer(DraftSerializer):
+    reason = serializers.CharField(max_length=2_000)
+    take_next = serializers.BooleanField(default=False)
+
+
+class SavedSerializer(serializers.Serializer[Any]):
+    revision = serializers.IntegerField()
+
+
+class HandedInSerializer(SavedSerializer):
+    next = StepSerializer(allow_null=True)
+
+
+class NewInquirySerializer(serializers.Serializer[Any]):
+    question = serializers.CharField()
+    passage = range_field(required=False)
+
+
+class AidsSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField()
+    total = serializers.IntegerField()
+    previous_id = serializers.IntegerField(allow_null=True)
+    has_lexicon = serializers.BooleanField()
+    terms = serializers.ListField(child=range_field(), help_text="Where the lexicon's terms are.")
+    inquiries = inline_serializer(
+        "OwnInquiry", {"question": serializers.CharField(), "answer": serializers.CharField()}, many=True
+    )
+
+
+def valid(given: Given) -> Given:
+    given.is_valid(raise_exception=True)
+    return given
+
+
+class AnnotatorView(ProjectAPIView):
+    roles = ("annotator",)
+
+
+class SetupView(ProjectAPIView):
+    @extend_schema(operation_id="read_setup", tags=TAGS, responses=SetupSerializer)
+    def get(self, request: Request, project_id: int) -> Response:
+        """The scheme and the guideline's passages."""
+        return Response(screen.setup(self.by))
+
+
+class NextView(AnnotatorView):
+    @extend_schema(operation_id="take_next_item", tags=TAGS, request=None, responses=StepSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        """Your open item, or else a new one."""
+        return Response(screen.next_step(self.by))
+
+
+class AssignmentView(AnnotatorView):
+    @extend_schema(operation_id="read_assignment", tags=TAGS, responses=AssignmentSerializer)
+    def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
+        """One of your own items, with your draft."""
+        return Response(screen.read_assignment(self.by, assignment_id))
+
+
+class AidsView(AnnotatorView):
+    @extend_schema(operation_id="read_aids", tags=TAGS, responses=AidsSerializer)
+    def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
+        """Your progress, the lexicon's terms in the item, and your questions about it."""
+        return Response(screen.aids(self.by, assignment_id))
+
+
+class DraftView(AnnotatorView):
+    @extend_schema(operation_id="save_draft", tags=TAGS, request=DraftSerializer, responses=SavedSerializer)
+    def put(self, request: Request, project_id: int, assignment_id: int) -> Response:
+        """Replace the draft."""
+        edit = valid(DraftSerializer(data=request.data)).edit()
+        saved = annotating.save_draft(by=self.by, assignment_id=assignment_id, edit=edit)
+        return Response({"revision": saved.revision})
+
+
+class SubmitView(AnnotatorView):
+    @extend_schema(
+        operation_id="submit", tags=TAGS, request=SubmissionSerializer, responses=HandedInSerializer
+    )
+    def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
+        """Hand the markup in. It is checked against the scheme."""
+        given = valid(SubmissionSerializer(data=request.data))
+        number = given.validated_data.get("scheme_number")
+        following = None
+        with write():
+            done = annotating.submit(
+                by=self.by, assignment_id=assignment_id, edit=given.edit(), scheme_number=number
+            )
+            if done.purpose == Purpose.PRACTICE:
+                following = screen.step(page=reverse("practice_feedback", args=[project_id, done.pk]))
+            elif given.validated_data["take_next"]:
+                following = screen.next_step(self.by)
+        return Response({"revision": done.revision, "next": following})
+
+
+class SkipView(AnnotatorView):
+    @extend_schema(operation_id="skip", tags=TAGS, request=SkipSerializer, responses=HandedInSerializer)
+    def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
+        """Give the item back, with a reason. The draft is kept."""
+        given = valid(SkipSerializer(data=request.data))
+        reason = given.validated_data["reason"]
+        done = annotating.skip(by=self.by, assignment_id=assignment_id, edit=given.edit(), reason=reason)
+        following = screen.next_step(self.by) if given.validated_data["take_next"] else None
+        return Response({"revision": done.revision, "next": following})
+
+
+class ResumeView(AnnotatorView):
+    @extend_schema(operation_id="resume_skipped", tags=TAGS, request=None, responses=AssignmentSerializer)
+    def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
+        """Take back an item that you skipped, if nobody else has it yet."""
+        resume_skipped(by=self.by, assignment=screen.own_assignment(self.by, assignment_id, "entry"))
+        return Response(screen.read_assignment(self.by, assignment_id))
+
+
+class InquiryView(AnnotatorView):
+    @extend_schema(operation_id="ask", tags=TAGS, request=NewInquirySerializer, responses=AidsSerializer)
+    def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
+        """Ask the adjudicator about the item, or about a passage of it."""
+        assignment = screen.own_assignment(self.by, assignment_id, "item")
+        given = valid(NewInquirySerializer(data=request.data)).validated_data
+        passage = given.get("passage")
+        ask(by=self.by, assignment=assignment, question=given["question"], passage=passage and tuple(passage))
+        return Response(screen.aids(self.by, assignment_id))

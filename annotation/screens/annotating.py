@@ -1,0 +1,130 @@
+"""What an annotator's screen shows. Nothing here comes from anyone else's work."""
+
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from django.db.models import Count, Max, Q
+from django.http import Http404
+from django.urls import reverse
+from django.utils.dateformat import format as format_date
+
+from annotation import access
+from annotation.actions.annotating import why_locked
+from annotation.actions.guidelines import has_unread_changes
+from annotation.actions.handing_out import is_held_back, items_left_for, next_assignment
+from annotation.actions.inquiries import own_inquiries
+from annotation.actor import Actor
+from annotation.models import Assignment, Item, Purpose
+from annotation.text.drawing import coloured
+from annotation.text.guideline import glossary_ranges, to_html
+from annotation.text.lexicon import Lexicon
+from annotation.text.matching import Matcher
+from annotation.writing import write
+
+Payload = dict[str, Any]
+
+
+def setup(by: Actor) -> Payload:
+    """What stays the same from item to item."""
+    project = by.project
+    return {
+        "version": _setup_version(by),
+        "scheme_number": project.scheme_version.number if project.scheme_version else 0,
+        "scheme": coloured(project.scheme),
+        "passages": {id: to_html(passage) for id, passage in project.guideline.passages.items()},
+    }
+
+
+def _setup_version(by: Actor) -> str:
+    return f"{by.project.scheme_version_id}.{by.project.guideline_version_id}"
+
+
+def item_shown(by: Actor, item: Item) -> Payload:
+    """The caller leaves the audit row."""
+    note = item.note
+    about = [f"Patient {note.patient.key}", note.type, format_date(note.date, "j M Y") if note.date else ""]
+    return {
+        "setup_version": _setup_version(by),
+        "item_id": item.pk,
+        "note_id": note.key,
+        "about": " · ".join(filter(None, about)),
+        "text": note.text,
+        "start": item.start,
+        "end": item.end,
+        "is_sentence": item.is_sentence,
+        "glossary": glossary_ranges(note.text, by.project.guideline.glossary),
+    }
+
+
+def own_assignment(by: Actor, assignment_id: int, *related: str) -> Assignment:
+    try:
+        return access.own_assignments(by).select_related(*related).get(pk=assignment_id)
+    except Assignment.DoesNotExist:
+        raise Http404 from None
+
+
+@write()
+def read_assignment(by: Actor, assignment_id: int) -> Payload:
+    assignment = own_assignment(by, assignment_id, "item__note__patient", "entry__batch")
+    batch = assignment.entry.batch
+    by.audit("read note", note_id=assignment.item.note_id, to="annotate")
+    return {
+        **item_shown(by, assignment.item),
+        "id": assignment.pk,
+        "batch": batch.name,
+        "purpose": assignment.purpose,
+        "instruction": batch.description if assignment.purpose == Purpose.SECOND_LOOK else "",
+        "asks_about": batch.asks_about,
+        "state": assignment.state,
+        "locked": why_locked(assignment),
+        "revision": assignment.revision,
+        "markup": assignment.draft,
+        "suggestions": assignment.entry.suggestions if assignment.purpose == Purpose.ASSISTED else None,
+        "dismissed": assignment.dismissed,
+    }
+
+
+@write()
+def next_step(by: Actor) -> Payload:
+    """The next item; or a page to read first; or why there is nothing to do."""
+    member = by.require_member("annotator")
+    if has_unread_changes(by):
+        return step(page=reverse("guideline_changes", args=[by.project.pk]))
+    if assignment := next_assignment(by=by):
+        return step(assignment=read_assignment(by, assignment.pk))
+    if is_held_back(member):
+        return step(message="Your practice score is under the pass mark. Ask your researcher how to go on.")
+    return step(message="Nothing is waiting for you. New items appear here when a researcher starts a batch.")
+
+
+def step(assignment: Payload | None = None, page: str = "", message: str = "") -> Payload:
+    return {"assignment": assignment, "page": page, "message": message}
+
+
+def aids(by: Actor, assignment_id: int) -> Payload:
+    """What can follow the note a moment later, so that the note need not wait for it."""
+    member = by.require_member("annotator")
+    assignment = own_assignment(by, assignment_id, "item__note")
+    is_current = Q(entry__batch__closed_at=None) & ~Q(purpose=Purpose.IMPORTED)
+    counts = access.own_assignments(by).aggregate(
+        position=Count("pk", filter=is_current & Q(pk__lte=assignment.pk)),
+        taken=Count("pk", filter=is_current),
+        previous=Max("pk", filter=is_current & Q(pk__lt=assignment.pk)),
+    )
+    lexicon = by.project.lexicon
+    hits = _matcher(msgspec.json.encode(lexicon)).find(assignment.item.note.text) if lexicon.terms else []
+    return {
+        "position": counts["position"],
+        "total": counts["taken"] + items_left_for(member),
+        "previous_id": counts["previous"],
+        "has_lexicon": bool(lexicon.terms),
+        # Without their labels, which would be a model's suggestions.
+        "terms": sorted({(hit.start, hit.end) for hit in hits}),
+        "inquiries": list(own_inquiries(by, assignment.item_id).values("question", "answer")),
+    }
+
+
+@lru_cache(maxsize=8)
+def _matcher(lexicon: bytes) -> Matcher:
+    return Matcher(msgspec.json.decode(lexicon, type=Lexicon))

@@ -1,0 +1,110 @@
+"""Checks on markup that comes from a browser or an API client. No message quotes the note."""
+
+from collections.abc import Collection, Iterable
+from itertools import pairwise
+
+import msgspec
+from msgspec.structs import replace
+
+from annotation.errors import UserError
+from annotation.text.markup import ON, Markup, Range, without_orphans
+from annotation.text.offsets import canonical
+from annotation.text.scheme import Scheme
+
+MOST_PARTS = 20_000
+LONGEST_COMMENT = 20_000
+
+
+def well_formed(data: object, within: Range) -> Markup:
+    """Markup that can be stored and drawn. A draft needs no more, so a changed scheme never blocks a save."""
+    try:
+        markup = Markup.from_json(data)
+        encoded = msgspec.json.encode(markup)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise UserError(f"The markup is not in Goldnote's shape: {error}") from None
+    ids = list(markup.ids())
+    if len(ids) > MOST_PARTS:
+        raise UserError(f"An item can hold at most {MOST_PARTS:,} spans and relations.")
+    if len(set(ids)) < len(ids) or "" in ids:
+        raise UserError("Each span, relation and event needs an id of its own.")
+    if rb"\u0000" in encoded.replace(rb"\\", b""):
+        raise UserError("The markup holds a NUL character.")
+    if max(map(len, (markup.comment, *(span.comment for span in markup.spans)))) > LONGEST_COMMENT:
+        raise UserError("A comment is too long.")
+    for span in markup.spans:
+        edges = [within[0], *(edge for part in span.ranges for edge in part), within[1]]
+        in_order = all(before <= after for before, after in pairwise(edges))
+        if not (span.ranges and in_order and all(start < end for start, end in span.ranges)):
+            raise UserError(f"Span {span.id} must lie inside the item, with its fragments in order.")
+    if any(span.sources for span in markup.spans):
+        return replace(markup, spans=tuple(replace(span, sources=()) for span in markup.spans))
+    return markup
+
+
+def check_parts(markup: Markup, scheme: Scheme, text: str) -> None:
+    """Every label, attribute and answer is one that the scheme has."""
+    labels = {label.id for label in scheme.labels}
+    values = {attribute.id: attribute.values or (ON,) for attribute in scheme.attributes}
+    for span in markup.spans:
+        if span.label not in labels:
+            raise UserError(f'The scheme has no label "{span.label}". Change or delete span {span.id}.')
+        if not canonical(span.ranges, text):
+            raise UserError(f"Span {span.id} holds only white space.")
+        for name, value in span.attributes.items():
+            if value not in values.get(name, ()):
+                raise UserError(
+                    f'The scheme has no attribute "{name}" with the value that span {span.id} has.'
+                )
+    if not labels.issuperset(event.label for event in markup.events):
+        raise UserError("An event has a label that the scheme lacks.")
+    for id, chosen in markup.answers.items():
+        question = scheme.question(id)
+        if question is None:
+            raise UserError(f'The scheme has no question "{id}".')
+        is_counted_right = question.kind == "several_of" or len(chosen) == 1
+        if not is_counted_right or len(set(chosen) & set(question.answers)) < len(chosen):
+            raise UserError(f'"{question.name}" takes these answers: {", ".join(question.answers)}.')
+
+
+def check_use(markup: Markup, scheme: Scheme) -> None:
+    """Every part is used as the scheme allows."""
+    if without_orphans(markup)[1]:
+        raise UserError("A relation or event points at a span that is not there.")
+    lineages = {label.id: _lineage(scheme, label.id) for label in scheme.labels}
+    label_of = {span.id: span.label for span in markup.spans}
+    label_of |= {event.id: label_of[event.trigger] for event in markup.events}
+
+    def allows(allowed: Collection[str], part: str) -> bool:
+        return not allowed or not lineages.get(label_of.get(part, ""), set()).isdisjoint(allowed)
+
+    attributes = {attribute.id: attribute for attribute in scheme.attributes}
+    for span in markup.spans:
+        for name in span.attributes:
+            if not allows(attributes[name].labels, span.id):
+                raise UserError(f'"{attributes[name].name}" does not apply to the label of span {span.id}.')
+    types = {relation.id: relation for relation in scheme.relations}
+    for link in markup.relations:
+        kind = types.get(link.label)
+        if kind is None:
+            raise UserError(f'The scheme has no relation "{link.label}".')
+        ways = [(link.source, link.target), (link.target, link.source)][: 1 + kind.symmetric]
+        if kind.between and not any(
+            allows(sources, source) and allows(targets, target)
+            for sources, targets in kind.between
+            for source, target in ways
+        ):
+            raise UserError(f'The scheme does not allow "{kind.name}" between the spans of {link.id}.')
+
+
+def check_answered(markup: Markup, scheme: Scheme, asked: Iterable[str]) -> None:
+    for question in map(scheme.question, asked):
+        if question and question.required and not question.retired and question.id not in markup.answers:
+            raise UserError(f'Answer "{question.prompt or question.name}" first.')
+
+
+def _lineage(scheme: Scheme, id: str) -> set[str]:
+    lineage: set[str] = set()
+    while id not in lineage and (label := scheme.label(id)):
+        lineage.add(id)
+        id = label.merged_into or label.parent
+    return lineage

@@ -1,0 +1,69 @@
+"""The adjudicator's queue and screen."""
+
+from collections import Counter
+from urllib.parse import urlencode
+
+from django.core.paginator import Paginator
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.csrf import ensure_csrf_cookie
+
+from annotation import access
+from annotation.actor import Actor
+from annotation.agreement.reconciling import KINDS
+from annotation.api.adjudicating import queue_filter
+from annotation.models import Batch, Resolution
+from annotation.screens import adjudicating as screen
+from annotation.views.annotating import desk
+from annotation.views.base import page, project_view
+
+_PAGE_SIZE = 50
+
+
+@project_view()
+def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
+    if not access.adjudicable(by).exists():
+        by.require("adjudicator", "researcher")
+    wanted = queue_filter(request.GET)
+    everything = list(screen.queue(by, screen.QueueFilter(batch=wanted.batch)))
+    waiting = [row for row in everything if wanted.fits(row["differences"])]
+    finished = wanted.rows(by, Resolution.State.RESOLVED)
+    shows_finished = request.GET.get("show") == "finished"
+    if shows_finished:
+        columns = {"note": F("item__note__key"), "by": F("adjudicator__name")}
+        rows = finished.order_by("-resolved_at", "-pk").values("item_id", "how", "resolved_at", **columns)
+        shown = Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page"))
+    else:
+        shown = Paginator(waiting, _PAGE_SIZE).get_page(request.GET.get("page"))  # type: ignore[arg-type]
+        for row in shown:
+            row["kinds"] = Counter(kind for kinds, _ in row["differences"] for kind in kinds).most_common()
+    differences = [difference for row in everything for difference in row["differences"]]
+    kinds = Counter(kind for some, _ in differences for kind in some)
+    topics = Counter(topic for _, some in differences for topic in some)
+    context = {
+        "wanted": wanted,
+        "query": urlencode({name: value for name, value in vars(wanted).items() if value}),
+        "batch": get_object_or_404(Batch, project=by.project, pk=wanted.batch) if wanted.batch else None,
+        "kinds": [(kind, kinds[kind]) for kind in KINDS if kinds[kind] or kind == wanted.kind],
+        "topics": [
+            (part, topics[part.id])
+            for part in by.project.scheme.parts()
+            if topics[part.id] or part.id == wanted.label
+        ],
+        "first_id": screen.next_dispute(by, waiting),
+        "waiting": len(waiting),
+        "has_any": bool(everything),
+        "finished": finished.count(),
+        "shows_finished": shows_finished,
+        "rows": shown,
+    }
+    return page(request, by, "editor/queue.html", context)
+
+
+@ensure_csrf_cookie
+@project_view()
+def adjudicate_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
+    dispute = screen.read_dispute(by, item_id)
+    may_add_rules = by.holds("researcher", "adjudicator")
+    return desk(request, by, "editor/adjudicate.html", dispute=dispute, may_add_rules=may_add_rules)

@@ -1,0 +1,197 @@
+/** The adjudicator's screen: one difference after another, then the next item in the queue. */
+
+import { card } from "./adjudication/card.js";
+import { canKeepAll, firstFreeNumber } from "./adjudication/deciding.js";
+import { Differences, LETTERS } from "./adjudication/differences.js";
+import { find } from "./dom.js";
+import { catchUp, given, leaveFor, onClick, openDesk, replacePage, schemeFor } from "./editor/desk.js";
+import { askFor } from "./editor/dialogs.js";
+import { merged } from "./editor/edits.js";
+import { Keys } from "./editor/keys.js";
+import { section } from "./editor/panel.js";
+import { call } from "./editor/requests.js";
+
+const queuePage = given.pages.adjudication + location.search;
+let { dispute } = given;
+let showsNames = false;
+
+const work = openDesk(() => {
+  const letters = [...LETTERS.slice(0, dispute.parties.length)];
+  const deciding = [...letters, "x", "k"];
+  return {
+    Decide: [
+      {
+        keys: letters,
+        shown: letters.join(" ").toUpperCase(),
+        does: "Take that side, and go to the next difference",
+        run: decideByKey,
+      },
+      { keys: ["x"], does: "Reject every side", run: decideByKey },
+      { keys: ["k"], does: "Keep every side's span or relation", run: decideByKey },
+      {
+        keys: deciding.map((key) => `Shift+${key}`),
+        shown: "Shift+A",
+        does: "Decide, with a reason",
+        run: decideByKey,
+      },
+      { keys: ["r"], does: "Give a reason, or add a rule to the guideline", run: () => giveReason() },
+      {
+        keys: [",", "."],
+        shown: ", .",
+        does: "Previous or next difference",
+        repeats: true,
+        run: ({ key }) => differences.step(key === "." ? 1 : -1),
+      },
+      { keys: ["Enter"], does: "Finish, and go to the next item", run: finish },
+      { keys: ["Alt+s"], does: "Leave this item for later", run: leaveForLater },
+    ],
+  };
+});
+let differences = new Differences(work, dispute);
+const address = (id = dispute.item_id) => `${given.api}disputes/${id}/`;
+
+work.screen = {
+  decorate: (picture) => differences.decorate(picture),
+  current: () => {
+    const { current } = differences;
+    return current && { ids: differences.shapesOf(current), ranges: merged(differences.rangesOf(current)) };
+  },
+  topic: () => differences.current?.topics?.[0],
+  pickOwn: (id) => differences.goTo(dispute.differences.find((difference) => id.startsWith(`${difference.id} `))),
+  // Answering a disputed question directly decides it.
+  answering: (question, draft) => {
+    const asked = dispute.differences.find(({ kinds, topics }) => kinds[0] === "answer" && topics?.[0] === question.id);
+    return asked
+      ? {
+          ...draft,
+          decisions: { ...draft.decisions, [asked.id]: { ...differences.decisionOn(asked), choice: "edited" } },
+        }
+      : draft;
+  },
+};
+
+let decisionsShown = dispute.decisions;
+work.watchers.push(() => {
+  const before = decisionsShown;
+  decisionsShown = work.draft.decisions ?? {};
+  const { open, live, current } = differences;
+  // Undo goes back to the difference that it opened again.
+  const reopened = open.find(({ id }) => before[id]?.choice);
+  if (reopened && reopened !== current) return differences.goTo(reopened);
+  if (current && !live.includes(current)) return differences.goTo(open[0]);
+  section("#difference", [dispute, current, work.draft], () => card(differences, () => giveReason()));
+  find("#progress").textContent = dispute.finished ? "Finished" : `${open.length} of ${live.length} open`;
+});
+
+/** @param {Dispute} next */
+function show(next) {
+  [dispute, differences, decisionsShown] = [next, new Differences(work, next), next.decisions];
+  const scheme = schemeFor(next.reviewed);
+  work.passages = given.setup.passages;
+  work.load(next, {
+    url: address(),
+    draft: { markup: next.markup, decisions: next.decisions },
+    scheme,
+    keys: new Keys(scheme, { reserved: `${LETTERS.slice(0, next.parties.length)}xkr` }),
+    locked: next.finished && "This item is finished. Reopen it to change it.",
+    firstNumber: firstFreeNumber(next),
+  });
+  history.replaceState(null, "", `${given.pages.adjudication}${next.item_id}/${location.search}`);
+  find("#batch").textContent = next.is_consensus ? "Consensus review" : "Adjudication";
+  find("#names").hidden = next.is_consensus || next.parties.length < 2;
+  find("#reopen").hidden = !next.finished;
+  find("#later").hidden = !!next.finished;
+  find("#submit span").textContent = next.finished ? "Go on" : "Finish and next";
+  // With a filter on the queue, start at what it asked for.
+  const wanted = new URLSearchParams(location.search);
+  const [kind, label] = [wanted.get("kind"), wanted.get("label")];
+  const { open } = differences;
+  differences.goTo(
+    open.find(({ kinds, topics }) => (!kind || kinds.includes(kind)) && (!label || topics?.includes(label))) ?? open[0],
+  );
+}
+
+/** @param {KeyboardEvent} event */
+function decideByKey({ key, shiftKey }) {
+  const { current } = differences;
+  if (!current) return work.say(dispute.finished || "No difference is open. Press Enter to finish.");
+  const letter = key.toLowerCase();
+  const option = current.options.findIndex(({ parties }) => parties.includes(LETTERS.indexOf(letter)));
+  if (letter === "k" && !canKeepAll(current)) return work.say("Only one side can stand here.");
+  if (!"xk".includes(letter) && option < 0) return work.say(`${letter.toUpperCase()} was not asked about this.`);
+  const choice = letter === "x" ? "neither" : letter === "k" ? "both" : `${option}`;
+  return shiftKey ? giveReason(choice) : differences.decide(choice);
+}
+
+/** @param {string} [choice] the decision that it goes with, if that is yet to be made */
+async function giveReason(choice) {
+  const { current } = differences;
+  if (!current || !work.mayEdit()) return;
+  const decision = differences.decisionOn(current);
+  const reason = await askFor({
+    title: "Reason for this decision",
+    about: "It is shown when these words are in dispute again, and to this item's annotators.",
+    label: "Reason",
+    value: decision.reason,
+    option: given.may_add_rules ? "Also add it to the guideline, as a rule" : undefined,
+    confirm: "Save the reason",
+  });
+  if (!reason) return;
+  if (choice) differences.decide(choice, reason.words);
+  else work.change({ decisions: { ...work.draft.decisions, [current.id]: { ...decision, reason: reason.words } } });
+  if (!reason.isTicked || !reason.words) return;
+  const ruled = work.markup.spans?.find(({ id }) => id === current.spans?.[0])?.label;
+  const topics = [...(current.kinds[0] === "relation" || !ruled ? [] : [ruled]), ...(current.topics ?? [])];
+  const label_id = topics.find((id) => work.scheme.label(id) || current.kinds[0] === "answer");
+  work.whileBusy(async () => {
+    const { passages } = await call("POST", `${given.api}guideline/rules/`, { rule: reason.words, label_id });
+    work.passages = passages;
+    work.refresh();
+    work.say("The rule is in the guideline. Annotators will see it before their next item.");
+  });
+}
+
+/** @param {number | null} id */
+async function open(id) {
+  if (id === null) return replacePage(queuePage);
+  const next = await call("GET", `${address(id)}?names=${showsNames}`);
+  await catchUp(next);
+  show(next);
+}
+
+function finish() {
+  if (dispute.finished) return leaveFor(work, queuePage);
+  const left = differences.open;
+  if (left.length) {
+    differences.goTo(left[0]);
+    return work.say(`${left.length === 1 ? "1 difference is" : `${left.length} differences are`} still open.`);
+  }
+  return work.whileBusy(async () => {
+    const { next_id } = await work.saver.handIn(`finish/${location.search}`, {});
+    await open(next_id);
+  });
+}
+
+function leaveForLater() {
+  work.whileBusy(async () => {
+    if (await work.saver.flush()) await open((await call("GET", `${address()}next/${location.search}`)).next_id);
+  });
+}
+
+function toggleNames() {
+  work.whileBusy(async () => {
+    const { parties } = await call("GET", `${address()}?names=${!showsNames}`);
+    showsNames = !showsNames;
+    find("#names").ariaPressed = `${showsNames}`;
+    differences.dispute = dispute = { ...dispute, parties };
+    work.refresh();
+  });
+}
+
+onClick({
+  "#submit": finish,
+  "#later": leaveForLater,
+  "#names": toggleNames,
+  "#reopen": () => work.whileBusy(async () => show(await call("POST", `${address()}reopen/`))),
+});
+show(dispute);

@@ -1,0 +1,108 @@
+/** The panel's card for the current difference. */
+
+import { element } from "../dom.js";
+import { choices, heading, keyButton } from "../editor/panel.js";
+import { arcsOf } from "../note/picture.js";
+import { canKeepAll, isAboutSpan } from "./deciding.js";
+import { LETTERS, lettersOf } from "./differences.js";
+
+/** @typedef {import("./differences.js").Differences} Differences */
+
+/** @param {Differences} differences @param {string} id */
+const quoteOf = (differences, id) =>
+  `“${differences.work.text.quote(differences.versionsOf(id)[0]?.ranges ?? [], 30)}”`;
+
+/** @param {Differences} differences @param {Difference} difference */
+function subject(differences, difference) {
+  const { kinds, spans = [], topics = [] } = difference;
+  const { scheme } = differences.work;
+  if (kinds[0] === "answer")
+    return scheme.questions.find(({ id }) => id === topics[0])?.prompt || scheme.name(topics[0]);
+  return isAboutSpan(difference) ? "" : spans.map((id) => quoteOf(differences, id)).join(" and ");
+}
+
+/** @param {Differences} differences @param {Difference} difference @param {number} index */
+function side(differences, difference, index) {
+  const { work, dispute, events } = differences;
+  const { parties, parts = {} } = difference.options[index];
+  const [span] = parts.spans ?? [];
+  // Two sides may differ only in which way a relation runs.
+  const arcs = arcsOf(parts, work.scheme, { events }).map((arc) => `${arc.name} → ${quoteOf(differences, arc.to)}`);
+  const names = parties.map((party) => dispute.parties[party].name).filter(Boolean);
+  const attributes = [span, ...(span ? (parts.events ?? []) : [])].flatMap((part) =>
+    Object.entries(part?.attributes ?? {}),
+  );
+  const notes = [
+    names.join(", ") || (parties.length > 1 && lettersOf(parties)),
+    ...attributes.map(([id, value]) => work.scheme.describe(id, value)),
+    span?.unsure && "unsure",
+    span?.comment,
+  ].filter(Boolean);
+  const words = element(
+    "span",
+    {},
+    arcs.join(", ") || difference.sides[index],
+    notes.length > 0 && element("span", { class: "aside" }, notes.join(" · ")),
+  );
+  const isTaken = differences.decisionOn(difference).choice === `${index}`;
+  return keyButton(words, LETTERS[parties[0]], () => differences.decide(`${index}`), isTaken);
+}
+
+/** @param {Difference} difference */
+function precedents({ precedents }) {
+  const lines = precedents.map(({ outcome, notes, reason }) =>
+    element(
+      "li",
+      {},
+      `${outcome} (${notes === 1 ? "once" : `${notes} notes`})`,
+      !!reason && element("span", { class: "comment" }, reason),
+    ),
+  );
+  return (
+    lines.length > 0 &&
+    element("div", { class: "precedents" }, element("h3", {}, "Decided before"), element("ul", {}, ...lines))
+  );
+}
+
+/** @param {Differences} differences @param {() => void} giveReason */
+export function card(differences, giveReason) {
+  const { current, live, open, dispute } = differences;
+  const comments = dispute.parties.map(
+    ({ name, comment }, party) =>
+      !!comment && element("p", { class: "comment" }, `${name || lettersOf([party])}: ${comment}`),
+  );
+  const steps =
+    live.length > 0 &&
+    choices(
+      keyButton("Previous", ",", () => differences.step(-1)),
+      keyButton("Next", ".", () => differences.step(1)),
+    );
+  if (!current) {
+    const words =
+      dispute.finished ||
+      (open.length ? "Go to the next difference." : "Nothing is open. Add anything that everyone missed, then finish.");
+    return [
+      heading("Differences", steps),
+      element("p", { class: open.length ? "notice" : "notice success" }, words),
+      ...comments,
+    ];
+  }
+  const { choice, reason } = differences.decisionOn(current);
+  const isPair = dispute.parties.length < 3;
+  const title = current.kinds.join(" and ").replace(/^./, (letter) => letter.toUpperCase());
+  const about = subject(differences, current);
+  return [
+    heading(title, steps),
+    !!about && element("p", {}, about),
+    element("div", { class: "sides" }, ...current.options.map((_, index) => side(differences, current, index))),
+    choices(
+      keyButton(isPair ? "Reject both" : "Reject all", "x", () => differences.decide("neither"), choice === "neither"),
+      canKeepAll(current) &&
+        keyButton(isPair ? "Keep both" : "Keep all", "k", () => differences.decide("both"), choice === "both"),
+      keyButton("Reason", "r", giveReason),
+    ),
+    !!reason && element("p", { class: "comment" }, reason),
+    precedents(current),
+    ...comments,
+  ];
+}

@@ -1,0 +1,124 @@
+/** An item's differences: which are open, which is current, and how they are drawn on the note. */
+
+import { spanIn } from "../editor/edits.js";
+import { arcsOf, markOf } from "../note/picture.js";
+import { decided, eventsIn, isAboutSpan, isMoot, reanchored } from "./deciding.js";
+
+/** Each party's letter, which is also its key. X, K and R are other commands. */
+export const LETTERS = "abcdefghijlmnopq";
+
+/** @param {number[]} parties */
+export const lettersOf = (parties) => parties.map((party) => LETTERS[party]?.toUpperCase() ?? "…").join("+");
+
+export class Differences {
+  /** The one that the keys decide. @type {Difference | undefined} */
+  current;
+
+  /** @param {import("../editor/workspace.js").Workspace} work @param {Dispute} dispute */
+  constructor(work, dispute) {
+    this.work = work;
+    this.dispute = dispute;
+    this.events = eventsIn(dispute);
+    /** The spans in dispute, by their shared id. */
+    this.contested = new Map(dispute.differences.filter(isAboutSpan).map((one) => [one.spans?.[0], one]));
+  }
+
+  /** @param {Difference} difference */
+  decisionOn(difference) {
+    return this.work.draft.decisions?.[difference.id] ?? {};
+  }
+
+  /** Those that need a decision, or may yet: a link to a span that is still in dispute counts. */
+  get live() {
+    const possible = new Set(this.work.markup.spans?.map((span) => span.id));
+    for (const [id, difference] of this.contested) if (id && !this.decisionOn(difference).choice) possible.add(id);
+    return this.dispute.differences.filter((difference) => !isMoot(difference, possible));
+  }
+
+  get open() {
+    return this.live.filter((difference) => !this.decisionOn(difference).choice);
+  }
+
+  /** @param {Difference | undefined} difference */
+  goTo(difference) {
+    const range = difference && this.rangesOf(difference).at(-1);
+    this.current = difference;
+    this.work.chosen = this.work.selection = undefined;
+    this.work.redraw();
+    if (range) this.work.view.reveal(range);
+  }
+
+  /** @param {1 | -1} way */
+  step(way) {
+    const { live } = this;
+    const place = this.current ? live.indexOf(this.current) + way : way > 0 ? 0 : -1;
+    this.goTo(live[(place + live.length) % live.length]);
+  }
+
+  /** Decide the current difference, and go to the next that is open. @param {string} choice @param {string} [reason] */
+  decide(choice, reason) {
+    const { work, current, dispute } = this;
+    if (!current || !work.mayEdit()) return;
+    const markup = reanchored(decided(work, dispute, current, choice), this.events);
+    const decision = { choice, reason: reason ?? this.decisionOn(current).reason };
+    work.change(
+      { markup, decisions: { ...work.draft.decisions, [current.id]: decision } },
+      this.rangesOf(current)[0]?.[0],
+    );
+    const { open } = this;
+    this.goTo(open.find((one) => dispute.differences.indexOf(one) > dispute.differences.indexOf(current)) ?? open[0]);
+  }
+
+  /** The span as it stands in the result, or else every side's. @param {string} id */
+  versionsOf(id) {
+    const standing = spanIn(this.work.markup, id);
+    return standing ? [standing] : (this.contested.get(id)?.options.flatMap(({ parts }) => parts?.spans ?? []) ?? []);
+  }
+
+  /** @param {Difference} difference @returns {Stretch[]} */
+  rangesOf(difference) {
+    if (isAboutSpan(difference)) return difference.options.flatMap(({ parts }) => parts?.spans?.[0].ranges ?? []);
+    return (difference.spans ?? []).flatMap((id) => this.versionsOf(id).flatMap((span) => span.ranges));
+  }
+
+  /** The ids of the marks and arcs that show a difference. @param {Difference} difference */
+  shapesOf(difference) {
+    const { marks, arcs } = this.work.picture;
+    const offered = [...marks, ...arcs].map(({ id }) => id).filter((id) => id.startsWith(`${difference.id} `));
+    return offered.length ? offered : (difference.spans ?? []);
+  }
+
+  /** Add each side's version of what is open. @param {Picture} picture @returns {Picture} */
+  decorate({ marks, arcs }) {
+    const { scheme, markup } = this.work;
+    const { open, current } = this;
+    const whole = { spans: markup.spans, events: this.events };
+    /** Where arcs end while their span is in dispute. @type {Map<string, string>} */
+    const standIns = new Map();
+    const inDoubt = new Map(open.filter(({ attribute }) => attribute).map((one) => [one.spans?.[0], one]));
+    const shown = marks.map((mark) => {
+      const attribute = inDoubt.get(mark.id)?.attribute;
+      return attribute
+        ? { ...mark, name: `${mark.name} · ${scheme.name(attribute)}?`, look: "offered" }
+        : { ...mark, look: "settled" };
+    });
+    const links = [...arcs];
+    for (const difference of current && !open.includes(current) ? [...open, current] : open) {
+      difference.options.forEach(({ parties, parts = {} }, index) => {
+        const [id, who] = [`${difference.id} ${index}`, lettersOf(parties)];
+        for (const span of parts.spans ?? []) {
+          const mark = markOf(span, scheme, parts);
+          shown.push({ ...mark, id, name: `${who}: ${mark.name}`, look: "offered" });
+          if (!spanIn(markup, span.id)) standIns.set(span.id, id);
+        }
+        // Every open relation at once would bury the text, so only the current one is drawn.
+        if (difference !== current) return;
+        for (const arc of arcsOf(parts, scheme, whole))
+          links.push({ ...arc, id: `${id} ${arc.id}`, name: `${who}: ${arc.name}`, look: "offered" });
+      });
+    }
+    /** @param {string} id */
+    const end = (id) => standIns.get(id) ?? id;
+    return { marks: shown, arcs: links.map((arc) => ({ ...arc, from: end(arc.from), to: end(arc.to) })) };
+  }
+}

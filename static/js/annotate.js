@@ -1,0 +1,215 @@
+/** The annotator's screen: one item after another. */
+
+import { element, find } from "./dom.js";
+import { catchUp, given, leaveFor, onClick, openDesk, replacePage, schemeFor } from "./editor/desk.js";
+import { askFor } from "./editor/dialogs.js";
+import { Keys } from "./editor/keys.js";
+import { goTo, whereabouts } from "./editor/moving.js";
+import { heading, keyButton, section } from "./editor/panel.js";
+import { call } from "./editor/requests.js";
+import { Suggestions } from "./editor/suggestions.js";
+
+const TERMS_SETTING = "goldnote.highlightTerms";
+/** @type {Record<string, string>} */
+const PURPOSES = { practice: "Practice", second_look: "Second look", assisted: "With suggestions" };
+
+let { assignment } = given;
+/** @type {Aids | undefined} */
+let aids;
+let showsTerms = localStorage.getItem(TERMS_SETTING) === "yes";
+/** The item that was last handed in from this page. @type {number | undefined} */
+let lastId;
+
+const work = openDesk(() => ({
+  Item: [
+    { keys: ["Enter"], does: "Submit, and go to the next item", run: submit },
+    { keys: ["Alt+b"], does: "Back to the item before", run: goBack },
+    { keys: ["Alt+s"], does: "Skip, with a reason", run: skip },
+    { keys: ["Alt+q"], does: "Ask a question", run: () => ask() },
+    {
+      keys: [",", "."],
+      shown: ", .",
+      does: "Previous or next lexicon term",
+      repeats: true,
+      run: ({ key }) => stepTerm(key === "." ? 1 : -1),
+    },
+    {
+      keys: ["=", "-"],
+      shown: "= -",
+      does: "Accept or reject a model's suggestion",
+      run: ({ key }) => suggestions.decide(key === "="),
+    },
+  ],
+}));
+const suggestions = new Suggestions(work);
+const address = () => `${given.api}assignments/${assignment.id}/`;
+
+/** @type {import("./editor/workspace.js").Screen} */
+const screen = {
+  decorate: ({ marks, arcs }) => {
+    const terms = (showsTerms && aids?.terms) || [];
+    const lit = terms.map((range, index) => ({ id: `term ${index}`, ranges: [range], look: "term" }));
+    return { marks: [...lit, ...marks, ...suggestions.marks()], arcs };
+  },
+  current: () => {
+    const { current } = suggestions;
+    return current?.span && { ids: [current.id], ranges: current.span.ranges };
+  },
+  topic: () => suggestions.current?.topic,
+  pickOwn: (id) => suggestions.pick(id),
+};
+
+/** @param {Assignment} next */
+function show(next) {
+  [assignment, aids] = [next, undefined];
+  const scheme = schemeFor(next.asks_about);
+  const [question, ...others] = scheme.questions;
+  const takesOneKey =
+    !!question && !others.length && question.kind !== "several_of" && (next.is_sentence || !scheme.labels.length);
+  work.screen = { ...screen, answered: takesOneKey ? submit : undefined };
+  work.passages = given.setup.passages;
+  suggestions.load(next, scheme);
+  work.load(next, {
+    url: address(),
+    draft: { markup: next.markup, dismissed: next.dismissed },
+    scheme,
+    keys: new Keys(scheme, { answersFirst: takesOneKey }),
+    locked: next.locked,
+  });
+  // Reloading must show this item, not whichever is open by then.
+  history.replaceState(null, "", `${given.pages.annotate}${next.id}/`);
+  find("#batch").textContent = [next.batch, PURPOSES[next.purpose]].filter(Boolean).join(" · ");
+  find("#skip").hidden = next.state !== "open";
+  find("#submit span").textContent = next.locked ? "Go on" : next.state === "open" ? "Submit and next" : "Submit again";
+  section("#notices", [next], () => notices(takesOneKey));
+  section("#inquiries", [], () => []);
+  // These wait until the note is on screen.
+  requestAnimationFrame(() =>
+    window.setTimeout(() => loadAids(call("GET", `${address()}aids/`).catch(() => undefined))),
+  );
+}
+
+/** @param {boolean} takesOneKey */
+function notices(takesOneKey) {
+  const { locked, state, instruction, asks_about } = assignment;
+  const resume = () => work.whileBusy(async () => show(await call("POST", `${address()}resume/`)));
+  const lines = [
+    locked || (state === "submitted" && "You submitted this item. A change counts once you submit it again."),
+    instruction,
+    asks_about.length > 0 && "This batch asks only about what is listed here.",
+    takesOneKey && !locked && "An answer submits the item, and brings the next.",
+  ];
+  return [
+    ...lines.map((line) => !!line && element("p", { class: "notice" }, line)),
+    state === "skipped" && keyButton("Annotate it after all", undefined, resume),
+  ];
+}
+
+/** @param {Promise<Aids | undefined>} coming */
+async function loadAids(coming) {
+  const { id } = assignment;
+  const arrived = await coming;
+  if (!arrived || id !== assignment.id) return;
+  aids = arrived;
+  find("#progress").textContent = assignment.locked ? "" : `${aids.position} of ${aids.total}`;
+  find("#back").toggleAttribute("disabled", aids.previous_id === null);
+  find("#terms").hidden = !aids.has_lexicon;
+  const asked = aids.inquiries.map(({ question, answer }) =>
+    element("p", {}, question, element("span", { class: "comment" }, answer || "Not answered yet.")),
+  );
+  section("#inquiries", [aids], () =>
+    asked.length ? [heading("Your questions"), element("div", { class: "list" }, ...asked)] : [],
+  );
+  if (showsTerms) work.redraw();
+}
+
+/** @param {Step} step */
+async function goOn(step) {
+  lastId = assignment.id;
+  if (!step.assignment) return replacePage(step.page || given.pages.annotate);
+  await catchUp(step.assignment);
+  show(step.assignment);
+}
+
+function submit() {
+  if (assignment.locked) return leaveFor(work, given.pages.annotate);
+  if (work.selection && work.scheme.labels.length)
+    return work.say("Label the selected words, or press Esc, before you submit.");
+  const unanswered = work.scheme.questions.find(({ id, required }) => required !== false && !work.markup.answers?.[id]);
+  if (unanswered) {
+    find(`[data-question="${CSS.escape(unanswered.id)}"]`).scrollIntoView({ block: "nearest" });
+    return work.say(`Answer “${unanswered.prompt || unanswered.name}” first.`);
+  }
+  const more = { scheme_number: given.setup.scheme_number, take_next: true };
+  return work.whileBusy(async () => goOn((await work.saver.handIn("submit/", more)).next));
+}
+
+async function skip() {
+  if (assignment.state !== "open" || work.isBusy) return;
+  const reason = await askFor({
+    title: "Skip this item",
+    usual: ["Unreadable", "Wrong kind of note", "I know this patient"],
+    label: "Or give another reason",
+    required: true,
+    confirm: "Skip it",
+  });
+  if (!reason?.words) return;
+  const more = { reason: reason.words, take_next: true };
+  work.whileBusy(async () => goOn((await work.saver.handIn("skip/", more)).next));
+}
+
+/** @param {string} [value] what was typed before, if sending it failed */
+async function ask(value) {
+  const ranges = work.selection ? [work.selection] : work.span?.ranges;
+  const question = await askFor({
+    title: "Ask a question",
+    about: `About ${ranges ? `“${work.text.quote(ranges)}”` : "this item"}. Only you will see the answer.`,
+    label: "Your question",
+    value,
+    required: true,
+    confirm: "Send it",
+  });
+  if (!question?.words) return;
+  const passage = ranges && [ranges[0][0], ranges[ranges.length - 1][1]];
+  try {
+    await loadAids(call("POST", `${address()}inquiries/`, { question: question.words, passage }));
+    work.pick();
+    work.say("Your question was sent.");
+  } catch (error) {
+    work.say(`Your question was not sent. ${/** @type {Error} */ (error).message}`);
+    ask(question.words);
+  }
+}
+
+function goBack() {
+  const id = aids ? aids.previous_id : lastId;
+  if (!id) return work.say("This is your first item.");
+  work.whileBusy(async () => {
+    if (!(await work.saver.flush())) return;
+    const earlier = await call("GET", `${given.api}assignments/${id}/`);
+    await catchUp(earlier);
+    show(earlier);
+  });
+}
+
+/** @param {boolean} isOn */
+function showTerms(isOn) {
+  showsTerms = isOn;
+  localStorage.setItem(TERMS_SETTING, isOn ? "yes" : "no");
+  find("#terms").ariaPressed = `${isOn}`;
+  work.redraw();
+}
+
+/** @param {1 | -1} way */
+function stepTerm(way) {
+  const terms = aids?.terms.filter(([start, end]) => start >= assignment.start && end <= assignment.end) ?? [];
+  if (!terms.length) return work.say("This item has no lexicon term.");
+  if (!showsTerms) showTerms(true);
+  const [start, end] = whereabouts(work);
+  const next = way > 0 ? terms.find((term) => term[0] >= end) : terms.findLast((term) => term[1] <= start);
+  goTo(work, next ?? terms.at(way > 0 ? 0 : -1));
+}
+
+onClick({ "#submit": submit, "#skip": skip, "#ask": ask, "#back": goBack, "#terms": () => showTerms(!showsTerms) });
+find("#terms").ariaPressed = `${showsTerms}`;
+show(assignment);

@@ -1,0 +1,57 @@
+/** Sets up what the editor's page and the adjudicator's have in common. */
+
+import { dataIn, find } from "../dom.js";
+import { Scheme } from "../note/scheme.js";
+import { listenToKeyboard } from "./keyboard.js";
+import { showPanel } from "./panel.js";
+import { listenToPointer } from "./pointer.js";
+import { call } from "./requests.js";
+import { Workspace } from "./workspace.js";
+
+/** @type {{api: string, pages: Record<string, string>, setup: Setup, assignment: Assignment, dispute: Dispute, may_add_rules: boolean}} */
+export const given = dataIn(document);
+/** @type {Map<string, Scheme>} */
+const schemes = new Map();
+
+/** @param {() => Record<string, Command[]>} commands the screen's own, by heading */
+export function openDesk(commands) {
+  const work = new Workspace();
+  listenToPointer(work);
+  showPanel(work);
+  onClick({ "#undo": () => work.undo(), "#redo": () => work.redo(), "#keys": listenToKeyboard(work, commands) });
+  // A click on a button leaves the focus, and the selection, in the note: Enter must still submit.
+  document.addEventListener("mousedown", (event) => {
+    if (/** @type {Element} */ (event.target).closest(".panel button, .actions button")) event.preventDefault();
+  });
+  return work;
+}
+
+/** @param {Record<string, () => unknown>} actions by the button's selector */
+export function onClick(actions) {
+  for (const [selector, action] of Object.entries(actions)) find(selector).addEventListener("click", () => action());
+}
+
+/** The same object from item to item, so that the list of labels is not drawn again. @param {string[]} asked */
+export function schemeFor(asked) {
+  const key = `${given.setup.version} ${asked}`;
+  const scheme = schemes.get(key) ?? new Scheme(given.setup.scheme, asked);
+  schemes.set(key, scheme);
+  return scheme;
+}
+
+/** Fetch the scheme and guideline again if they have changed since the last item. @param {ShownItem} item */
+export async function catchUp(item) {
+  if (item.setup_version !== given.setup.version) given.setup = await call("GET", `${given.api}setup/`);
+}
+
+/** Go to another page once the work is saved. @param {Workspace} work @param {string} url */
+export async function leaveFor(work, url) {
+  await work.saver.flush();
+  location.assign(url);
+}
+
+/** Go to another page. This one stays busy until it is replaced. @param {string} url */
+export function replacePage(url) {
+  location.assign(url);
+  return new Promise(() => {});
+}

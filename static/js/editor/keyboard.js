@@ -1,0 +1,162 @@
+/** The keys. No command of the editor's is a plain letter or digit, so those are free for the scheme. */
+
+import { element } from "../dom.js";
+import { openDialog } from "./dialogs.js";
+import * as marking from "./marking.js";
+import { moveEdge, stepLine, stepMark, stepWord } from "./moving.js";
+
+/** @typedef {import("./workspace.js").Workspace} Workspace */
+
+/** Such as "Ctrl+Shift+z". A symbol goes by what it types, however the keyboard makes it. @param {KeyboardEvent} event */
+function nameOf(event) {
+  const { key, code, altKey, shiftKey } = event;
+  const hasControl = event.ctrlKey || event.metaKey;
+  const isSymbol = key.length === 1 && !/\p{L}/u.test(key);
+  if (isSymbol && (!hasControl || altKey) && (!altKey || key <= "~")) return key;
+  // On a Mac, Option and a letter types another character.
+  const base = altKey && code.startsWith("Key") && !/^[a-z]$/i.test(key) ? code.slice(3) : key;
+  const modifiers = [hasControl && "Ctrl+", altKey && "Alt+", shiftKey && "Shift+"].filter(Boolean).join("");
+  return modifiers + (base.length === 1 ? base.toLowerCase() : base);
+}
+
+/** @param {Workspace} work @returns {Record<string, Command[]>} */
+function sharedCommands(work) {
+  /** @param {KeyboardEvent} event */
+  const way = (event) => (["ArrowRight", "ArrowDown", "]"].includes(event.key) ? 1 : -1);
+  /** @param {...string} prefixes */
+  const sideways = (...prefixes) => prefixes.flatMap((prefix) => [`${prefix}ArrowLeft`, `${prefix}ArrowRight`]);
+  const letGo = () => {
+    if (!(work.selection || work.growing || (work.span && !work.isFresh))) work.armed = undefined;
+    work.pick();
+  };
+  const confirm = () => (work.selection ? marking.finishSelection(work, work.selection) : marking.openLabelMenu(work));
+  return {
+    Select: [
+      {
+        keys: sideways(""),
+        shown: "← →",
+        does: "Previous or next word",
+        repeats: true,
+        run: (event) => stepWord(work, way(event)),
+      },
+      {
+        keys: ["ArrowUp", "ArrowDown"],
+        shown: "↑ ↓",
+        does: "Previous or next line",
+        repeats: true,
+        run: (event) => stepLine(work, way(event)),
+      },
+      {
+        keys: sideways("Shift+", "Alt+Shift+"),
+        shown: "Shift+← →",
+        does: "Move the end of the selection or span; with Alt, by a letter",
+        repeats: true,
+        run: (event) => moveEdge(work, 1, way(event), event.altKey),
+      },
+      {
+        keys: sideways("Ctrl+Shift+", "Ctrl+Alt+Shift+"),
+        shown: "Ctrl+Shift+← →",
+        does: "Move its start",
+        repeats: true,
+        run: (event) => moveEdge(work, 0, way(event), event.altKey),
+      },
+      {
+        keys: ["[", "]"],
+        shown: "[ ]",
+        does: "Previous or next span or relation",
+        repeats: true,
+        run: (event) => stepMark(work, way(event)),
+      },
+      { keys: ["Escape"], shown: "Esc", does: "Let go of the selection, then of the armed label", run: letGo },
+    ],
+    Mark: [
+      { keys: ["/"], does: "Find a label by typing", run: () => marking.openLabelMenu(work) },
+      {
+        keys: [" "],
+        shown: "Space",
+        does: "Give the selection the armed label, or add it as the fragment",
+        run: confirm,
+      },
+      {
+        keys: ["*"],
+        does: "Label every occurrence of the span's words",
+        run: () => marking.labelEveryOccurrence(work),
+      },
+      { keys: ["+"], does: "Add a fragment to the span", run: () => marking.addFragment(work) },
+      {
+        keys: [">"],
+        does: "Relate the span to another (or drag from its label)",
+        run: () => marking.openRelationMenu(work),
+      },
+      { keys: ["!"], does: "Mark the span as unsure", run: () => marking.toggleUnsure(work) },
+      { keys: [";"], does: "Comment on the span, or on the item", run: () => marking.comment(work) },
+      { keys: ["Delete", "Backspace"], does: "Delete the span or relation", run: () => marking.removeChosen(work) },
+      { keys: ["Ctrl+z"], does: "Undo", repeats: true, run: () => work.undo() },
+      { keys: ["Ctrl+y", "Ctrl+Shift+z"], does: "Redo", repeats: true, run: () => work.redo() },
+    ],
+  };
+}
+
+/** What a key of the scheme's does now. @param {Workspace} work @param {string} key */
+function schemeAction(work, key) {
+  const label = [...work.keys.labels].find(([, own]) => own === key)?.[0];
+  if (label) return () => marking.useLabel(work, label);
+  const answer = work.keys.answers.find((one) => one.key === key);
+  if (answer) return () => marking.giveAnswer(work, answer.question, answer.answer);
+  const attribute = work.span && work.keys.attributes(work.span.label).find((one) => one.key === key)?.attribute;
+  return attribute && (() => marking.setAttribute(work, attribute));
+}
+
+/** @param {Record<string, Command[]>} groups */
+function showKeys(groups) {
+  /** @param {string} shown @param {string} does */
+  const row = (shown, does) =>
+    element("tr", {}, element("th", { scope: "row" }, element("kbd", {}, shown)), element("td", {}, does));
+  const tables = Object.entries(groups).map(([title, commands]) =>
+    element(
+      "table",
+      {},
+      element("caption", {}, title),
+      ...commands.map(({ keys, shown, does }) =>
+        row(shown ?? keys[0].replace(/\b[a-z]$/, (key) => key.toUpperCase()), does),
+      ),
+    ),
+  );
+  const introduction =
+    "The keys of labels, attributes and answers are beside their names. A label's key labels the selected words, " +
+    "changes the span that you picked, or else arms the label for each selection to come. " +
+    "Double-click takes a word. Hold Alt to select part of one.";
+  openDialog(
+    "Keys",
+    element("p", { tabindex: "-1", autofocus: true }, introduction),
+    element("div", { class: "key-list" }, ...tables),
+    element("button", {}, "Close"),
+  );
+}
+
+/**
+ * @param {Workspace} work @param {() => Record<string, Command[]>} own the screen's commands, by heading
+ * @returns {() => void} shows the list of keys
+ */
+export function listenToKeyboard(work, own) {
+  const help = () => showKeys({ ...own(), ...sharedCommands(work) });
+  document.addEventListener("keydown", (event) => {
+    const target = /** @type {HTMLElement} */ (event.target);
+    const isTyping = target.matches("input, textarea, select") && !target.closest(".menu");
+    const isPressingButton = target.matches("button, a, summary") && ["Enter", " "].includes(event.key);
+    const isScrollingPanel = target.closest(".panel") && event.key.startsWith("Arrow");
+    if (isTyping || isPressingButton || isScrollingPanel || event.defaultPrevented) return;
+    if (document.querySelector("dialog[open]") || target.closest("dialog")) return;
+    const name = nameOf(event);
+    const commands = Object.values({ ...own(), ...sharedCommands(work) }).flat();
+    const command = commands.find(({ keys }) => keys.includes(name));
+    const run = name === "?" ? help : (command?.run ?? schemeAction(work, name));
+    if (!run) return;
+    event.preventDefault();
+    // A key that is held, or pressed while the next item loads, must not answer what nobody has read.
+    if (work.isBusy || (event.repeat && !command?.repeats)) return;
+    marking.adoptBrowserSelection(work);
+    run(event);
+  });
+  return help;
+}

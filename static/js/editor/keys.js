@@ -1,0 +1,59 @@
+/** Which key gives which label, attribute and answer. The scheme's own choices come first; no key has two jobs. */
+
+import { answersOf } from "../note/scheme.js";
+
+const DIGITS = "1234567890";
+const LETTERS = "abcdefghijklmnopqrstuvwxyz";
+
+/** Takes the first of `wishes` that is free. @param {Set<string>} taken @param {string} wishes */
+function take(taken, wishes) {
+  const key = [...wishes.toLowerCase()].find((one) => (DIGITS + LETTERS).includes(one) && !taken.has(one));
+  if (key) taken.add(key);
+  return key;
+}
+
+export class Keys {
+  /** By the label's id. @type {Map<string, string | undefined>} */
+  labels = new Map();
+  /** @type {{question: Question, answer: string, key: string | undefined}[]} */
+  answers = [];
+  /** @type {Map<string, string | undefined>} */
+  #attributes = new Map();
+
+  /**
+   * @param {import("../note/scheme.js").Scheme} scheme
+   * @param {{reserved?: string, answersFirst?: boolean}} options
+   */
+  constructor(scheme, { reserved = "", answersFirst = false }) {
+    this.scheme = scheme;
+    this.taken = new Set(reserved);
+    if (answersFirst) this.#giveAnswers(true);
+    for (const { id, key = "" } of scheme.labels) this.labels.set(id, take(this.taken, key));
+    for (const { id, key = "" } of scheme.attributes) this.#attributes.set(id, take(this.taken, key));
+    for (const { id } of scheme.labels) this.labels.set(id, this.labels.get(id) ?? take(this.taken, DIGITS));
+    if (!answersFirst) this.#giveAnswers(!scheme.labels.length);
+  }
+
+  /** The attributes of a label. Two that never meet on one span may share a key. @param {string} label */
+  attributes(label) {
+    const taken = new Set(this.taken);
+    return this.scheme.attributesFor(label).map((attribute) => ({
+      attribute,
+      key: this.#attributes.get(attribute.id) ?? take(taken, attribute.name + LETTERS),
+    }));
+  }
+
+  /** @param {boolean} mayUseDigits */
+  #giveAnswers(mayUseDigits) {
+    for (const question of this.scheme.questions) {
+      const isYesNo = (question.kind ?? "yes_no") === "yes_no";
+      for (const answer of answersOf(question)) {
+        // "T2" gets 2. Answers without a digit are numbered in order.
+        const digits = mayUseDigits ? answer.replace(/\D/g, "").slice(0, 1) + DIGITS : "";
+        const letters = answer.replace(/\d/g, "");
+        const wishes = isYesNo ? letters.slice(0, 1) + digits + letters : digits + letters;
+        this.answers.push({ question, answer, key: take(this.taken, wishes + LETTERS) });
+      }
+    }
+  }
+}

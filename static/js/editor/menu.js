@@ -1,0 +1,156 @@
+/** A short list to choose from, beside the words that it is about. Typing narrows it. */
+
+import { element, fill } from "../dom.js";
+
+/** @typedef {{name: string, detail?: string, key?: string, colour?: string, run: () => void}} Choice */
+
+const MOST_SHOWN = 80;
+
+/** Lower is better; undefined is no match. @param {Choice} choice @param {string} typed */
+function rank({ name, detail = "" }, typed) {
+  const [plain, whole] = [name.toLowerCase(), `${name} ${detail}`.toLowerCase()];
+  const words = whole.split(/[^\p{L}\p{N}]+/u).filter(Boolean);
+  const tests = [
+    plain === typed,
+    plain.startsWith(typed),
+    typed.split(/\s+/).every((piece) => words.some((word) => word.startsWith(piece))),
+    words
+      .map((word) => word[0])
+      .join("")
+      .startsWith(typed),
+    whole.includes(typed),
+  ];
+  return tests.includes(true) ? tests.indexOf(true) : undefined;
+}
+
+/** @param {string | undefined} colour */
+export function swatch(colour) {
+  const dot = element("span", { class: "swatch" });
+  if (colour) dot.style.background = colour;
+  return dot;
+}
+
+export class Menu {
+  /** @type {Choice[]} */
+  #choices = [];
+  /** @type {Choice[]} */
+  #shown = [];
+  #active = 0;
+  #takesKeys = false;
+  #list = element("div", { id: "menu-list", role: "listbox", "aria-label": "Choices" });
+  #input = element("input", {
+    role: "combobox",
+    "aria-controls": "menu-list",
+    "aria-expanded": "true",
+    autocomplete: "off",
+    spellcheck: "false",
+    input: () => this.#narrow(),
+    keydown: (event) => this.#onKey(event),
+    blur: () => this.close(),
+  });
+  #root = element(
+    "div",
+    { class: "menu", hidden: true, mousedown: (event) => event.target !== this.#input && event.preventDefault() },
+    this.#input,
+    this.#list,
+  );
+
+  /** @param {HTMLElement} home where the focus goes back to */
+  constructor(home) {
+    this.home = home;
+    home.after(this.#root);
+  }
+
+  /**
+   * @param {string} title @param {Choice[]} choices @param {DOMRect} near
+   * @param {boolean} [takesKeys] whether a choice's key takes it at once, until something else is typed
+   */
+  open(title, choices, near, takesKeys = false) {
+    [this.#choices, this.#takesKeys] = [choices, takesKeys];
+    Object.assign(this.#input, { value: "", placeholder: title, ariaLabel: title });
+    this.#root.hidden = false;
+    this.#narrow();
+    const { offsetWidth, offsetHeight, style } = this.#root;
+    const fitsBelow = near.bottom + offsetHeight + 16 < innerHeight || near.top < offsetHeight + 30;
+    style.left = `${Math.max(8, Math.min(near.left, innerWidth - offsetWidth - 8))}px`;
+    style.top = fitsBelow ? `${Math.max(near.bottom + 8, 8)}px` : "";
+    style.bottom = fitsBelow ? "" : `${Math.max(innerHeight - near.top + 20, 8)}px`;
+    this.#input.focus();
+  }
+
+  close() {
+    if (document.activeElement === this.#input) this.home.focus({ preventScroll: true });
+    this.#root.hidden = true;
+  }
+
+  #narrow() {
+    const typed = this.#input.value.trim().toLowerCase();
+    const ranked = this.#choices.map((choice) => ({ choice, place: typed ? rank(choice, typed) : 0 }));
+    this.#shown = ranked
+      .filter(({ place }) => place !== undefined)
+      .sort((a, b) => Number(a.place) - Number(b.place))
+      .slice(0, MOST_SHOWN)
+      .map(({ choice }) => choice);
+    const rows = this.#shown.map((choice, index) =>
+      element(
+        "div",
+        { id: `choice-${index}`, role: "option", click: () => this.#take(choice) },
+        !!choice.colour && swatch(choice.colour),
+        element(
+          "span",
+          { class: "grow" },
+          choice.name,
+          !!choice.detail && element("span", { class: "muted" }, ` ${choice.detail}`),
+        ),
+        !!choice.key && this.#takesKeys && !typed && element("kbd", {}, choice.key),
+      ),
+    );
+    fill(
+      this.#list,
+      ...rows,
+      !rows.length && element("div", { role: "option", "aria-disabled": "true" }, "Nothing matches"),
+    );
+    this.#activate(0);
+  }
+
+  /** @param {number} index */
+  #activate(index) {
+    this.#active = (index + this.#shown.length) % (this.#shown.length || 1);
+    [...this.#list.children].forEach((row, place) => {
+      row.ariaSelected = `${place === this.#active && this.#shown.length > 0}`;
+    });
+    this.#list.children[this.#active].scrollIntoView({ block: "nearest" });
+    this.#input.setAttribute("aria-activedescendant", this.#shown.length ? `choice-${this.#active}` : "");
+  }
+
+  /** @param {Choice | undefined} choice */
+  #take(choice) {
+    if (!choice) return;
+    this.close();
+    choice.run();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    const { key } = event;
+    const isUntouched = this.#takesKeys && !this.#input.value;
+    const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
+    const byKey = isUntouched && isPlain && this.#choices.find((choice) => choice.key === key.toLowerCase());
+    if (byKey) this.#take(byKey);
+    else if (key === "Enter") this.#take(this.#shown[this.#active]);
+    else if (key === "ArrowDown" || key === "ArrowUp") this.#activate(this.#active + (key === "ArrowDown" ? 1 : -1));
+    else if (isUntouched && key === "/") {
+      this.#takesKeys = false;
+      this.#narrow();
+    } else if (!(isUntouched && key === " ")) {
+      // With nothing typed, any other command still reaches the selection.
+      const isTyping = isPlain && /^[\p{L}\p{N}]$/u.test(key);
+      const isModifier = ["Shift", "Control", "Alt", "Meta", "AltGraph", "Dead", "Process"].includes(key);
+      if (key === "Escape" || (isUntouched && !isTyping && !isModifier)) this.close();
+      else event.stopPropagation();
+      return;
+    }
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}

@@ -1,0 +1,256 @@
+/** Beside the note: labels, questions, the selected span, what rolls up, and the guideline. */
+
+import { element, fill, find } from "../dom.js";
+import { attributesOf } from "../note/picture.js";
+import { ON } from "../note/scheme.js";
+import { spanIn } from "./edits.js";
+import * as marking from "./marking.js";
+import { swatch } from "./menu.js";
+
+/** @typedef {import("./workspace.js").Workspace} Workspace */
+/** @typedef {Node | string | false | undefined} Child */
+
+// With more labels than this, they are set close together.
+const MANY_LABELS = 12;
+
+/** @type {WeakMap<Element, unknown[]>} */
+const drawnFrom = new WeakMap();
+
+/**
+ * Fill a section if what it depends on has changed. One with no content is hidden.
+ * @param {string} selector @param {unknown[]} inputs @param {() => Child[]} content
+ */
+export function section(selector, inputs, content) {
+  const root = find(selector);
+  const before = drawnFrom.get(root);
+  if (before?.length === inputs.length && before.every((input, index) => input === inputs[index])) return;
+  drawnFrom.set(root, inputs);
+  const hadFocus = [...root.querySelectorAll("button")].indexOf(
+    /** @type {HTMLButtonElement} */ (document.activeElement),
+  );
+  fill(root, ...content());
+  root.hidden = !root.hasChildNodes();
+  if (hadFocus >= 0) (root.querySelectorAll("button")[hadFocus] ?? find("#note")).focus({ preventScroll: true });
+}
+
+/** @param {Child | Child[]} words @param {string | undefined} key @param {() => unknown} click @param {boolean} [isOn] */
+export function keyButton(words, key, click, isOn) {
+  return element(
+    "button",
+    { type: "button", "aria-pressed": isOn === undefined ? undefined : `${isOn}`, "aria-keyshortcuts": key, click },
+    !!key && element("kbd", { "aria-hidden": "true" }, key.length === 1 ? key.toUpperCase() : key),
+    ...[words].flat(),
+  );
+}
+
+/** @param {string} words @param {...Child} beside */
+export const heading = (words, ...beside) => element("div", { class: "title" }, element("h2", {}, words), ...beside);
+
+/** @param {...Child} buttons */
+export const choices = (...buttons) => element("div", { class: "choices" }, ...buttons);
+
+/** @param {Workspace} work */
+function labels(work) {
+  const { scheme } = work;
+  if (!scheme.labels.length) return [];
+  const isCrowded = scheme.labels.length > MANY_LABELS;
+  const groups = Map.groupBy(scheme.labels, (label) => (isCrowded ? "" : (label.parent ?? "")));
+  /** @param {Label} label */
+  const button = ({ id, name, colour }) => {
+    const use = () => {
+      marking.adoptBrowserSelection(work);
+      marking.useLabel(work, id);
+    };
+    const made = keyButton([swatch(colour), name], work.keys.labels.get(id), use, false);
+    made.dataset.label = id;
+    return made;
+  };
+  const rows = [...groups].flatMap(([parent, members]) => [
+    groups.size > 1 && element("h3", {}, parent ? scheme.name(parent) : "Other"),
+    choices(...members.map(button)),
+  ]);
+  return [
+    heading(
+      "Labels",
+      keyButton("Find", "/", () => marking.openLabelMenu(work)),
+    ),
+    element("div", { class: isCrowded ? "list crowded" : "list" }, ...rows),
+  ];
+}
+
+/** @param {Workspace} work */
+function questions(work) {
+  const groups = work.scheme.questions.map((question) => {
+    const chosen = work.markup.answers?.[question.id];
+    const name = question.prompt || question.name;
+    const buttons = work.keys.answers
+      .filter((one) => one.question === question)
+      .map(({ answer, key }) =>
+        keyButton(answer, key, () => marking.giveAnswer(work, question, answer), !!chosen?.includes(answer)),
+      );
+    if (question.kind === "several_of") {
+      buttons.push(
+        keyButton("None of them", undefined, () => marking.giveAnswer(work, question), chosen?.length === 0),
+      );
+    }
+    const title = element(
+      "p",
+      {},
+      name,
+      question.required === false && element("span", { class: "muted" }, " (optional)"),
+    );
+    return element(
+      "div",
+      { class: "question", role: "group", "aria-label": name, "data-question": question.id },
+      title,
+      choices(...buttons),
+    );
+  });
+  return groups.length ? [heading("Questions"), element("div", { class: "list" }, ...groups)] : [];
+}
+
+/** @param {Workspace} work @param {Span} span */
+function spanControls(work, span) {
+  const { scheme, text } = work;
+  const now = attributesOf(work.markup, span);
+  const attributes = work.keys.attributes(span.label).map(({ attribute, key }) => {
+    /** @param {string} words @param {string} value @param {string} [shown] */
+    const button = (words, value, shown) =>
+      keyButton(words, shown, () => marking.setAttribute(work, attribute, value), now[attribute.id] === value);
+    if (!attribute.values?.length) return button(attribute.name, ON, key);
+    const title = element(
+      "span",
+      { class: "muted" },
+      !!key && element("kbd", {}, key.toUpperCase()),
+      ` ${attribute.name}`,
+    );
+    return element("div", { class: "choices values" }, title, ...attribute.values.map((value) => button(value, value)));
+  });
+  const fragments = span.ranges.map((range) =>
+    keyButton(`Drop “${text.quote([range], 20)}”`, undefined, () =>
+      marking.reshape(
+        work,
+        span.ranges.filter((other) => other !== range),
+      ),
+    ),
+  );
+  const canRelate = scheme.relations.length > 0 || !!scheme.label(span.label)?.event_roles?.length;
+  const actions = choices(
+    keyButton("Change label", undefined, () => marking.changeLabel(work)),
+    keyButton("Unsure", "!", () => marking.toggleUnsure(work), !!span.unsure),
+    keyButton("Comment", ";", () => marking.comment(work)),
+    keyButton("Every occurrence", "*", () => marking.labelEveryOccurrence(work)),
+    keyButton("Add fragment", "+", () => marking.addFragment(work)),
+    canRelate && keyButton("Relate", ">", () => marking.openRelationMenu(work)),
+    ...(fragments.length > 1 ? fragments : []),
+  );
+  actions.classList.add("quiet");
+  return [
+    heading(
+      "Selected span",
+      keyButton("Delete", "Del", () => marking.removeChosen(work)),
+    ),
+    element(
+      "p",
+      {},
+      swatch(scheme.label(span.label)?.colour),
+      element("strong", {}, scheme.name(span.label)),
+      ` “${text.quote(span.ranges, 60)}”`,
+    ),
+    !!span.comment && element("p", { class: "comment" }, span.comment),
+    attributes.length > 0 && choices(...attributes),
+    actions,
+  ];
+}
+
+/** @param {Workspace} work */
+function selected(work) {
+  const { span, arc, scheme } = work;
+  if (span) return spanControls(work, span);
+  if (arc) {
+    const [from, to] = [arc.from, arc.to].map((id) => work.text.quote(spanIn(work.markup, id)?.ranges ?? [], 30));
+    return [
+      heading(
+        "Selected relation",
+        keyButton("Delete", "Del", () => marking.removeChosen(work)),
+      ),
+      element("p", {}, `“${from}” `, element("strong", {}, arc.name), ` → “${to}”`),
+    ];
+  }
+  const comment = !!work.markup.comment && element("p", { class: "comment" }, work.markup.comment);
+  if (!scheme.labels.length || work.locked) return [comment];
+  let advice = "Select words in the note, then press a label's key. Or press the key first, to arm the label.";
+  if (work.growing) advice = "Select the words to add to the span. With the keyboard, then press Space.";
+  else if (work.selection)
+    advice = `Press a label's key${work.armed ? `, or Space for ${scheme.name(work.armed)}` : ""}.`;
+  else if (work.armed)
+    advice = `${scheme.name(work.armed)} is armed: select words, or double-click one. Esc disarms it.`;
+  return [element("p", { class: work.growing ? "notice" : "muted" }, advice), comment];
+}
+
+/** @param {Label[]} given */
+function rolledUp(given) {
+  const badges = given
+    .toSorted((a, b) => Number(!a.coarse) - Number(!b.coarse))
+    .map((label) => element("span", { class: label.coarse ? "badge coarse" : "badge" }, label.name));
+  return badges.length ? [heading("This item counts as"), choices(...badges)] : [];
+}
+
+/** @param {Workspace} work @param {string | undefined} topic */
+function guideline(work, topic) {
+  const { scheme, passages } = work;
+  const lineage = topic ? [topic, ...scheme.lineage(topic)] : scheme.questions.map((question) => question.id);
+  return [...new Set(lineage)]
+    .filter((id) => passages[id])
+    .flatMap((id) => {
+      const passage = element("div", { class: "passage" });
+      // The server made this HTML from Markdown, and sanitised it.
+      passage.innerHTML = passages[id];
+      for (const link of passage.querySelectorAll("a")) link.target = "_blank";
+      return [heading(`Guideline: ${scheme.name(id)}`), passage];
+    });
+}
+
+/** @param {Workspace} work */
+export function showPanel(work) {
+  /** The label or question under the pointer. @type {string | undefined} */
+  let hovered;
+  const showGuideline = () => {
+    const topic = hovered ?? work.span?.label ?? work.armed ?? work.screen.topic?.();
+    section("#guideline", [topic, work.passages, work.scheme], () => guideline(work, topic));
+  };
+  work.watchers.push(() => {
+    const { scheme, markup, span } = work;
+    section("#labels", [scheme, ...work.keys.labels.values()], () => labels(work));
+    for (const button of find("#labels").querySelectorAll("[data-label]")) {
+      const isArmed = button.getAttribute("data-label") === work.armed;
+      if (button.ariaPressed === `${isArmed}`) continue;
+      button.ariaPressed = `${isArmed}`;
+      if (isArmed) button.scrollIntoView({ block: "nearest" });
+    }
+    section("#questions", [work.keys, markup.answers], () => questions(work));
+    const situation = [work.chosen, !!work.selection, work.armed, work.growing, work.locked];
+    section("#selected", [work.keys, span, work.arc?.id, markup.events, markup.comment, ...situation], () =>
+      selected(work),
+    );
+    const given = scheme.rollUp(markup);
+    section("#rolled-up", given, () => rolledUp(given));
+    showGuideline();
+    find("#undo").toggleAttribute("disabled", !work.canUndo);
+    find("#redo").toggleAttribute("disabled", !work.canRedo);
+    work.view.root.classList.toggle("armed", !!(work.armed || work.growing));
+  });
+  const panel = find(".panel");
+  panel.addEventListener("mouseover", (event) => {
+    // The passage stays while the pointer is in the panel, so that it can be reached and scrolled.
+    const part = /** @type {Element} */ (event.target).closest("[data-label], [data-question]");
+    hovered = part?.getAttribute("data-label") ?? part?.getAttribute("data-question") ?? hovered;
+    showGuideline();
+  });
+  const forget = () => {
+    hovered = undefined;
+    showGuideline();
+  };
+  panel.addEventListener("mouseleave", forget);
+  document.addEventListener("keydown", forget);
+}

@@ -1,0 +1,149 @@
+/** The mouse: selecting words, picking a span, dragging its ends, and dragging a relation. */
+
+import { element } from "../dom.js";
+import { spanIn } from "./edits.js";
+import { changeLabel, finishSelection, relate, reshape } from "./marking.js";
+
+/** @typedef {import("./workspace.js").Workspace} Workspace */
+
+// A press that moves less than this, in pixels, is a click.
+const TREMOR = 4;
+
+/** Follow one drag to its end. @param {(event: PointerEvent) => void} move @param {(event?: PointerEvent) => void} end */
+function follow(move, end) {
+  const stop = new AbortController();
+  /** @param {PointerEvent} event */
+  const finish = (event) => {
+    stop.abort();
+    end(event.type === "pointerup" ? event : undefined);
+  };
+  addEventListener("pointermove", move, { signal: stop.signal });
+  addEventListener("pointerup", finish, { signal: stop.signal });
+  addEventListener("pointercancel", finish, { signal: stop.signal });
+}
+
+/** The id of the label or arc under the pointer, or else of the narrowest span. @param {Workspace} work @param {MouseEvent} event */
+function idUnder(work, { clientX, clientY }) {
+  const shapes = work.view.shapesAt(clientX, clientY).filter((shape) => !shape.matches(".focus, .term, .glossary"));
+  return (shapes.find((shape) => shape.matches("button")) ?? shapes[0])?.dataset.id;
+}
+
+/** @param {Workspace} work @param {MouseEvent} event */
+function wordUnder({ view, text }, { clientX, clientY }) {
+  const point = view.pointNear(clientX, clientY);
+  if (point === undefined) return undefined;
+  /** @param {DOMRect} box */
+  const isUnder = (box) =>
+    box.left <= clientX && clientX <= box.right && Math.abs(box.top + box.height / 2 - clientY) < 20;
+  return [text.wordAfter(point), text.wordBefore(point)].find((word) => word && view.rectangles(word).some(isUnder));
+}
+
+/** @param {Workspace} work @param {HTMLElement} handle */
+function dragEdge(work, handle) {
+  const [index, edge] = [Number(handle.dataset.range), Number(handle.dataset.edge)];
+  const original = work.span?.ranges ?? [];
+  let ranges = original;
+  work.view.root.classList.add("selecting");
+  follow(
+    (event) => {
+      const point = work.view.pointNear(event.clientX, event.clientY);
+      if (point === undefined) return;
+      const fixed = original[index][1 - edge];
+      const fitted = work.fit(edge ? [fixed, point] : [point, fixed], event.altKey);
+      if (fitted) ranges = original.with(index, edge ? [fixed, fitted[1]] : [fitted[0], fixed]);
+      work.refresh(ranges);
+    },
+    (event) => {
+      work.view.root.classList.remove("selecting");
+      reshape(work, event ? ranges : original, ranges[index][edge] - edge);
+    },
+  );
+}
+
+/** @param {Workspace} work @param {string} id @param {PointerEvent} press */
+function dragFromLabel(work, id, press) {
+  const from = spanIn(work.markup, id);
+  const thread = element("div", { class: "thread" });
+  follow(
+    (event) => {
+      const [x, y] = [event.clientX - press.clientX, event.clientY - press.clientY];
+      if (!from || work.locked || (!thread.isConnected && Math.hypot(x, y) < TREMOR)) return;
+      document.body.append(thread);
+      Object.assign(thread.style, {
+        left: `${press.clientX}px`,
+        top: `${press.clientY}px`,
+        width: `${Math.hypot(x, y)}px`,
+        rotate: `${Math.atan2(y, x)}rad`,
+      });
+      work.view.point([id, idUnder(work, event) ?? id], []);
+    },
+    (event) => {
+      const to = thread.isConnected && event ? spanIn(work.markup, idUnder(work, event)) : undefined;
+      thread.remove();
+      work.pick(id);
+      if (from && to && from !== to) relate(work, from, to);
+    },
+  );
+}
+
+/** @param {Workspace} work @param {MouseEvent} press */
+function selectWords(work, press) {
+  const { view } = work;
+  view.root.classList.add("selecting");
+  /** @param {MouseEvent} event */
+  const release = (event) => {
+    view.root.classList.remove("selecting");
+    const hasMoved = Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) >= TREMOR;
+    // A click that slips by a pixel must not label a word.
+    const dragged = hasMoved || event.altKey ? view.selection() : undefined;
+    const selected = press.detail > 1 && !hasMoved ? wordUnder(work, event) : dragged;
+    getSelection()?.removeAllRanges();
+    const stretch = selected && work.fit(selected, event.altKey);
+    if (stretch) finishSelection(work, stretch);
+    else if (selected && (selected[1] <= work.bounds[0] || selected[0] >= work.bounds[1])) {
+      work.say("Only the shaded sentence is to be marked.");
+    } else if (!work.growing) {
+      work.cursor = view.pointNear(event.clientX, event.clientY);
+      work.pick(idUnder(work, event));
+    }
+  };
+  addEventListener("mouseup", release, { once: true });
+}
+
+/** @param {Workspace} work */
+export function listenToPointer(work) {
+  const { scroller } = work.view;
+  /** @param {Event} event */
+  const shapeOf = (event) =>
+    /** @type {HTMLElement | null} */ (/** @type {Element} */ (event.target).closest(".handle, button"));
+  let isOnShape = false;
+
+  scroller.addEventListener("pointerdown", (event) => {
+    const shape = shapeOf(event);
+    isOnShape = !!shape;
+    if (event.button !== 0 || !shape) return;
+    if (shape.dataset.id) dragFromLabel(work, shape.dataset.id, event);
+    else dragEdge(work, shape);
+  });
+  scroller.addEventListener("mousedown", (event) => {
+    const isOnScrollbar = event.target === scroller && event.offsetX >= scroller.clientWidth;
+    if (event.button !== 0 || isOnScrollbar) return;
+    if (!isOnShape) return selectWords(work, event);
+    event.preventDefault();
+    getSelection()?.removeAllRanges();
+    scroller.focus({ preventScroll: true });
+  });
+  scroller.addEventListener("click", (event) => {
+    const id = shapeOf(event)?.dataset.id;
+    // A screen reader's click comes without a press.
+    if (id && event.detail === 0) work.pick(id);
+    if (id && event.detail === 2 && work.span) changeLabel(work);
+  });
+  // The browser's own selection is replaced by the snapped one, so copying is done here.
+  document.addEventListener("copy", (event) => {
+    const ranges = work.selection ? [work.selection] : work.span?.ranges;
+    if (!ranges || getSelection()?.toString()) return;
+    event.clipboardData?.setData("text/plain", ranges.map((range) => work.text.slice(range)).join(" "));
+    event.preventDefault();
+  });
+}

@@ -1,0 +1,240 @@
+/** A note being marked: its draft, what is selected, and the history. The editor and adjudication share it. */
+
+import { find } from "../dom.js";
+import { pictureOf } from "../note/picture.js";
+import { Scheme } from "../note/scheme.js";
+import { NoteText } from "../note/text.js";
+import { NoteView } from "../note/view.js";
+import { spanIn } from "./edits.js";
+import { Keys } from "./keys.js";
+import { Menu } from "./menu.js";
+import { Failure } from "./requests.js";
+import { Saver } from "./saver.js";
+
+/**
+ * What a screen adds to the workspace.
+ * @typedef {object} Screen
+ * @property {(picture: Picture) => Picture} [decorate] adds marks that are not in the draft
+ * @property {() => {ids: string[], ranges: Stretch[]} | undefined} [current] what the screen's keys would decide
+ * @property {() => string | undefined} [topic] whose passage of the guideline to show, if nothing is selected
+ * @property {(id: string) => void} [pickOwn] one of the screen's own marks was clicked
+ * @property {(question: Question, draft: Draft) => Draft} [answering] completes the draft when a question is answered
+ * @property {() => void} [answered]
+ */
+
+const MESSAGE_MS = 6_000;
+
+export class Workspace {
+  view = new NoteView(find("#note"));
+  menu = new Menu(find("#note"));
+  /** @type {Saver} */
+  saver = new Saver(() => this.draft);
+  /** @type {Screen} */
+  screen = {};
+  /** Called after every change. @type {(() => void)[]} */
+  watchers = [];
+
+  text = new NoteText("");
+  scheme = new Scheme({});
+  keys = new Keys(this.scheme, {});
+  /** @type {Record<string, string>} */
+  passages = {};
+  /** @type {Stretch} */
+  bounds = [0, 0];
+  /** @type {Draft} */
+  draft = { markup: {} };
+  /** @type {Picture} */
+  picture = { marks: [], arcs: [] };
+  /** Why nothing can be changed. */
+  locked = "";
+  isBusy = false;
+
+  /** The label that the next selection gets. @type {string | undefined} */
+  armed;
+  /** The id of the selected span or arc. @type {string | undefined} */
+  chosen;
+  /** A span that was only just made takes attribute keys, but a label key is meant for the next one. */
+  isFresh = false;
+  /** Words that are selected, and have no label yet. @type {Stretch | undefined} */
+  selection;
+  /** The span that the next selection joins, as a fragment. @type {string | undefined} */
+  growing;
+  /** Where the keyboard goes on from. @type {number | undefined} */
+  cursor;
+
+  /** @type {Draft[]} */
+  #past = [];
+  /** @type {Draft[]} */
+  #future = [];
+  /** @type {Mark[]} */
+  #backdrop = [];
+  #number = 1;
+  #messageTimer = 0;
+
+  get markup() {
+    return this.draft.markup;
+  }
+
+  get span() {
+    return spanIn(this.markup, this.chosen);
+  }
+
+  get arc() {
+    return this.picture.arcs.find((arc) => arc.id === this.chosen);
+  }
+
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+
+  get canRedo() {
+    return this.#future.length > 0;
+  }
+
+  /**
+   * @param {ShownItem} item
+   * @param {{url: string, draft: Draft, scheme: Scheme, keys: Keys, locked: string, firstNumber?: number}} how
+   */
+  load(item, { url, draft, scheme, keys, locked, firstNumber = 1 }) {
+    Object.assign(this, { draft, scheme, keys, locked, text: new NoteText(item.text), bounds: [item.start, item.end] });
+    this.chosen = this.selection = this.growing = this.cursor = undefined;
+    if (!scheme.labels.some((label) => label.id === this.armed)) this.armed = undefined;
+    [this.#past, this.#future] = [[], []];
+    const { spans = [], relations = [], events = [], normalisations = [] } = draft.markup;
+    this.#number = [...spans, ...relations, ...events, ...normalisations].reduce(
+      (highest, { id }) => Math.max(highest, Number(id.match(/\d{1,12}$/)?.[0] ?? 0) + 1),
+      firstNumber,
+    );
+    this.#backdrop = item.glossary.map(([start, end, hint], index) => ({
+      id: `glossary ${index}`,
+      ranges: [[start, end]],
+      look: "glossary",
+      hint,
+    }));
+    if (item.is_sentence) this.#backdrop.push({ id: "focus", ranges: [this.bounds], look: "focus" });
+    this.menu.close();
+    this.view.scroller.focus({ preventScroll: true });
+    this.view.setText(this.text);
+    this.saver.start(url, item.revision);
+    this.say("");
+    this.view.root.classList.toggle("in-context", item.is_sentence);
+    find("#about").textContent = `Note ${item.note_id} · ${item.about}`;
+    this.redraw();
+    if (item.is_sentence) this.view.reveal(this.bounds);
+    // Finding a long note's words takes a moment, which is better spent before the first selection.
+    window.setTimeout(() => this.text.words, 100);
+  }
+
+  /** An id that was never used here, so that Undo cannot bring back a namesake. @param {string} prefix */
+  newId = (prefix) => `${prefix}${this.#number++}`;
+
+  /** Whether the draft may change now. If not, says why. */
+  mayEdit() {
+    if (this.locked) this.say(this.locked);
+    return !this.locked && !this.isBusy;
+  }
+
+  /** Make one step that Undo can take back. @param {Partial<Draft>} change @param {number} [steady] words that must not move */
+  change(change, steady) {
+    if (!this.mayEdit()) return;
+    this.#past.push(this.draft);
+    this.#future = [];
+    this.#adopt({ ...this.draft, ...change }, steady);
+  }
+
+  undo() {
+    this.#travel(this.#past, this.#future);
+  }
+
+  redo() {
+    this.#travel(this.#future, this.#past);
+  }
+
+  /** Select a span or arc, or with no id nothing. @param {string} [id] */
+  pick(id) {
+    [this.chosen, this.isFresh, this.selection, this.growing] = [id, false, undefined, undefined];
+    if (id !== undefined && (!(this.span || this.arc) || this.arc?.look)) {
+      this.chosen = undefined;
+      this.screen.pickOwn?.(id);
+    }
+    this.cursor = this.span?.ranges[0][0] ?? this.cursor;
+    this.refresh();
+  }
+
+  /** @param {Stretch} stretch */
+  select(stretch) {
+    [this.selection, this.chosen, this.cursor] = [stretch, undefined, stretch[0]];
+    this.refresh();
+  }
+
+  /** A stretch snapped to words and kept inside the item. @param {Stretch} stretch */
+  fit([start, end], exact = false) {
+    const [first, last] = this.bounds;
+    const snapped = this.text.snap([Math.max(start, first), Math.min(end, last)], exact);
+    return snapped && /** @type {Stretch} */ ([Math.max(snapped[0], first), Math.min(snapped[1], last)]);
+  }
+
+  /** Draw the marks again, and then all else. @param {number} [steady] */
+  redraw(steady) {
+    const own = pictureOf(this.markup, this.scheme);
+    this.picture = this.screen.decorate?.(own) ?? own;
+    this.view.draw({ marks: [...this.#backdrop, ...this.picture.marks], arcs: this.picture.arcs }, steady);
+    this.refresh();
+  }
+
+  /** Show what is selected, and bring the panel up to date. @param {Stretch[]} [preview] where a drag would put it */
+  refresh(preview) {
+    const { span, arc, selection } = this;
+    const current = this.screen.current?.();
+    const chosen = span?.id ?? this.growing;
+    this.view.point(arc ? [arc.id, arc.from, arc.to] : chosen ? [chosen] : (current?.ids ?? []), [
+      { look: "current", ranges: current?.ranges ?? [] },
+      { look: "selected", ranges: preview ?? (selection ? [selection] : []) },
+      // On a span that was only just made, handles would be in the way of the next drag.
+      { look: "handles", ranges: span && !this.locked && !this.isFresh ? (preview ?? span.ranges) : [] },
+    ]);
+    if (!preview) for (const watcher of this.watchers) watcher();
+  }
+
+  /** Tell the user something, briefly. @param {string} words @param {boolean} [isQuiet] only for screen readers */
+  say(words, isQuiet = false) {
+    const line = find("#message");
+    line.textContent = words;
+    line.classList.toggle("visually-hidden", isQuiet || !words);
+    clearTimeout(this.#messageTimer);
+    this.#messageTimer = window.setTimeout(() => line.classList.add("visually-hidden"), MESSAGE_MS);
+  }
+
+  /** Run a call to the server with the draft held still, and show any refusal. @param {() => Promise<unknown>} task */
+  async whileBusy(task) {
+    if (this.isBusy) return;
+    this.isBusy = true;
+    try {
+      await task();
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      this.say(error.message);
+    } finally {
+      this.isBusy = false;
+    }
+  }
+
+  /** @param {Draft[]} from @param {Draft[]} to */
+  #travel(from, to) {
+    if (!from.length || !this.mayEdit()) return;
+    const before = new Set(this.markup.spans);
+    const draft = /** @type {Draft} */ (from.pop());
+    const after = new Set(draft.markup.spans);
+    const moved = [...after].find((span) => !before.has(span)) ?? [...before].find((span) => !after.has(span));
+    to.push(this.draft);
+    this.#adopt(draft);
+    if (moved) this.view.reveal(moved.ranges[0]);
+  }
+
+  /** @param {Draft} draft @param {number} [steady] */
+  #adopt(draft, steady = this.span?.ranges[0][0]) {
+    this.draft = draft;
+    this.saver.changed();
+    this.redraw(steady);
+  }
+}
