@@ -19,7 +19,7 @@ DARK_FROM = 4
 INK, MUTED, LINE = "#1c2530", "#566270", "#d9dee4"
 # Told apart by shape as well as by colour.
 _SERIES = (("#1f5a8c", "o"), ("#c2570c", "s"), ("#1b6b40", "D"), ("#8a3f8f", "^"), ("#566270", "v"))
-_LINES_A_PAGE = 36
+_LINES_A_PAGE = 32
 _MATRICES_A_PAGE = 12
 _WIDTH = 7.2
 _STYLE: dict[Any, Any] = {

@@ -256,6 +256,17 @@ def other_measures(analysis: Analysis) -> list[Block]:
         ]
         note = "Fleiss' kappa uses only the items that have the full number of ratings."
         blocks.append(Table("", ["Label or question", "Fully rated", "Fleiss' kappa (95% CI)"], rows, note))
+    by_answer = [
+        [Cell(f"{name}: {answer}"), share_cell(share), share_cell(label.specific_agreement[answer].value)]
+        for name, label in rated.items()
+        for answer, share in label.prevalence.items()
+        if share and not Target(name, name, answers=label.answers).binary
+    ]
+    if by_answer:
+        note = "Specific agreement is how often one person's use of the answer was matched by another's."
+        blocks.append(
+            Table("Answer by answer", ["Answer", "Prevalence", "Specific agreement"], by_answer, note)
+        )
     ordinal = [
         [Cell(name), Cell(listed(each.annotators)), *map(figure_cell, label.weighted_kappa.values())]
         for each in level.pairs
