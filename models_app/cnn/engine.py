@@ -20,8 +20,8 @@ __all__ = ["PRESETS", "NeuralModel", "fit", "load"]
 
 # word2vec reads a random sample of the unlabelled notes up to this size, to bound time and memory.
 MOST_UNLABELLED_WORDS = 10_000_000
-RANDOM_SPREAD = 0.03
-LEARNED_SPREAD = 0.1
+RANDOM_SPREAD = 0.12
+LEARNED_SPREAD = 0.08
 
 
 class NeuralModel:

@@ -19,11 +19,10 @@ from models_app.tfidf.readings import Words
 from models_app.tfidf.settings import PRESETS
 
 LONGEST_PHRASE = 3
-# A detector stays silent until all its words match, to within this share of one word.
+# A detector gives 1 for an exact match, and 0 once this share of one word is amiss.
 SLACK = 0.5
-# What a detector gives for an exact match.
-ACTIVATION = 1.0
-RANDOM_SCALE = 1.0
+# The other filters start quiet, so as not to drown the detectors.
+RANDOM_SCALE = 0.1
 
 
 def give_head_start(weights: Weights, words: Sequence[str], training: Training, settings: Settings) -> None:
@@ -59,10 +58,10 @@ def give_head_start(weights: Weights, words: Sequence[str], training: Training, 
         branch = min(fitting, key=sizes.__getitem__)
         vectors = weights["embedding.embeddings"][[ids[word] for word in phrase]]
         kernel = weights[f"convolution_0_{branch}.kernel"][:, :, seeded[branch]]
-        first, gain = (sizes[branch] - len(phrase)) // 2, ACTIVATION / SLACK
+        first, gain = (sizes[branch] - len(phrase)) // 2, 1 / SLACK
         kernel[:] = 0
         kernel[first : first + len(phrase)] = gain * vectors / (vectors**2).sum(axis=1, keepdims=True)
-        weights[f"convolution_0_{branch}.bias"][seeded[branch]] = ACTIVATION - gain * len(phrase)
+        weights[f"convolution_0_{branch}.bias"][seeded[branch]] = 1 - gain * len(phrase)
         if direct:
-            weights["dense_0.kernel"][branch * filters + seeded[branch]] = linear.weights[row] / ACTIVATION
+            weights["dense_0.kernel"][branch * filters + seeded[branch]] = linear.weights[row]
         seeded[branch] += 1

@@ -16,8 +16,10 @@ from models_app.engine import Progress, Settings
 from models_app.examples import Truth
 
 # A small gold set needs more passes than a large one to take this many steps.
-WANTED_STEPS = 500
-FEWEST_EPOCHS, MOST_EPOCHS = 8, 80
+WANTED_STEPS = 400
+FEWEST_EPOCHS, MOST_EPOCHS = 6, 30
+# The rate for texts of ten words. Longer ones offer more to memorise, and get a lower rate.
+SENTENCE_RATE = 0.005
 # A batch of very long notes is cut down, so that memory stays bounded.
 MOST_WORDS_IN_A_BATCH = 200_000
 
@@ -96,7 +98,8 @@ def train(
     batches = [
         (epoch, rows) for epoch in range(epochs) for rows in _batches(lengths, settings["batch_size"], random)
     ]
-    step = _step_function(model, settings, len(batches), several)
+    rate = settings["learning_rate"] or SENTENCE_RATE * math.sqrt(10 / max(lengths.mean(), 10))
+    step = _step_function(model, settings, rate, len(batches), several)
     for done, (epoch, rows) in enumerate(batches):
         if done % 10 == 0:
             progress(done / len(batches), f"Training, pass {epoch + 1} of {epochs}")
@@ -109,8 +112,7 @@ def train(
     return weights
 
 
-def _step_function(model: Any, settings: Settings, steps: int, several: bool) -> Any:
-    rate = settings["learning_rate"]
+def _step_function(model: Any, settings: Settings, rate: Any, steps: int, several: bool) -> Any:
     if settings["schedule"] == "cosine":
         rate = keras.optimizers.schedules.CosineDecay(rate, steps)
     optimiser = type(keras.optimizers.get(settings["optimiser"]))(learning_rate=rate)

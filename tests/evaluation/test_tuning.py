@@ -64,7 +64,7 @@ def test_the_staged_search_settles_one_setting_after_another():
 
 
 def test_a_staged_trial_reports_the_spread_of_its_runs():
-    settings = {"epochs": 1, "word2vec": "none", "head_start": 0}
+    settings = {"epochs": 1, "learning_rate": 1e-5, "word2vec": "none", "head_start": 0}
     [trial] = tune("cnn", training(LONELY), settings, Budget(1), silent, strategy="staged").trials
     assert trial.spread > 0
 
