@@ -15,16 +15,31 @@ from models_app.examples import Truth
 Thresholds = float | Mapping[str, float] | None
 Key = TypeVar("Key", bound=Hashable)
 
-_POSITIVE = frozenset({"yes", "y", "1", "true", "positive", "pos", "present"})
+_POSITIVE = frozenset({"yes", "y", "1", "+", "true", "positive", "pos", "present"})
 _NEGATIVE = frozenset({"no", "n", "0", "false", "negative", "neg", "absent", "none"})
+_SILENT = frozenset(
+    {"not mentioned", "not stated", "not documented", "not reported", "no mention", "unknown"}
+)
+
+
+def absent_answer(target: Target) -> str | None:
+    """Of exclusive answers, the one that a text gets by saying nothing, if their names tell."""
+    if positive := positive_answer(target):
+        return next(answer for answer in target.answers if answer != positive)
+    named = (answer for names in (_SILENT, _NEGATIVE) for answer in target.answers if _plain(answer) in names)
+    return None if target.several else next(named, None)
+
+
+def _plain(answer: str) -> str:
+    return answer.casefold().replace("_", " ")
 
 
 def positive_answer(target: Target) -> str | None:
     """Of two answers, the one that is looked for; the first, if their names do not tell."""
     if target.several or len(target.answers) != 2:
         return None
-    first, second = (answer.casefold() for answer in target.answers)
-    return target.answers[second in _POSITIVE or first in _NEGATIVE]
+    first, second = map(_plain, target.answers)
+    return target.answers[first not in _POSITIVE and (second in _POSITIVE or first in _NEGATIVE | _SILENT)]
 
 
 def decide(probabilities: Probabilities, target: Target, threshold: Thresholds = None) -> Truth:
@@ -126,7 +141,8 @@ def roll_up(
 ) -> tuple[list[Key], Probabilities]:
     """From sentences to notes, or notes to patients. A group without rows is absent, never negative.
 
-    Where a question has three or more exclusive answers, none is "positive", and the surest row speaks.
+    Among exclusive answers the row that is furthest from the absent one speaks, since most sentences say
+    nothing. If no answer means absence, the surest row does.
     """
     numbers = {key: number for number, key in enumerate(dict.fromkeys(groups))}
     if not numbers:
@@ -140,9 +156,12 @@ def roll_up(
 
     if target.several:
         return list(numbers), np.column_stack([column[leading(sign * column)] for column in probabilities.T])
-    if positive_answer(target) is None:
+    absent = absent_answer(target)
+    if absent is None:
         return list(numbers), probabilities[leading(probabilities.max(axis=1))]
-    return list(numbers), probabilities[leading(sign * probabilities[:, _column(target, None)])]
+    # Summed, because one minus a probability near one loses the digits that rank rows.
+    present = np.delete(probabilities, _column(target, absent), axis=1).sum(axis=1)
+    return list(numbers), probabilities[leading(sign * present)]
 
 
 def _with_column(probabilities: Probabilities, column: int, values: NDArray[np.float64]) -> Probabilities:

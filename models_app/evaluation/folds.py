@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotation.errors import UserError
-from models_app.engine import Example, Kind, Probabilities, Progress, Settings, Training, engine_for, part_of
+from models_app.engine import Example, Kind, Probabilities, Progress, Settings, Training, engine_for
 from models_app.examples import require_enough
 
 if TYPE_CHECKING:
@@ -76,16 +76,3 @@ def _without(notes: Sequence[str], texts: Sequence[str]) -> list[str]:
         return list(notes)
     search = AhoCorasick(openings)
     return [note for note in notes if not search.find_matches_as_indexes(note)]
-
-
-def cross_validate(
-    kind: Kind, training: Training, settings: Settings, progress: Progress, folds: int = 5
-) -> Probabilities:
-    """For each training example, the prediction of a model that saw none of that patient's examples."""
-    trainer = Trainer(kind, training)
-    probabilities = np.empty((len(training.examples), len(training.target.answers)))
-    for done, score in enumerate(patient_folds(training.examples, folds, training.seed)):
-        learn = np.setdiff1d(np.arange(len(probabilities)), score).tolist()
-        share = part_of(progress, done / folds, (done + 1) / folds, f"Fold {done + 1} of {folds}")
-        probabilities[score] = trainer.probabilities(learn, score, settings, training.seed, share)
-    return probabilities

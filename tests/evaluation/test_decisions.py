@@ -69,7 +69,15 @@ def test_sentences_roll_up_to_notes():
     assert keys == ["b", "a"] and notes == pytest.approx(yes(0.9, 0.3))
     assert roll_up(notes, ["p", "p"], LONELY, "all")[1] == pytest.approx(yes(0.3))
     assert roll_up(np.array([[0.9, 0.1, 0], [0.2, 0.8, 0]]), "aa", SYMPTOMS)[1].tolist() == [[0.9, 0.8, 0]]
-    assert roll_up(np.array([[0.4, 0.2, 0.2, 0.2], [0, 0, 0.9, 0.1]]), "aa", GRADE)[1].argmax() == 2
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [(("None", "mild", "severe"), 2), (("Not_mentioned", "no", "yes"), 2), (("left", "right", "both"), 0)],
+)
+def test_a_sentence_that_says_nothing_does_not_outvote_one_that_does(answers, expected):
+    sentences = np.array([[0.99, 0.01, 0], [0.2, 0.05, 0.75]])
+    assert roll_up(sentences, "aa", Target("t", answers))[1].argmax() == expected
 
 
 def test_doubt_disagreement_and_contradiction_rank_items():

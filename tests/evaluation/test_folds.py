@@ -6,9 +6,17 @@ import pytest
 from annotation.errors import UserError
 from models_app.cnn import engine as cnn
 from models_app.engine import Example, Training, silent
-from models_app.evaluation.folds import Trainer, cross_validate, patient_folds
+from models_app.evaluation.folds import Trainer, patient_folds
 from models_app.evaluation.metrics import weighted_auc
 from tests.toy_notes import LONELY, notes, training, truth
+
+
+def out_of_fold(given):
+    trainer, probabilities = Trainer("tfidf", given), np.empty((len(given.examples), 2))
+    for fold in patient_folds(given.examples, 5):
+        rest = [row for row in range(len(probabilities)) if row not in fold]
+        probabilities[fold] = trainer.probabilities(rest, fold, {}, 0, silent)
+    return probabilities
 
 
 def test_folds_keep_patients_whole_and_share_out_a_rare_answer():
@@ -25,14 +33,11 @@ def test_folds_keep_patients_whole_and_share_out_a_rare_answer():
 
 def test_cross_validation_rewards_learning_but_not_remembering_patients():
     given = training(LONELY)
-    assert weighted_auc(truth(given.examples, LONELY), cross_validate("tfidf", given, {}, silent)) == 1
+    assert weighted_auc(truth(given.examples, LONELY), out_of_fold(given)) == 1
     rng = random.Random(0)
     names = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=9)) for _ in range(60)]
     copied = [Example(name, (LONELY.answers[number % 2],), name) for number, name in enumerate(names)] * 5
-    assert (
-        weighted_auc(truth(copied, LONELY), cross_validate("tfidf", Training(LONELY, copied), {}, silent))
-        < 0.7
-    )
+    assert weighted_auc(truth(copied, LONELY), out_of_fold(Training(LONELY, copied))) < 0.7
 
 
 def test_word2vec_is_not_given_a_note_that_holds_scored_text(monkeypatch):
