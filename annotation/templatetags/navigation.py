@@ -33,7 +33,11 @@ _PAGES = {
         ("exports", "Export", _RESEARCHER),
     ],
     "Automate": [("lexicon", "Lexicon", _RESEARCHER), ("models", "Models", _RESEARCHER)],
-    "Records": [("jobs", "Jobs", _RESEARCHER), ("audit", "Audit log", _RESEARCHER)],
+    "Records": [
+        ("jobs", "Jobs", _RESEARCHER),
+        ("audit", "Audit log", _RESEARCHER),
+        ("archive", "Archive", _RESEARCHER),
+    ],
 }
 
 

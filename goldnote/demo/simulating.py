@@ -1,0 +1,81 @@
+"""Simulated annotators and a simulated adjudicator, who work through the same actions as people do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from random import Random
+
+from msgspec.structs import replace
+
+from annotation.actions import adjudicating, annotating
+from annotation.actions.handing_out import next_assignment
+from annotation.actor import Actor
+from annotation.models import Adjudication
+from annotation.text.markup import Markup, Span
+from annotation.text.scheme import NO, YES
+from goldnote.demo.notes import SyntheticNote
+
+QUESTION = "Lives alone"
+_CONFUSED_WITH = {
+    "Loneliness": "General isolation",
+    "No social network": "General isolation",
+    "No emotional support": "No social network",
+    "Emotional support": "General support",
+    "Social network": "Emotional support",
+}
+
+
+@dataclass
+class Simulation:
+    notes: dict[str, SyntheticNote]
+    random: Random
+
+    def annotate(self, by: Actor, items: int, slip_rate: float) -> None:
+        for _ in range(items):
+            assignment = next_assignment(by=by)
+            if assignment is None:
+                return
+            note = self.notes[assignment.item.note.key]
+            markup = _markup(by, note, list(self._with_slips(note, slip_rate)))
+            if "lives alone" in note.text and self.random.random() < slip_rate:
+                markup = replace(markup, answers={QUESTION: (NO,)})
+            seconds = 25 + 12 * len(markup.spans) + self.random.expovariate(1 / 20)
+            edit = annotating.Edit("simulated", assignment.revision, markup.to_json(), seconds)
+            annotating.submit(by=by, assignment_id=assignment.pk, edit=edit)
+
+    def adjudicate(self, by: Actor, item_id: int) -> None:
+        """Settle on what the note was written to say."""
+        note = self.notes[adjudicating.open_dispute(by=by, item_id=item_id).item.note.key]
+        work = Adjudication.objects.get(resolution__item_id=item_id)
+        differences = adjudicating.reconciled(by, work).differences
+        edit = annotating.Edit("simulated", work.revision, _markup(by, note, note.spans).to_json(), 30)
+        decisions = {difference.id: {"choice": "edited"} for difference in differences}
+        adjudicating.finish(by=by, item_id=item_id, edit=edit, decisions=decisions)
+
+    def _with_slips(self, note: SyntheticNote, rate: float) -> Iterator[Span]:
+        yield from (trap for trap in note.traps if self.random.random() < 2 * rate)
+        for span in note.spans:
+            slip = self.random.choice(["miss", "label", "boundary"]) if self.random.random() < rate else ""
+            if not slip:
+                yield span
+            elif span.attributes:
+                yield replace(span, attributes={})
+            elif slip == "label":
+                yield replace(span, label=_CONFUSED_WITH.get(span.label, span.label))
+            elif slip == "boundary":
+                yield replace(span, ranges=((_word_before(note.text, span.start), span.end),))
+
+
+def _word_before(text: str, start: int) -> int:
+    return text.rfind(" ", 0, start - 1) + 1 if text[start - 2 : start].strip().isalpha() else start
+
+
+def _markup(by: Actor, note: SyntheticNote, spans: list[Span]) -> Markup:
+    """The starter's label ids are their names; attributes are found by what they mean."""
+    attribute_for = {str(attribute.meaning): attribute.id for attribute in by.project.scheme.attributes}
+    return Markup(
+        spans=tuple(
+            replace(span, attributes={attribute_for[meaning]: on for meaning, on in span.attributes.items()})
+            for span in spans
+        ),
+        answers={QUESTION: (YES if "lives alone" in note.text else NO,)},
+    )

@@ -1,0 +1,123 @@
+"""A study of social support and isolation, caught midway."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from random import Random
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+from msgspec.structs import replace
+
+from annotation import access
+from annotation.actions.drawing import preview_draw, start_draw
+from annotation.actions.gold import freeze_gold_set
+from annotation.actions.guidelines import add_rule, mark_read
+from annotation.actions.note_import import import_notes
+from annotation.actions.projects import create_project
+from annotation.actions.team import accept_invitation, add_member, invite
+from annotation.actor import Actor
+from annotation.formats.records import NoteRecord, Report
+from annotation.jobs.running import run_job
+from annotation.models import Resolution, Submission
+from annotation.sampling.recipe import Recipe, Stratum
+from annotation.sampling.staffing import Staffing
+from annotation.starters import load_starter
+from annotation.text.scheme import Question
+from annotation.writing import write
+from goldnote.demo.notes import synthetic_notes
+from goldnote.demo.simulating import QUESTION, Simulation
+from models_app.actions.models import create_model
+from models_app.recipe import KIND_NAMES
+from models_app.recipe import Recipe as ModelRecipe
+
+NAME = "Social support and isolation (demo)"
+_DESCRIPTION = (
+    "Every note here is synthetic, and the annotation done so far was simulated. "
+    "The reports are computed, and the models trained, as in a real study."
+)
+_FIRST_BATCH, _SECOND_BATCH = 210, 45
+
+
+@write()
+def build(step: Callable[[str], None]) -> None:
+    """All or nothing, so that a start that is interrupted leaves no half-made study."""
+    random = Random(7)
+    notes = {note.key: note for note in synthetic_notes(330, random)}
+    simulation = Simulation(notes, random)
+    researcher = _project()
+    first = _colleague(researcher, "annotator", "Annotator A", "annotator")
+    second = _colleague(researcher, "second-annotator", "Annotator B", "annotator")
+    adjudicator = _colleague(researcher, "adjudicator", "Adjudicator", "adjudicator")
+
+    step("Importing synthetic notes")
+    records = [NoteRecord(n.key, n.patient, n.text, n.date, n.type, n.site) for n in notes.values()]
+    import_notes(by=researcher, records=records, report=Report())
+
+    step("Simulating two annotators")
+    _draw(researcher, [first, second], _FIRST_BATCH)
+    for slip_rate in (0.2, 0.12, 0.08):
+        for annotator in (first, second):
+            simulation.annotate(annotator, _FIRST_BATCH // 3, slip_rate)
+
+    step("Simulating the adjudicator")
+    disputes = access.adjudicable(adjudicator).filter(state=Resolution.State.DISPUTED)
+    for item_id in list(disputes.order_by("item_id").values_list("item_id", flat=True)):
+        simulation.adjudicate(adjudicator, item_id)
+
+    step("Freezing a gold set")
+    for kind in ("rules", "tfidf", "cnn"):
+        create_model(
+            by=researcher,
+            name=f"Isolation ({KIND_NAMES[kind]})",
+            recipe=ModelRecipe(kind, "Social isolation"),
+        )
+    freeze_gold_set(by=researcher, name="Batch 1", split="60/20/20")
+
+    step("Starting a second batch")
+    rule = "“Limited social support” is general isolation, though it holds the word “support”."
+    guideline = add_rule(by=adjudicator, rule=rule, label_id="General isolation")
+    _draw(researcher, [first, second], _SECOND_BATCH)
+    for annotator, items in ((first, 24), (second, 36)):
+        mark_read(by=annotator, number=guideline.number)
+        simulation.annotate(annotator, items, 0.15)
+    _spread_over_past_weeks(researcher)
+
+
+def _project() -> Actor:
+    starter = load_starter("social-support")
+    question = Question(QUESTION, QUESTION, prompt="Does the note say that the patient lives alone?")
+    return create_project(
+        user=User.objects.create_user("researcher"),
+        name=NAME,
+        description=_DESCRIPTION,
+        scheme=replace(starter.scheme, questions=(question,)),
+        guideline=starter.guideline,
+        lexicon=starter.lexicon,
+    )
+
+
+def _colleague(researcher: Actor, username: str, name: str, role: str) -> Actor:
+    token = invite(by=researcher, member=add_member(by=researcher, name=name, roles=[role]))
+    return Actor(researcher.project, accept_invitation(token=token, user=User.objects.create_user(username)))
+
+
+def _draw(researcher: Actor, annotators: list[Actor], size: int) -> None:
+    strata = (
+        Stratum("An isolation term", "lexicon", size // 3, targets=("Social isolation",)),
+        Stratum("A support term", "lexicon", size // 3, targets=("Social support",)),
+        Stratum("The rest", "rest", size // 3),
+    )
+    staffing = Staffing(tuple(actor.require_member("annotator").pk for actor in annotators))
+    draw = preview_draw(by=researcher, name="", recipe=Recipe(strata), staffing=staffing)
+    assert draw.job_id
+    run_job(draw.job_id)
+    start_draw(by=researcher, draw=draw)
+
+
+def _spread_over_past_weeks(researcher: Actor) -> None:
+    """So that the charts of progress have something to show."""
+    rows = Submission.objects.filter(assignment__item__project=researcher.project)
+    submissions = list(rows.order_by("-assignment__entry_id").only("pk"))
+    for age, submission in enumerate(submissions):
+        submission.created_at = timezone.now() - timedelta(hours=age)
+    Submission.objects.bulk_update(submissions, ["created_at"])
