@@ -116,7 +116,7 @@ def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
     named = [
         Mark(
             ((each.start, each.end),),
-            name="cue" if each.role == "cue" else each.answer if each.weight else "does not count",
+            name="cue" if each.role == "cue" else each.answer,
             colour=AGAINST if each.weight < 0 else FOR,
             hint=each.reason,
             look="muted" if each.role == "term" and not each.weight else "",

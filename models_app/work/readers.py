@@ -14,7 +14,7 @@ from annotation.text.matching import Matcher
 from annotation.text.scheme import Scheme
 from annotation.text.sentences import split_sentences
 from models_app.engine import Evidence, Predictor, Probabilities, Target
-from models_app.evaluation.decisions import combine, decide, positive_answer, roll_up
+from models_app.evaluation.decisions import absent_answer, combine, decide, roll_up
 from models_app.recipe import Recipe
 from models_app.rules.engine import RulePredictor
 
@@ -82,13 +82,13 @@ class SentenceReader(NoteReader):
     def __init__(self, predictor: Predictor, key_terms: Sequence[str]) -> None:
         super().__init__(predictor)
         self._key_sentences = KeySentences(key_terms)
-        positive = positive_answer(self.target)
-        # What a note without a key sentence gets. Among three or more answers none stands for absence.
+        absent = absent_answer(self.target)
+        # What a note without a key sentence gets. None if no answer stands for absence.
         self._absent: list[float] | None = None
         if self.target.several:
             self._absent = [0.0] * len(self.target.answers)
-        elif positive is not None:
-            self._absent = [float(answer != positive) for answer in self.target.answers]
+        elif absent is not None:
+            self._absent = [float(answer == absent) for answer in self.target.answers]
 
     def ranges(self, text: str) -> list[Range]:
         found = self._key_sentences.find(text)
@@ -115,8 +115,8 @@ class SentenceReader(NoteReader):
         decided = self.decide(self.predict([text], sentences=sentences))[0]
         deciding = [ranges[row] for row in set(each.argmax(axis=0)[decided].tolist())]
         if self._absent and not self.target.several:
-            # The sentence that came nearest to a yes decides the note either way.
-            deciding = [ranges[int(each[:, self._absent.index(0.0)].argmax())]]
+            # The sentence that is furthest from absence decides the note either way.
+            deciding = [ranges[int(each[:, self._absent.index(1.0)].argmin())]]
         return [
             found
             for start, end in sorted(deciding)

@@ -62,7 +62,11 @@ def test_rules_are_made_for_a_new_label_without_gold(cast):
     Browser(cast).post("new_model", kind="rules", new_label="LVI", phrases="lymphovascular invasion\r\n")
     version = Model.objects.get(name="LVI (Rules)").live
     assert {note: row.label for note, row in applied(cast, version).items()} == {found: "yes", denied: "no"}
-    assert "does not count" in Browser(cast).read("explanation", version, denied)
+    marks = Browser(cast).get("explanation", version, denied).context["marks"]
+    assert {(denied.text[slice(*mark.ranges[0])], mark.look) for mark in marks} == {
+        ("No", ""),
+        ("lymphovascular invasion", "muted"),
+    }
 
 
 def test_settings_differ_from_the_preset_only_where_typed(cast):

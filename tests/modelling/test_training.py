@@ -150,6 +150,26 @@ def test_a_sentence_model_is_rolled_up_and_tested_on_notes(cast):
     assert (list(scores), scores["note"]["overall"]["accuracy"]["value"]) == (["note"], 1)
 
 
+def test_silent_sentences_do_not_outvote_the_one_that_answers(cast):
+    smoking = Question("smoking", "smoking", "one_of", ("current", "former", "not mentioned"))
+    save_scheme(by=cast.researcher, scheme=replace(SCHEME, questions=(smoking,)))
+    said = {
+        "current": "Tobacco use goes on daily",
+        "former": "Gave up tobacco",
+        "not mentioned": "Tobacco leaflet",
+    }
+    for number, answer in enumerate([*said, "not mentioned"] * 5):
+        note = in_split(cast.note(f"Seen. {said[answer]}, visit {number}."), "train")
+        resolve(cast, note, answered(answer, "smoking"), (6, note.length))
+    spoken, silent = (
+        cast.note("Tobacco leaflet. Gave up tobacco. Tobacco leaflet."),
+        cast.note("Gave up work."),
+    )
+    freeze(cast)
+    predictions = applied(cast, trained(cast, target="smoking", key_terms=("tobacco",)))
+    assert [predictions[note].label for note in (spoken, silent)] == ["former", "not mentioned"]
+
+
 def test_the_spans_of_whole_notes_teach_a_sentence_model_of_a_coarse_label(cast):
     for number in range(6):
         note = in_split(cast.note(f"Has fever. Denies cough. Seen on day {number}."), "train")
