@@ -9,7 +9,6 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from operator import itemgetter
 from typing import Literal, NamedTuple, Self
 
 from ahocorasick_rs import AhoCorasick
@@ -77,8 +76,6 @@ class Matcher:
                             entries.setdefault(key, []).append(entry)
         self._entries = list(entries.values())
         self._phrases = AhoCorasick(entries, store_patterns=False)
-        # The most text that a match can cover, with room for an indented line.
-        self._reach = max(map(len, entries), default=0) + 40
         self._template_texts = [template for template in lexicon.templates if _key(template)]
         self._templates = AhoCorasick(map(_key, self._template_texts), store_patterns=False)
 
@@ -126,9 +123,8 @@ class Matcher:
 
     def _candidates(self, text: str) -> tuple[list[Hit], list[Hit]]:
         found: tuple[dict[Hit, None], dict[Hit, None]] = ({}, {})
-        for joined, (offset, stream) in enumerate(_readings(text, self._reach)):
+        for joined, stream in enumerate(_readings(text)):
             for index, (start, end) in _search(self._phrases, stream):
-                start, end = start + offset, end + offset
                 quote = text[start:end]
                 if "\n" in quote and _NEW_PARAGRAPH.search(quote):
                     continue
@@ -187,30 +183,21 @@ def _with_edges(text: str, start: int, end: int, entry: _Entry) -> Range | None:
     return start, end
 
 
-def _readings(text: str, reach: int) -> Iterator[tuple[int, WordStream]]:
-    """The words as they stand; then, with their offsets, the stretches around words that are hyphenated
-    at a line's end, with those put together."""
+def _readings(text: str) -> Iterator[WordStream]:
+    """The words as they stand, and again with any that are hyphenated at a line's end put together."""
     folded = fold(text)
-    yield 0, WordStream(folded)
-    groups: list[list[Range]] = []
+    yield WordStream(folded)
+    pieces, position = [], 0
     for gap in (_BROKEN_OR_SOFT if _SOFT_HYPHEN in text else _BROKEN_WORD).finditer(text):
-        if not groups or gap.start() - groups[-1][-1][1] > 2 * reach:
-            groups.append([])
-        groups[-1].append(gap.span())
-    for gaps in groups:
-        offset = position = folded.rfind(" ", 0, max(gaps[0][0] - reach, 0)) + 1
-        pieces = []
-        for start, end in gaps:
-            pieces += [folded[position:start], "\0" * (end - start)]
-            position = end
-        end = folded.find(" ", position + reach)
-        yield offset, WordStream("".join(pieces) + folded[position : end if end > 0 else None])
+        pieces += [folded[position : gap.start()], "\0" * len(gap[0])]
+        position = gap.end()
+    if pieces:
+        yield WordStream("".join(pieces) + folded[position:])
 
 
-def _search(automaton: AhoCorasick, stream: WordStream) -> Iterator[tuple[int, Range]]:
-    matches = sorted(automaton.find_matches_as_indexes(stream.words, overlapping=True), key=itemgetter(1))
-    ranges = stream.ranges([(start + 1, end - 1) for _, start, end in matches])
-    return zip([index for index, _, _ in matches], ranges, strict=True)
+def _search(automaton: AhoCorasick, stream: WordStream) -> list[tuple[int, Range]]:
+    matches = automaton.find_matches_as_indexes(stream.words, overlapping=True)
+    return [(index, stream.range(start, end)) for index, start, end in matches]
 
 
 def _outside_templates(

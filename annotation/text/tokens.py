@@ -1,7 +1,6 @@
 """Words, as phrase matching sees them: runs of letters and digits, in lower case."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
 from functools import cache
 
 from annotation.text.markup import Range
@@ -46,23 +45,20 @@ class WordStream:
     """
 
     def __init__(self, folded: str) -> None:
-        self._folded = folded.replace("\0", " ")
-        self.words = f" {' '.join(folded.replace(chr(0), '').split())} "
+        # Imported here, so that the web process stays small until it has to match.
+        import numpy as np
 
-    def ranges(self, stretches: Iterable[Range]) -> Iterator[Range]:
-        """Where stretches of `words`, in order of their starts, stand in the text."""
-        previous = at = 0
-        for start, end in stretches:
-            at = self._after(at, previous, start + 1)
-            previous = start + 1
-            if self._folded.startswith(self.words[start:end], at - 1):
-                yield at - 1, at - 1 + end - start
-            else:
-                yield at - 1, self._after(at, previous, end)
+        encoding, width = ("ascii", np.uint8) if folded.isascii() else ("utf-32-le", np.uint32)
+        codes = np.frombuffer(f" {folded} ".encode(encoding), width)
+        is_letter = codes > ord(" ")
+        kept = is_letter.copy()
+        kept[1:] |= is_letter[:-1]
+        if "\0" in folded:
+            kept &= codes != 0
+        kept[0] = True
+        self._places = kept.nonzero()[0]
+        self.words = codes.take(self._places).tobytes().decode(encoding)
 
-    def _after(self, at: int, start: int, end: int) -> int:
-        """Step over as many letters of the text as a stretch of `words` has."""
-        letters = end - start - self.words.count(" ", start, end)
-        while letters:
-            at, letters = at + letters, self._folded.count(" ", at, at + letters)
-        return at
+    def range(self, start: int, end: int) -> Range:
+        """Where a stretch of `words`, with the space on each side, stands in the text."""
+        return self._places.item(start + 1) - 1, self._places.item(end - 2)

@@ -187,11 +187,14 @@ class _Note:
         last, block = self._sentence, start // _BLOCK
         if last and last.start <= start and end <= last.end and block == self._block:
             return last
-        limits = (block * _BLOCK - _MARGIN if block else 0, max((block + 1) * _BLOCK + _MARGIN, end))
-        self._block = block
-        self._sentence = _Sentence(
-            self._context, self._text, *sentence_around(self._text, (start, end), limits)
+        earliest = block * _BLOCK - _MARGIN if block else 0
+        # The break that ended the last sentence need not be found again.
+        if last and block == self._block and earliest < last.end <= start:
+            earliest = last.end
+        around = sentence_around(
+            self._text, (start, end), (earliest, max((block + 1) * _BLOCK + _MARGIN, end))
         )
+        self._block, self._sentence = block, _Sentence(self._context, self._text, *around)
         return self._sentence
 
     def _line_below(self, sentence: _Sentence, end: int) -> _Sentence | None:
