@@ -109,8 +109,10 @@ class QueueView(DecidingView):
     )
     def get(self, request: Request, project_id: int) -> Response:
         """The items in dispute that you may decide, oldest first."""
-        rows = screen.queue(self.by, queue_filter(request.query_params))
-        return Response(QueuedSerializer(list(rows), many=True).data)
+        wanted = queue_filter(request.query_params)
+        rows = screen.queue(self.by, wanted)
+        screen.reveal_listed(self.by, wanted, rows)
+        return Response(QueuedSerializer(rows, many=True).data)
 
 
 class DisputeView(DecidingView):
@@ -133,7 +135,7 @@ class NextDisputeView(DecidingView):
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """The dispute after this one, and how many are waiting."""
         get_object_or_404(Item, project=self.by.project, pk=item_id)
-        rows = list(screen.queue(self.by, queue_filter(request.query_params)))
+        rows = screen.queue(self.by, queue_filter(request.query_params))
         return Response({"next_id": screen.next_dispute(self.by, rows, item_id), "waiting": len(rows)})
 
 
@@ -165,7 +167,7 @@ class FinishView(DecidingView):
         given = valid(DecisionsSerializer(data=request.data))
         decisions = given.validated_data["decisions"]
         work = adjudicating.finish(by=self.by, item_id=item_id, edit=given.edit(), decisions=decisions)
-        following = screen.next_dispute(self.by, list(screen.queue(self.by, wanted)))
+        following = screen.next_dispute(self.by, screen.queue(self.by, wanted))
         return Response({"revision": work.revision, "next_id": following})
 
 

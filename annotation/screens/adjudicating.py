@@ -1,7 +1,7 @@
 """What an adjudicator's screen and queue show."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -48,13 +48,18 @@ class QueueFilter:
         return rows.filter(item__entries__batch=self.batch) if self.batch else rows
 
 
-def queue(by: Actor, wanted: QueueFilter) -> Iterator[dict[str, Any]]:
+def queue(by: Actor, wanted: QueueFilter) -> list[dict[str, Any]]:
     """The disputes that `by` may decide, oldest first."""
     rows = wanted.rows(by, Resolution.State.DISPUTED).order_by("pk")
     columns = ("item_id", "differences", "is_reopened", "adjudication__member", "adjudication__updated_at")
-    for row in rows.values(*columns, "item__note__key", "item__is_sentence").iterator():
-        if wanted.fits(row["differences"]):
-            yield dict(row)
+    found = rows.values(*columns, "item__note_id", "item__note__key", "item__is_sentence")
+    return [dict(row) for row in found if wanted.fits(row["differences"])]
+
+
+def reveal_listed(by: Actor, wanted: QueueFilter, rows: Iterable[dict[str, Any]]) -> None:
+    """A note that is listed under a label is known to have been given it."""
+    if wanted.label:
+        access.reveal(by, [row["item__note_id"] for row in rows])
 
 
 def next_dispute(by: Actor, rows: list[dict[str, Any]], after: int | None = None) -> int | None:

@@ -1,9 +1,10 @@
 """The adjudicator's queue and screen."""
 
 from collections import Counter
+from typing import Any
 from urllib.parse import urlencode
 
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -26,16 +27,18 @@ def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
     if not access.adjudicable(by).exists():
         by.require("adjudicator", "researcher")
     wanted = queue_filter(request.GET)
-    everything = list(screen.queue(by, screen.QueueFilter(batch=wanted.batch)))
+    everything = screen.queue(by, screen.QueueFilter(batch=wanted.batch))
     waiting = [row for row in everything if wanted.fits(row["differences"])]
     finished = wanted.rows(by, Resolution.State.RESOLVED)
     shows_finished = request.GET.get("show") == "finished"
+    shown: Page[Any]
     if shows_finished:
         columns = {"note": F("item__note__key"), "by": F("adjudicator__name")}
         rows = finished.order_by("-resolved_at", "-pk").values("item_id", "how", "resolved_at", **columns)
         shown = Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page"))
     else:
-        shown = Paginator(waiting, _PAGE_SIZE).get_page(request.GET.get("page"))  # type: ignore[arg-type]
+        shown = Paginator(waiting, _PAGE_SIZE).get_page(request.GET.get("page"))
+        screen.reveal_listed(by, wanted, shown)
         for row in shown:
             row["kinds"] = Counter(kind for kinds, _ in row["differences"] for kind in kinds).most_common()
     differences = [difference for row in everything for difference in row["differences"]]

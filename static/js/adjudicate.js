@@ -2,7 +2,7 @@
 
 import { card } from "./adjudication/card.js";
 import { canKeepAll, firstFreeNumber } from "./adjudication/deciding.js";
-import { Differences, LETTERS } from "./adjudication/differences.js";
+import { Differences, FEW_ARCS, LETTERS } from "./adjudication/differences.js";
 import { find } from "./dom.js";
 import { catchUp, given, leaveFor, onClick, openDesk, replacePage, schemeFor } from "./editor/desk.js";
 import { askFor } from "./editor/dialogs.js";
@@ -14,6 +14,7 @@ import { call } from "./editor/requests.js";
 const queuePage = given.pages.adjudication + location.search;
 let { dispute } = given;
 let showsNames = false;
+let showsEveryArc = false;
 
 const work = openDesk(() => {
   const letters = [...LETTERS.slice(0, dispute.parties.length)];
@@ -51,7 +52,10 @@ let differences = new Differences(work, dispute);
 const address = (id = dispute.item_id) => `${given.api}disputes/${id}/`;
 
 work.screen = {
-  decorate: (picture) => differences.decorate(picture),
+  decorate: (picture) => {
+    find("#arcs").hidden = picture.arcs.length <= FEW_ARCS;
+    return differences.decorate(picture, showsEveryArc);
+  },
   current: () => {
     const { current } = differences;
     return current && { ids: differences.shapesOf(current), ranges: merged(differences.rangesOf(current)) };
@@ -188,7 +192,14 @@ function toggleNames() {
   });
 }
 
+function toggleArcs() {
+  showsEveryArc = !showsEveryArc;
+  find("#arcs").ariaPressed = `${showsEveryArc}`;
+  differences.goTo(differences.current);
+}
+
 onClick({
+  "#arcs": toggleArcs,
   "#submit": finish,
   "#later": leaveForLater,
   "#names": toggleNames,

@@ -26,6 +26,7 @@ interface MarkupEvent {
   trigger: string;
   arguments?: [role: string, part: string][];
   attributes?: Record<string, string>;
+  comment?: string;
 }
 
 interface Markup {

@@ -20,7 +20,7 @@ _EDGES = """([phrase, nth]) => {
         return range.getBoundingClientRect();
     };
     const letters = [...new Intl.Segmenter().segment(phrase)];
-    const edges = () => [letters[0], letters.at(-1)].map(({ index, segment }) => box(at + index, segment.length));
+    const edges = () => [letters[0], letters.at(-1)].map((one) => box(at + one.index, one.segment.length));
     const scroller = document.querySelector(".note-scroller");
     const frame = scroller.getBoundingClientRect();
     if (edges()[0].top < frame.top || edges()[1].bottom > frame.bottom) {

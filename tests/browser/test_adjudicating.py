@@ -43,8 +43,10 @@ def result(note):
 def test_each_kind_of_difference_is_named_and_takes_one_key(cast, page_of):
     note = disputed(
         cast,
-        "[Aspirin](Drug) for [chest pain](Symptom), [cough](Symptom), no [fever](Sign negated). [Tired](Symptom), [pale](Sign), itchy.",
-        "[Aspirin](Drug) for chest [pain](Symptom), [cough](Sign), no [fever](Sign). Tired, [pale](Sign), itchy.",
+        "[Aspirin](Drug) for [chest pain](Symptom), [cough](Symptom), no [fever](Sign negated). "
+        "[Tired](Symptom), [pale](Sign), itchy.",
+        "[Aspirin](Drug) for chest [pain](Symptom), [cough](Sign), no [fever](Sign). "
+        "Tired, [pale](Sign), itchy.",
         extras=[
             {"answers": {"urgent": ("yes",)}, "relations": (Relation("R1", "treats", "T1", "T2"),)},
             {"answers": {"urgent": ("no",)}},

@@ -27,7 +27,9 @@ function side(differences, difference, index) {
   const { parties, parts = {} } = difference.options[index];
   const [span] = parts.spans ?? [];
   // Two sides may differ only in which way a relation runs.
-  const arcs = arcsOf(parts, work.scheme, { events }).map((arc) => `${arc.name} → ${quoteOf(differences, arc.to)}`);
+  const arcs = arcsOf(parts, work.scheme, { events }).map(
+    (arc) => `${quoteOf(differences, arc.from)} ${arc.name} → ${quoteOf(differences, arc.to)}`,
+  );
   const names = parties.map((party) => dispute.parties[party].name).filter(Boolean);
   const attributes = [span, ...(span ? (parts.events ?? []) : [])].flatMap((part) =>
     Object.entries(part?.attributes ?? {}),

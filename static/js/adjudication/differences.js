@@ -7,6 +7,9 @@ import { decided, eventsIn, isAboutSpan, isMoot, reanchored } from "./deciding.j
 /** Each party's letter, which is also its key. X, K and R are other commands. */
 export const LETTERS = "abcdefghijlmnopq";
 
+// With more settled arcs than this, only those at the current difference are drawn.
+export const FEW_ARCS = 10;
+
 /** @param {number[]} parties */
 export const lettersOf = (parties) => parties.map((party) => LETTERS[party]?.toUpperCase() ?? "…").join("+");
 
@@ -88,8 +91,8 @@ export class Differences {
     return offered.length ? offered : (difference.spans ?? []);
   }
 
-  /** Add each side's version of what is open. @param {Picture} picture @returns {Picture} */
-  decorate({ marks, arcs }) {
+  /** Add each side's version of what is open. @param {Picture} picture @param {boolean} hasEveryArc @returns {Picture} */
+  decorate({ marks, arcs }, hasEveryArc) {
     const { scheme, markup } = this.work;
     const { open, current } = this;
     const whole = { spans: markup.spans, events: this.events };
@@ -102,7 +105,8 @@ export class Differences {
         ? { ...mark, name: `${mark.name} · ${scheme.name(attribute)}?`, look: "offered" }
         : { ...mark, look: "settled" };
     });
-    const links = [...arcs];
+    const near = hasEveryArc || arcs.length <= FEW_ARCS || !current ? undefined : (current.spans ?? []);
+    const links = arcs.filter(({ from, to }) => !near || near.includes(from) || near.includes(to));
     for (const difference of current && !open.includes(current) ? [...open, current] : open) {
       difference.options.forEach(({ parties, parts = {} }, index) => {
         const [id, who] = [`${difference.id} ${index}`, lettersOf(parties)];

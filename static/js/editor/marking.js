@@ -1,6 +1,6 @@
 /** What an annotator does to a note, whether by mouse, key or button. */
 
-import { attributesOf } from "../note/picture.js";
+import { arcsOf, attributesOf } from "../note/picture.js";
 import { answersOf, ON } from "../note/scheme.js";
 import { askFor } from "./dialogs.js";
 import * as edits from "./edits.js";
@@ -159,7 +159,14 @@ export async function comment(work) {
 
 /** @param {Workspace} work */
 export function removeChosen(work) {
-  if (work.chosen && (work.span || work.arc)) work.change({ markup: edits.without(work.markup, [work.chosen]) });
+  const { span, markup } = work;
+  if (!work.chosen || !(span || work.arc) || !work.mayEdit()) return;
+  /** @param {Markup} within */
+  const linkCount = (within) => arcsOf(within, work.scheme).length + (within.normalisations?.length ?? 0);
+  work.change({ markup: edits.without(markup, [work.chosen]) });
+  const dropped = linkCount(markup) - linkCount(work.markup);
+  if (span && dropped)
+    work.say(`Deleted the span, and with it ${dropped} of the links and codes. Undo brings all back.`);
 }
 
 /** Switch an attribute on or off, or step through its values. @param {Workspace} work @param {Attribute} attribute @param {string} [value] */

@@ -1,7 +1,7 @@
 /** Beside the note: labels, questions, the selected span, what rolls up, and the guideline. */
 
 import { element, fill, find } from "../dom.js";
-import { attributesOf } from "../note/picture.js";
+import { arcsOf, attributesOf, remarksOn } from "../note/picture.js";
 import { ON } from "../note/scheme.js";
 import { spanIn } from "./edits.js";
 import * as marking from "./marking.js";
@@ -109,6 +109,14 @@ function questions(work) {
   return groups.length ? [heading("Questions"), element("div", { class: "list" }, ...groups)] : [];
 }
 
+/** A span's relations, arguments and equivalences, in words. @param {Workspace} work @param {Span} span */
+function linksOf({ markup, scheme, text }, span) {
+  return arcsOf(markup, scheme).flatMap(({ name, from, to }) => {
+    const other = [from, to].includes(span.id) && spanIn(markup, from === span.id ? to : from);
+    return other ? `${name} ${from === span.id ? "→" : "←"} “${text.quote(other.ranges, 30)}”` : [];
+  });
+}
+
 /** @param {Workspace} work @param {Span} span */
 function spanControls(work, span) {
   const { scheme, text } = work;
@@ -157,9 +165,10 @@ function spanControls(work, span) {
       element("strong", {}, scheme.name(span.label)),
       ` “${text.quote(span.ranges, 60)}”`,
     ),
-    !!span.comment && element("p", { class: "comment" }, span.comment),
+    ...remarksOn(work.markup, span).map((remark) => element("p", { class: "comment" }, remark)),
     attributes.length > 0 && choices(...attributes),
     actions,
+    ...linksOf(work, span).map((link) => element("p", { class: "muted small" }, link)),
   ];
 }
 
@@ -230,8 +239,10 @@ export function showPanel(work) {
     }
     section("#questions", [work.keys, markup.answers], () => questions(work));
     const situation = [work.chosen, !!work.selection, work.armed, work.growing, work.locked];
-    section("#selected", [work.keys, span, work.arc?.id, markup.events, markup.comment, ...situation], () =>
-      selected(work),
+    section(
+      "#selected",
+      [work.keys, span, work.arc?.id, markup.events, markup.relations, markup.comment, ...situation],
+      () => selected(work),
     );
     const given = scheme.rollUp(markup);
     section("#rolled-up", given, () => rolledUp(given));

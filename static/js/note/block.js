@@ -92,7 +92,14 @@ export class Block {
     const range = new Range();
     range.setStart(...this.locate(Math.max(start, this.start)));
     range.setEnd(...this.locate(Math.min(end, this.end)));
-    return [...range.getClientRects()].filter((rectangle) => rectangle.width > 0.5);
+    /** @type {DOMRect[]} */
+    const joined = [];
+    for (const box of range.getClientRects()) {
+      const last = joined.at(-1);
+      if (last?.top === box.top && Math.abs(last.right - box.left) < 1) last.width += box.width;
+      else if (box.width > 0.5) joined.push(DOMRect.fromRect(box));
+    }
+    return joined;
   }
 
   /** Drawing has three steps, so that many blocks cost the browser only one layout. */

@@ -1,5 +1,7 @@
 /** What to draw for a piece of markup. */
 
+import { ON } from "./scheme.js";
+
 /** @typedef {import("./scheme.js").Scheme} Scheme */
 
 /** Every span and event, by id, to the span that shows it. @param {Markup} markup */
@@ -18,18 +20,29 @@ export function attributesOf(markup, span) {
   );
 }
 
+/** The comments and terminology codes on a span, and on its events. @param {Markup} markup @param {Span} span */
+export function remarksOn(markup, span) {
+  const parts = [span, ...(markup.events?.filter((event) => event.trigger === span.id) ?? [])];
+  const codes = markup.normalisations?.filter((entry) => parts.some((part) => part.id === entry.target)) ?? [];
+  return [
+    ...parts.flatMap((part) => part.comment || []),
+    ...codes.map(({ resource, entry, name = "" }) => `${resource}:${entry} ${name}`.trim()),
+  ];
+}
+
 /** @param {Span} span @param {Scheme} scheme @param {Markup} [markup] @returns {Mark} */
 export function markOf(span, scheme, markup = {}) {
-  const attributes = Object.entries(attributesOf(markup, span)).map(([id, value]) => scheme.describe(id, value));
-  const entries = markup.normalisations?.filter((entry) => entry.target === span.id) ?? [];
-  const notes = [span.comment, ...entries.map((entry) => `${entry.resource} ${entry.entry} ${entry.name ?? ""}`)];
-  const hint = notes.filter(Boolean).join("\n");
+  const attributes = Object.entries(attributesOf(markup, span));
+  // A value stands without its attribute's name, which would make the label wide. The hint has both.
+  const valued = attributes.filter(([, value]) => value !== ON).map(([id, value]) => scheme.describe(id, value));
+  const brief = attributes.map(([id, value]) => (value === ON ? scheme.name(id) : value));
+  const remarks = remarksOn(markup, span);
   return {
     id: span.id,
     ranges: span.ranges,
-    name: [scheme.name(span.label), ...attributes].join(" · ") + (span.unsure ? " ?" : "") + (hint ? " *" : ""),
+    name: [scheme.name(span.label), ...brief].join(" · ") + (span.unsure ? " ?" : "") + (remarks.length ? " *" : ""),
     colour: scheme.label(span.label)?.colour,
-    hint: hint || undefined,
+    hint: [...valued, ...remarks].join("\n") || undefined,
   };
 }
 
@@ -60,12 +73,13 @@ const made = new WeakMap();
 
 /** @param {Markup} markup @param {Scheme} scheme @returns {Picture} */
 export function pictureOf(markup, scheme) {
-  const dependent = new Set([
-    ...(markup.events ?? []).filter((event) => event.attributes).map((event) => event.trigger),
-    ...(markup.normalisations ?? []).map((entry) => entry.target),
-  ]);
+  const events = Map.groupBy(markup.events ?? [], (event) => event.trigger);
+  const { normalisations = [] } = markup;
+  const coded = new Set(normalisations.map((entry) => entry.target));
   const marks = (markup.spans ?? []).map((span) => {
-    if (dependent.has(span.id)) return markOf(span, scheme, markup);
+    if (events.has(span.id) || coded.has(span.id)) {
+      return markOf(span, scheme, { events: events.get(span.id), normalisations });
+    }
     const known = made.get(span);
     if (known?.[0] === scheme) return known[1];
     const mark = markOf(span, scheme);

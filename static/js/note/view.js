@@ -56,8 +56,8 @@ export class NoteView {
     scroller.replaceChildren(this.root, this.#hint);
     new ResizeObserver(() => this.#drawNear()).observe(this.root);
     document.addEventListener("scroll", () => this.#drawNear(), { capture: true, passive: true });
-    this.root.addEventListener("mousemove", (event) => this.#showHint(event));
-    this.root.addEventListener("mouseleave", () => this.#hint.toggleAttribute("hidden", true));
+    this.root.addEventListener("mousemove", (event) => this.#hover(event));
+    this.root.addEventListener("mouseleave", (event) => this.#hover(event));
   }
 
   /** @param {import("./text.js").NoteText} text */
@@ -224,10 +224,7 @@ export class NoteView {
       });
     }
     this.#overlay.replaceChildren(...shapes);
-    for (const shape of this.root.querySelectorAll(".lit")) shape.classList.remove("lit");
-    for (const id of this.#lit) {
-      for (const shape of this.root.querySelectorAll(`[data-id="${CSS.escape(id)}"]`)) shape.classList.add("lit");
-    }
+    this.#flag("lit", this.#lit);
   }
 
   /** @param {number} point */
@@ -237,15 +234,24 @@ export class NoteView {
     return [...caret.getClientRects()];
   }
 
-  /** @param {MouseEvent} event */
-  #showHint({ clientX, clientY, buttons }) {
-    const hint = buttons
-      ? undefined
-      : this.shapesAt(clientX, clientY).find((shape) => shape.dataset.hint)?.dataset.hint;
+  /** Over a label, its words light up; over anything with a hint, that shows. @param {MouseEvent} event */
+  #hover({ type, clientX, clientY, buttons }) {
+    const shapes = buttons || type === "mouseleave" ? [] : this.shapesAt(clientX, clientY);
+    const label = shapes.find((shape) => shape.matches("button"));
+    this.#flag("hovered", label?.dataset.id ? [label.dataset.id] : []);
+    const hint = shapes.find((shape) => shape.dataset.hint)?.dataset.hint;
     this.#hint.hidden = !hint;
     if (!hint) return;
     this.#hint.textContent = hint;
     this.#hint.style.left = `${Math.min(clientX, innerWidth - 340)}px`;
     this.#hint.style.top = `${clientY + 18}px`;
+  }
+
+  /** Give a class to the shapes of these marks and arcs alone. @param {string} name @param {Iterable<string>} ids */
+  #flag(name, ids) {
+    for (const shape of this.root.querySelectorAll(`.${name}`)) shape.classList.remove(name);
+    for (const id of ids) {
+      for (const shape of this.root.querySelectorAll(`[data-id="${CSS.escape(id)}"]`)) shape.classList.add(name);
+    }
   }
 }
