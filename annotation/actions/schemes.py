@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from msgspec.structs import replace
 
+from annotation.actions.settling import counted_work
 from annotation.actions.versions import save_guideline, save_lexicon, save_scheme
 from annotation.actor import Actor
 from annotation.errors import UserError
@@ -63,6 +64,7 @@ def merge_labels(*, by: Actor, label: Label, into: Label, based_on: int | None =
     """Stored markup keeps the old label, and is read as the new. Its phrases and passage move across."""
     summary = f"Merged {label.name} into {into.name}"
     scheme = scheme_editing.merged(by.project.scheme, label, into)
+    _seal_top_ups(by, label, into)
     edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
     lexicon, guideline = by.project.lexicon, by.project.guideline
     terms = tuple(replace(t, target=into.id) if t.target == label.id else t for t in lexicon.terms)
@@ -71,6 +73,25 @@ def merge_labels(*, by: Actor, label: Label, into: Label, based_on: int | None =
         joined = f"{guideline.passages.get(into.id, '').rstrip()}\n\n{passage}".lstrip()
         passages = {**guideline.passages, into.id: joined}
         save_guideline(by=by, guideline=replace(guideline, passages=passages), summary=summary)
+
+
+def _seal_top_ups(by: Actor, label: Label, into: Label) -> None:
+    """Fix the results of top-ups on just one of the two labels.
+
+    After the merge such a top-up would read as a review of both, and replace the other label's spans.
+    """
+    for batch in by.project.batches.exclude(asks_about=[]):
+        if (label.id in batch.asks_about) == (into.id in batch.asks_about):
+            continue
+        results = Resolution.objects.filter(item__entries__batch=batch)
+        if results.exclude(state=Resolution.State.RESOLVED).exists():
+            raise UserError(
+                f"“{batch}” asks about one of these labels. Finish or close it, and adjudicate it."
+            )
+        for row in results:
+            row.decided, row.decided_how = row.body, row.how
+            row.decided_submissions = [assignment.latest_id for assignment in counted_work([row.item_id])]
+            row.save(update_fields=["decided", "decided_how", "decided_submissions"])
 
 
 @write()

@@ -84,7 +84,8 @@ def _filtered(by: Actor, search: Search) -> QuerySet[Note]:
         patient = (
             patients.filter(key=search.patient).first() or patients.filter(key__iexact=search.patient).first()
         )
-        notes = notes.filter(patient=patient) if patient else notes.none()
+        # As a subquery, or SQLite would walk the project's index in place of the patient's.
+        notes = notes.filter(pk__in=patient.notes.values("pk")) if patient else notes.none()
     if search.condition:
         notes = notes.filter(meeting(search.condition))
     results = access.resolutions(by).exclude(

@@ -1,11 +1,28 @@
 """From spans to fine labels, coarse labels and patients."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
-from annotation.text.markup import Markup
+from annotation.text.markup import ON, Markup
+from annotation.text.naming import axis_of
 from annotation.text.scheme import NO, NOT_ASSERTED, YES, Label, Scheme
+
+
+def blockers(scheme: Scheme, unless: Collection[str] | None) -> set[tuple[str, str]]:
+    """The (attribute, value) pairs that stop a span from rolling up, by a label's `unless`.
+
+    Of an attribute such as "Assertion", only values such as "Negated" do, where it has any.
+    """
+    pairs: set[tuple[str, str]] = set()
+    for attribute in scheme.attributes:
+        values = attribute.values or (ON,)
+        denying = [value for value in values if axis_of(attribute, value) in NOT_ASSERTED]
+        if unless is None or attribute.id in unless:
+            pairs.update(
+                (attribute.id, value) for value in (denying if unless is None else denying or values)
+            )
+    return pairs
 
 
 class RollUp:
@@ -15,9 +32,10 @@ class RollUp:
         self._labels = {label.id: label for label in scheme.labels}
         self._coarse = {label.id for label in scheme.labels if label.coarse}
         self._questions = {question.id for question in scheme.questions}
-        usual = {attribute.id for attribute in scheme.attributes if attribute.meaning in NOT_ASSERTED}
+        usual = blockers(scheme, None)
         self._blockers = {
-            label.id: usual if label.unless is None else set(label.unless) for label in scheme.labels
+            label.id: usual if label.unless is None else blockers(scheme, label.unless)
+            for label in scheme.labels
         }
         self._gives = {label.id: self._lineage(label) for label in scheme.labels}
         self._needs: dict[str, set[str]] = {
@@ -51,8 +69,9 @@ class RollUp:
             found.update((label, False) for label in self._gives[split] if self._needs[label] <= covered)
         on_triggers = {event.trigger: event.attributes for event in markup.events if event.attributes}
         for span in markup.spans:
-            blockers = self._blockers.get(self.current(span.label))
-            if blockers is None or not blockers.isdisjoint((*span.attributes, *on_triggers.get(span.id, ()))):
+            blocking = self._blockers.get(self.current(span.label))
+            attributes = (*span.attributes.items(), *on_triggers.get(span.id, {}).items())
+            if blocking is None or not blocking.isdisjoint(attributes):
                 continue
             # A coarse label with an unreviewed child stays out even when found: counting only its
             # positives would inflate prevalence.

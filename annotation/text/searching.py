@@ -9,6 +9,7 @@ from annotation.text.markup import Range
 MAX_WORDS = 50
 _TERM = re.compile(r'(-?)(?:"([^"]*)"?|([^\s"]+))(\*?)')
 _WORD = re.compile(r"[^\W_]+")
+_SPACE = re.compile(r"\s")
 _CONTEXT = 90
 
 
@@ -64,7 +65,7 @@ def in_context(text: str, matches: list[Range], most: int = 3) -> list[Piece]:
     """The first few matches among the words around them; with none, how the note begins."""
     windows: list[Range] = []
     for start, end in matches[:50] or [(0, _CONTEXT * 2)]:
-        start, end = max(start - _CONTEXT, 0), end + _CONTEXT
+        start, end = _word_edge(text, start - _CONTEXT), _word_edge(text, end + _CONTEXT)
         if windows and start <= windows[-1][1] and end - windows[-1][0] < _CONTEXT * 5:
             start = windows.pop()[0]
         elif windows:
@@ -74,6 +75,12 @@ def in_context(text: str, matches: list[Range], most: int = 3) -> list[Piece]:
     for start, end in windows[:most]:
         pieces += [Piece(" … ")] * (start > 0) + marked(text, matches[:50], start, end)
     return pieces + [Piece(" …")] * (windows[:most][-1][1] < len(text))
+
+
+def _word_edge(text: str, at: int) -> int:
+    """The next white space, if it is near, so that an extract cuts no word."""
+    space = _SPACE.search(text, at, at + 20) if at > 0 else None
+    return space.start() if space else max(at, 0)
 
 
 def marked(text: str, matches: list[Range], start: int = 0, end: int | None = None) -> list[Piece]:

@@ -40,7 +40,7 @@ class AnnotatorsForm(forms.Form):
 
 
 class StaffingForm(AnnotatorsForm):
-    per_item = forms.IntegerField(label="Annotators an item", min_value=1, max_value=50, initial=2)
+    per_item = forms.IntegerField(label="Annotators per item", min_value=1, max_value=50, initial=2)
 
     def staffing(self) -> Staffing:
         chosen = self.cleaned_data
@@ -75,7 +75,7 @@ class DesignedStaffingForm(StaffingForm):
     )
     overlap = forms.IntegerField(
         label="Items that all of them label",
-        help_text="These are chosen at random and come first. “Annotators an item” then applies to the rest.",
+        help_text="They are chosen at random and go first. “Annotators per item” then applies to the rest.",
         min_value=0,
         required=False,
     )

@@ -3,10 +3,10 @@ from msgspec.structs import replace
 
 from annotation import access
 from annotation.actions import follow_ups
-from annotation.actions.batches import waive_pass_mark
+from annotation.actions.batches import close_batch, waive_pass_mark
 from annotation.actions.guidelines import add_rule
 from annotation.actions.handing_out import is_held_back, next_assignment
-from annotation.actions.schemes import edit_scheme
+from annotation.actions.schemes import edit_scheme, merge_labels
 from annotation.actions.settling import import_resolved
 from annotation.agreement.marking import mark
 from annotation.errors import UserError
@@ -64,6 +64,21 @@ def test_a_pilots_top_up_is_a_pilot_and_exposed_annotators_do_it_as_a_second_loo
     add_label(cast)
     assert [(batch.use, batch.purpose) for batch in top_up(cast)] == [("pilot", "second_look"), ("", "blind")]
     assert len(do_all(cast, cast.first, Markup(reviewed=("Time",)))) == 2
+
+
+def test_merging_a_label_that_was_topped_up_keeps_the_spans_of_both(cast):
+    first_round = finished(cast)
+    add_label(cast)
+    top_up(cast)
+    labels = {"label": cast.project.scheme.label("Time"), "into": cast.project.scheme.label("Symptom")}
+    with pytest.raises(UserError, match="Finish or close it"):
+        merge_labels(by=cast.researcher, **labels)
+    for who in (cast.first, cast.second):
+        do_all(cast, who, marked("Cough for [0 days](Time)", reviewed=("Time",))[1])
+    merge_labels(by=cast.researcher, **labels)
+    close_batch(by=cast.researcher, batch=first_round)
+    result = Resolution.objects.get()
+    assert (result.how, [span.label for span in result.markup.spans]) == ("unanimous", ["Symptom"] * 2)
 
 
 def test_imported_gold_can_be_topped_up(cast):

@@ -6,10 +6,10 @@ from annotation.formats.scheme_file import read_scheme_file, write_scheme_file
 from annotation.models import Resolution, Submission
 from annotation.starters import load_starter, starters
 from annotation.text import scheme_editing as editing
-from annotation.text.markup import Markup
+from annotation.text.markup import Markup, Span
 from annotation.text.matching import Matcher
 from annotation.text.rollup import RollUp
-from annotation.text.scheme import Scheme
+from annotation.text.scheme import Attribute, Scheme
 from tests.annotated import annotate
 from tests.cast import SCHEME, Cast
 from tests.marked import marked
@@ -124,6 +124,19 @@ def test_a_label_can_roll_up_even_when_negated(cast, post):
     edit = {"name": "Symptom", "parent": "Finding", "counts": "chosen", "patient_rule": "any"}
     post("scheme_part", "label", query="?id=Symptom", **edit)
     assert RollUp(cast.project.scheme).presence(negated)["Finding"] is True
+
+
+@pytest.mark.parametrize(
+    ("attributes", "counts"),
+    [({"Assertion": "Negated"}, False), ({"Assertion": "Present"}, True), ({"Negation": "true"}, False)],
+)
+def test_negation_said_by_an_attributes_value_stops_roll_up(attributes, counts):
+    valued = (
+        Attribute("Assertion", "Assertion", ("Present", "Negated")),
+        Attribute("Negation", "Negation", ("true", "false")),
+    )
+    markup = Markup((Span("T1", "Drug", ((0, 1),), attributes),), reviewed=("Drug",))
+    assert RollUp(Scheme(SCHEME.labels, valued)).presence(markup) == {"Drug": counts}
 
 
 def test_attributes_and_relations_are_added_by_form(cast, post):

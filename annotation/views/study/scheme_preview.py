@@ -3,7 +3,9 @@
 from typing import Any, NamedTuple
 
 from annotation.text.drawing import label_colours
-from annotation.text.scheme import NOT_ASSERTED, Label, Scheme
+from annotation.text.markup import ON
+from annotation.text.rollup import blockers
+from annotation.text.scheme import Label, Scheme
 from annotation.text.scheme_editing import ancestors, is_live, outline
 
 _DEEPEST_INDENT = 3
@@ -41,11 +43,13 @@ def preview_of(scheme: Scheme, focus: str = "") -> dict[str, Any]:
 
 def _roll_up_in_words(scheme: Scheme, label: Label) -> str:
     given = " and ".join(f"“{each.name}”" for each in (label, *ancestors(scheme, label)))
-    blockers = [
-        f"“{attribute.name}”"
+    stopping = blockers(scheme, label.unless)
+    marks = [
+        f"“{attribute.name}: {value}”" if attribute.values else f"“{attribute.name}”"
         for attribute in filter(is_live, scheme.attributes)
-        if (attribute.meaning in NOT_ASSERTED if label.unless is None else attribute.id in label.unless)
+        for value in attribute.values or (ON,)
+        if (attribute.id, value) in stopping
     ]
-    unless = f", unless it is marked {' or '.join(blockers)}" if blockers else ""
+    unless = f", unless it is marked {' or '.join(marks)}" if marks else ""
     notes = "all their notes have" if label.patient_rule == "all" else "any of their notes has"
     return f"This span gives its note {given}{unless}. A patient has “{label.name}” if {notes} it."
