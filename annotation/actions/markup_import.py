@@ -63,7 +63,7 @@ def import_markup(
             members = {name: _member(by, name, report) for name in owners if name != GOLD}
         done = 0
         for some in in_batches(
-            stage.documents(), lambda pair: len(pair[0].note.text) + 200 * len(pair[0].markup.spans)
+            stage.documents(), lambda pair: len(pair[0].note.text) + 1000 * len(pair[0].markup.spans)
         ):
             if reader:
                 counts["added"] += add_notes(

@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+import msgspec
+from django.db import connection
+
 from annotation.actor import Actor
 from annotation.formats.records import NoteRecord, Report
 from annotation.models import Note, Patient, Project
@@ -60,28 +63,43 @@ def add_notes(*, by: Actor, records: Sequence[NoteRecord], report: Report) -> Co
                 if isinstance(earlier, Note):
                     _complete(by, earlier, record, report)
         patients = _patients(by, [record for record, _ in fresh.values()])
-        notes = Note.objects.bulk_create(
-            Note(
-                project_id=by.project.pk,
-                patient_id=patients[record.note_id],
-                key=record.note_id,
-                date=record.date,
-                type=record.type,
-                site=record.site,
-                columns=record.columns,
-                text_hash=hash,
-                length=len(record.text),
-                text=record.text,
-            )
-            for record, hash in fresh.values()
-        )
-        if notes:
-            by.audit("imported notes", notes=len(notes))
-            notes_imported.send(Note, by=by, first_id=notes[0].pk, last_id=notes[-1].pk)
-    counts["added"] = len(notes)
+        if fresh:
+            first_id, last_id = _insert(by, list(fresh.values()), patients)
+            by.audit("imported notes", notes=len(fresh))
+            notes_imported.send(Note, by=by, first_id=first_id, last_id=last_id)
+    counts["added"] = len(fresh)
     without_patient = sum(not record.patient_id for record, _ in fresh.values())
     report.tally("Notes that name no patient, so that each is its own patient", without_patient)
     return counts
+
+
+def _insert(by: Actor, notes: Sequence[tuple[NoteRecord, str]], patients: dict[str, int]) -> tuple[int, int]:
+    """Returns the first and last id. It is SQL because bulk_create would take a third of an import's time."""
+    project = by.project.pk
+    rows = [
+        (
+            *(project, patients[note.note_id], note.note_id, note.date and note.date.isoformat()),
+            *(
+                note.type,
+                note.site,
+                msgspec.json.encode(note.columns).decode(),
+                hash,
+                len(note.text),
+                note.text,
+            ),
+        )
+        for note, hash in notes
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {Note._meta.db_table} "
+            '(project_id, patient_id, "key", date, type, site, "columns", text_hash, length, text) '
+            "VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)",
+            rows,
+        )
+    ends = by.project.notes.filter(key__in=[notes[0][0].note_id, notes[-1][0].note_id])
+    ids = list(ends.values_list("pk", flat=True))
+    return min(ids), max(ids)
 
 
 def _patients(by: Actor, records: Sequence[NoteRecord]) -> dict[str, int]:

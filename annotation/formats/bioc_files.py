@@ -31,7 +31,7 @@ _LABEL_KEYS = ("type", "label", "relation type", "relation", "term", "semtype")
 _IDENTIFIER_KEYS = ("identifier", "Identifier", "CUI", "MESH", "concept_id")
 # Our own infons start with this, so that they cannot be taken for an attribute.
 _OURS = "goldnote:"
-_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, RuntimeError)
+_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, RuntimeError, etree.LxmlError)
 
 
 def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:

@@ -169,7 +169,7 @@ def _unpacked(source: Source, allowance: _Allowance, depth: int) -> Iterator[Sou
 def _members(source: Source, allowance: _Allowance, depth: int) -> Iterator[Source]:
     file = io.BytesIO(source.read(limits.WHOLE_FILE_BYTES)) if depth else source.opener()
     archive = open_zip(file, source.name, allowance.bytes)
-    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    entries = [entry for entry in archive.infolist() if entry.filename[-1:] not in "/"]
     allowance.files -= len(entries)
     allowance.bytes -= sum(entry.file_size for entry in entries)
     if allowance.files < 0:

@@ -258,6 +258,8 @@ class GrowingScheme:
                     roles[role] = (*roles.get(role, ()), labels[target])
             if tuple(roles.items()) != declared:
                 self._change(event.label, event_roles=tuple(roles.items()))
+        # A relation to an event is judged by the event's trigger.
+        labels |= {event.id: labels[event.trigger] for event in markup.events}
         for link in markup.relations:
             pairs, source, target = self._parts[link.label].between, labels[link.source], labels[link.target]
             if pairs and not any((not a or source in a) and (not b or target in b) for a, b in pairs):

@@ -45,7 +45,9 @@ function tar(chosen) {
  */
 async function filesIn(entry) {
   if (entry.isFile) {
-    const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
+    const file = await new Promise((resolve, reject) =>
+      /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject),
+    );
     return [{ path: entry.fullPath.slice(1), file }];
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
@@ -79,7 +81,8 @@ function attach(form, bar, status) {
     if (!first) return stop("There are no files in that.");
     const alone = chosen.length === 1 && !first.path.includes("/");
     const content = alone ? first.file : tar(chosen);
-    if (content.size > Number(form.dataset.limit)) return stop("That is over the limit. Split it, or pack it as a ZIP.");
+    if (content.size > Number(form.dataset.limit))
+      return stop("That is over the limit. Split it, or pack it as a ZIP.");
     if (!content.size) return stop("That file is empty.");
     const body = new FormData(form);
     body.set("files", content, alone ? first.path : form.dataset.bundle);

@@ -8,7 +8,8 @@ import openpyxl
 import pytest
 from django.core.management import CommandError
 
-from annotation.models import Assignment, Note
+from annotation.models import Assignment, Note, Project
+from annotation.text.checking import check_parts, check_use, well_formed
 from tests.real_data import CASES, DATA, needs_real_data
 from tests.transfer.commands import exported, goldnote
 
@@ -55,6 +56,11 @@ def annotations(path):
 )
 def test_a_brat_corpus_comes_back_with_the_same_annotations(corpus, tmp_path):
     assert "Left out" not in goldnote("import_annotations", "P", DATA / corpus, "--annotator", "a").remarks
+    scheme = Project.objects.get().scheme
+    for body, text in Assignment.objects.values_list("latest__body", "item__note__text"):
+        editable = well_formed(body, (0, len(text)))
+        check_parts(editable, scheme, text)
+        check_use(editable, scheme)
     goldnote("export", "P", "--annotator", "a", "--format", "brat", "-o", tmp_path / "out")
     originals, copies = sorted((DATA / corpus).rglob("*.ann")), sorted((tmp_path / "out").glob("*.ann"))
     assert len(copies) == len(originals)

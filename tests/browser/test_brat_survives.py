@@ -1,0 +1,29 @@
+from playwright.sync_api import expect
+
+from annotation.models import Resolution
+from tests.browser.gestures import press
+from tests.browser.looking import photograph
+from tests.browser.test_adjudicating import open_queue, start
+from tests.formats.test_brat import EVERY_LINE, TEXT
+from tests.transfer.commands import goldnote, saved
+from tests.transfer.test_real_files import annotations
+
+
+def test_every_brat_line_survives_import_adjudication_and_export(cast, page_of, tmp_path):
+    for person, more in (("day", ""), ("night", "T5\tSite 24 29\tchest\n")):
+        saved(tmp_path / "team" / person, {"n.txt": TEXT, "n.ann": EVERY_LINE + more})
+    goldnote("import_annotations", "Study", tmp_path / "team", "--team")
+    page = open_queue(cast, page_of)
+    start(page)
+    press(page, "x")
+    page.locator('.chip[data-name="Drug"]').first.click()
+    expect(page.get_by_text("RxNorm")).to_be_visible()
+    photograph(page, "brat-parts")
+    with page.expect_response(lambda response: "finish" in response.url):
+        press(page, "Enter")
+
+    assert Resolution.objects.get().how == "adjudicated"
+    goldnote("freeze", "Study", "g")
+    goldnote("export", "Study", "--gold", "g", "--format", "brat", "-o", tmp_path / "out")
+    given = saved(tmp_path, {"given.ann": EVERY_LINE.replace("Treats", "treats")})
+    assert annotations(tmp_path / "out/n.ann") == annotations(given)
