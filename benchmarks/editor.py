@@ -32,12 +32,11 @@ _WATCH = """
 for (const name of ["keydown", "mouseup"]) {
     addEventListener(name, (event) => { window.acted = event.timeStamp; }, true);
 }
-window.watch = (wanted, count = 1) => {
-    const isMet = ([selector, pattern]) => {
-        const found = document.querySelectorAll(selector), test = new RegExp(pattern);
-        return found.length >= count && [...found].some((one) => test.test(one.textContent));
-    };
-    window.shown = new Promise((resolve) => {
+window.watch = (wanted) => {
+    const isMet = ([selector, pattern]) =>
+        [...document.querySelectorAll(selector)].some((one) => new RegExp(pattern).test(one.textContent));
+    window.shown = new Promise((resolve, reject) => {
+        setTimeout(() => reject(new Error(`${location} never showed ${wanted}`)), 120000);
         const channel = new MessageChannel();
         channel.port1.onmessage = () => resolve(performance.now());
         const look = () => (wanted.every(isMet) ? channel.port2.postMessage(0) : requestAnimationFrame(look));
@@ -159,13 +158,12 @@ def navigate(page: Page, url: str, *wanted: tuple[str, str]) -> float:
     # Once the last page has come to rest, so that its work is not counted.
     page.wait_for_timeout(1000)
     page.goto(url, wait_until="commit")
-    page.wait_for_function("() => window.shown", polling=250)
     return float(page.evaluate("shown"))
 
 
-def respond(page: Page, act: Callable[[], object], wanted: tuple[str, str], count: int = 1) -> float:
+def respond(page: Page, act: Callable[[], object], wanted: tuple[str, str]) -> float:
     page.wait_for_timeout(1000)
-    page.evaluate("([wanted, count]) => watch([wanted], count)", [wanted, count])
+    page.evaluate("(wanted) => watch([wanted])", wanted)
     act()
     return float(page.evaluate("shown.then((time) => time - acted)"))
 

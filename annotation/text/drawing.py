@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from annotation.text.markup import Range, Record
+from annotation.text.rollup import blockers
 from annotation.text.scheme import Scheme
 
 # Okabe and Ito's colours, then some of Paul Tol's: both sets stay apart under colour blindness.
@@ -53,6 +54,9 @@ def label_colours(scheme: Scheme) -> dict[str, str]:
 def coloured(scheme: Scheme) -> dict[str, Any]:
     """The scheme as a page's script takes it."""
     record, colours = scheme.to_json(), label_colours(scheme)
-    for label in record.get("labels", ()):
-        label["colour"] = colours[label["id"]]
+    blocking = {
+        unless: sorted(blockers(scheme, unless)) for unless in {label.unless for label in scheme.labels}
+    }
+    for label, shown in zip(scheme.labels, record.get("labels", ()), strict=True):
+        shown |= {"colour": colours[label.id], "blockers": blocking[label.unless]}
     return record

@@ -50,7 +50,8 @@ interface Label extends SchemePart {
   colour: string;
   parent?: string;
   coarse?: boolean;
-  unless?: string[];
+  /** The attribute values that stop a span from rolling up. */
+  blockers: [attribute: string, value: string][];
   event_roles?: [role: string, labels: string[]][];
   merged_into?: string;
 }

@@ -143,7 +143,7 @@ def test_the_whole_job_needs_no_mouse(editor):
     press(page, "Escape", "ArrowLeft", "ArrowRight", "Escape", "ArrowRight", "ArrowLeft", "ArrowDown", "/")
     page.keyboard.type("dr")
     press(page, "Enter", "Alt+Shift+ArrowLeft", ">", "Enter", "]", "+", "ArrowDown")
-    press(page, "ArrowDown", "ArrowDown", "Space", "y")
+    press(page, "ArrowDown", "ArrowDown", "Space", "Shift+y")
     assert spans(page) == [("Symptom", "Severe chest pain Fever"), ("Drug", "Aspiri")]
     assignment = shown_assignment(page)
     press(page, "Enter")

@@ -9,8 +9,11 @@ import { LETTERS, lettersOf } from "./differences.js";
 /** @typedef {import("./differences.js").Differences} Differences */
 
 /** @param {Differences} differences @param {string} id */
-const quoteOf = (differences, id) =>
-  `“${differences.work.text.quote(differences.versionsOf(id)[0]?.ranges ?? [], 30)}”`;
+function quoteOf(differences, id) {
+  const { scheme, text } = differences.work;
+  const [span] = differences.versionsOf(id);
+  return span ? `“${text.quote(span.ranges, 30)}” (${scheme.name(span.label)})` : "";
+}
 
 /** @param {Differences} differences @param {Difference} difference */
 function subject(differences, difference) {
@@ -18,7 +21,7 @@ function subject(differences, difference) {
   const { scheme } = differences.work;
   if (kinds[0] === "answer")
     return scheme.questions.find(({ id }) => id === topics[0])?.prompt || scheme.name(topics[0]);
-  return isAboutSpan(difference) ? "" : spans.map((id) => quoteOf(differences, id)).join(" and ");
+  return isAboutSpan(difference) || spans.length > 1 ? "" : quoteOf(differences, spans[0]);
 }
 
 /** @param {Differences} differences @param {Difference} difference @param {number} index */

@@ -12,9 +12,12 @@ export const isAboutSpan = ({ kinds }) => !["attribute", "relation", "answer"].i
 export const isMoot = (difference, present) =>
   !isAboutSpan(difference) && !(difference.spans ?? []).every((id) => present.has(id));
 
+/** @param {{parts?: Markup}} option */
+const holdsAnything = ({ parts = {} }) => Object.keys(parts).length > 0;
+
 /** @param {Difference} difference */
 export const canKeepAll = ({ kinds, options }) =>
-  !["attribute", "answer"].includes(kinds[0]) && options.filter((option) => option.parts).length > 1;
+  !["attribute", "answer"].includes(kinds[0]) && options.filter(holdsAnything).length > 1;
 
 /** The id under which "keep both" adds a further option's span. @param {Dispute} dispute @param {Difference} difference @param {number} index */
 function spareId(dispute, difference, index) {
@@ -32,8 +35,7 @@ export const firstFreeNumber = (dispute) => dispute.next_number + dispute.differ
  */
 export function decided(work, dispute, difference, choice) {
   const { options, attribute, kinds, spans: [id] = [], topics: [topic] = [] } = difference;
-  const taken =
-    choice === "both" ? options.filter((option) => option.parts) : options.filter((_, index) => `${index}` === choice);
+  const taken = choice === "both" ? options.filter(holdsAnything) : options.filter((_, index) => `${index}` === choice);
   let { markup } = work;
   if (attribute) return withAttribute(markup, id, attribute, taken[0]?.value);
   if (kinds[0] === "answer") return withAnswer(markup, topic, taken[0]?.parts?.answers?.[topic]);

@@ -47,6 +47,17 @@ export class Keys {
   #giveAnswers(mayUseDigits) {
     for (const question of this.scheme.questions) {
       const isYesNo = (question.kind ?? "yes_no") === "yes_no";
+      // N often means "negated". Shift keeps the initials, which is easier than two unrelated letters.
+      const initials = answersOf(question).map((answer) => answer[0]?.toLowerCase());
+      const shifted = initials.map((initial) => `Shift+${initial}`);
+      const isFree = (/** @type {string} */ key) => !this.taken.has(key);
+      if (isYesNo && `${initials}` === "y,n" && !initials.every(isFree) && shifted.every(isFree)) {
+        answersOf(question).forEach((answer, index) => {
+          this.taken.add(shifted[index]);
+          this.answers.push({ question, answer, key: shifted[index] });
+        });
+        continue;
+      }
       for (const answer of answersOf(question)) {
         // "T2" gets 2. Answers without a digit are numbered in order.
         const digits = mayUseDigits ? answer.replace(/\D/g, "").slice(0, 1) + DIGITS : "";

@@ -65,7 +65,10 @@ export function openLabelMenu(work, takesKeys = false) {
   const { selection, scheme } = work;
   const span = work.isFresh ? undefined : work.span;
   if (!scheme.labels.length || !work.mayEdit()) return;
-  const choices = scheme.labels.map(({ id, name, colour, parent }) => ({
+  // A long list is quicker with the latest labels on top; a short one, with each in its place.
+  const lateness = new Map(scheme.isLong ? work.markup.spans?.map(({ label }, index) => [label, index + 1]) : []);
+  const inOrder = scheme.labels.toSorted((a, b) => (lateness.get(b.id) ?? 0) - (lateness.get(a.id) ?? 0));
+  const choices = inOrder.map(({ id, name, colour, parent }) => ({
     name,
     colour,
     detail: parent && scheme.name(parent),

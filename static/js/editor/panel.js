@@ -10,9 +10,6 @@ import { swatch } from "./menu.js";
 /** @typedef {import("./workspace.js").Workspace} Workspace */
 /** @typedef {Node | string | false | undefined} Child */
 
-// With more labels than this, they are set close together.
-const MANY_LABELS = 12;
-
 /** @type {WeakMap<Element, unknown[]>} */
 const drawnFrom = new WeakMap();
 
@@ -38,7 +35,12 @@ export function keyButton(words, key, click, isOn) {
   return element(
     "button",
     { type: "button", "aria-pressed": isOn === undefined ? undefined : `${isOn}`, "aria-keyshortcuts": key, click },
-    !!key && element("kbd", { "aria-hidden": "true" }, key.length === 1 ? key.toUpperCase() : key),
+    !!key &&
+      element(
+        "kbd",
+        { "aria-hidden": "true" },
+        key.replace(/\b[a-z]$/, (letter) => letter.toUpperCase()),
+      ),
     ...[words].flat(),
   );
 }
@@ -53,7 +55,7 @@ export const choices = (...buttons) => element("div", { class: "choices" }, ...b
 function labels(work) {
   const { scheme } = work;
   if (!scheme.labels.length) return [];
-  const isCrowded = scheme.labels.length > MANY_LABELS;
+  const isCrowded = scheme.isLong;
   const groups = Map.groupBy(scheme.labels, (label) => (isCrowded ? "" : (label.parent ?? "")));
   /** @param {Label} label */
   const button = ({ id, name, colour }) => {

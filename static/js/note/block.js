@@ -192,6 +192,10 @@ export class Block {
       if (source && target && source.line === target.line) {
         const side = source.x < target.x ? 1 : -1;
         const ends = { from: source, to: target, fromX: foot(source, side), toX: foot(target, -side) };
+        // Between labels that lie over each other, the arc needs their whole width to show.
+        if (source.x < target.x + target.size && target.x < source.x + source.size) {
+          Object.assign(ends, { fromX: source.x + 3, toX: target.x + target.size - 3 });
+        }
         routes.push({ ...blank, ...ends, line: source.line, name: arc.name, size: widthOf(arc.name) });
         continue;
       }

@@ -1,6 +1,5 @@
 /** A project's scheme, as the pages ask about it. */
 
-const NOT_ASSERTED = ["negated", "hypothetical", "other_person"];
 export const ON = "yes";
 
 export class Scheme {
@@ -8,13 +7,17 @@ export class Scheme {
   constructor({ labels = [], attributes = [], relations = [], questions = [] }, asksAbout = []) {
     this.allLabels = new Map(labels.map((label) => [label.id, label]));
     this.names = new Map([...labels, ...attributes, ...relations, ...questions].map((part) => [part.id, part.name]));
-    this.usualBlockers = attributes.filter((one) => NOT_ASSERTED.includes(one.meaning ?? "")).map((one) => one.id);
     /** @param {SchemePart} part */
     const offered = (part) => !part.retired && (!asksAbout.length || asksAbout.includes(part.id));
     this.labels = labels.filter((label) => offered(label) && !label.coarse && !label.merged_into);
     this.attributes = this.labels.length ? attributes.filter((attribute) => !attribute.retired) : [];
     this.relations = relations.filter(offered);
     this.questions = questions.filter(offered);
+  }
+
+  /** Whether it has too many labels to take in at a glance. */
+  get isLong() {
+    return this.labels.length > 12;
   }
 
   /** @param {string} id */
@@ -70,8 +73,9 @@ export class Scheme {
     const counted = new Set();
     for (const span of spans) {
       if (counted.has(span.label)) continue;
-      const blockers = this.label(this.lineage(span.label)[0])?.unless ?? this.usualBlockers;
-      if (!blockers.some((id) => span.attributes?.[id] || onTriggers.get(span.id)?.[id])) counted.add(span.label);
+      const blockers = this.label(this.lineage(span.label)[0])?.blockers ?? [];
+      const attributes = { ...span.attributes, ...onTriggers.get(span.id) };
+      if (!blockers.some(([id, value]) => attributes[id] === value)) counted.add(span.label);
     }
     const given = new Set([...counted].flatMap((id) => this.lineage(id)));
     return [...this.allLabels.values()].filter((label) => given.has(label.id));
