@@ -48,7 +48,7 @@ class WordStream:
         # Imported here, so that the web process stays small until it has to match.
         import numpy as np
 
-        encoding, width = ("ascii", np.uint8) if folded.isascii() else ("utf-32-le", np.uint32)
+        encoding, width = ("ascii", "u1") if folded.isascii() else ("utf-32-le", "<u4")
         codes = np.frombuffer(f" {folded} ".encode(encoding), width)
         is_letter = codes > ord(" ")
         kept = is_letter.copy()
