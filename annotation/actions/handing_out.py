@@ -70,9 +70,10 @@ def entries_due_to(member: Member | None) -> QuerySet[Entry]:
     )
 
 
-def items_left_for(member: Member) -> int:
+def items_left_for(member: Member, batch: Batch | None = None) -> int:
     """How many more items the member could be given, besides any that they have open."""
-    return sum(_claimable(member, seat.batch).count() for seat in _seats(member))
+    batches = [batch] if batch else [seat.batch for seat in _seats(member)]
+    return sum(_claimable(member, each).count() for each in batches)
 
 
 def could_take(member: Member, batch: Batch) -> QuerySet[Entry]:

@@ -103,6 +103,11 @@ def test_a_question_becomes_a_rule_and_a_trainee_gets_feedback(cast, page_of):
     expect(page.get_by_role("main")).to_contain_text("Yes, mood counts.")
     look(page, "inquiries")
 
+    page = opened(cast, page_of, cast.researcher)
+    for name in ("second-look", "practice"):
+        page.goto(f"/projects/{cast.project.pk}/batches/{name}/")
+        look(page, name)
+
     trainee = cast.member("trainee", is_annotator=True)
     start_practice(by=cast.researcher, trainees=[trainee.member], size=1, pass_mark=0.8)
     assignment = next_assignment(by=trainee)
