@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from annotation.models import Resolution
@@ -16,8 +18,9 @@ def test_every_brat_line_survives_import_adjudication_and_export(cast, page_of, 
     page = open_queue(cast, page_of)
     start(page)
     press(page, "x")
-    page.locator('.chip[data-name="Drug"]').first.click()
-    expect(page.get_by_text("RxNorm")).to_be_visible()
+    page.get_by_role("button", name=re.compile("^Drug.*Aspirin")).click()
+    expect(page.get_by_role("complementary")).to_contain_text("RxNorm:1191")
+    expect(page.get_by_role("complementary")).to_contain_text("Alias → “ASA”")
     photograph(page, "brat-parts")
     with page.expect_response(lambda response: "finish" in response.url):
         press(page, "Enter")
