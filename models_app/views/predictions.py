@@ -124,6 +124,11 @@ def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
         for each in evidence
         if each.role in ("term", "cue")
     ]
+    named += [
+        Mark(((each.start, each.end),), colour=AGAINST, hint=each.reason, look="against", strength=0.0)
+        for each in evidence
+        if each.role == "scope"
+    ]
     words = [each for each in evidence if each.role == "words"]
     if several:
         # Colour alone could not say which answer a word spoke for.

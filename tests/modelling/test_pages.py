@@ -63,10 +63,11 @@ def test_rules_are_made_for_a_new_label_without_gold(cast):
     version = Model.objects.get(name="LVI (Rules)").live
     assert {note: row.label for note, row in applied(cast, version).items()} == {found: "yes", denied: "no"}
     marks = Browser(cast).get("explanation", version, denied).context["marks"]
-    assert {(denied.text[slice(*mark.ranges[0])], mark.look) for mark in marks} == {
+    assert {(denied.text[slice(*mark.ranges[0])], mark.look) for mark in marks if mark.name} == {
         ("No", ""),
         ("lymphovascular invasion", "muted"),
     }
+    assert ["invasion" in denied.text[slice(*mark.ranges[0])] for mark in marks if not mark.name] == [True]
 
 
 def test_settings_differ_from_the_preset_only_where_typed(cast):
