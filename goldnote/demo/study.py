@@ -35,14 +35,14 @@ _DESCRIPTION = (
     "Every note here is synthetic, and the annotation done so far was simulated. "
     "The reports are computed, and the models trained, as in a real study."
 )
-_FIRST_BATCH, _SECOND_BATCH = 210, 45
+_FIRST_BATCH, _SECOND_BATCH = 180, 60
 
 
 @write()
 def build(step: Callable[[str], None]) -> None:
     """All or nothing, so that a start that is interrupted leaves no half-made study."""
     random = Random(7)
-    notes = {note.key: note for note in synthetic_notes(330, random)}
+    notes = {note.key: note for note in synthetic_notes(400, random)}
     simulation = Simulation(notes, random)
     researcher = _project()
     first = _colleague(researcher, "annotator", "Annotator A", "annotator")
@@ -77,7 +77,7 @@ def build(step: Callable[[str], None]) -> None:
     rule = "“Limited social support” is general isolation, though it holds the word “support”."
     guideline = add_rule(by=adjudicator, rule=rule, label_id="General isolation")
     _draw(researcher, [first, second], _SECOND_BATCH)
-    for annotator, items in ((first, 24), (second, 36)):
+    for annotator, items in ((first, 30), (second, 48)):
         mark_read(by=annotator, number=guideline.number)
         simulation.annotate(annotator, items, 0.15)
     _spread_over_past_weeks(researcher)

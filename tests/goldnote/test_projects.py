@@ -2,6 +2,7 @@ from django.contrib.auth.models import User
 
 from annotation.actions.projects import create_project
 from annotation.models import Project
+from goldnote.demo.entrance import secret
 
 
 def test_a_starter_brings_its_scheme_guideline_and_lexicon(cast):
@@ -37,3 +38,7 @@ def test_only_an_administrator_joins_a_project_that_a_command_made(cast):
     assert cast.client(cast.researcher).post(address).status_code == 404
     cast.client(User.objects.create_superuser("administrator")).post(address)
     assert project.members.get().roles == ["researcher"]
+
+
+def test_a_real_installation_has_no_demo_entrance(cast):
+    assert cast.client(cast.first).post(f"/demo/?token={secret()}", {"role": "researcher"}).status_code == 404
