@@ -8,13 +8,15 @@ import tensorflow as tf
 from benchmarks.learning.corpora import trec
 from benchmarks.learning.timing import timed
 from models_app.cnn import engine
+from models_app.cnn.inference import TEXTS_AT_ONCE
 from models_app.cnn.network import build, set_weights
-from models_app.cnn.vocabulary import Ids, padded
 from models_app.engine import Probabilities, silent
+from models_app.learned import probabilities_of
 
 PADDED_LENGTH = 361
-PADDED_SENTENCES = 1024
-BATCH_SIZES = (32, 128, 512)
+PADDED_SENTENCES = 512
+# Keras's own default, and a size at which its overhead no longer counts.
+BATCH_SIZES = (32, 512)
 
 
 def compare(preset: str) -> None:
@@ -29,38 +31,44 @@ def compare(preset: str) -> None:
         lambda ids: tf.nn.softmax(network(ids)), input_signature=[tf.TensorSpec((None, None), tf.int32)]
     )
 
-    def encoded(count: int | None = None) -> list[Ids]:
-        return [model.vocabulary.encode(text) for text in texts[:count]]
+    sequences, encoding = timed(lambda: model.vocabulary.encode(texts), runs=7)
+    chunks = [
+        model.vocabulary.encode(texts[at : at + TEXTS_AT_ONCE]) for at in range(0, len(texts), TEXTS_AT_ONCE)
+    ]
+
+    def in_numpy() -> Probabilities:
+        return probabilities_of(np.concatenate([model.network.logits(each) for each in chunks]), model.target)
 
     def keras_padded(batch: int) -> Probabilities:
-        ids = padded(encoded(PADDED_SENTENCES), PADDED_LENGTH)
+        ids = sequences.padded(np.arange(PADDED_SENTENCES), PADDED_LENGTH)
         return np.concatenate([keras(ids[at : at + batch]) for at in range(0, len(ids), batch)])
 
     def keras_sorted(batch: int) -> Probabilities:
-        sequences = encoded()
-        order = np.argsort([len(ids) for ids in sequences])
+        order = np.argsort(sequences.lengths)
         probabilities = np.empty((len(texts), len(model.target.answers)))
         for at in range(0, len(order), batch):
             rows = order[at : at + batch]
-            probabilities[rows] = keras(
-                padded([sequences[row] for row in rows], max(len(sequences[rows[-1]]), 1))
-            )
+            probabilities[rows] = keras(sequences.padded(rows, max(sequences.lengths[rows[-1]], 1)))
         return probabilities
 
-    ours, seconds = timed(lambda: model.predict(texts), runs=7)
-    our_rate = len(texts) / seconds
+    ours, seconds = timed(in_numpy, runs=7)
+    our_time, reading_time = seconds / len(texts), encoding / len(texts)
 
-    def report(name: str, run: Callable[[int], Probabilities], runs: int) -> None:
-        keras(padded(encoded(8), PADDED_LENGTH))
-        results = {batch: timed(lambda batch=batch: run(batch), runs) for batch in BATCH_SIZES}
-        batch, (theirs, seconds) = min(results.items(), key=lambda item: item[1][1])
-        rate, gap = len(theirs) / seconds, np.abs(theirs - ours[: len(theirs)]).max()
-        print(f"  Keras, {name}, batch {batch}: {rate:,.0f}; ratio {our_rate / rate:.1f}; gap {gap:.0e}")
+    def report(name: str, run: Callable[[int], Probabilities]) -> None:
+        for batch in BATCH_SIZES:
+            theirs, seconds = timed(lambda batch=batch: run(batch), runs=3)
+            their_time, gap = seconds / len(theirs), np.abs(theirs - ours[: len(theirs)]).max()
+            from_text = (their_time + reading_time) / (our_time + reading_time)
+            print(
+                f"  Keras, {name}, batches of {batch}: {1 / their_time:,.0f}; "
+                f"ratio {their_time / our_time:.1f} "
+                f"({from_text:.1f} from raw text); probability gap {gap:.0e}"
+            )
 
-    print(f"{preset}: {len(texts):,} TREC questions from raw text, in sentences per CPU second")
-    print(f"  Goldnote: {our_rate:,.0f}")
-    report(f"padded to {PADDED_LENGTH}", keras_padded, runs=1)
-    report("sorted by length", keras_sorted, runs=3)
+    print(f"{preset}: {len(texts):,} TREC questions, in sentences per CPU second")
+    print(f"  Goldnote: {1 / our_time:,.0f} ({1 / (our_time + reading_time):,.0f} from raw text)")
+    report(f"padded to {PADDED_LENGTH}", keras_padded)
+    report("sorted by length", keras_sorted)
     alone = np.concatenate([model.predict([text]) for text in texts[:500]])
     print(f"  a sentence alone differs from the same in a batch by {np.abs(alone - ours[:500]).max():.0e}")
 

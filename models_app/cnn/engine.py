@@ -1,5 +1,6 @@
 """The neural model: word2vec in gensim, then a network trained in TensorFlow and applied in NumPy."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,11 +36,11 @@ class NeuralModel:
         logits = np.empty((len(texts), len(self.target.answers)))
         for start in range(0, len(texts), TEXTS_AT_ONCE):
             part = slice(start, start + TEXTS_AT_ONCE)
-            logits[part] = self.network.logits([self.vocabulary.encode(text) for text in texts[part]])
+            logits[part] = self.network.logits(self.vocabulary.encode(texts[part]))
         return probabilities_of(logits, self.target)
 
     def explain(self, text: str) -> list[Evidence]:
-        ids = self.vocabulary.encode(text)
+        ids = self.vocabulary.encode([text])[0]
         if not len(ids):
             return []
         ranges = list(self.vocabulary.splitter.ranges(text))
@@ -68,6 +69,9 @@ def fit(training: Training, settings: Settings, progress: Progress) -> NeuralMod
     words, vectors = starting_vectors(training, settings, part_of(progress, 0, 0.2))
     vocabulary = Vocabulary(words, settings["preprocessing"], settings["length"])
     progress(0.2, "Starting TensorFlow")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    # Otherwise it greets every user who has no graphics card with what looks like an error.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     from models_app.cnn.head_start import give_head_start
     from models_app.cnn.network import new_network, set_weights, train, weights_of
 
@@ -78,7 +82,7 @@ def fit(training: Training, settings: Settings, progress: Progress) -> NeuralMod
     set_weights(network, start)
     weights = train(
         network,
-        [vocabulary.encode(example.text) for example in training.examples],
+        vocabulary.encode(example.text for example in training.examples),
         truth_of((example.answers for example in training.examples), training.target),
         settings,
         several=training.target.several,

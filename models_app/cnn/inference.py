@@ -1,12 +1,12 @@
 """The trained network in NumPy, which gives Keras's outputs without TensorFlow's time and memory."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models_app.cnn.vocabulary import PADDING, Ids, padded
+from models_app.cnn.vocabulary import PADDING, Ids, Sequences
 from models_app.engine import Settings
 
 Floats = NDArray[np.float32]
@@ -15,7 +15,7 @@ Weights = dict[str, Floats]
 BELOW_ALL = -1e9
 # Two buffers of this many numbers stay in the processor's cache.
 BLOCK = 65_536
-# Past this many numbers (200 MB), tables are made only for the words at hand.
+# Past this many numbers (200 MB), tables would cost more memory than their speed is worth.
 LARGEST_TABLES = 50_000_000
 TEXTS_AT_ONCE = 2048
 
@@ -35,7 +35,7 @@ class Network:
     def _layer(self, name: str) -> tuple[Floats, Floats]:
         return self.weights[f"{name}.kernel"], self.weights[f"{name}.bias"]
 
-    def logits(self, sequences: Sequence[Ids]) -> NDArray[np.float64]:
+    def logits(self, sequences: Sequences) -> NDArray[np.float64]:
         return self._head(self._pooled(sequences))
 
     def plain_logits(self, ids: Ids) -> NDArray[np.float64]:
@@ -74,20 +74,13 @@ class Network:
                 first, last = first * self._pool, (last + 1) * self._pool - 1
         return first, last
 
-    def _pooled(self, sequences: Sequence[Ids]) -> Floats:
+    def _pooled(self, sequences: Sequences) -> Floats:
+        one_layer = len(self._convolutions) == 1
+        if one_layer and self._tables:
+            return self._tables.pooled(sequences)
         pooled = np.zeros((len(sequences), len(self._dense[0][0])), np.float32)
-        rows = [row for row, ids in enumerate(sequences) if len(ids)]
-        if len(self._convolutions) != 1:
-            for row in rows:
-                pooled[row] = self._maps(sequences[row]).max(axis=0)
-        elif self._tables:
-            if rows:
-                pooled[rows] = self._tables.pooled([sequences[row] for row in rows])
-        else:
-            for row in rows:
-                words, local = np.unique(np.append(sequences[row], PADDING), return_inverse=True)
-                tables = Tables(self._embedding[words], self._convolutions[0])
-                pooled[row] = tables.pooled([local[:-1].astype(np.int32)])
+        for row in np.flatnonzero(sequences.lengths).tolist():
+            pooled[row] = self._maps(sequences[row]).max(axis=0)
         return pooled
 
     @cached_property
@@ -125,39 +118,31 @@ class Tables:
         self._filters = len(layer[0][1])
         self._margin = max(map(len, self._branches)) // 2
 
-    def pooled(self, sequences: Sequence[Ids]) -> Floats:
-        """Each filter's highest activation in each sequence. No sequence may be empty."""
-        lengths = np.fromiter(map(len, sequences), np.intp, len(sequences))
-        order = np.argsort(-lengths)
-        highest = np.full((len(sequences), len(self._branches), self._filters), BELOW_ALL, np.float32)
-        capacity = BLOCK // self._filters
+    def pooled(self, sequences: Sequences) -> Floats:
+        """Each filter's highest activation in each text."""
+        pooled = np.zeros((len(sequences), len(self._bias)), np.float32)
+        capacity = max(BLOCK // self._filters, 1)
         buffers = np.empty((2, capacity, self._filters), np.float32)
-        start = 0
-        while start < len(order):
-            length = int(lengths[order[start]])
-            rows = order[start : start + max(capacity // length, 1)]
+        order = np.argsort(-sequences.lengths)[: np.count_nonzero(sequences.lengths)]
+        while len(order):
+            length = int(sequences.lengths[order[0]])
+            count = max(capacity // length, 1)
+            rows, order = order[:count], order[count:]
             # Position first, so that each tap reads one contiguous run and the maximum is over whole rows.
-            ids = np.full((length + 2 * self._margin, len(rows)), PADDING, np.intp)
-            ids[self._margin : self._margin + length] = padded([sequences[row] for row in rows], length).T
-            for at in range(0, length, capacity):
-                self._raise(
-                    highest[start : start + len(rows)], ids[at : at + capacity + 2 * self._margin], buffers
-                )
-            start += len(rows)
-        pooled = np.empty((len(sequences), len(self._bias)), np.float32)
-        pooled[order] = highest.reshape(pooled.shape)
-        pooled += self._bias
+            ids = sequences.padded(rows, length + self._margin, -self._margin).T.astype(np.intp, order="C")
+            parts = (ids[at : at + capacity + 2 * self._margin] for at in range(0, length, capacity))
+            pooled[rows] = reduce(np.maximum, (self._highest(part, buffers) for part in parts)) + self._bias
         return np.maximum(pooled, 0, out=pooled)
 
-    def _raise(self, highest: Floats, ids: NDArray[np.intp], buffers: Floats) -> None:
+    def _highest(self, ids: NDArray[np.intp], buffers: Floats) -> Floats:
         length, count = len(ids) - 2 * self._margin, ids.shape[1]
         total, part = buffers[:, : length * count].reshape(2, length, count, self._filters)
-        for branch, taps in enumerate(self._branches):
-            first = self._margin - (len(taps) - 1) // 2
+        highest = []
+        for taps in self._branches:
+            seen = ids[self._margin - (len(taps) - 1) // 2 :]
             # "clip" spares NumPy a bounds check and a second copy.
-            taps[0].take(ids[first : first + length], axis=0, out=total, mode="clip")
+            taps[0].take(seen[:length], axis=0, out=total, mode="clip")
             for tap in range(1, len(taps)):
-                total += taps[tap].take(
-                    ids[first + tap : first + tap + length], axis=0, out=part, mode="clip"
-                )
-            np.maximum(highest[:, branch], total.max(axis=0), out=highest[:, branch])
+                total += taps[tap].take(seen[tap : tap + length], axis=0, out=part, mode="clip")
+            highest.append(total.max(axis=0))
+        return np.concatenate(highest, axis=1)

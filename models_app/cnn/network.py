@@ -1,7 +1,7 @@
 """The network in Keras, and its training. The only module that imports TensorFlow."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import keras
@@ -11,7 +11,7 @@ from keras import layers, ops
 
 from annotation.errors import UserError
 from models_app.cnn.inference import BELOW_ALL, Weights
-from models_app.cnn.vocabulary import PADDING, UNKNOWN, Ids, padded
+from models_app.cnn.vocabulary import PADDING, UNKNOWN, Sequences
 from models_app.engine import Progress, Settings
 from models_app.examples import Truth
 
@@ -83,7 +83,7 @@ def new_network(settings: Settings, words: int, answers: int, seed: int) -> Any:
 
 def train(
     model: Any,
-    sequences: Sequence[Ids],
+    sequences: Sequences,
     truth: Truth,
     settings: Settings,
     *,
@@ -92,7 +92,7 @@ def train(
     progress: Progress,
 ) -> Weights:
     random = np.random.default_rng(seed)
-    lengths = np.array([len(sequence) for sequence in sequences])
+    lengths = sequences.lengths
     steps_each = math.ceil(len(sequences) / settings["batch_size"])
     epochs = settings["epochs"] or min(max(round(WANTED_STEPS / steps_each), FEWEST_EPOCHS), MOST_EPOCHS)
     batches = [
@@ -103,7 +103,7 @@ def train(
     for done, (epoch, rows) in enumerate(batches):
         if done % 10 == 0:
             progress(done / len(batches), f"Training, pass {epoch + 1} of {epochs}")
-        ids = padded([sequences[row] for row in rows], _rounded_up(int(lengths[rows].max())))
+        ids = sequences.padded(rows, _rounded_up(int(lengths[rows].max())))
         ids[(random.random(ids.shape) < settings["word_dropout"]) & (ids != PADDING)] = UNKNOWN
         step(ids, truth[rows].astype(np.float32))
     weights = weights_of(model)

@@ -1,7 +1,7 @@
 """From text to the numbers of its words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -12,6 +12,7 @@ from models_app.words import Memo, Splitter
 PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2
 
 Ids = NDArray[np.int32]
+ID_BYTES = 4
 
 
 def commonest(labelled: Sequence[Sequence[str]], others: Sequence[Sequence[str]], most: int) -> list[str]:
@@ -26,7 +27,7 @@ class Vocabulary:
     def __init__(self, words: Sequence[str], preprocessing: str, length: int) -> None:
         self.words = list(words)
         self.splitter = splitter = Splitter(preprocessing)
-        self._length = length or None
+        self._most_bytes = ID_BYTES * length or None
         ids = {word: number for number, word in enumerate(words, FIRST_WORD)}
         # As bytes, so that one join makes a text's whole array.
         self._chunks = Memo(
@@ -38,13 +39,30 @@ class Vocabulary:
     def __len__(self) -> int:
         return FIRST_WORD + len(self.words)
 
-    def encode(self, text: str) -> Ids:
-        return np.frombuffer(b"".join(map(self._chunks.__getitem__, text.split())), np.int32)[: self._length]
+    def encode(self, texts: Iterable[str]) -> "Sequences":
+        look_up = self._chunks.__getitem__
+        encoded = [b"".join(map(look_up, text.split()))[: self._most_bytes] for text in texts]
+        return Sequences(
+            np.frombuffer(b"".join(encoded), np.int32), np.fromiter(map(len, encoded), np.intp) // ID_BYTES
+        )
 
 
-def padded(sequences: Sequence[Ids], length: int) -> Ids:
-    """A row for each sequence, filled out to `length`."""
-    rows = np.full((len(sequences), length), PADDING, np.int32)
-    lengths = np.fromiter(map(len, sequences), np.intp, len(sequences))
-    rows[np.arange(length) < lengths[:, None]] = np.concatenate(sequences)
-    return rows
+class Sequences:
+    """The word numbers of many texts, end to end in one array."""
+
+    def __init__(self, ids: Ids, lengths: NDArray[np.intp]) -> None:
+        self.lengths = lengths
+        self._ids = np.append(ids, np.int32(PADDING))
+        self._starts = np.cumsum(lengths) - lengths
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, row: int) -> Ids:
+        return self._ids[self._starts[row] : self._starts[row] + self.lengths[row]]
+
+    def padded(self, rows: NDArray[np.intp], end: int, start: int = 0) -> Ids:
+        """Positions `start` to `end` of each row, with padding wherever they fall outside the text."""
+        positions = np.arange(start, end)
+        inside = (positions >= 0) & (positions < self.lengths[rows, None])
+        return self._ids[np.where(inside, self._starts[rows, None] + positions, -1)]

@@ -17,6 +17,7 @@ INK, MUTED, GRID = "#1c2530", "#566270", "#d9dee4"
 # Told apart by their dashes too, for print and for colour-blind readers.
 COLOURS = ("#1f5a8c", "#c4500a", "#1b6b40", "#8a3d8f", "#7a5200", "#a5271f", "#137c86")
 DASHES = ("none", "7 3", "2 3", "9 3 2 3", "13 4")
+GUIDE = f'stroke="{MUTED}" stroke-dasharray="3 4"'
 FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 LONGEST_NAME = 30
 
@@ -35,14 +36,14 @@ class _Chart:
         self._title, self._scale, self._series = title, scale, 0
         self._x_range, self._y_range = (scale(x_ticks[0]), scale(x_ticks[-1])), (y_ticks[0], y_ticks[-1])
         self._parts = [_text(LEFT, 20, title, 'font-weight="600" font-size="14"')]
-        labelled = -math.inf
-        for tick in x_ticks:
+        labelled = math.inf
+        for tick in reversed(x_ticks):
             self.line([(tick, y_ticks[0]), (tick, y_ticks[-1])], f'stroke="{GRID}"')
-            if self._x(tick) - labelled >= 34:
+            if labelled - self._x(tick) >= 38:
                 labelled = self._x(tick)
                 self._parts.append(_text(labelled, BOTTOM + 16, f"{tick:,g}", 'text-anchor="middle"'))
         for tick in y_ticks:
-            self.line([(x_ticks[0], tick), (x_ticks[-1], tick)], f'stroke="{GRID}"')
+            self._parts.append(f'<path d="M{LEFT} {self._y(tick):.1f}H{RIGHT}" stroke="{GRID}"/>')
             self._parts.append(_text(LEFT - 7, self._y(tick) + 4, f"{tick:g}", 'text-anchor="end"'))
         self._parts.append(_text((LEFT + RIGHT) / 2, BOTTOM + 35, names[0], 'text-anchor="middle"'))
         self._parts.append(
@@ -60,10 +61,11 @@ class _Chart:
     def _coordinates(self, points: Sequence[Point]) -> str:
         return " ".join(f"{self._x(point[0]):.1f},{self._y(point[1]):.1f}" for point in points)
 
-    def line(self, points: Sequence[Point], look: str = f'stroke="{MUTED}" stroke-dasharray="3 4"') -> None:
+    def line(self, points: Sequence[Point], look: str = GUIDE) -> None:
         self._parts.append(f'<polyline points="{self._coordinates(points)}" fill="none" {look}/>')
 
-    def note(self, height: float, words: str) -> None:
+    def level(self, height: float, words: str) -> None:
+        self._parts.append(f'<path d="M{LEFT} {self._y(height):.1f}H{RIGHT}" {GUIDE}/>')
         self._parts.append(_text(LEFT + 4, self._y(height) + 12, words, f'fill="{MUTED}" font-size="11"'))
 
     def series(
@@ -162,8 +164,7 @@ def learning_curve(summaries: Mapping[str, Mapping[str, Any]]) -> str:
     sizes = sorted({point["size"] for point in points}) or [10, 100, 1000]
     chart = _Chart("Learning curve", ("Training items (log scale)", "Weighted AUC"), sizes, y_ticks, math.log)
     for goal in goals:
-        chart.line([(sizes[0], goal), (sizes[-1], goal)])
-        chart.note(goal, f"Goal {goal:g}")
+        chart.level(goal, f"Goal {goal:g}")
     for name, curve in curves.items():
         spread = [point for point in curve if point["low"] is not None]
         band = [(p["size"], p["low"]) for p in spread] + [(p["size"], p["high"]) for p in reversed(spread)]

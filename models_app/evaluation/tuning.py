@@ -123,7 +123,8 @@ def tune_rows(
     runs = STAGED_RUNS if strategy == "staged" else 1
 
     def attempt(number: int, stage: str, proposed: Settings) -> Trial:
-        began, found, reason = time.monotonic(), [], ""
+        began, reason = time.monotonic(), ""
+        found: list[float] = []
         done = (number - 1) / budget.trials
         for run in range(runs):
             width = 1 / budget.trials / runs

@@ -5,7 +5,7 @@ from models_app.cnn import inference
 from models_app.cnn.inference import Network
 from models_app.cnn.network import new_network, set_weights, weights_of
 from models_app.cnn.settings import check
-from models_app.cnn.vocabulary import padded
+from models_app.cnn.vocabulary import Sequences
 
 SHAPES = {
     "one layer": {"kernel_sizes": [1, 2, 5]},
@@ -24,8 +24,9 @@ def compared(shape):
         name: random.normal(0, 0.4, each.shape).astype("f4") for name, each in weights_of(keras).items()
     }
     set_weights(keras, weights)
-    sequences = [random.integers(1, 30, length, dtype=np.int32) for length in (7, 0, 1, 2, 300, 7, 10, 45)]
-    return Network(weights, settings), sequences, keras(padded(sequences, 361)).numpy()
+    lengths = np.array([7, 0, 1, 2, 300, 7, 10, 45])
+    sequences = Sequences(random.integers(1, 30, lengths.sum(), dtype=np.int32), lengths)
+    return Network(weights, settings), sequences, keras(sequences.padded(np.arange(8), 361)).numpy()
 
 
 @pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
