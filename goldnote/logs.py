@@ -6,6 +6,7 @@ as its type and frames, a request as its route, and a library's message without 
 
 import json
 import logging
+import os
 import sys
 import threading
 import traceback
@@ -118,3 +119,13 @@ def capture_everything() -> None:
     sys.excepthook = lambda _type, error, _frames: logger.critical("A process crashed", exc_info=error)
     threading.excepthook = lambda crash: logger.critical("A thread crashed", exc_info=crash.exc_value)
     sys.unraisablehook = lambda crash: logger.error("A clean-up failed", exc_info=crash.exc_value)
+
+
+def discard_raw_output() -> None:
+    """TensorFlow's C++ writes past Python's logging. It looks like an error, and could quote a note."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, logging.StreamHandler):
+            handler.setStream(os.fdopen(os.dup(sys.stderr.fileno()), "w"))
+    with Path(os.devnull).open("w") as nowhere:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(nowhere.fileno(), stream.fileno())

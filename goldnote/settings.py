@@ -78,6 +78,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "goldnote.compression.CompressStaticFiles",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "goldnote.middleware.never_store",
     "csp.middleware.CSPMiddleware",

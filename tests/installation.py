@@ -45,12 +45,12 @@ class Installation:
         return json.loads(output) if output else None
 
     @contextmanager
-    def serving(self, port=0, output=None):
+    def serving(self, port=0, output=None, command="serve"):
         output = output or self.home.with_name(f"{self.home.name}-output.txt")
         with output.open("w") as file:
-            process = self.start("serve", "--port", port, stdout=file, stderr=file)
+            process = self.start(command, "--port", port, stdout=file, stderr=file)
         try:
-            wait_for(lambda: "Ctrl-C" in output.read_text() or process.poll() is not None)
+            wait_for(lambda: "Ctrl-C" in output.read_text() or process.poll() is not None, seconds=600)
             assert process.poll() is None, output.read_text()
             yield Server(process, output)
         finally:

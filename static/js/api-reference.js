@@ -2,7 +2,10 @@
 
 const holder = /** @type {HTMLElement} */ (document.getElementById("api-reference"));
 
-Reflect.get(window, "SwaggerUIBundle")({
+Reflect.get(
+  window,
+  "SwaggerUIBundle",
+)({
   domNode: holder,
   url: holder.dataset.schema,
   // Otherwise it asks swagger.io to validate the schema.

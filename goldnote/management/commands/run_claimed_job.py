@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation.jobs.running import run_claimed
 from annotation.management.base import GoldnoteCommand
-from goldnote.logs import capture_everything
+from goldnote.logs import capture_everything, discard_raw_output
 
 
 class Command(GoldnoteCommand):
@@ -15,4 +15,5 @@ class Command(GoldnoteCommand):
 
     def handle(self, *args: Any, job_id: int, attempt: int, **options: Any) -> None:
         capture_everything()
+        discard_raw_output()
         run_claimed(job_id, attempt)

@@ -53,4 +53,7 @@ def choke_on_a_note(run):
         raise KeyError(text) from error
 
 
-job_kind("choke apart", queue="models", isolated=True)(choke_on_a_note)
+@job_kind("choke apart", queue="models", isolated=True)
+def choke_as_a_native_library_would(run):
+    os.write(2, run.by.project.notes.first().text.encode())
+    choke_on_a_note(run)

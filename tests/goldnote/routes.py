@@ -1,0 +1,77 @@
+"""Who may use each route. A new route must be added here before the tests pass."""
+
+from django.urls import URLResolver, get_resolver
+
+RESEARCHER, ANNOTATOR, ADJUDICATOR = "researcher", "annotator", "adjudicator"
+ADMINISTRATOR, OUTSIDER, ANONYMOUS = "administrator", "outsider", "anonymous"
+NEIGHBOUR, LEAVER = "member of another project", "removed member"
+# A second annotator, who has done a practice item.
+TRAINEE = "trainee"
+MEMBERS = {RESEARCHER, ANNOTATOR, ADJUDICATOR}
+SIGNED_IN = {*MEMBERS, ADMINISTRATOR, OUTSIDER, NEIGHBOUR, LEAVER}
+EVERYONE = {*SIGNED_IN, ANONYMOUS}
+
+_ROUTES = [
+    (
+        EVERYONE,
+        """account_login account_logout account_inactive choose_password session_state mfa_authenticate
+        invitation api_schema health health_live health_ready""",
+    ),
+    (
+        SIGNED_IN,
+        """home account account_reauthenticate account_change_password signed_in_again new_token mfa_index
+        mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes
+        mfa_generate_recovery_codes mfa_download_recovery_codes socialaccount_login_cancelled
+        api_reference""",
+    ),
+    # There is an administrator already, and no sign-on provider.
+    (set(), "first_account openid_connect_login openid_connect_callback"),
+    ({ADMINISTRATOR}, "accounts manage_account site_audit join_project"),
+    ({ADMINISTRATOR, RESEARCHER, NEIGHBOUR}, "new_project"),
+    (MEMBERS, "project guideline guideline_version guideline_changes inquiries api_setup api_jobs"),
+    (
+        {ANNOTATOR},
+        """annotate assignment my_items my_result api_next_item api_assignment api_aids
+        api_draft api_submit api_skip api_resume api_ask""",
+    ),
+    ({TRAINEE}, "practice_feedback"),
+    ({ADJUDICATOR}, "adjudicate api_dispute api_decisions api_finish api_reopen"),
+    # Others get an empty queue, unless they are in a consensus review.
+    (MEMBERS, "api_disputes api_next_dispute"),
+    ({RESEARCHER, ADJUDICATOR}, "adjudication edit_guideline inquiry api_add_rule"),
+    (
+        {RESEARCHER},
+        """revoke_token team member invite_member remove_member jobs job api_job api_cancel_job audit archive
+        archive_file item dashboard
+        scheme scheme_labels scheme_change scheme_export scheme_import scheme_part
+        notes note erase_note patient erase_patient
+        batches new_batch draw redraw top_up second_look practice splits batch batch_change batch_items
+        imports import import_report exports export_file
+        api_import_notes api_import_labels api_import_annotations api_import_report api_exports
+        api_export_file
+        agreement agreement_download agreement_sites agreement_spans agreement_measures agreement_breakdowns
+        agreement_gold agreement_methods api_agreement
+        gold_sets freeze gold_set datasheet compare_gold_sets api_gold_sets api_gold_set api_compare_gold_sets
+        lexicon lexicon_terms lexicon_cues lexicon_note lexicon_versions restore_lexicon lexicon_proposals
+        decide_proposal
+        models new_model new_combination model model_settings train_model delete_model tune_model tuning
+        model_version score_version make_version_live model_card compare_versions apply_version predictions
+        explanation patient_predictions download_predictions download_patient_predictions model_errors
+        curves new_curve curve curve_draws model_loop doubt_batch batch_suggestions patient_table
+        api_models api_model api_train_model api_tune_model api_tuning api_model_version api_score_version
+        api_make_version_live api_apply_version api_predictions api_download_predictions
+        api_download_patient_predictions api_curves api_curve""",
+    ),
+]
+ALLOWED = {name: who for who, names in _ROUTES for name in names.split()}
+
+
+def all_routes(patterns=None, arguments=()):
+    """Each route's name, and the names of its arguments."""
+    routes = {}
+    for entry in patterns if patterns is not None else get_resolver().url_patterns:
+        more = (*arguments, *entry.pattern.regex.groupindex)
+        routes |= (
+            all_routes(entry.url_patterns, more) if isinstance(entry, URLResolver) else {entry.name: more}
+        )
+    return routes

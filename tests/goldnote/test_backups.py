@@ -1,0 +1,135 @@
+import json
+import os
+import sqlite3
+import subprocess
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from goldnote.backups.saving import save_daily_backup
+from tests.installation import Installation
+from tests.stored.make import OUTCOMES, PROJECT
+from tests.stored.outcomes import outcomes
+from tests.transfer.commands import goldnote
+
+STORED = sorted(path.parent for path in (Path(__file__).parents[1] / "stored").glob("*/outcomes.json"))
+every_version = pytest.mark.parametrize("stored", STORED, ids=lambda folder: folder.name)
+
+# Each transaction adds a project, its three versions and its audit rows, so a torn copy would show.
+KEEP_WRITING = """
+from annotation.actions.projects import create_project
+for number in range(10**6):
+    create_project(user=None, name=f"Written meanwhile {number}")
+    if not number:
+        print("writing", flush=True)
+"""
+COUNT = """
+from annotation.actions.projects import create_project
+create_project(user=None, name="Made after restoring")
+made = AuditEntry.objects.filter(action="created project")
+print([Project.objects.count(), made.count(), Project.objects.exclude(lexicon_version=None).count()])
+"""
+
+
+def expected(stored):
+    return json.loads((stored / "outcomes.json").read_text())
+
+
+def names(site):
+    return site.python("import json; print(json.dumps([p.name for p in Project.objects.order_by('pk')]))")
+
+
+@every_version
+def test_an_earlier_versions_archive_opens(db, stored):
+    goldnote("import_project", stored / "archive.zip")
+    assert outcomes(PROJECT) == expected(stored)
+
+
+@every_version
+def test_a_backup_taken_during_writes_restores_the_same_hashes_reports_and_predictions(
+    tmp_path, stack, stored
+):
+    site, elsewhere = Installation(tmp_path / "home", **stack), Installation(tmp_path / "elsewhere")
+    site.run("restore", stored / "backup.zip")
+    with site.start("shell", "-v0", "-c", KEEP_WRITING, stdout=subprocess.PIPE) as writer:
+        try:
+            assert writer.stdout.readline() == "writing\n"
+            backup = site.run("backup").strip()
+            assert writer.poll() is None
+        finally:
+            writer.kill()
+    elsewhere.run("restore", backup)
+    assert elsewhere.python(OUTCOMES) == expected(stored)
+    projects, audited, complete = elsewhere.python(COUNT)
+    assert projects == audited == complete > 2
+
+
+def test_moving_to_postgresql_keeps_everything(tmp_path, postgresql):
+    Installation(tmp_path).run("restore", STORED[-1] / "backup.zip")
+    site = Installation(tmp_path, DATABASE_URL=postgresql.new_database())
+    site.run("move_to_postgresql")
+    assert "already has accounts" in site.attempt("move_to_postgresql").stderr
+    (tmp_path / "goldnote.sqlite3").unlink()
+    assert site.python(OUTCOMES) == expected(STORED[-1])
+
+
+def test_restoring_over_data_must_be_asked_for_and_can_be_undone(tmp_path, stack):
+    site, backup = Installation(tmp_path, **stack), STORED[-1] / "backup.zip"
+    site.run("create_project", "Precious")
+    assert "--replace" in site.attempt("restore", backup).stderr
+    (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-100])
+    assert "damaged" in site.attempt("restore", tmp_path / "cut.zip", "--replace").stderr
+    site.run("restore", backup, "--replace")
+    assert names(site) == [PROJECT]
+    site.run("restore", *tmp_path.glob("backups/*before-restore*"), "--replace")
+    assert names(site) == ["Precious"]
+    assert not [path for path in tmp_path.glob("files/**/*") if path.is_file()]
+
+
+def test_an_upgrade_backs_up_before_it_migrates(tmp_path, stack):
+    site = Installation(tmp_path, **stack)
+    site.run("migrate", "goldnote", "zero")
+    assert not list(tmp_path.glob("backups/*"))
+    assert "backed up to" in site.attempt("create_project", "After").stderr
+    (backup,) = tmp_path.glob("backups/*before-upgrade*")
+    with (
+        zipfile.ZipFile(backup) as file,
+        closing(sqlite3.connect(file.extract("database.sqlite3", tmp_path))) as old,
+    ):
+        tables = {name for (name,) in old.execute("SELECT name FROM sqlite_master")}
+    assert "annotation_note" in tables
+    assert "goldnote_apitoken" not in tables
+
+
+def test_the_database_refuses_to_change_the_audit_log_and_newer_data_is_refused(tmp_path, stack):
+    site = Installation(tmp_path, **stack)
+    code = """
+from django.db import IntegrityError, connection
+from django.db.migrations.recorder import MigrationRecorder
+AuditEntry.objects.create(who="operator", action="tested")
+for change in (lambda: AuditEntry.objects.update(who="nobody"), AuditEntry.objects.all().delete):
+    try:
+        change()
+    except IntegrityError:
+        pass
+print(AuditEntry.objects.filter(who="operator").count())
+MigrationRecorder(connection).record_applied("annotation", "9999_from_the_future")
+"""
+    assert site.python(code) == 1
+    assert "newer Goldnote" in site.attempt("backup").stderr
+
+
+@pytest.mark.django_db(transaction=True)
+def test_one_backup_is_taken_a_day_and_the_newest_are_kept(settings, tmp_path):
+    settings.BACKUP_FOLDER, settings.DAILY_BACKUPS = tmp_path, 2
+    older = [
+        tmp_path / f"goldnote-{name}.zip" for name in ("daily-20200101", "daily-20200102", "manual-20200101")
+    ]
+    for path in older:
+        path.touch()
+        os.utime(path, (0, 0))
+    todays = save_daily_backup()
+    assert save_daily_backup() is None
+    assert set(tmp_path.iterdir()) == {todays, *older[1:]}

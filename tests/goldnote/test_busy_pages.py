@@ -1,0 +1,49 @@
+"""The calls that annotators make all day. Ten more queries each would halve how many the server can take."""
+
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from annotation.actions.batches import Pick, create_batch
+from annotation.sampling.staffing import Staffing
+
+MARKUP = {"spans": [{"id": "T1", "label": "Symptom", "ranges": [[0, 5]]}]}
+QUERIES = {
+    "take an item": 13,
+    "open the editor": 6,
+    "read the aids": 9,
+    "save": 5,
+    "submit first and take the next": 23,
+    "submit second and take the next": 24,
+    "my items": 9,
+}
+
+
+@pytest.mark.parametrize("notes", [3, 60])
+def test_the_busy_pages_take_the_same_few_queries_at_any_size(cast, notes):
+    picks = [Pick(cast.note(f"Fever, day {day}.").pk) for day in range(notes)]
+    staffing = Staffing((cast.first.member.pk, cast.second.member.pk))
+    create_batch(by=cast.researcher, name="", picks=picks, staffing=staffing)
+    counts = {}
+
+    def call(label, client, method, name, *arguments, **body):
+        url = reverse(name, args=[cast.project.pk, *arguments])
+        with CaptureQueriesContext(connection) as queries:
+            answer = getattr(client, method)(url, body, content_type="application/json")
+        assert answer.status_code == 200
+        counts[label] = sum(not re.match("(RELEASE )?SAVEPOINT", query["sql"]) for query in queries)
+        return answer
+
+    for who, turn in ((cast.first, "first"), (cast.second, "second")):
+        client = cast.client(who)
+        item = call("take an item", client, "post", "api_next_item").json()["assignment"]["id"]
+        call("open the editor", client, "get", "assignment", item)
+        call("read the aids", client, "get", "api_aids", item)
+        call("save", client, "put", "api_draft", item, request="a", revision=0, markup=MARKUP)
+        last = {"request": "b", "revision": 1, "markup": MARKUP, "take_next": True}
+        call(f"submit {turn} and take the next", client, "post", "api_submit", item, **last)
+        call("my items", client, "get", "my_items")
+    assert counts == QUERIES

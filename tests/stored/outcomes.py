@@ -1,0 +1,30 @@
+"""What a project gives its researchers, which must be the same wherever its data has been."""
+
+import csv
+import json
+import tempfile
+from pathlib import Path
+
+from annotation.models import Project
+from tests.transfer.commands import exported, goldnote
+
+
+def outcomes(name):
+    project = Project.objects.get(name=name)
+    report = json.loads(goldnote("agreement", name, "--format", "json").result)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        return {
+            "gold hashes": dict(project.gold_sets.values_list("name", "content_hash")),
+            "gold": exported(folder, name, "--gold", project.gold_sets.latest("pk").name),
+            "agreement": {key: report[key] for key in ("pairs", "all")},
+            "predictions": {model.name: _predictions(folder, model) for model in project.models.all()},
+        }
+
+
+def _predictions(folder, model):
+    """On notes that it has not seen, so that the model's file is read, and not its stored predictions."""
+    (folder / "new.csv").write_text("note_id,text\na,Sudden chest pain and fever.\nb,Routine visit.\n")
+    goldnote("apply", model.project.name, model.name, "--notes", folder / "new.csv", "-o", folder / "out.csv")
+    with (folder / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
