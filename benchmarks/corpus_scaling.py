@@ -134,7 +134,7 @@ def main() -> None:
         call_command("migrate", verbosity=0)
         from tests.cast import Cast
 
-        cast: Any = Cast()
+        cast = Cast()  # type: ignore[no-untyped-call]
         grow(cast.researcher, 0, options.notes)
         annotate(cast)
         small = measure(cast)

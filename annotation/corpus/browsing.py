@@ -78,14 +78,8 @@ def _filtered(by: Actor, search: Search) -> QuerySet[Note]:
         "date__gte": search.since,
         "date__lte": search.until,
     }
-    notes = access.notes(by).filter(**{lookup: value for lookup, value in given.items() if value})
-    if search.patient:
-        patients = by.project.patients
-        patient = (
-            patients.filter(key=search.patient).first() or patients.filter(key__iexact=search.patient).first()
-        )
-        # As a subquery, or SQLite would walk the project's index in place of the patient's.
-        notes = notes.filter(pk__in=patient.notes.values("pk")) if patient else notes.none()
+    notes = _notes_of(by, search.patient) if search.patient else access.notes(by)
+    notes = notes.filter(**{lookup: value for lookup, value in given.items() if value})
     if search.condition:
         notes = notes.filter(meeting(search.condition))
     results = access.resolutions(by).exclude(
@@ -108,6 +102,13 @@ def _filtered(by: Actor, search: Search) -> QuerySet[Note]:
         "duplicate": Q(_has_twin(by)),
     }
     return notes.filter(states[search.state], states["resolved" if search.answer else ""])
+
+
+def _notes_of(by: Actor, patient_key: str) -> QuerySet[Note]:
+    """With no condition on the project, whose index SQLite would walk in place of the patient's."""
+    patients = by.project.patients
+    patient = patients.filter(key=patient_key).first() or patients.filter(key__iexact=patient_key).first()
+    return patient.notes.all() if patient else Note.objects.none()
 
 
 def _has_twin(by: Actor) -> Exists:

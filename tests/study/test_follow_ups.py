@@ -155,7 +155,9 @@ def practise(cast, trainee, size=2):
 
 
 def test_practice_comes_first_and_passing_opens_the_real_work(cast, trainee):
-    practise(cast, trainee)
+    typed = {"annotators": [trainee.member.pk], "size": 2, "pass_percent": 80}
+    cast.client(cast.researcher).post(url(cast, "practice"), typed)
+    assert is_held_back(trainee.member)
     assert next_assignment(by=trainee).purpose == "practice"
     do_all(cast, trainee, COUGH, most=2)
     assert next_assignment(by=trainee).purpose == "blind"

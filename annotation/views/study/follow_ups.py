@@ -82,7 +82,11 @@ def second_look(request: HttpRequest, by: Actor) -> HttpResponse:
         reason = f"Guideline version {version.number}: {version.summary or 'see what changed'}"
         initial = {"version": version.number, "parts": changed, "reason": reason}
     form = SecondLookForm(by, request.POST or None, initial=initial)
-    offer(form, "version", [(str(each.number), f"{each.number}: {each.summary}"[:90]) for each in versions])
+    offer(
+        form,
+        "version",
+        [(str(each.number), f"{each.number}: {each.summary}"[:90].rstrip(": ")) for each in versions],
+    )
     offer(form, "parts", choices_of([*(label for _, label in outline(scheme)), *scheme.questions]))
     context: dict[str, Any] = {"form": form, "versions": versions}
     if form.is_valid():
