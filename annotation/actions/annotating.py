@@ -70,7 +70,7 @@ def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | No
             assignment=assignment,
             body=body,
             scheme_version=version,
-            guideline_version_id=by.project.guideline_version_id,
+            guideline_version=by.project.guideline_version,
         )
         if _is_independent(assignment, is_first=is_first):
             assignment.independent = assignment.latest

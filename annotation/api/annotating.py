@@ -153,6 +153,13 @@ class NextView(AnnotatorView):
         return Response(screen.next_step(self.by))
 
 
+class UpcomingView(AnnotatorView):
+    @extend_schema(operation_id="take_upcoming_item", tags=TAGS, request=None, responses=StepSerializer)
+    def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
+        """Take the item after this open one, ahead of time. You hold at most two."""
+        return Response(screen.upcoming_step(self.by, assignment_id))
+
+
 class AssignmentView(AnnotatorView):
     @extend_schema(operation_id="read_assignment", tags=TAGS, responses=AssignmentSerializer)
     def get(self, request: Request, project_id: int, assignment_id: int) -> Response:

@@ -98,6 +98,18 @@ def next_step(by: Actor) -> Payload:
     return step(message="Nothing is waiting for you. New items appear here when a researcher starts a batch.")
 
 
+@write()
+def upcoming_step(by: Actor, assignment_id: int) -> Payload:
+    """The item after an open one, taken early so that it shows at once. A member holds at most two."""
+    current = own_assignment(by, assignment_id)
+    # Practice is followed by its feedback, and taking a second look reveals markup.
+    is_plain_work = current.purpose in (Purpose.BLIND, Purpose.ASSISTED)
+    if current.state != Assignment.State.OPEN or not is_plain_work or has_unread_changes(by):
+        return step()
+    following = next_assignment(by=by, besides=current.pk)
+    return step(assignment=following and read_assignment(by, following.pk))
+
+
 def step(assignment: Payload | None = None, page: str = "", message: str = "") -> Payload:
     return {"assignment": assignment, "page": page, "message": message}
 
@@ -105,18 +117,18 @@ def step(assignment: Payload | None = None, page: str = "", message: str = "") -
 def aids(by: Actor, assignment_id: int) -> Payload:
     """What can follow the note a moment later, so that the note need not wait for it."""
     member = by.require_member("annotator")
-    assignment = own_assignment(by, assignment_id, "item__note")
-    is_current = Q(entry__batch__closed_at=None) & ~Q(purpose=Purpose.IMPORTED)
+    assignment = own_assignment(by, assignment_id, "item__note", "entry__batch")
+    in_batch = Q(entry__batch=assignment.entry.batch_id)
     counts = access.own_assignments(by).aggregate(
-        position=Count("pk", filter=is_current & Q(pk__lte=assignment.pk)),
-        taken=Count("pk", filter=is_current),
-        previous=Max("pk", filter=is_current & Q(pk__lt=assignment.pk)),
+        position=Count("pk", filter=in_batch & Q(pk__lte=assignment.pk)),
+        taken=Count("pk", filter=in_batch),
+        previous=Max("pk", filter=Q(pk__lt=assignment.pk, entry__batch__closed_at=None)),
     )
     lexicon = by.project.lexicon
     hits = _matcher(msgspec.json.encode(lexicon)).find(assignment.item.note.text) if lexicon.terms else []
     return {
         "position": counts["position"],
-        "total": counts["taken"] + items_left_for(member),
+        "total": counts["taken"] + items_left_for(member, assignment.entry.batch),
         "previous_id": counts["previous"],
         "has_lexicon": bool(lexicon.terms),
         # Without their labels, which would be a model's suggestions.

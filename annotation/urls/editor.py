@@ -21,6 +21,7 @@ api: list[URLPattern] = [
     path("assignments/next/", editing.NextView.as_view(), name="api_next_item"),
     path(_ASSIGNMENT, editing.AssignmentView.as_view(), name="api_assignment"),
     path(f"{_ASSIGNMENT}aids/", editing.AidsView.as_view(), name="api_aids"),
+    path(f"{_ASSIGNMENT}upcoming/", editing.UpcomingView.as_view(), name="api_upcoming"),
     path(f"{_ASSIGNMENT}draft/", editing.DraftView.as_view(), name="api_draft"),
     path(f"{_ASSIGNMENT}submit/", editing.SubmitView.as_view(), name="api_submit"),
     path(f"{_ASSIGNMENT}skip/", editing.SkipView.as_view(), name="api_skip"),

@@ -6,7 +6,7 @@ import { askFor } from "./editor/dialogs.js";
 import { Keys } from "./editor/keys.js";
 import { goTo, whereabouts } from "./editor/moving.js";
 import { heading, keyButton, section } from "./editor/panel.js";
-import { call } from "./editor/requests.js";
+import { call, Failure } from "./editor/requests.js";
 import { Suggestions } from "./editor/suggestions.js";
 
 const TERMS_SETTING = "goldnote.highlightTerms";
@@ -19,6 +19,10 @@ let aids;
 let showsTerms = localStorage.getItem(TERMS_SETTING) === "yes";
 /** The item that was last handed in from this page. @type {number | undefined} */
 let lastId;
+/** The item after this one, fetched while this one is read. @type {Assignment | null | undefined} */
+let upcoming;
+/** Settles once the server has answered the last submission. @type {Promise<unknown>} */
+let lastHandIn = Promise.resolve();
 
 const work = openDesk(() => ({
   Item: [
@@ -61,7 +65,7 @@ const screen = {
 
 /** @param {Assignment} next */
 function show(next) {
-  [assignment, aids] = [next, undefined];
+  [assignment, aids, upcoming] = [next, undefined, undefined];
   const scheme = schemeFor(next.asks_about);
   const [question, ...others] = scheme.questions;
   const takesOneKey =
@@ -83,10 +87,20 @@ function show(next) {
   find("#submit span").textContent = next.locked ? "Go on" : next.state === "open" ? "Submit and next" : "Submit again";
   section("#notices", [next], () => notices(takesOneKey));
   section("#inquiries", [], () => []);
-  // These wait until the note is on screen.
-  requestAnimationFrame(() =>
-    window.setTimeout(() => loadAids(call("GET", `${address()}aids/`).catch(() => undefined))),
-  );
+  // The rest waits until the note is on screen.
+  requestAnimationFrame(() => window.setTimeout(() => lastHandIn.then(() => lookAround(next))));
+}
+
+/** @param {Assignment} shown */
+async function lookAround(shown) {
+  /** @param {string} method @param {string} path */
+  const quietly = async (method, path) =>
+    shown === assignment ? call(method, address() + path).catch(() => undefined) : undefined;
+  await loadAids(quietly("GET", "aids/"));
+  // Only someone who is working through items takes one ahead, not someone who came to look.
+  if (lastId === undefined || shown.state !== "open") return;
+  const step = await quietly("POST", "upcoming/");
+  if (shown === assignment) upcoming = step?.assignment;
 }
 
 /** @param {boolean} takesOneKey */
@@ -141,7 +155,27 @@ function submit() {
     return work.say(`Answer “${unanswered.prompt || unanswered.name}” first.`);
   }
   const more = { scheme_number: given.setup.scheme_number, take_next: true };
-  return work.whileBusy(async () => goOn((await work.saver.handIn("submit/", more)).next));
+  if (upcoming?.setup_version === given.setup.version && !work.isBusy && !work.saver.isInTrouble) {
+    lastHandIn = submitBehind(upcoming, more);
+  } else work.whileBusy(async () => goOn((await work.saver.handIn("submit/", more)).next));
+}
+
+/** Show the next item at once, while this one is on its way. The server's answer has the last word. @param {Assignment} next @param {object} more */
+async function submitBehind(next, more) {
+  const { id } = assignment;
+  const sending = work.saver.handIn("submit/", more);
+  lastId = id;
+  show(next);
+  try {
+    /** @type {Step} */
+    const step = (await sending).next;
+    if (step.assignment?.id === next.id && step.assignment.revision === next.revision) return;
+    await work.whileBusy(async () => (await work.saver.flush()) && goOn(step));
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    await openItem(id);
+    work.say(`Your last item was not submitted. ${error.message}`);
+  }
 }
 
 async function skip() {
@@ -184,7 +218,12 @@ async function ask(value) {
 function goBack() {
   const id = aids ? aids.previous_id : lastId;
   if (!id) return work.say("This is your first item.");
-  work.whileBusy(async () => {
+  openItem(id);
+}
+
+/** @param {number} id */
+function openItem(id) {
+  return work.whileBusy(async () => {
     if (!(await work.saver.flush())) return;
     const earlier = await call("GET", `${given.api}assignments/${id}/`);
     await catchUp(earlier);

@@ -1,8 +1,9 @@
 from django.conf import settings
 from django.contrib.sessions.models import Session
+from django.utils import timezone
 from playwright.sync_api import expect
 
-from annotation.models import Submission
+from annotation.models import Batch, Submission
 from tests.browser.desk import hand_out, open_editor, shown_assignment, spans
 from tests.browser.gestures import chip, mark, press, wait_until_saved
 from tests.cast import PASSWORD
@@ -54,6 +55,38 @@ def test_a_request_whose_answer_is_lost_counts_once(cast, page_of):
     expect(page.locator("#note")).to_have_text("The second note.")
     assignment.refresh_from_db()
     assert (assignment.revision, Submission.objects.count()) == (2, 1)
+
+
+def with_the_next_item_fetched(cast, page_of):
+    """The editor on its second item, with the third already in hand."""
+    hand_out(cast, "The first note.", NOTE, "A rash.", "The last note.")
+    page = open_editor(page_of(cast.first), cast)
+    with page.expect_request_finished(lambda request: request.url.endswith("/upcoming/")):
+        press(page, "Enter")
+    mark(page, "fever", "2")
+    return page
+
+
+def test_the_next_item_can_be_marked_while_the_last_waits_to_be_sent(cast, page_of):
+    page = with_the_next_item_fetched(cast, page_of)
+    submitted = shown_assignment(page)
+    wait_until_saved(page)
+    page.context.set_offline(True)
+    press(page, "Enter")
+    mark(page, "rash", "1")
+    expect(page.locator("#save-state")).to_contain_text("Not saved yet")
+    page.context.set_offline(False)
+    assert spans(page) == [("Symptom", "rash")]
+    submitted.refresh_from_db()
+    assert [span.quote(NOTE) for span in submitted.independent.markup.spans] == ["fever"]
+
+
+def test_a_submission_that_is_refused_behind_the_next_item_is_brought_back(cast, page_of):
+    page = with_the_next_item_fetched(cast, page_of)
+    Batch.objects.update(closed_at=timezone.now())
+    press(page, "Enter")
+    expect(page.locator("#message")).to_contain_text("Your last item was not submitted. This batch is closed")
+    assert spans(page) == [("Sign", "fever")]
 
 
 def test_edits_wait_through_an_expired_sign_in(cast, page_of):

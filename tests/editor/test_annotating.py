@@ -193,3 +193,14 @@ def test_the_cycle_takes_few_queries_and_each_read_is_audited(cast, first, djang
     assert reply.json()["next"]["assignment"]["text"] == "fever 1"
     reads = AuditEntry.objects.filter(action="read note", who="first").order_by("pk")
     assert [read.note_id for read in reads] == [note.pk for note in notes]
+
+
+def test_a_member_takes_at_most_one_item_ahead(cast, first):
+    hand_out(cast, [Pick(cast.note(f"fever {number}").pk) for number in range(4)])
+    shown = first.call("post", "api_next_item").json()["assignment"]["id"]
+    ahead = first.call("post", "api_upcoming", shown).json()["assignment"]["id"]
+    assert first.call("post", "api_upcoming", shown).json()["assignment"]["id"] == ahead != shown
+    first.call("post", "api_upcoming", ahead)
+    assert cast.first.member.assignments.count() == 2
+    reply = first.call("post", "api_submit", shown, request="a", revision=0, markup={}, take_next=True)
+    assert reply.json()["next"]["assignment"]["id"] == ahead

@@ -22,6 +22,23 @@ function follow(move, end) {
   addEventListener("pointercancel", finish, { signal: stop.signal });
 }
 
+let dragsBegun = 0;
+
+/**
+ * While a drag lasts, the pointer meets the words and not the labels over them. Ending that restyles
+ * every label, so it waits until the drag's result is on screen.
+ * @param {Workspace} work
+ */
+function reachThroughLabels({ view }) {
+  const drag = ++dragsBegun;
+  const end = () => drag === dragsBegun && view.root.classList.remove("selecting");
+  view.root.classList.add("selecting");
+  return () => {
+    addEventListener("pointermove", end, { once: true, capture: true });
+    requestAnimationFrame(() => setTimeout(end));
+  };
+}
+
 /** The id of the label or arc under the pointer, or else of the narrowest span. @param {Workspace} work @param {MouseEvent} event */
 function idUnder(work, { clientX, clientY }) {
   const shapes = work.view.shapesAt(clientX, clientY).filter((shape) => !shape.matches(".focus, .term, .glossary"));
@@ -43,7 +60,7 @@ function dragEdge(work, handle) {
   const [index, edge] = [Number(handle.dataset.range), Number(handle.dataset.edge)];
   const original = work.span?.ranges ?? [];
   let ranges = original;
-  work.view.root.classList.add("selecting");
+  const restoreLabels = reachThroughLabels(work);
   follow(
     (event) => {
       const point = work.view.pointNear(event.clientX, event.clientY);
@@ -54,7 +71,7 @@ function dragEdge(work, handle) {
       work.refresh(ranges);
     },
     (event) => {
-      work.view.root.classList.remove("selecting");
+      restoreLabels();
       reshape(work, event ? ranges : original, ranges[index][edge] - edge);
     },
   );
@@ -89,10 +106,10 @@ function dragFromLabel(work, id, press) {
 /** @param {Workspace} work @param {MouseEvent} press */
 function selectWords(work, press) {
   const { view } = work;
-  view.root.classList.add("selecting");
+  const restoreLabels = reachThroughLabels(work);
   /** @param {MouseEvent} event */
   const release = (event) => {
-    view.root.classList.remove("selecting");
+    restoreLabels();
     const hasMoved = Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) >= TREMOR;
     // A click that slips by a pixel must not label a word.
     const dragged = hasMoved || event.altKey ? view.selection() : undefined;

@@ -17,23 +17,24 @@ const LONGEST_PAUSE_S = 120;
 /** @type {Record<number, string>} */
 const CAUSES = { 0: "no connection", 401: "you are signed out", 507: "the server's disk is full" };
 
+/**
+ * One item's saving. The item that was just handed in can still be on its way while the next is on screen.
+ * @typedef {{url: string, revision: number, draft: Draft, isChanged: boolean, seconds: number}} Ledger
+ */
+
 export class Saver {
   #status = find("#save-state");
   #signIn = find("#sign-in");
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
   #waiting = 0;
-  #isChanged = false;
+  /** @type {Ledger} */
+  #ledger = { url: "", revision: 0, draft: { markup: {} }, isChanged: false, seconds: 0 };
   #refusal = "";
-  #url = "";
-  #revision = 0;
-  #seconds = 0;
   #lastActive = performance.now();
   #timer = 0;
 
-  /** @param {() => Draft} current */
-  constructor(current) {
-    this.current = current;
+  constructor() {
     addEventListener("beforeunload", (event) => {
       if (this.hasUnsaved) event.preventDefault();
     });
@@ -47,41 +48,50 @@ export class Saver {
   }
 
   get hasUnsaved() {
-    return this.#isChanged || this.#waiting > 0;
+    return this.#ledger.isChanged || this.#waiting > 0;
   }
 
-  /** @param {string} url of the assignment or dispute @param {number} revision */
-  start(url, revision) {
-    [this.#url, this.#revision, this.#seconds, this.#lastActive] = [url, revision, 0, performance.now()];
+  /** Whether saving is held up, or was refused. */
+  get isInTrouble() {
+    return this.#status.dataset.state === "bad";
+  }
+
+  /** @param {string} url of the assignment or dispute @param {number} revision @param {Draft} draft */
+  start(url, revision, draft) {
+    this.#ledger = { url, revision, draft, isChanged: false, seconds: 0 };
+    [this.#refusal, this.#lastActive] = ["", performance.now()];
     this.#showState();
   }
 
-  changed() {
-    this.#isChanged = true;
+  /** @param {Draft} draft */
+  changed(draft) {
+    Object.assign(this.#ledger, { draft, isChanged: true });
     this.#showState();
     clearTimeout(this.#timer);
     this.#timer = window.setTimeout(() => this.flush(), DELAY_MS);
   }
 
   /** Save now. The answer says whether everything is saved. */
-  async flush() {
+  async flush(ledger = this.#ledger) {
     try {
-      await this.#inTurn(async () => this.#isChanged && this.#send("PUT", "draft/", {}));
+      await this.#inTurn(async () => ledger.isChanged && this.#send(ledger, "PUT", "draft/", {}));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       this.#refusal = error.status === 404 ? "this item is no longer yours." : error.message;
       this.#showState();
     }
-    return !this.#isChanged;
+    return !ledger.isChanged;
   }
 
-  /** Send the draft to be submitted, skipped or finished. @param {string} path @param {object} more */
+  /** Send the draft to be submitted, skipped or finished. If that is refused, the draft is still saved. @param {string} path @param {object} more */
   async handIn(path, more) {
+    const ledger = this.#ledger;
     clearTimeout(this.#timer);
+    this.#countTime();
     try {
-      return await this.#inTurn(() => this.#send("POST", path, more));
+      return await this.#inTurn(() => this.#send(ledger, "POST", path, more));
     } catch (error) {
-      this.flush();
+      await this.flush(ledger);
       throw error;
     }
   }
@@ -98,25 +108,25 @@ export class Saver {
     return done;
   }
 
-  /** @param {string} method @param {string} path @param {object} more */
-  async #send(method, path, more) {
-    this.#countTime();
+  /** @param {Ledger} ledger @param {string} method @param {string} path @param {object} more */
+  async #send(ledger, method, path, more) {
     const request = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    const [draft, seconds] = [this.current(), Math.min(this.#seconds, 86_400)];
-    const body = { ...draft, ...more, request, seconds, revision: this.#revision };
+    const { url, draft, revision } = ledger;
+    const body = { ...draft, ...more, request, revision, seconds: Math.min(ledger.seconds, 86_400) };
     for (let attempt = 0, isInConflict = false; ; attempt++) {
       try {
-        if (isInConflict) body.revision = (await call("GET", this.#url)).revision;
+        if (isInConflict) body.revision = (await call("GET", url)).revision;
         isInConflict = false;
-        const answer = await call(method, this.#url + path, body, attempt > 0);
-        [this.#revision, this.#refusal] = [answer.revision, ""];
-        this.#seconds -= seconds;
-        this.#isChanged = this.current() !== draft;
+        const answer = await call(method, url + path, body, attempt > 0);
+        ledger.revision = answer.revision;
+        ledger.seconds -= body.seconds;
+        ledger.isChanged = ledger.draft !== draft;
+        this.#refusal = "";
         return answer;
       } catch (error) {
         if (!(error instanceof Failure) || !(error.isPassing || error.status === 409)) throw error;
         if (error.status === 409) {
-          await this.#settleConflict();
+          await this.#settleConflict(ledger, error);
           isInConflict = true;
           continue;
         }
@@ -127,22 +137,25 @@ export class Saver {
     }
   }
 
-  /** Returns only if this tab's version is to replace the saved one. */
-  async #settleConflict() {
+  /** Returns only if this tab's version is to replace the saved one. @param {Ledger} ledger @param {Failure} conflict */
+  async #settleConflict(ledger, conflict) {
+    const isOnScreen = ledger === this.#ledger;
     this.#show("bad", "Not saved: changed elsewhere");
     const choice = await choose(
-      "This item was changed elsewhere",
+      `${isOnScreen ? "This item" : "The item that you just submitted"} was changed elsewhere`,
       "It was saved from another tab or window after you opened it here. Which version do you want?",
       ["Load the saved version", "Replace it with this tab's"],
     );
     if (choice === 1) return;
-    [this.#isChanged, this.#waiting] = [false, 0];
+    ledger.isChanged = false;
+    if (!isOnScreen) throw conflict;
+    this.#waiting = 0;
     location.reload();
     await new Promise(() => {});
   }
 
   #showState() {
-    if (this.#waiting && this.#status.dataset.state === "bad") return;
+    if (this.#waiting && this.isInTrouble) return;
     this.#signIn.hidden = true;
     if (this.#refusal) this.#show("bad", `Not saved: ${this.#refusal}`);
     else if (this.hasUnsaved) this.#show("saving", "Saving…");
@@ -160,7 +173,7 @@ export class Saver {
 
   #countTime() {
     const now = performance.now();
-    this.#seconds += Math.min((now - this.#lastActive) / 1000, LONGEST_PAUSE_S);
+    this.#ledger.seconds += Math.min((now - this.#lastActive) / 1000, LONGEST_PAUSE_S);
     this.#lastActive = now;
   }
 }

@@ -27,8 +27,7 @@ const MESSAGE_MS = 6_000;
 export class Workspace {
   view = new NoteView(find("#note"));
   menu = new Menu(find("#note"));
-  /** @type {Saver} */
-  saver = new Saver(() => this.draft);
+  saver = new Saver();
   /** @type {Screen} */
   screen = {};
   /** Called after every change. @type {(() => void)[]} */
@@ -115,7 +114,7 @@ export class Workspace {
     this.menu.close();
     this.view.scroller.focus({ preventScroll: true });
     this.view.setText(this.text);
-    this.saver.start(url, item.revision);
+    this.saver.start(url, item.revision, draft);
     this.say("");
     this.view.root.classList.toggle("in-context", item.is_sentence);
     find("#about").textContent = `Note ${item.note_id} · ${item.about}`;
@@ -234,7 +233,7 @@ export class Workspace {
   /** @param {Draft} draft @param {number} [steady] */
   #adopt(draft, steady = this.span?.ranges[0][0]) {
     this.draft = draft;
-    this.saver.changed();
+    this.saver.changed(draft);
     this.redraw(steady);
   }
 }

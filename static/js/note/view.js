@@ -4,7 +4,7 @@ import { element } from "../dom.js";
 import { Block, place } from "./block.js";
 import { firstIndex } from "./text.js";
 
-const BLOCK_LENGTH = 600;
+const BLOCK_LENGTH = 250;
 // A line that is longer than this is broken after a sentence, so that an edit redraws little.
 const LONGEST_LINE = 6000;
 // How far beyond the window marks are drawn, in pixels.
@@ -178,7 +178,7 @@ export class NoteView {
       firstIndex(blocks.length, (index) => blocks[index].root.getBoundingClientRect().bottom > y);
     const frame = this.scroller.getBoundingClientRect();
     const near =
-      blocks.length < 4 ? blocks : blocks.slice(indexBelow(frame.top - NEAR), indexBelow(frame.bottom + NEAR) + 1);
+      blocks.length < 8 ? blocks : blocks.slice(indexBelow(frame.top - NEAR), indexBelow(frame.bottom + NEAR) + 1);
     const stale = near.filter((block) => block.isStale);
     if (!stale.length) return;
 
