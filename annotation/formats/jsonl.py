@@ -132,70 +132,63 @@ def _markup(line: _Line, builder: MarkupBuilder) -> Markup:
     return replace(builder.build(readings(line.text, "code points")), reviewed=line.reviewed or ())
 
 
-def _lines(export: Export) -> Iterator[_Line]:
-    rollup, name = RollUp(export.scheme), export.names.of
-    several = {question.name for question in export.scheme.questions if question.kind == "several_of"}
+class _Encoder:
+    """Documents as lines. It runs once for every span, so it renames as it goes and copies nothing."""
 
-    def settings(attributes: dict[str, str]) -> tuple[_Setting, ...]:
-        return tuple([_Setting(name(id), value) for id, value in attributes.items()]) if attributes else ()
+    def __init__(self, export: Export) -> None:
+        self._rollup = RollUp(export.scheme)
+        self._name = export.names.of
+        self._several = {question.id for question in export.scheme.questions if question.kind == "several_of"}
 
-    for document in export.documents:
-        note, markup, text = document.note, document.markup, document.note.text
-        line = _Line(
-            note.note_id, text, note.patient_id, document.split or None, note.date, note.type or None
-        )
-        line.site, line.columns, line.sentence = (
-            note.site or None,
-            dict(note.columns) or None,
-            document.sentence,
-        )
+    def line(self, document: Document) -> _Line:
+        note = document.note
+        line = _Line(note.note_id, note.text, note.patient_id, document.split or None, note.date)
+        line.type, line.site = note.type or None, note.site or None
+        line.columns, line.sentence = dict(note.columns) or None, document.sentence
         if document.annotated:
-            answers = ((name(id), given) for id, given in markup.answers.items())
-            line.answers = {
-                q: given if q in several or len(given) != 1 else given[0] for q, given in answers
-            } or None
-            line.labels = {name(id): present for id, present in rollup.presence(markup).items()} or None
-            line.spans = tuple(
-                [
-                    _Span(
-                        s.id,
-                        name(s.label),
-                        s.start,
-                        s.end,
-                        s.quote(text),
-                        s.ranges,
-                        settings(s.attributes),
-                        s.comment,
-                        s.unsure,
-                    )
-                    for s in markup.spans
-                ]
-            )
-            line.relations = tuple(
-                _Relation(r.id, name(r.label), r.source, r.target, r.roles, settings(r.attributes), r.comment)
-                for r in markup.relations
-            )
-            line.events = (
-                tuple(
-                    _Event(
-                        e.id,
-                        name(e.label),
-                        e.trigger,
-                        tuple(_Argument(*a) for a in e.arguments),
-                        settings(e.attributes),
-                        e.comment,
-                    )
-                    for e in markup.events
-                )
-                or None
-            )
-            line.normalisations = (
-                tuple(msgspec.structs.asdict(entry) for entry in markup.normalisations) or None
-            )
-            line.equivalences = tuple(replace(e, label=name(e.label)) for e in markup.equivalences) or None
-            line.reviewed = tuple(dict.fromkeys(map(name, markup.reviewed)))
-            line.comment = markup.comment or None
-        yield line
+            self._add_markup(line, document.markup)
+        return line
+
+    def _add_markup(self, line: _Line, markup: Markup) -> None:
+        name = self._name
+        line.answers = {
+            name(id): given if id in self._several or len(given) != 1 else given[0]
+            for id, given in markup.answers.items()
+        } or None
+        line.labels = {name(id): present for id, present in self._presence(markup).items()} or None
+        line.spans = tuple([self._span(span, line.text) for span in markup.spans])
+        line.relations = tuple(map(self._relation, markup.relations))
+        line.events = tuple(map(self._event, markup.events)) or None
+        line.normalisations = tuple(map(msgspec.structs.asdict, markup.normalisations)) or None
+        line.equivalences = tuple(replace(e, label=name(e.label)) for e in markup.equivalences) or None
+        line.reviewed = tuple(dict.fromkeys(map(name, markup.reviewed)))
+        line.comment = markup.comment or None
+
+    def _presence(self, markup: Markup) -> dict[str, bool]:
+        # One plain span of a label says as much as all of them.
+        telling = {(s.label, s.id if s.attributes or markup.events else ""): s for s in markup.spans}
+        return self._rollup.presence(replace(markup, spans=tuple(telling.values())))
+
+    def _span(self, span: Span, text: str) -> _Span:
+        ranges = span.ranges
+        start, end = ranges[0][0], ranges[-1][1]
+        quote = text[start:end] if len(ranges) == 1 else span.quote(text)
+        settings = self._settings(span) if span.attributes else ()
+        return _Span(
+            span.id, self._name(span.label), start, end, quote, ranges, settings, span.comment, span.unsure
+        )
+
+    def _relation(self, link: Relation) -> _Relation:
+        ends = (link.source, link.target, link.roles)
+        return _Relation(link.id, self._name(link.label), *ends, self._settings(link), link.comment)
+
+    def _event(self, event: Event) -> _Event:
+        arguments = tuple(_Argument(*argument) for argument in event.arguments)
+        label = self._name(event.label)
+        return _Event(event.id, label, event.trigger, arguments, self._settings(event), event.comment)
+
+    def _settings(self, part: Span | Relation | Event) -> tuple[_Setting, ...]:
+        return tuple(_Setting(self._name(id), value) for id, value in part.attributes.items())
 
 
 def _fields(line: _Line) -> set[tuple[str, str]]:
@@ -214,7 +207,8 @@ class _File:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._file = path.open("wb")
+        self._file = path.open("wb", buffering=1 << 20)
+        self._written = 0
         self._top: list[bytes] = []
         self.fields: set[tuple[str, str]] = set()
 
@@ -224,10 +218,10 @@ class _File:
             # Python's splitlines() would break the line at these.
             for character in "\x85\u2028\u2029":
                 content = content.replace(character.encode(), b"\\u%04x" % ord(character))
-        if self._file.tell() > _SNIFFED_BYTES and not fields <= self.fields:
+        if self._written > _SNIFFED_BYTES and not fields <= self.fields:
             self._top.append(content)
         else:
-            self._file.write(content)
+            self._written += self._file.write(content)
         self.fields |= fields
 
     def close(self) -> None:
@@ -244,7 +238,7 @@ def write(export: Export, path: Path) -> None:
     with ExitStack() as stack:
         file = _File(path)
         stack.callback(file.close)
-        for line in _lines(export):
+        for line in map(_Encoder(export).line, export.documents):
             file.add(line)
 
 
@@ -253,7 +247,7 @@ def write_splits(export: Export, folder: Path) -> None:
     folder.mkdir()
     files: dict[str, _File] = {}
     with ExitStack() as stack:
-        for line in _lines(export):
+        for line in map(_Encoder(export).line, export.documents):
             split = line.split or "train"
             if split not in files:
                 files[split] = _File(folder / f"{split}.jsonl")
