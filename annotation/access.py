@@ -14,6 +14,7 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.http import Http404
 
 from annotation.actor import Actor
+from annotation.compiled import compiled_once
 from annotation.errors import NotAllowed, UserError
 from annotation.models import (
     Assignment,
@@ -37,10 +38,16 @@ BLIND_PURPOSES = (Purpose.BLIND, Purpose.ASSISTED, Purpose.PRACTICE)
 
 def actor_for(user: User | AnonymousUser, project_id: int) -> Actor:
     """An outsider gets the same answer as for a project that does not exist."""
-    member = memberships(user).select_related("project__scheme_version").filter(project_id=project_id).first()
-    if member is None:
-        raise Http404
-    return Actor(member.project, member)
+    for member in _membership(user.pk, project_id) if isinstance(user, User) else ():
+        return Actor(member.project, member)
+    raise Http404
+
+
+@compiled_once
+def _membership(user_id: int, project_id: int) -> QuerySet[Member]:
+    return (
+        memberships(User(pk=user_id)).select_related("project__scheme_version").filter(project_id=project_id)
+    )
 
 
 def operator_for(name: str) -> Actor:
@@ -92,7 +99,12 @@ def reveal(by: Actor, note_ids: Iterable[int]) -> None:
 
 def lock_member(member: Member) -> None:
     """Hold until the transaction ends, so that a reveal and a new blind assignment cannot cross."""
-    list(Member.objects.select_for_update(no_key=True).filter(pk=member.pk).values_list("pk"))
+    _lock_member(member.pk)
+
+
+@compiled_once
+def _lock_member(member_id: int) -> QuerySet[Member, tuple[int]]:
+    return Member.objects.select_for_update(no_key=True).filter(pk=member_id).values_list("pk")
 
 
 def unexposed(member: Member, rows: QuerySet[Row], note: str) -> QuerySet[Row]:
@@ -120,7 +132,27 @@ def read_note(by: Actor, note_id: int) -> Note:
 def own_assignments(by: Actor) -> QuerySet[Assignment]:
     if by.member is None or not by.holds("annotator"):
         return Assignment.objects.none()
-    return Assignment.objects.filter(member=by.member).exclude(state=Assignment.State.WITHDRAWN)
+    return _assignments_of(by.member.pk)
+
+
+def own_assignment(by: Actor, assignment_id: int, *related: str, to_change: bool = False) -> Assignment:
+    """One that is to change comes locked, and without its draft."""
+    if by.member and by.holds("annotator"):
+        for found in _assignment_of(by.member.pk, assignment_id, related=related, to_change=to_change):
+            return found
+    raise Http404
+
+
+def _assignments_of(member_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(member=member_id).exclude(state=Assignment.State.WITHDRAWN)
+
+
+@compiled_once
+def _assignment_of(
+    member_id: int, assignment_id: int, *, related: tuple[str, ...], to_change: bool
+) -> QuerySet[Assignment]:
+    rows = _assignments_of(member_id).filter(pk=assignment_id).select_related(*related)
+    return rows.select_for_update(of=["self"], no_key=True).defer("draft") if to_change else rows
 
 
 def assignments(by: Actor) -> QuerySet[Assignment]:

@@ -20,6 +20,8 @@ from benchmarks import crowd
 from tests.services import wait_for
 
 NOTES, IMPORTED = 4300, 500
+# What a failed job may truly tell its user here.
+_CAUSES = ("disk is full", "was interrupted", "could not be reached")
 _PROCESSES = {"web": ["web"], "data worker": ["worker", "data"], "models worker": ["worker", "models"]}
 
 
@@ -114,8 +116,8 @@ def run(stack, kills, seed):
     done = {job["id"] for job in held["jobs"] if job["state"] == "done"}
     least, most = (NOTES + IMPORTED * n for n in (len(done.intersection(jobs.imports)), len(jobs.imports)))
     counts = crowd.tally(annotators, held) | {
-        "jobs failed with no reason to act on": sum(
-            n for reason, n in reasons.items() if "of its own" in reason
+        "jobs failed for any other reason": sum(
+            n for reason, n in reasons.items() if not any(cause in reason for cause in _CAUSES)
         ),
         "last two jobs, after it all, not done": sum(job["state"] != "done" for job in held["jobs"][-2:]),
         "imported notes missing or doubled": max(0, least - held["notes"], held["notes"] - most),

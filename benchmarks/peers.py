@@ -35,7 +35,8 @@ def enter_private_network() -> None:
     """Start this program again in a network namespace of its own, unless it is in one."""
     if not _only_loopback():
         inside = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, *sys.orig_argv[1:]]
-        os.execvp("unshare", ["unshare", "--map-root-user", "--net", *inside])
+        # Root needs no mapping, and with one could not run PostgreSQL as another user.
+        os.execvp("unshare", ["unshare", *["--map-root-user"] * bool(os.geteuid()), "--net", *inside])
 
 
 def _environment_of(name: str) -> Path:

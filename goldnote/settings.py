@@ -152,7 +152,7 @@ SESSION_COOKIE_AGE = 7 * 24 * 3600
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 REQUIRE_TWO_STEP = _is_on("GOLDNOTE_REQUIRE_TWO_STEP")
 
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = ["goldnote.accounts.backend.Backend"]
 ACCOUNT_ADAPTER = "goldnote.accounts.adapters.AccountAdapter"
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.http import Http404
 from msgspec.structs import replace
 
 from annotation import access
@@ -119,11 +118,7 @@ def why_locked(assignment: Assignment) -> str:
 
 def _locked(by: Actor, assignment_id: int, *related: str) -> Assignment:
     by.require_member("annotator")
-    rows = access.own_assignments(by).select_for_update(of=["self"], no_key=True)
-    try:
-        return rows.select_related(*related).defer("draft").get(pk=assignment_id)
-    except Assignment.DoesNotExist:
-        raise Http404 from None
+    return access.own_assignment(by, assignment_id, *related, to_change=True)
 
 
 def _take(assignment: Assignment, edit: Edit) -> Markup | None:

@@ -1,6 +1,7 @@
 """Giving each annotator their next item, and offering again what was not finished."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -8,6 +9,7 @@ from django.db.models.functions import Coalesce
 from annotation import access
 from annotation.actions.settling import settle
 from annotation.actor import Actor
+from annotation.compiled import compiled_once
 from annotation.errors import Conflict, NotAllowed, UserError
 from annotation.models import Assignment, Batch, Entry, Exposure, KeptPlace, Member, PoolMember, Purpose
 from annotation.progress.practice import standing_of
@@ -20,14 +22,13 @@ _BOOKMARK_STRIDE = 50
 _CHUNK = 500
 
 
-def next_assignment(*, by: Actor) -> Assignment | None:
+def next_assignment(*, by: Actor, besides: int = 0) -> Assignment | None:
     """The member's open assignment, or else a new one. Practice comes first, then the oldest batch."""
     member = by.require_member("annotator")
     with write():
         access.lock_member(member)
-        held = Assignment.objects.filter(member=member, state=State.OPEN).order_by("pk").first()
-        if held:
-            return held
+        if held := _oldest_open(member.pk, besides):
+            return held[0]
         seats = _seats(member)
         exam = _exam(seats)
         for seat in seats:
@@ -38,6 +39,13 @@ def next_assignment(*, by: Actor) -> Assignment | None:
             if seat is exam and not seat.has_passed:
                 _pass_if_earned(by, seat)
     return None
+
+
+@compiled_once
+def _oldest_open(member_id: int, besides: int) -> QuerySet[Assignment]:
+    return (
+        Assignment.objects.filter(member=member_id, state=State.OPEN).exclude(pk=besides).order_by("pk")[:1]
+    )
 
 
 def is_held_back(member: Member) -> bool:
@@ -89,9 +97,15 @@ def could_take(member: Member, batch: Batch) -> QuerySet[Entry]:
 
 
 def _seats(member: Member) -> list[PoolMember]:
-    seats = PoolMember.objects.filter(member=member, batch__closed_at=None).select_related("batch")
-    seats = seats.exclude(batch__purpose=Purpose.IMPORTED).defer("batch__recipe", "batch__description")
-    return sorted(seats, key=lambda seat: (seat.batch.purpose != Purpose.PRACTICE, seat.batch_id))
+    return sorted(
+        _open_seats(member.pk), key=lambda seat: (seat.batch.purpose != Purpose.PRACTICE, seat.batch_id)
+    )
+
+
+@compiled_once
+def _open_seats(member_id: int) -> QuerySet[PoolMember]:
+    seats = PoolMember.objects.filter(member=member_id, batch__closed_at=None).select_related("batch")
+    return seats.exclude(batch__purpose=Purpose.IMPORTED).defer("batch__recipe", "batch__description")
 
 
 def _claimable(member: Member, batch: Batch) -> QuerySet[Entry]:
@@ -122,15 +136,28 @@ def _claim(by: Actor, member: Member, seat: PoolMember) -> Assignment | None:
 
 def _candidates(member: Member, seat: PoolMember) -> Iterator[Entry]:
     """Entries from the bookmark on; then any that came free behind it, the member's own old ones last."""
-    own_place = KeptPlace.objects.filter(entry_id=OuterRef("pk"), member=member)
-    taken_back = Assignment.objects.filter(entry_id=OuterRef("pk"), member=member)
-    entries = _claimable(member, seat.batch).annotate(is_kept=Exists(own_place), was_held=Exists(taken_back))
-    while entry := entries.filter(pk__gte=seat.bookmark, was_held=False).order_by("pk").first():
-        yield entry
+    purpose, is_top_up = seat.batch.purpose, bool(seat.batch.asks_about)
+    while ahead := _next_ahead(member.pk, seat.batch_id, seat.bookmark, purpose=purpose, is_top_up=is_top_up):
+        yield ahead[0]
     if Entry.objects.filter(batch=seat.batch, vacancies__gt=0).exists():
         _free_useless_places(seat.batch)
-        while entry := entries.order_by("was_held", "pk").first():
+        while entry := _offers(member, seat.batch).order_by("was_held", "pk").first():
             yield entry
+
+
+def _offers(member: Member, batch: Batch) -> QuerySet[Any]:
+    own_place = KeptPlace.objects.filter(entry_id=OuterRef("pk"), member=member)
+    taken_back = Assignment.objects.filter(entry_id=OuterRef("pk"), member=member)
+    return _claimable(member, batch).annotate(is_kept=Exists(own_place), was_held=Exists(taken_back))
+
+
+@compiled_once
+def _next_ahead(
+    member_id: int, batch_id: int, bookmark: int, *, purpose: str, is_top_up: bool
+) -> QuerySet[Entry]:
+    # Stand-ins, with all that `could_take` looks at.
+    batch = Batch(pk=batch_id, purpose=purpose, asks_about=["some"] * is_top_up)
+    return _offers(Member(pk=member_id), batch).filter(pk__gte=bookmark, was_held=False).order_by("pk")[:1]
 
 
 def _free_useless_places(batch: Batch) -> None:

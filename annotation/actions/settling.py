@@ -5,10 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 from itertools import combinations
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.actor import Actor
 from annotation.agreement.reconciling import reconcile
+from annotation.compiled import compiled_once
 from annotation.models import Assignment, Entry, How, Item, Purpose, Resolution
 from annotation.signals import items_resolved
 from annotation.text.combining import after_merges, overlay, restricted, substance, with_sources
@@ -22,17 +24,12 @@ _SETTLED_FIELDS = ["state", "how", "body", "resolved_at", "guideline_version", "
 @write()
 def settle(*, by: Actor, item_ids: Collection[int]) -> None:
     """Bring these items' resolutions up to date. Call it after any change to their work, 500 at most."""
-    items = list(
-        Item.objects.filter(pk__in=item_ids)
-        .select_for_update(of=["self"], no_key=True)
-        .select_related("note")
-        .order_by("pk")
-    )
-    known = {row.item_id: row for row in Resolution.objects.filter(item_id__in=item_ids)}
+    items = _locked_items(*item_ids)
+    known = {row.item_id: row for row in _resolutions(*item_ids)}
     work: dict[int, list[Assignment]] = defaultdict(list)
     for assignment in counted_work(item_ids):
         work[assignment.item_id].append(assignment)
-    unfinished = _unfinished(item_ids)
+    unfinished = set(_unfinished(*item_ids))
 
     scheme = by.project.scheme
     rows = []
@@ -77,8 +74,24 @@ def import_resolved(*, by: Actor, markup_by_item: Mapping[int, Markup]) -> None:
 
 def counted_work(item_ids: Collection[int]) -> list[Assignment]:
     """The submitted work that gold is made from, oldest first."""
+    return _counted_work(*item_ids)
+
+
+@compiled_once
+def _locked_items(*item_ids: int) -> QuerySet[Item]:
+    items = Item.objects.filter(pk__in=item_ids).select_for_update(of=["self"], no_key=True)
+    return items.select_related("note").order_by("pk")
+
+
+@compiled_once
+def _resolutions(*item_ids: int) -> QuerySet[Resolution]:
+    return Resolution.objects.filter(item_id__in=item_ids)
+
+
+@compiled_once
+def _counted_work(*item_ids: int) -> QuerySet[Assignment]:
     submitted = Assignment.objects.filter(item_id__in=item_ids, state=Assignment.State.SUBMITTED)
-    return list(
+    return (
         submitted.exclude(purpose=Purpose.PRACTICE)
         .select_related("latest")
         .defer("draft")
@@ -112,13 +125,14 @@ def parties_to(resolution: Resolution, views: dict[int, Markup], scheme: Scheme)
     return parties
 
 
-def _unfinished(item_ids: Collection[int]) -> set[int]:
+@compiled_once
+def _unfinished(*item_ids: int) -> QuerySet[Entry, int]:
     entries = Entry.objects.filter(item_id__in=item_ids, batch__closed_at=None).exclude(
         batch__purpose=Purpose.PRACTICE
     )
     vacant = entries.filter(vacancies__gt=0).values_list("item_id", flat=True)
     held = entries.filter(assignments__state=Assignment.State.OPEN).values_list("item_id", flat=True)
-    return set(vacant.union(held))
+    return vacant.union(held)
 
 
 def _judge(

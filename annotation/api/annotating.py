@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation import access
 from annotation.actions import annotating
 from annotation.actions.handing_out import resume_skipped
 from annotation.actions.inquiries import ask
@@ -218,7 +219,7 @@ class ResumeView(AnnotatorView):
     @extend_schema(operation_id="resume_skipped", tags=TAGS, request=None, responses=AssignmentSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Take back an item that you skipped, if nobody else has it yet."""
-        resume_skipped(by=self.by, assignment=screen.own_assignment(self.by, assignment_id, "entry"))
+        resume_skipped(by=self.by, assignment=access.own_assignment(self.by, assignment_id, "entry"))
         return Response(screen.read_assignment(self.by, assignment_id))
 
 
@@ -226,7 +227,7 @@ class InquiryView(AnnotatorView):
     @extend_schema(operation_id="ask", tags=TAGS, request=NewInquirySerializer, responses=AidsSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Ask the adjudicator about the item, or about a passage of it."""
-        assignment = screen.own_assignment(self.by, assignment_id, "item")
+        assignment = access.own_assignment(self.by, assignment_id, "item")
         given = valid(NewInquirySerializer(data=request.data)).validated_data
         passage = given.get("passage")
         ask(by=self.by, assignment=assignment, question=given["question"], passage=passage and tuple(passage))

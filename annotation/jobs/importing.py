@@ -3,7 +3,6 @@
 import tempfile
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from django.urls import reverse
@@ -121,9 +120,7 @@ def _importing(
         raise UserError(
             f"Nothing could be imported. {cause or f'There are no {transfer.kind} in the files.'}"
         )
-    # Windows cannot delete an archive that is still open. It then goes with the old files.
-    with suppress(PermissionError):
-        transfer.delete_files()
+    run.when_done.append(transfer.delete_files)
     ids = (run.by.project.pk, transfer.pk)
     return {
         "message": _summary(counts, report.left_out_count, transfer.kind),

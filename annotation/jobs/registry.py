@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from typing import Any, Literal
@@ -26,6 +26,8 @@ class Run:
     # Takes the share done and a few words on the step, and raises if the job was cancelled.
     # It is cheap to call often.
     progress: Callable[[float, str], None]
+    # Called once the job is recorded as done: the place to delete what a second run would need.
+    when_done: list[Callable[[], object]] = field(default_factory=list)
 
 
 JobFunction = Callable[[Run], Result]

@@ -87,6 +87,11 @@ def run_claimed(job_id: int, attempt: int, show: Show | None = None) -> None:
     except Exception as error:
         logger.exception("Job %s failed", job_id)
         end(Job.State.FAILED, error=reason_for(error))
+    else:
+        for tidy in run.when_done if Job.objects.filter(pk=job_id, state=Job.State.DONE).exists() else ():
+            # Windows cannot delete a file that is still open. It then goes with the day's old files.
+            with suppress(OSError):
+                tidy()
 
 
 def _claim(job_id: int, attempt: int) -> QuerySet[Job]:

@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 from django.db.models import Count, Max, Q
-from django.http import Http404
 from django.urls import reverse
 from django.utils.dateformat import format as format_date
 
@@ -57,16 +56,9 @@ def item_shown(by: Actor, item: Item) -> Payload:
     }
 
 
-def own_assignment(by: Actor, assignment_id: int, *related: str) -> Assignment:
-    try:
-        return access.own_assignments(by).select_related(*related).get(pk=assignment_id)
-    except Assignment.DoesNotExist:
-        raise Http404 from None
-
-
 @write()
 def read_assignment(by: Actor, assignment_id: int) -> Payload:
-    assignment = own_assignment(by, assignment_id, "item__note__patient", "entry__batch")
+    assignment = access.own_assignment(by, assignment_id, "item__note__patient", "entry__batch")
     batch = assignment.entry.batch
     by.audit("read note", note_id=assignment.item.note_id, to="annotate")
     return {
@@ -101,7 +93,7 @@ def next_step(by: Actor) -> Payload:
 @write()
 def upcoming_step(by: Actor, assignment_id: int) -> Payload:
     """The item after an open one, taken early so that it shows at once. A member holds at most two."""
-    current = own_assignment(by, assignment_id)
+    current = access.own_assignment(by, assignment_id)
     # Practice is followed by its feedback, and taking a second look reveals markup.
     is_plain_work = current.purpose in (Purpose.BLIND, Purpose.ASSISTED)
     if current.state != Assignment.State.OPEN or not is_plain_work or has_unread_changes(by):
@@ -117,7 +109,7 @@ def step(assignment: Payload | None = None, page: str = "", message: str = "") -
 def aids(by: Actor, assignment_id: int) -> Payload:
     """What can follow the note a moment later, so that the note need not wait for it."""
     member = by.require_member("annotator")
-    assignment = own_assignment(by, assignment_id, "item__note", "entry__batch")
+    assignment = access.own_assignment(by, assignment_id, "item__note", "entry__batch")
     in_batch = Q(entry__batch=assignment.entry.batch_id)
     counts = access.own_assignments(by).aggregate(
         position=Count("pk", filter=in_batch & Q(pk__lte=assignment.pk)),

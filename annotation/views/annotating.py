@@ -104,7 +104,7 @@ class Contrast:
 
 @project_view("annotator")
 def result_page(request: HttpRequest, by: Actor, assignment_id: int) -> HttpResponse:
-    assignment = screen.own_assignment(by, assignment_id, "item", "latest")
+    assignment = access.own_assignment(by, assignment_id, "item", "latest")
     item, scheme = assignment.item, by.project.scheme
     resolution = Resolution.objects.filter(item=item).exclude(state=Resolution.State.WAITING).first()
     if assignment.latest is None or assignment.purpose == Purpose.PRACTICE or resolution is None:

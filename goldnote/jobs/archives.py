@@ -54,7 +54,7 @@ def import_project(run: Run) -> Result:
         ):
             load_archive(run.by, file, parameters["marks"], run.progress)
     if "stored" in parameters:
-        default_storage.delete(parameters["stored"])
+        run.when_done.append(lambda: default_storage.delete(parameters["stored"]))
     return {
         "message": f"Loaded the archive, with its {project.notes.count():,} notes. Accounts do not travel: "
         "invite each member again from the Team page, and they carry on where they left off.",

@@ -1,13 +1,17 @@
 from datetime import timedelta
 
 import pytest
+from django.core.files.base import ContentFile
 from django.urls import reverse
 from django.utils import timezone
 
 import tests.sample_jobs.kinds  # noqa: F401
 from annotation.actions.jobs import cancel_job, record_job, start_job
+from annotation.actions.transfers import open_transfer, start_transfer
 from annotation.faults import DISK_FULL
+from annotation.formats.note_columns import NoteOptions
 from annotation.jobs.recovery import MAX_ATTEMPTS, Sweeper
+from annotation.jobs.registry import Run, kind_named
 from annotation.jobs.running import run_claimed, run_job
 from annotation.models import Job
 from goldnote.serving.health import check_all
@@ -120,3 +124,13 @@ def test_a_blind_researcher_gets_only_the_link_of_anothers_job(cast):
     cast.batch([cast.note("Fever.")], [colleague])
     assert client.get(url).json()["result"] == {"url": "/"}
     assert b"0 notes" not in client.get(reverse("jobs", args=[cast.project.pk])).content
+
+
+def test_an_import_killed_at_its_last_step_still_has_its_upload(cast):
+    table = ContentFile(b"note_id,text\nn1,Fever.\n", name="notes.csv")
+    upload = open_transfer(by=cast.researcher, kind="notes", files=[table])
+    job = start_transfer(by=cast.researcher, transfer=upload, options=NoteOptions())
+    kind_named(job.kind).function(Run(job.pk, cast.researcher, job.parameters, lambda share, step: None))
+    run_job(job.pk)
+    upload.refresh_from_db()
+    assert (now(job).state, cast.project.notes.count(), upload.files) == ("done", 1, [])

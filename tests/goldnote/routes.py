@@ -32,7 +32,7 @@ _ROUTES = [
     (
         {ANNOTATOR},
         """annotate assignment my_items my_result api_next_item api_assignment api_aids
-        api_draft api_submit api_skip api_resume api_ask""",
+        api_upcoming api_draft api_submit api_skip api_resume api_ask""",
     ),
     ({TRAINEE}, "practice_feedback"),
     ({ADJUDICATOR}, "adjudicate api_dispute api_decisions api_finish api_reopen"),

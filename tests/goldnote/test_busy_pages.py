@@ -14,7 +14,7 @@ MARKUP = {"spans": [{"id": "T1", "label": "Symptom", "ranges": [[0, 5]]}]}
 QUERIES = {
     "take an item": 13,
     "open the editor": 6,
-    "read the aids": 9,
+    "read the aids": 8,
     "save": 5,
     "submit first and take the next": 23,
     "submit second and take the next": 24,
@@ -26,7 +26,9 @@ QUERIES = {
 def test_the_busy_pages_take_the_same_few_queries_at_any_size(cast, notes):
     picks = [Pick(cast.note(f"Fever, day {day}.").pk) for day in range(notes)]
     staffing = Staffing((cast.first.member.pk, cast.second.member.pk))
-    create_batch(by=cast.researcher, name="", picks=picks, staffing=staffing)
+    batch = create_batch(by=cast.researcher, name="", picks=picks, staffing=staffing)
+    # As in the middle of a batch. A bookmark moves, at the cost of a query, once in fifty items.
+    batch.pool.update(bookmark=batch.entries.earliest("pk").pk)
     counts = {}
 
     def call(label, client, method, name, *arguments, **body):

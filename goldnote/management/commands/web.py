@@ -1,3 +1,4 @@
+import gc
 from argparse import ArgumentParser
 from typing import Any
 
@@ -23,6 +24,8 @@ class Command(GoldnoteCommand):
         application = get_wsgi_application()
         # Loads every view now, and not during somebody's first request.
         reverse("home")
+        # The collector need never look through all that again.
+        gc.freeze()
         capture_everything()
         proxy: dict[str, Any] = {}
         if settings.IS_BEHIND_TLS:

@@ -28,7 +28,7 @@ class Command(GoldnoteCommand):
             Transport.polling_interval = 0.25
             # Two workers on a new file would both try to make its tables.
             with home.locked(settings.HOME / "broker.lock"), app.connection_for_write() as broker:
-                broker.default_channel.queue_declare(queue)
+                broker.SimpleQueue(queue).close()
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         # The solo pool needs no fork, which Windows lacks.
         app.worker_main(["--quiet", "worker", "--pool=solo", f"--queues={queue}", *alone])

@@ -1,0 +1,17 @@
+from allauth.account.auth_backends import AuthenticationBackend
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from annotation.compiled import compiled_once
+
+
+class Backend(AuthenticationBackend):  # type: ignore[misc]
+    """allauth's, with a cheaper read of the user, which every request makes."""
+
+    def get_user(self, user_id: int) -> User | None:
+        return next(iter(_active_user(user_id)), None)
+
+
+@compiled_once
+def _active_user(user_id: int) -> QuerySet[User]:
+    return User.objects.filter(pk=user_id, is_active=True)

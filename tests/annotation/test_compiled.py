@@ -1,0 +1,44 @@
+import pytest
+
+from annotation.compiled import compiled_once
+from annotation.models import Note
+
+
+def notes(project_id, *ids, longer_than):
+    rows = Note.objects.filter(project=project_id, pk__in=ids, length__gt=longer_than)
+    return rows.select_related("patient").defer("text").order_by("pk")
+
+
+def test_a_compiled_read_gives_what_the_query_would_for_any_ids_and_shape(cast):
+    compiled = compiled_once(notes)
+    ids = [cast.note("x" * length, columns={"length": length}).pk for length in range(1, 7)]
+    for chosen in (ids[:1], ids[1:2], ids[4:], [ids[0], ids[0]], ids, [2**62], [-1]):
+        for longer_than in (0, 5):
+            found = compiled(cast.project.pk, *chosen, longer_than=longer_than)
+            assert found == list(notes(cast.project.pk, *chosen, longer_than=longer_than))
+            assert all(
+                note.columns == {"length": note.length} and note.patient.key == f"p-{note.key}"
+                for note in found
+            )
+    assert compiled(cast.project.pk + 1, ids[0], longer_than=0) == []
+
+
+def test_it_is_built_once_and_read_every_time(cast):
+    builds = []
+    keys = compiled_once(
+        lambda pk: builds.append(pk) or Note.objects.filter(project=pk).values_list("key", flat=True)
+    )
+    assert keys(cast.project.pk) == []
+    cast.note("Fever.")
+    assert (keys(cast.project.pk), len(builds)) == (["n1"], 1)
+
+
+def test_no_ids_and_an_id_too_large_for_the_database_find_nothing(cast):
+    cast.note("Fever.")
+    assert compiled_once(lambda *ids: Note.objects.filter(pk__in=ids))() == []
+    assert compiled_once(lambda pk: Note.objects.filter(pk=pk))(10**30) == []
+
+
+def test_arithmetic_on_an_id_is_refused(db):
+    with pytest.raises(ValueError, match="as it is"):
+        compiled_once(lambda pk: Note.objects.filter(pk=pk + 7))(1)
