@@ -110,7 +110,7 @@ class _Sentence:
                 applies = reach.start <= first < reach.end or ((opens or runs_in) and reach.start == cue.end)
             else:
                 applies = last < cue.start and first < reach.end and reach.start <= last
-            if applies and not (reach.axis == "uncertain" and self._is_negated(cue)):
+            if applies and not self._is_overruled(reach, first):
                 distance = abs(cue.start - first)
                 if reach.axis not in nearest or distance < nearest[reach.axis][0]:
                     nearest[reach.axis] = (distance, reach)
@@ -130,25 +130,44 @@ class _Sentence:
             cue = reach.cue
             unspent = self._context.grammar.fillers.issuperset(self.tokens[cue.end : last])
             introduces = unspent and (self.tokens[last] == ":" or cue.end > last)
-            if reach.forward and reach.end > last and (introduces or cue.rule.scope == "clause"):
+            runs_on = cue.rule.scope in ("clause", "instruction") and (
+                self.tokens[last] != "." or "following" in self.tokens
+            )
+            if reach.forward and reach.end > last and (introduces or runs_on):
                 yield self.modifier(reach, (self.end, entry.end))
 
-    def _is_negated(self, hedge: Cue) -> bool:
-        """A hedge inside a denial, as in "no findings suspicious for tumour", casts no doubt."""
+    def _is_overruled(self, reach: _Reach, first: int) -> bool:
+        cue = reach.cue
+        if reach.axis == "uncertain":
+            # A hedge inside a denial, as in "no findings suspicious for tumour", casts no doubt.
+            return self._is_under("negated", cue)
+        # In "call for fever, no urine, or vomiting" the "no" belongs to one entry.
+        return (
+            reach.axis == "negated"
+            and self.tokens[cue.start - 1] == ","
+            and "," in self.tokens[cue.end : first]
+            and self._is_under("hypothetical", cue)
+        )
+
+    def _is_under(self, axis: CueAxis, cue: Cue) -> bool:
         return any(
-            reach.axis == "negated" and reach.forward and reach.cue.start <= hedge.start < reach.end
+            reach.axis == axis and reach.forward and reach.cue.start <= cue.start < reach.end
             for reach in self.reaches
         )
 
     @cached_property
-    def resets(self) -> dict[CueAxis, int]:
-        """On each axis, the note offset from which the sentence overrules its section or list."""
-        found: dict[CueAxis, int] = {}
+    def resets(self) -> dict[CueAxis, list[Range]]:
+        """On each axis, the stretches of the note in which the sentence overrules its section or list."""
+        found: dict[CueAxis, list[Range]] = {}
         self._ranges = self._ranges or self._token_ranges()
         for axis, cues in self._context.finder.find(self.tokens, every_axis=True).items():
             for cue in cues:
                 if cue.action == "reset":
-                    found.setdefault(axis, self.offsets(cue.start, cue.end)[0])
+                    end = len(self.tokens)
+                    if cue.rule.scope == "phrase":
+                        joiners = self._context.grammar.joiners
+                        end = next((at for at in range(cue.end, end) if self.tokens[at] in joiners), end)
+                    found.setdefault(axis, []).append(self.offsets(cue.start, end))
         return found
 
 
@@ -177,7 +196,9 @@ class _Note:
         if lead_in := self._lead_in(sentence.start, end):
             wide = [*lead_in.as_lead_in_to(sentence), *wide]
         for modifier in wide:
-            if sentence.resets.get(modifier.axis, end) >= end:
+            if not any(
+                first < end and start < last for first, last in sentence.resets.get(modifier.axis, ())
+            ):
                 found.setdefault(modifier.axis, modifier)
         if "affirmed" in found and not found.keys().isdisjoint(("negated", "hypothetical", "uncertain")):
             del found["affirmed"]

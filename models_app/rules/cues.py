@@ -20,8 +20,10 @@ CueAxis = Axis | Literal["affirmed"]
 # A soft stop yields to a list that goes on to "or". A pause skips to the list's next entry.
 # A reset is a stop that also overrules the section.
 Action = Literal["forward", "backward", "both", "pseudo", "stop", "soft stop", "pause", "reset"]
-# From narrowest to widest. A subject is a list that goes on through its own verb.
-Scope = Literal["word", "phrase", "list", "subject", "clause"]
+# From narrowest to widest. A subject is a list that goes on through its own verb. An instruction
+# is the clause that gives its occasions: "call the ward on 5555 for [fever or chills]". A background
+# is a list that the complaint then follows: "a man with [asthma and gout] who presents with a cough".
+Scope = Literal["word", "phrase", "list", "subject", "clause", "instruction", "background"]
 
 _NOTATION = re.compile(r"<\w+>|[(){}|?]|[^\s(){}|?<]+")
 

@@ -27,9 +27,16 @@ class Grammar:
         self.auxiliaries = members("auxiliary")
         self.finite = members("finite")
         self.seen = members("seen")
+        self.errands = members("errand") | members("possessive")
+        self.arriving = members("arriving")
         self.fillers = members("filler")
         self.clause_openers = members("clause_opener")
         self.structural = self.joiners | self.ors | self.finite | {*_OPEN, *_CLOSE, ":", ";", "|"}
+
+
+def _is_aside(pause: Cue | None) -> bool:
+    """An aside, such as "which was resected", has verbs of its own and lasts until the next comma."""
+    return pause is not None and pause.rule.scope == "clause"
 
 
 class Scopes:
@@ -50,11 +57,17 @@ class Scopes:
         limit = min(len(tokens) - 1, cue.end + REACH)
         ranges: list[Range] = []
         start, depth = cue.end, 0
+        if scope == "background" and not self._complaint_ahead(start, limit):
+            return []
+        if scope == "instruction":
+            scope, start = "clause", self._occasions(cue.end, limit)
+            if start == limit:
+                return []
         # The comma or "and" that may turn out to have begun a new clause.
         joiner: int | None = None
         paused: Cue | None = None
-        after_verb = after_colon = False
-        for at in range(cue.end, limit):
+        after_verb = after_colon = after_semicolon = False
+        for at in range(start, limit):
             token = tokens[at]
             if (other := self._starting.get(at)) and not depth and self._interrupts(other, cue, limit):
                 if other.action != "pause":
@@ -80,7 +93,10 @@ class Scopes:
                     end = joiner or at
                 after_colon = True
             elif token in (";", "|"):
-                end = None if after_colon and scope == "clause" else at
+                after_semicolon = after_semicolon or (token == ";" and self._entries_ahead(at, limit))
+                end = None if scope == "clause" and (after_colon or after_semicolon) else at
+                if paused and end is None:
+                    start, paused = at + 1, None
             elif token in words.ors:
                 joiner = None
                 if paused and paused.rule.scope == "phrase":
@@ -89,10 +105,10 @@ class Scopes:
                 listing = self._or_ahead(at, limit)
                 if (scope == "phrase" or after_verb) and not (listing and token == ","):
                     end = at
-                elif paused and (listing or scope == "clause"):
+                elif paused and (token == "," if _is_aside(paused) else listing or scope == "clause"):
                     start, paused = at + 1, None
                 joiner = joiner if joiner == at - 1 else at
-            elif scope != "clause" and not self._is_cues_own_verb(cue, at):
+            elif scope != "clause" and not _is_aside(paused) and not self._is_cues_own_verb(cue, at):
                 if joiner and (after_verb or scope != "subject" or not self._ends_subject(joiner, at)):
                     end = joiner
                 elif scope != "subject" and "that" not in tokens[cue.end : at]:
@@ -164,8 +180,35 @@ class Scopes:
             # "History of recent falls" and "mother has a new diagnosis" have only just begun.
             return other.start > cue.end or other.action == "reset" or cue.rule.scope == "clause"
         if other.action == "pause":
+            if _is_aside(other):
+                return other.start > cue.end
             return not self._grammar.fillers.issuperset(self._tokens[cue.end : other.end])
-        return other.action == "soft stop" and not self._or_ahead(other.start, limit)
+        if other.action != "soft stop":
+            return False
+        if cue.rule.scope in ("clause", "instruction"):
+            return self._grammar.ors.isdisjoint(self._tokens[other.start : limit])
+        return not self._or_ahead(other.start, limit)
+
+    def _occasions(self, start: int, limit: int) -> int:
+        """Where an instruction's occasions begin. "Or" and "any" tell them from the purpose of a visit."""
+        tokens, words = self._tokens, self._grammar
+        for at in range(start, min(limit, start + 25)):
+            if tokens[at] in words.finite or tokens[at] in (";", "if"):
+                break
+            if tokens[at] in ("for", "with", "of") and tokens[at + 1] not in words.errands:
+                is_open = tokens[at + 1] == "any" or not words.ors.isdisjoint(tokens[at:limit])
+                return at + 1 if is_open else limit
+        return limit
+
+    def _complaint_ahead(self, start: int, limit: int) -> bool:
+        rest = self._tokens[start:limit]
+        at = next((at for at, token in enumerate(rest) if token in self._grammar.arriving), None)
+        return at is not None and not {"with", "for", "after", "complaining"}.isdisjoint(rest[at : at + 8])
+
+    def _entries_ahead(self, semicolon: int, limit: int) -> bool:
+        """Whether semicolons part a list's entries here, as in "asthma; gout; and acne", and not clauses."""
+        rest = self._tokens[semicolon + 1 : limit]
+        return ";" in rest and self._grammar.finite.isdisjoint(rest)
 
     def _or_ahead(self, start: int, limit: int) -> bool:
         """Whether this is a list that goes on to "or", as in "fever, chills or rash"."""
