@@ -7,12 +7,13 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from msgspec.structs import replace
 
-from annotation.actions.settling import counted_work
+from annotation.actions.handing_out import in_chunks
+from annotation.actions.settling import counted_work, settle
 from annotation.actions.versions import save_guideline, save_lexicon, save_scheme
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.scheme_file import SchemeFile
-from annotation.models import Assignment, Batch, Patient, Resolution, Submission
+from annotation.models import Assignment, Batch, Entry, Patient, Resolution, Submission
 from annotation.text import scheme_editing
 from annotation.text.guideline import Guideline
 from annotation.text.lexicon import Lexicon
@@ -35,28 +36,57 @@ def is_in_use(by: Actor, part: Part) -> bool:
         (Batch.objects.filter(project=by.project), "asks_about"),
         (Patient.objects.filter(project=by.project), "answers"),
     ]
+    return any(_naming(part.id, rows, field).exists() for rows, field in holders)
+
+
+def _naming(part_id: str, rows: QuerySet[Any], field: str) -> QuerySet[Any]:
     # SQLite keeps JSON as it was written, with escapes, and PostgreSQL without them.
-    named = Q(stored__contains=json.dumps(part.id)) | Q(
-        stored__contains=json.dumps(part.id, ensure_ascii=False)
+    named = Q(stored__contains=json.dumps(part_id)) | Q(
+        stored__contains=json.dumps(part_id, ensure_ascii=False)
     )
-    return any(rows.alias(stored=Cast(field, TextField())).filter(named).exists() for rows, field in holders)
+    return rows.alias(stored=Cast(field, TextField())).filter(named)
 
 
 @write()
 def edit_scheme(*, by: Actor, scheme: Scheme, summary: str, based_on: int | None = None) -> None:
     """Save an edited scheme, unless earlier work would lose its meaning."""
     by.require("researcher")
-    edited = {part.id: part for part in scheme.parts()}
-    for old in by.project.scheme.parts():
+    before, edited = by.project.scheme, {part.id: part for part in scheme.parts()}
+    for old in before.parts():
         new = edited.get(old.id)
         loss = scheme_editing.lost_meaning(old, new) if new else "it can be retired but not deleted"
         if loss and is_in_use(by, old):
             raise UserError(f"Work has been done with “{old.name}”, so {loss}.")
+    _require_top_ups_answerable(by, before, scheme)
     save_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
+    _settle_after_merges(by, before, scheme)
     lexicon = by.project.lexicon
     terms = tuple(entry for entry in lexicon.terms if entry.target in edited)
     if terms != lexicon.terms:
         save_lexicon(by=by, lexicon=replace(lexicon, terms=terms), summary=summary)
+
+
+def _require_top_ups_answerable(by: Actor, before: Scheme, after: Scheme) -> None:
+    """A top-up whose every label was split or retired would hand out items with nothing to do."""
+    was_offered, offered = set(before.reviewable_ids()), set(after.reviewable_ids())
+    unfinished = Entry.objects.filter(Q(vacancies__gt=0) | Q(assignments__state=Assignment.State.OPEN))
+    for batch in by.project.batches.filter(closed_at=None).exclude(asks_about=[]):
+        is_emptied = offered.isdisjoint(batch.asks_about) and not was_offered.isdisjoint(batch.asks_about)
+        if is_emptied and unfinished.filter(batch=batch).exists():
+            raise UserError(f"“{batch}” would have nothing left to ask. Finish, close or delete it first.")
+
+
+def _settle_after_merges(by: Actor, before: Scheme, after: Scheme) -> None:
+    """A merge can end a dispute, and undoing it brings back the differences that it hid."""
+    results = Resolution.objects.filter(project=by.project).exclude(state=Resolution.State.WAITING)
+    was_merged = {label.id for label in before.labels if label.merged_into}
+    is_merged = {label.id for label in after.labels if label.merged_into}
+    stale = Q(state=Resolution.State.DISPUTED) if was_merged != is_merged else Q(pk=None)
+    for restored in was_merged - is_merged:
+        # A result that still names the label was settled before the merge, and stands.
+        stale |= ~Q(pk__in=_naming(restored, results, "body").values("pk"))
+    for some in in_chunks(list(results.filter(stale).values_list("item_id", flat=True))):
+        settle(by=by, item_ids=some)
 
 
 @write()

@@ -12,7 +12,7 @@ from annotation.actions.handing_out import entries_due_to
 from annotation.actor import Actor
 from annotation.corpus import index
 from annotation.corpus.columns import meeting
-from annotation.models import AuditEntry, Entry, Note, Resolution
+from annotation.models import Assignment, AuditEntry, Entry, Note, Resolution
 from annotation.models.note import IN_ORDER
 from annotation.sampling.recipe import Condition
 from annotation.text.copying import copied_ranges
@@ -64,10 +64,21 @@ def find(by: Actor, search: Search) -> list[int]:
         found += _with_answer(by, some, *search.answer) if search.answer else some
         if len(found) > MOST_COUNTED:
             break
-    if search.answer and len(tested) <= PAGE_SIZE:
+    if len(tested) <= PAGE_SIZE:
         # Among so few notes, being left off the list tells as much as being on it.
-        access.reveal(by, tested)
+        access.reveal(by, given_away(by, search, tested))
     return found[: MOST_COUNTED + 1]
+
+
+def given_away(by: Actor, search: Search, note_ids: list[int]) -> list[int]:
+    """Those of the notes whose place in the results tells `by` what others marked."""
+    if search.answer:
+        return note_ids
+    if not search.reads_markup:
+        return []
+    # Someone who knows their own answer learns the other's from whether the two agree.
+    own = Assignment.objects.filter(member=by.member, item__note_id__in=note_ids, latest__isnull=False)
+    return list(own.values_list("item__note_id", flat=True))
 
 
 def _filtered(by: Actor, search: Search) -> QuerySet[Note]:

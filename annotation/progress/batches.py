@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from statistics import median
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from annotation.actions.handing_out import HOLDING, could_take
@@ -87,6 +87,31 @@ def stalled(batch: Batch) -> QuerySet[Assignment]:
     return held.filter(updated_at__lt=timezone.now() - STALLED_AFTER)
 
 
+def awaited(batch: Batch) -> list[tuple[Member, int]]:
+    """Who has done nothing in the project for days, and how many of the batch's items wait for them."""
+    since = timezone.now() - STALLED_AFTER
+    if batch.created_at > since or batch.purpose == Purpose.PRACTICE:
+        return []
+    pool = batch.annotators.filter(is_active=True, is_annotator=True).order_by("name")
+    at_work = Assignment.objects.filter(member=OuterRef("pk"), updated_at__gte=since)
+    idle = list(pool.filter(~Exists(at_work)))
+    vacancies = dict(batch.entries.filter(vacancies__gt=0).values_list("pk", "vacancies")) if idle else {}
+    if not vacancies:
+        return []
+    able = {member: _vacant_for(member, batch) for member in pool}
+    takers = Counter(pk for member in able if member not in idle for pk in able[member])
+    found = []
+    for member in idle:
+        kept = set(batch.entries.filter(kept_places__member=member).values_list("pk", flat=True))
+        if items := sum(pk in kept or takers[pk] < vacancies.get(pk, 0) for pk in able[member]):
+            found.append((member, items))
+    return found
+
+
+def _vacant_for(member: Member, batch: Batch) -> list[int]:
+    return list(could_take(member, batch).filter(vacancies__gt=0).values_list("pk", flat=True))
+
+
 def skipped_for_good(batch: Batch) -> QuerySet[Assignment]:
     """Skips whose place nobody else was there to take."""
     entries = batch.entries.alias(held=Count("assignments", filter=Q(assignments__state__in=HOLDING)))
@@ -101,7 +126,7 @@ def unfillable(batch: Batch) -> dict[int, int]:
         return {}
     takers: Counter[int] = Counter()
     for member in batch.annotators.filter(is_active=True, is_annotator=True):
-        takers.update(could_take(member, batch).filter(vacancies__gt=0).values_list("pk", flat=True))
+        takers.update(_vacant_for(member, batch))
     return {pk: vacant - takers[pk] for pk, vacant in vacancies.items() if vacant > takers[pk]}
 
 

@@ -31,8 +31,10 @@ def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
     from annotation.agreement.intervals import Bootstrap
 
     work = visible_work(by).filter(purpose=Purpose.BLIND, independent__isnull=False)
+    # A top-up comes later, and would move its items past the guideline that they were done under.
+    work = work.filter(entry__batch__asks_about=[])
     finished = dict(work.values_list("item_id").annotate(Max("independent__created_at")))
-    pilots = by.project.batches.filter(use=Batch.Use.PILOT).values_list("pk", flat=True)
+    pilots = by.project.batches.filter(use=Batch.Use.PILOT, asks_about=[]).values_list("pk", flat=True)
     found = []
     for batch in (*pilots, None):
         study = load_study(by, Selection(batch, blind_only=True), with_text=False)

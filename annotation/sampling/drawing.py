@@ -9,13 +9,17 @@ Each stratum is then sampled at random. An item's probability is the product of 
 """
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotation.sampling.recipe import Recipe
 from annotation.text.markup import Range, Record
+
+# A stratum at risk has its weight raised at most ninefold, so that no other note's chance nears zero.
+_RAISE, _MOST_RAISES = 1.25, 10
+_STANDARD_DEVIATIONS_TO_SPARE = 3
 
 
 class Candidate(NamedTuple):
@@ -75,10 +79,8 @@ def draw(recipe: Recipe, candidates: Iterable[Candidate]) -> Sample:
         else:
             group[candidate.stratum] = _Best(candidate, luck)
 
-    needs = [
-        min((stratum.size or len(theirs)) / max(len(theirs), 1), 1)
-        for stratum, theirs in zip(recipe.strata, patients, strict=True)
-    ]
+    overlaps = Counter(tuple(sorted(group)) for group in groups.values())
+    needs = _needs([stratum.size for stratum in recipe.strata], [len(each) for each in patients], overlaps)
     frames: list[list[tuple[float, str, Chosen]]] = [[] for _ in recipe.strata]
     for candidate, chance in _one_of_each(groups, needs, recipe.seed):
         for sentence in candidate.ranges:
@@ -96,6 +98,28 @@ def draw(recipe: Recipe, candidates: Iterable[Candidate]) -> Sample:
                 (_uniform(recipe.seed, "order", name), Chosen(item.note_id, item.range, place, chance))
             )
     return Sample(tuple(item for _, item in sorted(ordered, key=lambda row: row[0])), tuple(counts))
+
+
+def _needs(
+    sizes: Sequence[int | None], patients: Sequence[int], overlaps: Mapping[tuple[int, ...], int]
+) -> list[float]:
+    """Each stratum's weight: the share of its patients that it needs, and more while it risks falling short.
+
+    `overlaps` counts the patients by the strata that they have notes in. The seed plays no part.
+    """
+    needs = [min((size or count) / max(count, 1), 1) for size, count in zip(sizes, patients, strict=True)]
+    for _ in range(_MOST_RAISES):
+        means, variances = [0.0] * len(sizes), [0.0] * len(sizes)
+        for strata, count in sorted(overlaps.items()):
+            total = sum(needs[stratum] for stratum in strata)
+            for stratum in strata:
+                chance = needs[stratum] / total
+                means[stratum] += count * chance
+                variances[stratum] += count * chance * (1 - chance)
+        for stratum, size in enumerate(sizes):
+            if size and means[stratum] - _STANDARD_DEVIATIONS_TO_SPARE * variances[stratum] ** 0.5 < size:
+                needs[stratum] *= _RAISE
+    return needs
 
 
 def _one_of_each(

@@ -4,24 +4,24 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
+from annotation.text.attribute_values import axis_of, is_plain
 from annotation.text.markup import ON, Markup
-from annotation.text.naming import axis_of
 from annotation.text.scheme import NO, NOT_ASSERTED, YES, Label, Scheme
 
 
 def blockers(scheme: Scheme, unless: Collection[str] | None) -> set[tuple[str, str]]:
     """The (attribute, value) pairs that stop a span from rolling up, by a label's `unless`.
 
-    Of an attribute such as "Assertion", only values such as "Negated" do, where it has any.
+    Of an attribute such as "Assertion", only values such as "Negated" do, where it has any,
+    and never one such as "Present".
     """
     pairs: set[tuple[str, str]] = set()
     for attribute in scheme.attributes:
         values = attribute.values or (ON,)
         denying = [value for value in values if axis_of(attribute, value) in NOT_ASSERTED]
         if unless is None or attribute.id in unless:
-            pairs.update(
-                (attribute.id, value) for value in (denying if unless is None else denying or values)
-            )
+            chosen = denying if unless is None else denying or [v for v in values if not is_plain(v)]
+            pairs.update((attribute.id, value) for value in chosen)
     return pairs
 
 

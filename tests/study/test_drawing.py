@@ -60,3 +60,14 @@ def test_a_rare_stratum_is_not_starved_by_its_patients_other_notes():
         for number in range(8)
     ]
     assert draw(Recipe(TWO_STRATA), notes).counts[0].drawn == 30
+
+
+def test_a_tight_stratum_is_filled_while_another_has_patients_to_spare():
+    shapes = [(0,)] * 12 + [(0, 1)] * 28 + [(1,)] * 40
+    notes = [
+        Candidate(0, f"{patient}-{stratum}", str(patient), stratum)
+        for patient, strata in enumerate(shapes)
+        for stratum in strata
+    ]
+    drawn = [[count.drawn for count in draw(Recipe(TWO_STRATA, seed), notes).counts] for seed in range(50)]
+    assert drawn == [[30, 30]] * 50

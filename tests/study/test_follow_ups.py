@@ -12,9 +12,10 @@ from annotation.agreement.marking import mark
 from annotation.errors import UserError
 from annotation.models import Batch, Item, Patient, Resolution
 from annotation.reports.selection import Selection, load_study
+from annotation.reports.trend import agreement_over_time
 from annotation.text.markup import Markup
 from annotation.text.scheme import Label
-from annotation.text.scheme_editing import with_part
+from annotation.text.scheme_editing import restored, split, with_part
 from tests.annotated import annotate
 from tests.cast import SCHEME
 from tests.marked import marked
@@ -79,6 +80,45 @@ def test_merging_a_label_that_was_topped_up_keeps_the_spans_of_both(cast):
     close_batch(by=cast.researcher, batch=first_round)
     result = Resolution.objects.get()
     assert (result.how, [span.label for span in result.markup.spans]) == ("unanimous", ["Symptom"] * 2)
+
+
+def test_a_merge_ends_disputes_between_the_two_labels_and_undoing_it_brings_them_back(cast):
+    def states():
+        return list(Resolution.objects.order_by("pk").values_list("state", flat=True))
+
+    annotate(cast, "[Cough](Symptom).", "[Cough](Sign).")
+    annotate(cast, "[Rash](Sign).", "[Rash](Sign).")
+    merge_labels(by=cast.researcher, label=SCHEME.label("Sign"), into=SCHEME.label("Symptom"))
+    assert states() == ["resolved", "resolved"]
+    close_batch(by=cast.researcher, batch=Batch.objects.latest("pk"))
+    scheme = cast.project.scheme
+    edit_scheme(by=cast.researcher, scheme=restored(scheme, scheme.label("Sign")), summary="")
+    assert states() == ["disputed", "resolved"]
+    assert [span.label for span in Resolution.objects.latest("pk").markup.spans] == ["Sign"]
+
+
+def test_the_label_of_an_unfinished_top_up_cannot_be_split(cast):
+    finished(cast)
+    add_label(cast)
+    (batch,) = top_up(cast)
+    finer = split(cast.project.scheme, cast.project.scheme.label("Time"), ["Onset", "Duration"])
+    with pytest.raises(UserError, match="nothing left to ask"):
+        edit_scheme(by=cast.researcher, scheme=finer, summary="")
+    close_batch(by=cast.researcher, batch=batch)
+    edit_scheme(by=cast.researcher, scheme=finer, summary="")
+    assert cast.project.scheme.label("Time").coarse
+
+
+def test_a_top_up_does_not_move_earlier_kappas_in_time(cast):
+    finished(cast, use="pilot")
+    finished(cast)
+    days = [point.day for point in agreement_over_time(cast.researcher)]
+    add_label(cast)
+    top_up(cast)
+    for who in (cast.first, cast.second):
+        do_all(cast, who, Markup(reviewed=("Time",)))
+    assert len(days) == 2
+    assert [point.day for point in agreement_over_time(cast.researcher)] == days
 
 
 def test_imported_gold_can_be_topped_up(cast):

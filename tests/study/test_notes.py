@@ -14,7 +14,7 @@ from annotation.corpus import browsing, index
 from annotation.errors import NotAllowed
 from annotation.models import Assignment, AuditEntry, Exposure, Job, Note, Patient
 from annotation.signals import notes_erased
-from tests.annotated import annotate
+from tests.annotated import annotate, annotate_many
 from tests.cast import Cast, run_waiting_jobs
 from tests.study.working import batch_of, do_all, notes_of, url
 
@@ -120,6 +120,15 @@ def test_a_filter_does_not_unblind_a_researcher_who_annotates(cast):
     assert found(cast, both, answer=SYMPTOM) == found(cast, both, state="resolved") == ["free"]
     assert list(Exposure.objects.filter(member=both.member).values_list("note__key", flat=True)) == ["free"]
     assert len(do_all(cast, both)) == 2
+
+
+def test_learning_that_ones_own_work_is_disputed_is_an_exposure(cast):
+    both = cast.member("both", is_researcher=True, is_annotator=True)
+    copies = ("[Cough](Symptom).", "Cough.")
+    (own,) = annotate_many(cast, [copies], annotators=[both, cast.first])
+    others = annotate(cast, *copies)
+    assert found(cast, both, state="disputed") == [own.key, others.key]
+    assert list(Exposure.objects.values_list("member", "note")) == [(both.member.pk, own.pk)]
 
 
 def test_duplicates_and_copied_forward_notes_are_flagged_and_a_patients_notes_are_in_order(cast):

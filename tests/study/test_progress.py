@@ -108,3 +108,26 @@ def test_the_dashboard_tells_an_annotating_researcher_nothing_of_notes_still_to_
     cast.batch([note], [both])
     shown = cast.client(both).get(url(cast, "dashboard")).context
     assert (shown["submitted"], shown["backlog"], shown["points"]) == (2, 0, [])
+
+
+def test_someone_who_never_starts_is_flagged_once_items_depend_on_them(cast):
+    third = cast.member("third", is_annotator=True)
+    batch = batch_of(cast, notes_of(cast, 3), [cast.first, cast.second, third])
+    for who in (cast.first, cast.second):
+        do_all(cast, who)
+    client = cast.client(cast.researcher)
+    assert client.get(url(cast, "dashboard")).context["held_up"] == []
+    Batch.objects.update(created_at=timezone.now() - timedelta(days=4))
+    assert client.get(url(cast, "dashboard")).context["held_up"] == [batch]
+    assert "2 items wait for third" in client.get(url(cast, "batch", batch.pk)).text
+    assert "wait for" not in change(cast, batch, change="leave", member=third.member.pk)
+    assert [len(do_all(cast, who)) for who in (cast.first, cast.second)] == [1, 1]
+
+
+def test_an_idle_member_of_a_pool_that_can_do_without_them_is_not_flagged(cast):
+    team = [cast.first, cast.second, cast.member("third", is_annotator=True)]
+    batch_of(cast, notes_of(cast, 3), team, balanced=False)
+    Batch.objects.update(created_at=timezone.now() - timedelta(days=4))
+    for who in team[:2]:
+        do_all(cast, who, most=1)
+    assert cast.client(cast.researcher).get(url(cast, "dashboard")).context["held_up"] == []

@@ -9,7 +9,7 @@ from annotation.text import scheme_editing as editing
 from annotation.text.markup import Markup, Span
 from annotation.text.matching import Matcher
 from annotation.text.rollup import RollUp
-from annotation.text.scheme import Attribute, Scheme
+from annotation.text.scheme import Attribute, Label, Scheme
 from tests.annotated import annotate
 from tests.cast import SCHEME, Cast
 from tests.marked import marked
@@ -137,6 +137,25 @@ def test_negation_said_by_an_attributes_value_stops_roll_up(attributes, counts):
     )
     markup = Markup((Span("T1", "Drug", ((0, 1),), attributes),), reviewed=("Drug",))
     assert RollUp(Scheme(SCHEME.labels, valued)).presence(markup) == {"Drug": counts}
+
+
+@pytest.mark.parametrize(
+    ("name", "meaning", "unless", "counting", "stopped"),
+    [
+        ("Assertion", "negated", None, ["Present", "Possible"], ["Negated", "Denied"]),
+        ("Polarity", "negated", None, ["Affirmed", "not_negated"], ["-1"]),
+        ("Negated", "negated", None, ["No"], ["Yes"]),
+        ("Experiencer", "other_person", None, ["Patient"], ["Mother", "Other"]),
+        ("Time", None, ("Time",), ["Current"], ["Past"]),
+        ("Past", None, ("Past",), ["no"], ["yes"]),
+    ],
+)
+def test_a_value_that_affirms_a_span_never_stops_roll_up(name, meaning, unless, counting, stopped):
+    attribute = Attribute(name, name, (*counting, *stopped), meaning=meaning)
+    roll_up = RollUp(Scheme((Label("Drug", "Drug", unless=unless),), (attribute,)))
+    for value in attribute.values:
+        markup = Markup((Span("T1", "Drug", ((0, 1),), {name: value}),), reviewed=("Drug",))
+        assert roll_up.presence(markup) == {"Drug": value in counting}
 
 
 def test_attributes_and_relations_are_added_by_form(cast, post):

@@ -59,10 +59,11 @@ def batch(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponse:
     return page(request, by, "study/batch.html", context)
 
 
-def obstacles_of(batch: Batch) -> dict[str, int]:
+def obstacles_of(batch: Batch) -> dict[str, Any]:
     is_practice = batch.purpose == Purpose.PRACTICE
     return {
         "unfillable": len(progress.unfillable(batch)),
+        "awaited": progress.awaited(batch),
         "stalled": 0 if is_practice else progress.stalled(batch).count(),
         "skipped": 0 if is_practice else progress.skipped_for_good(batch).count(),
     }

@@ -100,7 +100,7 @@ class StratumForm(ConditionFields):
         kind = typed.get("kind", "")
         needed = {"lexicon": "targets", "phrase": "phrases", "ids": "ids"}.get(kind)
         if needed and needed in typed and not typed[needed]:
-            self.add_error(needed, "Give at least one.")
+            self.add_error(needed, "Give at least one, or tick Remove to do without this stratum.")
         if kind == "ids" and typed.get("ids"):
             typed["ids"] = self._known_ids(typed["ids"])
         typed["condition"] = self.condition() if kind == "column" else None

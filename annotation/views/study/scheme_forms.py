@@ -143,7 +143,7 @@ class AttributeForm(PartForm):
     key = _key_field()
     meaning = forms.ChoiceField(
         label="It means that the span is",
-        help_text="Roll-up and the rule models act on this.",
+        help_text="Roll-up and the rule models act on this. It does not apply to a value such as “Present”.",
         required=False,
     )
     values = LinesField(help_text="One a line. With none, the attribute is on or off.", required=False)
