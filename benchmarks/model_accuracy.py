@@ -4,6 +4,7 @@ Parts: tfidf (the default), and the slower cnn, trec and sites.
 """
 
 import argparse
+import resource
 from collections import defaultdict
 from statistics import fmean, stdev
 
@@ -31,6 +32,9 @@ def show(name: str, values: list[float]) -> None:
 
 
 def tfidf() -> None:
+    _, seconds = timed(lambda: trained("tfidf", patient_split(0)))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"The default TF-IDF model trains in {seconds:.1f} CPU seconds and {peak:.0f} MB")
     print("T stage, weighted test AUC over five 75/25 patient splits")
     for preset in ("default", "senders-lasso", "senders-logistic"):
         for size in (None, 200):
@@ -52,9 +56,10 @@ def cnn() -> None:
     found = defaultdict(list)
     for split in map(patient_split, SEEDS):
         neural, seconds = timed(lambda split=split: trained("cnn", split))
-        print(f"  the CNN trained in {seconds:.0f} CPU seconds", flush=True)
         for name, probabilities in each_and_mean((trained("tfidf", split), neural), split.texts).items():
             found[name].append(weighted_auc(split.truth, probabilities))
+        latest = ", ".join(f"{name} {values[-1]:.4f}" for name, values in found.items())
+        print(f"  {latest}; the CNN trained in {seconds:.0f} CPU seconds", flush=True)
     for name, values in found.items():
         show(name, values)
 

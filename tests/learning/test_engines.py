@@ -121,3 +121,10 @@ def test_items_without_words_are_refused(kind, target):
     blank = [replace(example, text=" - ") for example in notes(target, 20)]
     with pytest.raises(UserError, match="no words"):
         engine_for(kind).fit(Training(target, blank), {}, silent)
+
+
+def test_text_that_tells_nothing_gives_each_answer_its_share(kind):
+    examples = [Example("x", ("yes" if number < 5 else "no",), str(number)) for number in range(20)]
+    model = engine_for(kind).fit(Training(LONELY, examples), QUICK[kind], silent)
+    assert model.predict(["x"])[0] == pytest.approx([0.25, 0.75], abs=0.1)
+    assert all(each.answer == "no" for each in model.explain("x"))
