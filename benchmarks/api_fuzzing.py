@@ -36,7 +36,7 @@ def run(stack, program, examples):
     with crowd.installation(stack) as site:
         study, folder, passed = site.python(SET_UP), site.home.parent, True
         # Real ids, so that requests get past "not found".
-        ids = "\n".join(f'"path.{name}" = {value}' for name, value in study["ids"].items())
+        ids = "\n".join(f'"path.{name}" = {json.dumps(value)}' for name, value in study["ids"].items())
         (folder / "schemathesis.toml").write_text(f"[parameters]\n{ids}\n")
         with site.serving() as server:
             for role, calls in [*_CALLS.items(), ("researcher", ["--include-method", "DELETE"])]:

@@ -35,6 +35,9 @@ def copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
     models = state.apps.get_models(include_auto_created=True)
     # Foreign keys are checked at the commit, so the tables can come in any order.
     with transaction.atomic(target.alias):
+        if target.vendor == "postgresql":
+            # A migration earlier in the transaction may have made some of them immediate.
+            target.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
         for model in models:
             fields = model._meta.local_concrete_fields
             try:
