@@ -25,6 +25,7 @@ TERMS = (
     *("carcinoma", "adenocarcinoma", "metastasis", "necrosis"),
     *("lymphovascular invasion", "perineural invasion", "dysplasia", "lymph node"),
 )
+COMMON_TERMS = ("tumor", "carcinoma", "margin", "lymph node", "invasion", "specimen", "tissue", "metastatic")
 REPEATS = 3
 
 
@@ -50,17 +51,18 @@ def ours(
 
 def against_medspacy(python: str, texts: list[str], warm_up: list[str]) -> None:
     script = Path(__file__).with_name("medspacy_side.py")
-    for name, bare in (
-        ("medspaCy with spaCy's sentencizer", False),
-        ("and with spaCy's tokenizer too", True),
+    for name, terms, bare in (
+        ("medspaCy with spaCy's sentencizer", TERMS, False),
+        ("and with spaCy's tokenizer too", TERMS, True),
+        ("with the sentencizer, on commoner terms", COMMON_TERMS, False),
     ):
         task = json.dumps(
-            {"terms": TERMS, "texts": texts, "warm_up": warm_up, "repeats": REPEATS, "bare": bare}
+            {"terms": terms, "texts": texts, "warm_up": warm_up, "repeats": REPEATS, "bare": bare}
         )
         printed = subprocess.run(
             [python, "-I", script], input=task, text=True, stdout=subprocess.PIPE, check=True
         )
-        theirs, own = Timing(**json.loads(printed.stdout.splitlines()[-1])), ours(TERMS, texts, warm_up)
+        theirs, own = Timing(**json.loads(printed.stdout.splitlines()[-1])), ours(terms, texts, warm_up)
         for side, (seconds, mentions, asserted) in ((name, theirs), ("Goldnote", own)):
             print(f"{side}: {len(texts) / seconds:,.0f} notes a second; {asserted} of {mentions} asserted")
         print(f"ratio: {theirs.seconds / own.seconds:.1f}x")

@@ -23,7 +23,10 @@ from models_app.rules.sections import SectionFinder
 _BLOCK = 2048
 _MARGIN = 700
 _LONGEST_LIST = 40
-_NEXT_LINE = re.compile(r"\s{1,300}+((\w{1,20}|\S)[^\r\n:.;]{0,50}+)(?:[.;\r\n]|\Z)")
+# Padding ends an answer, as a line break does.
+_NEXT_LINE = re.compile(
+    r"\s{1,300}+((\w{1,20}|\S)(?:[^\S\r\n]{0,2}+[^\s:.;]){0,45}+)(?:[^\S\r\n]{3}|[^\S\r\n]*+(?:[.;\r\n]|\Z))"
+)
 _EMPTY_FIELD = re.compile(r"\s*+[^\r\n:]{1,80}+:[ \t.]*+(?=[\r\n]|\Z)")
 _OWN_TOPIC = re.compile(r"[ \t]*(?::|[-–—]\s)")
 
@@ -108,6 +111,7 @@ class _Sentence:
                 # "No [evidence of disease]": a cue may run on into the mention.
                 runs_in = cue.start < first < cue.end <= last + 1
                 applies = reach.start <= first < reach.end or ((opens or runs_in) and reach.start == cue.end)
+                applies = applies or (cue.start == last + 2 and self._answers_in_full(reach, first, last))
             else:
                 applies = last < cue.start and first < reach.end and reach.start <= last
             if applies and not self._is_overruled(reach, first):
@@ -135,6 +139,13 @@ class _Sentence:
             )
             if reach.forward and reach.end > last and (introduces or runs_on):
                 yield self.modifier(reach, (self.end, entry.end))
+
+    def _answers_in_full(self, reach: _Reach, first: int, last: int) -> bool:
+        """Whether a field's answer denies the field's own name: "Vascular invasion: no definite invasion"."""
+        words, name = self._context.grammar, self.tokens[first : last + 1]
+        answer = set(self.tokens[reach.start : reach.end]) - words.qualifiers - words.seen - {"."}
+        is_denial = reach.axis == "negated" and self.tokens[last + 1] == ":"
+        return is_denial and name[-1] in answer and answer.issubset(name)
 
     def _is_overruled(self, reach: _Reach, first: int) -> bool:
         cue = reach.cue

@@ -29,6 +29,7 @@ class Grammar:
         self.seen = members("seen")
         self.errands = members("errand") | members("possessive")
         self.arriving = members("arriving")
+        self.qualifiers = members("qualifier")
         self.fillers = members("filler")
         self.clause_openers = members("clause_opener")
         self.structural = self.joiners | self.ors | self.finite | {*_OPEN, *_CLOSE, ":", ";", "|"}
@@ -193,7 +194,7 @@ class Scopes:
         """Where an instruction's occasions begin. "Or" and "any" tell them from the purpose of a visit."""
         tokens, words = self._tokens, self._grammar
         for at in range(start, min(limit, start + 25)):
-            if tokens[at] in words.finite or tokens[at] in (";", "if"):
+            if tokens[at] in words.finite or tokens[at] in (";", "if", "appointment"):
                 break
             if tokens[at] in ("for", "with", "of") and tokens[at + 1] not in words.errands:
                 is_open = tokens[at + 1] == "any" or not words.ors.isdisjoint(tokens[at:limit])
@@ -203,7 +204,9 @@ class Scopes:
     def _complaint_ahead(self, start: int, limit: int) -> bool:
         rest = self._tokens[start:limit]
         at = next((at for at, token in enumerate(rest) if token in self._grammar.arriving), None)
-        return at is not None and not {"with", "for", "after", "complaining"}.isdisjoint(rest[at : at + 8])
+        if at is None or "who" not in rest[:at]:
+            return False
+        return not {"with", "after", "complaining"}.isdisjoint(rest[at : at + 8])
 
     def _entries_ahead(self, semicolon: int, limit: int) -> bool:
         """Whether semicolons part a list's entries here, as in "asthma; gout; and acne", and not clauses."""

@@ -37,14 +37,15 @@ class SectionFinder:
         }
         self._sections = list(by_heading.values())
         self._automaton = BytesAhoCorasick(by_heading, MatchKind.LeftmostLongest, Implementation.DFA)
-        openers = [b" %s " % heading for heading, section in by_heading.items() if section.axes]
+        # With a space first, the search would stop at every word.
+        openers = [b"%s " % heading for heading, section in by_heading.items() if section.axes]
         self._openers = BytesAhoCorasick(openers, implementation=Implementation.DFA)
         self._relatives = frozenset(relatives)
 
     def find(self, text: str) -> list[Stretch]:
         """The sections that bear on an axis, in order."""
         folded = _plain(text)
-        if not self._openers.find_matches_as_indexes(b" %s " % folded):
+        if not self._openers.find_matches_as_indexes(folded + b" "):
             return []
         headings: list[tuple[int, int, Section]] = []
         for index, start, end in self._automaton.find_matches_as_indexes(folded):
