@@ -18,7 +18,7 @@ from annotation.errors import Conflict, NotAllowed, UserError
 from annotation.models import Adjudication, Batch, How, Item, Member, Resolution, Ruling
 from annotation.models.note import text_hash
 from annotation.text.checking import check_answered, check_parts, well_formed
-from annotation.text.combining import overlay
+from annotation.text.combining import superseded
 from annotation.text.markup import Markup, Range, without_orphans
 from annotation.writing import write
 
@@ -69,7 +69,7 @@ def finish(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions) -> Adju
     work.is_finished = True
     work.save()
     taken_in = {*resolution.decided_submissions, *work.submissions.values_list("pk", flat=True)}
-    resolution.decided = overlay(Markup.from_json(resolution.decided or {}), result).to_json()
+    resolution.decided = superseded(Markup.from_json(resolution.decided or {}), result, scheme).to_json()
     resolution.decided_how = How.CONSENSUS if is_consensus(item_id) else How.ADJUDICATED
     resolution.decided_submissions = sorted(taken_in)
     resolution.adjudicator, resolution.is_reopened = by.member, False

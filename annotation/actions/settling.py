@@ -13,7 +13,7 @@ from annotation.agreement.reconciling import reconcile
 from annotation.compiled import compiled_once
 from annotation.models import Assignment, Entry, How, Item, Purpose, Resolution
 from annotation.signals import items_resolved
-from annotation.text.combining import after_merges, overlay, restricted, substance, with_sources
+from annotation.text.combining import after_merges, overlay, restricted, substance, superseded, with_sources
 from annotation.text.markup import Markup
 from annotation.text.scheme import Scheme
 from annotation.writing import write
@@ -63,7 +63,7 @@ def import_resolved(*, by: Actor, markup_by_item: Mapping[int, Markup]) -> None:
         row = known.get(item_id) or Resolution(
             project=by.project, item_id=item_id, state=Resolution.State.WAITING
         )
-        row.decided = overlay(Markup.from_json(row.decided or {}), markup).to_json()
+        row.decided = superseded(Markup.from_json(row.decided or {}), markup, by.project.scheme).to_json()
         row.decided_how = How.IMPORTED
         rows.append(row)
     Resolution.objects.bulk_create(

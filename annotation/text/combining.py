@@ -41,6 +41,14 @@ def overlay(earlier: Markup, later: Markup) -> Markup:
     )
 
 
+def superseded(earlier: Markup, later: Markup, scheme: Scheme) -> Markup:
+    """An overlay in which `later` also speaks for the labels that were merged into those it reviewed."""
+    if earlier.reviewed and any(label.merged_into for label in scheme.labels):
+        current = RollUp(scheme).current
+        earlier = restricted(earlier, [id for id in earlier.reviewed if current(id) not in later.reviewed])
+    return overlay(earlier, later)
+
+
 def substance(markup: Markup, text: str, symmetric: Collection[str] = ()) -> set[object]:
     """What two people must share to agree: everything but ids, order, comments and duplicates."""
     names: dict[str, object] = {

@@ -1,5 +1,7 @@
 """What the pages draw on a note, and in which colours."""
 
+import colorsys
+import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -12,6 +14,7 @@ PALETTE = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
     *("#999933", "#332288", "#44aa99", "#882255", "#c9b400", "#aa4499"),
 )
+_PALEST = 0.64
 FOR, AGAINST = "#e69f00", "#0072b2"
 
 
@@ -51,6 +54,16 @@ def label_colours(scheme: Scheme) -> dict[str, str]:
     return {label.id: label.colour or PALETTE[place % len(PALETTE)] for place, label in enumerate(fine_first)}
 
 
+def _visible(colour: str) -> str:
+    """brat's colours are backgrounds, as pale as white. Ours also draw a span's bracket."""
+    if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
+        return colour
+    hue, lightness, saturation = colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(colour[1:])))
+    if lightness <= _PALEST:
+        return colour
+    return "#" + bytes(round(part * 255) for part in colorsys.hls_to_rgb(hue, _PALEST, saturation)).hex()
+
+
 def coloured(scheme: Scheme) -> dict[str, Any]:
     """The scheme as a page's script takes it."""
     record, colours = scheme.to_json(), label_colours(scheme)
@@ -58,5 +71,5 @@ def coloured(scheme: Scheme) -> dict[str, Any]:
         unless: sorted(blockers(scheme, unless)) for unless in {label.unless for label in scheme.labels}
     }
     for label, shown in zip(scheme.labels, record.get("labels", ()), strict=True):
-        shown |= {"colour": colours[label.id], "blockers": blocking[label.unless]}
+        shown |= {"colour": _visible(colours[label.id]), "blockers": blocking[label.unless]}
     return record

@@ -1,7 +1,11 @@
+from msgspec.structs import replace
+
 from annotation import access
 from annotation.actions.batches import close_batch
 from annotation.actions.gold import freeze_gold_set
+from annotation.actions.versions import save_scheme
 from annotation.models import AuditEntry, Exposure, GoldItem, Purpose
+from tests.cast import SCHEME
 from tests.editor.calls import Caller, labels, outcome
 
 SIGN, SYMPTOM, DRUG = (f"[fever]({label}) and rash" for label in ("Sign", "Symptom", "Drug"))
@@ -114,6 +118,16 @@ def test_a_disputed_top_up_keeps_what_was_decided_before(cast, disputed, first, 
     second.submit(disputed, {})
     adjudicator.adjudicate(disputed, "fever and [rash](Drug)")
     assert labels(outcome(disputed).markup) == ["Sign", "Drug"]
+
+
+def test_a_span_removed_after_its_label_was_merged_stays_out(cast, disputed, first, adjudicator):
+    adjudicator.adjudicate(disputed, SIGN)
+    merged = tuple(replace(one, merged_into="Symptom") if one.id == "Sign" else one for one in SCHEME.labels)
+    save_scheme(by=cast.researcher, scheme=replace(SCHEME, labels=merged))
+    cast.batch([disputed], annotators=[cast.first], purpose=Purpose.SECOND_LOOK)
+    first.submit(disputed, {})
+    adjudicator.adjudicate(disputed, "fever and rash")
+    assert labels(outcome(disputed).markup) == []
 
 
 def test_an_earlier_decision_is_not_shown_to_someone_blind_to_its_note(

@@ -116,7 +116,6 @@ export class Workspace {
     this.view.setText(this.text);
     this.saver.start(url, item.revision, draft);
     this.say("");
-    this.view.root.classList.toggle("in-context", item.is_sentence);
     find("#about").textContent = `Note ${item.note_id} · ${item.about}`;
     this.redraw();
     if (item.is_sentence) this.view.reveal(this.bounds);
