@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from annotation.text.markup import Record
 from annotation.text.scheme import Axis
@@ -24,6 +24,16 @@ class Terms(Record, frozen=True):
     blocking_axes: tuple[Axis, ...] = ()
 
 
+def _joined(first: Terms, second: Terms) -> Terms:
+    """Where the two differ on an axis, the stricter setting holds."""
+    united = {
+        field: tuple(dict.fromkeys((*getattr(first, field), *getattr(second, field))))
+        for field in ("phrases", "exclusions", "patterns", "blocking_axes")
+    }
+    ignored = tuple(axis for axis in first.ignored_axes if axis in second.ignored_axes)
+    return replace(first, **united, ignored_axes=ignored)
+
+
 class ProjectCue(Record, frozen=True):
     phrase: str
     axis: Axis | Literal["affirmed"]
@@ -35,6 +45,14 @@ class Lexicon(Record, frozen=True):
     # Boilerplate in which nothing counts.
     templates: tuple[str, ...] = ()
     cues: tuple[ProjectCue, ...] = ()
+
+    def __post_init__(self) -> None:
+        """A file may name a target twice. It gets one list, or an edit would keep only one of the two."""
+        lists: dict[tuple[str, str], Terms] = {}
+        for terms in self.terms:
+            key = (terms.target, terms.answer)
+            lists[key] = _joined(lists[key], terms) if key in lists else terms
+        force_setattr(self, "terms", tuple(lists.values()))
 
     def terms_for(self, target: str, answer: str = "") -> Terms:
         found = (terms for terms in self.terms if (terms.target, terms.answer) == (target, answer))

@@ -231,3 +231,10 @@ def test_the_pages_are_for_this_projects_researchers(cast, client, notes):
     assert client.get(url(other, "lexicon_note", notes["train"][0].pk)).status_code == 404
     assert client.post(url(other, "decide_proposal", Proposal.objects.first().pk)).status_code == 404
     assert client.post(url(other, "restore_lexicon", cast.project.lexicon_version.pk)).status_code == 404
+
+
+def test_two_lists_for_one_label_both_outlive_an_edit_of_another():
+    first = Terms("Isolation", phrases=("no support",), ignored_axes=("negated",))
+    stored = {"terms": [first.to_json(), {"target": "Isolation", "phrases": ["isolated"]}]}
+    edited = Lexicon.from_json(stored).adding("Symptom", phrases=["fever"])
+    assert edited.terms_for("Isolation") == Terms("Isolation", phrases=("no support", "isolated"))
