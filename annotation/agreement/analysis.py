@@ -27,6 +27,7 @@ SENTENCE, NOTE, NOTE_FROM_SENTENCES, PATIENT, ATTRIBUTE = (
     "attribute",
 )
 KEPT, AGAINST_GOLD = "kept at adjudication", "against gold"
+NO_SITE = "(no site)"
 # The two sides of a comparison with gold, in the order in which they sort.
 ANNOTATOR, GOLD = "annotator", "gold"
 
@@ -55,8 +56,10 @@ class Analysis:
         bootstrap: Bootstrap | None = None,
         raters: Sequence[str] = (),
         whole: str = NOTE,
+        site: str = "",
     ) -> None:
-        """`whole` is the word for an item that is not a sentence."""
+        """`whole` is the word for an item that is not a sentence. `site` names one of a study's several."""
+        self.site = site
         self._whole = whole
         self.scheme = scheme
         self.items = items
@@ -151,6 +154,22 @@ class Analysis:
                 spans = self.span_counts.measure(self.bootstrap, items=mask)
                 found.setdefault(way, {})[name] = Group(level, spans, mask)
         return found
+
+    @cached_property
+    def sites(self) -> list["Analysis"]:
+        """Each site by itself, where there are several.
+
+        A summed table credits annotators for telling the sites apart, even if one pair rated them all.
+        """
+        items: dict[str, list[RatedItem]] = {}
+        for item in self.items:
+            if len(item.work) > 1:
+                items.setdefault(item.groups.get("site") or NO_SITE, []).append(item)
+        return [
+            Analysis(self.scheme, items[site], self.bootstrap, whole=self._whole, site=site)
+            for site in sorted(items, key=natural_order)
+            if len(items) > 1
+        ]
 
     @cached_property
     def with_gold(self) -> list[WithGold]:

@@ -151,8 +151,11 @@ def _pair_label(target: Target, table: Array, counts: Array, sums: Array) -> tup
     kappa = estimate(draws.coefficient, patients, undefined, caution=caution, chance=chance)
     weighted: dict[str, Estimate] = {}
     for column, way in enumerate(WEIGHTINGS if target.ordinal else (), 2 * size + 1):
-        values = co.cohen_kappa(sums[:, column], ours, theirs, co.distances(size, way))
-        weighted[way] = estimate(values, patients, undefined, caution=caution, chance=chance)
+        distance = co.distances(size, way)
+        values = co.cohen_kappa(sums[:, column], ours, theirs, distance)
+        # A disagreement that was never seen could span the whole scale.
+        share = float(ratio(co.chance_disagreement(ours[0], theirs[0], distance), distance.max()))
+        weighted[way] = estimate(values, patients, undefined, caution=caution, chance=share)
     even = 1 - 1 / size
     label = PairLabel(
         kappa,

@@ -26,6 +26,7 @@ from annotation.reports.document import (
     counted,
     figure_cell,
     interval,
+    left_out_of_means,
     percent,
 )
 from annotation.reports.freezing import LEFT_OUT, OUTDATED
@@ -259,6 +260,7 @@ def _agreement_table(summary: Summary) -> Table:
         for group, each in summary.averages.items()
     ]
     note = " ".join(f"Span F1, {way}: {interval(each.f1)}." for way, each in summary.spans.items())
+    note = f"{left_out_of_means(summary.averages.values())} {note}".strip()
     extent = f"{counted(summary.items, summary.unit)} of {counted(summary.patients, 'patient')}"
     header = ["Label or question", "Items", f"{summary.measure} (95% CI)"]
     return Table(": ".join(filter(None, (summary.site, extent))), header, rows, note)

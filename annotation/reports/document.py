@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
 
-from annotation.agreement.results import Estimate
+from annotation.agreement.results import Average, Estimate
 
 FigureFormat = Literal["svg", "png"]
 UNDEFINED = "undefined"
@@ -184,6 +184,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def listed(words: Sequence[str], most: int = 8) -> str:
     shown = [*words[:most], f"{len(words) - most} more"] if len(words) > most + 1 else list(words)
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def left_out_of_means(averages: Iterable[Average]) -> str:
+    names = list(dict.fromkeys(name for each in averages for name in each.left_out))
+    return f"The means leave out {listed(names, 60)}, for which there is no figure." if names else ""
 
 
 def as_markdown(document: Document) -> str:

@@ -1,6 +1,8 @@
 """A few plain sentences: how good agreement is, what holds it down, and what more precision would take."""
 
 from collections.abc import Iterator
+from functools import partial
+from statistics import median
 
 from annotation.agreement.analysis import Analysis
 from annotation.agreement.labels import GROUPS
@@ -12,6 +14,37 @@ from annotation.reports.study import Study
 # Landis and Koch 1977, by each band's upper end.
 _BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"), (1.0, "almost perfect"))
 _GOOD_ENOUGH = 0.8
+
+
+# More sites than this cannot be told apart in one plot, so the report gives their range.
+MOST_SITES_IN_VIEW = 5
+POOLING = "Where a label is commoner at one site than at another, pooling inflates agreement."
+
+
+def in_view(analysis: Analysis) -> list[Analysis]:
+    """What leads the report: each site by itself where there are a few, and otherwise the whole."""
+    return analysis.sites if 0 < len(analysis.sites) <= MOST_SITES_IN_VIEW else [analysis]
+
+
+def across_sites(analysis: Analysis) -> Iterator[str]:
+    """For many sites, the middle and the extremes of their own figures."""
+    for subject, _, _ in headlines(analysis):
+        values = [each for each in map(partial(_figure_for, subject), analysis.sites) if each is not None]
+        if values:
+            yield (
+                f"For {subject}, agreement within a site had a median of {decimal(median(values))}, and "
+                f"ranged from {decimal(min(values))} to {decimal(max(values))}, over the {len(values)} of "
+                f"{len(analysis.sites)} sites at which it was defined."
+            )
+
+
+def _figure_for(subject: str, site: Analysis) -> float | None:
+    level = site.headline
+    if subject.startswith("“"):
+        return level.headline(subject[1:-1]).value if subject[1:-1] in level.lead.labels else None
+    return next(
+        (each.mean.value for group, each in level.lead.averages.items() if subject.endswith(group)), None
+    )
 
 
 def in_words(value: float) -> str:
@@ -47,6 +80,20 @@ def headlines(analysis: Analysis) -> Iterator[tuple[str, str, Estimate]]:
 
 
 def findings(analysis: Analysis, half_width: float) -> list[str]:
+    if not analysis.sites:
+        return _findings(analysis, half_width)
+    apart = f"The notes come from {len(analysis.sites)} sites, each measured by itself. {POOLING}"
+    if len(analysis.sites) > MOST_SITES_IN_VIEW:
+        first, *rest = _findings(analysis, half_width)
+        return [" ".join((apart, *across_sites(analysis))), f"With all sites pooled: {first}", *rest]
+    paragraphs = [apart]
+    for each in analysis.sites:
+        first, *rest = _findings(each, half_width)
+        paragraphs += filter(None, (f"{each.site}: {first}", " ".join(rest)))
+    return paragraphs
+
+
+def _findings(analysis: Analysis, half_width: float) -> list[str]:
     lead = analysis.lead.lead
     if not lead.items and not analysis.spans.marked:
         return ["There is no figure: the annotators share no item."]
@@ -56,11 +103,8 @@ def findings(analysis: Analysis, half_width: float) -> list[str]:
 
 def cautions(study: Study, analysis: Analysis) -> list[str]:
     found = list(study.notices)
-    if len(study.sites) > 1:
-        found.append(
-            "These figures pool several sites. Where a label is commoner at one site than at another, "
-            "pooling inflates agreement: quote each site's own figure, under Breakdowns."
-        )
+    if analysis.sites:
+        found.append("Figures that name no site pool several sites. Quote each site's own.")
     if study.withheld:
         found.append(f"Left out, because you have yet to annotate them: {counted(study.withheld, 'note')}.")
     if merged := [target.name for target in analysis.item_ratings.targets if target.post_hoc]:

@@ -77,6 +77,7 @@ def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
     # Agreement covers all independent work: the gold set alone lacks the open disputes, and would flatter.
     study = load_study(Actor(by.project), Selection())
     shared = study.shared
+    analysis = Analysis(study.scheme, shared)
     values = {each.item_id: each.values for each in plan.included}
     entries = Entry.objects.filter(batch__project=by.project).exclude(batch__purpose=Purpose.PRACTICE)
     used = {batch for batch, item in entries.values_list("batch_id", "item_id") if item in values}
@@ -89,7 +90,7 @@ def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
         sampling_sentences({batch.name: sampling_of(batch) for batch in batches}),
         {reason: len(items) for reason, items in plan.left_out.items() if items},
         {reason: len(items) for reason, items in plan.outdated.items() if items},
-        summarise(Analysis(study.scheme, shared)) if shared else None,
+        summarise(analysis) if shared else None,
         [
             _prevalence(batch, drawn[batch.pk], values, study.scheme)
             for batch in batches
@@ -99,11 +100,7 @@ def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
                 or all(entry.inclusion_probability for entry in drawn[batch.pk])
             )
         ],
-        [
-            summarise(Analysis(study.scheme, [item for item in shared if item.groups["site"] == site]), site)
-            for site in study.sites
-            if len(study.sites) > 1
-        ],
+        [summarise(each, each.site) for each in analysis.sites],
     )
 
 

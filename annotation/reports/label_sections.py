@@ -22,6 +22,7 @@ from annotation.reports.document import (
     counted,
     decimal,
     figure_cell,
+    left_out_of_means,
     listed,
     share_cell,
 )
@@ -44,6 +45,7 @@ _UNITS = {ATTRIBUTE: "Matched spans", PATIENT: "Patients", "sentence": "Sentence
 def opens(
     analysis: Analysis, title: str, indexes: Callable[[], Array | Sequence[int]], identity: object = None
 ) -> Behind:
+    title = ". ".join(filter(None, (analysis.site, title)))
     return behind(title, lambda: [analysis.items[index].key for index in indexes()], identity)
 
 
@@ -51,18 +53,32 @@ def shown_name(target: Target) -> str:
     return target.name + " (post hoc)" * target.post_hoc
 
 
-def forest_of(analysis: Analysis) -> list[Block]:
-    level, lines = analysis.lead, list[Line]()
-    rated = [each for each in analysis.ratings[analysis.unit].targets if level.lead.labels[each.name].items]
+def forest_of(analyses: Sequence[Analysis]) -> list[Block]:
+    """One study, or each of its sites as a series."""
+    levels, lines = {each.site: each.lead for each in analyses}, list[Line]()
+    rated = {
+        target.name: target
+        for each in analyses
+        for target in each.ratings[each.unit].targets
+        if each.lead.lead.labels[target.name].items
+    }
     for kind, title in _KIND_TITLES.items():
-        targets = [target for target in rated if target.kind == kind]
+        targets = [target for target in rated.values() if target.kind == kind]
         if targets and len(targets) < len(rated):
             lines.append((title, {}))
-        lines += [(shown_name(target), {"": level.headline(target.name)}) for target in targets]
-        if targets and (average := level.lead.averages.get(GROUPS.get(kind, ""))):
-            lines.append((f"Mean of {average.labels}", {"": average.mean}))
-    caption = f"{level.measure} by label."
-    return list(forest("agreement-by-label", caption, level.measure, lines))
+        for target in targets:
+            having = (site for site, level in levels.items() if target.name in level.lead.labels)
+            lines.append((shown_name(target), {site: levels[site].headline(target.name) for site in having}))
+        averages = {
+            site: average
+            for site, level in levels.items()
+            if targets and (average := level.lead.averages.get(GROUPS.get(kind, "")))
+        }
+        if sizes := {each.labels for each in averages.values()}:
+            name = f"Mean of {max(sizes)}" if len(sizes) == 1 and max(sizes) else "Mean"
+            lines.append((name, {site: each.mean for site, each in averages.items()}))
+    measure = " or ".join(sorted({level.measure for level in levels.values()}))
+    return list(forest("agreement-by-label", f"{measure} by label.", measure, lines))
 
 
 def headline_table(analysis: Analysis, name: str, level: Level, context: str = "") -> Table:
@@ -105,16 +121,13 @@ def averages_table(level: Level) -> list[Block]:
         [Cell(group.capitalize()), count_cell(each.labels), figure_cell(each.mean), figure_cell(each.pooled)]
         for group, each in averages.items()
     ]
-    undefined = [name for each in averages.values() for name in each.left_out]
     note = "Pooled is (mean observed − mean chance) / (1 − mean chance), in which rare labels weigh less."
-    note += (
-        f" The means leave out {listed(undefined, 60)}, for which there is no figure." if undefined else ""
-    )
+    note = f"{note} {left_out_of_means(averages.values())}".strip()
     header = ["Over", "Labels", "Mean (95% CI)", "Pooled (95% CI)"]
     return [Table(f"{level.measure} over several labels", header, rows, note)] if rows else []
 
 
-def confusion(analysis: Analysis) -> list[Block]:
+def confusion(analysis: Analysis, suffix: str = "") -> list[Block]:
     level, ratings = analysis.lead, analysis.ratings[analysis.unit]
     pair = level.fixed_pair
     tables, too_large = [], []
@@ -138,7 +151,7 @@ def confusion(analysis: Analysis) -> list[Block]:
     return [
         Paragraph(words, "muted"),
         Matrices(tables),
-        *heat_maps("confusion", "Confusion matrices.", tables),
+        *heat_maps(f"confusion{suffix}", "Confusion matrices.", tables),
     ]
 
 
@@ -167,7 +180,7 @@ def _matrix(
     return Table(name, header, rows, is_matrix=True, sides=pair.annotators if pair else None)
 
 
-def pair_heat_map(analysis: Analysis) -> list[Block]:
+def pair_heat_map(analysis: Analysis, suffix: str = "") -> list[Block]:
     working = {pair.annotators: pair for pair in analysis.lead.pairs if pair.items}
     people = sorted({name for pair in working for name in pair})
     if not 2 < len(people) <= MOST_ANNOTATORS_IN_A_HEAT_MAP:
@@ -200,7 +213,12 @@ def pair_heat_map(analysis: Analysis) -> list[Block]:
         )
         for title, count in titles.items()
     ]
-    return [Matrices(tables), *heat_maps("pairs", "Agreement pair by pair.", tables[:1])]
+    blocks: list[Block] = [Matrices(tables)]
+    gaps = [name for name in names if any(pair.labels[name].kappa.value is None for pair in working.values())]
+    if gaps and len(names) > 1:
+        words = f"Some pairs have no kappa for {listed(gaps, 60)}, and their means leave that out."
+        blocks.append(Paragraph(words, "muted"))
+    return [*blocks, *heat_maps(f"pairs{suffix}", "Agreement pair by pair.", tables[:1])]
 
 
 def _shared_by(analysis: Analysis, level: str, pair: Pair) -> Behind:
@@ -290,8 +308,7 @@ def _fully_rated(analysis: Analysis, name: str) -> Behind:
 def other_levels(analysis: Analysis) -> list[Block]:
     explanations = {
         PATIENT: "Labels rolled up over the items that the same annotators read. "
-        "A patient whose notes went to "
-        "different pairs counts once for each pair.",
+        "A patient whose notes went to different pairs counts once for each pair.",
         ATTRIBUTE: "On the spans that two people gave the same label, exactly or overlapping.",
         "note from sentences": "A note has a label if any of its rated sentences has.",
     }

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
 
-from annotation.agreement.analysis import ATTRIBUTE, PATIENT, Analysis
-from annotation.reports.document import counted, listed
-from annotation.reports.findings import headlines, left_out, stated
+from annotation.agreement.analysis import ATTRIBUTE, PATIENT, SENTENCE, Analysis
+from annotation.reports.document import counted, left_out_of_means, listed
+from annotation.reports.findings import across_sites, headlines, in_view, left_out, stated
 from annotation.reports.study import IMPORTED_SAMPLE, Study, sampling_sentences
+from annotation.text.rollup import blockers
 
 _OUTCOMES = {
     "unanimous": "needed no adjudication",
     "adjudicated": "went to a third person, who had not annotated them",
+    "single": "took one annotator's work as it stood",
     "consensus": "were settled by consensus of the team",
     "imported": "had a reference standard that was imported",
     "open": "remained unresolved",
@@ -20,7 +22,9 @@ _OUTCOMES = {
 def methods_paragraph(study: Study, analysis: Analysis) -> str:
     if not analysis.lead.lead.items:
         return ""
-    return " ".join((*_design(study, analysis), *_measures(study, analysis), *_results(analysis)))
+    return " ".join(
+        filter(None, (*_design(study, analysis), *_measures(study, analysis), *_results(analysis)))
+    )
 
 
 def still_to_report(study: Study) -> str:
@@ -38,9 +42,17 @@ def still_to_report(study: Study) -> str:
 
 def _design(study: Study, analysis: Analysis) -> Iterator[str]:
     lead, shared = analysis.lead.lead, study.shared
-    patients = "" if study.assumed_patients >= lead.patients else f" from {counted(lead.patients, 'patient')}"
+    patients = "" if study.assumed_patients else f" from {counted(lead.patients, 'patient')}"
     scope = f" ({', '.join(f'{way} “{name}”' for way, name in study.scope.items())})" if study.scope else ""
     yield f"Agreement was measured on {counted(lead.items, analysis.unit)}{patients}{scope}."
+    other = study.whole if analysis.unit == SENTENCE else SENTENCE
+    if other in analysis.ratings:
+        yield f"The study also had {counted(len(analysis.ratings[other].item), other)}, measured apart."
+    if study.assumed_patients:
+        yield (
+            f"No patient was recorded for {counted(study.assumed_patients, study.whole)}, so each was "
+            "treated as a separate patient."
+        )
     known = {batch: how for batch, how in study.sampling.items() if how != IMPORTED_SAMPLE}
     if len(set(known.values())) == 1 == len(study.sampling):
         yield from known.values()
@@ -51,17 +63,25 @@ def _design(study: Study, analysis: Analysis) -> Iterator[str]:
     each = str(sizes[0]) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
     who = f"the same {people} annotators" if sizes == [people] else f"{each} of {people} annotators"
     yield f"Each item was rated by {who}."
+    if partly := [
+        f"“{name}” ({label.items:,})" for name, label in lead.labels.items() if 0 < label.items < lead.items
+    ]:
+        yield (
+            "Blank and unreviewed ratings were left out, not taken as absent, so fewer items counted for "
+            f"{listed(partly)}."
+        )
     if study.blind:
         numbers = listed([str(number) for number in study.guideline_versions])
         versions = f"version{'s' * (len(study.guideline_versions) > 1)} {numbers}"
         which = (
             f"For {study.blind:,} of {study.blind + study.imported:,} ratings, annotators"
             if study.imported
-            else "They"
+            else "Annotators"
         )
         yield f"{which} worked independently, blind to each other's work, under {versions} of the guideline."
         yield (
-            "Only submissions made before any other was revealed were counted, "
+            f"{'Of these, only' if study.imported else 'Only'} "
+            "submissions made before any other was revealed were counted, "
             "so adjudication changed no figure."
         )
     if study.imported:
@@ -80,13 +100,22 @@ def _measures(study: Study, analysis: Analysis) -> Iterator[str]:
     kinds = {target.kind for target in targets}
     subjects = ["each question"] * ("question" in kinds)
     subjects += [f"the presence of each label in the {analysis.unit}"] * ("fine" in kinds)
-    if level.fixed_pair:
+    fixed = {bool(each.lead.fixed_pair) for each in in_view(analysis) if each.lead.lead.items}
+    if fixed == {True}:
         yield f"We calculated Cohen's kappa for {listed(subjects)}."
+    elif True in fixed:
+        yield (
+            f"For {listed(subjects)}, we calculated Cohen's kappa at a site with one pair of annotators, "
+            "and Krippendorff's alpha (nominal) at a site with more."
+        )
     else:
         yield (
             f"We calculated Krippendorff's alpha (nominal) for {listed(subjects)}, "
             "with Cohen's kappa for each pair."
         )
+    yield from _not_rolled_up(analysis)
+    if "option" in kinds:
+        yield "Where several answers could be chosen, the whole set was compared, and each answer by itself."
     if "coarse" in kinds:
         yield "A coarse label was present if any of its fine labels was."
     if PATIENT in analysis.ratings:
@@ -111,24 +140,72 @@ def _measures(study: Study, analysis: Analysis) -> Iterator[str]:
         yield "Attributes were compared on matched spans."
     if analysis.relations.marked:
         yield "Relations were compared by F1."
-    if len(study.sites) > 1:
-        yield f"Overall figures pool {len(study.sites)} sites, each of which was also measured apart."
+    if analysis.sites:
+        yield f"Each of the {len(analysis.sites)} sites was measured by itself."
     if study.stratified:
         yield "The sample was stratified, so these figures describe it, and not the corpus."
-    units = "items" if study.assumed_patients >= level.lead.patients else "patients"
+    yield from _intervals(study, analysis)
+    yield f"The analysis was done in {_program()}."
+
+
+def _not_rolled_up(analysis: Analysis) -> Iterator[str]:
+    scheme = analysis.scheme
+    rules = {frozenset(blockers(scheme, label.unless)) for label in scheme.markable_labels()}
+    marks = [
+        f"“{each.name}: {value}”" if each.values else f"“{each.name}”"
+        for each in scheme.attributes
+        for id, value in sorted(frozenset().union(*rules))
+        if id == each.id
+    ]
+    if marks and analysis.spans.marked:
+        start = "A span" if len(rules) == 1 else "For some labels, a span"
+        yield f"{start} marked {' or '.join(marks)} did not make its label present."
+
+
+def _intervals(study: Study, analysis: Analysis) -> Iterator[str]:
+    patients = analysis.lead.lead.patients
+    if patients < 2:
+        yield "With only one patient, no interval could be estimated."
+        return
+    units = f"{study.whole}s" if study.assumed_patients >= patients else "patients"
     draws, seed = analysis.bootstrap
     yield (
         f"The 95% intervals are expanded percentile intervals from {draws:,} bootstrap "
         f"resamples of {units} (seed {seed})."
     )
-    if any(label.observed == 1 and level.headline(name).ci for name, label in level.lead.labels.items()):
+    levels = [each.lead for each in in_view(analysis)]
+    if any(
+        label.observed == 1 and level.headline(name).ci
+        for level in levels
+        for name, label in level.lead.labels.items()
+    ):
         yield "Where there was no disagreement, the lower limit comes from an exact binomial bound."
-    yield f"The analysis was done in {_program()}."
 
 
 def _results(analysis: Analysis) -> Iterator[str]:
-    for subject, measure, found in headlines(analysis):
-        yield f"For {subject}, {measure} was {stated(found)}."
+    for each in in_view(analysis):
+        if each.sites:
+            yield from across_sites(each)
+            yield "The following figures pool all sites."
+        elif each.site:
+            yield f"Site “{each.site}” had {counted(each.lead.lead.items, each.unit)}."
+        yield from _figures(each)
+
+
+def _figures(analysis: Analysis) -> Iterator[str]:
+    level, found = analysis.lead, list(headlines(analysis))
+    for subject, measure, figure in found:
+        yield f"For {subject}, {measure} was {stated(figure)}."
+    for name, label in level.fixed_pair.labels.items() if level.fixed_pair else ():
+        weighted = [f"{stated(each)} with {way} weights" for way, each in label.weighted_kappa.items()]
+        if weighted and label.kappa.value is not None:
+            yield f"Weighted kappa for “{name}” was {listed(weighted)}."
+    if any(measure.startswith("mean") for _, measure, _ in found):
+        yield left_out_of_means(level.lead.averages.values())
+    elif undefined := [f"“{name}”" for name in level.lead.labels if level.headline(name).value is None]:
+        yield f"{level.measure} was undefined for {listed(undefined)}."
+    if any(figure.caution for _, _, figure in found):
+        yield "With few patients in the rarer categories or no disagreement, these intervals are approximate."
     if analysis.spans.marked:
         spans = analysis.spans.all
         yield (

@@ -20,8 +20,10 @@ QUESTION = "rating"
 MOST_ANSWERS, MOST_RATERS = 100, 100
 _ITEM_COLUMNS = ("id", "noteid", "item", "itemid", "note", "case", "caseid", "row", "index", "unnamed0")
 _PATIENT_COLUMNS = ("patient", "patientid", "subject", "subjectid", "mrn")
-# How R, pandas, databases and spreadsheets write a blank. "N/A" and "None" can be answers.
-_BLANKS = {"NA", "NaN", "nan", "NULL", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "<NA>", "\\N"}
+# How R, pandas, SPSS, databases and spreadsheets write a blank. "N/A" and "None" can be answers.
+_BLANKS = {"NA", "NaN", "nan", "NULL", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "<NA>", "\\N", "."}
+# How people write one, unless the answers are plus and minus.
+_DASHES = {"-", "--", "–", "—"}
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d{1,18})?([eE][+-]?\d{1,2})?", re.ASCII)
 
 
@@ -35,12 +37,14 @@ def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
             rows.append([_tidied(cell) for cell in line.cells])
             numbers.append(line.number)
     raters, item_column, patient_column, notices = _columns(table, rows)
-    blanks = Counter(row[column] for row in rows for column in raters.values() if row[column] in _BLANKS)
+    typed = Counter(row[column] for row in rows for column in raters.values() if row[column])
+    signed = any(cell.startswith("+") for cell in typed)
+    blanks = Counter(
+        {cell: typed[cell] for cell in typed.keys() & (_BLANKS if signed else _BLANKS | _DASHES)}
+    )
+    typed -= blanks
     if blanks:
         notices.append(f"Read as blank: {counted(blanks.total(), 'cell')} holding {listed(sorted(blanks))}.")
-    typed = Counter(
-        cell for row in rows for column in raters.values() if (cell := row[column]) and cell not in _BLANKS
-    )
     question, answer_of = _question(table.name, typed, levels)
     markups = {
         cell: Markup(answers={QUESTION: (answer,)}, reviewed=(QUESTION,))
@@ -54,15 +58,16 @@ def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
         assumed += len(work) > 1 and not patient
         if work:
             items.append(RatedItem(number, note or f"row {number}", patient or f"row {number}", work))
-    notices += _strays(
-        {item.key: [each.answers[QUESTION][0] for each in item.work.values()] for item in items}
-    )
+    answers = {item.key: [each.answers[QUESTION][0] for each in item.work.values()] for item in items}
+    _refuse_second_header(table.name, answers)
+    notices += _strays(answers)
     return Study(
         path.stem,
         Scheme(questions=(question,)),
         items,
         sorted(raters),
         whole="item",
+        imported=sum(len(item.work) for item in items if len(item.work) > 1),
         assumed_patients=assumed,
         notices=notices,
     )
@@ -126,6 +131,19 @@ def _refuse_strangers(name: str, columns: dict[int, list[str]]) -> None:
             )
 
 
+def _refuse_second_header(name: str, rows: dict[int, list[str]]) -> None:
+    """Words such as "score" above columns of numbers would count as an item on which everyone agreed."""
+    if len(rows) < 3:
+        return
+    (number, first), *rest = rows.items()
+    words = len(first) > 1 and not any(map(_NUMBER.fullmatch, first))
+    if words and all(_NUMBER.fullmatch(answer) for _, answers in rest for answer in answers):
+        raise UserError(
+            f"Row {number} of {name} holds words where every other row has numbers. "
+            "Remove it if it is a second header."
+        )
+
+
 def _strays(rows: dict[int, list[str]]) -> list[str]:
     """Answers that only one row has are often slips, and each adds a category."""
     rows_with = Counter(answer for answers in rows.values() for answer in set(answers))
@@ -142,7 +160,8 @@ def _tidied(cell: str) -> str:
 
 
 def _key(cell: str) -> str:
-    """The same for "Yes" and "yes", and for 1, 1.0 and 1,0."""
+    """The same for "Yes", "yes" and "yes.", and for 1, 1.0 and 1,0."""
+    cell = cell.removesuffix(".") or cell
     return f"{Decimal(cell.replace(',', '.')).normalize():f}" if _NUMBER.fullmatch(cell) else loose(cell)
 
 

@@ -106,11 +106,11 @@ def plain(value: object) -> Any:
         if field.name in _LEADING:
             prefix = _LEADING[field.name]
             found |= {field.name: each.value, f"{prefix}ci": each.ci}
-            found |= {
-                key: words
-                for key, words in (("reason", each.reason), ("caution", each.caution))
-                if words and key not in found
-            }
+            remarks = {"reason": each.reason, "caution": each.caution}
+            # Alpha and Fleiss' kappa share an object, and may not share a remark.
+            found |= {prefix + key: words for key, words in remarks.items() if words}
+            if each.reason:
+                found["reason"] = " ".join(dict.fromkeys(filter(None, (found.get("reason"), each.reason))))
         elif field.required or (each not in (None, (), [], {}) and each is not False):
             found[field.name] = plain(each)
     return found
@@ -187,6 +187,8 @@ def as_csv(report: Report) -> bytes:
 
 def _tidy(report: Report) -> Iterator[dict[str, Cell]]:
     analysis = report.analysis
+    for remark in (*cautions(report.study, analysis), *left_out(report.study)):
+        yield {"record": "remark", "remark": remark}
     yield from _statistics(analysis, "statistic")
     for way, groups in analysis.breakdowns.items():
         for name, group in groups.items():

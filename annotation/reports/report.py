@@ -7,14 +7,16 @@ from datetime import date
 from annotation.agreement.analysis import Analysis
 from annotation.reports import label_sections, span_sections
 from annotation.reports.document import Block, Document, Heading, Paragraph, Section
-from annotation.reports.findings import cautions, findings, left_out
+from annotation.reports.findings import POOLING, cautions, defined, findings, in_view, left_out
 from annotation.reports.methods import methods_paragraph, still_to_report
 from annotation.reports.options import Options
 from annotation.reports.study import Study
 
+_POOLED = ("measures", "levels", "gold")
 _IN_R = """ratings <- read.csv("ratings.csv", check.names = FALSE, na.strings = "")
 ratings <- ratings[ratings$unit == ratings$unit[1], ]    # notes or sentences, not both
-label <- names(ratings)[ncol(ratings)]    # or any label's name
+ratings <- ratings[ratings$site %in% ratings$site[1], ]  # one site at a time
+label <- names(ratings)[ncol(ratings) - {back}]    # or any label's name
 wide <- tapply(ratings[[label]], ratings[c("item", "annotator")], as.character)
 both <- na.omit(wide[, 1:2])              # or any two annotators
 answers <- unique(c(both))
@@ -40,8 +42,8 @@ class Report:
         analysis = self.analysis
         parts: dict[str, tuple[str, Callable[[], list[Block]]]] = {
             "summary": ("Summary", self._summary),
-            "confusion": ("Confusion matrices", lambda: label_sections.confusion(analysis)),
-            "pairs": ("Pair by pair", lambda: label_sections.pair_heat_map(analysis)),
+            "confusion": ("Confusion matrices", lambda: self._site_by_site(label_sections.confusion)),
+            "pairs": ("Pair by pair", lambda: self._site_by_site(label_sections.pair_heat_map)),
             "disagreements": (
                 "Disagreements",
                 lambda: span_sections.disagreements(analysis, with_text=self.options.with_text),
@@ -57,6 +59,13 @@ class Report:
         for name in names or parts:
             title, build = parts[name]
             if blocks := build():
+                if analysis.sites and name in _POOLED:
+                    words = f"These figures pool the sites. {POOLING} Report on one site to get its own."
+                    blocks.insert(0, Paragraph(words, "warning"))
+                elif analysis.sites and name == "breakdowns" and len(analysis.breakdowns) > 1:
+                    blocks.insert(
+                        0, Paragraph("Other than by site, these figures pool the sites.", "warning")
+                    )
                 yield Section(title, blocks)
 
     def document(self) -> Document:
@@ -72,10 +81,17 @@ class Report:
         blocks += [Paragraph(text, "warning") for text in cautions(study, analysis)]
         if remarks := left_out(study):
             blocks.append(Paragraph(" ".join(remarks), "muted"))
-        if analysis.lead.lead.items:
-            blocks += label_sections.forest_of(analysis)
-            blocks.append(label_sections.headline_table(analysis, analysis.unit, analysis.lead))
-            blocks += label_sections.averages_table(analysis.lead)
+        if shown := [each for each in in_view(analysis) if each.lead.lead.items]:
+            blocks += label_sections.forest_of(shown)
+        return blocks + self._site_by_site(lambda each, _: _headline_tables(each))
+
+    def _site_by_site(self, build: Callable[[Analysis, str], list[Block]]) -> list[Block]:
+        """`build` is also given an ending that keeps each site's figure files apart."""
+        blocks: list[Block] = []
+        for number, each in enumerate(in_view(self.analysis), 1):
+            if built := build(each, f"-site-{number}" if each.site else ""):
+                blocks += [Heading(each.site or "All sites pooled")] if self.analysis.sites else []
+                blocks += built
         return blocks
 
     def _assisted(self) -> list[Block]:
@@ -85,7 +101,7 @@ class Report:
         why = "A model's suggestions pull annotators together, so this work is in none of the other figures."
         return [
             Paragraph(why, "muted"),
-            *(Paragraph(text) for text in findings(assisted, self.options.half_width)[:1]),
+            *map(Paragraph, findings(assisted, self.options.half_width)[: None if assisted.sites else 1]),
             label_sections.headline_table(assisted, assisted.unit, assisted.lead, "With suggestions. "),
         ]
 
@@ -102,10 +118,21 @@ class Report:
             "the HTML file, and as a sheet of the workbook. Saved as ratings.csv, "
             "they give kappa in R like this."
         )
+        # The example takes a label that has a figure, by its place: a name might need quoting in R.
+        having = defined(self.analysis)
+        names = [target.name for target in reversed(self.analysis.item_ratings.targets)]
+        back = next((place for place, name in enumerate(names) if name in having), 0)
         return [
             Paragraph(paragraph, "quote"),
             Paragraph(f"{still_to_report(self.study)} {scale}", "muted"),
             Heading("Checking the figures"),
             Paragraph(ratings),
-            Paragraph(_IN_R, "code"),
+            Paragraph(_IN_R.format(back=back), "code"),
         ]
+
+
+def _headline_tables(analysis: Analysis) -> list[Block]:
+    if not analysis.lead.lead.items:
+        return []
+    table = label_sections.headline_table(analysis, analysis.unit, analysis.lead)
+    return [table, *label_sections.averages_table(analysis.lead)]

@@ -19,6 +19,7 @@ from annotation.reports.document import (
     Table,
     count_cell,
     figure_cell,
+    left_out_of_means,
     listed,
     share_cell,
 )
@@ -114,6 +115,11 @@ def side_by_side(summaries: Sequence[Summary]) -> Document:
             "Agreement (95% CI)",
             ["Label or question", *sites],
             [[Cell(name), *map(figure_cell, each)] for name, each in lines],
+            " ".join(
+                f"{name}: {words}"
+                for name, each in sites.items()
+                if (words := left_out_of_means(each.averages.values()))
+            ),
         ),
     ]
     shares = [

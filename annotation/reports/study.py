@@ -1,6 +1,7 @@
 """What a report is about: the rated items, and what really happened around them."""
 
 import hmac
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -71,8 +72,13 @@ class Study:
             items=items,
             raters=sorted(alias[rater] for rater in self.raters),
             scope={way: "Batch 1" if way == "batch" else name for way, name in self.scope.items()},
-            sampling={batches[name]: how for name, how in self.sampling.items()},
+            sampling={batches[name]: _renamed(how, batches) for name, how in self.sampling.items()},
         )
+
+
+def _renamed(description: str, batches: Mapping[str, str]) -> str:
+    """A top-up's description starts with the name of the batch that it repeats."""
+    return re.sub(r"^“(.*?)”(?= again)", lambda found: batches.get(found[1], "An earlier batch"), description)
 
 
 def sampling_sentences(sampling: Mapping[str, str]) -> list[str]:

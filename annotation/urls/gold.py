@@ -7,6 +7,7 @@ pages: list[URLPattern] = [
     path("gold/", gold.gold_sets, name="gold_sets"),
     path("gold/freeze/", gold.freeze, name="freeze"),
     path("gold/<int:gold_set_id>/", gold.gold_set, name="gold_set"),
+    path("gold/<int:gold_set_id>/items/<int:item_id>/", gold.gold_item, name="gold_item"),
     path("gold/<int:gold_set_id>/datasheet.pdf", gold.datasheet, name="datasheet"),
     path("gold/<int:gold_set_id>/compare/<int:other_id>/", gold.comparison, name="compare_gold_sets"),
 ]

@@ -8,14 +8,17 @@ from django.utils.http import content_disposition_header
 from annotation import access
 from annotation.actor import Actor
 from annotation.errors import Conflict
-from annotation.models import Item
+from annotation.models import GoldSet, Item
 from annotation.reports.document import Behind
 from annotation.views.base import page
 
 PER_PAGE = 50
 
 
-def notes_behind(request: HttpRequest, by: Actor, count: Behind | None) -> HttpResponse:
+def notes_behind(
+    request: HttpRequest, by: Actor, count: Behind | None, gold_set: GoldSet | None = None
+) -> HttpResponse:
+    """With a gold set, each note opens as it was frozen."""
     if count is None:
         raise Conflict("That count is no longer in the report. Go back, and reload the page.")
     shown = Paginator(sorted(set(count.items())), PER_PAGE).get_page(request.GET.get("page"))
@@ -28,7 +31,8 @@ def notes_behind(request: HttpRequest, by: Actor, count: Behind | None) -> HttpR
     # To be listed under a count is to have one's labels told.
     access.reveal(by, (item.note_id for item in items))
     by.audit("listed notes behind a count", notes=len(items))
-    return page(request, by, "reports/behind.html", {"title": count.title, "shown": shown, "items": items})
+    context = {"title": count.title, "shown": shown, "items": items, "gold_set": gold_set}
+    return page(request, by, "reports/behind.html", context)
 
 
 def attachment(content: bytes | str, content_type: str, name: str) -> HttpResponse:

@@ -14,11 +14,12 @@ from annotation.actions.gold import MAX_NAME, request_freezing
 from annotation.actor import Actor
 from annotation.agreement.splits import DEFAULT_SPLIT, SPLITS, parse_shares
 from annotation.errors import UserError
-from annotation.models import GoldSet, Job
+from annotation.models import GoldSet, Item, Job
 from annotation.reports.datasheet import Datasheet
 from annotation.reports.gold_changes import CHANGED, compare, preview
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.behind import PER_PAGE, attachment, notes_behind
+from annotation.views.items import answers_in_words
 
 
 class FreezeForm(forms.Form):
@@ -73,7 +74,7 @@ def gold_set(request: HttpRequest, by: Actor, gold_set_id: int) -> HttpResponse:
     document = Datasheet(by, found).document()
     if key := request.GET.get("count"):
         return notes_behind(
-            request, by, next(filter(None, (each.behind(key) for each in document.sections)), None)
+            request, by, next(filter(None, (each.behind(key) for each in document.sections)), None), found
         )
     others = by.project.gold_sets.exclude(pk=found.pk).order_by("-pk")
     return page(
@@ -82,6 +83,27 @@ def gold_set(request: HttpRequest, by: Actor, gold_set_id: int) -> HttpResponse:
         "gold/detail.html",
         {"gold_set": found, "document": document, "others": others, "query": {}},
     )
+
+
+@project_view("researcher")
+def gold_item(request: HttpRequest, by: Actor, gold_set_id: int, item_id: int) -> HttpResponse:
+    """One item as it was frozen, in the scheme of that day."""
+    found = get_object_or_404(by.project.gold_sets, pk=gold_set_id)
+    item = get_object_or_404(Item, project=by.project, pk=item_id, gold_items__gold_set=found)
+    access.reveal(by, [item.note_id])
+    frozen = get_object_or_404(access.gold_items(by, found), item=item)
+    scheme = found.scheme_version.scheme
+    context = {
+        "gold_set": found,
+        "holders": by.project.gold_sets.filter(items__item=item).order_by("pk"),
+        "frozen": frozen,
+        "item": item,
+        "note": access.read_note(by, item.note_id),
+        "focus": (item.start, item.end),
+        "scheme": scheme,
+        "answers": answers_in_words(frozen.markup, scheme),
+    }
+    return page(request, by, "gold/item.html", context)
 
 
 @project_view("researcher")

@@ -17,9 +17,23 @@ def test_a_researcher_reads_the_report_opens_a_count_downloads_it_and_freezes_go
     page.get_by_role("row", name="zzcough").get_by_role("link").click()
     expect(page.get_by_role("link", name=notes[1].key)).to_be_visible()
     page.get_by_role("link", name="Back").click()
+    held = []
+    page.route("**/download/?format=pdf", lambda route: held.append(route))
     with page.expect_download() as download:
         page.get_by_role("link", name="Download PDF").click()
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        photograph(page, "agreement-downloading", full_page=False)
+        while not held:
+            page.wait_for_timeout(50)
+        held[0].continue_()
+    assert download.value.suggested_filename == "Study-agreement.pdf"
+    expect(page.get_by_role("progressbar")).to_have_count(0)
     assert download.value.path().read_bytes().startswith(b"%PDF")
+    page.get_by_role("link", name="Download", exact=True).click()
+    page.get_by_label("Tidy CSV").check()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert b"kappa" in download.value.path().read_bytes()
 
     page.get_by_role("link", name="Gold sets").click()
     page.get_by_role("link", name="Freeze a gold set").click()
@@ -30,3 +44,7 @@ def test_a_researcher_reads_the_report_opens_a_count_downloads_it_and_freezes_go
     page.get_by_role("button", name="Freeze").click()
     expect(page.get_by_text("Content hash")).to_contain_text(cast.project.gold_sets.get().content_hash)
     assert_accessible(page)
+    page.get_by_role("row", name="Items").first.get_by_role("link").last.click()
+    page.get_by_role("link", name=notes[0].key).click()
+    expect(page.locator("note-viewer")).to_contain_text("zzfever")
+    photograph(page, "gold-item")

@@ -90,3 +90,22 @@ def test_another_projects_gold_set_is_not_found(cast, notes):
     assert {
         get(other, name, gold_set.pk).status_code for name in ("gold_set", "datasheet", "api_gold_set")
     } == {404}
+
+
+def test_a_comparison_and_a_datasheet_open_a_note_as_it_was_frozen(cast, notes):
+    first = freeze_gold_set(by=cast.researcher, name="One")
+    for who in (cast.first, cast.second):
+        cast.hand_in(who, notes[0], marked("[zzfever](Sign) one")[1])
+    second = freeze_gold_set(by=cast.researcher, name="Two")
+    for who in (cast.first, cast.second):
+        cast.hand_in(who, notes[0], marked("[zzfever](Drug) one")[1])
+    item = cast.assignment(cast.first, notes[0]).item_id
+    before, after = (get(cast, "gold_item", each.pk, item) for each in (first, second))
+    assert [page.context["frozen"].markup.spans[0].label for page in (before, after)] == ["Symptom", "Sign"]
+    assert after.request["PATH_INFO"] in get(cast, "compare_gold_sets", first.pk, second.pk).text
+    pages = map(cast.client(cast.researcher).get, counts_in(get(cast, "gold_set", first.pk)))
+    assert any(before.request["PATH_INFO"] in page.text for page in pages)
+    reader = cast.member("both", is_researcher=True, is_annotator=True)
+    cast.batch([notes[0]], [reader])
+    assert get(cast, "gold_item", first.pk, item, who=reader).status_code == 403
+    assert get(cast, "gold_item", first.pk, item, who=cast.first).status_code in (403, 404)

@@ -26,6 +26,8 @@ def rating(report):
         "Pilot ratings\n\nb;a\n1;1,0\n0;0\n\n1.0;1\n0;0\n0;1\n",
         '"","a","b"\n"1",1,1\n"2",0,0\n"3",1,1\n"4",0,0\n"5",1,0\n"6",NA,1\n',
         "a,b\n1e+00,１\n0,0\x00\n1,1\n0,0\n1,0\n#REF!,0\n",
+        "a,b\n-,-\n1,1\n0,0\n1.,1\n0,0\n1,0\n.,1\n",
+        "a,b\nyes.,yes\nno,No.\nyes,yes\nno,no\nyes,no\n–,no\n",
         "Note ID,a,b\nn1,y,y\nn2,n,n\nn3,y,y\nn4,n,n\nn5,y,n\nn6,,n\n",
     ],
 )
@@ -34,6 +36,15 @@ def test_a_table_as_people_save_it_gives_the_clean_result(table, text):
     assert [(pair["annotators"], pair["items"]) for pair in report["pairs"]] == [(["a", "b"], 5)]
     assert rating(report)["kappa"] == approx(0.6154, abs=5e-5)
     assert len(rating(report)["answers"]) == 2
+
+
+def test_a_minus_is_an_answer_beside_a_plus(table):
+    assert rating(table("a,b\n+,+\n-,-\n+,+\n-,-\n+,-\n"))["kappa"] == approx(0.6154, abs=5e-5)
+
+
+def test_a_second_header_above_numbers_is_refused(table):
+    with pytest.raises(CommandError, match=r"Row 2 .* second header"):
+        table("a,b\nscore,score\n1,1\n0,0\n1,0\n")
 
 
 def test_an_answer_that_only_one_row_has_is_pointed_out(table):
