@@ -23,7 +23,7 @@ _CHUNK = 500
 
 
 def next_assignment(*, by: Actor, besides: int = 0) -> Assignment | None:
-    """The member's open assignment, or else a new one. Practice comes first, then the oldest batch."""
+    """The member's open assignment, or else a new one: of practice, a top-up, or the oldest batch."""
     member = by.require_member("annotator")
     with write():
         access.lock_member(member)
@@ -97,8 +97,10 @@ def could_take(member: Member, batch: Batch) -> QuerySet[Entry]:
 
 
 def _seats(member: Member) -> list[PoolMember]:
+    """A top-up goes early, since it keeps finished items from adjudication and gold until it is done."""
     return sorted(
-        _open_seats(member.pk), key=lambda seat: (seat.batch.purpose != Purpose.PRACTICE, seat.batch_id)
+        _open_seats(member.pk),
+        key=lambda seat: (seat.batch.purpose != Purpose.PRACTICE, not seat.batch.asks_about, seat.batch_id),
     )
 
 
@@ -173,7 +175,7 @@ def _free_useless_places(batch: Batch) -> None:
 
 
 def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
-    draft = {}
+    draft: dict[str, object] = {}
     if entry.batch.purpose == Purpose.SECOND_LOOK and not entry.batch.asks_about:
         access.reveal(by, [entry.item.note_id])
         own = Assignment.objects.filter(member=member, item_id=entry.item_id, latest__isnull=False)

@@ -119,6 +119,15 @@ def skipped_for_good(batch: Batch) -> QuerySet[Assignment]:
     return Assignment.objects.filter(entry__in=short, state=State.SKIPPED)
 
 
+def holding_up(batch: Batch) -> QuerySet[Batch]:
+    """Later batches, such as a top-up, that have yet to finish with some of this batch's items."""
+    unfinished = Entry.objects.filter(
+        Q(vacancies__gt=0) | Q(assignments__state=State.OPEN), item_id__in=batch.entries.values("item_id")
+    )
+    later = batch.project.batches.filter(pk__gt=batch.pk, closed_at=None).exclude(purpose=Purpose.PRACTICE)
+    return later.filter(pk__in=unfinished.values("batch_id")).defer("recipe").order_by("pk")
+
+
 def unfillable(batch: Batch) -> dict[int, int]:
     """Entry id to its vacancies that nobody in the pool can take, through leaving or through exposure."""
     vacancies = dict(batch.entries.filter(vacancies__gt=0).values_list("pk", "vacancies"))

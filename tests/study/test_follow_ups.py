@@ -121,6 +121,18 @@ def test_a_top_up_does_not_move_earlier_kappas_in_time(cast):
     assert [point.day for point in agreement_over_time(cast.researcher)] == days
 
 
+def test_a_top_up_goes_before_other_work_and_its_batch_says_what_it_holds_up(cast):
+    pilot = finished(cast, use="pilot")
+    batch_of(cast, notes_of(cast, 2))
+    add_label(cast)
+    (batch,) = top_up(cast)
+    client = cast.client(cast.researcher)
+    assert "cannot be adjudicated" in client.get(url(cast, "batch", pilot.pk)).text
+    for who in (cast.first, cast.second):
+        assert do_all(cast, who, Markup(reviewed=("Time",)), most=1) == [batch.entries.get().item_id]
+    assert "cannot be adjudicated" not in client.get(url(cast, "batch", pilot.pk)).text
+
+
 def test_imported_gold_can_be_topped_up(cast):
     item = Item.objects.create(project=cast.project, note=cast.note("Cough."), start=0, end=6)
     import_resolved(by=cast.researcher, markup_by_item={item.pk: replace(COUGH, reviewed=("Symptom",))})

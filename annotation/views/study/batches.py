@@ -48,6 +48,8 @@ def batch(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponse:
     }
     if context["is_open"]:
         context |= obstacles_of(batch)
+    if batch.purpose != Purpose.PRACTICE:
+        context["holding_up"] = progress.holding_up(batch)
     if draw := Draw.objects.filter(batch=batch).first():
         staffing = staffing_in_words(Staffing.from_json(draw.staffing), row.items)
         context |= {"draw": draw, "staffing": staffing, **counts_of(by, draw)}
