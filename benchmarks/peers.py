@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
+import urllib.error
 import urllib.request
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -103,10 +104,17 @@ class Server:
 
     def poll(self, path: str, flag: str) -> Any:
         """Ask less often as time passes, so that asking costs a slow job no more than a fast one."""
-        started = time.monotonic()
-        while not (state := self.call("GET", path))[flag]:
+        started, failures = time.monotonic(), 0
+        while True:
+            try:
+                if (state := self.call("GET", path))[flag]:
+                    return state
+            except urllib.error.HTTPError as error:
+                # doccano can answer 500 while its own long import is under way.
+                failures += 1
+                if error.code != 500 or not isinstance(self, Doccano) or failures > 200:
+                    raise
             time.sleep(max(0.05, (time.monotonic() - started) / 40))
-        return state
 
 
 @contextmanager

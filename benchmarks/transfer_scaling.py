@@ -1,6 +1,6 @@
 """Ten times the input: how much longer imports and exports take, and in how much memory.
 
-python -m benchmarks.transfer_scaling [--notes 5000]
+python -m benchmarks.transfer_scaling [--notes 2000]
 
 Each step is one command. What a command costs on 10 notes, which is starting up, is taken off its time.
 """
@@ -41,7 +41,7 @@ def costs(count: int) -> dict[str, tuple[float, float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--notes", type=int, default=5_000)
+    parser.add_argument("--notes", type=int, default=2_000)
     count = parser.parse_args().notes
     start, small, large = costs(10), costs(count), costs(10 * count)
     print(f"{count:,} and {10 * count:,} notes of 3 KB, with {transfer_notes.SPANS_A_NOTE} spans each")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annotation.formats.exporting import Export
 from annotation.formats.spreadsheets import Cell, write_csv
-from annotation.text.naming import axis_of
+from annotation.text.attribute_values import axis_of
 from annotation.text.scheme import NOT_ASSERTED
 
 HEADER = (

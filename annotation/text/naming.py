@@ -39,13 +39,6 @@ def meaning_of(name: str) -> Axis | None:
     return next((axis for axis, names in _MEANINGS.items() if words in names.split("|")), None)
 
 
-def axis_of(attribute: Attribute, value: str) -> Axis | None:
-    """What an attribute says of its span. Other tools write "Assertion: Negated" or "Negation: true"."""
-    if attribute.meaning or not attribute.values:
-        return attribute.meaning
-    return meaning_of(attribute.name if value.casefold() in (ON, "true") else value)
-
-
 def unique_id(name: str, taken: Iterable[str]) -> str:
     """A new part's id is its first name, made unique across the scheme."""
     used, candidate, number = set(taken), name, 1

@@ -1,5 +1,6 @@
+from annotation.text.attribute_values import axis_of
 from annotation.text.markup import Markup, Span
-from annotation.text.naming import GrowingScheme, Names, axis_of
+from annotation.text.naming import GrowingScheme, Names
 from annotation.text.scheme import Label, Question, Scheme
 
 
