@@ -118,12 +118,10 @@ lexicon:
         no one to care for her, no one to care for him, no caregiver, no available caregiver,
         no practical help, no one to pick up, nobody to pick up, no one to check on]
     - target: General isolation
-      ignored_axes: [negated]
       phrases: [no social support, no support system, poor social support, limited social support,
         little social support, lack of social support, lacks social support, poor support system,
-        limited support system, lack of support]
-    - target: General isolation
-      phrases: [socially isolated, social isolation, socially withdrawn, social withdrawal, feels isolated,
+        limited support system, lack of support,
+        socially isolated, social isolation, socially withdrawn, social withdrawal, feels isolated,
         increasingly isolated, isolating herself, isolating himself, keeps to herself, keeps to himself]
     - target: Social network
       ignored_axes: [other_person]
