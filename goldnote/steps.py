@@ -89,6 +89,9 @@ def _adjudication(by: Actor) -> Step:
     done = bool(resolved and not disputed)
     if by.holds("adjudicator"):
         return _step(by, "Adjudication", state, done=done, action="Open the queue", page="adjudication")
+    if disputed and not by.project.members.filter(is_adjudicator=True, is_active=True).exists():
+        state += " Nobody has that role yet: invite a colleague, or take it yourself."
+        return _step(by, "Adjudication", state, done=False, action="Choose an adjudicator", page="team")
     return _step(by, "Adjudication", state, done=done, action="See the progress", page="dashboard")
 
 

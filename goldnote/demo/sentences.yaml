@@ -95,7 +95,7 @@ openings:
   - "{age} y/o {person} with {problem}, seen for follow-up."
   - "{age}-year-old {person} referred by primary care for {problem}."
   - "Returns after {weeks} weeks. Hx of {problem}."
-  - "Video visit with a {age} y/o {person} treated for {problem}."
+  - "Video visit. {age} y/o {person} treated for {problem}."
 
 history:
   - "Sleeping about {hours} hours a night, with early waking."

@@ -3,6 +3,7 @@ from django.contrib.auth.models import User
 from annotation.actions.projects import create_project
 from annotation.models import Project
 from goldnote.demo.entrance import secret
+from tests.marked import marked
 
 
 def test_a_starter_brings_its_scheme_guideline_and_lexicon(cast):
@@ -42,3 +43,14 @@ def test_only_an_administrator_joins_a_project_that_a_command_made(cast):
 
 def test_a_real_installation_has_no_demo_entrance(cast):
     assert cast.client(cast.first).post(f"/demo/?token={secret()}", {"role": "researcher"}).status_code == 404
+
+
+def test_disputes_that_nobody_can_decide_lead_to_the_team(cast):
+    note = cast.note("Has fever.")
+    cast.batch([note])
+    cast.hand_in(cast.first, note, marked("Has [fever](Symptom).")[1])
+    cast.hand_in(cast.second, note, marked("Has fever.")[1])
+    client, url = cast.client(cast.researcher), f"/projects/{cast.project.pk}/"
+    assert "Choose an adjudicator" not in client.get(url).text
+    cast.adjudicator.member.delete()
+    assert "Choose an adjudicator" in client.get(url).text

@@ -68,6 +68,7 @@ def test_rules_are_made_for_a_new_label_without_gold(cast):
         ("lymphovascular invasion", "muted"),
     }
     assert ["invasion" in denied.text[slice(*mark.ranges[0])] for mark in marks if not mark.name] == [True]
+    assert "A blue cue rules it out" in Browser(cast).get("explanation", version, denied).text
 
 
 def test_settings_differ_from_the_preset_only_where_typed(cast):

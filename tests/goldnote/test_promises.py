@@ -1,0 +1,104 @@
+"""Promises that hold on every page and API route, so that a new route is held to them too."""
+
+import re
+
+import pytest
+from django.db import transaction
+from django.urls import reverse
+
+from annotation.models import Adjudication, Assignment, AuditEntry, GoldItem, Resolution, Submission
+from annotation.reports import recent
+from models_app.models import Prediction
+from tests.goldnote import routes
+from tests.marked import marked
+from tests.whole_study import WholeStudy, arguments_in
+
+pytestmark = pytest.mark.django_db
+
+ROUTES = {name: keys for name, keys in routes.all_routes().items() if "project_id" in keys}
+NOTE_TEXT = re.compile("zebra(agreed|decided|disputed|open|unshared)")
+# What differs between any two requests: a form's token and random seed, and times.
+NOISE = re.compile(r"\b[A-Za-z0-9]{64}\b|seed\W+value\W+\d+|\d\d:\d\d[\d:.]*|(\d+\s\w+(, )?)+ ago")
+OTHER_MARKUP = marked("[Has](Drug) fever.", answers={"urgent": ("yes",)}, reviewed=("urgent", "Drug"))[1]
+
+
+@pytest.fixture(scope="module")
+def study(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock(), transaction.atomic():
+        study = WholeStudy()
+        study.arguments = arguments_in(study)
+        yield study
+        transaction.set_rollback(True)
+
+
+def visit(study, who, names=ROUTES):
+    """By route: what was shown, and whether it was audited. No visit leaves a trace for the next."""
+    client, visits = study.client(who), {}
+    for name in names:
+        arguments = {
+            key: study.arguments.get(f"{name} {key}") or study.arguments[key] for key in ROUTES[name]
+        }
+        with transaction.atomic():
+            before = AuditEntry.objects.count()
+            response = client.get(reverse(name, kwargs=arguments))
+            shown = response.getvalue().decode(errors="replace")
+            visits[name] = NOISE.sub("", shown), AuditEntry.objects.count() > before
+            transaction.set_rollback(True)
+    return visits
+
+
+def mark_differently(notes):
+    """Replace each stored copy of what others made of these notes."""
+    body = OTHER_MARKUP.to_json()
+    Submission.objects.filter(assignment__item__note__in=notes).update(body=body)
+    Assignment.objects.filter(item__note__in=notes, latest__isnull=False).update(draft=body)
+    Resolution.objects.filter(item__note__in=notes).update(body=body, decided=body, differences=[])
+    Adjudication.objects.filter(resolution__item__note__in=notes).update(draft=body, decisions={})
+    GoldItem.objects.filter(item__note__in=notes).update(body=body)
+    Prediction.objects.filter(note__in=notes).update(label="yes", probabilities=[0.625, 0.375])
+    # Reports are remembered by the ids of submissions, which otherwise never change.
+    recent._recent.clear()
+
+
+@pytest.fixture
+def changed_by_others_markup(study, monkeypatch):
+    """The routes that show something else to a member of every role, once the others' markup differs."""
+    monkeypatch.setattr("reportlab.rl_config.invariant", 1)
+    who = study.member(
+        "everything", is_researcher=True, is_annotator=True, is_adjudicator=True, may_export_text=True
+    )
+    notes = [study.work[name].item.note for name in ("agreed", "decided", "disputed", "open")]
+
+    def compare(names, *, is_blind):
+        if is_blind:
+            study.batch(notes, [who])
+        before = visit(study, who, names)
+        mark_differently(notes)
+        after = visit(study, who, names)
+        return {name for name in names if before[name] != after[name]}
+
+    yield compare
+    recent._recent.clear()
+
+
+def test_nothing_that_a_blind_member_sees_depends_on_the_others_markup(changed_by_others_markup):
+    assert changed_by_others_markup(ROUTES, is_blind=True) == set()
+
+
+def test_the_same_comparison_sees_markup_that_is_not_hidden(changed_by_others_markup):
+    names = {"item", "agreement", "api_agreement", "api_dispute", "api_download_predictions"}
+    assert changed_by_others_markup(names, is_blind=False) == names
+
+
+@pytest.mark.parametrize("role", ["researcher", "first", "adjudicator", "trainee"])
+def test_whatever_shows_a_notes_text_leaves_an_audit_row(study, role):
+    visits = visit(study, getattr(study, role))
+    with_text = {name: audited for name, (shown, audited) in visits.items() if NOTE_TEXT.search(shown)}
+    assert with_text
+    assert [name for name, audited in with_text.items() if not audited] == []
+
+
+def test_each_job_leaves_an_audit_row(study):
+    audited = AuditEntry.objects.filter(action="started job").values_list("details__job", flat=True)
+    jobs = study.project.jobs.exclude(pk=study.arguments["archive_file job_id"])
+    assert set(jobs.values_list("pk", flat=True)) == set(audited) != set()
