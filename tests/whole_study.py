@@ -176,6 +176,7 @@ def arguments_in(study):
         "other_id": project.gold_sets.earliest("pk").pk,
         "inquiry_id": Inquiry.objects.get(assignment=study.work["open"]).pk,
         "item_id": study.work["disputed"].item_id,
+        "gold_item item_id": study.gold.items.latest("pk").item_id,
         "job_id": study.export_job.pk,
         "archive_file job_id": archive.pk,
         "member_id": project.members.get(user=None).pk,

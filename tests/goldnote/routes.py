@@ -51,7 +51,8 @@ _ROUTES = [
         api_export_file
         agreement agreement_download agreement_sites agreement_spans agreement_measures agreement_breakdowns
         agreement_gold agreement_methods api_agreement
-        gold_sets freeze gold_set datasheet compare_gold_sets api_gold_sets api_gold_set api_compare_gold_sets
+        gold_sets freeze gold_set gold_item datasheet compare_gold_sets
+        api_gold_sets api_gold_set api_compare_gold_sets
         lexicon lexicon_terms lexicon_cues lexicon_note lexicon_versions restore_lexicon lexicon_proposals
         decide_proposal
         models new_model new_combination model model_settings train_model delete_model tune_model tuning
