@@ -1,6 +1,7 @@
 """An annotator's own work: saving a draft, submitting it, and skipping an item."""
 
 from dataclasses import dataclass
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -69,7 +70,7 @@ def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | No
             assignment=assignment,
             body=body,
             scheme_version=version,
-            guideline_version=by.project.guideline_version,
+            guideline_version_id=cast(int, by.project.guideline_version_id),
         )
         if _is_independent(assignment, is_first=is_first):
             assignment.independent = assignment.latest

@@ -99,7 +99,7 @@ def upcoming_step(by: Actor, assignment_id: int) -> Payload:
     if current.state != Assignment.State.OPEN or not is_plain_work or has_unread_changes(by):
         return step()
     following = next_assignment(by=by, besides=current.pk)
-    return step(assignment=following and read_assignment(by, following.pk))
+    return step(assignment=read_assignment(by, following.pk) if following else None)
 
 
 def step(assignment: Payload | None = None, page: str = "", message: str = "") -> Payload:
