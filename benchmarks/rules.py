@@ -27,6 +27,8 @@ TERMS = (
 )
 COMMON_TERMS = ("tumor", "carcinoma", "margin", "lymph node", "invasion", "specimen", "tissue", "metastatic")
 REPEATS = 3
+# One pass of ours is so short that a moment's disturbance would halve the ratio.
+PASSES = 20
 
 
 class Timing(NamedTuple):
@@ -36,7 +38,11 @@ class Timing(NamedTuple):
 
 
 def ours(
-    terms: Sequence[str], texts: Sequence[str], warm_up: Sequence[str], repeats: int = REPEATS
+    terms: Sequence[str],
+    texts: Sequence[str],
+    warm_up: Sequence[str],
+    repeats: int = REPEATS,
+    passes: int = 1,
 ) -> Timing:
     reader = Reader(Lexicon((Terms("term", phrases=tuple(terms)),)), RuleSettings.of({}))
     for text in warm_up:
@@ -44,8 +50,9 @@ def ours(
     seconds = []
     for _ in range(repeats):
         started = time.process_time()
-        mentions = [mention.counts for text in texts for mention in reader.mentions(text)]
-        seconds.append(time.process_time() - started)
+        for _ in range(passes):
+            mentions = [mention.counts for text in texts for mention in reader.mentions(text)]
+        seconds.append((time.process_time() - started) / passes)
     return Timing(min(seconds), len(mentions), sum(mentions))
 
 
@@ -62,7 +69,10 @@ def against_medspacy(python: str, texts: list[str], warm_up: list[str]) -> None:
         printed = subprocess.run(
             [python, "-I", script], input=task, text=True, stdout=subprocess.PIPE, check=True
         )
-        theirs, own = Timing(**json.loads(printed.stdout.splitlines()[-1])), ours(terms, texts, warm_up)
+        theirs, own = (
+            Timing(**json.loads(printed.stdout.splitlines()[-1])),
+            ours(terms, texts, warm_up, passes=PASSES),
+        )
         for side, (seconds, mentions, asserted) in ((name, theirs), ("Goldnote", own)):
             print(f"{side}: {len(texts) / seconds:,.0f} notes a second; {asserted} of {mentions} asserted")
         print(f"ratio: {theirs.seconds / own.seconds:.1f}x")
