@@ -2,25 +2,29 @@
 
 python -m benchmarks.transfer_scaling [--notes 2000]
 
-Each step is one command. What a command costs on 10 notes, which is starting up, is taken off its time.
+Each step is one process. What a command costs on 10 notes, which is loading its code, is taken off its time.
 """
 
 import argparse
-import os
-import subprocess
 import tempfile
 from pathlib import Path
 
 from benchmarks import transfer_notes
 from tests.installation import Installation
 
+_MEASURED = """
+import io, resource, time
+from django.core.management import call_command
+started = time.process_time()
+call_command(*{arguments!r}, stdout=io.StringIO(), stderr=io.StringIO())
+print([time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024])
+"""
+
 
 def cost(site: Installation, *arguments: object) -> tuple[float, float]:
-    """CPU seconds, and peak megabytes."""
-    process = site.start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    """CPU seconds, and peak megabytes. Django's start is not timed: it varies by more than a small import."""
+    seconds, megabytes = site.python(_MEASURED.format(arguments=[str(each) for each in arguments]))
+    return seconds, megabytes
 
 
 def costs(count: int) -> dict[str, tuple[float, float]]:

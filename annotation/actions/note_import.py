@@ -17,6 +17,10 @@ from annotation.writing import write
 T = TypeVar("T")
 
 OTHER_TEXT = "The project already has a note with this id and another text. That note stays as it is."
+_REPEATED_ID = (
+    "An earlier note in this import has this id and another text, and only that one came in. "
+    "If a note is split over rows, name the column that numbers them (--line)."
+)
 # Small enough that an annotator never notices waiting for the transaction.
 _BATCH_COUNT = 400
 _BATCH_CHARACTERS = 1_000_000
@@ -57,7 +61,7 @@ def add_notes(*, by: Actor, records: Sequence[NoteRecord], report: Report) -> Co
             if earlier is None:
                 fresh[record.note_id] = (record, hash)
             elif earlier.text != record.text:
-                report.skip(record, OTHER_TEXT)
+                report.skip(record, OTHER_TEXT if isinstance(earlier, Note) else _REPEATED_ID)
             else:
                 counts["known"] += 1
                 if isinstance(earlier, Note):

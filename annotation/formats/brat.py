@@ -1,7 +1,9 @@
 """brat standoff: NAME.txt beside NAME.ann, after https://brat.nlplab.org/standoff.html."""
 
+import io
 import re
-from collections.abc import Iterator, Sequence
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -110,10 +112,26 @@ def _take(line: str, number: int, builder: MarkupBuilder) -> bool:
 
 def write(export: Export, folder: Path) -> None:
     folder.mkdir()
+    _write_files(export, lambda name, content: (folder / name).write_bytes(content))
+
+
+def write_zip(export: Export, path: Path) -> None:
+    """Straight into the archive, as making two files a note costs more than all the rest."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+
+        def save(name: str, content: bytes) -> None:
+            archive.writestr(f"{path.stem}/{name}", content)
+            # A brat server runs as another user, who has to be able to read what is unpacked.
+            archive.filelist[-1].external_attr = 0o100644 << 16
+
+        _write_files(export, save)
+
+
+def _write_files(export: Export, save: Callable[[str, bytes], object]) -> None:
     for name, content in write_conf(export.scheme, export.guideline).items():
-        (folder / name).write_bytes(content.encode())
+        save(name, content.encode())
     if export.datasheet:
-        (folder / "datasheet.md").write_bytes(export.datasheet.encode())
+        save("datasheet.md", export.datasheet.encode())
     names, writer = FileNames(), StandoffWriter(export.scheme)
     changed = [name for (_, name), spelt in writer.spelt.items() if name != spelt]
     if changed:
@@ -124,12 +142,14 @@ def write(export: Export, folder: Path) -> None:
     def written() -> Iterator[list[str]]:
         for document in export.by_note(_HOLDS):
             note, name = document.note, names.of(document.note.note_id)
-            (folder / f"{name}.txt").write_bytes(note.text.encode())
-            (folder / f"{name}.ann").write_bytes("".join(writer.lines(document.markup, note.text)).encode())
+            save(f"{name}.txt", note.text.encode())
+            save(f"{name}.ann", "".join(writer.lines(document.markup, note.text)).encode())
             date = note.date.isoformat() if note.date else ""
             yield [f"{name}.txt", note.note_id, note.patient_id, document.split, date, note.type, note.site]
 
-    write_csv(folder / DETAILS, _DETAILS_HEADER, written())
+    details = io.BytesIO()
+    write_csv(details, _DETAILS_HEADER, written())
+    save(DETAILS, details.getvalue())
 
 
 class StandoffWriter:

@@ -1,5 +1,6 @@
 """The annotation formats by name. Each one's module, and its library, is imported when it is used."""
 
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -44,9 +45,21 @@ class Writer:
     with_text: bool = True
     needs_markup: bool = False
     options: Mapping[str, object] = field(default_factory=dict)
+    # A function that writes the folder straight into a ZIP.
+    zip_function: str = ""
 
     def write(self, export: Export, path: Path) -> None:
         getattr(_module(self.module), self.function)(export, path, **self.options)
+
+    def write_zip(self, export: Export, path: Path) -> None:
+        if self.zip_function:
+            getattr(_module(self.module), self.zip_function)(export, path)
+            return
+        folder = path.with_suffix("")
+        self.write(export, folder)
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for file in sorted(folder.iterdir()):
+                archive.write(file, f"{folder.name}/{file.name}")
 
 
 def _module(name: str) -> Any:
@@ -65,7 +78,7 @@ READERS = {
 }
 _NO_TEXT = {"with_text": False}
 WRITERS = {
-    "brat": Writer("brat folder, with its configuration", "brat", "write", ""),
+    "brat": Writer("brat folder, with its configuration", "brat", "write", "", zip_function="write_zip"),
     "jsonl": Writer("JSONL, which holds everything", "jsonl", "write", ".jsonl"),
     "jsonl-splits": Writer("JSONL by split, for Hugging Face datasets", "jsonl", "write_splits", ""),
     "xlsx": Writer("Excel: labels and text", "label_tables", "write_as_xlsx", ".xlsx"),

@@ -13,7 +13,8 @@ from annotation.errors import UserError
 DateOrder = Literal["dmy", "mdy"]
 
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d{1,2})\2(\d{1,2})(?:$|[T\s_:])")
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/. ] ?(\d{1,2})[-/. ] ?(\d{4}|\d{2})(?:$|[T\s,])")
+_WEEKDAY = r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* +)?"
+_YEAR_LAST = re.compile(_WEEKDAY + r"(\d{1,2})[-/. ] ?(\d{1,2})[-/. ] ?(\d{4}|\d{2})(?:$|[T\s,])")
 _EXCEL_EPOCH = datetime.datetime(1899, 12, 30)
 _UNIX_EPOCH = datetime.datetime(1970, 1, 1)
 
@@ -56,7 +57,8 @@ def parse_date(cell: str, order: DateOrder | None = None) -> datetime.date | Non
 
 
 def _parse(cell: str, order: DateOrder | None) -> datetime.date | None:
-    if re.fullmatch(r"[1-7]\d{4}([.,]\d+)?", cell):
+    # Excel's day numbers, from 1982. A lower one is likelier to be SAS's or R's, which start elsewhere.
+    if re.fullmatch(r"[3-7]\d{4}([.,]\d+)?", cell):
         return (_EXCEL_EPOCH + datetime.timedelta(days=int(cell[:5]))).date()
     if re.fullmatch(r"1\d{9}(\d{3})?", cell):
         return (_UNIX_EPOCH + datetime.timedelta(seconds=int(cell[:10]))).date()
@@ -72,9 +74,11 @@ def _parse(cell: str, order: DateOrder | None) -> datetime.date | None:
         return datetime.date(year, int(month), int(day))
     if not re.search("[A-Za-z]{3}", cell):
         return None
-    # SAS joins the time on with a colon. dateutil fills in what is absent, which two defaults expose.
-    spelt = re.sub(r"(?<=[A-Za-z]\d{4}):", " ", cell)
+    # SAS joins the time on with a colon, and Oracle writes it with full stops.
+    spelt = re.sub(r"(?<=[A-Za-z]\d{4}):| \d\d\.\d\d\.\d\d\b(\.\d+)?( [AP]M)?$", " ", cell)
+    # dateutil guesses the order and fills in what is absent, which two different settings expose.
     one, other = (
-        parser.parse(spelt, default=datetime.datetime(2000 + n, n, n), ignoretz=True).date() for n in (1, 3)
+        parser.parse(spelt, default=datetime.datetime(2000 + n, n, n), dayfirst=n > 1, ignoretz=True).date()
+        for n in (1, 3)
     )
     return one if one == other else None

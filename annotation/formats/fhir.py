@@ -44,6 +44,12 @@ class _Named(_Part):
         return self.text or self.display or next((code.display for code in self.coding if code.display), "")
 
 
+class _Contained(_Attachment):
+    """A Binary, or the Patient that the subject points to."""
+
+    identifier: list[_Named] | _Named = []
+
+
 class _Content(_Part):
     attachment: _Attachment
 
@@ -66,12 +72,17 @@ class _Resource(_Part):
     custodian: _Named | None = None
     date: str = ""
     effective_date_time: str = ""
+    effective_period: _Period | None = None
+    issued: str = ""
+    # What STU3 has in place of a date.
+    created: str = ""
+    indexed: str = ""
     # R4 keeps the time of care in context, and R5 beside it.
     context: _Context | list[object] | None = None
     period: _Period | None = None
     content: list[_Content] = []
     presented_form: list[_Attachment] = []
-    contained: list[_Attachment] = []
+    contained: list[_Contained] = []
 
 
 def is_fhir(source: Source) -> bool:
@@ -141,14 +152,15 @@ class FhirNotes:
         note.note_id = resource.id or _last_part(address)
         if "entered-in-error" in (resource.status, resource.doc_status):
             raise UserError("The note is marked as entered in error.")
-        if subject := resource.subject:
-            note.patient_id = _last_part(subject.reference) or (subject.identifier or subject).value
+        note.patient_id = _patient(resource)
         period = resource.context.period if isinstance(resource.context, _Context) else resource.period
-        note.date = parse_date(resource.date or resource.effective_date_time or (period or _Period()).start)
+        start = (period or resource.effective_period or _Period()).start
+        written = resource.created or resource.indexed or resource.issued
+        note.date = parse_date(resource.date or resource.effective_date_time or start or written)
         note.type = (resource.type or resource.code or _Named()).words()
         note.site = (resource.custodian or _Named()).words()
         note.columns = {"status": resource.status} if resource.status else {}
-        contained = {f"#{binary.id}": binary for binary in resource.contained}
+        contained: dict[str, _Attachment] = {f"#{binary.id}": binary for binary in resource.contained}
         attachments = [content.attachment for content in resource.content] + resource.presented_form
         attachments = [contained.get(attachment.url, attachment) for attachment in attachments]
         readable = [found for found in attachments if _media(found).get_content_type() in _TEXT_TYPES]
@@ -164,6 +176,16 @@ class FhirNotes:
             if part.content_type == best.content_type and part.data not in ("", best.data):
                 note.text += "\n\n" + _text(part)
         return True
+
+
+def _patient(resource: _Resource) -> str:
+    subject = resource.subject or _Named()
+    if not subject.reference.startswith("#"):
+        return _last_part(subject.reference) or (subject.identifier or subject).value
+    # A contained resource's id, often just "patient", means nothing outside the one note.
+    found = next((part.identifier for part in resource.contained if f"#{part.id}" == subject.reference), [])
+    identifiers = [subject.identifier, *(found if isinstance(found, list) else [found])]
+    return next((identifier.value for identifier in identifiers if identifier and identifier.value), "")
 
 
 def _last_part(reference: str) -> str:

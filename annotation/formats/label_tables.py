@@ -19,22 +19,35 @@ from annotation.text.scheme import NO, YES, Label, Question
 
 # "None" and "N/A" are answers that people give; the others are how programs write a blank.
 _BLANK = {loose(word) for word in MISSING - {"None", "N/A"}}
-_YES_NO = dict.fromkeys(("y", "true", "1"), YES) | dict.fromkeys(("n", "false", "0"), NO)
+_YES_NO = dict.fromkeys((YES, "y", "true"), YES) | dict.fromkeys((NO, "n", "false"), NO)
+_WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
 
 
 def read(source: Source, question: Question, options: LabelOptions, report: Report) -> Iterator[Document]:
     """A document for each filled cell, with no text. Those of the gold column are `curated`."""
     id_column, annotators, gold = options.id, options.annotators, options.gold
-    spelt = (_YES_NO if question.answers == (YES, NO) else {}) | {loose(a): a for a in question.answers}
+    expected = [*USUAL_NAMES["id"], id_column, *annotators, gold]
+    spelt = {loose(a): a for a in question.answers}
+    synonyms = _YES_NO
+    if question.answers == (YES, NO) or (
+        len(question.answers) <= 2 and not _has_scale(source, expected, [*annotators, gold])
+    ):
+        synonyms = _YES_NO | {"1": YES, "0": NO}
+    # The spelling of yes, and of no, that the question has or that comes first.
+    meant = {synonyms[key]: given for key, given in spelt.items() if key in synonyms}
 
     def answer(cell: str) -> str:
-        cell = re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(cell.replace("\x00", " ").split()))
+        cell = _WHOLE.sub(r"\1", " ".join(cell.replace("\x00", " ").split()))
         if loose(cell) in _BLANK and loose(cell) not in spelt:
             report.tally("Cells such as NA or NULL, taken as blank", bool(cell))
             return ""
+        if loose(cell) not in spelt and (meaning := synonyms.get(loose(cell).rstrip("."))):
+            return meant.setdefault(meaning, cell.rstrip("."))
         return spelt.setdefault(loose(cell), cell)
 
-    with open_table(source, [*USUAL_NAMES["id"], id_column, *annotators, gold]) as table:
+    with open_table(source, expected) as table:
+        if table.other_sheets:
+            report.notice(f"Read the sheet “{table.sheet}”, and not: {', '.join(table.other_sheets)}.")
         id_at = table.column(id_column) if id_column else table.find(*USUAL_NAMES["id"])
         if id_at is None:
             raise UserError(
@@ -63,6 +76,14 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
                     yield Document(
                         note, Markup(answers={question.name: given}), annotator, curated=not annotator
                     )
+
+
+def _has_scale(source: Source, expected: list[str], names: list[str]) -> bool:
+    """Whether 0 and 1 stand among other numbers, and so are not no and yes."""
+    with open_table(source, expected) as table:
+        columns = [table.column(name) for name in names if name]
+        cells = (_WHOLE.sub(r"\1", row.cells[column].strip()) for row in table.rows for column in columns)
+        return any(cell not in ("0", "1") and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in cells)
 
 
 def _table(export: Export, with_text: bool) -> tuple[list[str], Iterator[list[Cell]]]:

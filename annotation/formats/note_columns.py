@@ -20,7 +20,9 @@ _NAMES = {
     "chart_date note_datetime chart_time encounter_date visit_date note_dttm start_date",
     "type": "note_type type document_type doc_type report_type note_title category",
     "site": "site site_id hospital facility institution centre center",
-    "line": "line line_number line_num line_no line_nbr note_line line_id segment chunk part seq seq_num",
+    "line": "line line_number line_num line_no line_nbr note_line line_id segment chunk part seq seq_num "
+    "seq_no seq_nbr sequence_number sequence_num sequence_no line_seq blob_seq_num note_line_number "
+    "note_line_num segment_number part_number part_no chunk_number chunk_index",
 }
 USUAL_NAMES = {role: names.split() for role, names in _NAMES.items()}
 # How databases and R write a missing value. In the text column these are text.

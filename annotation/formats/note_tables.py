@@ -19,7 +19,7 @@ from annotation.formats.sources import Source
 from annotation.formats.spreadsheets import unguarded
 from annotation.formats.tables import Row, Table, open_table
 
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
 _FOOTER = re.compile(
     r"\W*($|\d+ (rows?|records?|notes?)|(totals?|end of|completion time|generated|exported|printed)\b)",
     re.IGNORECASE,

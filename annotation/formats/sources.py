@@ -114,6 +114,10 @@ def decode(content: bytes, name: str, encoding: str = "") -> str:
 
 
 def _encoding_of(content: bytes) -> str:
+    # Warehouses cut text in mid-character. One such cut must not garble every other note's accents.
+    lenient = content.decode("utf_8", "replace")
+    if len(lenient) - len(lenient.encode("ascii", "ignore")) > 2 * lenient.count("\ufffd"):
+        return "utf_8"
     found = from_bytes(content, cp_isolation=ENCODINGS, threshold=100, steps=1, chunk_size=64)
     return next((name for name in ENCODINGS if any(name in m.could_be_from_charset for m in found)), "utf_8")
 

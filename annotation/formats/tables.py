@@ -109,6 +109,9 @@ def cell_text(value: object) -> str:
             return ""
         case bool():
             return "true" if value else "false"
+        case float() if abs(value) >= 1e15:
+            # Excel keeps 15 digits, so writing them all out would make up the end of a long id.
+            return f"{value:.14E}"
         case float():
             return "" if value != value else str(int(value)) if value.is_integer() else repr(value)
         case Decimal():
@@ -288,6 +291,11 @@ def _headed(name: str, rows: Iterator[Row], known: set[str], progress: Callable[
             cells = row.cells
             if not any(cell and not cell.isspace() for cell in cells) or _is_furniture(cells, first.cells):
                 continue
+            if len(cells) == width > 1 and cells[0] in header and sorted(cells) == sorted(header):
+                raise UserError(
+                    f"Row {row.number} of {name} is a second header, with the columns in another order. "
+                    "Save the rows from there on as a file of their own."
+                )
             if len(cells) < width:
                 row = Row(row.number, cells + [""] * (width - len(cells)), row.problem, width - len(cells))
             elif len(cells) > width:

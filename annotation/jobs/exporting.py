@@ -3,7 +3,6 @@
 import re
 import shutil
 import tempfile
-import zipfile
 from pathlib import Path
 
 from django.urls import reverse
@@ -29,9 +28,8 @@ def run_export(run: Run) -> Result:
     title = f"{run.by.project.name} {options.gold or options.annotator or 'notes'} {options.format}"
     name = re.sub(r"\W+", "-", title).strip("-")[-60:]
     with tempfile.TemporaryDirectory() as scratch:
-        made = Path(scratch) / f"{name}{writer.suffix}"
-        writer.write(export, made)
-        made = _zip(made) if zipped else made
+        made = Path(scratch) / f"{name}{'.zip' if zipped else writer.suffix}"
+        (writer.write_zip if zipped else writer.write)(export, made)
         if target:
             _deliver(made, target)
         else:
@@ -53,14 +51,6 @@ def _check_target(target: Path, *, is_folder: bool) -> None:
         raise UserError(f"{target} exists, and this format needs a new or empty folder.")
     if not is_folder and target.is_dir():
         raise UserError(f"{target} is a folder, and this format is one file.")
-
-
-def _zip(folder: Path) -> Path:
-    path = folder.with_name(f"{folder.name}.zip")
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for file in sorted(folder.iterdir()):
-            archive.write(file, f"{folder.name}/{file.name}")
-    return path
 
 
 def _deliver(made: Path, target: Path) -> None:

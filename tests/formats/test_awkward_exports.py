@@ -1,0 +1,96 @@
+"""Exports that would be misread without a word, if they were taken at face value."""
+
+import datetime
+import json
+
+import pytest
+
+from annotation.errors import UserError
+from annotation.formats import label_tables
+from annotation.formats.dates import parse_date
+from annotation.formats.import_options import LabelOptions
+from annotation.formats.records import Report
+from annotation.text.scheme import Question
+from tests.formats.reading import causes, notes_in, sources
+from tests.formats.test_notes import reference, texts
+from tests.formats.test_tables import workbook
+
+
+def test_a_number_cell_too_long_for_excel_is_no_id():
+    rows = [["id", "mrn", "text"], [1, 123456789012345, "a"], [2, 1234567890123456789, "b"]]
+    notes, report = notes_in({"a.xlsx": workbook(Notes=rows)})
+    assert [note.patient_id for note in notes] == ["123456789012345"]
+    ((line, cause),) = causes(report)
+    assert line == 3
+    assert "rounded" in cause
+
+
+def test_a_weekday_in_front_does_not_hide_the_date_order():
+    table = "id,date,text\n1,Tue 05/03/2024,a\n"
+    with pytest.raises(UserError, match="day first or month first"):
+        notes_in({"a.csv": table})
+    notes, _ = notes_in({"a.csv": table + "2,Wed 13/03/2024,b\n"})
+    assert [str(note.date) for note in notes] == ["2024-03-05", "2024-03-13"]
+
+
+@pytest.mark.parametrize("cell", ["10:30 GMT 05/03/2024", "23450"])
+def test_a_date_with_two_meanings_is_not_read(cell):
+    assert parse_date(cell, "dmy") is None
+
+
+@pytest.mark.parametrize(
+    "cell", ["05-MAR-24 10.30.00.000000 AM", "Mar 5 2024", "5 March 2024", "2024-Mar-05"]
+)
+def test_a_named_month_needs_no_order(cell):
+    assert parse_date(cell) == datetime.date(2024, 3, 5)
+
+
+def test_one_cut_character_garbles_no_other_note():
+    notes, report = notes_in({"a.csv": "id,text\n1,café 38°C\n".encode() + b"2,cut \xe2\x80\n"})
+    assert texts(notes) == {"1": "café 38°C"}
+    assert [line for line, _ in causes(report)] == [3]
+
+
+def test_windows_text_that_is_valid_utf_8_in_places_stays_windows_text():
+    notes, _ = notes_in({"a.csv": "id,text\n1,„groß“ für\n".encode("cp1252")})
+    assert texts(notes) == {"1": "„groß“ für"}
+
+
+def test_rows_under_a_second_header_in_another_order_are_not_taken():
+    with pytest.raises(UserError, match="second header"):
+        notes_in({"a.csv": "note_id,mrn,text\nmrn,note_id,text\n7,2,b\n"})
+
+
+def test_a_sequence_number_joins_rows():
+    notes, _ = notes_in({"a.csv": "NOTE_ID,SEQ_NO,NOTE_TEXT\n1,2,fever\n1,1,No \n"})
+    assert texts(notes) == {"1": "No fever"}
+
+
+def test_contained_patients_are_told_apart_by_their_identifiers():
+    def line(id, **patient):
+        contained = [{"resourceType": "Patient", "id": "p", **patient}]
+        return json.dumps(
+            reference(id, data="YQ==") | {"subject": {"reference": "#p"}, "contained": contained}
+        )
+
+    lines = [line("a", identifier=[{"value": "7"}]), line("b", identifier=[{"value": "8"}]), line("c")]
+    notes, _ = notes_in({"a.ndjson": "\n".join(lines)})
+    assert [note.patient_id for note in notes] == ["7", "8", ""]
+
+
+@pytest.mark.parametrize(
+    ("known", "typed", "answers"),
+    [
+        ((), "Yes y TRUE 1 yes. N no 0 ?", "Yes Yes Yes Yes Yes N N N ?"),
+        ((), "0 1.0 0", "0 1 0"),
+        ((), "no 0 1 2 yes", "no 0 1 2 yes"),
+        (("Y", "N"), "yes false", "Y N"),
+        (("N", "No", "P"), "n no", "N No"),
+    ],
+)
+def test_spellings_of_yes_and_no_are_one_answer(known, typed, answers):
+    rows = "".join(f"{number},{cell}\n" for number, cell in enumerate(typed.split()))
+    (source,) = sources({"a.csv": f"id,a\n{rows}"})
+    options = LabelOptions(question="Q", annotators=("a",))
+    read = label_tables.read(source, Question("Q", "Q", "one_of", known), options, Report())
+    assert [document.markup.answers["Q"][0] for document in read] == answers.split()
