@@ -107,7 +107,8 @@ def measure_peer(name, seconds):
         began = time.perf_counter()
         with start(Path(folder, "peer")) as server:
             footprint = footprint_of(server, began)
-            notes = [{"text": note_text(number)} for number in range(NOTES)]
+            unmarked = {"label": []} if name == "doccano" else {}
+            notes = [{"text": note_text(number), **unmarked} for number in range(NOTES)]
             file = Path(folder, "notes.jsonl" if name == "doccano" else "notes.json")
             file.write_text("\n".join(map(json.dumps, notes)) if name == "doccano" else json.dumps(notes))
             project = server.new_project(["Symptom"])

@@ -17,7 +17,8 @@ class Grammar:
 
     def __init__(self, classes: Mapping[str, str]) -> None:
         def members(name: str) -> frozenset[str]:
-            return frozenset(classes[name].split())
+            # A model keeps the classes that it was trained with, so it may lack one added since.
+            return frozenset(classes.get(name, "").split())
 
         self.joiners = members("joiner")
         self.ors = members("or")

@@ -8,6 +8,8 @@ from pathlib import Path
 from annotation.models import Project
 from tests.transfer.commands import exported, goldnote
 
+_FIGURES = ("/kappa", "/observed", "/f1", "/fleiss", "/alpha", "/items")
+
 
 def outcomes(name):
     project = Project.objects.get(name=name)
@@ -17,7 +19,7 @@ def outcomes(name):
         return {
             "gold hashes": dict(project.gold_sets.values_list("name", "content_hash")),
             "gold": exported(folder, name, "--gold", project.gold_sets.latest("pk").name),
-            "agreement": {key: report[key] for key in ("pairs", "all")},
+            "agreement": figures_in({key: report[key] for key in ("pairs", "all")}),
             "predictions": {model.name: _predictions(folder, model) for model in project.models.all()},
         }
 
@@ -28,3 +30,11 @@ def _predictions(folder, model):
     goldnote("apply", model.project.name, model.name, "--notes", folder / "new.csv", "-o", folder / "out.csv")
     with (folder / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def figures_in(part, path=""):
+    """A report's main figures by their paths, so that a later version may add to it or reword it."""
+    if path.endswith(_FIGURES):
+        return {path: part}
+    parts = part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list) else ()
+    return {name: value for key, each in parts for name, value in figures_in(each, f"{path}/{key}").items()}
