@@ -16,7 +16,7 @@ from annotation.formats.dates import DateOrder, date_order, needs_order, parse_d
 from annotation.formats.note_columns import MISSING, NoteOptions, note_columns
 from annotation.formats.records import NoteRecord, Report
 from annotation.formats.sources import Source
-from annotation.formats.spreadsheets import unguarded
+from annotation.formats.spreadsheets import XLSX_CHARACTERS, unguarded
 from annotation.formats.tables import Row, Table, open_table
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
@@ -139,6 +139,8 @@ def table_notes(
                 if note.date is None:
                     note.columns[table.header[at["date"]]] = date
                     report.skip(note, "The date cannot be read, so the note comes in without one.")
+            if len(text) == XLSX_CHARACTERS:
+                report.tally("Notes exactly as long as an Excel cell can be, and so probably cut short")
             if "line" in at:
                 split.add(note, int(line or 1))
             else:

@@ -15,7 +15,7 @@ Rows = Iterable[Sequence[Cell]]
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
 _XLSX_ROWS = 1_048_576
-_XLSX_CHARACTERS = 32_767
+XLSX_CHARACTERS = 32_767
 
 
 def guarded(cell: Cell) -> Cell:
@@ -89,10 +89,10 @@ def write_xlsx(target: Path | IO[bytes], sheets: Mapping[str, tuple[Sequence[str
                         sheet.write_boolean(number, column, cell)
                     elif isinstance(cell, str) and cell.startswith("<r>") and cell.endswith("</r>"):
                         # XlsxWriter takes such a string for ready-made XML, and would not escape it.
-                        sheet.write_string(number, column, cell[: _XLSX_CHARACTERS - 1] + " ")
+                        sheet.write_string(number, column, cell[: XLSX_CHARACTERS - 1] + " ")
                     elif isinstance(cell, str):
-                        cut += len(cell) > _XLSX_CHARACTERS
-                        sheet.write_string(number, column, cell[:_XLSX_CHARACTERS])
+                        cut += len(cell) > XLSX_CHARACTERS
+                        sheet.write_string(number, column, cell[:XLSX_CHARACTERS])
                     elif cell is not None and math.isfinite(cell):
                         sheet.write_number(number, column, cell)
     return cut

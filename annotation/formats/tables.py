@@ -27,6 +27,9 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".parquet", *WORKBOOKS, *json_records.SUFFIXES)
 _SEPARATORS = ",;\t|"
 _TOP_ROWS = 40
+_REORDERED = (
+    "A second header above this row has the columns in another order. Save these rows as their own file."
+)
 _JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 
 
@@ -283,19 +286,21 @@ def _headed(name: str, rows: Iterator[Row], known: set[str], progress: Callable[
     if not top:
         raise UserError(f"{name} is empty.")
     first, *below = top[_header_index(top, known) :]
-    header = [" ".join(cell.replace("\x00", " ").split()) for cell in first.cells]
+    # A byte that could not be decoded, like a NUL, cannot be stored as part of a column's name.
+    header = [" ".join(re.sub("[\x00\udc80-\udcff]", " ", cell).split()) for cell in first.cells]
     width = len(header)
 
     def body() -> Iterator[Row]:
+        reordered = ""
         for row in chain(below, rows):
             cells = row.cells
+            if len(cells) == width and cells[0].strip() in header and sorted(cells) == sorted(first.cells):
+                reordered = "" if cells == first.cells else _REORDERED
+                continue
             if not any(cell and not cell.isspace() for cell in cells) or _is_furniture(cells, first.cells):
                 continue
-            if len(cells) == width > 1 and cells[0] in header and sorted(cells) == sorted(header):
-                raise UserError(
-                    f"Row {row.number} of {name} is a second header, with the columns in another order. "
-                    "Save the rows from there on as a file of their own."
-                )
+            if reordered:
+                row = row._replace(problem=reordered)
             if len(cells) < width:
                 row = Row(row.number, cells + [""] * (width - len(cells)), row.problem, width - len(cells))
             elif len(cells) > width:

@@ -57,8 +57,23 @@ def test_windows_text_that_is_valid_utf_8_in_places_stays_windows_text():
 
 
 def test_rows_under_a_second_header_in_another_order_are_not_taken():
-    with pytest.raises(UserError, match="second header"):
-        notes_in({"a.csv": "note_id,mrn,text\nmrn,note_id,text\n7,2,b\n"})
+    header = "note_id,mrn,text\n"
+    notes, report = notes_in({"a.csv": f"{header}1,7,a\nmrn,note_id,text\n7,2,b\n{header}3,7,c\n"})
+    assert texts(notes) == {"1": "a", "3": "c"}
+    ((line, cause),) = causes(report)
+    assert line == 4
+    assert "second header" in cause
+
+
+def test_a_note_that_fills_an_excel_cell_is_pointed_out():
+    _, report = notes_in({"a.csv": f"id,text\n1,{'x' * 32_767}\n2,{'x' * 32_768}\n"})
+    (notice,) = report.notices
+    assert notice.endswith("probably cut short: 1.")
+
+
+def test_a_damaged_character_in_the_header_does_not_reach_the_notes():
+    (note,), _ = notes_in({"a.csv": b"id,text,ward\xff\n" + "1,café 38°C,4\n".encode()})
+    assert note.columns == {"ward": "4"}
 
 
 def test_a_sequence_number_joins_rows():
