@@ -184,10 +184,12 @@ function leaveForLater() {
 
 function toggleNames() {
   work.whileBusy(async () => {
-    const { parties } = await call("GET", `${address()}?names=${!showsNames}`);
+    const fresh = await call("GET", `${address()}?names=${!showsNames}`);
     showsNames = !showsNames;
     find("#names").ariaPressed = `${showsNames}`;
-    differences.dispute = dispute = { ...dispute, parties };
+    // Until the first decision, a new submission starts the item afresh, with its letters shuffled again.
+    if (fresh.revision !== dispute.revision && !work.canUndo && !work.canRedo) return show(fresh);
+    differences.dispute = dispute = { ...dispute, parties: fresh.parties };
     work.refresh();
   });
 }

@@ -154,6 +154,7 @@ function submit() {
     find(`[data-question="${CSS.escape(unanswered.id)}"]`).scrollIntoView({ block: "nearest" });
     return work.say(`Answer “${unanswered.prompt || unanswered.name}” first.`);
   }
+  if (!suggestions.mayLeaveOut()) return;
   const more = { scheme_number: given.setup.scheme_number, take_next: true };
   if (upcoming?.setup_version === given.setup.version && !work.isBusy && !work.saver.isInTrouble) {
     lastHandIn = submitBehind(upcoming, more);

@@ -166,3 +166,13 @@ def test_three_annotators_a_filtered_queue_keeping_both_and_reopening(cast, page
     press(page, "Enter")
     expect(page.locator("#note")).to_have_text("Rash")
     assert result(note) == [("Drug rash", "Sign")]
+
+
+def test_names_belong_to_their_sides_after_a_late_change(cast, page_of):
+    note = disputed(cast, "[fever](Sign) today", "[fever](Symptom) today")
+    page = open_queue(cast, page_of)
+    start(page)
+    cast.hand_in(cast.second, note, marked("[fever](Drug) today")[1])
+    page.get_by_role("button", name="Show names").click()
+    expect(page.locator(".sides button", has_text="second")).to_contain_text("Drug")
+    expect(page.locator(".sides button", has_text="first")).to_contain_text("Sign")

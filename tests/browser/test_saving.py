@@ -1,3 +1,6 @@
+import time
+
+import pytest
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.utils import timezone
@@ -79,6 +82,24 @@ def test_the_next_item_can_be_marked_while_the_last_waits_to_be_sent(cast, page_
     assert spans(page) == [("Symptom", "rash")]
     submitted.refresh_from_db()
     assert [span.quote(NOTE) for span in submitted.independent.markup.spans] == ["fever"]
+
+
+def tap_enter_twice(page):
+    """With the times of the presses given, so that a slow machine does not part them."""
+    keyboard, now = page.context.new_cdp_session(page), time.time()
+    for delay in (0, 0.15):
+        for kind in ("keyDown", "keyUp"):
+            keyboard.send("Input.dispatchKeyEvent", {"type": kind, "key": "Enter", "timestamp": now + delay})
+
+
+@pytest.mark.parametrize("twice", [tap_enter_twice, lambda page: page.locator("#submit").dblclick()])
+def test_a_double_tap_does_not_submit_the_next_item_unread(cast, page_of, twice):
+    page = with_the_next_item_fetched(cast, page_of)
+    twice(page)
+    expect(page.locator("#message")).to_contain_text("The repeated press was ignored")
+    mark(page, "rash", "1")
+    assert spans(page) == [("Symptom", "rash")]
+    assert Submission.objects.count() == 2
 
 
 def test_a_submission_that_is_refused_behind_the_next_item_is_brought_back(cast, page_of):

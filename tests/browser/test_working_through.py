@@ -87,6 +87,32 @@ def test_a_suggestion_is_accepted_or_rejected_with_one_key(cast, page_of):
     assert draft(page).answers == {"urgent": ("no",)}
 
 
+def with_three_suggestions(cast, page_of):
+    text, suggested = marked("No [fever](Sign), a [cold](Symptom) room, a [rash](Sign).")
+    hand_out(cast, text, pick=partial(Pick, suggestions=suggested), purpose=Purpose.ASSISTED)
+    return open_editor(page_of(cast.first), cast)
+
+
+def test_undo_goes_back_to_the_suggestion_and_an_accepted_one_can_be_corrected(cast, page_of):
+    page = with_three_suggestions(cast, page_of)
+    press(page, "=", "[", "n", "=", "Control+z")
+    expect(page.locator("#suggestion")).to_contain_text("cold")
+    press(page, "-", "=")
+    assert spans(page) == [("Sign", "fever"), ("Sign", "rash")]
+    assert [span.attributes for span in draft(page).spans] == [{"negated": "yes"}, {}]
+
+
+def test_undecided_suggestions_are_left_out_only_after_a_warning(cast, page_of):
+    page = with_three_suggestions(cast, page_of)
+    press(page, "=", "Enter")
+    expect(page.locator("#message")).to_contain_text("2 suggestions are undecided")
+    assert spans(page) == [("Sign", "fever")]
+    assert Assignment.objects.get().state == "open"
+    with page.expect_response("**/submit/"):
+        press(page, "Enter")
+    assert len(Assignment.objects.get().latest.markup.spans) == 1
+
+
 def test_a_top_up_offers_only_what_it_asks_about(cast, page_of):
     hand_out(cast, "Takes aspirin.", asks_about=["Drug"])
     page = open_editor(page_of(cast.first), cast)

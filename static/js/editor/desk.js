@@ -6,6 +6,7 @@ import { listenToKeyboard } from "./keyboard.js";
 import { showPanel } from "./panel.js";
 import { listenToPointer } from "./pointer.js";
 import { call } from "./requests.js";
+import { ignoreDoubleTaps } from "./taps.js";
 import { Workspace } from "./workspace.js";
 
 /** @type {{api: string, pages: Record<string, string>, setup: Setup, assignment: Assignment, dispute: Dispute, may_add_rules: boolean}} */
@@ -16,6 +17,7 @@ const schemes = new Map();
 /** @param {() => Record<string, Command[]>} commands the screen's own, by heading */
 export function openDesk(commands) {
   const work = new Workspace();
+  ignoreDoubleTaps(work);
   listenToPointer(work);
   showPanel(work);
   onClick({ "#undo": () => work.undo(), "#redo": () => work.redo(), "#keys": listenToKeyboard(work, commands) });

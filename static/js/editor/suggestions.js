@@ -13,11 +13,18 @@ export class Suggestions {
   #all = [];
   /** @type {string | undefined} */
   #picked;
+  /** As of the last drawing. @type {string[]} */
+  #dismissed = [];
+  /** The draft that was refused for its undecided suggestions. @type {Draft | undefined} */
+  #warnedOf;
 
   /** @param {import("./workspace.js").Workspace} work */
   constructor(work) {
     this.work = work;
-    work.watchers.push(() => section("#suggestion", [this.current, this.pending.length], () => this.#card()));
+    work.watchers.push(() => {
+      this.#followUndo();
+      section("#suggestion", [this.current, this.pending.length], () => this.#card());
+    });
   }
 
   /** @param {Assignment} assignment @param {import("../note/scheme.js").Scheme} scheme */
@@ -26,7 +33,7 @@ export class Suggestions {
     /** @param {Span} span */
     const fits = ({ label, ranges }) =>
       scheme.labels.some(({ id }) => id === label) && ranges.every((range) => start <= range[0] && range[1] <= end);
-    this.#picked = undefined;
+    [this.#picked, this.#dismissed] = [undefined, []];
     this.#all = [
       ...spans
         .filter(fits)
@@ -80,10 +87,34 @@ export class Suggestions {
     } else if (isAccepted) markup = withAnswer(markup, topic, current.answer);
     this.#picked = pending[pending.indexOf(current) + 1]?.id;
     work.chosen = undefined;
+    // Just inside the span, so that "[" picks it for a correction.
+    if (span) work.cursor = span.ranges[0][0] + 1;
     work.change({ markup, dismissed: [...(work.draft.dismissed ?? []), current.id] }, span?.ranges[0][0]);
     const next = this.current?.span;
     if (next) work.view.reveal(next.ranges[0]);
     else if (isAccepted && !span) work.screen.answered?.();
+  }
+
+  /** Undecided suggestions look like marks but are not submitted, so the first try only says so. */
+  mayLeaveOut() {
+    const { work, pending } = this;
+    if (!pending.length || this.#warnedOf === work.draft) return true;
+    this.#warnedOf = work.draft;
+    const count = pending.length === 1 ? "1 suggestion is" : `${pending.length} suggestions are`;
+    work.say(`${count} undecided, and would be left out. Accept with =, or press Enter again to submit anyway.`);
+    return false;
+  }
+
+  /** Go back to the suggestion whose decision was taken back. */
+  #followUndo() {
+    const { work } = this;
+    const before = this.#dismissed;
+    this.#dismissed = work.draft.dismissed ?? [];
+    if (before.length <= this.#dismissed.length) return;
+    this.#picked = before.at(-1);
+    const span = this.current?.span;
+    if (span) work.view.reveal(span.ranges[0]);
+    work.refresh();
   }
 
   #card() {
