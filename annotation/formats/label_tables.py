@@ -93,7 +93,9 @@ def _table(export: Export, with_text: bool) -> tuple[list[str], Iterator[list[Ce
     header = ["note_id", "patient_id", "note_date", "note_type", "site"]
     if targets:
         header += ["split", "sentence", *(target.name for target in targets)]
-    header += [*export.columns, *["text"] * with_text]
+    # Other columns often hold names or free text, such as an impression.
+    columns = export.columns if with_text else ()
+    header += [*columns, *["text"] * with_text]
 
     def rows() -> Iterator[list[Cell]]:
         for document in export.documents:
@@ -107,7 +109,7 @@ def _table(export: Export, with_text: bool) -> tuple[list[str], Iterator[list[Ce
                 row += [("; ".join(values[t.id]) or ";") if t.id in values else "" for t in targets]
             yield [
                 *row,
-                *(note.columns.get(name, "") for name in export.columns),
+                *(note.columns.get(name, "") for name in columns),
                 *[note.text[start:end]] * with_text,
             ]
 

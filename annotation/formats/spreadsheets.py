@@ -14,13 +14,19 @@ Rows = Iterable[Sequence[Cell]]
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
+# Answers such as + and +/-, which can run nothing.
+_SIGNS = re.compile(r"[+-][+/-]{0,3}")
 _XLSX_ROWS = 1_048_576
 XLSX_CHARACTERS = 32_767
 
 
 def guarded(cell: Cell) -> Cell:
     """CSV has no types, so text that a spreadsheet would run gets the apostrophe that marks text."""
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+    if (
+        isinstance(cell, str)
+        and _FORMULA.match(cell)
+        and not (_NUMBER.fullmatch(cell) or _SIGNS.fullmatch(cell))
+    ):
         return "'" + cell
     return cell
 

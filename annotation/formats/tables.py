@@ -49,6 +49,8 @@ class Table:
     progress: Callable[[], float]
     sheet: str = ""
     other_sheets: list[str] = field(default_factory=list)
+    # False where the header is only a first row that holds no expected name.
+    surely_headed: bool = True
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the table has, however it is spelt."""
@@ -71,6 +73,8 @@ class Table:
         # Without a header the first row is data, which no message may quote.
         if any(len(name) > 40 or name.count(" ") > 3 or name.endswith(".") for name in self.header):
             return "Its first row does not look like column names."
+        if not self.surely_headed and any(re.search(r" |\d{3}", name) for name in self.header):
+            return "Check that its first row holds the column names."
         return f"Its columns are: {', '.join(name for name in self.header[:30] if name)}."
 
 
@@ -312,7 +316,7 @@ def _headed(name: str, rows: Iterator[Row], known: set[str], progress: Callable[
                 )
             yield row
 
-    return Table(name, header, body(), progress)
+    return Table(name, header, body(), progress, surely_headed=_known_count(first, known) > 0)
 
 
 def _is_furniture(cells: list[str], header: list[str]) -> bool:

@@ -8,8 +8,10 @@ import pytest
 from annotation.errors import UserError
 from annotation.formats import label_tables
 from annotation.formats.dates import parse_date
+from annotation.formats.exporting import Export
 from annotation.formats.import_options import LabelOptions
-from annotation.formats.records import Report
+from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.spreadsheets import csv_line
 from annotation.text.scheme import Question
 from tests.formats.reading import causes, notes_in, sources
 from tests.formats.test_notes import reference, texts
@@ -74,6 +76,26 @@ def test_a_note_that_fills_an_excel_cell_is_pointed_out():
 def test_a_damaged_character_in_the_header_does_not_reach_the_notes():
     (note,), _ = notes_in({"a.csv": b"id,text,ward\xff\n" + "1,café 38°C,4\n".encode()})
     assert note.columns == {"ward": "4"}
+
+
+def test_a_first_row_that_may_be_a_note_is_never_quoted():
+    with pytest.raises(UserError, match="first row") as refusal:
+        notes_in({"a.csv": "n1,p1,Has chest pain\nn2,p2,Has none\n"})
+    assert "chest" not in str(refusal.value)
+    with pytest.raises(UserError, match="Note ID, Free words"):
+        notes_in({"a.csv": "Note ID,Free words\n1,a\n"})
+
+
+@pytest.mark.parametrize("with_text", [True, False])
+def test_other_columns_leave_only_with_the_text(with_text, tmp_path):
+    note = NoteRecord("1", "7", "a", columns={"impression": "pneumonia"})
+    export = Export([Document(note, annotated=False)], Report(), columns=("impression",))
+    label_tables.write_as_csv(export, tmp_path / "a.csv", with_text=with_text)
+    assert ("pneumonia" in (tmp_path / "a.csv").read_text()) == with_text
+
+
+def test_an_answer_of_signs_alone_is_written_as_it_is():
+    assert csv_line(["+", "-", "+/-", "-A1"]) == "+,-,+/-,'-A1\r\n"
 
 
 def test_a_sequence_number_joins_rows():
