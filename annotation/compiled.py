@@ -29,13 +29,14 @@ def compiled_once(build: Callable[_Arguments, QuerySet[Any, _Row]]) -> Callable[
     @cache
     def compile_for(vendor: str, count: int, **shape: Any) -> _Compiled:
         stand_ins = range(_FIRST_STAND_IN, _FIRST_STAND_IN + count)
-        return _Compiled(build(*stand_ins, **shape), stand_ins)  # type: ignore[arg-type]
+        return _Compiled(build(*stand_ins, **shape), stand_ins)
 
     @wraps(build)
     def read(*ids: _Arguments.args, **shape: _Arguments.kwargs) -> list[_Row]:
         if len(ids) > _MOST_IDS or not ids or not all(type(pk) is int and abs(pk) < 2**63 for pk in ids):
             return list(build(*ids, **shape))
-        return compile_for(connections[DEFAULT_DB_ALIAS].vendor, len(ids), **shape).read(ids)
+        keywords: dict[str, Any] = shape
+        return compile_for(connections[DEFAULT_DB_ALIAS].vendor, len(ids), **keywords).read(ids)
 
     return read
 
