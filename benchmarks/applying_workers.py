@@ -43,7 +43,7 @@ def independent(version_id: int, processes: int) -> float:
         child.start()
     together.wait(timeout=300)
     began = time.monotonic()
-    together.wait()
+    together.wait(timeout=1800)
     seconds = time.monotonic() - began
     for child in children:
         child.join()
@@ -65,6 +65,8 @@ def main() -> None:
     print(f"{options.kind}, {options.notes:,} notes")
     for name, (one, two) in (("independent processes", apart), ("workers", shared)):
         print(f"{name:22} one {one:6.1f} s   two {two:6.1f} s   speed-up {one / two:.2f}")
+    if apart[0] / apart[1] < 1.3:
+        raise SystemExit("Independent processes gained too little to compare with. It needs two idle cores.")
     print(f"Workers reach {shared[0] / shared[1] / (apart[0] / apart[1]):.0%} of the independent speed-up.")
 
 

@@ -100,6 +100,8 @@ def workers(*queues: str) -> Iterator[None]:
             # A helper with nothing to help ends at once, which shows that the worker is listening.
             job = start_job(by=operator(), kind=HELPERS[queue], title="Ready?", parameters={"job": 0})
             while not Job.objects.get(pk=job.pk).is_over:
+                if any(process.poll() is not None for process in started):
+                    raise SystemExit("A worker ended before it took a job.")
                 time.sleep(0.2)
         yield
     finally:

@@ -7,8 +7,8 @@ from annotation.text.matching import Hit
 from models_app.engine import Example, Target
 from models_app.rules.reader import Mention
 
-_YES = {"yes", "y", "true", "1", "positive", "present"}
-_NO = {"no", "n", "false", "0", "negative", "absent", "none"}
+_YES = {"yes", "y", "true", "1", "+", "positive", "pos", "present"}
+_NO = {"no", "n", "false", "0", "-", "negative", "neg", "absent", "none"}
 
 
 def yes_answer(target: Target) -> str:

@@ -20,7 +20,7 @@ from models_app import seeing
 from models_app.actions.models import make_live
 from models_app.actions.training import start_evaluation
 from models_app.evaluation import plots
-from models_app.models import Evaluation, LookAtTest, ModelVersion
+from models_app.models import Evaluation, LearnedNote, LookAtTest, ModelVersion
 from models_app.recipe import COMBINATION, name_of, options_of
 from models_app.views.model_forms import PRESET_NAMES, as_typed
 from models_app.views.models import chosen_gold_set, number_in
@@ -164,11 +164,12 @@ def errors(request: HttpRequest, by: Actor, evaluation_id: int) -> HttpResponse:
 def card(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     found = get_object_or_404(seeing.versions(by), pk=version_id)
     seeing.require_unwithheld(by, found.gold_set)
+    lessons = LearnedNote.objects.filter(version__in=[found, *found.parts.all()])
     evaluations = [(each, sections(each)) for each in seeing.evaluations(by).filter(version=found)]
     context = _about(by, found) | {
         "project": by.project,
         "evaluations": evaluations,
-        "unlabelled": found.learned.filter(with_labels=False).count(),
+        "unlabelled": lessons.filter(with_labels=False).values("note_id").distinct().count(),
     }
     by.audit("downloaded model card", version=found.pk)
     html = render_to_string("models/card.html", context)

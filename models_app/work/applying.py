@@ -21,7 +21,7 @@ from models_app.seeing import require_usable
 from models_app.work import files
 from models_app.work.readers import Reader, patient_rule
 
-NO_NOTES, NO_INDEX_DATE = "no notes", "no index date"
+NO_NOTES, NO_INDEX_DATE, NOT_READ = "no notes", "no index date", "not read"
 # A chunk bounds the memory that applying takes, and the time for which it holds the write lock.
 CHUNK_NOTES = 1000
 CHUNK_CHARACTERS = 2_000_000
@@ -131,11 +131,15 @@ class Applier:
         return rows
 
     def rows_for(self, notes: Iterable[NoteRecord]) -> Iterator[list[Cell]]:
-        """Predictions for notes that are not the project's. Nothing is stored."""
+        """Predictions for notes that are not the project's. Nothing is stored.
+
+        Without text there is no evidence either way, so such a note gets no answer.
+        """
         remaining = iter(notes)
+        unread = (NOT_READ, [None] * len(self.reader.target.answers))
         while some := list(islice(remaining, 200)):
-            probabilities = self.reader.predict([note.text for note in some])
-            for note, label, row in zip(
-                some, self.reader.labels(probabilities), probabilities.tolist(), strict=True
-            ):
+            probabilities = self.reader.predict([note.text for note in some if note.text])
+            predicted = zip(self.reader.labels(probabilities), probabilities.tolist(), strict=True)
+            for note in some:
+                label, row = next(predicted) if note.text else unread
                 yield [note.note_id, note.patient_id or note.note_id, label, *row]

@@ -19,7 +19,8 @@ class Drawer:
     def __init__(self, curve: Curve) -> None:
         self.curve = curve
         self._lines: dict[int, curves.Curve] = {}
-        self._available: dict[int, int] = {}
+        # For each line: its training items, and those of them that are not set aside to score on.
+        self._counts: dict[int, tuple[int, int]] = {}
 
     def _line(self, line: int) -> curves.Curve:
         if line not in self._lines:
@@ -30,7 +31,7 @@ class Drawer:
         curve = self.curve
         course = Course(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
         training, curve.scored_on = course.held_out(Split.TEST if curve.on_test else Split.VALIDATION)
-        self._available[line] = len(training.examples)
+        self._counts[line] = len(course.lessons), len(training.examples)
         return curves.Curve(course.kind, training, training.validation, course.recipe.settings, curve.trials)
 
     def plan(self) -> list[Piece]:
@@ -38,8 +39,8 @@ class Drawer:
         curve = self.curve
         for line in range(len(curve.lines)):
             self._line(line)
-        curve.available = min(self._available.values())
-        curve.sizes = curve.sizes or list(curves.default_sizes(curve.available))
+        curve.available, drawn_from = min(self._counts.values())
+        curve.sizes = curve.sizes or curves.default_sizes(max(drawn_from, curves.SMALLEST_SIZE))
         curves.check_sizes(curve.sizes, curve.available)
         curve.save(update_fields=["available", "sizes", "scored_on"])
         done = set(curve.draws.values_list("line", "size", "repeat"))

@@ -28,7 +28,9 @@ def doubtful(
 ) -> list[Pick]:
     """One item a patient, and one a text, among notes that are in no batch and may be trained on."""
     readers = [files.load(version) for version in versions]
-    learners = [version.recipe for version in versions if version.recipe.kind != "rules"]
+    # A combination has no key terms of its own.
+    singles = [single for version in versions for single in version.parts.all() or [version]]
+    learners = [single.recipe for single in singles if single.recipe.learns]
     in_sentences = bool(learners) and all(recipe.unit == "sentence" for recipe in learners)
     sentences = KeySentences([term for recipe in learners for term in recipe.key_terms])
     annotated = Item.objects.filter(project=project).filter(

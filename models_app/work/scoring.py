@@ -74,16 +74,22 @@ def mark(reader: Reader, cases: Sequence[Case], probabilities: Probabilities) ->
     return Marks(next(iter(scores)), scores, outcomes)
 
 
+def corpus_weights(cases: Sequence[Case]) -> list[float] | None:
+    """A stratified sample is enriched, so its plain precision and recall are not the corpus's."""
+    chances = [chance for case in cases if (chance := case.row.inclusion_probability)]
+    return (
+        [1 / chance for chance in chances] if len(chances) == len(cases) and len(set(chances)) > 1 else None
+    )
+
+
 def _scores(reader: Reader, cases: Sequence[Case], probabilities: Probabilities) -> Scores:
     truth = truth_of([case.example.answers for case in cases], reader.target)
     arguments = (truth, probabilities, reader.target, [case.example.patient for case in cases])
     scores = metrics.scores(*arguments, threshold=reader.thresholds)
-    chances = [chance for case in cases if (chance := case.row.inclusion_probability)]
-    # A stratified sample is enriched, so its plain precision and recall are not the corpus's.
-    if len(chances) == len(cases) and max(chances) > min(chances):
+    if weights := corpus_weights(cases):
         scores["corpus"] = metrics.scores(
             *arguments,
-            weights=[1 / chance for chance in chances],
+            weights=weights,
             strata=[case.row.stratum for case in cases],
             threshold=reader.thresholds,
         )
@@ -95,14 +101,18 @@ def mark_split(
 ) -> Marks | None:
     """None if the split has nothing on which this version can be scored."""
     cases = scorable(version.recipe, Gold(gold_set, reader.target).cases(split))
+    patients = Patient.objects.filter(project=gold_set.project, split=split).filter(
+        Q(answers__has_key=reader.target.id)
+        | Q(pk__in=GoldItem.objects.filter(gold_set=gold_set, split=split).values("item__note__patient_id"))
+    )
     remarks = []
     learned: set[int] = set()
     if split == Split.TEST:
         learned = _learned_patients(version, cases)
-        if left_out := len({case.note.patient_id for case in cases} & learned):
+        if left_out := len(set(patients.values_list("pk", flat=True)) & learned):
             remarks.append(
-                f"Test patients left out, since this version learned from their text before they joined "
-                f"the test split: {left_out:,}."
+                f"Test patients left out, since this version learned from their text, as a copy or before "
+                f"they joined the test split: {left_out:,}."
             )
         cases = [case for case in cases if case.note.patient_id not in learned]
     marks = mark(reader, cases, predict_cases(reader, cases, progress)) if cases else Marks("patient", {}, [])
@@ -111,10 +121,6 @@ def mark_split(
     if rules and any(case.example.spans for case in cases):
         examples = [cases[row].example for row in headline_rows(cases)]
         marks.scores[marks.unit]["spans"] = rules.span_scores(examples).to_json()
-    patients = Patient.objects.filter(project=gold_set.project, split=split).filter(
-        Q(answers__has_key=reader.target.id)
-        | Q(pk__in=GoldItem.objects.filter(gold_set=gold_set, split=split).values("item__note__patient_id"))
-    )
     _mark_patients(marks, version, reader, [p for p in patients.order_by("pk") if p.pk not in learned], cases)
     return marks if marks.scores else None
 
@@ -125,6 +131,14 @@ def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
     seen = list(lessons.values_list("note__patient_id", "note__text_hash"))
     texts = {text_hash for _, text_hash in seen}
     copies = {case.note.patient_id for case in cases if case.note.text_hash in texts}
+    # A patient's own label is gold for all of their notes, which no freeze has checked for copies.
+    copies.update(
+        Note.objects.filter(
+            project_id=version.model.project_id,
+            patient__answers__has_key=version.recipe.target,
+            text_hash__in=lessons.filter(with_labels=True).values("note__text_hash"),
+        ).values_list("patient_id", flat=True)
+    )
     return {patient_id for patient_id, _ in seen} | copies
 
 

@@ -76,13 +76,17 @@ class Course:
         cases, training, where = self.gold.cases(split), self.training(), f"the {split} split"
         self.require_enough(training)
         if not self.gold.lessons(self.recipe, cases):
+            unit = "item" if self.kind == "rules" else self.recipe.unit
             if split == Split.TEST:
-                raise UserError("The gold set has no test item in which this target was reviewed.")
+                raise UserError(
+                    f"The gold set has no test {unit} in which this target was reviewed, and a learning "
+                    f"curve of {unit}s is scored on {unit}s."
+                )
             rows = set(patient_folds([case.example for case in self.cases], 4, self.recipe.seed)[0])
             cases = [case for row, case in enumerate(self.cases) if row in rows]
             training = self.training([case for row, case in enumerate(self.cases) if row not in rows], cases)
             self.require_enough(training)
-            where = "a quarter of the training patients, set aside as there are no validation items"
+            where = f"a quarter of the training patients, set aside as there are no validation {unit}s"
         examples = [case.example for case in self.gold.lessons(self.recipe, cases)]
         counts = ", ".join(f"{answer} {count:,}" for answer, count in _counts(examples, self.target))
         return dataclasses.replace(
@@ -204,18 +208,34 @@ def _thresholds(version: ModelVersion, reader: Reader) -> dict[str, float] | Non
     probabilities = scoring.predict_cases(reader, cases, silent)
     truth = truth_of([case.example.answers for case in cases], target)
     precision, recall = (recipe.wanted, None) if recipe.favour == "precision" else (None, recipe.wanted)
+    weights = scoring.corpus_weights(cases)
     chosen = {}
     for answer in _thresholded_answers(target):
         try:
             found = threshold_for(
-                truth, probabilities, target, answer=answer, precision=precision, recall=recall
+                truth,
+                probabilities,
+                target,
+                answer=answer,
+                precision=precision,
+                recall=recall,
+                weights=weights,
             )
         except UserError as error:
             version.remarks.append(f"{error} The usual threshold is kept.")
-        else:
+            continue
+        # Rules, and notes without a key sentence, score 0: a threshold of 0 would pass every note there is.
+        if found.value > 0:
             chosen[found.answer] = found.value
+        else:
+            version.remarks.append(
+                f"The wanted {recipe.favour} of {recipe.wanted:g} leads to answering “{found.answer}” for "
+                "every note, as the model gives some that have that answer no chance of it. "
+                "The usual threshold is kept."
+            )
     if chosen:
-        version.remarks.append("The threshold was chosen on validation, so those scores flatter it a little.")
+        how = f"validation {cases[0].unit}s" + (", weighted back to the corpus" if weights else "")
+        version.remarks.append(f"The threshold was chosen on {how}, so those scores flatter it a little.")
     return chosen or None
 
 

@@ -5,8 +5,12 @@ import json
 
 import pytest
 from django.core.management import CommandError
+from msgspec.structs import replace
 
-from annotation.models import AuditEntry
+from annotation.actions.versions import save_scheme
+from annotation.models import AuditEntry, Project
+from annotation.text.scheme import Question
+from tests.cast import SCHEME
 from tests.modelling.study import CALM, URGENT, add_gold, freeze, gold_note
 from tests.transfer.commands import goldnote, saved
 
@@ -37,11 +41,28 @@ def test_apply_reads_a_table_without_importing_it(cast, tmp_path):
     table = saved(tmp_path, {"new.csv": f"note_id,date,text\n007,03/04/2024,{URGENT}\n008,,\n=9,,{CALM}\n"})
     output = goldnote("apply", "Study", "m", "--notes", table, "-o", tmp_path / "out.csv")
     rows = rows_of(tmp_path / "out.csv")
-    assert [list(row.values())[:3] for row in rows] == [["007", "007", "yes"], ["'=9", "'=9", "no"]]
+    assert [list(row.values())[:3] for row in rows] == [
+        ["007", "007", "yes"],
+        ["008", "008", "not read"],
+        ["'=9", "'=9", "no"],
+    ]
+    assert (rows[1]["p_yes"], rows[1]["p_no"]) == ("", "")
     assert float(rows[0]["p_yes"]) + float(rows[0]["p_no"]) == pytest.approx(1)
     assert (output.result, "line 3" in output.remarks) == ("", True)
     assert cast.project.notes.count() == 12
     assert AuditEntry.objects.filter(action="applied model to outside notes").exists()
+
+
+def test_apply_gives_a_last_empty_note_its_row_but_refuses_a_table_of_nothing_else(cast, tmp_path):
+    add_gold(cast, validation=0, test=0)
+    freeze(cast)
+    goldnote(*TRAIN)
+    asked = ("apply", "Study", "M", "-o", tmp_path / "out.csv", "--notes")
+    with pytest.raises(CommandError, match="no usable note"):
+        goldnote(*asked, saved(tmp_path, {"new.csv": "note_id,text\na,\nb, \n"}))
+    assert not (tmp_path / "out.csv").exists()
+    goldnote(*asked, saved(tmp_path, {"new.csv": f"note_id,text\na,{CALM}\nb, \n"}))
+    assert [row["label"] for row in rows_of(tmp_path / "out.csv")] == ["no", "not read"]
 
 
 def test_rules_need_no_gold_create_their_label_and_follow_a_new_lexicon(cast, tmp_path):
@@ -64,12 +85,32 @@ def test_rules_need_no_gold_create_their_label_and_follow_a_new_lexicon(cast, tm
     ]
 
 
+def test_rules_that_cannot_be_trained_leave_the_lexicon_as_it_was(cast, tmp_path):
+    scheme = replace(
+        SCHEME, questions=(*SCHEME.questions, Question("side", "side", "one_of", ("left", "right")))
+    )
+    save_scheme(by=cast.researcher, scheme=scheme)
+    lexicon = saved(tmp_path, {"phrases.txt": "left"})
+    with pytest.raises(CommandError, match="no answer “yes”"):
+        goldnote("train", "Study", "R", "--kind", "rules", "--target", "side", "--lexicon", lexicon)
+    assert not Project.objects.get().lexicon.terms
+
+
+def test_a_curve_of_which_no_draw_can_be_trained_is_refused(cast):
+    add_gold(cast)
+    freeze(cast)
+    with pytest.raises(CommandError, match=r"No draw could be trained\. The lexicon has no phrases"):
+        goldnote("curve", "Study", "--target", "urgent", "--kind", "rules", "--repeats", 1)
+    assert not cast.project.curves.exists()
+
+
 def test_curve_without_validation_sets_training_patients_aside(cast):
     add_gold(cast, train=32, validation=0)
     freeze(cast)
-    asked = ("--gold", "Gold 1", "--target", "urgent", "--kind", "tfidf", "--sizes", "24,20", "--repeats", 2)
+    asked = ("--gold", "Gold 1", "--target", "urgent", "--kind", "tfidf", "--sizes", "32,20", "--repeats", 2)
     curve = json.loads(goldnote("curve", "Study", *asked, "--format", "json").result)
-    assert [(point["size"], point["auc"]) for point in curve["points"]] == [(20, 1), (24, 1)]
+    assert [(point["size"], point["auc"]) for point in curve["points"]] == [(20, 1), (32, 1)]
+    assert cast.project.curves.get().available == 32
     assert "training patients" in curve["scored_on"]
 
 

@@ -23,6 +23,7 @@ from tests.modelling.study import (
     freeze,
     gold_note,
     in_split,
+    resolve,
     scored,
     text_for,
     trained,
@@ -68,6 +69,21 @@ def test_a_batch_by_doubt_takes_the_unclear_notes_and_is_for_training_only(cast,
         (unclear.patient_id, "train"),
         (other.patient_id, "train"),
     ]
+
+
+def test_a_combination_of_sentence_models_doubts_only_their_key_sentences(cast):
+    for answer, sentence in [("yes", "The scan showed uptake."), ("no", "We will consider a scan.")] * 4:
+        note = in_split(cast.note(f"{sentence} {text_for('no')}"), "train")
+        resolve(cast, note, answered(answer), (0, len(sentence)))
+    freeze(cast)
+    parts = [trained(cast, key_terms=("scan",), seed=seed).model for seed in (1, 2)]
+    both = trained(cast, "combination", parts=parts).model
+    cast.note("Sleeps well. The scan showed uptake.")
+    cast.note("Walks daily.")
+    form = {"models": [both.pk], "measure": "doubt", "size": 5, "per_item": 1}
+    Browser(cast).post("doubt_batch", annotators=[cast.first.member.pk], **form)
+    items = [entry.item for entry in Batch.objects.get(drawn="doubt").entries.all()]
+    assert [item.note.text[item.start : item.end] for item in items] == ["The scan showed uptake."]
 
 
 def test_a_batch_by_disagreement_takes_the_note_on_which_models_differ(cast, version):

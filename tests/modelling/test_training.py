@@ -189,6 +189,42 @@ def test_a_threshold_from_validation_gives_the_wanted_recall(cast):
     assert version.evaluations.get().scores["note"]["answers"][0]["recall"]["value"] == 1
 
 
+def test_a_wanted_recall_never_makes_a_model_say_yes_to_every_note(cast):
+    add_gold(cast)
+    gold_note(cast, "yes", "validation", "Without the key term.")
+    silent = cast.note("Nothing of the kind.")
+    for note in cast.project.notes.filter(patient__split="train"):
+        resolve(cast, note, answered("yes" if URGENT in note.text else "no"), (1, note.length))
+    freeze(cast)
+    version = trained(cast, unit="sentence", key_terms=("chest pain", "routine"), favour="recall", wanted=1)
+    assert (version.thresholds, applied(cast, version)[silent].label) == (None, "no")
+    assert "for every note" in version.remarks[-1]
+
+
+def test_a_wanted_precision_is_the_corpuss_and_not_the_enriched_samples(cast):
+    add_gold(cast, validation=0)
+    for _ in range(4):
+        gold_note(cast, "yes", "validation", f"{URGENT} {text_for('no')}")
+    gold_note(cast, "no", "validation")
+    false_alarm = gold_note(cast, "no", "validation", f"{URGENT} {URGENT}")
+    freeze(cast)
+    assert trained(cast, favour="precision", wanted=0.8).thresholds
+    GoldItem.objects.update(stratum="with a term", inclusion_probability=0.9)
+    GoldItem.objects.filter(item__note=false_alarm).update(stratum="the rest", inclusion_probability=0.1)
+    assert "No threshold gives" in trained(cast, favour="precision", wanted=0.8).remarks[-1]
+
+
+def test_a_labelled_test_patient_with_a_copy_of_a_training_note_is_not_scored(cast):
+    taught = add_gold(cast, test=0)["train"][0]
+    freeze(cast)
+    for text in (taught.text, text_for("yes"), text_for("yes")):
+        in_split(cast.note(text), "test")
+    cast.project.patients.filter(split="test").update(answers={"urgent": ["yes"]})
+    evaluation = scored(cast, trained(cast), "test")
+    assert evaluation.scores["patient"]["items"] == 2
+    assert "learned from their text" in evaluation.remarks[0]
+
+
 def test_scores_of_a_stratified_sample_are_also_weighted_back(cast):
     add_gold(cast, validation=0)
     gold_note(cast, "yes", "validation")

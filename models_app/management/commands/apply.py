@@ -1,6 +1,6 @@
 import sys
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,14 +11,38 @@ from rich.progress import Progress
 from annotation import access
 from annotation.actor import Actor
 from annotation.errors import UserError
+from annotation.formats.limits import ID_CHARACTERS
 from annotation.formats.notes import NoteOptions, read_notes
-from annotation.formats.records import Report
+from annotation.formats.records import NoteRecord, Report
 from annotation.formats.sources import find_sources
 from annotation.formats.spreadsheets import Cell, csv_lines, write_csv
 from annotation.management.base import GoldnoteCommand
 from models_app import seeing, tables
 from models_app.actions.applying import applying_order
 from models_app.models import ModelVersion
+
+
+class _KeepingUnread(Report):
+    """A note that an import would leave out, such as an empty one, still gets its row."""
+
+    def __init__(self, *listeners: Any) -> None:
+        super().__init__(*listeners)
+        self._unread: list[NoteRecord] = []
+
+    def skip(self, note: NoteRecord, cause: str) -> None:
+        super().skip(note, cause)
+        if 0 < len(note.note_id) <= ID_CHARACTERS:
+            self._unread.append(NoteRecord(note.note_id, note.patient_id, ""))
+
+    def among(self, usable: Iterable[NoteRecord]) -> Iterator[NoteRecord]:
+        """All notes in the file's order, the unread ones without text. None, if none is usable."""
+        note = None
+        for note in usable:
+            yield from self._unread
+            self._unread.clear()
+            yield note
+        if note is not None:
+            yield from self._unread
 
 
 class Command(GoldnoteCommand):
@@ -88,10 +112,11 @@ class Command(GoldnoteCommand):
             console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
         ) as bar:
             task = bar.add_task("Reading notes", total=1)
-            report = Report(
-                lambda entry: self.say(f"Left out {entry}"), lambda share: bar.update(task, completed=share)
+            report = _KeepingUnread(
+                lambda entry: self.say(f"No prediction for {entry}"),
+                lambda share: bar.update(task, completed=share),
             )
-            yield from applier.rows_for(read_notes(sources, columns, report))
+            yield from applier.rows_for(report.among(read_notes(sources, columns, report)))
         for notice in report.notices:
             self.say(notice)
 

@@ -53,9 +53,12 @@ class Command(GoldnoteCommand):
         try:
             with redirect_stdout(sys.stderr):
                 self.run_job(by=by, **curve_order(by=by, curve=curve)._asdict())
+            curve.refresh_from_db()
+            summary = summaries(curve)[name]
+            if not any(point["draws"] for point in summary["points"]):
+                raise UserError(f"No draw could be trained. {summary['points'][-1]['reason']}")
         except UserError:
             delete_curve(by=by, curve=curve)
             raise
-        curve.refresh_from_db()
         self.say(f"Scored on {curve.scored_on}.")
-        self.stdout.write(json.dumps({**summaries(curve)[name], "scored_on": curve.scored_on}))
+        self.stdout.write(json.dumps({**summary, "scored_on": curve.scored_on}))

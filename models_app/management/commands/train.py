@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from annotation import access
+from annotation.actions.versions import save_lexicon
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.sources import Source
@@ -46,21 +47,23 @@ class Command(GoldnoteCommand):
         by = access.operator_for(options["project"])
         gold_set = seeing.gold_set_named(by, options["gold"]) if options["gold"] else None
         known = seeing.models(by).filter(name__iexact=" ".join(options["model"].split())).first()
-        before = known.recipe if known else None
+        before, lexicon = known.recipe if known else None, by.project.lexicon
         with write():
             model, notices = _set_up(by, known, options)
             order = training_order(by=by, model=model, gold_set=gold_set)
-        for notice in notices:
-            self.say(notice)
         try:
             with redirect_stdout(sys.stderr):
                 result = self.run_job(by=by, **order._asdict())
         except BaseException:
+            if options["lexicon"]:
+                save_lexicon(by=by, lexicon=lexicon, summary="Restored, as the rule model was not trained.")
             if before:
                 change_model(by=by, model=model, recipe=before)
             else:
                 delete_model(by=by, model=model)
             raise
+        for notice in notices:
+            self.say(notice)
         self._report(seeing.versions(by).get(pk=result["version"]))
 
     def _report(self, version: ModelVersion) -> None:
