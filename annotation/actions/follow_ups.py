@@ -131,7 +131,8 @@ def top_up(
         groups[finished.batch_id, missing, purpose].append(pick)
     if not groups:
         raise UserError("No finished item in those batches is left for these annotators to top up.")
-    sources = {None: Batch(name=IMPORTED_GOLD), **{batch.pk: batch for batch in batches}}
+    sources: dict[int | None, Batch] = {batch.pk: batch for batch in batches}
+    sources[None] = Batch(name=IMPORTED_GOLD)
     names = Names(by.project.scheme)
     return [
         create_batch(

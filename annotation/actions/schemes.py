@@ -7,7 +7,6 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from msgspec.structs import replace
 
-from annotation.access import Row
 from annotation.actions.handing_out import in_chunks
 from annotation.actions.settling import counted_work, settle
 from annotation.actions.versions import save_guideline, save_lexicon, save_scheme
@@ -40,7 +39,7 @@ def is_in_use(by: Actor, part: Part) -> bool:
     return any(_naming(part.id, rows, field).exists() for rows, field in holders)
 
 
-def _naming(part_id: str, rows: QuerySet[Row], field: str) -> QuerySet[Row]:
+def _naming(part_id: str, rows: QuerySet[Any], field: str) -> QuerySet[Any]:
     # SQLite keeps JSON as it was written, with escapes, and PostgreSQL without them.
     named = Q(stored__contains=json.dumps(part_id)) | Q(
         stored__contains=json.dumps(part_id, ensure_ascii=False)

@@ -96,7 +96,7 @@ def _gather(found: Any, lines: dict[str, int], builder: MarkupBuilder) -> None:
     for p, passage in enumerate(found.passages):
         places += [(passage, (p,)), *((sentence, (p, s)) for s, sentence in enumerate(passage.sentences))]
     keys: dict[tuple[tuple[int, ...], str], str] = {}
-    parts = []
+    parts: list[Any] = []
     for holder, place in places:
         for part in (*holder.annotations, *holder.relations):
             id = str(part.id)

@@ -61,7 +61,7 @@ class Person:
 def progress_of(batches: Iterable[Batch]) -> list[Progress]:
     batches = list(batches)
     entries = Entry.objects.filter(batch__in=batches).values_list("batch_id")
-    sizes = {pk: rest for pk, *rest in entries.annotate(Count("pk"), Sum("wanted"))}
+    sizes = {pk: (items, wanted) for pk, items, wanted in entries.annotate(Count("pk"), Sum("wanted"))}
     work = Assignment.objects.filter(entry__batch__in=batches, latest__isnull=False)
     submitted = dict(work.values_list("entry__batch_id").annotate(Count("pk")))
     return [Progress(batch, *sizes.get(batch.pk, (0, 0)), submitted.get(batch.pk, 0)) for batch in batches]

@@ -66,7 +66,7 @@ class AuditLog:
         return list(islice(self.newest_first(before), size))
 
     def _lines(self, entries: Iterable[AuditEntry]) -> Iterator[Line]:
-        notes = Note.objects.filter(pk__in={entry.note_id for entry in entries})
+        notes = Note.objects.filter(pk__in={entry.note_id for entry in entries if entry.note_id})
         keys = {pk: (key, patient) for pk, key, patient in notes.values_list("pk", "key", "patient__key")}
         for entry in entries:
             note, patient = keys.get(entry.note_id, ("(erased)", "")) if entry.note_id else ("", "")

@@ -15,6 +15,7 @@ from annotation.sampling.recipe import Comparison, Condition, Recipe, Stratum
 from annotation.sampling.sorting import listed_targets
 from annotation.sampling.staffing import Staffing
 from annotation.text.naming import Names
+from annotation.text.scheme import Part
 from annotation.text.scheme_editing import is_live, outline
 from annotation.views.staffing import DesignedStaffingForm
 from annotation.views.study.scheme_forms import LinesField, offer, ticks
@@ -30,7 +31,7 @@ DESIGNS = {
 
 def lexicon_choices(by: Actor) -> list[tuple[str, str]]:
     scheme, lexicon = by.project.scheme, by.project.lexicon
-    parts = [*(label for _, label in outline(scheme)), *scheme.questions]
+    parts: list[Part] = [*(label for _, label in outline(scheme)), *scheme.questions]
     return [(p.id, p.name) for p in parts if is_live(p) and listed_targets(scheme, lexicon, [p.id])]
 
 

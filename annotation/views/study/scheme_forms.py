@@ -1,7 +1,7 @@
 """A form for each kind of part in a scheme."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any, Generic, TypeVar
 
 from django import forms
 from msgspec.structs import asdict, replace
@@ -10,6 +10,8 @@ from annotation.text.drawing import PALETTE, label_colours
 from annotation.text.naming import meaning_of
 from annotation.text.scheme import NO, YES, Attribute, Label, Part, Question, RelationType, Scheme
 from annotation.text.scheme_editing import MAX_NAME, free_key, is_live, outline
+
+Edited = TypeVar("Edited", bound=Part)
 
 MEANINGS = {
     "negated": "Negated",
@@ -72,12 +74,13 @@ def _key_field() -> forms.RegexField:
     )
 
 
-class PartForm(forms.Form):
-    blank: ClassVar[Part]
+class PartForm(forms.Form, Generic[Edited]):
+    blank: Edited
     name = forms.CharField(max_length=MAX_NAME)
 
-    def __init__(self, scheme: Scheme, part: Any, data: Any = None) -> None:
-        self.scheme, self.old = scheme, part or self.blank
+    def __init__(self, scheme: Scheme, part: Edited | None, data: Any = None) -> None:
+        self.scheme = scheme
+        self.old: Edited = part or self.blank
         super().__init__(data, initial=asdict(self.old))
         self.prepare()
 
@@ -89,10 +92,10 @@ class PartForm(forms.Form):
 
     def typed_key(self) -> str:
         typed: str = self.cleaned_data["key"]
-        return typed if typed == self.old.key else typed.lower()
+        return typed if typed == self.initial["key"] and self.old.id else typed.lower()
 
 
-class LabelForm(PartForm):
+class LabelForm(PartForm[Label]):
     blank = Label("", "")
     parent = forms.ChoiceField(
         label="Under", help_text="A note with this label also gets the one that it is under.", required=False
@@ -138,7 +141,7 @@ class LabelForm(PartForm):
         return label
 
 
-class AttributeForm(PartForm):
+class AttributeForm(PartForm[Attribute]):
     blank = Attribute("", "")
     key = _key_field()
     meaning = forms.ChoiceField(
@@ -171,7 +174,7 @@ class AttributeForm(PartForm):
         return attribute
 
 
-class RelationForm(PartForm):
+class RelationForm(PartForm[RelationType]):
     blank = RelationType("", "")
     sources = ticks("From", "With none ticked, from any span.")
     targets = ticks("To", "With none ticked, to any span.")
@@ -199,7 +202,7 @@ class RelationForm(PartForm):
         return relation
 
 
-class QuestionForm(PartForm):
+class QuestionForm(PartForm[Question]):
     blank = Question("", "", answers=())
     name = forms.CharField(max_length=MAX_NAME, help_text="A few words, for reports and column headings.")
     prompt = forms.CharField(label="What annotators are asked", max_length=1000, required=False)
@@ -217,7 +220,7 @@ class QuestionForm(PartForm):
         return question
 
 
-FORMS: dict[str, type[PartForm]] = {
+FORMS: dict[str, type[PartForm[Any]]] = {
     "label": LabelForm,
     "attribute": AttributeForm,
     "relation": RelationForm,
