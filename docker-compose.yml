@@ -36,7 +36,8 @@ services:
     command: [goldnote, web, --host, 0.0.0.0, --port, "8000"]
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health/ready/')"]
+      # Not through a proxy, which Docker can set for every container.
+      test: [CMD, env, no_proxy=*, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health/ready/')"]
       interval: 15s
       timeout: 10s
       start_period: 60s

@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from contextlib import ExitStack
 from importlib.metadata import version
 
 import django
@@ -41,9 +42,13 @@ def main() -> None:
     exit_with_parent()
     tempfile.tempdir = str(settings.TEMPORARY_FOLDER)
     try:
-        if arguments[0] in get_commands().keys() - _WITHOUT_SET_UP and not {"-h", "--help"} & {*arguments}:
-            prepare_database()
-        execute_from_command_line(["goldnote", *arguments])
+        with ExitStack() as held:
+            if arguments[0] in get_commands().keys() - _WITHOUT_SET_UP and not {"-h", "--help"} & {
+                *arguments
+            }:
+                held.enter_context(home.in_use(settings.HOME))
+                prepare_database()
+            execute_from_command_line(["goldnote", *arguments])
     except KeyboardInterrupt:
         raise SystemExit(130) from None
 

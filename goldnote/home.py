@@ -10,8 +10,12 @@ from pathlib import Path
 from django.core.files import locks
 from platformdirs import user_data_path
 
+from annotation.errors import UserError
+
 DATABASE_FILE = "goldnote.sqlite3"
+MOVED_MARK = "moved-to-postgresql"
 _DEMO_MARK = "synthetic-demo"
+_USE_LOCK = "in-use.lock"
 
 
 def find() -> Path:
@@ -54,6 +58,26 @@ def locked(path: Path) -> Iterator[None]:
             yield
         finally:
             locks.unlock(file)
+
+
+@contextmanager
+def in_use(folder: Path) -> Iterator[None]:
+    """Held by every server process and command, so that `alone` knows of them."""
+    with (folder / _USE_LOCK).open("a+b") as file:
+        locks.lock(file, locks.LOCK_SH)
+        yield
+
+
+@contextmanager
+def alone(folder: Path) -> Iterator[None]:
+    """For swapping the database, which would lose whatever anyone saved meanwhile."""
+    with (folder / _USE_LOCK).open("a+b") as file:
+        if not locks.lock(file, locks.LOCK_EX | locks.LOCK_NB):
+            raise UserError(
+                "Goldnote is running on this data folder. Stop the server, its workers and any other "
+                "command first. Nothing was changed."
+            )
+        yield
 
 
 def secret_key(folder: Path) -> str:

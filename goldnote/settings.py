@@ -228,7 +228,8 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
 }
 
-BACKUP_FOLDER = Path(_environment.get("GOLDNOTE_BACKUP_FOLDER", HOME / "backups"))
+# Never from the working folder, which for the scheduler is the program's own.
+BACKUP_FOLDER = HOME / Path(_environment.get("GOLDNOTE_BACKUP_FOLDER", "backups")).expanduser()
 DAILY_BACKUPS = int(_environment.get("GOLDNOTE_DAILY_BACKUPS", 0 if IS_DEMO else 7))
 
 JOB_PACKAGES = ["annotation.jobs", "models_app.jobs", "goldnote.jobs"]

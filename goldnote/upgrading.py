@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotation.errors import UserError
@@ -37,6 +37,12 @@ _AUDIT_GUARDS = {
 
 
 def prepare_database() -> None:
+    moved = settings.HOME / home.MOVED_MARK
+    if connection.vendor == "sqlite" and moved.exists():
+        raise SystemExit(
+            "This data has moved to PostgreSQL: set DATABASE_URL. To go back to the SQLite file, without "
+            f"the work done since the move, delete {moved}."
+        )
     try:
         with one_at_a_time():
             upgrade(back_up=True)
@@ -44,6 +50,17 @@ def prepare_database() -> None:
         raise SystemExit(str(error)) from None
     except OperationalError as error:
         raise SystemExit(f"The database cannot be used: {error}") from None
+    except DatabaseError as error:
+        if not is_damage(error):
+            raise
+        raise SystemExit(
+            f"The database is damaged. Bring back a backup from {settings.BACKUP_FOLDER} with: "
+            "goldnote restore FILE --replace"
+        ) from None
+
+
+def is_damage(error: DatabaseError) -> bool:
+    return getattr(error.__cause__, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
 def upgrade(*, back_up: bool) -> None:

@@ -5,7 +5,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -14,6 +14,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.files.utils import validate_file_name
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, transaction
+from django.utils import timezone
 
 from annotation.errors import UserError
 from goldnote import home
@@ -27,19 +28,26 @@ from goldnote.backups.saving import (
     stored_files,
 )
 from goldnote.databases import sqlite_file
-from goldnote.upgrading import one_at_a_time, upgrade
+from goldnote.upgrading import is_damage, one_at_a_time, upgrade
 
 
 def restore_backup(path: Path, *, replace: bool) -> Path | None:
-    """Returns the backup that was taken of what it replaced, if anything."""
-    with tempfile.TemporaryDirectory() as scratch, _opened(path) as backup, one_at_a_time():
+    """Returns where what it replaced is kept, if anything."""
+    with (
+        home.alone(settings.HOME),
+        tempfile.TemporaryDirectory() as scratch,
+        _opened(path) as backup,
+        one_at_a_time(),
+    ):
         database = Path(backup.extract(DATABASE_ENTRY, scratch))
         _check(database)
-        if _holds_data() and not replace:
+        is_damaged = _is_live_file_damaged()
+        if (is_damaged or _holds_data()) and not replace:
             raise UserError(
                 "This Goldnote already has accounts or projects. Restore into an empty data folder and "
                 "database, or add --replace, which backs up what is here and then replaces it."
             )
+        set_aside = _set_live_file_aside() if is_damaged else None
         replaced = save_backup(backup_path("before-restore")) if _holds_data() else None
         names = [
             name.removeprefix(FILES_PREFIX) for name in backup.namelist() if name.startswith(FILES_PREFIX)
@@ -52,7 +60,7 @@ def restore_backup(path: Path, *, replace: bool) -> Path | None:
         if replaced:
             for name in set(stored_files()).difference(names):
                 default_storage.delete(name)
-    return replaced
+    return replaced or set_aside
 
 
 def move_to_postgresql() -> None:
@@ -62,13 +70,15 @@ def move_to_postgresql() -> None:
         raise UserError("Set DATABASE_URL to the new, empty PostgreSQL database first.")
     if not original.exists():
         raise UserError(f"There is nothing to move: {original} does not exist. Check GOLDNOTE_HOME.")
-    with tempfile.TemporaryDirectory() as scratch, one_at_a_time():
+    with home.alone(settings.HOME), tempfile.TemporaryDirectory() as scratch, one_at_a_time():
         if _holds_data():
             raise UserError("That PostgreSQL database already has accounts or projects. Use an empty one.")
         copy = Path(scratch, DATABASE_ENTRY)
         copy_sqlite(original, copy)
         _check(copy)
         _load(copy)
+        # Or a server started without DATABASE_URL would quietly take people's work into the old file.
+        (settings.HOME / home.MOVED_MARK).touch()
 
 
 @contextmanager
@@ -99,6 +109,31 @@ def _check(database: Path) -> None:
         raise UserError("The database to be copied is damaged. Nothing was changed.")
 
 
+def _is_live_file_damaged() -> bool:
+    if connection.vendor != "sqlite":
+        return False
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA quick_check")
+            return bool(cursor.fetchone() != ("ok",))
+    except DatabaseError as error:
+        if is_damage(error):
+            return True
+        raise
+
+
+def _set_live_file_aside() -> Path:
+    """It cannot be backed up, but may hold work that can still be salvaged."""
+    connection.close()
+    live = Path(connection.settings_dict["NAME"])
+    folder = live.with_name(f"damaged-{timezone.now():%Y%m%d-%H%M%S}")
+    folder.mkdir()
+    for name in (f"{live.name}-wal", f"{live.name}-shm", live.name):
+        with suppress(FileNotFoundError):
+            live.with_name(name).rename(folder / name)
+    return folder
+
+
 def _holds_data() -> bool:
     with connection.cursor() as cursor:
         for table in {"auth_user", "annotation_project"}.intersection(connection.introspection.table_names()):
@@ -114,6 +149,7 @@ def _load(database: Path) -> None:
     if live.vendor == "sqlite":
         live.close()
         copy_sqlite(database, Path(live.settings_dict["NAME"]))
+        (settings.HOME / home.MOVED_MARK).unlink(missing_ok=True)
     else:
         with sqlite_file(database) as source, transaction.atomic(), live.cursor() as cursor:
             for table in {*live.introspection.django_table_names(), "django_migrations"}:

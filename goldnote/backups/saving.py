@@ -8,6 +8,7 @@ import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from django.conf import settings
@@ -29,7 +30,10 @@ _DAY_SECONDS = 24 * 3600
 
 def backup_path(occasion: str) -> Path:
     folder: Path = settings.BACKUP_FOLDER
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"The backup folder {folder} cannot be made: {error.strerror}.") from None
     return folder / f"goldnote-{occasion}-{timezone.now():%Y%m%d-%H%M%S}.zip"
 
 
@@ -73,6 +77,11 @@ def save_daily_backup() -> Path | None:
     for old in [*[*earlier, path][: -settings.DAILY_BACKUPS], *path.parent.glob("goldnote-daily-*.partial")]:
         old.unlink()
     return path
+
+
+def last_backup_at() -> datetime | None:
+    times = [path.stat().st_mtime for path in settings.BACKUP_FOLDER.glob("goldnote-*.zip")]
+    return datetime.fromtimestamp(max(times), UTC) if times else None
 
 
 def stored_files(folder: str = "") -> Iterator[str]:

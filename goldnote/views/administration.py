@@ -1,6 +1,7 @@
 """The administrator's pages: accounts, and the audit log of what belongs to no project."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from functools import partial
 
 from allauth.account.decorators import reauthentication_required
@@ -12,6 +13,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Lower
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 
 from annotation.errors import UserError
 from annotation.models import AuditEntry
@@ -19,6 +21,7 @@ from annotation.reports.audit_log import AuditLog
 from annotation.views.audit import audit_page
 from goldnote.accounts import administration
 from goldnote.accounts.auditing import audit
+from goldnote.backups.saving import last_backup_at
 from goldnote.views.account import signed_in
 
 _CHANGES: dict[str, Callable[..., str | None]] = {
@@ -45,7 +48,13 @@ def _users() -> QuerySet[User]:
 def accounts(request: HttpRequest) -> HttpResponse:
     _administrator(request)
     users = _users().order_by("-is_active", Lower("username"))
-    return render(request, "administration/accounts.html", {"accounts": users})
+    backed_up_at = last_backup_at()
+    context = {
+        "accounts": users,
+        "backed_up_at": backed_up_at,
+        "is_backup_late": backed_up_at and timezone.now() - backed_up_at > timedelta(days=2),
+    }
+    return render(request, "administration/accounts.html", context)
 
 
 @reauthentication_required  # type: ignore[untyped-decorator]

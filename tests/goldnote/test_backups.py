@@ -71,6 +71,7 @@ def test_moving_to_postgresql_keeps_everything(tmp_path, postgresql):
     site = Installation(tmp_path, DATABASE_URL=postgresql.new_database())
     site.run("move_to_postgresql")
     assert "already has accounts" in site.attempt("move_to_postgresql").stderr
+    assert "set DATABASE_URL" in Installation(tmp_path).attempt("create_project", "Astray").stderr
     (tmp_path / "goldnote.sqlite3").unlink()
     assert site.python(OUTCOMES) == expected(STORED[-1])
 
@@ -86,6 +87,43 @@ def test_restoring_over_data_must_be_asked_for_and_can_be_undone(tmp_path, stack
     site.run("restore", *tmp_path.glob("backups/*before-restore*"), "--replace")
     assert names(site) == ["Precious"]
     assert not [path for path in tmp_path.glob("files/**/*") if path.is_file()]
+
+
+def test_a_restore_is_refused_while_goldnote_runs(tmp_path):
+    site = Installation(tmp_path)
+    wait = "print('running', flush=True); input()"
+    with site.start("shell", "-v0", "-c", wait, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as running:
+        assert running.stdout.readline() == "running\n"
+        refused = site.attempt("restore", STORED[-1] / "backup.zip", "--replace")
+        running.communicate("\n")
+    assert "Stop the server" in refused.stderr
+    assert names(site) == []
+
+
+def test_a_damaged_database_is_set_aside_and_restored_over(tmp_path):
+    site, backup = Installation(tmp_path), STORED[-1] / "backup.zip"
+    with zipfile.ZipFile(backup) as file:
+        whole = file.read("database.sqlite3")
+    damaged = whole[: len(whole) // 2]
+    (tmp_path / "goldnote.sqlite3").write_bytes(damaged)
+    assert "goldnote restore FILE --replace" in site.attempt("serve", "--port", 0).stderr
+    site.run("restore", backup, "--replace")
+    assert names(site) == [PROJECT]
+    assert [path.read_bytes() for path in tmp_path.glob("damaged-*/goldnote.sqlite3")] == [damaged]
+
+
+def test_the_administrator_sees_when_backups_have_stopped(admin_client, settings, tmp_path):
+    def page():
+        return admin_client.get("/administration/").text
+
+    settings.BACKUP_FOLDER = tmp_path
+    assert "none in the backup folder" in page()
+    backup = tmp_path / "goldnote-daily-20200101.zip"
+    backup.touch()
+    assert "Over two days old" not in page()
+    os.utime(backup, (0, 0))
+    assert "1 Jan 1970" in page()
+    assert "Over two days old" in page()
 
 
 def test_an_upgrade_backs_up_before_it_migrates(tmp_path, stack):
