@@ -97,6 +97,22 @@ def reveal(by: Actor, note_ids: Iterable[int]) -> None:
             Exposure.objects.bulk_create(exposures, ignore_conflicts=True)
 
 
+def reveal_in_file(by: Actor, note_ids: Iterable[int]) -> None:
+    """Call before annotators' markup leaves in a file. The operator's counts too: files get passed round."""
+    if by.member:
+        reveal(by, note_ids)
+        return
+    open_batches = Batch.objects.filter(project=by.project, closed_at=None)
+    correctable = Assignment.objects.filter(entry__batch__in=open_batches, latest__isnull=False).filter(
+        ~Exists(Exposure.objects.filter(member=None, note_id=OuterRef("item__note_id")))
+    )
+    if at_stake := set(correctable.values_list("item__note_id", flat=True)):
+        exposures = [Exposure(note_id=note_id) for note_id in at_stake.intersection(note_ids)]
+        for start in range(0, len(exposures), 5000):
+            with write():
+                Exposure.objects.bulk_create(exposures[start : start + 5000])
+
+
 def lock_member(member: Member) -> None:
     """Hold until the transaction ends, so that a reveal and a new blind assignment cannot cross."""
     _lock_member(member.pk)

@@ -93,7 +93,7 @@ def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Ex
             "There is nothing to export" + (" until you have submitted your own work." if withheld else ".")
         )
     if options.gold or (options.annotator and _annotator(by, options.annotator) != by.member):
-        access.reveal(by, note_ids)
+        access.reveal_in_file(by, note_ids)
     by.audit("exported", notes=len(set(note_ids)), **options.to_json())
     return export, len(note_ids)
 

@@ -1,6 +1,6 @@
 """Taking an agreement report out of Goldnote."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from annotation import access
@@ -43,6 +43,10 @@ def download_report(*, by: Actor, selection: Selection, options: Options, format
 
 
 def reveal_items(by: Actor, item_ids: Iterable[int]) -> None:
-    remaining = iter(item_ids if by.member else ())
+    access.reveal_in_file(by, _notes_of(item_ids))
+
+
+def _notes_of(item_ids: Iterable[int]) -> Iterator[int]:
+    remaining = iter(item_ids)
     while some := list(islice(remaining, 2000)):
-        access.reveal(by, Item.objects.filter(pk__in=some).values_list("note_id", flat=True))
+        yield from Item.objects.filter(pk__in=some).values_list("note_id", flat=True)

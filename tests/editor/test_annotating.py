@@ -10,6 +10,7 @@ from annotation.text.scheme import Label, Question
 from tests.cast import SCHEME
 from tests.editor.calls import labels, outcome
 from tests.marked import marked
+from tests.transfer.commands import goldnote
 
 SIGN, SYMPTOM = "[fever](Sign) and rash", "[fever](Symptom) and rash"
 
@@ -117,6 +118,20 @@ def test_a_correction_counts_for_agreement_until_anyone_has_seen_the_markup(cast
         ["Symptom"],
         ["Drug"],
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "counted"),
+    [
+        (("agreement", "Study", "--format", "csv"), "Sign"),
+        (("export", "Study", "--annotator", "first", "--format", "jsonl"), "Sign"),
+        (("export", "Study", "--notes", "--format", "jsonl"), "Symptom"),
+    ],
+)
+def test_a_command_that_writes_out_the_markup_reveals_it(cast, disputed, first, tmp_path, command, counted):
+    goldnote(*command, "-o", tmp_path / "out")
+    first.submit(disputed, SYMPTOM)
+    assert labels(cast.assignment(cast.first, disputed).independent.markup) == [counted]
 
 
 def test_a_first_submission_is_independent_though_a_researcher_saw_the_other(cast, note, first, second):
