@@ -44,7 +44,8 @@ def _naming(part_id: str, rows: QuerySet[Any], field: str) -> QuerySet[Any]:
     named = Q(stored__contains=json.dumps(part_id)) | Q(
         stored__contains=json.dumps(part_id, ensure_ascii=False)
     )
-    return rows.alias(stored=Cast(field, TextField())).filter(named)
+    naming: QuerySet[Any] = rows.alias(stored=Cast(field, TextField())).filter(named)
+    return naming
 
 
 @write()

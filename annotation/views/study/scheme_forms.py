@@ -92,7 +92,7 @@ class PartForm(forms.Form, Generic[Edited]):
 
     def typed_key(self) -> str:
         typed: str = self.cleaned_data["key"]
-        return typed if typed == self.initial["key"] and self.old.id else typed.lower()
+        return typed if typed == self.initial["key"] else typed.lower()
 
 
 class LabelForm(PartForm[Label]):
