@@ -72,7 +72,7 @@ def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | No
             scheme_version=version,
             guideline_version_id=cast(int, by.project.guideline_version_id),
         )
-        if _is_independent(assignment, is_first=is_first):
+        if _is_independent(by, assignment, is_first=is_first):
             assignment.independent = assignment.latest
     assignment.state, assignment.submitted_revision = State.SUBMITTED, assignment.revision
     assignment.save(update_fields=[*_DRAFT_FIELDS, "state", "submitted_revision", "latest", "independent"])
@@ -155,7 +155,7 @@ def _as_submitted(markup: Markup, assignment: Assignment, version: SchemeVersion
     return markup
 
 
-def _is_independent(assignment: Assignment, *, is_first: bool) -> bool:
+def _is_independent(by: Actor, assignment: Assignment, *, is_first: bool) -> bool:
     """First work is, if its author has seen nobody else's. A change is, only while nobody has seen any."""
     if assignment.purpose == Purpose.SECOND_LOOK:
         return False
@@ -165,4 +165,5 @@ def _is_independent(assignment: Assignment, *, is_first: bool) -> bool:
             assignment.purpose == Purpose.PRACTICE
             or not exposures.filter(member=assignment.member_id).exists()
         )
-    return not exposures.exists()
+    # A researcher can tell from kappa, or from the count of disputes, that their answer differed.
+    return not (by.holds("researcher") or exposures.exists())

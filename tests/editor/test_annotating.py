@@ -134,6 +134,14 @@ def test_a_command_that_writes_out_the_markup_reveals_it(cast, disputed, first, 
     assert labels(cast.assignment(cast.first, disputed).independent.markup) == [counted]
 
 
+def test_a_researchers_correction_reaches_gold_but_never_kappa(cast, disputed, first):
+    cast.project.members.filter(name="first").update(is_researcher=True)
+    first.submit(disputed, SYMPTOM)
+    assignment = cast.assignment(cast.first, disputed)
+    assert labels(assignment.independent.markup) == ["Sign"]
+    assert labels(assignment.latest.markup) == ["Symptom"]
+
+
 def test_a_first_submission_is_independent_though_a_researcher_saw_the_other(cast, note, first, second):
     first.submit(note, SIGN)
     access.reveal(cast.researcher, [note.pk])
