@@ -21,7 +21,8 @@ class Installation:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith("GOLDNOTE_") and name not in ("DATABASE_URL", "REDIS_URL")
+            if not name.startswith("GOLDNOTE_")
+            and name not in ("DATABASE_URL", "REDIS_URL", "DJANGO_ALLOW_ASYNC_UNSAFE")
         }
         self.environment = inherited | {"GOLDNOTE_HOME": str(home)} | variables
 

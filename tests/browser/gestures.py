@@ -67,6 +67,9 @@ def double_click(page, word, nth=0):
 
 def press(page, *keys):
     for key in keys:
+        if key == "Enter":
+            # At a script's pace the editor would take it for the second half of a double tap.
+            page.wait_for_timeout(350)
         page.keyboard.press(key)
 
 

@@ -5,6 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from annotation.models import Resolution
+from tests.browser import gestures
 from tests.browser.designing import go, import_notes, look, new_batch, press, preview, tick
 from tests.browser.gestures import mark
 
@@ -22,7 +23,7 @@ def annotate(page, count, phrase, key):
         if phrase in text:
             mark(page, phrase, key)
         with page.expect_response("**/submit/"):
-            page.keyboard.press("Enter")
+            gestures.press(page, "Enter")
 
 
 def begin(page, project):
@@ -62,7 +63,7 @@ def test_a_pilot_a_consensus_a_new_label_a_leaver_and_a_researcher_who_annotates
         researcher.keyboard.press("x")
         expect(researcher.locator("#progress")).not_to_contain_text("1 of 1 open")
         with researcher.expect_response("**/finish/*"):
-            researcher.keyboard.press("Enter")
+            gestures.press(researcher, "Enter")
     expect(researcher.get_by_role("heading", level=1)).to_contain_text("Consensus review: Pilot")
     go(researcher, "Guideline")
     press(researcher, "Write the guideline")
