@@ -52,10 +52,11 @@ def check_export(by: Actor, options: ExportOptions) -> Writer:
 
 def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Export, int]:
     """The export, and its number of items. Others' markup in it counts as seen from here on."""
-    from annotation.reports.datasheet import Datasheet
-
     everyone, project = Actor(by.project), by.project
     if options.gold:
+        # Here, because it brings NumPy, which no other export needs.
+        from annotation.reports.datasheet import Datasheet
+
         gold_set = _gold_set(by, options.gold)
         gold = access.gold_items(by, gold_set)
         withheld = access.gold_items(everyone, gold_set).count() - gold.count()
