@@ -78,7 +78,7 @@ def finish(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions) -> Adju
         Ruling(
             resolution=resolution,
             phrase_hash=text_hash(phrase),
-            outcome=outcome_of(difference, result, text, scheme),
+            outcome=outcome_of(difference, compared, result, text, scheme),
             reason=decisions[difference.id].get("reason", ""),
         )
         for difference in at_stake

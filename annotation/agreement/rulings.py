@@ -2,6 +2,7 @@
 
 from annotation.agreement.reconciling import Difference, Option, Reconciled
 from annotation.text.markup import ON, Markup, Range, Span
+from annotation.text.offsets import overlap
 from annotation.text.scheme import Scheme
 
 
@@ -15,18 +16,30 @@ def phrases_of(difference: Difference, compared: Reconciled, text: str, sentence
     return list(dict.fromkeys(span.quote(text) for span in versions[0]))
 
 
-def outcome_of(difference: Difference, result: Markup, text: str, scheme: Scheme) -> str:
+def outcome_of(
+    difference: Difference, compared: Reconciled, result: Markup, text: str, scheme: Scheme
+) -> str:
     """What the result holds where the difference was."""
     if "answer" in difference.kinds:
         return _answer(result, difference.topics[0])
     if "relation" in difference.kinds:
         return _links(result, set(difference.spans), scheme)
-    span = next((span for span in result.spans if span.id == difference.spans[0]), None)
+    span = _span_in_place(difference.spans[0], compared, result)
     if span is None:
         return "Not marked"
     on_events = [event.attributes for event in result.events if event.trigger == span.id]
     attributes = [pair for found in (span.attributes, *on_events) for pair in found.items()]
     return " · ".join([_span(span, text, scheme), *(_attribute(*pair, scheme) for pair in attributes)])
+
+
+def _span_in_place(id: str, compared: Reconciled, result: Markup) -> Span | None:
+    """The disputed span, or one that the adjudicator drew afresh on its words."""
+    disputed = [part for version in compared.versions[id] for part in version.ranges]
+    kept = [span for span in result.spans if span.id == id]
+    drawn = [
+        span for span in result.spans if span.id not in compared.versions and overlap(disputed, span.ranges)
+    ]
+    return next(iter(kept + drawn), None)
 
 
 def side_of(difference: Difference, option: Option, text: str, scheme: Scheme) -> str:

@@ -118,7 +118,7 @@ class _Writer:
             self.note.text += piece
             if position % 2:
                 attributes = {sentence.attribute: ON} if sentence.attribute else {}
-                marks.append(Span(f"T{start}", sentence.label, ((start, len(self.note.text)),), attributes))
+                marks.append(Span(f"S{start}", sentence.label, ((start, len(self.note.text)),), attributes))
 
     def _fill(self, slot: re.Match[str]) -> str:
         name = slot[1].lower()
