@@ -19,6 +19,12 @@ URGENT, CALM = "Crushing chest pain since noon.", "Routine visit without complai
 _serial = count(1)
 
 
+def restart_texts():
+    """So that a test's notes, and what is learned from them, do not depend on the tests before it."""
+    global _serial
+    _serial = count(1)
+
+
 def text_for(answer):
     number = next(_serial)
     filler = " ".join(random.Random(number).choices(FILLER, k=8))
