@@ -3,7 +3,6 @@
 from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -12,6 +11,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from annotation.writing import write
 from goldnote.accounts.auditing import audit
+from goldnote.accounts.forms import NewAccountForm
 
 
 def first_account_path() -> str | None:
@@ -28,7 +28,7 @@ def first_account(request: HttpRequest, token: str) -> HttpResponse:
     with write():
         if not constant_time_compare(request.path, first_account_path() or ""):
             raise Http404
-        form: UserCreationForm[User] = UserCreationForm(request.POST or None)
+        form = NewAccountForm(request.POST or None)
         if not form.is_valid():
             return render(request, "account/first.html", {"form": form})
         form.instance.is_superuser = True

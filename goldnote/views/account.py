@@ -16,6 +16,7 @@ from django.urls import reverse_lazy
 from django.views.decorators.http import require_POST
 
 from goldnote.accounts.auditing import audit
+from goldnote.accounts.forms import ChangePasswordForm, ChoosePasswordForm
 from goldnote.accounts.tokens import create_token, revoke_tokens
 
 
@@ -59,6 +60,7 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 class ChoosePassword(PasswordResetConfirmView):
     """Does not sign in, so that a link alone never gets past two-step sign-in."""
 
+    form_class = ChoosePasswordForm
     template_name = "account/choose_password.html"
     success_url = reverse_lazy("account_login")
 
@@ -69,6 +71,8 @@ class ChoosePassword(PasswordResetConfirmView):
 
 
 class ChangePassword(allauth_views.PasswordChangeView):  # type: ignore[misc]
+    form_class = ChangePasswordForm
+
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if not signed_in(request).has_usable_password():
             return redirect("account")

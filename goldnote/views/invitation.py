@@ -1,7 +1,6 @@
 from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.forms import BaseForm, Form
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +9,7 @@ from django.shortcuts import redirect, render
 from annotation.actions.team import accept_invitation, invited_member
 from annotation.views.base import errors_on
 from annotation.writing import write
+from goldnote.accounts.forms import NewAccountForm
 
 
 @login_not_required
@@ -18,10 +18,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     if member is None:
         return render(request, "team/link_used.html", status=404)
     data = request.POST if request.method == "POST" else None
-    sign_up: UserCreationForm[User] = UserCreationForm(data)
-    sign_up.fields["username"].help_text = "What you will type to sign in. No spaces."
-    sign_up.fields["password1"].help_text = "A long phrase that you use nowhere else."
-    sign_up.fields["password2"].help_text = ""
+    sign_up = NewAccountForm(data)
     form: BaseForm = Form(data) if request.user.is_authenticated else sign_up
     if form.is_valid():
         with errors_on(form), write():

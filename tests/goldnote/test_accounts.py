@@ -183,3 +183,9 @@ def test_listening_beyond_loopback_takes_tls_or_an_explicit_setting(settings):
         require_protection("0.0.0.0")
     settings.ALLOW_PLAIN_HTTP = True
     require_protection("0.0.0.0")
+
+
+def test_the_form_for_a_new_password_says_plainly_what_it_needs(cast):
+    page = sign_in("first").get(reverse("account_change_password")).text
+    assert "At least 10 characters." in page
+    assert "Your password can" not in page
