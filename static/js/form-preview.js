@@ -1,5 +1,7 @@
 // As a form is edited, posts it with `preview` set, and shows the server's answer beside it.
 
+import { followEdits } from "./typing.js";
+
 const PAUSE_MS = 200;
 
 /** @param {HTMLFormElement} form */
@@ -17,7 +19,7 @@ function watch(form) {
     if (target && html !== null && turn === latest) target.innerHTML = html;
   }
 
-  form.addEventListener("input", () => {
+  followEdits(form, () => {
     clearTimeout(timer);
     timer = window.setTimeout(refresh, PAUSE_MS);
   });

@@ -1,6 +1,7 @@
 // Tries the draft lexicon as it is typed, and shows the server's results beside it.
 
 import { find } from "./dom.js";
+import { followEdits } from "./typing.js";
 
 const PAUSE_MS = 300;
 const form = /** @type {HTMLFormElement} */ (find("#draft"));
@@ -42,8 +43,8 @@ results.addEventListener("click", ({ target }) => {
   const details = target instanceof Element ? target.closest("summary")?.closest("details") : null;
   if (details) opened.set(details.dataset.name ?? "", !details.open);
 });
-form.addEventListener("input", ({ target }) => {
-  isUnsaved ||= !(target instanceof Element && target.matches("[name=own_text], [name=preset]"));
+followEdits(form, (field) => {
+  isUnsaved ||= !field.matches("[name=own_text], [name=preset]");
   clearTimeout(timer);
   timer = window.setTimeout(refresh, PAUSE_MS);
 });

@@ -9,6 +9,13 @@ from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 PATIENCE_MS = 60_000
+# Playwright acts on whatever is visible, and no person is quick enough to beat a page's scripts on loopback.
+HIDE_UNTIL_SCRIPTS_RUN = """{
+  const hiding = new CSSStyleSheet();
+  hiding.replaceSync("html { visibility: hidden }");
+  document.adoptedStyleSheets = [hiding];
+  document.addEventListener("DOMContentLoaded", () => (document.adoptedStyleSheets = []));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +39,7 @@ def new_page(browser):
     def open_page(base_url, width=1440, height=900):
         context = browser.new_context(base_url=base_url, viewport={"width": width, "height": height})
         context.set_default_timeout(PATIENCE_MS)
+        context.add_init_script(HIDE_UNTIL_SCRIPTS_RUN)
         context.on("weberror", lambda event: faults.append(str(event.error)))
         context.on(
             "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)

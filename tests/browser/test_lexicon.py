@@ -43,3 +43,17 @@ def test_a_researcher_tries_a_phrase_sees_why_and_accepts_a_proposal(cast, page_
     expect(page.locator('.chip.muted[data-name="Symptom"]')).to_be_visible()
     expect(page.locator('.chip[data-name="Cue: negated"]')).to_be_visible()
     look(page, "lexicon-note")
+
+
+def test_what_is_typed_before_a_slow_script_arrives_is_tried_too(cast, page_of):
+    page, held = page_of(cast.researcher), []
+    page.goto(reverse("lexicon", args=[cast.project.pk]))
+    page.route("**/workbench.js", lambda route: held.append(route))
+    with page.expect_request("**/workbench.js"):
+        page.get_by_role("link", name="Symptom").click(no_wait_after=True)
+    page.wait_for_function("document.readyState === 'interactive'")
+    page.evaluate("document.adoptedStyleSheets = []")
+    page.get_by_label("Phrases", exact=True).fill("nausea")
+    page.get_by_label("Try a sentence").fill("Her mother had nausea.")
+    held[0].continue_()
+    expect(page.get_by_text("about someone else (cue")).to_be_visible()
