@@ -31,10 +31,17 @@ class Actor:
             raise NotAllowed("Only a member of the project can do this.")
         return self.member
 
+    @property
+    def may_export_text(self) -> bool:
+        """The right to export patient data: notes' text, and their ids and dates too."""
+        return self.member is None or self.member.may_export_text
+
     def require_text_export(self) -> None:
         self.require("researcher")
-        if self.member and not self.member.may_export_text:
-            raise NotAllowed("You lack the right to export text. A researcher can grant it on the Team page.")
+        if not self.may_export_text:
+            raise NotAllowed(
+                "You lack the right to export patient data. Someone who has it can grant it on the Team page."
+            )
 
     def audit(self, action: str, *, note_id: int | None = None, **details: object) -> None:
         self.audit_entry(action, note_id=note_id, **details).save()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from annotation import access
+from annotation import access, identifiers
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.spreadsheets import Cell
@@ -46,7 +46,11 @@ def export(by: Actor, version: ModelVersion, level: Level) -> Iterator[list[Cell
 
 def _note_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
     rows = seeing.predictions(by, version).values_list(
-        "note_id", "note__key", "note__patient__key", "label", "probabilities"
+        "note_id",
+        identifiers.note_id(by, "note__"),
+        identifiers.patient_id(by, "note__patient__"),
+        "label",
+        "probabilities",
     )
     for some in _pages(rows, "note_id"):
         access.reveal(by, [row[0] for row in some])
@@ -55,13 +59,19 @@ def _note_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
 
 def _patient_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
     rows = seeing.patient_predictions(by, version).values_list(
-        "patient_id", "patient__key", "patient__index_date", "notes", "label", "probabilities"
+        "patient_id",
+        identifiers.patient_id(by, "patient__"),
+        "patient__index_date",
+        "notes",
+        "label",
+        "probabilities",
     )
     blanks = [None] * (len(header(version, "patients")) - 4)
     for some in _pages(rows, "patient_id"):
         reveal_patients(by, [row[0] for row in some])
         for _, patient, date, notes, label, probabilities in some:
-            yield [patient, date.isoformat() if date else None, notes, label, *(probabilities or blanks)]
+            day = date.isoformat() if date and by.may_export_text else None
+            yield [patient, day, notes, label, *(probabilities or blanks)]
 
 
 def _pages(rows: Any, key: str) -> Iterator[list[tuple[Any, ...]]]:

@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 import msgspec
-from django.db.models import QuerySet, TextField
+from django.db.models import DateField, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 
-from annotation import access
+from annotation import access, identifiers
 from annotation.actions.note_import import in_batches
 from annotation.actor import Actor
 from annotation.errors import UserError
@@ -22,7 +22,6 @@ from annotation.text.markup import Markup, Record
 
 Row = TypeVar("Row", GoldSet, Member)
 
-_NOTE_FIELDS = ("key", "patient__key", "text", "date", "type", "site", "columns")
 _MARKUP = msgspec.json.Decoder(Markup)
 
 
@@ -60,7 +59,7 @@ def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Ex
         gold_set = _gold_set(by, options.gold)
         gold = access.gold_items(by, gold_set)
         withheld = access.gold_items(everyone, gold_set).count() - gold.count()
-        documents, note_ids = _marked(gold, "body", "split", report.progress)
+        documents, note_ids = _marked(by, gold, "body", "split", report.progress)
         scheme, guideline = gold_set.scheme_version.scheme, gold_set.guideline_version.guideline
         datasheet = Datasheet(by, gold_set).to_markdown()
         export = Export(documents, report, scheme, guideline, f"{project.name}, {gold_set.name}", datasheet)
@@ -73,7 +72,7 @@ def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Ex
             for reader in (by, everyone)
         )
         withheld = all_work.count() - work.count()
-        documents, note_ids = _marked(work, "latest__body", "item__note__patient__split", report.progress)
+        documents, note_ids = _marked(by, work, "latest__body", "item__note__patient__split", report.progress)
         export = Export(
             documents, report, project.scheme, project.guideline, f"{project.name}, {member.name}"
         )
@@ -81,7 +80,7 @@ def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Ex
         withheld, notes = 0, access.notes(by)
         places = list(notes.order_by("pk").values_list("pk", "length"))
         note_ids = [pk for pk, _ in places]
-        rows = _rows(notes, places, _NOTE_FIELDS, report.progress)
+        rows = _rows(notes, places, _note_fields(by), report.progress)
         export = Export(
             (Document(NoteRecord(*row), annotated=False) for row in rows), report, title=project.name
         )
@@ -115,14 +114,25 @@ def _named(rows: QuerySet[Row], name: str, what: str) -> Row:
     return found
 
 
+def _note_fields(by: Actor, path: str = "") -> tuple[Any, ...]:
+    """Those of a NoteRecord. `path` leads to the note."""
+    return (
+        identifiers.note_id(by, path),
+        identifiers.patient_id(by, f"{path}patient__"),
+        f"{path}text",
+        f"{path}date" if by.may_export_text else Value(None, DateField()),
+        *(path + field for field in ("type", "site", "columns")),
+    )
+
+
 def _marked(
-    rows: QuerySet[Any], body: str, split: str, progress: Callable[[float], object]
+    by: Actor, rows: QuerySet[Any], body: str, split: str, progress: Callable[[float], object]
 ) -> tuple[Iterator[Document], list[int]]:
     """A document for each item, and the id of each one's note."""
     order = ("item__note_id", "item__start", "item_id", "pk")
     index = list(rows.order_by(*order).values_list("pk", "item__note__length", "item_id", "item__note_id"))
     fields = ("item_id", "item__start", "item__end", "item__is_sentence", split, "as_text")
-    note_fields = tuple(f"item__note__{field}" for field in _NOTE_FIELDS)
+    note_fields = _note_fields(by, "item__note__")
     # As text, so that it is parsed once, straight into markup.
     rows = rows.annotate(as_text=Cast(body, TextField()))
 
@@ -143,7 +153,7 @@ def _marked(
 def _rows(
     rows: QuerySet[Any],
     places: list[tuple[int, int]],
-    fields: tuple[str, ...],
+    fields: tuple[Any, ...],
     progress: Callable[[float], object],
 ) -> Iterator[tuple[Any, ...]]:
     """In the order of (id, length) `places`, by short queries: an open cursor would block writes."""

@@ -31,7 +31,7 @@ def freeze_gold_set(
     name = _checked(by, name, split)
     earlier = by.project.gold_sets.count()
     progress(0, "Choosing items and splits")
-    plan = plan_freezing(by, split)
+    plan = plan_freezing(Actor(by.project), split)
     if not plan.included:
         raise UserError(_why_nothing(plan))
     progress(0.3, "Measuring agreement and prevalence")

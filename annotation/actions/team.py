@@ -107,15 +107,15 @@ def join_as_administrator(*, user: User, project: Project) -> Member:
 
 
 def _grant(by: Actor, member: Member, roles: Collection[str], may_export_text: bool) -> None:
-    if may_export_text and not member.may_export_text and by.member and not by.member.may_export_text:
-        raise NotAllowed("Only someone who may export text can grant that right.")
+    if may_export_text and not member.may_export_text and not by.may_export_text:
+        raise NotAllowed("Only someone who may export patient data can grant that right.")
     member.is_researcher = "researcher" in roles
     member.is_annotator = "annotator" in roles
     member.is_adjudicator = "adjudicator" in roles
     if not member.roles:
         raise UserError("Choose at least one role.")
     if may_export_text and not member.is_researcher:
-        raise UserError("Only a researcher can be allowed to export text.")
+        raise UserError("Only a researcher can be allowed to export patient data.")
     member.may_export_text = may_export_text
     member.save()
 

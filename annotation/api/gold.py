@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import access
+from annotation import access, identifiers
 from annotation.actions.gold import MAX_NAME, request_freezing
 from annotation.agreement.splits import DEFAULT_SPLIT
 from annotation.api.base import ProjectAPIView
@@ -100,4 +100,10 @@ class GoldSetComparison(ProjectAPIView):
         found = compare(self.by, earlier, later)
         access.reveal(self.by, (each.note_id for each in found.changes))
         self.by.audit("compared gold sets", gold_sets=[earlier.pk, later.pk])
-        return Response(GoldChangesSerializer(found).data)
+        ids = dict(
+            later.project.notes.filter(items__gold_items__gold_set__in=[earlier, later]).values_list(
+                "pk", identifiers.note_id(self.by)
+            )
+        )
+        changes = [each._replace(note_key=ids[each.note_id]) for each in found.changes]
+        return Response(GoldChangesSerializer(found._replace(changes=changes)).data)

@@ -42,6 +42,7 @@ def run_export(run: Run) -> Result:
     return {
         "message": f"Exported {count:,} item{'s' * (count != 1)}.",
         "notices": report.notices,
+        "has_patient_data": run.by.may_export_text,
         **({} if target else {**links, "link_text": "Download"}),
     }
 

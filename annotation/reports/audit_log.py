@@ -8,7 +8,7 @@ from typing import Self
 
 from django.db.models import Q, QuerySet
 
-from annotation import access
+from annotation import access, identifiers
 from annotation.actor import Actor
 from annotation.models import AuditEntry, Note
 
@@ -41,6 +41,8 @@ class AuditLog:
     entries: QuerySet[AuditEntry]
     # Set for a blind reader, who gets only their own rows' details: a count of labels can give work away.
     blind_user_id: int | None = None
+    # Set for a download, whose ids depend on who takes it.
+    taker: Actor | None = None
 
     @classmethod
     def of(cls, by: Actor) -> Self:
@@ -55,6 +57,9 @@ class AuditLog:
     def narrowed(self, condition: Q) -> Self:
         return replace(self, entries=self.entries.filter(condition))
 
+    def taken_by(self, by: Actor) -> Self:
+        return replace(self, taker=by)
+
     def newest_first(self, before: int | None = None) -> Iterator[Line]:
         """Read a page at a time, so that no cursor stays open while a download crawls."""
         entries = self.entries.order_by("-pk")
@@ -67,7 +72,13 @@ class AuditLog:
 
     def _lines(self, entries: Iterable[AuditEntry]) -> Iterator[Line]:
         notes = Note.objects.filter(pk__in={entry.note_id for entry in entries if entry.note_id})
-        keys = {pk: (key, patient) for pk, key, patient in notes.values_list("pk", "key", "patient__key")}
+        by = self.taker
+        ids = (
+            (identifiers.note_id(by), identifiers.patient_id(by, "patient__"))
+            if by
+            else ("key", "patient__key")
+        )
+        keys = {pk: (key, patient) for pk, key, patient in notes.values_list("pk", *ids)}
         for entry in entries:
             note, patient = keys.get(entry.note_id, ("(erased)", "")) if entry.note_id else ("", "")
             details = entry.details if self.blind_user_id in (None, entry.user_id) else {}

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from annotation import access
 from annotation.actor import Actor
 from annotation.agreement.splits import TEST, deal, parse_shares
 from annotation.models import Batch, Entry, GoldItem, Purpose, Resolution
@@ -52,7 +53,7 @@ class Plan:
 
 
 def plan_freezing(by: Actor, split: str) -> Plan:
-    """The same whoever asks. A page must still keep from its reader the notes that they are blind to."""
+    """Without the notes that `by` is blind to, whose labels would steer the split. Freeze as the operator."""
     by.require("researcher")
     shares = parse_shares(split)
     roll_up = RollUp(by.project.scheme)
@@ -118,7 +119,7 @@ def drawn_entries(by: Actor) -> list[Any]:
 
 def _resolutions(by: Actor) -> Any:
     return (
-        Resolution.objects.filter(project=by.project)
+        access.resolutions(by)
         .order_by("item__note_id", "item__start", "item__end")
         .values_list(
             "item_id",

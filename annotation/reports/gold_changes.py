@@ -37,25 +37,15 @@ def preview(by: Actor, split: str) -> Section:
     items = Item.objects.filter(project=by.project, resolution__isnull=False)
     sites = dict(access.unblinded(by, items, "note_id").values_list("pk", "note__site"))
     census = Census(by.project.scheme)
-    hidden = 0
+    hidden = len(sites) < items.count()
     for each in plan.included:
-        if each.item_id in sites:
-            census.add(
-                each.item_id,
-                each.patient_id,
-                plan.splits[each.patient_id],
-                sites[each.item_id],
-                each.how,
-                each.values,
-            )
-        else:
-            hidden += 1
+        its_split, site = plan.splits[each.patient_id], sites.get(each.item_id, "")
+        census.add(each.item_id, each.patient_id, its_split, site, each.how, each.values)
 
     def cells(title: str, reasons: dict[str, list[int]]) -> dict[str, Cell]:
-        seen = {reason: [item for item in ids if item in sites] for reason, ids in reasons.items()}
         return {
             reason: count_cell(len(ids), behind(title, partial(list, ids), reason))
-            for reason, ids in seen.items()
+            for reason, ids in reasons.items()
             if ids
         }
 
@@ -75,7 +65,7 @@ def preview(by: Actor, split: str) -> Section:
                 "Nothing is resolved yet. Annotate a batch and adjudicate its differences first.", "warning"
             )
         )
-    if len(sites) < items.count():
+    if hidden:
         blocks.append(
             Paragraph(
                 "Notes that you have to annotate are not counted here. Those already resolved go in too.",

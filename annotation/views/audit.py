@@ -44,9 +44,8 @@ class FilterForm(forms.Form):
 @project_view("researcher")
 def audit(request: HttpRequest, by: Actor) -> HttpResponseBase:
     context = {"project": by.project, "me": by.member}
-    return audit_page(
-        request, AuditLog.of(by), "audit/project.html", context, record=by.audit, notes=access.notes(by)
-    )
+    log = AuditLog.of(by).taken_by(by) if "download" in request.POST else AuditLog.of(by)
+    return audit_page(request, log, "audit/project.html", context, record=by.audit, notes=access.notes(by))
 
 
 def audit_page(

@@ -30,11 +30,10 @@ class ExportForm(forms.Form):
             "One annotator's work": [(f"annotator:{name}", name) for name in people],
             "No annotations": [("notes:", "All notes")],
         }
-        may_export_text = by.member is None or by.member.may_export_text
         formats = [
             (name, writer.title)
             for name, writer in WRITERS.items()
-            if may_export_text or not writer.with_text
+            if by.may_export_text or not writer.with_text
         ]
         fields: dict[str, Any] = self.fields
         fields["what"].choices = [group for group in groups.items() if group[1]]
@@ -75,8 +74,9 @@ def file_response(by: Actor, transfer_id: int) -> FileResponse:
     transfer = transfers.own_transfer(by, transfer_id, exporting=True)
     if not (transfer.job and transfer.job.state == Job.State.DONE and transfer.files):
         raise UserError("This export is not ready, or has been deleted. Exports are kept for a day.")
-    # The right to export text can be taken away while a file waits.
-    check_export(by, ExportOptions.from_json(transfer.job.parameters["options"]))
+    # The right can be taken away while a file waits.
+    if transfer.job.result.get("has_patient_data", True):
+        by.require_text_export()
     content = transfers.open_stored(transfer.stored(0))
     by.audit("downloaded export", transfer=transfer.pk)
     return FileResponse(content, as_attachment=True, filename=transfer.files[0][0])

@@ -23,7 +23,7 @@ class RolesForm(forms.Form):
         error_messages={"required": "Choose at least one role."},
     )
     may_export_text = forms.BooleanField(
-        required=False, label="May download the text of notes (researchers only)"
+        required=False, label="May export patient data: the text, ids and dates of notes (researchers only)"
     )
 
 

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import access
+from annotation import access, identifiers
 from annotation.api.jobs import JobSerializer, job_response
 from models_app import seeing
 from models_app.actions.applying import start_applying
@@ -147,9 +147,8 @@ class Predictions(VersionView):
         later = seeing.predictions(self.by, version).filter(
             note_id__gt=number_in(request.query_params.get("after"))
         )
-        rows = list(
-            later.values_list("note_id", "note__key", "note__patient__key", "label", "probabilities")[:PAGE]
-        )
+        ids = identifiers.note_id(self.by, "note__"), identifiers.patient_id(self.by, "note__patient__")
+        rows = list(later.values_list("note_id", *ids, "label", "probabilities")[:PAGE])
         access.reveal(self.by, (row[0] for row in rows))
         self.by.audit("listed predictions", version=version.pk, notes=len(rows))
         answers = answers_of(version.scheme_version.scheme, version.recipe.target)

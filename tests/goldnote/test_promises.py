@@ -6,9 +6,12 @@ import pytest
 from django.db import transaction
 from django.urls import reverse
 
+from annotation.actions.exports import ExportOptions
 from annotation.models import Adjudication, Assignment, AuditEntry, GoldItem, Resolution, Submission
 from annotation.reports import recent
+from annotation.views.exports import request_export
 from models_app.models import Prediction
+from tests.cast import run_waiting_jobs
 from tests.goldnote import routes
 from tests.marked import marked
 from tests.whole_study import WholeStudy, arguments_in
@@ -17,6 +20,7 @@ pytestmark = pytest.mark.django_db
 
 ROUTES = {name: keys for name, keys in routes.all_routes().items() if "project_id" in keys}
 NOTE_TEXT = re.compile("zebra(agreed|decided|disputed|open|unshared)")
+IDENTIFIERS = re.compile(r"(?<!Batch )\b(agreed|decided|disputed|open|unshared\w*)-zebra|1987-06")
 # What differs between any two requests: a form's token and random seed, and times.
 NOISE = re.compile(r"\b[A-Za-z0-9]{64}\b|seed\W+value\W+\d+|\d\d:\d\d[\d:.]*|(\d+\s\w+(, )?)+ ago")
 OTHER_MARKUP = marked("[Has](Drug) fever.", answers={"urgent": ("yes",)}, reviewed=("urgent", "Drug"))[1]
@@ -31,16 +35,18 @@ def study(django_db_setup, django_db_blocker):
         transaction.set_rollback(True)
 
 
+def url_of(study, name):
+    arguments = {key: study.arguments.get(f"{name} {key}") or study.arguments[key] for key in ROUTES[name]}
+    return reverse(name, kwargs=arguments)
+
+
 def visit(study, who, names=ROUTES):
     """By route: what was shown, and whether it was audited. No visit leaves a trace for the next."""
     client, visits = study.client(who), {}
     for name in names:
-        arguments = {
-            key: study.arguments.get(f"{name} {key}") or study.arguments[key] for key in ROUTES[name]
-        }
         with transaction.atomic():
             before = AuditEntry.objects.count()
-            response = client.get(reverse(name, kwargs=arguments))
+            response = client.get(url_of(study, name))
             shown = response.getvalue().decode(errors="replace")
             visits[name] = NOISE.sub("", shown), AuditEntry.objects.count() > before
             transaction.set_rollback(True)
@@ -55,6 +61,10 @@ def mark_differently(notes):
     Resolution.objects.filter(item__note__in=notes).update(body=body, decided=body, differences=[])
     Adjudication.objects.filter(resolution__item__note__in=notes).update(draft=body, decisions={})
     GoldItem.objects.filter(item__note__in=notes).update(body=body)
+    # What they agreed on is now disputed, and the reverse, which no count of a backlog may show.
+    for row in Resolution.objects.filter(item__note__in=notes).exclude(state="waiting"):
+        row.state, row.how = ("resolved", "unanimous") if row.state == "disputed" else ("disputed", "")
+        row.save()
     Prediction.objects.filter(note__in=notes).update(label="yes", probabilities=[0.625, 0.375])
     # Reports are remembered by the ids of submissions, which otherwise never change.
     recent._recent.clear()
@@ -86,7 +96,7 @@ def test_nothing_that_a_blind_member_sees_depends_on_the_others_markup(changed_b
 
 
 def test_the_same_comparison_sees_markup_that_is_not_hidden(changed_by_others_markup):
-    names = {"item", "agreement", "api_agreement", "api_dispute", "api_download_predictions"}
+    names = {"item", "agreement", "api_agreement", "api_dispute", "api_download_predictions", "dashboard"}
     assert changed_by_others_markup(names, is_blind=False) == names
 
 
@@ -96,6 +106,36 @@ def test_whatever_shows_a_notes_text_leaves_an_audit_row(study, role):
     with_text = {name: audited for name, (shown, audited) in visits.items() if NOTE_TEXT.search(shown)}
     assert with_text
     assert [name for name, audited in with_text.items() if not audited] == []
+
+
+@pytest.mark.parametrize("has_right", [True, False])
+def test_ids_and_dates_leave_only_with_the_right_to_export_patient_data(study, has_right):
+    who = study.member("deputy", is_researcher=True, may_export_text=has_right)
+    study.project.notes.update(date="1987-06-05")
+    study.project.patients.update(index_date="1987-06-05")
+    study.project.gold_sets.earliest("pk").items.earliest("pk").delete()
+    client, files = study.client(who), {}
+    for name in ROUTES:
+        response = client.get(url_of(study, name))
+        if name.startswith("api_") or "attachment" in response.get("Content-Disposition", ""):
+            files[name] = response
+    files["audit"] = client.post(url_of(study, "audit"), {"download": "csv"})
+    labels = request_export(who, ExportOptions("labels-csv", gold=study.gold.name))
+    run_waiting_jobs()
+    labels.refresh_from_db()
+    files["labels"] = client.get(labels.result["url"])
+    shown = {name: response.getvalue().decode(errors="replace") for name, response in files.items()}
+    identified = {name for name, content in shown.items() if IDENTIFIERS.search(content)}
+    expected = {"audit", "labels", "batch_items", "api_predictions", "api_compare_gold_sets"} | {
+        f"{api}download_{level}predictions" for api in ("", "api_") for level in ("", "patient_")
+    }
+    if has_right:
+        assert identified >= expected
+    else:
+        assert identified == set()
+        assert {
+            name for name in expected if re.search("hidden-(note|patient)-[0-9]", shown[name])
+        } == expected
 
 
 def test_each_job_leaves_an_audit_row(study):

@@ -136,8 +136,10 @@ def test_a_researcher_who_annotates_exports_nothing_of_their_open_notes(cast):
 def test_text_leaves_only_with_the_right_to_export_it(cast):
     annotate(cast, "[fever](Symptom)", "fever")
     waiting = export_by_api(cast, cast.researcher, format="csv", annotator="first")
+    labels = export_by_api(cast, cast.researcher, format="labels-csv", annotator="first")
     Member.objects.update(may_export_text=False)
     client = cast.client(cast.researcher)
+    assert client.get(labels["file_url"]).status_code == 403
     assert client.get(waiting["file_url"]).status_code == 403
     assert (
         client.post(

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from annotation import identifiers
 from annotation.actions import batches as actions
 from annotation.actions.handing_out import join_pool, offer_again, release_work_of
 from annotation.actor import Actor
@@ -127,9 +128,9 @@ def batch_items(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponseB
     """The sample as a table, with the weights that an analysis elsewhere needs."""
     batch = get_object_or_404(by.project.batches, pk=batch_id)
     by.audit("exported batch list", batch=batch.pk)
-    columns = {
-        "note_id": "item__note__key",
-        "patient_id": "item__note__patient__key",
+    columns: dict[str, Any] = {
+        "note_id": identifiers.note_id(by, "item__note__"),
+        "patient_id": identifiers.patient_id(by, "item__note__patient__"),
         "start": "item__start",
         "end": "item__end",
         "stratum": "stratum",
