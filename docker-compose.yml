@@ -61,11 +61,11 @@ services:
     # By default PostgreSQL logs a failed statement and its row, which can hold a note.
     command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
     environment:
-      POSTGRES_USER: goldnote
-      POSTGRES_PASSWORD_FILE: /secrets/database_password
+      POSTGRES_PASSWORD_FILE: /docker-entrypoint-initdb.d/superuser_password
     volumes:
       - database:/var/lib/postgresql/data
-      - secrets:/secrets:ro
+      # On its first start the image runs role.sql. Goldnote's containers never see the superuser's password.
+      - database-set-up:/docker-entrypoint-initdb.d:ro
     depends_on:
       make-secrets: {condition: service_completed_successfully}
     healthcheck:
@@ -94,16 +94,20 @@ services:
       - sh
       - -ec
       - |
-        for file in database_password redis_password; do
+        for file in database_password redis_password ../set-up/superuser_password; do
           [ -s $$file ] || od -An -N24 -tx1 /dev/urandom | tr -d ' \n' > $$file
         done
         echo "postgresql://goldnote:$$(cat database_password)@postgres:5432/goldnote" > database_url
         echo "redis://:$$(cat redis_password)@redis:6379/0" > redis_url
         echo "requirepass $$(cat redis_password)" > redis.conf
+        echo "CREATE ROLE goldnote LOGIN PASSWORD '$$(cat database_password)';" > ../set-up/role.sql
+        echo "CREATE DATABASE goldnote OWNER goldnote;" >> ../set-up/role.sql
     volumes:
       - secrets:/secrets
+      - database-set-up:/set-up
 
 volumes:
   data:
   database:
+  database-set-up:
   secrets:

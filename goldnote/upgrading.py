@@ -1,8 +1,10 @@
 """Making the database on first use, and bringing it up to date after an upgrade."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
@@ -14,6 +16,9 @@ from goldnote import home
 from goldnote.backups.copying import applied_migrations
 from goldnote.backups.saving import backup_path, save_backup
 
+logger = logging.getLogger(__name__)
+
+_UNFINISHED = "unfinished-upgrade"
 # Any number will do, so long as every Goldnote uses the same.
 _SET_UP_LOCK = 0x601D
 
@@ -69,12 +74,42 @@ def upgrade(*, back_up: bool) -> None:
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         # A first set-up that was cut short has nothing to back up.
         if back_up and {"annotation", "sessions"} <= {app for app, _ in applied}:
-            path = save_backup(backup_path("before-upgrade"))
-            print(f"Upgrading the database. It was first backed up to {path}", file=sys.stderr)
-        call_command("migrate", verbosity=0, skip_checks=True)
+            _migrate_after(_backup_before_upgrade())
+        else:
+            call_command("migrate", verbosity=0, skip_checks=True)
+    (settings.HOME / _UNFINISHED).unlink(missing_ok=True)
     with connection.cursor() as cursor:
         for statement in _AUDIT_GUARDS[connection.vendor]:
             cursor.execute(statement)
+
+
+def _backup_before_upgrade() -> Path:
+    """A failing upgrade is tried at every restart. Until somebody does more work, one backup serves."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT max(id) FROM annotation_auditentry")
+        last_action = str(cursor.fetchone()[0])
+    mark = settings.HOME / _UNFINISHED
+    seen, _, name = (mark.read_text() if mark.exists() else "").partition(" ")
+    path: Path = settings.BACKUP_FOLDER / name
+    if seen != last_action or not path.is_file():
+        for cut_short in settings.BACKUP_FOLDER.glob("goldnote-before-upgrade-*.partial"):
+            cut_short.unlink()
+        path = save_backup(backup_path("before-upgrade"))
+        mark.write_text(f"{last_action} {path.name}")
+    return path
+
+
+def _migrate_after(backup: Path) -> None:
+    print(f"Upgrading the database. It was first backed up to {backup}", file=sys.stderr)
+    try:
+        call_command("migrate", verbosity=0, skip_checks=True)
+    except Exception as error:
+        # The database's own message can quote a row.
+        logger.exception("The upgrade failed")
+        raise UserError(
+            f"The upgrade failed ({type(error).__name__}), and is tried again at each start. To go back, "
+            f"restore {backup} with the earlier version of Goldnote, into an empty data folder and database."
+        ) from None
 
 
 @contextmanager

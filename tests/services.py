@@ -41,7 +41,7 @@ class PostgreSQL:
     def __init__(self, durable=False, parent=None):
         self.folder = Path(tempfile.mkdtemp(prefix="goldnote-postgresql-", dir=parent))
         self.port = free_port()
-        self.url = f"postgresql://goldnote@127.0.0.1:{self.port}/postgres"
+        self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
         self.durable = durable
         # PostgreSQL refuses to run as root.
         self._as = {"user": "nobody", "cwd": self.folder} if os.name == "posix" and os.geteuid() == 0 else {}
@@ -49,9 +49,10 @@ class PostgreSQL:
     def __enter__(self):
         if self._as:
             shutil.chown(self.folder, self._as["user"])
-        options = ["--username=goldnote", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"]
+        options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"]
         subprocess.run([INITDB, *options, self.folder], check=True, stdout=subprocess.DEVNULL, **self._as)
         self.start()
+        self.execute("CREATE ROLE ordinary LOGIN")
         return self
 
     def start(self):
@@ -60,11 +61,15 @@ class PostgreSQL:
         self.process = subprocess.Popen([*server, *options], stderr=subprocess.DEVNULL, **self._as)
         wait_for(lambda: psycopg.connect(self.url), ignoring=psycopg.OperationalError).close()
 
-    def new_database(self):
-        name = f"goldnote_{uuid.uuid4().hex}"
+    def execute(self, statement):
         with psycopg.connect(self.url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{self.url.removesuffix('postgres')}{name}"
+            connection.execute(statement)
+
+    def new_database(self):
+        """Owned by a role with no other rights, as a hospital would give it."""
+        name = f"goldnote_{uuid.uuid4().hex}"
+        self.execute(f"CREATE DATABASE {name} OWNER ordinary")
+        return f"postgresql://ordinary@127.0.0.1:{self.port}/{name}"
 
     def __exit__(self, *_):
         self.process.send_signal(signal.SIGINT)

@@ -15,7 +15,7 @@ from goldnote.settings import DATABASES, HOME  # noqa: E402
 
 if os.environ.get("GOLDNOTE_TEST_STACK") == "postgresql":
     # `tests.stacks` starts the server, and fills in its port.
-    _server = {"NAME": "postgres", "USER": "goldnote", "HOST": "127.0.0.1", "PORT": 1}
+    _server = {"NAME": "postgres", "USER": "postgres", "HOST": "127.0.0.1", "PORT": 1}
     DATABASES["default"] = {"ENGINE": "django.db.backends.postgresql", **_server}
 else:
     # A file, so that a live server's threads each have a connection of their own.

@@ -36,7 +36,12 @@ def open_notes(
     source: Source, options: NoteOptions, *, glance: bool = False
 ) -> AbstractContextManager[Table]:
     return open_table(
-        source, options.expected(), sheet=options.sheet, encoding=options.encoding, glance=glance
+        source,
+        options.expected(),
+        sheet=options.sheet,
+        encoding=options.encoding,
+        glance=glance,
+        header_optional=True,
     )
 
 
@@ -110,6 +115,8 @@ def table_notes(
         at = note_columns(table, options)
         if "id" not in at:
             report.notice(f"{source.file_name} has no id column, so each note's id is made from its text.")
+        if table.is_numbered:
+            report.notice(f"{source.file_name} has no column names, so its first row is read as a note.")
         if table.other_sheets:
             report.notice(f"Read the sheet “{table.sheet}”, and not: {', '.join(table.other_sheets)}.")
         others = [

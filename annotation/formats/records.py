@@ -74,7 +74,8 @@ class Report:
 
     def left_out(self, file: str, line: int, cause: str, note_id: str = "") -> None:
         # In a broken row, what stands in the id's place can be a piece of text.
-        entry = LeftOut(file, line, note_id if len(note_id) <= 64 and note_id.count(" ") < 2 else "", cause)
+        is_id = len(note_id) <= 64 and note_id.count(" ") <= any(map(str.isdigit, note_id))
+        entry = LeftOut(file, line, note_id if is_id else "", cause)
         self.left_out_count += 1
         if len(self.examples) < self.EXAMPLES:
             self.examples.append(entry)

@@ -17,6 +17,7 @@ import msgspec
 from annotation.errors import UserError
 from annotation.formats import json_records, limits
 from annotation.formats.delimited import Row, delimited_rows
+from annotation.formats.first_rows import judge_first_row, reads_as_prose
 from annotation.formats.json_records import JsonRecords
 from annotation.formats.sources import Source, decode
 from annotation.formats.workbooks import inspect_workbook
@@ -49,8 +50,10 @@ class Table:
     progress: Callable[[], float]
     sheet: str = ""
     other_sheets: list[str] = field(default_factory=list)
-    # False where the header is only a first row that holds no expected name.
+    # False where the first row could be data, which no message may quote.
     surely_headed: bool = True
+    # The file has no header, so the columns are named by their numbers.
+    is_numbered: bool = False
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the table has, however it is spelt."""
@@ -70,12 +73,12 @@ class Table:
         return index
 
     def columns_sentence(self) -> str:
-        # Without a header the first row is data, which no message may quote.
-        if any(len(name) > 40 or name.count(" ") > 3 or name.endswith(".") for name in self.header):
-            return "Its first row does not look like column names."
-        if not self.surely_headed and any(re.search(r" |\d{3}", name) for name in self.header):
+        if self.is_numbered:
+            return f"Its first row holds no column names, so they are “Column 1” to “{self.header[-1]}”."
+        if not self.surely_headed:
             return "Check that its first row holds the column names."
-        return f"Its columns are: {', '.join(name for name in self.header[:30] if name)}."
+        names = ["…" if reads_as_prose(name) else name for name in self.header[:30] if name]
+        return f"Its columns are: {', '.join(names)}."
 
 
 @contextmanager
@@ -86,6 +89,7 @@ def open_table(
     sheet: str = "",
     encoding: str = "",
     glance: bool = False,
+    header_optional: bool = False,
 ) -> Iterator[Table]:
     """`expect` lists column names that the caller hopes for; they help to tell the header from a title.
 
@@ -98,11 +102,13 @@ def open_table(
         if start.startswith(b"PAR1"):
             table = _parquet(source, stack.enter_context(source.open()))
         elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            table = _workbook(source, stack.enter_context(source.open()), known, sheet)
+            table = _workbook(source, stack.enter_context(source.open()), known, sheet, header_optional)
         elif source.suffix in json_records.SUFFIXES or re.match(rb'\s*(\[\s*)?\{\s*"', start):
-            table = _json(source, glance)
+            table = _json(source, known, glance)
         else:
-            table = _separated(source, stack.enter_context(source.open()), known, encoding, glance)
+            table = _separated(
+                source, stack.enter_context(source.open()), known, encoding, glance, header_optional
+            )
         if len(table.header) > limits.COLUMNS:
             raise UserError(f"{source.name} has more than {limits.COLUMNS:,} columns, which is the limit.")
         yield table
@@ -133,7 +139,9 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def _separated(source: Source, file: IO[bytes], known: set[str], encoding: str, glance: bool) -> Table:
+def _separated(
+    source: Source, file: IO[bytes], known: set[str], encoding: str, glance: bool, header_optional: bool
+) -> Table:
     encoding = encoding or source.encoding(limits.RECORD_BYTES if glance else limits.ARCHIVE_BYTES)
     try:
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
@@ -161,10 +169,16 @@ def _separated(source: Source, file: IO[bytes], known: set[str], encoding: str, 
             except UnicodeError:
                 raise UserError(f"{source.name} is not valid {encoding}. Save it as UTF-8.") from None
 
-    return _headed(source.name, every_row(), known, lambda: 1.0 if file.closed else file.tell() / source.size)
+    return _headed(
+        source.name,
+        every_row(),
+        known,
+        lambda: 1.0 if file.closed else file.tell() / source.size,
+        header_optional,
+    )
 
 
-def _workbook(source: Source, file: IO[bytes], known: set[str], wanted: str) -> Table:
+def _workbook(source: Source, file: IO[bytes], known: set[str], wanted: str, header_optional: bool) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     if source.size > limits.WORKBOOK_BYTES:
@@ -197,7 +211,9 @@ def _workbook(source: Source, file: IO[bytes], known: set[str], wanted: str) -> 
             yield Row(read, cells)
 
     chosen = wanted or max(sheets, key=lambda name: _fit(_top(rows(name)), known)[:2])
-    table = _headed(source.name, rows(chosen), known, lambda: read / (sheets[chosen].total_height + 1))
+    table = _headed(
+        source.name, rows(chosen), known, lambda: read / (sheets[chosen].total_height + 1), header_optional
+    )
     table.sheet, table.other_sheets = chosen, [name for name in sheets if name != chosen]
     return table
 
@@ -227,10 +243,12 @@ def _parquet(source: Source, file: IO[bytes]) -> Table:
     return Table(source.name, header, rows(), lambda: read / max(parquet.metadata.num_rows, 1))
 
 
-def _json(source: Source, glance: bool) -> Table:
+def _json(source: Source, known: set[str], glance: bool) -> Table:
     # A key can first appear in the last record, so the header takes a pass of its own.
     keys: dict[str, object] = {}
+    count = 0
     for _, record in islice(JsonRecords(source, "*"), 2000 if glance else None):
+        count += 1
         keys.update(dict.fromkeys(record or ()))
         if len(keys) > limits.COLUMNS:
             break
@@ -245,7 +263,12 @@ def _json(source: Source, glance: bool) -> Table:
             else:
                 yield Row(number, [cell_text(record.get(key)) for key in keys])
 
-    return Table(source.name, [key.strip() for key in keys], rows(), lambda: records.position / source.size)
+    header = [key.strip() for key in keys]
+    # One object can map each note's text to its label.
+    surely_headed = count > 1 or any(header_key(name) in known for name in header)
+    return Table(
+        source.name, header, rows(), lambda: records.position / source.size, surely_headed=surely_headed
+    )
 
 
 def _filled(cells: Sequence[str]) -> list[int]:
@@ -272,7 +295,17 @@ def _header_index(rows: list[Row], known: set[str]) -> int:
             first = index
             break
     counts = [_known_count(row, known) for row in rows]
-    return counts.index(max(counts)) if max(counts) > counts[first] else first
+    best = counts.index(max(counts))
+    return (
+        best
+        if counts[best] > counts[first] and _verdict(rows[best], rows[best + 1 :] or rows, known) != "data"
+        else first
+    )
+
+
+def _verdict(candidate: Row, rows: list[Row], known: set[str]) -> str:
+    expected = [column for column, cell in enumerate(candidate.cells) if header_key(cell[:80]) in known]
+    return judge_first_row(candidate.cells, [row.cells for row in rows if not row.problem], expected)
 
 
 def _fit(rows: list[Row], known: set[str]) -> tuple[int, bool, float, int]:
@@ -285,11 +318,16 @@ def _fit(rows: list[Row], known: set[str]) -> tuple[int, bool, float, int]:
     return (_known_count(header, known), width > 1 and even >= 0.3, even, width)
 
 
-def _headed(name: str, rows: Iterator[Row], known: set[str], progress: Callable[[], float]) -> Table:
+def _headed(
+    name: str, rows: Iterator[Row], known: set[str], progress: Callable[[], float], header_optional: bool
+) -> Table:
     top = _top(rows)
     if not top:
         raise UserError(f"{name} is empty.")
     first, *below = top[_header_index(top, known) :]
+    verdict = _verdict(first, below, known)
+    if is_numbered := header_optional and verdict == "data":
+        first, below = Row(0, [f"Column {number + 1}" for number in range(len(first.cells))]), top
     # A byte that could not be decoded, like a NUL, cannot be stored as part of a column's name.
     header = [" ".join(re.sub("[\x00\udc80-\udcff]", " ", cell).split()) for cell in first.cells]
     width = len(header)
@@ -316,7 +354,7 @@ def _headed(name: str, rows: Iterator[Row], known: set[str], progress: Callable[
                 )
             yield row
 
-    return Table(name, header, body(), progress, surely_headed=_known_count(first, known) > 0)
+    return Table(name, header, body(), progress, surely_headed=verdict == "names", is_numbered=is_numbered)
 
 
 def _is_furniture(cells: list[str], header: list[str]) -> bool:

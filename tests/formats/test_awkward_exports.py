@@ -78,12 +78,41 @@ def test_a_damaged_character_in_the_header_does_not_reach_the_notes():
     assert note.columns == {"ward": "4"}
 
 
-def test_a_first_row_that_may_be_a_note_is_never_quoted():
+@pytest.mark.parametrize(
+    "content",
+    [
+        "n1,p1,Has angina today\nn2,p2,Has none\n",
+        "9,angina\n10,well\n",
+        "abc,angina\ndef,well\n",
+        "angina\n",
+        "7,Report,angina\n8,Letter,well\n",
+        "7,Letter,well\n8,Report,angina\n9,Letter,well\n",
+        '{"angina": "yes", "well": "no"}',
+    ],
+)
+def test_a_first_row_that_may_be_a_note_is_never_quoted(content):
     with pytest.raises(UserError, match="first row") as refusal:
-        notes_in({"a.csv": "n1,p1,Has chest pain\nn2,p2,Has none\n"})
-    assert "chest" not in str(refusal.value)
-    with pytest.raises(UserError, match="Note ID, Free words"):
-        notes_in({"a.csv": "Note ID,Free words\n1,a\n"})
+        notes_in({"a.csv": content})
+    assert "angina" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("header", ["Note ID,Free words", "Nr,Befund"])
+def test_what_is_surely_a_header_is_listed(header):
+    with pytest.raises(UserError, match=header.replace(",", ", ")):
+        notes_in({"a.csv": f"{header}\n1,a\n"})
+
+
+def test_a_note_of_the_type_report_is_not_taken_for_the_header():
+    with pytest.raises(UserError, match="Nr, Art, Befund"):
+        notes_in({"a.csv": "Nr,Art,Befund\n1,Brief,Gut\n2,Report,Husten\n3,Brief,Fieber\n"})
+
+
+def test_a_table_without_a_header_keeps_its_first_note():
+    notes, _ = notes_in({"a.csv": "9,Has angina,A\n10,Well,B\n"}, id="Column 1", text="column 2")
+    assert [(note.note_id, note.text, note.columns) for note in notes] == [
+        ("9", "Has angina", {"Column 3": "A"}),
+        ("10", "Well", {"Column 3": "B"}),
+    ]
 
 
 @pytest.mark.parametrize("with_text", [True, False])

@@ -2,12 +2,18 @@ import json
 import os
 import sqlite3
 import subprocess
+import tempfile
 import zipfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from django.db import IntegrityError, connection
+from django.db.migrations.recorder import MigrationRecorder
 
+from annotation.errors import UserError
+from annotation.models import AuditEntry
+from goldnote import upgrading
 from goldnote.backups.saving import save_daily_backup
 from tests.installation import Installation
 from tests.stored.make import OUTCOMES, PROJECT
@@ -139,6 +145,25 @@ def test_an_upgrade_backs_up_before_it_migrates(tmp_path, stack):
         tables = {name for (name,) in old.execute("SELECT name FROM sqlite_master")}
     assert "annotation_note" in tables
     assert "goldnote_apitoken" not in tables
+
+
+def test_an_upgrade_that_keeps_failing_is_backed_up_once(db, settings, tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise IntegrityError("Failing row contains (Has a cough)")
+
+    def backups_after_restart():
+        with pytest.raises(UserError, match="upgrade failed") as refusal:
+            upgrading.upgrade(back_up=True)
+        assert "cough" not in str(refusal.value)
+        return len(list(tmp_path.glob("*.zip")))
+
+    settings.HOME = settings.BACKUP_FOLDER = tmp_path
+    MigrationRecorder(connection).record_unapplied("goldnote", "0001_initial")
+    monkeypatch.setattr(upgrading, "call_command", fail)
+    monkeypatch.setattr(upgrading, "save_backup", lambda _: Path(tempfile.mkstemp(".zip", dir=tmp_path)[1]))
+    assert [backups_after_restart() for _ in range(3)] == [1, 1, 1]
+    AuditEntry.objects.create(who="first", action="worked on with the earlier version")
+    assert backups_after_restart() == 2
 
 
 def test_the_database_refuses_to_change_the_audit_log_and_newer_data_is_refused(tmp_path, stack):

@@ -39,23 +39,32 @@ def test_only_the_web_port_is_published_and_only_on_loopback():
     }
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
-def test_secrets_are_generated_once(tmp_path):
-    def generate():
-        script = [part.replace("$$", "$") for part in SERVICES["make-secrets"]["entrypoint"]]
-        subprocess.run(script, cwd=tmp_path, check=True)
-        return {path.name: path.read_text() for path in tmp_path.iterdir()}
+def generate_secrets(root):
+    if os.name != "posix":
+        pytest.skip("needs a POSIX shell")
+    service = SERVICES["make-secrets"]
+    for volume in service["volumes"]:
+        (root / volume.partition(":/")[2]).mkdir(exist_ok=True)
+    script = [part.replace("$$", "$") for part in service["entrypoint"]]
+    subprocess.run(script, cwd=root / service["working_dir"].lstrip("/"), check=True)
+    return {path.name: path.read_text() for path in root.glob("*/*")}
 
-    secrets = generate()
-    assert generate() == secrets
-    assert len({secrets["database_password"], secrets["redis_password"]}) == 2
+
+def test_secrets_are_generated_once(tmp_path):
+    secrets = generate_secrets(tmp_path)
+    assert generate_secrets(tmp_path) == secrets
+    assert len({secrets[f"{name}_password"] for name in ("database", "redis", "superuser")}) == 3
+    assert not any(secrets["superuser_password"] in path.read_text() for path in tmp_path.glob("secrets/*"))
     assert len(secrets["database_password"]) == 48
     assert f":{secrets['database_password']}@postgres:" in secrets["database_url"]
     assert secrets["redis.conf"] == f"requirepass {secrets['redis_password']}\n"
 
 
 def test_the_containers_commands_run_jobs_and_serve_behind_tls(tmp_path, postgresql, redis_server):
-    database, port = postgresql.new_database(), free_port()
+    secrets, port = generate_secrets(tmp_path), free_port()
+    for statement in secrets["role.sql"].splitlines():
+        postgresql.execute(statement)
+    database = secrets["database_url"].strip().replace("@postgres:5432", f"@127.0.0.1:{postgresql.port}")
     variables = SERVICES["web"]["environment"] | {"GOLDNOTE_URL": PUBLIC}
     for name, url in {"DATABASE_URL_FILE": database, "REDIS_URL_FILE": redis_server.url}.items():
         variables[name] = str(tmp_path / name)
@@ -72,6 +81,7 @@ def test_the_containers_commands_run_jobs_and_serve_behind_tls(tmp_path, postgre
         with psycopg.connect(database, autocommit=True) as connection:
             done = "SELECT count(*) FROM annotation_job WHERE state = 'done'"
             wait_for(lambda: connection.execute(done).fetchone() == (2,))
+            assert connection.execute("SHOW is_superuser").fetchone() == ("off",)
         site.run(*SERVICES["scheduler"]["healthcheck"]["test"][2:])
 
         local = f"http://127.0.0.1:{port}"

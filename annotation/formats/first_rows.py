@@ -1,0 +1,49 @@
+"""Whether a table's first row names its columns, or is already a note."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+_DIGITS = re.compile(r"\d+")
+
+
+def judge_first_row(
+    first: Sequence[str], below: Sequence[Sequence[str]], expected: Sequence[int]
+) -> Literal["names", "data", "unsure"]:
+    """`expected` are the columns in which the row has a name that the reader hoped for."""
+    rows = [row for row in below if len(row) == len(first) and row != first]
+    columns = [
+        (cell.strip(), [value for row in rows if (value := row[at].strip())]) for at, cell in enumerate(first)
+    ]
+    like_data = [
+        bool(_DIGITS.search(cell)) and _shape(cell) in map(_shape, values) for cell, values in columns
+    ]
+    # "Report" is a column's name, but also a type of note. Then it comes again below, or follows an id.
+    if len(expected) > 1 or (
+        expected and not like_data[0] and columns[expected[0]][0] not in columns[expected[0]][1]
+    ):
+        return "names"
+    if any(like_data):
+        return "names" if _heads_numbers(columns) else "data"
+    if expected or _heads_numbers(columns):
+        return "names"
+    return "data" if any(reads_as_prose(cell) for cell, _ in columns) else "unsure"
+
+
+def reads_as_prose(cell: str) -> bool:
+    return len(cell) > 40 or cell.count(" ") > 3 or (" " in cell and cell.endswith(".") and len(cell) > 16)
+
+
+def _shape(cell: str) -> str:
+    return _DIGITS.sub("0", cell)
+
+
+def _heads_numbers(columns: list[tuple[str, list[str]]]) -> bool:
+    """A word above a column of ids or dates."""
+    return any(
+        cell
+        and values
+        and not _DIGITS.search(cell)
+        and all(_DIGITS.search(value) and " " not in value for value in values)
+        for cell, values in columns
+    )
