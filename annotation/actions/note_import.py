@@ -19,7 +19,7 @@ T = TypeVar("T")
 OTHER_TEXT = "The project already has a note with this id and another text. That note stays as it is."
 _REPEATED_ID = (
     "An earlier note in this import has this id and another text, and only that one came in. "
-    "If a note is split over rows, name the column that numbers them (--line)."
+    "If a note is split over rows, name the column that numbers them."
 )
 # Small enough that an annotator never notices waiting for the transaction.
 _BATCH_COUNT = 400

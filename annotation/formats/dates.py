@@ -43,8 +43,7 @@ def date_order(cells: Iterable[tuple[int, str]], where: str) -> DateOrder:
         return next(iter(proof))
     cause = f"row {proof['dmy']} has the day first, and row {proof['mdy']} the month" if proof else example
     raise AmbiguousDates(
-        f"{where}: {cause or 'the order of day and month is unclear'}. Say which comes first "
-        "(on the command line, --date-order dmy or mdy)."
+        f"{where}: {cause or 'the order of day and month is unclear'}. Say which comes first."
     )
 
 

@@ -51,7 +51,7 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
         id_at = table.column(id_column) if id_column else table.find(*USUAL_NAMES["id"])
         if id_at is None:
             raise UserError(
-                f"{table.name} has no column of note ids; name it with --id. {table.columns_sentence()}"
+                f"{table.name} has no column of note ids. Say which it is. {table.columns_sentence()}"
             )
         columns = [(table.column(name), name) for name in annotators] + (
             [(table.column(gold), "")] if gold else []

@@ -68,7 +68,7 @@ def note_columns(table: Table, options: NoteOptions) -> dict[str, int]:
     chosen = guess_columns(table, options)
     if "text" not in chosen:
         raise UserError(
-            f"{table.name} has no column of note text; name it with --text. {table.columns_sentence()}"
+            f"{table.name} has no column of note text. Say which column holds it. {table.columns_sentence()}"
         )
     if list(chosen.values()).count(chosen["text"]) > 1:
         raise UserError("The column of note text cannot also be the id, the patient or another detail.")

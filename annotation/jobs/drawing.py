@@ -117,7 +117,9 @@ class _Frame:
             if stratum.kind == "column" and stratum.condition
         }
         fields = ["pk", "key", "length", "text_hash", "patient_id", "patient__key", "patient__split"]
-        notes = self.run.by.project.notes.annotate(**conditions).order_by("key")
+        only = {"site": self.recipe.site, "type": self.recipe.note_type}
+        notes = self.run.by.project.notes.filter(**{field: value for field, value in only.items() if value})
+        notes = notes.annotate(**conditions).order_by("key")
         rows = notes.values_list(*fields, *conditions, *["text"] * self.sorter.reads_text, named=True)
         total, done = notes.count(), 0
         some = list(rows[:_CHUNK])

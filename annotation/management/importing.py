@@ -5,18 +5,33 @@ from pathlib import Path
 
 from annotation.actions.transfers import job_for, left_out_of, open_transfer
 from annotation.actor import Actor
+from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from annotation.text.markup import Record
+
+# The browser and the API show the same messages, so only a command adds the option that answers one.
+_OPTIONS = {
+    "no column of note text": "--text",
+    "no column of note ids": "--id",
+    "Say which comes first": "--date-order dmy or mdy",
+    "the column that numbers them": "--line",
+}
+
+
+def _with_option(message: str) -> str:
+    return " ".join([message, *(f"Use {option}." for words, option in _OPTIONS.items() if words in message)])
 
 
 class ImportCommand(GoldnoteCommand):
     def run_import(self, by: Actor, kind: str, paths: Iterable[Path], options: Record) -> None:
         transfer = open_transfer(by=by, kind=kind)
-        result = self.run_job(
-            by=by, **job_for(transfer, options, paths=[str(path.absolute()) for path in paths])
-        )
+        job = job_for(transfer, options, paths=[str(path.absolute()) for path in paths])
+        try:
+            result = self.run_job(by=by, **job)
+        except UserError as error:
+            raise UserError(_with_option(str(error))) from None
         for entry in left_out_of(transfer):
-            self.say(f"Left out: {entry}")
+            self.say(_with_option(f"Left out: {entry}"))
         for notice in result["notices"]:
             self.say(notice)
         self.stdout.write(result["message"])

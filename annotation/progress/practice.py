@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from annotation.agreement.marking import Marking, mark, score
-from annotation.models import Assignment, Batch, Member
+from annotation.models import Assignment, Batch, Member, PoolMember, Project
 from annotation.text.markup import Markup
 from annotation.text.scheme import Scheme
 
@@ -42,3 +42,17 @@ def standing_of(member: Member, batch: Batch, scheme: Scheme) -> Standing:
     work = work.select_related("entry", "item__note").prefetch_related("submissions")
     markings = [marking_of(assignment, scheme) for assignment in work]
     return Standing(len(markings), batch.entries.count(), score(markings), batch.pass_mark)
+
+
+def under_the_mark(project: Project) -> list[PoolMember]:
+    """Trainees who have finished their newest open practice with a pass mark, and fell short."""
+    seats = PoolMember.objects.filter(
+        batch__project=project, batch__pass_mark__isnull=False, batch__closed_at=None, member__is_active=True
+    )
+    newest = {seat.member_id: seat for seat in seats.select_related("batch", "member").order_by("batch_id")}
+    standings = [
+        (seat, standing_of(seat.member, seat.batch, project.scheme))
+        for seat in newest.values()
+        if not seat.has_passed
+    ]
+    return [seat for seat, standing in standings if standing.is_finished and not standing.reaches_pass_mark]

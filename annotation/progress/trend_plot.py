@@ -26,7 +26,7 @@ def plot(points: Sequence[Point], versions: Sequence[tuple[int, datetime]]) -> d
     for place, point in enumerate(points):
         x, value, interval = round(LEFT + step * (place + 0.5)), point.estimate.value, point.estimate.ci
         y = None if value is None else height(value)
-        dots.append({"x": x, "y": y, "ends": [height(end) for end in interval or ()], "day": point.day})
+        dots.append({"x": x, "y": y, "ends": [height(end) for end in interval or ()], "point": point})
         path += "" if y is None else f"{pen}{x} {y} "
         pen = "M" if y is None else "L"
     # A version is marked before the first run that ended under it; of several there, the newest.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db.models import Max
 
 from annotation.actor import Actor
+from annotation.agreement.items import RatedItem
 from annotation.agreement.results import Estimate
 from annotation.models import Batch, Purpose
 from annotation.reports.selection import Selection, load_study, visible_work
@@ -23,28 +24,41 @@ class Point(NamedTuple):
     estimate: Estimate
     measure: str
     is_pilot: bool
+    # Empty where the work is of one site, or of too many to draw apart.
+    site: str
+    # How many sites its items are from.
+    sites: int
 
 
 def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
-    """Blind work in the order in which it was finished, in equal runs. Pilots have runs of their own."""
-    from annotation.agreement.analysis import Analysis
+    """Blind work in the order in which it was finished, in equal runs. Pilots and sites have their own."""
+    from annotation.agreement.analysis import NO_SITE, Analysis
     from annotation.agreement.intervals import Bootstrap
+    from annotation.reports.findings import MOST_SITES_IN_VIEW
 
     work = visible_work(by).filter(purpose=Purpose.BLIND, independent__isnull=False)
     # A top-up comes later, and would move its items past the guideline that they were done under.
     work = work.filter(entry__batch__asks_about=[])
     finished = dict(work.values_list("item_id").annotate(Max("independent__created_at")))
     pilots = by.project.batches.filter(use=Batch.Use.PILOT, asks_about=[]).values_list("pk", flat=True)
+    studies = {
+        batch: load_study(by, Selection(batch, blind_only=True), with_text=False) for batch in (*pilots, None)
+    }
+    sites = {site for study in studies.values() for site in study.sites}
+    are_apart = 1 < len(sites) <= MOST_SITES_IN_VIEW
+    series: dict[tuple[int | None, str], list[RatedItem]] = {}
+    for batch, study in studies.items():
+        for item in study.shared:
+            if item.key in finished:
+                site = (item.groups.get("site") or NO_SITE) if are_apart else ""
+                series.setdefault((batch, site), []).append(item)
     found = []
-    for batch in (*pilots, None):
-        study = load_study(by, Selection(batch, blind_only=True), with_text=False)
-        items = sorted(
-            (each for each in study.shared if each.key in finished), key=lambda each: finished[each.key]
-        )
+    for (batch, site), items in series.items():
+        items.sort(key=lambda each: finished[each.key])
         runs = min(points, -(-len(items) // _FEWEST_ITEMS))
         for run in range(runs):
             some = items[len(items) * run // runs : len(items) * (run + 1) // runs]
-            level = Analysis(study.scheme, some, Bootstrap(draws=500)).headline
+            level = Analysis(studies[batch].scheme, some, Bootstrap(draws=500)).headline
             averages = [level.lead.averages.get(group) for group in ("fine labels", "questions")]
             estimates = [each.mean for each in averages if each] + list(
                 map(level.headline, level.lead.labels)
@@ -52,5 +66,9 @@ def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
             if estimates:
                 estimate = next((each for each in estimates if each.value is not None), estimates[0])
                 day, guideline = finished[some[-1].key], some[-1].groups["guideline version"]
-                found.append(Point(day, len(some), guideline, estimate, level.measure, batch is not None))
+                pooled = len({each.groups.get("site") for each in some})
+                is_pilot = batch is not None
+                found.append(
+                    Point(day, len(some), guideline, estimate, level.measure, is_pilot, site, pooled)
+                )
     return sorted(found, key=lambda point: point.day)

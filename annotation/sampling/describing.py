@@ -19,6 +19,12 @@ def definition_of(stratum: Stratum, scheme: Scheme, *, is_first: bool = False) -
     return "all notes" if is_first else "all other notes"
 
 
+def limits_in_words(recipe: Recipe) -> str:
+    limits = [f"of the type “{recipe.note_type}”"] * bool(recipe.note_type)
+    limits += [f"from the site “{recipe.site}”"] * bool(recipe.site)
+    return f"Only notes {' '.join(limits)} were eligible." if limits else ""
+
+
 def sampling_in_words(recipe: Recipe, sample: Sample, scheme: Scheme) -> str:
     """Leaves out phrases and column values, which may identify someone: reports quote this."""
     unit = "sentences that hold a key term" if recipe.is_of_sentences else "notes"
@@ -32,7 +38,12 @@ def sampling_in_words(recipe: Recipe, sample: Sample, scheme: Scheme) -> str:
     ]
     strata = f", in {len(parts)} ordered and exclusive strata" if len(parts) > 1 else ""
     left_out = "; ".join(f"{count:,} {reason}" for reason, count in sample.left_out.items())
-    return f"{words}{strata}: {'; '.join(parts)}." + (f" Notes not eligible: {left_out}." if left_out else "")
+    sentences = (
+        f"{words}{strata}: {'; '.join(parts)}.",
+        limits_in_words(recipe),
+        left_out and f"Notes not eligible: {left_out}.",
+    )
+    return " ".join(filter(None, sentences))
 
 
 def staffing_in_words(staffing: Staffing, items: int) -> str:

@@ -43,6 +43,9 @@ class Recipe(Record, frozen=True):
     key_targets: tuple[str, ...] = ()
     use: Literal["", "pilot", "training", "test"] = ""
     validation_share: float = 0.2
+    # Every stratum is drawn from only this site, and only this type of note.
+    site: str = ""
+    note_type: str = ""
 
     @property
     def is_of_sentences(self) -> bool:

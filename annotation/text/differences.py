@@ -2,10 +2,13 @@
 
 import re
 from difflib import SequenceMatcher
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from annotation.text.guideline import Guideline, glossary_text
 from annotation.text.scheme import Scheme
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 _WORDS = re.compile(r"\s+|\w+|.")
 # Comparing words takes quadratic time, so a longer passage is shown as removed and added whole.
@@ -19,7 +22,7 @@ class Piece(NamedTuple):
 
 class Change(NamedTuple):
     heading: str
-    # One list for each stretch that changed, with a line of context on either side.
+    # One list for each stretch that changed, with a paragraph of context on either side.
     passages: list[list[Piece]]
 
 
@@ -30,14 +33,45 @@ def guideline_changes(old: Guideline, new: Guideline, scheme: Scheme) -> list[Ch
             (part.name, old.passages.get(part.id, ""), new.passages.get(part.id, ""))
             for part in scheme.parts()
         ),
-        ("Glossary", glossary_text(old.glossary), glossary_text(new.glossary)),
     ]
-    changes = (Change(heading, _passages(before, after)) for heading, before, after in sections)
-    return [change for change in changes if change.passages]
+    changes = [
+        Change(heading, _passages(_paragraphs(before), _paragraphs(after)))
+        for heading, before, after in sections
+        if before != after
+    ]
+    glossaries = (glossary_text(each.glossary).splitlines() for each in (old, new))
+    return [change for change in (*changes, Change("Glossary", _passages(*glossaries))) if change.passages]
 
 
-def _passages(old: str, new: str) -> list[list[Piece]]:
-    before, after = ([f"{line}\n" for line in text.strip().splitlines()] for text in (old, new))
+def _paragraphs(markdown: str) -> list[str]:
+    """As they are read: whole, however they were wrapped, and without Markdown's signs."""
+    from markdown_it import MarkdownIt
+
+    paragraphs, start = [], ""
+    for token in MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").parse(markdown):
+        if token.type == "list_item_open":
+            start = f"{token.info}. " if token.info else "• "
+        elif token.type in ("inline", "fence", "code_block"):
+            paragraphs.append(start + _words(token))
+            start = ""
+        elif token.type in ("td_close", "th_close"):
+            start = f"{paragraphs.pop()} | "
+        elif token.type == "tr_close":
+            paragraphs.append(start.removesuffix(" | "))
+            start = ""
+    return paragraphs
+
+
+def _words(token: "Token") -> str:
+    if token.children:
+        return "".join(map(_words, token.children))
+    if token.type == "link_open":
+        return f"({token.attrs['href']}) "
+    return " " if token.type in ("softbreak", "hardbreak") else token.content.rstrip("\n")
+
+
+def _passages(old: list[str], new: list[str]) -> list[list[Piece]]:
+    before, after = ([f"{line}\n" for line in lines] for lines in (old, new))
     return [
         [
             piece

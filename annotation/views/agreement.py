@@ -3,7 +3,9 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.http import urlencode
 
 from annotation.actions.reports import download_report, reveal_items
@@ -146,6 +148,11 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
     by.audit("read agreement report", tab=tab)
     study = found.study
     is_empty = not study.shared and not any(item.assisted or item.gold for item in study.items)
+    if is_empty and study.pilot_items and not request.GET:
+        # The form always sends its fields, so "All but pilots" can still be chosen.
+        worked = visible_work(by).filter(independent__isnull=False, entry__batch__use=Batch.Use.PILOT)
+        if pilot := worked.aggregate(newest=Max("entry__batch"))["newest"]:
+            return redirect(f"{request.path}?batch={pilot}")
     context = {"sections": sections, "nothing": nothing, "study": study, "is_empty": is_empty}
     return page(request, by, "agreement/report.html", _frame(tab, form, query) | context)
 

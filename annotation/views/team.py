@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -73,6 +75,6 @@ def remove_member(request: HttpRequest, by: Actor, member_id: int) -> HttpRespon
 
 def _link_page(request: HttpRequest, by: Actor, member: Member) -> HttpResponse:
     link = request.build_absolute_uri(reverse("invitation", args=[actions.invite(by=by, member=member)]))
-    return page(
-        request, by, "team/link.html", {"member": member, "link": link, "days": actions.INVITATION_DAYS}
-    )
+    is_local = urlsplit(link).hostname in ("127.0.0.1", "::1", "localhost")
+    context = {"member": member, "link": link, "days": actions.INVITATION_DAYS, "is_local": is_local}
+    return page(request, by, "team/link.html", context)

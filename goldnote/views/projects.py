@@ -9,10 +9,12 @@ from django.views.decorators.http import require_POST
 
 from annotation import access
 from annotation.actions.handing_out import items_left_for
+from annotation.actions.inquiries import answerable
 from annotation.actions.projects import create_project
 from annotation.actions.team import join_as_administrator
 from annotation.actor import Actor
 from annotation.models import Assignment, Project, Resolution
+from annotation.progress.practice import under_the_mark
 from annotation.starters import load_starter, starters
 from annotation.views.base import errors_on, page, project_view
 from goldnote.steps import steps_of
@@ -79,13 +81,16 @@ def join_project(request: HttpRequest, project_id: int) -> HttpResponse:
 @project_view()
 def overview(request: HttpRequest, by: Actor) -> HttpResponse:
     context: dict[str, Any] = {
-        "to_decide": access.adjudicable(by).filter(state=Resolution.State.DISPUTED).count()
+        "to_decide": access.adjudicable(by).filter(state=Resolution.State.DISPUTED).count(),
+        "to_answer": answerable(by).filter(answered_at=None).count(),
     }
+    held_back = under_the_mark(by.project)
     if by.member and by.member.is_annotator:
         own = access.own_assignments(by)
         context["submitted"] = own.filter(state=Assignment.State.SUBMITTED).count()
         context["to_annotate"] = own.filter(state=Assignment.State.OPEN).count() + items_left_for(by.member)
+        context["is_held_back"] = any(seat.member == by.member for seat in held_back)
     if by.holds("researcher"):
-        steps = steps_of(by)
+        steps, context["under_the_mark"] = steps_of(by), held_back
         context |= {"steps": steps, "next_step": next((step for step in steps if not step.is_done), None)}
     return page(request, by, "projects/overview.html", context)

@@ -82,7 +82,8 @@ function show(next) {
   });
   // Reloading must show this item, not whichever is open by then.
   history.replaceState(null, "", `${given.pages.annotate}${next.id}/`);
-  find("#batch").textContent = [next.batch, PURPOSES[next.purpose]].filter(Boolean).join(" · ");
+  const purpose = PURPOSES[next.purpose] ?? "";
+  find("#batch").textContent = next.batch.includes(purpose) ? next.batch : `${next.batch} · ${purpose}`;
   find("#skip").hidden = next.state !== "open";
   find("#submit span").textContent = next.locked ? "Go on" : next.state === "open" ? "Submit and next" : "Submit again";
   section("#notices", [next], () => notices(takesOneKey));

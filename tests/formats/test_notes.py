@@ -43,7 +43,7 @@ def test_no_part_of_a_date_is_made_up(spelling):
 
 def test_an_ambiguous_date_order_is_asked_about():
     table = {"a.csv": "id,date,text\n1,03/04/2024,a\n2,05/04/2024,b\n"}
-    with pytest.raises(UserError, match=r"03/04/2024 in row 2 .* --date-order"):
+    with pytest.raises(UserError, match=r"03/04/2024 in row 2 .* Say which comes first"):
         notes_in(table)
     assert notes_in(table, date_order="mdy")[0][0].date == datetime.date(2024, 3, 4)
 

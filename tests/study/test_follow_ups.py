@@ -218,8 +218,10 @@ def test_practice_comes_first_and_passing_opens_the_real_work(cast, trainee):
 def test_someone_under_the_pass_mark_waits_for_new_practice_or_a_waiver(cast, trainee):
     practise(cast, trainee)
     assert len(do_all(cast, trainee)) == 2
-    assert is_held_back(trainee.member)
+    assert "under the pass mark" in cast.client(trainee).get(url(cast, "project")).text
+    assert "trainee is under the pass mark" in cast.client(cast.researcher).get(url(cast, "project")).text
     again = practise(cast, trainee)
+    assert "under the pass mark" not in cast.client(cast.researcher).get(url(cast, "project")).text
     assert len(do_all(cast, trainee)) == 2
     assert "Under the mark" in cast.client(cast.researcher).get(url(cast, "batch", again.pk)).text
     waive_pass_mark(by=cast.researcher, batch=again, member=trainee.member)
@@ -239,7 +241,10 @@ def test_the_answer_is_shown_only_after_submitting_and_only_to_the_trainee(cast,
     address, client = url(cast, "practice_feedback", next_assignment(by=trainee).pk), cast.client(trainee)
     assert client.get(address).status_code == 404
     do_all(cast, trainee, most=1)
-    assert "Missed: Symptom" in client.get(address).text
+    add_rule(by=cast.adjudicator, rule="Coughs count.", label_id="Symptom")
+    shown = client.get(address).text
+    assert "Missed: Symptom" in shown
+    assert "<li>Coughs count.</li>" in shown
     assert cast.client(cast.first).get(address).status_code == 404
 
 

@@ -48,6 +48,21 @@ def test_each_edit_is_a_numbered_version_with_a_diff(cast):
     assert "Nothing was changed" in again.text
 
 
+def test_a_diff_shows_whole_paragraphs_as_they_are_read(cast):
+    table = "\n\n| word | counts |\n|---|---|\n| cough | {} |"
+    edit(cast, body="Therapists and other\nclinicians do **not** count." + table.format("yes"))
+    reply = edit(
+        cast, body="Therapists and other clinicians\ndo **not** count.\n\n- Nor pets." + table.format("no")
+    )
+    [change] = reply.context["changes"]
+    pieces = [piece for passage in change.passages for piece in passage]
+    assert pieces[:2] == [
+        ("same", "Therapists and other clinicians do not count.\n"),
+        ("added", "• Nor pets.\n"),
+    ]
+    assert "".join(text for kind, text in pieces if kind != "removed").endswith("word | counts\ncough | no\n")
+
+
 def test_a_stale_edit_keeps_the_text_and_overwrites_nothing(cast):
     add_rule(by=cast.adjudicator, rule="Theirs.")
     reply = edit(cast, body="Mine.", based_on=1)
@@ -64,7 +79,7 @@ def test_annotators_see_what_changed_since_they_last_read(cast):
     assert has_unread_changes(cast.first)
     client = cast.client(cast.first)
     shown = client.get(url(cast, "guideline_changes")).text
-    assert "<ins>- Therapy is not a drug." in shown
+    assert "<ins>• Therapy is not a drug." in shown
     assert "Old rule." not in shown
     client.post(url(cast, "guideline_changes"), {"based_on": 3})
     cast.first.member.refresh_from_db()

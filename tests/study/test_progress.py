@@ -97,9 +97,33 @@ def test_the_dashboard_shows_pace_backlog_and_kappa_with_the_guideline_marked(ca
     shown = cast.client(cast.researcher).get(url(cast, "dashboard")).context
     assert (shown["submitted"], shown["left"], shown["backlog"]) == (80, 0, 10)
     assert [(person.submitted, person.pace) for person in shown["people"]] == [(40, "1 min 15 s")] * 2
-    assert [point.estimate.value for point in shown["points"]] == [0, 1]
-    before, after = shown["plot"]["dots"]
-    assert before["x"] < shown["plot"]["versions"][-1]["x"] < after["x"]
+    [(_, points, plot)] = shown["trends"]
+    assert [point.estimate.value for point in points] == [0, 1]
+    before, after = plot["dots"]
+    assert before["x"] < plot["versions"][-1]["x"] < after["x"]
+
+
+def test_agreement_opens_on_the_pilot_until_there_is_other_work(cast):
+    pilot = batch_of(cast, notes_of(cast, 2), use="pilot")
+    for who in (cast.first, cast.second):
+        do_all(cast, who)
+    client, page = cast.client(cast.researcher), url(cast, "agreement")
+    assert client.get(page).url == f"{page}?batch={pilot.pk}"
+    assert client.get(page, {"batch": ""}).context["is_empty"]
+
+
+def test_kappa_over_time_keeps_sites_apart(cast):
+    marked, bare = "[Cough](Symptom).", "Cough."
+    mixed = [(marked, bare), (bare, marked)]
+    annotate_many(cast, [(marked, marked)] * 4 + mixed * 2 + [(bare, bare)])
+    cast.project.notes.update(site="North")
+    annotate_many(cast, [(bare, bare)] * 4 + mixed * 2 + [(marked, marked)])
+    cast.project.notes.filter(site="").update(site="South")
+    shown = cast.client(cast.researcher).get(url(cast, "dashboard")).context
+    # Each site is at chance. Their summed table would give 0.11.
+    kappas = {site: round(point.estimate.value, 9) for site, [point], _ in shown["trends"]}
+    assert kappas == {"North": 0, "South": 0}
+    assert not shown["pools_sites"]
 
 
 def test_the_dashboard_tells_an_annotating_researcher_nothing_of_notes_still_to_come(cast):
@@ -107,7 +131,7 @@ def test_the_dashboard_tells_an_annotating_researcher_nothing_of_notes_still_to_
     note = annotate(cast, "[Cough](Symptom).", "Cough.")
     cast.batch([note], [both])
     shown = cast.client(both).get(url(cast, "dashboard")).context
-    assert (shown["submitted"], shown["backlog"], shown["points"]) == (2, 0, [])
+    assert (shown["submitted"], shown["backlog"], shown["trends"]) == (2, 0, [])
 
 
 def test_someone_who_never_starts_is_flagged_once_items_depend_on_them(cast):

@@ -44,6 +44,19 @@ def test_a_note_falls_in_the_first_stratum_that_it_fits(cast):
     ) == {filled: "Template", "A cough.": "Finding", "Well.": "South", "Fine.": "Rest"}
 
 
+def test_every_stratum_can_be_kept_to_one_site_and_type(cast):
+    for text, site, kind in (
+        ("A cough.", "North", "Intake"),
+        ("Well.", "North", "Intake"),
+        ("Some cough.", "South", "Intake"),
+        ("Bad cough.", "North", "Letter"),
+    ):
+        cast.note(text, site=site, type=kind)
+    strata = (Stratum("Cough", "phrase", phrases=("cough",)), Stratum("Rest"))
+    assert drawn(cast, *strata, site="North", note_type="Intake") == {"A cough.": "Cough", "Well.": "Rest"}
+    assert "Only notes of the type “Intake” from the site “North”" in Batch.objects.get().description
+
+
 def test_items_can_be_the_sentences_that_hold_a_key_term(cast):
     cast.note("😀 Seen today. Bone\r\nscan done; bone scan clear. No pain. Repeat bone scan in May.")
     cast.note("No imaging.")

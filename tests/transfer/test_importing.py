@@ -48,7 +48,9 @@ def test_importing_again_adds_only_what_is_new_and_never_overwrites(project, tmp
     ("command", "content", "cause"),
     [
         (["import_notes"], "id,text\n9,\n", "line 2, note 9: The note is empty"),
-        (["import_notes"], "a,b\n1,2\n", "no column of note text"),
+        (["import_notes"], "a,b\n1,2\n", "no column of note text.* Use --text"),
+        (["import_notes"], "id,date,text\n7,03/04/2024,a\n", "Use --date-order"),
+        (["import_labels", "--question", "Q", "--annotator", "a"], "x,a\n1,yes\n", "Use --id"),
         (["import_labels", "--question", "Q", "--annotator", "a"], "id,a\n1,yes\n", "leading zeros"),
         (["import_annotations", "--gold"], "id,a\n1,yes\n", "no annotations"),
     ],

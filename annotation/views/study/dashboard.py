@@ -25,7 +25,10 @@ def dashboard(request: HttpRequest, by: Actor) -> HttpResponse:
     handed_in = Submission.objects.filter(assignment__item_id__in=disputed.values("item_id"))
     waiting_since = handed_in.values("assignment__item_id").annotate(last=Max("created_at")).order_by("last")
     points = agreement_over_time(by)
-    versions = by.project.guideline_versions.order_by("number").values_list("number", "created_at")
+    versions = list(by.project.guideline_versions.order_by("number").values_list("number", "created_at"))
+    sites = {
+        site: [each for each in points if each.site == site] for site in sorted({p.site for p in points})
+    }
     context = {
         "rows": rows,
         "submitted": sum(row.submitted for row in rows if row.batch in real),
@@ -35,7 +38,7 @@ def dashboard(request: HttpRequest, by: Actor) -> HttpResponse:
         "questions": answerable(by).filter(answered_at=None).count(),
         "held_up": [batch for batch in real if not batch.closed_at and any(obstacles_of(batch).values())],
         "people": people_of(real),
-        "points": points,
-        "plot": plot(points, list(versions)),
+        "trends": [(site, its, plot(its, versions)) for site, its in sites.items()],
+        "pools_sites": any(point.sites > 1 for point in points),
     }
     return page(request, by, "study/dashboard.html", context)

@@ -6,14 +6,16 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.safestring import mark_safe
 
 from annotation import access
 from annotation.actions import follow_ups
 from annotation.actor import Actor
 from annotation.agreement.marking import MarkedSpan
-from annotation.models import Assignment, Batch, Purpose
+from annotation.models import Assignment, Batch, Purpose, Resolution
 from annotation.progress.practice import marking_of, standing_of
 from annotation.text.drawing import AGAINST, Mark
+from annotation.text.guideline import to_html
 from annotation.text.markup import ON, Span
 from annotation.text.naming import Names
 from annotation.text.scheme_editing import outline
@@ -132,7 +134,8 @@ def practice(request: HttpRequest, by: Actor) -> HttpResponse:
                 pass_mark=typed["pass_percent"] and typed["pass_percent"] / 100,
             )
             return _started(request, by, [made])
-    return page(request, by, "study/practice.html", {"form": form})
+    has_answers = access.resolutions(by).filter(state=Resolution.State.RESOLVED).exists()
+    return page(request, by, "study/practice.html", {"form": form, "has_answers": has_answers})
 
 
 def _started(request: HttpRequest, by: Actor, batches: list[Batch]) -> HttpResponse:
@@ -151,8 +154,22 @@ def practice_feedback(request: HttpRequest, by: Actor, assignment_id: int) -> Ht
     item, scheme = assignment.item, by.project.scheme
     access.reveal(by, [item.note_id])
     note, marking, names = access.read_note(by, item.note_id), marking_of(assignment, scheme), Names(scheme)
+    wrong = [
+        span.label
+        for each in marking.spans
+        if each.verdict != "right"
+        for span in (each.gold, each.own)
+        if span
+    ]
+    wrong += [answer.question for answer in marking.answers if not answer.is_right]
+    passages = by.project.guideline.passages
     context = {
         "note": note,
+        "passages": [
+            (names.of(id), mark_safe(to_html(passages[id])))
+            for id in dict.fromkeys(wrong)
+            if passages.get(id)
+        ],
         "focus": (item.start, item.end),
         "marking": marking,
         "marks": [_mark(each, names) for each in marking.spans],

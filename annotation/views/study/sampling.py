@@ -12,7 +12,7 @@ from annotation.corpus.columns import column_names
 from annotation.errors import UserError
 from annotation.models import Draw
 from annotation.progress.batches import lacking_adjudicator
-from annotation.sampling.describing import definition_of, staffing_in_words
+from annotation.sampling.describing import definition_of, limits_in_words, staffing_in_words
 from annotation.sampling.drawing import Sample
 from annotation.sampling.recipe import Recipe
 from annotation.sampling.staffing import Staffing, plan_teams
@@ -67,6 +67,7 @@ def draw(request: HttpRequest, by: Actor, draw_id: int) -> HttpResponse:
         teams = plan_teams(staffing, context["total"], context["recipe"].seed)
         context |= {
             "staffing": staffing_in_words(staffing, context["total"]),
+            "limits": limits_in_words(context["recipe"]),
             "annotators": by.project.members.filter(pk__in=staffing.annotators).order_by("name"),
             "lacking_adjudicator": lacking_adjudicator(by.project, staffing.annotators, teams),
         }

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from annotation.actions.batches import MAX_ITEMS, MAX_NAME
 from annotation.actor import Actor
-from annotation.corpus.columns import known_column, meeting
+from annotation.corpus.columns import known_column, meeting, values_of
 from annotation.errors import UserError
 from annotation.sampling.recipe import Comparison, Condition, Recipe, Stratum
 from annotation.sampling.sorting import listed_targets
@@ -155,6 +155,8 @@ class DrawForm(DesignedStaffingForm):
         choices=[("note", "A whole note"), ("sentence", "A sentence that holds a key term")],
         widget=forms.RadioSelect,
     )
+    site = forms.ChoiceField(required=False)
+    note_type = forms.ChoiceField(label="Type of note", required=False)
     key_terms = LinesField(help_text="One a line.", max_length=100_000, required=False)
     key_targets = ticks("Or the lexicon's terms for")
     one_per_patient = forms.BooleanField(
@@ -185,6 +187,11 @@ class DrawForm(DesignedStaffingForm):
         super().__init__(by, data, initial=initial)
         targets = lexicon_choices(by)
         offer(self, "key_targets", targets)
+        for name, column, every in (("site", "site", "Every site"), ("note_type", "type", "Every type")):
+            values = values_of(by.project, column)
+            offer(self, name, [("", every), *((value, value) for value in values)])
+            if len(values) < 2 and not initial[name]:
+                del self.fields[name]
         self.has_lexicon = bool(targets)
         self.strata = StrataFormSet(
             data,
@@ -211,6 +218,8 @@ class DrawForm(DesignedStaffingForm):
             key_terms=typed["key_terms"] if is_sentence else (),
             key_targets=tuple(typed["key_targets"]) if is_sentence else (),
             validation_share=(typed["validation_percent"] or 0) / 100,
+            site=typed.get("site", ""),
+            note_type=typed.get("note_type", ""),
             **{field: typed[field] for field in plain},
         )
 

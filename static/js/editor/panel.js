@@ -196,7 +196,8 @@ function selected(work) {
     advice = `Press a label's key${work.armed ? `, or Space for ${scheme.name(work.armed)}` : ""}.`;
   else if (work.armed)
     advice = `${scheme.name(work.armed)} is armed: select words, or double-click one. Esc disarms it.`;
-  return [element("p", { class: work.growing ? "notice" : "muted" }, advice), comment];
+  const look = work.selection || work.armed ? "muted" : "muted idle";
+  return [element("p", { class: work.growing ? "notice" : look }, advice), comment];
 }
 
 /** @param {Label[]} given */
