@@ -45,9 +45,8 @@ def actor_for(user: User | AnonymousUser, project_id: int) -> Actor:
 
 @compiled_once
 def _membership(user_id: int, project_id: int) -> QuerySet[Member]:
-    return (
-        memberships(User(pk=user_id)).select_related("project__scheme_version").filter(project_id=project_id)
-    )
+    members = memberships(User(pk=user_id)).filter(project_id=project_id)
+    return members.select_related("project__scheme_version", "project__guideline_version")
 
 
 def operator_for(name: str) -> Actor:
@@ -119,8 +118,8 @@ def lock_member(member: Member) -> None:
 
 
 @compiled_once
-def _lock_member(member_id: int) -> QuerySet[Member, tuple[int]]:
-    return Member.objects.select_for_update(no_key=True).filter(pk=member_id).values_list("pk")
+def _lock_member(member_id: int) -> QuerySet[Member, int]:
+    return Member.objects.select_for_update(no_key=True).filter(pk=member_id).values_list("pk", flat=True)
 
 
 def unexposed(member: Member, rows: QuerySet[Row], note: str) -> QuerySet[Row]:

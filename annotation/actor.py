@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from annotation.compiled import insert
 from annotation.errors import NotAllowed
 from annotation.models import AuditEntry, Member, Project
 
@@ -44,7 +45,7 @@ class Actor:
             )
 
     def audit(self, action: str, *, note_id: int | None = None, **details: object) -> None:
-        self.audit_entry(action, note_id=note_id, **details).save()
+        insert(self.audit_entry(action, note_id=note_id, **details))
 
     def audit_entry(self, action: str, *, note_id: int | None = None, **details: object) -> AuditEntry:
         """An unsaved row, for writing many at once."""

@@ -148,6 +148,7 @@ PASSWORD_RESET_TIMEOUT = 24 * 3600
 CSRF_FAILURE_VIEW = "goldnote.views.problems.stale_form"
 # The demo has no passwords to sign in again with, and nothing to protect.
 IDLE_MINUTES = float(_environment.get("GOLDNOTE_IDLE_MINUTES", 24 * 60 if IS_DEMO else 30))
+SESSION_ENGINE = "goldnote.accounts.sessions"
 SESSION_COOKIE_AGE = 7 * 24 * 3600
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 REQUIRE_TWO_STEP = _is_on("GOLDNOTE_REQUIRE_TWO_STEP")

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import cast
 
+from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from annotation import access
 from annotation.actions.handing_out import pass_on
 from annotation.actions.settling import settle
 from annotation.actor import Actor
+from annotation.compiled import compiled_once, insert, update
 from annotation.errors import Conflict, UserError
 from annotation.models import Assignment, Exposure, Purpose, Resolution, SchemeVersion, Submission
 from annotation.text.checking import check_answered, check_parts, check_use, well_formed
@@ -49,7 +51,7 @@ def save_draft(*, by: Actor, assignment_id: int, edit: Edit) -> Assignment:
     """A draft is kept whatever has happened to its batch. It counts for nothing until it is submitted."""
     assignment = _locked(by, assignment_id, "item")
     if _take(assignment, edit) is not None:
-        assignment.save(update_fields=_DRAFT_FIELDS)
+        update(assignment, _DRAFT_FIELDS)
     return assignment
 
 
@@ -66,16 +68,18 @@ def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | No
     body = _as_submitted(markup, assignment, version).to_json()
     is_first = assignment.latest_id is None
     if assignment.latest is None or assignment.latest.body != body:
-        assignment.latest = Submission.objects.create(
-            assignment=assignment,
-            body=body,
-            scheme_version=version,
-            guideline_version_id=cast(int, by.project.guideline_version_id),
+        assignment.latest = insert(
+            Submission(
+                assignment_id=assignment.pk,
+                body=body,
+                scheme_version_id=version.pk,
+                guideline_version_id=cast(int, by.project.guideline_version_id),
+            )
         )
         if _is_independent(by, assignment, is_first=is_first):
             assignment.independent = assignment.latest
     assignment.state, assignment.submitted_revision = State.SUBMITTED, assignment.revision
-    assignment.save(update_fields=[*_DRAFT_FIELDS, "state", "submitted_revision", "latest", "independent"])
+    update(assignment, [*_DRAFT_FIELDS, "state", "submitted_revision", "latest", "independent"])
     action = "submitted item" if is_first else "submitted item again"
     by.audit(action, note_id=assignment.item.note_id, assignment=assignment.pk)
     if assignment.purpose != Purpose.PRACTICE:
@@ -93,7 +97,7 @@ def skip(*, by: Actor, assignment_id: int, edit: Edit, reason: str) -> Assignmen
     if not reason.strip():
         raise UserError("Say why you are skipping this item.")
     assignment.state, assignment.skip_reason = State.SKIPPED, reason.strip()
-    assignment.save(update_fields=[*_DRAFT_FIELDS, "state", "skip_reason"])
+    update(assignment, [*_DRAFT_FIELDS, "state", "skip_reason"])
     by.audit("skipped item", note_id=assignment.item.note_id, assignment=assignment.pk)
     pass_on(by=by, assignment=assignment)
     return assignment
@@ -159,11 +163,13 @@ def _is_independent(by: Actor, assignment: Assignment, *, is_first: bool) -> boo
     """First work is, if its author has seen nobody else's. A change is, only while nobody has seen any."""
     if assignment.purpose == Purpose.SECOND_LOOK:
         return False
-    exposures = Exposure.objects.filter(note_id=assignment.item.note_id)
+    exposed = _exposed_to(assignment.item.note_id)
     if is_first:
-        return (
-            assignment.purpose == Purpose.PRACTICE
-            or not exposures.filter(member=assignment.member_id).exists()
-        )
+        return assignment.purpose == Purpose.PRACTICE or assignment.member_id not in exposed
     # A researcher can tell from kappa, or from the count of disputes, that their answer differed.
-    return not (by.holds("researcher") or exposures.exists())
+    return not (by.holds("researcher") or exposed)
+
+
+@compiled_once
+def _exposed_to(note_id: int) -> QuerySet[Exposure, int | None]:
+    return Exposure.objects.filter(note_id=note_id).values_list("member_id", flat=True)

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from annotation import access
 from annotation.actions.settling import settle
 from annotation.actor import Actor
-from annotation.compiled import compiled_once
+from annotation.compiled import compiled_once, insert, update
 from annotation.errors import Conflict, NotAllowed, UserError
 from annotation.models import Assignment, Batch, Entry, Exposure, KeptPlace, Member, PoolMember, Purpose
 from annotation.progress.practice import standing_of
@@ -121,9 +121,9 @@ def _kept_for_others(member: Member) -> Coalesce:
 
 def _claim(by: Actor, member: Member, seat: PoolMember) -> Assignment | None:
     for entry in _candidates(member, seat):
-        # Whoever loses a race for the last place updates no row, and goes on to the next entry.
-        row = Entry.objects.filter(pk=entry.pk, vacancies__gt=_kept_for_others(member))
-        if not row.update(vacancies=F("vacancies") - 1):
+        entry.vacancies -= 1
+        # Whoever loses a race for a place updates no row, and looks again.
+        if not update(entry, ["vacancies"], vacancies=entry.vacancies + 1):
             continue
         if entry.is_kept:  # type: ignore[attr-defined]
             KeptPlace.objects.filter(entry=entry, member=member).delete()
@@ -189,9 +189,7 @@ def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
         return assignment
     is_unaided = entry.batch.purpose == Purpose.ASSISTED and entry.suggestions is None
     purpose = Purpose.BLIND if is_unaided else entry.batch.purpose
-    return Assignment.objects.create(
-        entry=entry, item_id=entry.item_id, member=member, purpose=purpose, draft=draft
-    )
+    return insert(Assignment(entry=entry, item_id=entry.item_id, member=member, purpose=purpose, draft=draft))
 
 
 @write()

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.actor import Actor
 from annotation.agreement.reconciling import reconcile
-from annotation.compiled import compiled_once
+from annotation.compiled import compiled_once, insert, update
 from annotation.models import Assignment, Entry, How, Item, Purpose, Resolution
 from annotation.signals import items_resolved
 from annotation.text.combining import after_merges, overlay, restricted, substance, superseded, with_sources
@@ -32,7 +32,7 @@ def settle(*, by: Actor, item_ids: Collection[int]) -> None:
     unfinished = set(_unfinished(*item_ids))
 
     scheme = by.project.scheme
-    rows = []
+    resolved = []
     for item in items:
         row = known.get(item.pk) or Resolution(project=by.project, item=item)
         views = undecided_views(row, work[item.pk], scheme)
@@ -45,11 +45,13 @@ def settle(*, by: Actor, item_ids: Collection[int]) -> None:
         if before != (row.state, row.how, row.body, row.differences):
             row.resolved_at = timezone.now() if row.state == Resolution.State.RESOLVED else None
             row.guideline_version_id = by.project.guideline_version_id
-            rows.append(row)
-    Resolution.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=["item"], update_fields=_SETTLED_FIELDS
-    )
-    if resolved := [row.item_id for row in rows if row.state == Resolution.State.RESOLVED]:
+            if row.pk:
+                update(row, _SETTLED_FIELDS)
+            else:
+                insert(row)
+            if row.state == Resolution.State.RESOLVED:
+                resolved.append(item.pk)
+    if resolved:
         items_resolved.send(Resolution, by=by, item_ids=resolved)
 
 
@@ -57,6 +59,7 @@ def settle(*, by: Actor, item_ids: Collection[int]) -> None:
 def import_resolved(*, by: Actor, markup_by_item: Mapping[int, Markup]) -> None:
     """Take markup resolved elsewhere. It stands over imported work on the same labels."""
     by.require("researcher")
+    _locked_items(*markup_by_item)
     known = {row.item_id: row for row in Resolution.objects.filter(item_id__in=markup_by_item)}
     rows = []
     for item_id, markup in markup_by_item.items():

@@ -17,9 +17,9 @@ from annotation.api.annotating import (
     SavedSerializer,
     SetupSerializer,
     ShownItemSerializer,
-    valid,
+    edit_in,
 )
-from annotation.api.base import ProjectAPIView
+from annotation.api.base import ProjectAPIView, valid
 from annotation.errors import UserError
 from annotation.models import Item
 from annotation.screens import adjudicating as screen
@@ -121,7 +121,7 @@ class DisputeView(DecidingView):
     )
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """What is agreed, and each difference. After this you can never annotate the note blind."""
-        names = valid(NamesSerializer(data=request.query_params)).validated_data["names"]
+        names = valid(NamesSerializer, request.query_params)["names"]
         return Response(screen.read_dispute(self.by, item_id, with_names=names))
 
 
@@ -145,10 +145,10 @@ class DecisionsView(DecidingView):
     )
     def put(self, request: Request, project_id: int, item_id: int) -> Response:
         """Replace the result so far, and the decisions."""
-        given = valid(DecisionsSerializer(data=request.data))
-        decisions = given.validated_data["decisions"]
+        given = valid(DecisionsSerializer, request.data)
+        decisions = given["decisions"]
         work = adjudicating.save_decisions(
-            by=self.by, item_id=item_id, edit=given.edit(), decisions=decisions
+            by=self.by, item_id=item_id, edit=edit_in(given), decisions=decisions
         )
         return Response({"revision": work.revision})
 
@@ -164,9 +164,9 @@ class FinishView(DecidingView):
     def post(self, request: Request, project_id: int, item_id: int) -> Response:
         """Make the markup the item's result. It is refused while a difference is open."""
         wanted = queue_filter(request.query_params)
-        given = valid(DecisionsSerializer(data=request.data))
-        decisions = given.validated_data["decisions"]
-        work = adjudicating.finish(by=self.by, item_id=item_id, edit=given.edit(), decisions=decisions)
+        given = valid(DecisionsSerializer, request.data)
+        decisions = given["decisions"]
+        work = adjudicating.finish(by=self.by, item_id=item_id, edit=edit_in(given), decisions=decisions)
         following = screen.next_dispute(self.by, screen.queue(self.by, wanted))
         return Response({"revision": work.revision, "next_id": following})
 
@@ -185,5 +185,5 @@ class RuleView(ProjectAPIView):
     @extend_schema(operation_id="add_rule", tags=TAGS, request=NewRuleSerializer, responses=SetupSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """Add a rule to the guideline, under a label or question if one is named."""
-        add_rule(by=self.by, **valid(NewRuleSerializer(data=request.data)).validated_data)
+        add_rule(by=self.by, **valid(NewRuleSerializer, request.data))
         return Response(setup(self.by))

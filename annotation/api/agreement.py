@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from annotation.actions.reports import download_report
-from annotation.api.base import ProjectAPIView
+from annotation.api.base import ProjectAPIView, valid
 from annotation.reports.options import FORMATS, HALF_WIDTH, Options
 from annotation.reports.selection import Selection
 from annotation.views.behind import attachment
@@ -50,9 +50,7 @@ class AgreementReport(ProjectAPIView):
     )
     def get(self, request: Request, project_id: int) -> HttpResponse:
         """The agreement report, as `goldnote agreement` writes it, less any notes that you are blind to."""
-        query = ReportQuerySerializer(data=request.query_params.dict())
-        query.is_valid(raise_exception=True)
-        given = dict(query.validated_data)
+        given = valid(ReportQuerySerializer, request.query_params.dict())
         format = given.pop("format")
         selection = Selection(*(given.pop(name) for name in ("batch", "site", "stratum", "guideline")))
         content = download_report(by=self.by, selection=selection, options=Options(**given), format=format)

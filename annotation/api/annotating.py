@@ -1,6 +1,6 @@
 """The editor's calls."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema, inline_serializer
@@ -12,7 +12,7 @@ from annotation import access
 from annotation.actions import annotating
 from annotation.actions.handing_out import resume_skipped
 from annotation.actions.inquiries import ask
-from annotation.api.base import ProjectAPIView
+from annotation.api.base import ProjectAPIView, valid
 from annotation.models import Purpose
 from annotation.screens import annotating as screen
 from annotation.writing import write
@@ -23,7 +23,6 @@ MARKUP = (
     '{"negated": "yes"}}], "relations": [], "answers": {"urgent": ["no"]}}. Ranges are half-open, in code '
     "points from the start of the note. Labels, attributes, relations and questions go by their ids."
 )
-Given = TypeVar("Given", bound=serializers.Serializer[Any])
 
 
 def range_field(**options: Any) -> serializers.ListField:
@@ -81,13 +80,6 @@ class EditSerializer(serializers.Serializer[Any]):
         min_value=0, max_value=86_400, default=0, help_text="Time at work to add."
     )
 
-    def edit(self) -> annotating.Edit:
-        given = self.validated_data
-        dismissed = tuple(given.get("dismissed", ()))
-        return annotating.Edit(
-            given["request"], given["revision"], given["markup"], given["seconds"], dismissed
-        )
-
 
 class DraftSerializer(EditSerializer):
     dismissed = serializers.ListField(
@@ -131,9 +123,9 @@ class AidsSerializer(serializers.Serializer[Any]):
     )
 
 
-def valid(given: Given) -> Given:
-    given.is_valid(raise_exception=True)
-    return given
+def edit_in(given: dict[str, Any]) -> annotating.Edit:
+    dismissed = tuple(given.get("dismissed", ()))
+    return annotating.Edit(given["request"], given["revision"], given["markup"], given["seconds"], dismissed)
 
 
 class AnnotatorView(ProjectAPIView):
@@ -179,7 +171,7 @@ class DraftView(AnnotatorView):
     @extend_schema(operation_id="save_draft", tags=TAGS, request=DraftSerializer, responses=SavedSerializer)
     def put(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Replace the draft."""
-        edit = valid(DraftSerializer(data=request.data)).edit()
+        edit = edit_in(valid(DraftSerializer, request.data))
         saved = annotating.save_draft(by=self.by, assignment_id=assignment_id, edit=edit)
         return Response({"revision": saved.revision})
 
@@ -190,16 +182,16 @@ class SubmitView(AnnotatorView):
     )
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Hand the markup in. It is checked against the scheme."""
-        given = valid(SubmissionSerializer(data=request.data))
-        number = given.validated_data.get("scheme_number")
+        given = valid(SubmissionSerializer, request.data)
+        number = given.get("scheme_number")
         following = None
         with write():
             done = annotating.submit(
-                by=self.by, assignment_id=assignment_id, edit=given.edit(), scheme_number=number
+                by=self.by, assignment_id=assignment_id, edit=edit_in(given), scheme_number=number
             )
             if done.purpose == Purpose.PRACTICE:
                 following = screen.step(page=reverse("practice_feedback", args=[project_id, done.pk]))
-            elif given.validated_data["take_next"]:
+            elif given["take_next"]:
                 following = screen.next_step(self.by)
         return Response({"revision": done.revision, "next": following})
 
@@ -208,10 +200,10 @@ class SkipView(AnnotatorView):
     @extend_schema(operation_id="skip", tags=TAGS, request=SkipSerializer, responses=HandedInSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Give the item back, with a reason. The draft is kept."""
-        given = valid(SkipSerializer(data=request.data))
-        reason = given.validated_data["reason"]
-        done = annotating.skip(by=self.by, assignment_id=assignment_id, edit=given.edit(), reason=reason)
-        following = screen.next_step(self.by) if given.validated_data["take_next"] else None
+        given = valid(SkipSerializer, request.data)
+        reason = given["reason"]
+        done = annotating.skip(by=self.by, assignment_id=assignment_id, edit=edit_in(given), reason=reason)
+        following = screen.next_step(self.by) if given["take_next"] else None
         return Response({"revision": done.revision, "next": following})
 
 
@@ -228,7 +220,7 @@ class InquiryView(AnnotatorView):
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Ask the adjudicator about the item, or about a passage of it."""
         assignment = access.own_assignment(self.by, assignment_id, "item")
-        given = valid(NewInquirySerializer(data=request.data)).validated_data
+        given = valid(NewInquirySerializer, request.data)
         passage = given.get("passage")
         ask(by=self.by, assignment=assignment, question=given["question"], passage=passage and tuple(passage))
         return Response(screen.aids(self.by, assignment_id))

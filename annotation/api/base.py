@@ -1,9 +1,11 @@
 """What every API view of a project shares."""
 
+from functools import cache
 from typing import Any
 
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.views import APIView, exception_handler
 
 from annotation import access
@@ -23,6 +25,17 @@ class ProjectAPIView(APIView):
         self.by = access.actor_for(request.user, kwargs["project_id"])
         if self.roles:
             self.by.require(*self.roles)
+
+
+def valid(serializer: type[Serializer[Any]], given: object) -> dict[str, Any]:
+    """The checked values, or else a 400 that names each fault."""
+    return dict(_checker(serializer).run_validation(given))
+
+
+@cache
+def _checker(serializer: type[Serializer[Any]]) -> Serializer[Any]:
+    """Making one copies every field, which costs more than the checks. These keep no state."""
+    return serializer()
 
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from annotation import access, identifiers
 from annotation.actions.gold import MAX_NAME, request_freezing
 from annotation.agreement.splits import DEFAULT_SPLIT
-from annotation.api.base import ProjectAPIView
+from annotation.api.base import ProjectAPIView, valid
 from annotation.models import Job
 from annotation.reports.datasheet import Datasheet
 from annotation.reports.gold_changes import compare
@@ -69,9 +69,7 @@ class GoldSets(ProjectAPIView):
     )
     def post(self, request: Request, project_id: int) -> Response:
         """Freeze all resolved markup, split by patient."""
-        given = FreezeSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        made = request_freezing(by=self.by, **given.validated_data)
+        made = request_freezing(by=self.by, **valid(FreezeSerializer, request.data))
         if isinstance(made, Job):
             return Response({"job": made.pk}, status=202)
         return Response(GoldSetSerializer(with_sizes(self.by).get(pk=made.pk)).data, status=201)

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from annotation.actions import transfers
 from annotation.actions.exports import ExportOptions
-from annotation.api.base import ProjectAPIView
+from annotation.api.base import ProjectAPIView, valid
 from annotation.api.jobs import JobSerializer, job_response
 from annotation.errors import UserError
 from annotation.formats.catalog import READERS, WRITERS
@@ -74,12 +74,6 @@ class ExportSerializer(serializers.Serializer[Any]):
     annotator = _optional("An annotator's name. With neither, every note is exported without markup.")
 
 
-def _given(serializer: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
-    given = serializer(data=request.data)
-    given.is_valid(raise_exception=True)
-    return dict(given.validated_data)
-
-
 class _Import(ProjectAPIView):
     roles = ("researcher",)
     parser_classes = [MultiPartParser]
@@ -93,7 +87,7 @@ class NoteImport(_Import):
     @extend_schema(operation_id="import_notes", request=NoteImportSerializer, responses=_STARTED, tags=_TAGS)
     def post(self, request: Request, project_id: int) -> Response:
         """Import notes. The finished job's result has `counts`, `notices` and a `report_url`."""
-        given = _given(NoteImportSerializer, request)
+        given = valid(NoteImportSerializer, request.data)
         return self.start(Transfer.Kind.NOTES, given.pop("files"), NoteOptions(**given))
 
 
@@ -103,7 +97,7 @@ class LabelImport(_Import):
     )
     def post(self, request: Request, project_id: int) -> Response:
         """Import the answers to one question from a table with a row for each note."""
-        given = _given(LabelImportSerializer, request)
+        given = valid(LabelImportSerializer, request.data)
         return self.start(Transfer.Kind.LABELS, given.pop("files"), LabelOptions.from_json(given))
 
 
@@ -113,7 +107,7 @@ class AnnotationImport(_Import):
     )
     def post(self, request: Request, project_id: int) -> Response:
         """Import annotations, with their notes."""
-        given = _given(AnnotationImportSerializer, request)
+        given = valid(AnnotationImportSerializer, request.data)
         whose = Whose(given.get("annotator", ""), given["gold"])
         if bool(whose.annotator) + whose.gold + given["team"] != 1:
             raise UserError("Give exactly one of annotator, gold and team.")
@@ -139,7 +133,7 @@ class Exports(ProjectAPIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Start an export. The finished job's result has `notices` and a `file_url`."""
         return job_response(
-            self.by, request_export(self.by, ExportOptions(**_given(ExportSerializer, request)))
+            self.by, request_export(self.by, ExportOptions(**valid(ExportSerializer, request.data)))
         )
 
 

@@ -1,10 +1,12 @@
 """Freezing a gold set every so many resolved items, which in turn retrains the models."""
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.actions.jobs import start_job
 from annotation.actor import Actor
 from annotation.agreement.splits import DEFAULT_SPLIT, parse_shares
+from annotation.compiled import compiled_once
 from annotation.errors import UserError
 from annotation.models import Resolution
 from annotation.writing import write
@@ -37,7 +39,7 @@ def resolved_since_freezing(by: Actor, schedule: FreezeSchedule) -> int:
 
 def freeze_if_due(*, by: Actor) -> None:
     """Called inside the change that resolved an item. Whoever made that change, Goldnote itself freezes."""
-    schedule = FreezeSchedule.objects.filter(project=by.project).first()
+    schedule = next(iter(_schedule_of(by.project.pk)), None)
     if schedule is None or resolved_since_freezing(by, schedule) < schedule.every:
         return
     if seeing.unfinished(seeing.jobs_of(by, "scheduled_freeze")).exists():
@@ -51,3 +53,8 @@ def freeze_if_due(*, by: Actor) -> None:
             title="Freeze a gold set",
             parameters={"split": schedule.split},
         )
+
+
+@compiled_once
+def _schedule_of(project_id: int) -> QuerySet[FreezeSchedule]:
+    return FreezeSchedule.objects.filter(project=project_id)

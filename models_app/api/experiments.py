@@ -8,12 +8,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.api.base import valid
 from annotation.errors import UserError
 from annotation.writing import write
 from models_app import seeing
 from models_app.actions.curves import create_curve, start_curve
 from models_app.actions.training import start_tuning
-from models_app.api.models import TAGS, OnGoldSetSerializer, ResearcherView, gold_set_in, valid
+from models_app.api.models import TAGS, OnGoldSetSerializer, ResearcherView, gold_set_in
 from models_app.models import Tuning
 from models_app.recipe import ENGINES, KIND_NAMES, Recipe, target_named
 from models_app.views.curves import summaries_for
@@ -61,7 +62,7 @@ class Tune(ResearcherView):
     def post(self, request: Request, project_id: int, model_id: int) -> Response:
         model, given = (
             get_object_or_404(seeing.models(self.by), pk=model_id),
-            valid(NewTuningSerializer, request),
+            valid(NewTuningSerializer, request.data),
         )
         gold_set = gold_set_in(self.by, given)
         tuning = start_tuning(by=self.by, model=model, gold_set=gold_set, **given)
@@ -82,7 +83,7 @@ class Curves(ResearcherView):
         operation_id="draw_curve", tags=TAGS, request=NewCurveSerializer, responses={202: StartedSerializer}
     )
     def post(self, request: Request, project_id: int) -> Response:
-        given = valid(NewCurveSerializer, request)
+        given = valid(NewCurveSerializer, request.data)
         gold_set = gold_set_in(self.by, given) or seeing.newest_gold_set(self.by)
         if gold_set is None:
             raise UserError("A learning curve needs a gold set. Freeze one first.")

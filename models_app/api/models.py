@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.actor import Actor
-from annotation.api.base import ProjectAPIView
+from annotation.api.base import ProjectAPIView, valid
 from annotation.api.jobs import JobSerializer, job_response
 from annotation.models import GoldSet
 from annotation.writing import write
@@ -26,12 +26,6 @@ TAGS = ["models"]
 
 class ResearcherView(ProjectAPIView):
     roles = ("researcher",)
-
-
-def valid(serializer: type[serializers.Serializer[Any]], request: Request) -> dict[str, Any]:
-    checked = serializer(data=request.data)
-    checked.is_valid(raise_exception=True)
-    return dict(checked.validated_data)
 
 
 def gold_set_in(by: Actor, given: dict[str, Any]) -> GoldSet | None:
@@ -124,7 +118,7 @@ class Models(ResearcherView):
     )
     def post(self, request: Request, project_id: int) -> Response:
         """The recipe alone. Train it to get a version."""
-        return Response(_shown(_save(self.by, None, valid(NewModelSerializer, request))), status=201)
+        return Response(_shown(_save(self.by, None, valid(NewModelSerializer, request.data))), status=201)
 
 
 class OneModel(ResearcherView):
@@ -138,7 +132,7 @@ class OneModel(ResearcherView):
     def patch(self, request: Request, project_id: int, model_id: int) -> Response:
         """Existing versions keep the recipe that they were trained with."""
         model = get_object_or_404(seeing.models(self.by), pk=model_id)
-        return Response(_shown(_save(self.by, model, valid(ModelChangeSerializer, request))))
+        return Response(_shown(_save(self.by, model, valid(ModelChangeSerializer, request.data))))
 
     @extend_schema(operation_id="delete_model", tags=TAGS, responses={204: None})
     def delete(self, request: Request, project_id: int, model_id: int) -> Response:
@@ -154,5 +148,5 @@ class Train(ResearcherView):
     def post(self, request: Request, project_id: int, model_id: int) -> Response:
         """When the job is done, its result has the new version's id as `version`."""
         model = get_object_or_404(seeing.models(self.by), pk=model_id)
-        gold_set = gold_set_in(self.by, valid(OnGoldSetSerializer, request))
+        gold_set = gold_set_in(self.by, valid(OnGoldSetSerializer, request.data))
         return job_response(self.by, start_training(by=self.by, model=model, gold_set=gold_set))

@@ -11,12 +11,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import access, identifiers
+from annotation.api.base import valid
 from annotation.api.jobs import JobSerializer, job_response
 from models_app import seeing
 from models_app.actions.applying import start_applying
 from models_app.actions.models import make_live
 from models_app.actions.training import start_evaluation
-from models_app.api.models import TAGS, ResearcherView, gold_set_in, valid
+from models_app.api.models import TAGS, ResearcherView, gold_set_in
 from models_app.models import Evaluation, LookAtTest, ModelVersion
 from models_app.recipe import answers_of
 from models_app.views.models import number_in
@@ -120,7 +121,7 @@ class Score(VersionView):
     )
     def post(self, request: Request, project_id: int, version_id: int) -> Response:
         """Each scoring on `test` is counted. `folds` is cross-validation by patient."""
-        version, given = self.model_version(version_id), valid(ScoreSerializer, request)
+        version, given = self.model_version(version_id), valid(ScoreSerializer, request.data)
         job = start_evaluation(
             by=self.by, version=version, on=given["on"], gold_set=gold_set_in(self.by, given)
         )

@@ -1,7 +1,8 @@
 import pytest
+from django.db.models import F
 
-from annotation.compiled import compiled_once
-from annotation.models import Note
+from annotation.compiled import compiled_once, insert, update
+from annotation.models import AuditEntry, Note
 
 
 def notes(project_id, *ids, longer_than):
@@ -42,3 +43,37 @@ def test_no_ids_and_an_id_too_large_for_the_database_find_nothing(cast):
 def test_arithmetic_on_an_id_is_refused(db):
     with pytest.raises(ValueError, match="as it is"):
         compiled_once(lambda pk: Note.objects.filter(pk=pk + 7))(1)
+
+
+def test_a_compiled_read_makes_the_same_objects_as_django_does(cast):
+    def read(key):
+        rows = Note.objects.filter(key=key).select_related("project__lexicon_version__author")
+        return rows.annotate(twice=F("length") * 2).defer("text")
+
+    def held(row):
+        related = {name: other and held(other) for name, other in row._state.fields_cache.items()}
+        return vars(row) | {"_state": (row._state.adding, row._state.db, related)}
+
+    cast.note("Fever.", columns={"ward": "é"})
+    cast.project.lexicon_versions.update(author=None)
+    [found] = compiled_once(read)("n1")
+    assert held(found) == held(read("n1").get())
+    assert found.text == "Fever."
+
+
+def test_an_inserted_row_is_stored_as_save_would_store_it(cast):
+    values = {"who": "50% 'sure'", "action": "read note", "details": {"ids": [1, None]}}
+    ours, theirs = insert(AuditEntry(**values)), AuditEntry.objects.create(**values)
+    stored = AuditEntry.objects.get(pk=ours.pk)
+    assert {name: getattr(stored, name) for name in values} == values
+    assert (stored.note_id, stored.at) == (None, ours.at)
+    assert ours.at <= theirs.at
+
+
+def test_an_update_writes_only_the_named_fields_and_only_if_the_row_is_as_it_was_read(cast):
+    note, other = cast.note("Fever."), cast.note("Chill.")
+    note.type, note.site = "Letter", "North"
+    assert not update(note, ["type"], length=note.length + 1)
+    assert not Note.objects.filter(type="Letter").exists()
+    assert update(note, ["type"], length=note.length)
+    assert list(Note.objects.order_by("pk").values_list("type", "site")) == [("Letter", ""), (other.type, "")]

@@ -12,12 +12,12 @@ from annotation.sampling.staffing import Staffing
 
 MARKUP = {"spans": [{"id": "T1", "label": "Symptom", "ranges": [[0, 5]]}]}
 QUERIES = {
-    "take an item": 13,
-    "open the editor": 6,
+    "take an item": 12,
+    "open the editor": 5,
     "read the aids": 8,
     "save": 5,
-    "submit first and take the next": 23,
-    "submit second and take the next": 24,
+    "submit first and take the next": 22,
+    "submit second and take the next": 23,
     "my items": 9,
 }
 
