@@ -106,7 +106,9 @@ class _Sentence:
         nearest: dict[CueAxis, tuple[int, _Reach]] = {}
         for reach in self.reaches:
             cue = reach.cue
-            if reach.forward:
+            if cue.rule.scope == "self":
+                applies = first <= cue.start <= last
+            elif reach.forward:
                 opens = own_words and cue.start == first and cue.end <= last and cue.rule.scope != "word"
                 # "No [evidence of disease]": a cue may run on into the mention.
                 runs_in = cue.start < first < cue.end <= last + 1
@@ -149,8 +151,11 @@ class _Sentence:
 
     def _is_overruled(self, reach: _Reach, first: int) -> bool:
         cue = reach.cue
-        if reach.axis == "uncertain":
-            # A hedge inside a denial, as in "no findings suspicious for tumour", casts no doubt.
+        if reach.axis == "uncertain" or (
+            reach.axis == "historical" and cue.action == "both" and not reach.forward
+        ):
+            # Inside a denial a hedge casts no doubt ("no findings suspicious for tumour"), and nothing
+            # was treated ("no leak s/p repair").
             return self._is_under("negated", cue)
         # In "call for fever, no urine, or vomiting" the "no" belongs to one entry.
         return (

@@ -23,7 +23,8 @@ Action = Literal["forward", "backward", "both", "pseudo", "stop", "soft stop", "
 # From narrowest to widest. A subject is a list that goes on through its own verb. An instruction
 # is the clause that gives its occasions: "call the ward on 5555 for [fever or chills]". A background
 # is a list that the complaint then follows: "a man with [asthma and gout] who presents with a cough".
-Scope = Literal["word", "phrase", "list", "subject", "clause", "instruction", "background"]
+# A cue with the scope "self" covers only a mention that holds it.
+Scope = Literal["self", "word", "phrase", "list", "subject", "clause", "instruction", "background"]
 
 _NOTATION = re.compile(r"<\w+>|[(){}|?]|[^\s(){}|?<]+")
 

@@ -1,6 +1,7 @@
 """How far a cue reaches in its sentence. All positions here count tokens."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from annotation.text.markup import Range
 from models_app.rules.cue_finder import Cue
@@ -52,6 +53,8 @@ class Scopes:
 
     def forward(self, cue: Cue) -> list[Range]:
         tokens, words, scope = self._tokens, self._grammar, cue.rule.scope
+        if scope == "self":
+            return [(cue.start, cue.end)]
         if scope == "word":
             return [(cue.end, cue.end + 1)]
         if scope == "subject" and not self._opens_clause(cue):
@@ -137,7 +140,8 @@ class Scopes:
         if joiners:
             # "Fever and rash were absent" is one subject; "Has a cough and fever is absent" is not.
             nearest = tokens[joiners[0]]
-            one_subject = words.singulars.isdisjoint(verbs) and (nearest != "," or bool(verbs))
+            is_list = nearest != "," or bool(verbs) or not words.ors.isdisjoint(tokens[joiners[0] : end])
+            one_subject = is_list and words.singulars.isdisjoint(verbs)
             one_subject = one_subject or (nearest != "," and "for" in tokens[start : joiners[-1]])
             if scope == "phrase" or not (clean and (one_subject or is_answer)):
                 start = joiners[0] + 1
@@ -192,22 +196,28 @@ class Scopes:
         return not self._or_ahead(other.start, limit)
 
     def _occasions(self, start: int, limit: int) -> int:
-        """Where an instruction's occasions begin. "Or" and "any" tell them from the purpose of a visit."""
+        """Where an instruction's occasions begin. "Any" or a list tells them from the purpose of a visit."""
         tokens, words = self._tokens, self._grammar
         for at in range(start, min(limit, start + 25)):
             if tokens[at] in words.finite or tokens[at] in (";", "if", "appointment"):
                 break
             if tokens[at] in ("for", "with", "of") and tokens[at + 1] not in words.errands:
-                is_open = tokens[at + 1] == "any" or not words.ors.isdisjoint(tokens[at:limit])
+                rest = tokens[at + 1 : limit]
+                is_open = tokens[at + 1] == "any" or rest.count(",") > 1 or not words.ors.isdisjoint(rest)
                 return at + 1 if is_open else limit
         return limit
 
     def _complaint_ahead(self, start: int, limit: int) -> bool:
         rest = self._tokens[start:limit]
         at = next((at for at, token in enumerate(rest) if token in self._grammar.arriving), None)
-        if at is None or "who" not in rest[:at]:
+        if at is None or not ("who" in rest[:at] or "," in rest[:at]):
             return False
-        return not {"with", "after", "complaining"}.isdisjoint(rest[at : at + 8])
+        # One who comes "for evaluation" comes with what was named first.
+        return any(
+            word in ("with", "after", "complaining", "because")
+            or (word == "for" and following not in self._grammar.errands)
+            for word, following in pairwise(rest[at : at + 10])
+        )
 
     def _entries_ahead(self, semicolon: int, limit: int) -> bool:
         """Whether semicolons part a list's entries here, as in "asthma; gout; and acne", and not clauses."""
