@@ -11,6 +11,7 @@ from django.conf import settings
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from goldnote import home
+from goldnote.variables import check_variables
 
 # These need no database, or look after it themselves.
 _WITHOUT_SET_UP = {
@@ -28,6 +29,8 @@ def main() -> None:
     try:
         if arguments[:1] == ["demo"]:
             home.enter_demo()
+        if not home.is_demo(home.find()):
+            check_variables(os.environ)
         os.environ["DJANGO_SETTINGS_MODULE"] = os.environ.get("GOLDNOTE_SETTINGS", "goldnote.settings")
         django.setup()
     except OSError as error:

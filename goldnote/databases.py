@@ -95,11 +95,29 @@ def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
                 [table, count],
             )
             return [pk for (pk,) in cursor.fetchall()]
-        cursor.execute("SELECT seq FROM sqlite_sequence WHERE name = %s", [table])
-        (last,) = cursor.fetchone() or (0,)
-        cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
-        cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last + count])
-        return range(last + 1, last + count + 1)
+    database = connections[DEFAULT_DB_ALIAS]
+    last = last_id(database, table)
+    set_last_id(database, table, last + count)
+    return range(last + 1, last + count + 1)
+
+
+def last_id(database: BaseDatabaseWrapper, table: str) -> int:
+    """The highest id that the table has given out, even if that row is gone."""
+    with database.cursor() as cursor:
+        if database.vendor == "postgresql":
+            cursor.execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, 'id'))", [table])
+        else:
+            cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
+        return cursor.fetchone()[0] or 0
+
+
+def set_last_id(database: BaseDatabaseWrapper, table: str, last: int) -> None:
+    with database.cursor() as cursor:
+        if database.vendor == "postgresql":
+            cursor.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [table, last])
+        else:
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last])
 
 
 def _stored(database: BaseDatabaseWrapper, field: "Field[Any, Any]", value: Any) -> Any:

@@ -121,7 +121,7 @@ def _grant(by: Actor, member: Member, roles: Collection[str], may_export_text: b
 
 
 def _keep_a_researcher(by: Actor, leaving: Member) -> None:
-    others = by.project.members.filter(is_researcher=True, is_active=True, user__isnull=False)
+    others = by.project.members.filter(is_researcher=True, is_active=True, user__is_active=True)
     if leaving.is_researcher and not others.exclude(pk=leaving.pk).exists():
         raise UserError("A project needs a researcher. Give someone else that role first.")
 

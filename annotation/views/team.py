@@ -40,7 +40,7 @@ def team(request: HttpRequest, by: Actor) -> HttpResponse:
     if form.is_valid():
         with errors_on(form), write():
             return _link_page(request, by, actions.add_member(by=by, **form.cleaned_data))
-    members = by.project.members.select_related("invitation").order_by("-is_active", "name")
+    members = by.project.members.select_related("invitation", "user").order_by("-is_active", "name")
     return page(request, by, "team/list.html", {"form": form, "members": members})
 
 

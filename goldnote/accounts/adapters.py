@@ -1,5 +1,6 @@
 """How django-allauth behaves here: no open sign-up, and no e-mail."""
 
+import logging
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
@@ -9,8 +10,17 @@ from django.urls import Resolver404, resolve, reverse
 
 from annotation.actions.team import invited_member
 
+logger = logging.getLogger(__name__)
+
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "too_many_login_attempts": "Too many failed attempts. Try again in five minutes."
+    }
+
+    def forget_failed_tries(self, request: HttpRequest, username: str) -> None:
+        self._delete_login_attempts_cached_email(request, username=username)
+
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
 
@@ -43,6 +53,12 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         # An account is known by the provider's id alone, never by an e-mail address.
         sociallogin.email_addresses = []
+
+    def on_authentication_error(
+        self, request: HttpRequest, provider: Any, exception: Exception | None = None, **_: Any
+    ) -> None:
+        if exception:
+            logger.error("Single sign-on failed. Check the GOLDNOTE_OIDC_ settings", exc_info=exception)
 
     def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:
         return reverse("account")

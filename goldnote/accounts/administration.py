@@ -1,8 +1,10 @@
 """What an administrator, or the operator (`by=None`), does to accounts. None is ever deleted."""
 
 from allauth.mfa.models import Authenticator
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator
+from django.contrib.sessions.models import Session
 from django.urls import reverse
 from django.utils.crypto import get_random_string
 from django.utils.http import urlsafe_base64_encode
@@ -28,7 +30,15 @@ def set_active(*, by: User | None, user: User, is_active: bool) -> None:
     user.save(update_fields=["is_active"])
     if not is_active:
         revoke_tokens(by=by, tokens=user.api_tokens.all())
+        _end_sessions(user)
     audit(by, "reactivated account" if is_active else "deactivated account", account=user.username)
+
+
+def _end_sessions(user: User) -> None:
+    """Or reactivating the account would let a lost laptop back in."""
+    for session in Session.objects.all():
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            session.delete()
 
 
 @write()

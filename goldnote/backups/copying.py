@@ -4,13 +4,13 @@ The tables come from the migrations that the source has had, not from today's mo
 copied before it is upgraded.
 """
 
-from django.core.management.color import no_style
 from django.db import DataError, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import AutoField
 
 from annotation.errors import UserError
-from goldnote.databases import in_chunks, insert_rows, read_rows
+from goldnote.databases import in_chunks, insert_rows, last_id, read_rows, set_last_id
 
 _OWN_APPS = ("goldnote", "annotation", "models_app")
 
@@ -48,6 +48,7 @@ def copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
                     f"The table {model._meta.db_table} holds a value that PostgreSQL refuses "
                     f"({type(error.__cause__).__name__}). Nothing was changed."
                 ) from None
-        with target.cursor() as cursor:
-            for statement in target.ops.sequence_reset_sql(no_style(), list(models)):
-                cursor.execute(statement)
+            # Not the highest id that is left: audit rows still name erased notes by theirs.
+            table = model._meta.db_table
+            if isinstance(model._meta.pk, AutoField) and (last := last_id(source, table)):
+                set_last_id(target, table, last)

@@ -9,6 +9,7 @@ from drf_spectacular.views import SpectacularAPIView
 
 from goldnote.accounts.first_account import first_account
 from goldnote.accounts.idle import session_state
+from goldnote.accounts.single_sign_on import to_provider
 from goldnote.views import account, administration, archive, health
 
 # Only these of allauth's views: the rest are for open sign-up and e-mail.
@@ -32,7 +33,7 @@ _accounts = [
     path("two-step/again/", mfa.reauthenticate, name="mfa_reauthenticate"),
     path("two-step/app/", include("allauth.mfa.totp.urls")),
     path("two-step/recovery/", include("allauth.mfa.recovery_codes.urls")),
-    path("oidc/<str:provider_id>/login/", oidc.login, name="openid_connect_login"),
+    path("oidc/<str:provider_id>/login/", to_provider, name="openid_connect_login"),
     path("oidc/<str:provider_id>/login/callback/", oidc.callback, name="openid_connect_callback"),
     path("oidc/cancelled/", RedirectView.as_view(pattern_name="home"), name="socialaccount_login_cancelled"),
 ]

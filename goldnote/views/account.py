@@ -3,6 +3,7 @@
 from typing import Any
 
 from allauth.account import views as allauth_views
+from allauth.account.adapter import get_adapter
 from allauth.account.decorators import reauthentication_required
 from allauth.mfa.utils import is_mfa_enabled
 from allauth.socialaccount.models import SocialAccount
@@ -66,6 +67,8 @@ class ChoosePassword(PasswordResetConfirmView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         audit(self.user, "chose password")
+        # Whoever forgot a password has usually locked the account by guessing first.
+        get_adapter(self.request).forget_failed_tries(self.request, form.user.username)
         messages.success(self.request, "Your password is set. Sign in with it.")
         return super().form_valid(form)
 

@@ -47,7 +47,7 @@ def _users() -> QuerySet[User]:
 
 def accounts(request: HttpRequest) -> HttpResponse:
     _administrator(request)
-    users = _users().order_by("-is_active", Lower("username"))
+    users = _users().order_by("-is_active", Lower("username")).prefetch_related("memberships__project")
     backed_up_at = last_backup_at()
     context = {
         "accounts": users,

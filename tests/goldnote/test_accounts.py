@@ -73,7 +73,7 @@ def test_five_wrong_passwords_lock_that_account_for_a_while(cast):
         sign_in("first", "a wrong guess")
     locked = sign_in("First")
     assert not is_signed_in(locked)
-    assert b"Too many failed login attempts" in locked.answer.content
+    assert b"Try again in five minutes" in locked.answer.content
     assert is_signed_in(sign_in("second"))
     assert AuditEntry.objects.filter(who="first", action="failed to sign in").count() == 5
 
@@ -117,6 +117,8 @@ def test_a_reset_link_works_once_and_ends_the_old_password_sessions_and_tokens(c
     assert not is_signed_in(sign_in("first"))
     assert call_api(cast, secret).status_code == 401
 
+    for _ in range(5):
+        sign_in("first", "a wrong guess")
     client, chosen = Client(), "a newly chosen phrase"
     client.post(client.get(link).url, {"new_password1": chosen, "new_password2": chosen})
     assert not is_signed_in(client)
@@ -137,7 +139,12 @@ def test_deactivating_shuts_a_user_out_at_once_and_keeps_the_account(cast, admin
     assert not is_signed_in(session)
     assert not is_signed_in(sign_in("first"))
     assert call_api(cast, secret).status_code == 401
+    assert (
+        "Account deactivated"
+        in cast.client(cast.researcher).get(reverse("team", args=[cast.project.pk])).text
+    )
     administer("first", "reactivate")
+    assert not is_signed_in(session)
     assert is_signed_in(sign_in("first"))
 
 

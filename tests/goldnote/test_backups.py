@@ -7,6 +7,7 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 from django.db import IntegrityError, connection
 from django.db.migrations.recorder import MigrationRecorder
@@ -74,12 +75,17 @@ def test_a_backup_taken_during_writes_restores_the_same_hashes_reports_and_predi
 
 def test_moving_to_postgresql_keeps_everything(tmp_path, postgresql):
     Installation(tmp_path).run("restore", STORED[-1] / "backup.zip")
+    with closing(sqlite3.connect(tmp_path / "goldnote.sqlite3")) as old, old:
+        # As if the newest notes had been erased. Their ids stay in the audit log.
+        old.execute("UPDATE sqlite_sequence SET seq = 9000 WHERE name = 'annotation_note'")
     site = Installation(tmp_path, DATABASE_URL=postgresql.new_database())
     site.run("move_to_postgresql")
     assert "already has accounts" in site.attempt("move_to_postgresql").stderr
     assert "set DATABASE_URL" in Installation(tmp_path).attempt("create_project", "Astray").stderr
     (tmp_path / "goldnote.sqlite3").unlink()
     assert site.python(OUTCOMES) == expected(STORED[-1])
+    with psycopg.connect(site.environment["DATABASE_URL"]) as new:
+        assert new.execute("SELECT nextval('annotation_note_id_seq')").fetchone() == (9001,)
 
 
 def test_restoring_over_data_must_be_asked_for_and_can_be_undone(tmp_path, stack):

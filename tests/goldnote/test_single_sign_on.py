@@ -62,3 +62,10 @@ def test_an_account_is_linked_and_deactivation_still_shuts_it_out(cast):
     User.objects.filter(username="first").update(is_active=False)
     through_provider(shut_out := Client(), "staff-18")
     assert not get_user(shut_out).is_authenticated
+
+
+def test_a_provider_that_cannot_be_reached_is_said_so_and_logged(cast, settings, caplog):
+    provider = settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"][0]
+    provider["settings"]["server_url"] += "/mistyped"
+    assert "could not be reached" in Client().post(reverse("openid_connect_login", args=["sso"])).text
+    assert "GOLDNOTE_OIDC_" in caplog.text

@@ -1,0 +1,55 @@
+"""Refusing a mistyped environment variable by name, before the settings act on it."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from zoneinfo import available_timezones
+
+import dj_database_url
+
+_Rule = tuple[Callable[[str], object], str]
+
+
+def _is_database_url(value: str) -> bool:
+    try:
+        return dj_database_url.parse(value)["ENGINE"] == "django.db.backends.postgresql"
+    except ValueError:
+        return False
+
+
+def _matching(pattern: str, wanted: str) -> _Rule:
+    return re.compile(pattern, re.IGNORECASE).fullmatch, wanted
+
+
+_SWITCH = _matching("1|true|yes|on|0|false|no|off", "1 or 0")
+_RULES: dict[str, _Rule] = {
+    "DATABASE_URL": (
+        _is_database_url,
+        "postgresql://USER:PASSWORD@HOST/NAME, with signs in the password percent-encoded, as %40 for @",
+    ),
+    "REDIS_URL": _matching(r"(rediss?|redis\+socket)://.*", "redis://HOST:6379/0"),
+    "GOLDNOTE_OIDC_URL": _matching("https?://.+", "an address such as https://login.example.org"),
+    "GOLDNOTE_TIME_ZONE": (lambda value: value in available_timezones(), "a name such as Europe/London"),
+    "GOLDNOTE_IDLE_MINUTES": _matching(r"(?=.*[1-9])[0-9]+(\.[0-9]+)?", "a number above 0"),
+    "GOLDNOTE_DAILY_BACKUPS": _matching("[0-9]+", "a whole number"),
+    "GOLDNOTE_LOG_LEVEL": _matching("DEBUG|INFO|WARNING|ERROR|CRITICAL", "INFO, WARNING or ERROR"),
+    "GOLDNOTE_REQUIRE_TWO_STEP": _SWITCH,
+    "GOLDNOTE_ALLOW_PLAIN_HTTP": _SWITCH,
+}
+_AS_FILES = ("DATABASE_URL", "REDIS_URL", "GOLDNOTE_SECRET_KEY", "GOLDNOTE_OIDC_SECRET")
+
+
+def check_variables(environment: Mapping[str, str]) -> None:
+    """No message repeats a value, which can hold a password."""
+    given = {name: value for name, value in environment.items() if value}
+    for name in _AS_FILES:
+        if file := given.get(f"{name}_FILE"):
+            try:
+                given[name] = Path(file).read_text().strip()
+            except OSError as error:
+                raise SystemExit(f"{name}_FILE cannot be read: {error.strerror}.") from None
+    for name, (is_valid, wanted) in _RULES.items():
+        if name in given and not is_valid(given[name]):
+            raise SystemExit(f"{name} must be {wanted}.")
+    if ("GOLDNOTE_OIDC_URL" in given) != ("GOLDNOTE_OIDC_CLIENT" in given):
+        raise SystemExit("Single sign-on needs both GOLDNOTE_OIDC_URL and GOLDNOTE_OIDC_CLIENT.")
