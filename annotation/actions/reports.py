@@ -27,7 +27,8 @@ def download_report(*, by: Actor, selection: Selection, options: Options, format
     shared = report.study.shared
     if format == "counts" and len(report.study.sites) > 1:
         raise UserError(
-            "This work comes from several sites, whose tables must not be summed. Choose one site."
+            "This work comes from several sites, whose tables must not be summed. "
+            "Choose one site, and download each site's counts in turn."
         )
     if format not in ("counts", "figures"):
         # The ratings are item by item, and their running numbers follow the order of the notes.

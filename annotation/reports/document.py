@@ -79,9 +79,10 @@ class Table:
         found = [cell.value for row in self.rows for cell in row if isinstance(cell.value, Estimate)]
         reasons = dict.fromkeys(each.reason for each in found if each.value is None)
         no_interval = dict.fromkeys(each.reason for each in found if each.value is not None and each.reason)
+        unanimous = " or on no disagreement" * any("disagreement" in (each.caution or "") for each in found)
         notes = [
             self.note,
-            "† The interval rests on few patients or on no disagreement: read it with care."
+            f"† The interval rests on few patients{unanimous}: read it with care."
             if any(each.caution for each in found)
             else "",
             f"‡ {' '.join(no_interval)}" if no_interval else "",

@@ -19,7 +19,9 @@ DARK_FROM = 4
 INK, MUTED, LINE = "#1c2530", "#566270", "#d9dee4"
 # Told apart by shape as well as by colour.
 _SERIES = (("#1f5a8c", "o"), ("#c2570c", "s"), ("#1b6b40", "D"), ("#8a3f8f", "^"), ("#566270", "v"))
-_LINES_A_PAGE = 32
+# As many as an A4 page holds, under a heading.
+_ROWS_A_PAGE = 41
+_GAP_BETWEEN_LINES = 0.4
 _MATRICES_A_PAGE = 12
 _WIDTH = 7.2
 _STYLE: dict[Any, Any] = {
@@ -38,7 +40,11 @@ Line = tuple[str, Mapping[str, Estimate]]
 
 def forest(name: str, caption: str, measure: str, lines: Sequence[Line]) -> Iterator[Figure]:
     series = list(dict.fromkeys(each for _, estimates in lines for each in estimates))
-    pages = _pages(len(lines), max(_LINES_A_PAGE // max(len(series), 1), 1)) if series else []
+    rows_a_line = len(series) + _GAP_BETWEEN_LINES * (len(series) > 1)
+    pages = _pages(len(lines), max(int(_ROWS_A_PAGE / rows_a_line), 1)) if series else []
+    # Every page has the same axis, so that the eye can compare them.
+    drawn = [each for _, found in lines for each in found.values()]
+    lowest = min([0, *(end for each in drawn if each.value is not None for end in each.ci or (each.value,))])
     for suffix, page in pages:
         hollow = any(
             each.caution or each.reason
@@ -47,7 +53,7 @@ def forest(name: str, caption: str, measure: str, lines: Sequence[Line]) -> Iter
             if each.value is not None
         )
         key = " A hollow mark has an interval that is uncertain (†), or none (‡)." * hollow
-        yield Figure(name + suffix, caption + key, _drawn(_forest, lines[page], series, measure))
+        yield Figure(name + suffix, caption + key, _drawn(_forest, lines[page], series, measure, lowest))
 
 
 def heat_maps(name: str, caption: str, tables: Sequence[Table]) -> Iterator[Figure]:
@@ -83,8 +89,10 @@ def _short(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def _forest(canvas: "Canvas", lines: Sequence[Line], series: Sequence[str], measure: str) -> None:
-    rows = sum(len(estimates) + 0.4 * (len(series) > 1) or 1 for _, estimates in lines)
+def _forest(
+    canvas: "Canvas", lines: Sequence[Line], series: Sequence[str], measure: str, lowest: float
+) -> None:
+    rows = sum(len(estimates) + _GAP_BETWEEN_LINES * (len(series) > 1) or 1 for _, estimates in lines)
     top, bottom = 0.35 if len(series) > 1 else 0.08, 0.5
     height = top + bottom + 0.21 * (rows + 0.5)
     left = 0.25 + 0.075 * max(len(_short(name, 32)) for name, _ in lines)
@@ -94,7 +102,7 @@ def _forest(canvas: "Canvas", lines: Sequence[Line], series: Sequence[str], meas
     )
     beside = {"transform": axes.get_yaxis_transform(), "va": "center"}
     margin = (0.05 - left) / (_WIDTH - left - 1.75)
-    place, lowest = 0.0, 0.0
+    place = 0.0
     for name, estimates in lines:
         style: dict[str, Any] = beside if estimates else {**beside, "weight": "bold"}
         axes.text(margin, place, _short(name, 32), **style)
@@ -106,9 +114,8 @@ def _forest(canvas: "Canvas", lines: Sequence[Line], series: Sequence[str], meas
                 axes.plot(found.ci or (), [place] * len(found.ci or ()), color=colour, linewidth=1.4)
                 fill = "white" if found.caution or found.reason else colour
                 axes.plot(found.value, place, marker, color=colour, markerfacecolor=fill, markersize=5)
-                lowest = min(lowest, *(found.ci or (found.value,)))
             place += 1
-        place += 0.4 * (len(series) > 1) if estimates else 1
+        place += _GAP_BETWEEN_LINES * (len(series) > 1) if estimates else 1
     axes.set(xlim=(lowest - 0.04, 1.03), ylim=(place - 0.25, -0.75), yticks=[], axisbelow=True)
     axes.set_xlabel(f"{measure}, with 95% interval")
     axes.grid(axis="x", color=LINE, linewidth=0.6)

@@ -32,6 +32,11 @@ from annotation.reports.findings import defined
 MOST_ANSWERS_IN_A_MATRIX = 12
 MOST_ANNOTATORS_IN_A_HEAT_MAP = 12
 _PAIRS_A_TABLE = 3
+_GROUPS_A_TABLE = 4
+_WITHIN_STRATA = (
+    "Where a stratum was chosen by a label's terms, nearly all its notes have that label, so kappa can be "
+    "low even when the annotators seldom differ. Quote the whole sample's figure."
+)
 _KIND_TITLES = {
     "question": "Questions",
     "option": "Options",
@@ -330,9 +335,11 @@ def breakdowns(analysis: Analysis) -> list[Block]:
     ratings = analysis.ratings[analysis.unit]
     for way, groups in analysis.breakdowns.items():
         blocks.append(Heading(f"By {way}"))
+        if way == "stratum":
+            blocks.append(Paragraph(_WITHIN_STRATA, "muted"))
         names = list(groups)
-        for start in range(0, len(names), _PAIRS_A_TABLE):
-            some = {name: groups[name] for name in names[start : start + _PAIRS_A_TABLE]}
+        for start in range(0, len(names), _GROUPS_A_TABLE):
+            some = {name: groups[name] for name in names[start : start + _GROUPS_A_TABLE]}
             levels = [group.level for group in some.values()]
             sizes = [
                 count_cell(

@@ -12,7 +12,7 @@ from annotation.reports.methods import methods_paragraph, still_to_report
 from annotation.reports.options import Options
 from annotation.reports.study import Study
 
-_POOLED = ("measures", "levels", "gold")
+_POOLED = ("spans", "measures", "levels", "gold")
 _IN_R = """ratings <- read.csv("ratings.csv", check.names = FALSE, na.strings = "")
 ratings <- ratings[ratings$unit == ratings$unit[1], ]    # notes or sentences, not both
 ratings <- ratings[ratings$site %in% ratings$site[1], ]  # one site at a time

@@ -1,5 +1,6 @@
 """The agreement report's pages. NumPy and matplotlib are imported when one is first opened."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -10,7 +11,7 @@ from django.utils.http import urlencode
 
 from annotation.actions.reports import download_report, reveal_items
 from annotation.actor import Actor
-from annotation.errors import UserError
+from annotation.errors import NotAllowed, UserError
 from annotation.models import Batch
 from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, Options
 from annotation.reports.selection import MEASURED, Selection, visible_work
@@ -165,8 +166,15 @@ def download(request: HttpRequest, by: Actor) -> HttpResponse:
     if form.is_valid():
         format = form.cleaned_data.pop("format")
         options = Options(half_width=half_width, **form.cleaned_data)
-        content = download_report(by=by, selection=selection, options=options, format=format)
-        return attachment(content, FORMATS[format][0], f"{by.project.name} agreement.{FORMATS[format][1]}")
+        try:
+            content = download_report(by=by, selection=selection, options=options, format=format)
+        except NotAllowed:
+            raise
+        except UserError as error:
+            form.add_error(None, str(error))
+        else:
+            name = " ".join(filter(None, (by.project.name, selection.site, "agreement")))
+            return attachment(content, FORMATS[format][0], f"{name}.{FORMATS[format][1]}")
     return page(request, by, "agreement/download.html", _frame("download", filters, query) | {"form": form})
 
 
@@ -178,18 +186,19 @@ def sites(request: HttpRequest, by: Actor) -> HttpResponse:
     filters = FilterForm(by, request.GET)
     selection, _, query = filters.chosen()
     form = SitesForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
-    document = None
+    document, own_sites = None, [] if selection.site else _sites_of(by, selection)
     if form.is_valid():
         with errors_on(form):
             files = [(each.name, each.read(MOST_BYTES + 1)) for each in form.cleaned_data.values() if each]
             if len(files) == 1:
-                files.insert(
-                    0,
+                ours = [replace(selection, site=site) for site in own_sites] or [selection]
+                files[:0] = [
                     (
                         "This project",
-                        download_report(by=by, selection=selection, options=Options(), format="counts"),
-                    ),
-                )
+                        download_report(by=by, selection=each, options=Options(), format="counts"),
+                    )
+                    for each in ours
+                ]
             document = side_by_side([read_counts(*each) for each in files])
             by.audit("compared sites")
             if (format := request.POST.get("format", "")) in ("pdf", "html", "xlsx"):
@@ -200,5 +209,13 @@ def sites(request: HttpRequest, by: Actor) -> HttpResponse:
         request,
         by,
         "agreement/sites.html",
-        _frame("sites", filters, query) | {"form": form, "document": document},
+        _frame("sites", filters, query) | {"form": form, "document": document, "own_sites": own_sites},
     )
+
+
+def _sites_of(by: Actor, selection: Selection) -> list[str]:
+    """The named sites of the chosen work, where there are several."""
+    from annotation.reports.recent import report_for
+
+    found = report_for(by, selection, Options()).study.sites
+    return list(filter(None, found)) if len(found) > 1 else []

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -5,6 +6,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from annotation import access
@@ -13,7 +15,7 @@ from annotation.actions.inquiries import answerable
 from annotation.actions.projects import create_project
 from annotation.actions.team import join_as_administrator
 from annotation.actor import Actor
-from annotation.models import Assignment, Project, Resolution
+from annotation.models import Assignment, Inquiry, Project, Resolution
 from annotation.progress.practice import under_the_mark
 from annotation.starters import load_starter, starters
 from annotation.views.base import errors_on, page, project_view
@@ -89,6 +91,8 @@ def overview(request: HttpRequest, by: Actor) -> HttpResponse:
         own = access.own_assignments(by)
         context["submitted"] = own.filter(state=Assignment.State.SUBMITTED).count()
         context["to_annotate"] = own.filter(state=Assignment.State.OPEN).count() + items_left_for(by.member)
+        lately = timezone.now() - timedelta(days=7)
+        context["answered"] = Inquiry.objects.filter(assignment__in=own, answered_at__gt=lately).count()
         context["is_held_back"] = any(seat.member == by.member for seat in held_back)
     if by.holds("researcher"):
         steps, context["under_the_mark"] = steps_of(by), held_back

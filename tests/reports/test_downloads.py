@@ -191,6 +191,9 @@ def test_two_sites_are_shown_side_by_side_from_counts_alone(cast, notes, tmp_pat
         None,
         pytest.approx(-0.5),
     ]
+    whole = client.post(address.removesuffix("?site=South"), {"theirs": SimpleUploadedFile("n.json", north)})
+    assert whole.context["document"].sections[0].tables[1].header[1:] == ["North (1)", "South", "North (3)"]
+    assert "Download the counts of South" in whole.text
     edited = json.loads(north)
     next(label for label in edited["labels"] if label["name"] == "Symptom")["agreement"]["value"] = 0.9
     assert "do not follow from its counts" in load(json.dumps(edited).encode()).text

@@ -101,12 +101,15 @@ def asked(cast, team=None):
 
 def test_only_the_asker_sees_a_question_and_its_answer(cast):
     inquiry, client = asked(cast), cast.client(cast.adjudicator)
+    assert "1 question from annotators" in client.get(url(cast, "project")).text
     assert "first" not in client.get(url(cast, "inquiry", inquiry.pk)).text
     client.post(
         url(cast, "inquiry", inquiry.pk),
         {"answer": "It counts.", "rule": "Coughs count.", "label": "Symptom"},
     )
     assert "It counts." in cast.client(cast.first).get(url(cast, "inquiries")).text
+    assert "your questions was answered" in cast.client(cast.first).get(url(cast, "project")).text
+    assert "your questions" not in cast.client(cast.second).get(url(cast, "project")).text
     theirs = cast.client(cast.second).get(url(cast, "inquiries")).text
     assert "A symptom?" not in theirs
     assert not own_inquiries(cast.second).exists()
