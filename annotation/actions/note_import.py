@@ -66,6 +66,10 @@ def add_notes(*, by: Actor, records: Sequence[NoteRecord], report: Report) -> Co
                 counts["known"] += 1
                 if isinstance(earlier, Note):
                     _complete(by, earlier, record, report)
+                elif record.patient_id not in ("", earlier.patient_id):
+                    report.skip(
+                        record, "An earlier row gives this note another patient, or none, and that stands."
+                    )
         patients = _patients(by, [record for record, _ in fresh.values()])
         if fresh:
             first_id, last_id = _insert(by, list(fresh.values()), patients)

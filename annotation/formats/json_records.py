@@ -18,6 +18,7 @@ SUFFIXES = (".json", ".jsonl", ".ndjson")
 # Decimal keeps an id such as 1.10 as it was written.
 _LINE = msgspec.json.Decoder(float_hook=Decimal)
 _LIST_KEY = re.compile(rb'"(\w+)"\s*:\s*\[\s*\{')
+_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN')
 _DEPTH = 100
 
 Json = dict[str, Any]
@@ -69,7 +70,7 @@ class JsonRecords:
             self._count(line)
             if line.strip():
                 try:
-                    record = _LINE.decode(line)
+                    record = _LINE.decode(_without_nan(line))
                 except (msgspec.DecodeError, UnicodeError, RecursionError, ArithmeticError):
                     record = None
                 yield number, record if isinstance(record, dict) else None
@@ -104,6 +105,11 @@ class JsonRecords:
             limit = limits.size(limits.RECORD_BYTES)
             raise UserError(f"{self._source.name} has a record of over {limit}, which is the limit.")
         return block
+
+
+def _without_nan(line: bytes) -> bytes:
+    """Python writes a missing number as NaN, which JSON lacks."""
+    return _STRING_OR_NAN.sub(lambda found: found[1] or b"null", line) if b"NaN" in line else line
 
 
 def each_record(

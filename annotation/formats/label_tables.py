@@ -12,14 +12,13 @@ from annotation.formats.records import Document, NoteRecord, Report
 from annotation.formats.sources import Source
 from annotation.formats.spreadsheets import Cell, unguarded, write_csv, write_xlsx
 from annotation.formats.tables import open_table
+from annotation.formats.typed_answers import ONE_ZERO, YES_NO, blanks_among
 from annotation.text.markup import Markup
 from annotation.text.naming import loose
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Label, Question
 
-# "None" and "N/A" are answers that people give; the others are how programs write a blank.
-_BLANK = {loose(word) for word in MISSING - {"None", "N/A"}}
-_YES_NO = dict.fromkeys((YES, "y", "true"), YES) | dict.fromkeys((NO, "n", "false"), NO)
+_DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d\d?)$")
 _WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
 
 
@@ -28,19 +27,25 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
     id_column, annotators, gold = options.id, options.annotators, options.gold
     expected = [*USUAL_NAMES["id"], id_column, *annotators, gold]
     spelt = {loose(a): a for a in question.answers}
-    synonyms = _YES_NO
-    if question.answers == (YES, NO) or (
-        len(question.answers) <= 2 and not _has_scale(source, expected, [*annotators, gold])
-    ):
-        synonyms = _YES_NO | {"1": YES, "0": NO}
+    typed = _typed(source, expected, [*annotators, gold])
+    blanks = {"", *map(loose, blanks_among(typed | {*question.answers}))}
+    # Among other numbers, 0 and 1 are not no and yes.
+    has_scale = any(cell not in ONE_ZERO and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in typed)
+    synonyms = YES_NO
+    if question.answers == (YES, NO) or (len(question.answers) <= 2 and not has_scale):
+        synonyms = YES_NO | ONE_ZERO
+    written = spelt.keys() | set(map(loose, typed))
     # The spelling of yes, and of no, that the question has or that comes first.
     meant = {synonyms[key]: given for key, given in spelt.items() if key in synonyms}
 
     def answer(cell: str) -> str:
         cell = _WHOLE.sub(r"\1", " ".join(cell.replace("\x00", " ").split()))
-        if loose(cell) in _BLANK and loose(cell) not in spelt:
-            report.tally("Cells such as NA or NULL, taken as blank", bool(cell))
+        if loose(cell) in blanks and loose(cell) not in spelt:
+            report.tally("Cells such as NA, NULL or a dash, taken as blank", bool(cell))
             return ""
+        plain = _DECIMAL_COMMA.sub(r"\1.\2", cell.removesuffix("."))
+        if loose(cell) not in spelt and loose(plain) in written:
+            cell = plain
         if loose(cell) not in spelt and (meaning := synonyms.get(loose(cell).rstrip("."))):
             return meant.setdefault(meaning, cell.rstrip("."))
         return spelt.setdefault(loose(cell), cell)
@@ -78,12 +83,17 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
                     )
 
 
-def _has_scale(source: Source, expected: list[str], names: list[str]) -> bool:
-    """Whether 0 and 1 stand among other numbers, and so are not no and yes."""
+def _typed(source: Source, expected: list[str], names: list[str]) -> set[str]:
+    """The different cells of these columns, up to more than any question has answers."""
     with open_table(source, expected) as table:
         columns = [table.column(name) for name in names if name]
         cells = (_WHOLE.sub(r"\1", row.cells[column].strip()) for row in table.rows for column in columns)
-        return any(cell not in ("0", "1") and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in cells)
+        typed: set[str] = set()
+        for cell in cells:
+            typed.add(cell[:200])
+            if len(typed) > 10_000:
+                break
+        return typed
 
 
 def _table(export: Export, with_text: bool) -> tuple[list[str], Iterator[list[Cell]]]:

@@ -146,6 +146,8 @@ def table_notes(
                 if note.date is None:
                     note.columns[table.header[at["date"]]] = date
                     report.skip(note, "The date cannot be read, so the note comes in without one.")
+            if patient.endswith(".0"):
+                report.tally("Notes whose patient id ends in .0, which makes 12.0 another patient than 12")
             if len(text) == XLSX_CHARACTERS:
                 report.tally("Notes exactly as long as an Excel cell can be, and so probably cut short")
             if "line" in at:

@@ -19,8 +19,9 @@ from annotation.formats import json_records, limits
 from annotation.formats.delimited import Row, delimited_rows
 from annotation.formats.first_rows import judge_first_row, reads_as_prose
 from annotation.formats.json_records import JsonRecords
+from annotation.formats.json_tables import json_rows
 from annotation.formats.sources import Source, decode
-from annotation.formats.workbooks import inspect_workbook
+from annotation.formats.workbooks import Layout, inspect_workbook
 
 __all__ = ["SUFFIXES", "Row", "Table", "header_key", "open_table"]
 
@@ -148,7 +149,7 @@ def _separated(
         top = text.read(1 << 17).removeprefix("\ufeff")
     except (LookupError, UnicodeError):
         raise UserError(f"{source.name} is not valid {encoding}. Save it as UTF-8.") from None
-    if "\x00" in top[:4] or top.startswith("%PDF"):
+    if "\x00" in top[:4] or re.match(r"%PDF|\s*<(\?xml|!doctype|html|table)\b", top, re.IGNORECASE):
         raise UserError(f"{source.name} is not a table. Save it as CSV (UTF-8) or XLSX.")
 
     def top_rows(separator: str) -> list[Row]:
@@ -184,7 +185,7 @@ def _workbook(source: Source, file: IO[bytes], known: set[str], wanted: str, hea
     if source.size > limits.WORKBOOK_BYTES:
         raise UserError(f"{source.name} is over {limits.size(limits.WORKBOOK_BYTES)}. Save it as CSV.")
     content = io.BytesIO(file.read())
-    padding = inspect_workbook(source.name, content) if content.read(2) == b"PK" else {}
+    layouts = inspect_workbook(source.name, content) if content.read(2) == b"PK" else {}
     content.seek(0)
     try:
         book = CalamineWorkbook.from_filelike(content)
@@ -201,13 +202,23 @@ def _workbook(source: Source, file: IO[bytes], known: set[str], wanted: str, hea
 
     def rows(name: str) -> Iterator[Row]:
         nonlocal read
-        sheet = sheets[name]
+        sheet, layout = sheets[name], layouts.get(name, Layout({}, {}))
+        merged: dict[int, tuple[int, str]] = {}
         first_column = sheet.total_width + 1 - sheet.width
         for read, values in enumerate(sheet.iter_rows(), 1):
             cells = [cell_text(value) for value in values]
-            for column, digits in padding.get(name, {}).items():
+            for column, digits in layout.padding.items():
                 if 0 <= (at := column - first_column) < len(cells) and isinstance(values[at], int | float):
                     cells[at] = cells[at].zfill(digits)
+            # Cells merged downwards, such as a patient's id beside their notes, show one value for every row.
+            if merged and any(cells):
+                cells = [
+                    cell or (merged[at][1] if merged.get(at, (0,))[0] >= read else "")
+                    for at, cell in enumerate(cells)
+                ]
+            for column, last_row in layout.merges.get(read, ()):
+                if 0 <= (at := column - first_column) < len(cells):
+                    merged[at] = last_row, cells[at]
             yield Row(read, cells)
 
     chosen = wanted or max(sheets, key=lambda name: _fit(_top(rows(name)), known)[:2])
@@ -246,9 +257,9 @@ def _parquet(source: Source, file: IO[bytes]) -> Table:
 def _json(source: Source, known: set[str], glance: bool) -> Table:
     # A key can first appear in the last record, so the header takes a pass of its own.
     keys: dict[str, object] = {}
-    count = 0
-    for _, record in islice(JsonRecords(source, "*"), 2000 if glance else None):
-        count += 1
+    uses = 0
+    for _, record in islice(json_rows(JsonRecords(source, "*")), 2000 if glance else None):
+        uses += len(record or ())
         keys.update(dict.fromkeys(record or ()))
         if len(keys) > limits.COLUMNS:
             break
@@ -257,15 +268,15 @@ def _json(source: Source, known: set[str], glance: bool) -> Table:
     records = JsonRecords(source, "*")
 
     def rows() -> Iterator[Row]:
-        for number, record in records:
+        for number, record in json_rows(records):
             if record is None:
                 yield Row(number, [""] * len(keys), "This is not a valid JSON object.")
             else:
                 yield Row(number, [cell_text(record.get(key)) for key in keys])
 
     header = [key.strip() for key in keys]
-    # One object can map each note's text to its label.
-    surely_headed = count > 1 or any(header_key(name) in known for name in header)
+    # Objects can map each note's text to its label, and then no key comes twice.
+    surely_headed = uses > len(header) or any(header_key(name) in known for name in header)
     return Table(
         source.name, header, rows(), lambda: records.position / source.size, surely_headed=surely_headed
     )
@@ -358,7 +369,9 @@ def _headed(
 
 
 def _is_furniture(cells: list[str], header: list[str]) -> bool:
-    """A header repeated where files were joined, or the rule that a SQL client draws under it."""
+    """A header repeated where files were joined, or the rule that SQL clients and Markdown draw under it."""
     if cells[0].removeprefix("\ufeff") == header[0] and cells[1:] == header[1:]:
         return True
-    return cells[0].startswith("--") and all(cell.startswith("--") and not cell.strip("- ") for cell in cells)
+    if any(cell.strip("-+: ") for cell in cells):
+        return False
+    return all("--" in cell for cell, name in zip(cells, header, strict=False) if name.strip())

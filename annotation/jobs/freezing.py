@@ -19,8 +19,9 @@ def freeze(run: Run) -> Result:
     )
     sizes = Counter(gold_set.items.values_list("split", flat=True))
     by_split = ", ".join(f"{sizes[split]:,} {split}" for split in SPLITS)
+    items = f"{sizes.total():,} item{'s' * (sizes.total() != 1)}"
     return {
-        "message": f"Froze “{gold_set.name}”: {sizes.total():,} items ({by_split}).",
+        "message": f"Froze “{gold_set.name}”: {items} ({by_split}).",
         "url": reverse("gold_set", args=[project.pk, gold_set.pk]),
         "gold_set": gold_set.pk,
         "content_hash": gold_set.content_hash,

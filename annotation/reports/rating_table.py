@@ -10,6 +10,7 @@ from pathlib import Path
 from annotation.agreement.items import RatedItem
 from annotation.errors import UserError
 from annotation.formats.tables import Table, header_key, open_table
+from annotation.formats.typed_answers import ONE_ZERO, YES_NO, blanks_among
 from annotation.reports.document import counted, listed
 from annotation.reports.study import Study
 from annotation.text.markup import Markup
@@ -20,10 +21,9 @@ QUESTION = "rating"
 MOST_ANSWERS, MOST_RATERS = 100, 100
 _ITEM_COLUMNS = ("id", "noteid", "item", "itemid", "note", "case", "caseid", "row", "index", "unnamed0")
 _PATIENT_COLUMNS = ("patient", "patientid", "subject", "subjectid", "mrn")
-# How R, pandas, SPSS, databases and spreadsheets write a blank. "N/A" and "None" can be answers.
-_BLANKS = {"NA", "NaN", "nan", "NULL", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "<NA>", "\\N", "."}
-# How people write one, unless the answers are plus and minus.
-_DASHES = {"-", "--", "–", "—"}
+# These name a column of ids only if it never repeats a value.
+_COUNTER = re.compile(r"#|(?i:pmid|(.*[\W_])?(id|no|nr|number)\.?)|.*[a-z]I[Dd]")
+_SUMMARIES = ("total", "totals", "sum", "mean", "average", "count", "kappa", "agreement")
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d{1,18})?([eE][+-]?\d{1,2})?", re.ASCII)
 
 
@@ -36,12 +36,14 @@ def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
                 raise UserError(f"{table.name}, row {line.number}: {line.problem}")
             rows.append([_tidied(cell) for cell in line.cells])
             numbers.append(line.number)
+    summaries = []
+    while len(rows) > 1 and _sums_up(rows):
+        rows.pop()
+        summaries.append(f"Row {numbers.pop()} was taken for a summary of those above, and left out.")
     raters, item_column, patient_column, notices = _columns(table, rows)
+    notices += summaries
     typed = Counter(row[column] for row in rows for column in raters.values() if row[column])
-    signed = any(cell.startswith("+") for cell in typed)
-    blanks = Counter(
-        {cell: typed[cell] for cell in typed.keys() & (_BLANKS if signed else _BLANKS | _DASHES)}
-    )
+    blanks = Counter({cell: typed[cell] for cell in typed.keys() & blanks_among(typed)})
     typed -= blanks
     if blanks:
         notices.append(f"Read as blank: {counted(blanks.total(), 'cell')} holding {listed(sorted(blanks))}.")
@@ -61,6 +63,8 @@ def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
     answers = {item.key: [each.answers[QUESTION][0] for each in item.work.values()] for item in items}
     _refuse_second_header(table.name, answers)
     notices += _strays(answers)
+    if repeats := len(items) - len({item.note for item in items}):
+        notices.append(f"Check the ids: {counted(repeats, 'row')} with an earlier row's id counted again.")
     return Study(
         path.stem,
         Scheme(questions=(question,)),
@@ -73,6 +77,14 @@ def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
     )
 
 
+def _sums_up(rows: list[list[str]]) -> bool:
+    """Whether the last row is one such as "Total, 12, 14". A rater's answer would be found elsewhere too."""
+    *above, (first, *others) = rows
+    word = header_key(first)
+    is_alone = all(header_key(cell) != word for row in above for cell in row)
+    return word in _SUMMARIES and is_alone and all(not cell or cell[-1] in "0123456789%" for cell in others)
+
+
 def _columns(table: Table, rows: list[list[str]]) -> tuple[dict[str, int], int | None, int | None, list[str]]:
     """Each rater's column, those of the item and the patient, and what the reader should know."""
     keys = [header_key(name) for name in table.header]
@@ -83,7 +95,10 @@ def _columns(table: Table, rows: list[list[str]]) -> tuple[dict[str, int], int |
     for column, name in enumerate(table.header):
         cells = [row[column] for row in rows if row[column]]
         all_differ = len(set(cells)) == len(rows)
-        if keys[column] in (*_ITEM_COLUMNS, *_PATIENT_COLUMNS):
+        counts = (
+            all_differ and _COUNTER.fullmatch(name[:80]) and all(re.search(r"\d", cell) for cell in cells)
+        )
+        if counts or keys[column] in (*_ITEM_COLUMNS, *_PATIENT_COLUMNS):
             notices.append(f"The column “{name}” was taken to hold ids, not ratings.")
         elif not name and cells and not all_differ:
             raise UserError(
@@ -115,9 +130,10 @@ def _columns(table: Table, rows: list[list[str]]) -> tuple[dict[str, int], int |
 
 
 def _refuse_strangers(name: str, columns: dict[int, list[str]]) -> None:
-    """A column of comments, or one in which yes is written Y, would pass for a rater who never agrees."""
+    """A column of comments, or one in which yes is written 1, would pass for a rater who never agrees."""
+    blanks = blanks_among({cell for cells in columns.values() for cell in cells})
     given = {
-        column: [_key(cell) for cell in cells if cell and cell not in _BLANKS]
+        column: [_key(cell) for cell in cells if cell and cell not in blanks]
         for column, cells in columns.items()
     }
     users = Counter(answer for answers in given.values() for answer in set(answers))
@@ -160,9 +176,13 @@ def _tidied(cell: str) -> str:
 
 
 def _key(cell: str) -> str:
-    """The same for "Yes", "yes" and "yes.", and for 1, 1.0 and 1,0."""
+    """The same for "Yes", "yes." and "Y", and for 1, 1.0 and 1,0."""
     cell = cell.removesuffix(".") or cell
-    return f"{Decimal(cell.replace(',', '.')).normalize():f}" if _NUMBER.fullmatch(cell) else loose(cell)
+    return (
+        f"{Decimal(cell.replace(',', '.')).normalize():f}"
+        if _NUMBER.fullmatch(cell)
+        else YES_NO.get(loose(cell), loose(cell))
+    )
 
 
 def _question(name: str, typed: Counter[str], levels: Sequence[str]) -> tuple[Question, dict[str, str]]:
@@ -170,6 +190,10 @@ def _question(name: str, typed: Counter[str], levels: Sequence[str]) -> tuple[Qu
     spellings: defaultdict[str, list[str]] = defaultdict(list)
     for cell in sorted(typed, key=lambda cell: (-typed[cell], cell)):
         spellings[_key(cell)].append(cell)
+    others = spellings.keys() - ONE_ZERO.keys()
+    if others & {YES, NO} and not levels and not any(map(_NUMBER.fullmatch, others)):
+        for digit in spellings.keys() & ONE_ZERO.keys():
+            spellings[ONE_ZERO[digit]] += spellings.pop(digit)
     if not spellings:
         raise UserError(f"{name} holds no ratings.")
     if max(len(spellings), len(levels)) > MOST_ANSWERS:

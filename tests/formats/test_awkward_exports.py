@@ -3,6 +3,7 @@
 import datetime
 import json
 
+import openpyxl
 import pytest
 
 from annotation.errors import UserError
@@ -159,4 +160,60 @@ def test_spellings_of_yes_and_no_are_one_answer(known, typed, answers):
     (source,) = sources({"a.csv": f"id,a\n{rows}"})
     options = LabelOptions(question="Q", annotators=("a",))
     read = label_tables.read(source, Question("Q", "Q", "one_of", known), options, Report())
+    assert [document.markup.answers["Q"][0] for document in read] == answers.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "a.json",
+            '{"id": {"0": "01", "1": "02"}, "mrn": {"0": "p", "1": "p"}, "text": {"0": "A", "1": "NaN"}}',
+        ),
+        ("a.json", '{"id": ["01", "02"], "mrn": ["p", "p"], "text": ["A", "NaN"]}'),
+        ("a.json", '{"columns": ["id", "mrn", "text"], "data": [["01", "p", "A"], ["02", "p", "NaN"]]}'),
+        ("a.json", '{"01": {"mrn": "p", "text": "A"}, "02": {"mrn": "p", "text": "NaN"}}'),
+        (
+            "a.jsonl",
+            '{"text": "A", "meta": {"id": "01", "mrn": "p"}}\n'
+            '{"id": "02", "mrn": "p", "text": "NaN", "age": NaN}',
+        ),
+        ("a.csv", 'id,mrn,text\n="01",="p",A\n"=""02""",p,NaN\n'),
+        ("a.csv", "|id|mrn|text|\n|---|:--|---|\n|01|p|A|\n|02|p|NaN|\n"),
+    ],
+)
+def test_other_layouts_give_the_same_notes(name, content):
+    notes, report = notes_in({name: content})
+    assert [(note.note_id, note.patient_id, note.text) for note in notes] == [
+        ("01", "p", "A"),
+        ("02", "p", "NaN"),
+    ]
+    assert report.examples == []
+
+
+def test_a_patients_id_merged_down_beside_their_notes_is_each_ones(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ([], ["mrn", "id", "text"], ["p", 1, "A"], [None, 2, "B"], [], [None, 3, "C"]):
+        book.active.append([None, *row])
+    book.active.merge_cells("B3:B5")
+    book.save(tmp_path / "a.xlsx")
+    notes, report = notes_in({"a.xlsx": (tmp_path / "a.xlsx").read_bytes()})
+    assert ([note.patient_id for note in notes], report.examples) == (["p", "p", ""], [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "answers"),
+    [
+        ("Maybe. - maybe #REF! . no", "maybe maybe no"),
+        ("1,5 1.5 2", "1.5 1.5 2"),
+        ("+ - + -", "+ - + -"),
+        ("x - x", "x - x"),
+    ],
+)
+def test_blanks_and_full_stops_make_no_answers_of_their_own(typed, answers):
+    rows = "".join(f"{number};{cell}\n" for number, cell in enumerate(typed.split()))
+    (source,) = sources({"a.csv": f"id;a\n{rows}"})
+    read = label_tables.read(
+        source, Question("Q", "Q", "one_of", ()), LabelOptions("Q", annotators=("a",)), Report()
+    )
     assert [document.markup.answers["Q"][0] for document in read] == answers.split()

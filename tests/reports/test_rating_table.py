@@ -29,6 +29,10 @@ def rating(report):
         "a,b\n-,-\n1,1\n0,0\n1.,1\n0,0\n1,0\n.,1\n",
         "a,b\nyes.,yes\nno,No.\nyes,yes\nno,no\nyes,no\n–,no\n",
         "Note ID,a,b\nn1,y,y\nn2,n,n\nn3,y,y\nn4,n,n\nn5,y,n\nn6,,n\n",
+        "a,b\nyes,Y\nno,N\nY,TRUE\n0,no\n1,no\n",
+        "No.,a,b\n1,1,1\n2,2,2\n3,1,1\n4,2,2\n5,1,2\n",
+        "id,a,b\n1,1,1\n2,0,0\n3,1,1\n4,0,0\n5,1,0\nTotal,3,2\nMean,0.6,0.4\n",
+        "a,b\nx,x\n-,-\nx,x\n-,-\nx,-\n",
     ],
 )
 def test_a_table_as_people_save_it_gives_the_clean_result(table, text):
@@ -51,6 +55,10 @@ def test_an_answer_that_only_one_row_has_is_pointed_out(table):
     assert "Check row 4 for a slip" in table("a,b\nyes,yes\nno,no\nyse,yes\nno,no\n")["remarks"][0]
 
 
+def test_a_repeated_id_is_pointed_out(table):
+    assert "1 row with an earlier" in " ".join(table("id,a,b\n1,y,y\n1,y,y\n2,n,n\n3,y,n\n")["remarks"])
+
+
 def test_a_patient_column_groups_the_rows(table):
     assert rating(table("patient_id,a,b\np,y,y\np,n,n\nq,y,n\n"))["patients"] == 2
 
@@ -67,10 +75,10 @@ def test_ordinal_levels_give_weighted_kappa(table):
         ("a,b\n", "no ratings"),
         ("yes,no\nyes,yes\nno,no\n", "looks like ratings"),
         ("a,b,remark\nyes,no,seen\nno,no,seen\nno,no,seen\n", "Column 3 .* shares no answer"),
-        ("a,b\nyes,Y\nno,N\n", "shares no answer"),
+        ("a,b\nyes,1\nno,0\n", "shares no answer"),
         ("a,a\nyes,no\n", "two columns with one name"),
         ("a,b\nyes,no\nyes,no\nyes,no,no\nno,no\n", "row 4"),
-        ("pmid,a,b\n" + "".join(f"{n},y,n\n" for n in range(30)), "never repeats"),
+        ("code,a,b\n" + "".join(f"{n},y,n\n" for n in range(30)), "never repeats"),
     ],
 )
 def test_an_unusable_table_is_refused_with_the_cause(table, text, cause):

@@ -158,3 +158,8 @@ def test_a_project_starts_from_brats_configuration(db, tmp_path):
     conf = saved(tmp_path, {"annotation.conf": "[entities]\n!Any\n\tDrug\n", "kb_shortcuts.conf": "D Drug\n"})
     goldnote("create_project", "B", "--scheme", conf)
     assert Project.objects.get().scheme.markable_labels() == [Label("Drug", "Drug", "Any", key="d")]
+
+
+def test_a_note_repeated_under_another_patient_is_listed(project, tmp_path):
+    table = saved(tmp_path, {"more.csv": "note_id,patient_id,text\n09,p1,Same.\n09,p2,Same.\n"})
+    assert "line 3, note 09: An earlier row" in goldnote("import_notes", "P", table).remarks

@@ -73,6 +73,7 @@ class Command(GoldnoteCommand):
     def _deliver(self, content: bytes, format: str, output: Path | None) -> None:
         if output:
             try:
+                output.parent.mkdir(parents=True, exist_ok=True)
                 output.write_bytes(content)
             except OSError as error:
                 raise UserError(f"Cannot write {output}: {error.strerror}.") from None
