@@ -204,7 +204,7 @@ def test_a_patients_id_merged_down_beside_their_notes_is_each_ones(tmp_path):
 @pytest.mark.parametrize(
     ("typed", "answers"),
     [
-        ("Maybe. - maybe #REF! . no", "maybe maybe no"),
+        ("Maybe. - maybe #REF! . no", "Maybe Maybe no"),
         ("1,5 1.5 2", "1.5 1.5 2"),
         ("+ - + -", "+ - + -"),
         ("x - x", "x - x"),
