@@ -36,7 +36,7 @@ _TYPED_COMMENT = re.compile(r"\[#([\w-]+)\] (.*)")
 
 
 def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> Iterator[Document]:
-    by_name = {source.name: source for source in sources}
+    by_name = {source.name[:-4] + source.suffix: source for source in sources}
     texts = [s for s in sources if s.suffix == ".txt" and s.stem.lower() not in ("readme", "license")]
     ids = {text.name: id_of_file(text) for text in texts} if by_folder else ids_of_files(texts)
     details = {key: row for source in sources if source.file_name == DETAILS for key, row in _details(source)}

@@ -32,7 +32,7 @@ def ids_of_files(sources: Iterable[Source]) -> dict[str, str]:
     for id, group in namesakes.items():
         shared = shared_depth(source.name for source in group)
         for source in group:
-            ids[source.name] = "/".join([*source.folder.split("/")[shared:], id]) if differ else id
+            ids[source.name] = "/".join([*source.name.split("/")[shared:-1], id]) if differ else id
     return ids
 
 

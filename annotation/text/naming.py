@@ -141,6 +141,7 @@ class GrowingScheme:
         return self._parts[id] if id else None
 
     def id_of(self, kind: type[P], name: str) -> str:
+        name = name.strip()
         id = self._exact.get((kind, name))
         if id is None:
             found = self.find(kind, name)

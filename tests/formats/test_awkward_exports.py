@@ -14,7 +14,7 @@ from annotation.formats.import_options import LabelOptions
 from annotation.formats.records import Document, NoteRecord, Report
 from annotation.formats.spreadsheets import csv_line
 from annotation.text.scheme import Question
-from tests.formats.reading import causes, notes_in, sources
+from tests.formats.reading import causes, documents_in, notes_in, sources
 from tests.formats.test_notes import reference, texts
 from tests.formats.test_tables import workbook
 
@@ -217,3 +217,10 @@ def test_blanks_and_full_stops_make_no_answers_of_their_own(typed, answers):
         source, Question("Q", "Q", "one_of", ()), LabelOptions("Q", annotators=("a",)), Report()
     )
     assert [document.markup.answers["Q"][0] for document in read] == answers.split()
+
+
+def test_files_given_without_a_folder_have_their_bare_names_as_ids():
+    notes, _ = notes_in({"a.txt": "A", "b.txt": "B"})
+    (document,), _ = documents_in({"N.TXT": "Has fever", "N.ANN": "T1\tSymptom 4 9\tfever"})
+    assert [note.note_id for note in (*notes, document.note)] == ["a", "b", "N"]
+    assert len(document.markup.spans) == 1

@@ -163,3 +163,9 @@ def test_a_project_starts_from_brats_configuration(db, tmp_path):
 def test_a_note_repeated_under_another_patient_is_listed(project, tmp_path):
     table = saved(tmp_path, {"more.csv": "note_id,patient_id,text\n09,p1,Same.\n09,p2,Same.\n"})
     assert "line 3, note 09: An earlier row" in goldnote("import_notes", "P", table).remarks
+
+
+def test_spaces_around_a_labels_name_make_no_other_label(project, tmp_path):
+    line = '{"text": "Has fever", "label": [[4, 9, "Sign"], [0, 3, "Sign "]]}'
+    goldnote("import_annotations", "P", saved(tmp_path, {"a.jsonl": line}), "--gold")
+    assert [label.name for label in Project.objects.get().scheme.labels] == ["Sign"]
