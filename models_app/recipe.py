@@ -97,3 +97,9 @@ def name_of(scheme: Scheme, target: str) -> str:
 def answers_of(scheme: Scheme, target: str) -> tuple[str, ...]:
     question = scheme.question(target)
     return question.answers if question else (YES, NO)
+
+
+def is_one_of_many(scheme: Scheme, target: str) -> bool:
+    """One of three or more answers, to which no threshold, AND or OR applies."""
+    question = scheme.question(target)
+    return question is not None and question.kind != "several_of" and len(question.answers) > 2

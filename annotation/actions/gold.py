@@ -65,6 +65,12 @@ def freeze_gold_set(
     return gold_set
 
 
+def last_split(by: Actor) -> str:
+    """Offered again, since a patient who is dealt by other shares can never be moved."""
+    shares = by.project.gold_sets.order_by("pk").values_list("record__split", flat=True).last()
+    return str(shares or DEFAULT_SPLIT)
+
+
 def request_freezing(*, by: Actor, name: str, split: str = DEFAULT_SPLIT) -> GoldSet | Job:
     """Freeze a small project at once, and hand a large one to a worker."""
     name = _checked(by, name, split)

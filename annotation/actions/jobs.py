@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from annotation.actor import Actor
 from annotation.jobs.recovery import send
-from annotation.jobs.registry import kind_named
+from annotation.jobs.registry import Queue, kind_named
 from annotation.models import Job
 from annotation.writing import write
 
@@ -25,9 +25,13 @@ def record_job(*, by: Actor, kind: str, title: str, parameters: dict[str, Any], 
     return job
 
 
-def start_job(*, by: Actor, kind: str, title: str, parameters: dict[str, Any]) -> Job:
+def start_job(
+    *, by: Actor, kind: str, title: str, parameters: dict[str, Any], queue: Queue | None = None
+) -> Job:
     """Hand work to a worker. The calling action checks who may."""
-    job = record_job(by=by, kind=kind, title=title, parameters=parameters, queue=kind_named(kind).queue)
+    job = record_job(
+        by=by, kind=kind, title=title, parameters=parameters, queue=queue or kind_named(kind).queue
+    )
     send(job)
     return job
 

@@ -38,7 +38,7 @@ def save_lexicon(
     *, by: Actor, lexicon: Lexicon, summary: str = "", based_on: int | None = None
 ) -> LexiconVersion:
     by.require("researcher")
-    return _add(by, LexiconVersion, "lexicon", lexicon, summary, based_on)
+    return _add(by, LexiconVersion, "lexicon", lexicon.tidied(by.project.scheme), summary, based_on)
 
 
 def _add(

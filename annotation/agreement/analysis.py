@@ -96,6 +96,14 @@ class Analysis:
         return next(iter(self.ratings))
 
     @cached_property
+    def apart(self) -> "Analysis | None":
+        """Where both notes and sentences were shared, the kind that does not lead."""
+        if not {SENTENCE, self._whole} <= self.ratings.keys():
+            return None
+        items = [item for item in self.items if (item.sentence is None) == (self.unit == SENTENCE)]
+        return Analysis(self.scheme, items, self.bootstrap, whole=self._whole, site=self.site)
+
+    @cached_property
     def lead(self) -> Level:
         return measure_level(self.ratings[self.unit], self.bootstrap)
 

@@ -18,15 +18,17 @@ Patient = TypeVar("Patient", int, str)
 
 
 def parse_shares(written: str) -> dict[str, Fraction]:
-    """The shares in "60/20/20", "60:20:20", "60%, 20%, 20%" or "0.6/0.2/0.2"."""
+    """The shares in "60/20/20", "60:20:20", "60%, 20%, 20%", "0.6/0.2/0.2" or "3:1:1"."""
     parts = re.split(r"[/:,;\s]+|(?<=\d)-", written.replace("%", " ").strip())
     if len(parts) == 3 and all(re.fullmatch(r"\d{0,3}\.?\d{1,6}", part, re.ASCII) for part in parts):
         numbers = [Fraction(part) for part in parts]
         total = sum(numbers, Fraction())
-        if total in (1, 100):
+        # Larger numbers that miss 100 are more likely a slip than a ratio.
+        if total in (1, 100) or (0 < total <= 10 and all(number.denominator == 1 for number in numbers)):
             return {split: number / total for split, number in zip(SPLITS, numbers, strict=True)}
     raise UserError(
-        "Give the train, validation and test shares as three numbers that add up to 100, like 60/20/20."
+        "Give the train, validation and test shares as three numbers that add up to 100, like 60/20/20, "
+        "or as a ratio, like 2:1:1."
     )
 
 

@@ -46,7 +46,7 @@ def recover(jobs: QuerySet[Job]) -> None:
     for job in jobs.filter(state=Job.State.RUNNING).select_for_update(skip_locked=True):
         if job.cancel_requested:
             job.state, job.finished_at = Job.State.CANCELLED, now
-        elif not job.queue or job.attempts >= MAX_ATTEMPTS:
+        elif not job.queue or job.attempts - job.pauses >= MAX_ATTEMPTS:
             job.state, job.finished_at = Job.State.FAILED, now
             job.error = _KEPT_DYING if job.queue else _COMMAND_DIED
         else:
@@ -55,6 +55,16 @@ def recover(jobs: QuerySet[Job]) -> None:
         job.step = ""
         job.save()
         logger.info("Job %s was interrupted, and is now %s", job.pk, job.state)
+
+
+@write()
+def send_to_back(jobs: QuerySet[Job]) -> None:
+    for job in jobs.select_for_update():
+        job.state, job.step, job.heartbeat_at = Job.State.WAITING, "", timezone.now()
+        job.result = {"pauses": job.pauses + 1}
+        job.save()
+        send(job)
+        logger.info("Job %s made way", job.pk)
 
 
 class Sweeper:

@@ -30,6 +30,10 @@ class Run:
     when_done: list[Callable[[], object]] = field(default_factory=list)
 
 
+class MakeWay(Exception):
+    """Raised by a job that can resume, to go to the back of its queue."""
+
+
 JobFunction = Callable[[Run], Result]
 
 

@@ -17,8 +17,8 @@ from annotation import processes
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.faults import reason_for
-from annotation.jobs.recovery import HEARTBEAT_SECONDS, recover
-from annotation.jobs.registry import Run, kind_named
+from annotation.jobs.recovery import HEARTBEAT_SECONDS, recover, send_to_back
+from annotation.jobs.registry import MakeWay, Run, kind_named
 from annotation.models import Job
 
 logger = logging.getLogger(__name__)
@@ -77,6 +77,9 @@ def run_claimed(job_id: int, attempt: int, show: Show | None = None) -> None:
         end(Job.State.DONE, progress=1, result=kind_named(job.kind).function(run))
     except Cancelled:
         end(Job.State.CANCELLED)
+    except MakeWay:
+        send_to_back(row.filter(cancel_requested=False))
+        recover(row)
     except KeyboardInterrupt:
         # Ctrl-C cancels a command's job. A worker's is left to run again.
         if not job.queue:

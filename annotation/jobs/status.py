@@ -37,16 +37,32 @@ def statuses(by: Actor, jobs: list[Job]) -> list[JobStatus]:
     others = [job for job in jobs if by.member and job.member_id != by.member.pk]
     # What another's job says could count labels, so a blind member gets only its link, which guards itself.
     withheld = others if others and access.blind_note_ids(by) else []
-    return [_status(job, is_withheld=job in withheld) for job in jobs]
+    return [_status(by, job, is_withheld=job in withheld) for job in jobs]
 
 
-def _status(job: Job, *, is_withheld: bool) -> JobStatus:
+def _why_it_waits(by: Actor, job: Job) -> str:
+    others = Job.objects.filter(queue=job.queue).exclude(pk=job.pk).order_by("pk")
+    running = others.filter(state=Job.State.RUNNING).first() if job.queue else None
+    if job.attempts > job.pauses and not running:
+        return "Interrupted. It will start again shortly."
+    words = "Paused for quicker work, and will carry on by itself" if job.pauses else "Waiting for its turn"
+    if running is None:
+        return f"{words}."
+    if visible_jobs(by).filter(pk=running.pk).exists():
+        words += f": the worker is busy with “{running.title}”."
+    else:
+        words += ": the worker is busy with someone else's job."
+    ahead = others.filter(state=Job.State.WAITING, attempts=0, pk__lt=job.pk).count()
+    return f"{words} Jobs ahead of this one: {ahead:,} more." if ahead else words
+
+
+def _status(by: Actor, job: Job, *, is_withheld: bool) -> JobStatus:
     result, step, error = job.result, job.step, job.error
     if is_withheld:
         result, step = {key: result[key] for key in result.keys() & {"url"}}, ""
         error = error and "It failed. The reason is hidden while you have notes to annotate blind."
     if job.state == Job.State.WAITING:
-        message = "Interrupted. It will start again shortly." if job.attempts else "Waiting for its turn."
+        message = _why_it_waits(by, job)
     elif job.state == Job.State.RUNNING:
         message = "Stopping…" if job.cancel_requested else step or "Working…"
     elif job.state == Job.State.CANCELLED:

@@ -36,5 +36,10 @@ class Job(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     @property
+    def pauses(self) -> int:
+        """How many of its attempts ended because it made way for another job. Kept until it is done."""
+        return int(self.result.get("pauses", 0))
+
+    @property
     def is_over(self) -> bool:
         return self.state not in (self.State.WAITING, self.State.RUNNING)

@@ -121,7 +121,7 @@ class Datasheet:
         self._figures_withheld = self.withheld or access.is_blind_to_any(by, measured, "item__note_id")
         if self._figures_withheld:
             self.record = msgspec.structs.replace(
-                self.record, agreement=None, agreement_by_site=[], prevalence=[]
+                self.record, agreement=None, agreement_by_site=[], agreement_apart=[], prevalence=[]
             )
 
     def to_json(self) -> dict[str, Any]:
@@ -243,7 +243,10 @@ class Datasheet:
             "open disputes included."
         )
         sentence += " Sites are measured apart, since pooling them inflates agreement." * bool(sites)
-        return [Paragraph(sentence), *map(_agreement_table, sites or [summary])]
+        return [
+            Paragraph(sentence),
+            *map(_agreement_table, [*(sites or [summary]), *self.record.agreement_apart]),
+        ]
 
 
 def _agreement_table(summary: Summary) -> Table:

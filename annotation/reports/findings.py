@@ -98,7 +98,10 @@ def _findings(analysis: Analysis, half_width: float) -> list[str]:
     if not lead.items and not analysis.spans.marked:
         return ["There is no figure: the annotators share no item."]
     paragraphs = [_how_good(analysis), _what_holds_it_down(analysis), _precision(analysis, half_width)]
-    return [text for sentences in paragraphs if (text := " ".join(sentences))]
+    texts = [text for sentences in paragraphs if (text := " ".join(sentences))]
+    if apart := analysis.apart:
+        texts.append(" ".join((f"{apart.unit.capitalize()}s are measured apart.", *_how_good(apart))))
+    return texts
 
 
 def cautions(study: Study, analysis: Analysis) -> list[str]:

@@ -19,10 +19,7 @@ LEFT_OUT = {
 }
 OUTDATED = {
     "guideline": "Resolved under an earlier version of the guideline",
-    "scheme": (
-        "Not reviewed for some label or question of today's scheme, "
-        "and so left out of its counts and training"
-    ),
+    "scheme": ("Not reviewed for some label or question of today's scheme. They count for the others"),
 }
 
 

@@ -35,6 +35,8 @@ class GoldRecord(Result, frozen=True):
     prevalence: list[Prevalence] = []
     # Where there are several sites, since pooling them inflates agreement.
     agreement_by_site: list[Summary] = []
+    # Where both notes and sentences were shared, the kind that does not lead.
+    agreement_apart: list[Summary] = []
 
 
 class Counted(NamedTuple):
@@ -101,6 +103,7 @@ def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
             )
         ],
         [summarise(each, each.site) for each in analysis.sites],
+        [summarise(each.apart, each.site) for each in analysis.sites or [analysis] if shared and each.apart],
     )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec.structs import force_setattr, replace
 
 from annotation.text.markup import Record
-from annotation.text.scheme import Axis
+from annotation.text.scheme import YES, Axis, Scheme
 
 
 class Terms(Record, frozen=True):
@@ -62,6 +62,14 @@ class Lexicon(Record, frozen=True):
         """This lexicon with one list replaced or added. An empty list is dropped."""
         lists = {(terms.target, terms.answer): terms for terms in (*self.terms, new)}
         return replace(self, terms=tuple(terms for key, terms in lists.items() if terms != Terms(*key)))
+
+    def tidied(self, scheme: Scheme) -> "Lexicon":
+        """A yes/no question's own phrases mean yes, so a list for its answer "yes" is the same list."""
+        yes_no = {(question.id, YES) for question in scheme.questions if question.kind == "yes_no"}
+        lists = (
+            replace(each, answer="") if (each.target, each.answer) in yes_no else each for each in self.terms
+        )
+        return Lexicon(tuple(lists), self.templates, self.cues)
 
     def adding(
         self, target: str, answer: str = "", *, phrases: Iterable[str] = (), exclusions: Iterable[str] = ()

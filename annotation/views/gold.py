@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotation import access
-from annotation.actions.gold import MAX_NAME, request_freezing
+from annotation.actions.gold import MAX_NAME, last_split, request_freezing
 from annotation.actor import Actor
 from annotation.agreement.splits import DEFAULT_SPLIT, SPLITS, parse_shares
 from annotation.errors import UserError
@@ -54,7 +54,7 @@ def freeze(request: HttpRequest, by: Actor) -> HttpResponse:
     if "count" in request.GET:
         section = preview(by, request.GET.get("split", DEFAULT_SPLIT))
         return notes_behind(request, by, section.behind(request.GET["count"]))
-    initial = {"name": f"Gold {by.project.gold_sets.count() + 1}", "split": DEFAULT_SPLIT}
+    initial = {"name": f"Gold {by.project.gold_sets.count() + 1}", "split": last_split(by)}
     form = FreezeForm(request.POST or None, initial=initial)
     if form.is_valid() and "preview" not in request.POST:
         with errors_on(form):
@@ -63,7 +63,7 @@ def freeze(request: HttpRequest, by: Actor) -> HttpResponse:
                 return redirect("job", by.project.pk, made.pk)
             messages.success(request, f"Froze “{made.name}”.")
             return redirect("gold_set", by.project.pk, made.pk)
-    split = form.cleaned_data.get("split", DEFAULT_SPLIT) if form.is_bound else DEFAULT_SPLIT
+    split = form.cleaned_data.get("split", initial["split"]) if form.is_bound else initial["split"]
     context = {"form": form, "section": preview(by, split), "query": {"split": split}}
     return page(request, by, "gold/freeze.html", context)
 

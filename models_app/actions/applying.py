@@ -8,6 +8,7 @@ from annotation.models import Job
 from annotation.writing import write
 from models_app import seeing
 from models_app.actions.training import Order, start_once
+from models_app.jobs.making_way import queue_for_applying
 from models_app.models import Model, ModelVersion
 
 MOST_DAYS = 50_000
@@ -20,7 +21,7 @@ def applying_order(*, by: Actor, version: ModelVersion) -> Order:
 
 
 def start_applying(*, by: Actor, version: ModelVersion) -> Job:
-    return start_once(by, applying_order(by=by, version=version))
+    return start_once(by, applying_order(by=by, version=version), queue_for_applying(version.pk))
 
 
 @write()

@@ -13,7 +13,7 @@ from annotation.text.scheme import Label
 from annotation.writing import write
 from models_app import seeing
 from models_app.models import Model, ModelVersion
-from models_app.recipe import COMBINATION, KIND_NAMES, Recipe, answers_of
+from models_app.recipe import COMBINATION, KIND_NAMES, Recipe, is_one_of_many
 
 MAX_NAME = 200
 
@@ -22,7 +22,12 @@ MAX_NAME = 200
 def create_model(*, by: Actor, name: str, recipe: Recipe, parts: Sequence[Model] = ()) -> Model:
     by.require("researcher")
     _check(by, recipe, parts)
-    model = Model.objects.create(project=by.project, name=_checked_name(by, name), body=recipe.to_json())
+    # Models of one target are compared, so a new one starts with the window that is in use.
+    alike = Model.objects.filter(project=by.project, body__target=recipe.target).order_by("pk")
+    window = alike.values("days_before", "days_after").last() or {}
+    model = Model.objects.create(
+        project=by.project, name=_checked_name(by, name), body=recipe.to_json(), **window
+    )
     model.parts.set(parts)
     by.audit("created model", model=model.pk, kind=recipe.kind)
     return model
@@ -118,8 +123,7 @@ def _check(by: Actor, recipe: Recipe, parts: Sequence[Model]) -> None:
     Matcher.for_phrases(recipe.key_terms)
     if not 0 < recipe.wanted <= 1:
         raise UserError("A wanted precision or recall lies above 0 and up to 1, such as 0.9.")
-    is_one_of_many = len(answers_of(scheme, recipe.target)) > 2 and question and question.kind != "several_of"
-    if is_one_of_many and (recipe.favour or recipe.join != "mean"):
+    if is_one_of_many(scheme, recipe.target) and (recipe.favour or recipe.join != "mean"):
         raise UserError(
             "A threshold, AND and OR need a yes or no for each answer. This question takes one of "
             "three or more answers, so use the mean, and the likeliest answer."

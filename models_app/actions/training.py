@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from annotation.actions.jobs import cancel_job, start_job
 from annotation.actor import Actor
 from annotation.errors import UserError
+from annotation.jobs.registry import Queue
 from annotation.models import GoldSet, Job
 from annotation.writing import write
 from models_app import seeing
@@ -26,12 +27,12 @@ class Order(NamedTuple):
 
 
 @write()
-def start_once(by: Actor, order: Order) -> Job:
+def start_once(by: Actor, order: Order, queue: Queue | None = None) -> Job:
     """A repeated request finds the job that is still waiting."""
     for job in seeing.jobs_of(by, order.kind).filter(state=Job.State.WAITING, cancel_requested=False):
         if job.queue and job.parameters == order.parameters:
             return job
-    return start_job(by=by, **order._asdict())
+    return start_job(by=by, queue=queue, **order._asdict())
 
 
 def training_order(

@@ -1,7 +1,6 @@
 """Learning curves after Senders et al.: bootstrap draws of each size, scored on the same held-out items."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -69,9 +68,7 @@ class Curve:
         if {example.patient for example in training.examples} & {example.patient for example in held_out}:
             raise UserError("A learning curve cannot be scored on patients that it also learns from.")
         self._pool = len(training.examples)
-        self._trainer = Trainer(
-            kind, replace(training, examples=[*training.examples, *held_out], validation=())
-        )
+        self._trainer = Trainer(kind, training, held_out)
         self._settings, self._tuning_trials = settings, tuning_trials
 
     def rows(self, size: int, repeat: int) -> list[int]:

@@ -168,7 +168,9 @@ def _with_column(probabilities: Probabilities, column: int, values: NDArray[np.f
     """Set one column, and share what is left among the others in their present proportions."""
     others = probabilities + 1e-12
     others[:, column] = 0
-    others *= ((1 - values) / others.sum(axis=1))[:, None]
+    # Divided first, so that a lone other column is exactly 1 - values: rounding would break ties in an AUC.
+    others /= others.sum(axis=1, keepdims=True)
+    others *= (1 - values)[:, None]
     others[:, column] = values
     return others
 

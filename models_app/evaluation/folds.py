@@ -41,7 +41,10 @@ def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> lis
 class Trainer:
     """Fits on chosen rows of `training.examples` and predicts others, sharing what work it safely can."""
 
-    def __init__(self, kind: Kind, training: Training) -> None:
+    def __init__(self, kind: Kind, training: Training, held_out: Sequence[Example] = ()) -> None:
+        """`held_out` become the last rows. Their patients have no note among `training.unlabelled`."""
+        self._own = len(training.examples)
+        training = replace(training, examples=[*training.examples, *held_out], validation=())
         self.kind, self.training = kind, training
         self._refitter: Refitter | None = None
         if kind == "tfidf":
@@ -58,8 +61,11 @@ class Trainer:
         if self._refitter:
             require_enough(subset)
             return self._refitter.probabilities(learn, score, settings, seed, progress)
-        # Unlabelled notes name no patient, so those that hold a scored text are known by that text.
-        unlabelled = _without(self.training.unlabelled, texts)
+        # Unlabelled notes name no patient, so those of a scored training patient are known by their text.
+        # A held-out sentence bars nothing: others' notes repeat stock sentences, and training reads those.
+        unlabelled = _without(
+            self.training.unlabelled, [examples[row].text for row in score if row < self._own]
+        )
         return (
             engine_for(self.kind)
             .fit(replace(subset, unlabelled=unlabelled), settings, progress)

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models_app.engine import Probabilities, Target
-from models_app.evaluation.decisions import Thresholds, decide, sweep
+from models_app.evaluation.decisions import Thresholds, decide, positive_answer, sweep
 from models_app.evaluation.measures import BY_ANSWER, MEANS, Floats, aucs, by_answer, mean_of
 from models_app.evaluation.resampling import resamples
 from models_app.examples import Truth
 
 Figure = dict[str, Any]
 
+# Of two answers, papers report these for the one that is looked for, and not their means over both.
+OF_SOUGHT = ("f1", "precision", "recall", "specificity")
 FEW_POSITIVES = 10
 MOST_POINTS = 200
 CALIBRATION_BINS = 10
@@ -62,7 +64,10 @@ def scores(
     for name in MEANS:
         columns = _defined(name, measured)
         overall[name] = _mean_figure(mean_of(name, measured, columns), columns, target, len(truth))
+    if sought := positive_answer(target):
+        overall |= {name: answers[target.answers.index(sought)][name] for name in OF_SOUGHT}
     return {
+        "sought": sought,
         "items": len(truth),
         "patients": len(set(patients)),
         "weighted": weights is not None,
@@ -94,6 +99,10 @@ def paired_difference(
         columns = _defined(name, first) & _defined(name, second)
         gaps = mean_of(name, first, columns) - mean_of(name, second, columns)
         differences[name] = _mean_figure(gaps, columns, target, len(truth))
+    if sought := positive_answer(target):
+        column, reason = target.answers.index(sought), "It is undefined for one of the two."
+        for name in OF_SOUGHT:
+            differences[name] = _figure(first[name][:, column] - second[name][:, column], reason)
     return differences
 
 

@@ -19,7 +19,7 @@ COLOURS = ("#1f5a8c", "#c4500a", "#1b6b40", "#8a3d8f", "#7a5200", "#a5271f", "#1
 DASHES = ("none", "7 3", "2 3", "9 3 2 3", "13 4")
 GUIDE = f'stroke="{MUTED}" stroke-dasharray="3 4"'
 FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
-LONGEST_NAME = 30
+LONGEST_LEGEND = 48
 
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -88,7 +88,8 @@ class _Chart:
             for (x, y, *_), radius in zip(points, radii, strict=False)
         ]
         row = BOTTOM + 58 + LEGEND_LINE * self._series
-        name = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+        room = LONGEST_LEGEND - len(detail)
+        name = name if len(name) <= room else f"{name[: room - 1]}…"
         self._parts.append(f'<path d="M{LEFT} {row - 4}h28" {look}/>')
         self._parts.append(_text(LEFT + 36, row, f"{name} ({detail})" if detail else name))
         self._series += 1
@@ -115,7 +116,9 @@ _NEEDS_BOTH = "This needs items with and without an answer."
 
 
 def _drawn(scores: Mapping[str, Any]) -> list[dict[str, Any]]:
-    return [answer for answer in scores["answers"] if answer["roc"]]
+    """Of two answers, the curves of one only mirror those of the other."""
+    sought = scores.get("sought")
+    return [answer for answer in scores["answers"] if answer["roc"] and sought in (None, answer["answer"])]
 
 
 def roc(scores: Mapping[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any, Literal
 
@@ -68,7 +68,8 @@ def tune(
     The first trial is of the given settings, so the result is never worse than they are. Trials in
     `earlier` are not run again, and the search goes on as if it had never stopped.
     """
-    everything = replace(training, examples=[*training.examples, *training.validation])
+    trainer = Trainer(kind, training, training.validation)
+    everything = trainer.training
     learn, score = (
         list(range(len(training.examples))),
         list(range(len(training.examples), len(everything.examples))),
@@ -76,7 +77,7 @@ def tune(
     if not score:
         learn, score = hold_back(everything, learn, training.seed)
     return tune_rows(
-        Trainer(kind, everything),
+        trainer,
         learn,
         score,
         settings,

@@ -13,13 +13,13 @@ from annotation.actions.jobs import start_job
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Job
 from annotation.writing import write
+from models_app.jobs.making_way import HELPERS, make_way_if_wanted
 from models_app.models import Piece
 
 # Does one piece. Its second argument raises if the job was cancelled.
 Work = Callable[[Any, Callable[[], None]], None]
 Preparation = Callable[[Run], Work]
 
-HELPERS = {"models": "help", "data": "help_between_imports"}
 _preparations: dict[str, Preparation] = {}
 _PAUSE_SECONDS = 0.1
 
@@ -52,7 +52,10 @@ def share_out(
         _call_helpers(run, job, queues if job.queue else ())
         while left.exists():
             tick()
-            if not _do_a_piece(job, job.pk, work, tick):
+            if _do_a_piece(job, job.pk, work, tick):
+                if left.filter(holder=None).exists():
+                    make_way_if_wanted(job)
+            else:
                 # The piece of a helper that died is free again.
                 left.exclude(holder=None).exclude(holder__state=Job.State.RUNNING).update(holder=None)
                 time.sleep(_PAUSE_SECONDS)

@@ -7,6 +7,7 @@ from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Split
 from annotation.writing import write
 from models_app.actions.training import retrain_combinations
+from models_app.jobs.making_way import make_way_if_wanted
 from models_app.jobs.named import gold_set_of, model_of, version_of
 from models_app.models import Evaluation, LookAtTest, ModelVersion, Trial, Tuning
 from models_app.recipe import Recipe
@@ -80,6 +81,8 @@ def tune(run: Run) -> Result:
 
     def keep(trial: search.Trial) -> None:
         Trial.objects.update_or_create(tuning=tuning, number=trial.number, defaults={"body": trial.to_json()})
+        if tuning.job and trial.number < tuning.most_trials:
+            make_way_if_wanted(tuning.job)
 
     search.tune(
         course.kind,

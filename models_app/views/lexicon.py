@@ -17,12 +17,20 @@ from annotation.errors import NotAllowed
 from annotation.models import LexiconVersion
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.views.base import errors_on, page, project_view
+from models_app import seeing
 from models_app.actions.lexicon import restore_lexicon, save_templates_and_cues, save_terms
 from models_app.rules.cues import built_in_cues
 from models_app.rules.excerpts import list_name, marks
 from models_app.rules.reader import Reader
 from models_app.rules.settings import AXIS_WORDS, PRESETS, RuleSettings
-from models_app.views.lexicon_forms import CueForms, TemplatesForm, TermsForm, TrialForm, cues_of
+from models_app.views.lexicon_forms import (
+    PRESET_CHOICES,
+    CueForms,
+    TemplatesForm,
+    TermsForm,
+    TrialForm,
+    cues_of,
+)
 
 _SAVED = "The lexicon is saved. A rule model takes it up when it is next trained."
 MOST_VERSIONS_SHOWN = 50
@@ -42,8 +50,10 @@ def lexicon(request: HttpRequest, by: Actor) -> HttpResponse:
         }
         for key in _list_keys(by)
     ]
-    trial = Workbench(by, saved).trial() if saved.terms else None
-    return page(request, by, "lexicon/lists.html", {"lists": lists, "trial": trial})
+    preset = _usual_preset(by)
+    trial = Workbench(by, saved, preset).trial() if saved.terms else None
+    context = {"lists": lists, "trial": trial, "preset_name": dict(PRESET_CHOICES)[preset]}
+    return page(request, by, "lexicon/lists.html", context)
 
 
 @project_view("researcher")
@@ -147,12 +157,19 @@ def _bench(
     from models_app.lexicon.workbench import Workbench
 
     typed = form.cleaned_data if form.is_valid() else {}
-    preset, trial = typed.get("preset") or "default", None
+    form.initial["preset"] = usual = _usual_preset(by)
+    preset, trial = typed.get("preset") or usual, None
     if not form.errors:
         bench = Workbench(by, draft, preset)
         trial = bench.trial(focus, own_text=typed.get("own_text", ""), wide="wide" in request.POST)
     context |= {"form": form, "trial": trial, "preset": preset, "has_own_text": bool(typed.get("own_text"))}
     return page(request, by, "lexicon/trial.html" if "live" in request.POST else template, context)
+
+
+def _usual_preset(by: Actor) -> str:
+    """That of the newest rule model, so that the workbench shows the mistakes that it makes."""
+    newest = seeing.models(by).filter(body__kind="rules").order_by("pk").last()
+    return newest.recipe.preset if newest and newest.recipe.preset in dict(PRESET_CHOICES) else "default"
 
 
 def _number(by: Actor) -> int:

@@ -9,18 +9,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotation.actions.batches import MAX_ITEMS, MAX_NAME
+from annotation.actions.gold import last_split
 from annotation.actor import Actor
-from annotation.agreement.splits import DEFAULT_SPLIT
 from annotation.formats.sources import Source
 from annotation.models import Batch, Purpose, Split
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.staffing import StaffingForm
+from annotation.writing import write
 from models_app import seeing
 from models_app.actions import next_batch
+from models_app.actions.applying import set_window
 from models_app.actions.patients import import_patients
 from models_app.actions.schedule import MOST_ITEMS, resolved_since_freezing, set_schedule
 from models_app.models import Evaluation, FreezeSchedule
 from models_app.views.model_forms import models_field
+from models_app.views.predictions import WindowForm
 
 MOST_TABLE_BYTES = 30_000_000
 
@@ -29,7 +32,7 @@ class ScheduleForm(forms.Form):
     every = forms.IntegerField(
         label="Resolved items between gold sets", min_value=1, max_value=MOST_ITEMS, required=False
     )
-    split = forms.CharField(label="Training / validation / test", max_length=30, initial=DEFAULT_SPLIT)
+    split = forms.CharField(label="Training / validation / test", max_length=30)
 
 
 class DoubtForm(StaffingForm):
@@ -85,7 +88,7 @@ class PatientTableForm(forms.Form):
 @project_view("researcher")
 def loop(request: HttpRequest, by: Actor) -> HttpResponse:
     schedule = FreezeSchedule.objects.filter(project=by.project).first()
-    initial = {"every": schedule.every, "split": schedule.split} if schedule else {}
+    initial = {"every": schedule.every, "split": schedule.split} if schedule else {"split": last_split(by)}
     form = ScheduleForm(request.POST or None, initial=initial)
     if form.is_valid():
         with errors_on(form):
@@ -143,7 +146,21 @@ def suggestions(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponse:
 
 @project_view("researcher")
 def patient_table(request: HttpRequest, by: Actor) -> HttpResponse:
-    form = PatientTableForm(request.POST, request.FILES) if request.method == "POST" else PatientTableForm()
+    sets_window = "window" in request.POST
+    windows = WindowForm(request.POST if sets_window else None)
+    models = seeing.models(by)
+    windows.fields["models"] = models_field("For these models", models, initial=list(models))
+    if windows.is_valid():
+        days = windows.cleaned_data
+        with errors_on(windows), write():
+            for model in days.pop("models"):
+                set_window(by=by, model=model, **days)
+            messages.success(
+                request, "The window is set. Patient scores change when a version is scored again."
+            )
+            return redirect("patient_table", by.project.pk)
+    is_upload = request.method == "POST" and not sets_window
+    form = PatientTableForm(request.POST, request.FILES) if is_upload else PatientTableForm()
     report = None
     if form.is_valid():
         chosen = form.cleaned_data
@@ -157,4 +174,5 @@ def patient_table(request: HttpRequest, by: Actor) -> HttpResponse:
     counts = by.project.patients.aggregate(
         all=Count("pk"), dated=Count("index_date"), labelled=Count("pk", filter=~Q(answers={}))
     )
-    return page(request, by, "models/patient_table.html", {"form": form, "report": report, "counts": counts})
+    context = {"form": form, "report": report, "counts": counts, "windows": windows, "models": models}
+    return page(request, by, "models/patient_table.html", context)

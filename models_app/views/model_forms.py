@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from annotation.actor import Actor
 from annotation.errors import UserError
-from annotation.models import GoldSet
+from annotation.models import GoldItem, GoldSet
 from annotation.text.phrase_list import parse_phrases
 from annotation.text.scheme import Question
 from models_app import seeing
 from models_app.actions.models import MAX_NAME
 from models_app.models import Model
-from models_app.recipe import COMBINATION, ENGINES, Recipe, options_of, targets_in
+from models_app.recipe import COMBINATION, ENGINES, Recipe, is_one_of_many, options_of, targets_in
 from models_app.setting import Setting
 
 PRESET_NAMES = {
@@ -45,9 +45,11 @@ def target_field(by: Actor, **options: Any) -> forms.ChoiceField:
         "Questions": [(part.id, part.name) for part in parts if isinstance(part, Question)],
         "Labels": [(part.id, part.name) for part in parts if not isinstance(part, Question)],
     }
-    return forms.ChoiceField(
-        label="What to predict", choices=[each for each in groups.items() if each[1]], **options
-    )
+    # First offered is something that the newest gold set can teach.
+    item = GoldItem.objects.filter(gold_set=seeing.newest_gold_set(by)).order_by("pk").first()
+    taught = next((part.id for part in parts if item and part.id in item.markup.reviewed), None)
+    choices = [each for each in groups.items() if each[1]]
+    return forms.ChoiceField(label="What to predict", choices=choices, initial=taught, **options)
 
 
 def gold_set_field(by: Actor) -> "forms.ModelChoiceField[GoldSet]":
@@ -184,6 +186,9 @@ class RecipeForm(forms.Form):
             del self.fields["join"]
         for name in () if start.learns else ("unit", "key_terms", "seed"):
             del self.fields[name]
+        if is_one_of_many(by.project.scheme, start.target):
+            for name in ("favour", "wanted"):
+                del self.fields[name]
         usual = replace(start, settings={}).full_settings()
         for setting in self.settings:
             self.fields[f"set_{setting.name}"] = _setting_field(setting, usual[setting.name])
@@ -225,13 +230,14 @@ class RecipeForm(forms.Form):
 
     def recipe(self) -> Recipe:
         chosen = self.cleaned_data
-        given = {name: chosen[name] for name in ("preset", "join", "key_terms", "seed") if name in chosen}
+        given = {
+            name: chosen[name] for name in ("preset", "join", "key_terms", "seed", "wanted") if name in chosen
+        }
         return replace(
             self.start,
             **given,
             target=self.start.target or chosen["parts"][0].recipe.target,
             settings=chosen["settings"],
             unit=chosen.get("unit") or ("sentence" if chosen.get("key_terms") else None),
-            favour=chosen["favour"] or None,
-            wanted=chosen["wanted"],
+            favour=chosen.get("favour") or None,
         )

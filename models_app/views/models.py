@@ -1,5 +1,7 @@
 """The list of models, and one model with its versions."""
 
+from collections.abc import Iterator
+from itertools import chain, count
 from typing import Any
 
 from django.contrib import messages
@@ -18,7 +20,7 @@ from models_app.actions import models as actions
 from models_app.actions.training import start_training
 from models_app.models import Evaluation, Model, ModelVersion
 from models_app.recipe import KIND_NAMES, Recipe, name_of
-from models_app.views.model_forms import NewModelForm, RecipeForm
+from models_app.views.model_forms import PRESET_NAMES, NewModelForm, RecipeForm
 
 MODEL_JOBS = ("train", "tune", "apply", "evaluate")
 # Each is polled by the page.
@@ -50,6 +52,29 @@ def _with_scores(by: Actor, versions: list[ModelVersion]) -> list[dict[str, Any]
     ]
 
 
+def _has_sought(rows: list[dict[str, Any]]) -> bool:
+    return any((row.get("scores") or {}).get("sought") for row in rows)
+
+
+def _preset_of(recipe: Recipe) -> str:
+    return "" if recipe.preset == "default" else PRESET_NAMES.get(recipe.preset, recipe.preset)
+
+
+def _notices(by: Actor, model: Model, versions: list[ModelVersion]) -> Iterator[str]:
+    """Why what is in use may not be what the researcher expects."""
+    if not versions:
+        return
+    newest = versions[0]
+    if not (newest.is_live or newest.retired_at or seeing.is_withheld(by, newest.gold_set)):
+        why = newest.verdict if newest.verdict.startswith("It did not") else "Another was made live by hand."
+        yield f"Version {newest.number} is the newest, but is not in use. {why}"
+    if newest.lexicon_version_id not in (None, by.project.lexicon_version_id):
+        yield f"The lexicon has changed since version {newest.number}. Train again to take that up."
+    used = set(newest.parts.values_list("pk", flat=True))
+    for part in model.parts.exclude(live=None).exclude(live__in=used):
+        yield f"Version {newest.number} lacks the live version of {part.name}. Train again to take it up."
+
+
 @project_view("researcher")
 def models(request: HttpRequest, by: Actor) -> HttpResponse:
     found = list(seeing.models(by))
@@ -58,12 +83,30 @@ def models(request: HttpRequest, by: Actor) -> HttpResponse:
     }
     jobs = seeing.unfinished(seeing.jobs_of(by, *MODEL_JOBS)).reverse()[:SHOWN_JOBS]
     rows = [
-        {"model": each, "target": name_of(by.project.scheme, each.recipe.target), **live.get(each.pk, {})}
+        {
+            "model": each,
+            "target": name_of(by.project.scheme, each.recipe.target),
+            "preset": _preset_of(each.recipe),
+            **live.get(each.pk, {}),
+        }
         for each in found
     ]
-    return page(
-        request, by, "models/list.html", {"rows": rows, "jobs": jobs, "gold_set": seeing.newest_gold_set(by)}
-    )
+    context = {
+        "rows": rows,
+        "has_sought": _has_sought(rows),
+        "jobs": jobs,
+        "gold_set": seeing.newest_gold_set(by),
+    }
+    return page(request, by, "models/list.html", context)
+
+
+def _free_name(by: Actor, recipe: Recipe) -> str:
+    """The target and the kind; then the preset and a number, as far as it takes to tell models apart."""
+    target, kind = name_of(by.project.scheme, recipe.target)[:140], KIND_NAMES[recipe.kind]
+    taken = {name.casefold() for name in seeing.models(by).values_list("name", flat=True)}
+    plain, full = f"{target} ({kind})", f"{target} ({kind}, {recipe.preset})"
+    names = chain([plain, full], (f"{full} {number}" for number in count(2)))
+    return next(name for name in names if name.casefold() not in taken)
 
 
 def _train_if_possible(request: HttpRequest, by: Actor, model: Model) -> None:
@@ -89,7 +132,7 @@ def new_model(request: HttpRequest, by: Actor) -> HttpResponse:
                 lexicon = by.project.lexicon.adding(target, phrases=chosen["phrases"])
                 save_lexicon(by=by, lexicon=lexicon, summary="Phrases were given for a rule model.")
             recipe = Recipe(chosen["kind"], target, chosen[f"{chosen['kind']}_preset"] or "default")
-            name = chosen["name"] or f"{name_of(by.project.scheme, target)[:150]} ({KIND_NAMES[recipe.kind]})"
+            name = chosen["name"] or _free_name(by, recipe)
             model = actions.create_model(by=by, name=name, recipe=recipe)
             if "settings" in request.POST:
                 return redirect("model_settings", by.project.pk, model.pk)
@@ -129,10 +172,15 @@ def settings(request: HttpRequest, by: Actor, model_id: int | None = None) -> Ht
 def model(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
     found = get_object_or_404(seeing.models(by), pk=model_id)
     last = seeing.jobs_of(by, "train", model=found.pk).first()
+    versions = list(seeing.versions(by).filter(model=found))
+    rows = _with_scores(by, versions)
     context = {
         "model": found,
+        "preset": _preset_of(found.recipe),
+        "notices": list(_notices(by, found, versions)),
+        "has_sought": _has_sought(rows),
         "target": name_of(by.project.scheme, found.recipe.target),
-        "rows": _with_scores(by, list(seeing.versions(by).filter(model=found))),
+        "rows": rows,
         "jobs": seeing.unfinished(seeing.jobs_of(by, *MODEL_JOBS, model=found.pk)).reverse(),
         "failure": last if last and last.state == Job.State.FAILED else None,
         "gold_sets": by.project.gold_sets.order_by("-pk"),

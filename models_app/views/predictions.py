@@ -71,7 +71,11 @@ def _listing(request: HttpRequest, by: Actor, version: ModelVersion, rows: Any) 
 def notes(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     version = get_object_or_404(seeing.versions(by), pk=version_id)
     rows = seeing.predictions(by, version).select_related("note__patient").defer("note__text")
-    context = _listing(request, by, version, rows)
+    patient = by.project.patients.filter(pk=number_in(request.GET.get("patient"))).first()
+    context = _listing(request, by, version, rows.filter(note__patient=patient) if patient else rows)
+    context["patient"] = patient
+    for row in context["shown"] if patient else ():
+        row.is_outside = not version.model.in_window(row.note.date, row.note.patient.index_date)
     access.reveal(by, (row.note_id for row in context["shown"]))
     by.audit("listed predictions", version=version.pk, notes=len(context["shown"]))
     context["missing"] = by.project.notes.count() - version.predictions.count()

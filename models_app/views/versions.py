@@ -22,6 +22,7 @@ from models_app.actions.training import start_evaluation
 from models_app.evaluation import plots
 from models_app.models import Evaluation, LearnedNote, LookAtTest, ModelVersion
 from models_app.recipe import COMBINATION, name_of, options_of
+from models_app.views.measures import leading_measures
 from models_app.views.model_forms import PRESET_NAMES, as_typed
 from models_app.views.models import chosen_gold_set, number_in
 
@@ -29,15 +30,6 @@ PLOTS = {
     "ROC curve": plots.roc,
     "Precision against recall": plots.precision_recall,
     "Calibration": plots.calibration,
-}
-MEASURES = {
-    "weighted_auc": "Weighted AUC",
-    "macro_auc": "Macro AUC",
-    "macro_f1": "Macro F1",
-    "macro_precision": "Macro precision",
-    "macro_recall": "Macro recall",
-    "macro_specificity": "Macro specificity",
-    "accuracy": "Accuracy",
 }
 
 
@@ -56,7 +48,9 @@ def sections(evaluation: Evaluation) -> list[dict[str, Any]]:
                 found.append({"title": title, "unit": unit, "scores": scores["corpus"]})
     for section in found:
         scores = section["scores"]
-        section["overall"] = [(name, scores["overall"][key]) for key, name in MEASURES.items()]
+        section["overall"] = [
+            (name, scores["overall"][key]) for key, name in leading_measures(scores).items()
+        ]
         section["plots"] = [(title, as_image(draw(scores))) for title, draw in PLOTS.items()]
         section["confusion"] = list(zip(scores["answers"], scores["confusion"] or (), strict=False))
     return found
@@ -114,6 +108,7 @@ def version(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
         "sections": sections(shown) if shown else [],
         "jobs": seeing.unfinished(seeing.jobs_of(by, "apply", "evaluate", version=found.pk)).reverse(),
         "gold_sets": by.project.gold_sets.order_by("-pk"),
+        "has_index_dates": by.project.patients.exclude(index_date=None).exists(),
         "others": [
             each for each in seeing.versions(by).filter(body__target=found.recipe.target) if each != found
         ],
@@ -202,7 +197,8 @@ def comparison(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse
         table["scores"] = ours
         table["rows"] = [
             (name, ours["overall"][key], theirs["overall"][key], table["difference"][key])
-            for key, name in MEASURES.items()
+            for key, name in leading_measures(ours).items()
+            if key in theirs["overall"]
         ]
     context = {"version": new, "other": old, "tables": tables, "gold_set": seeing.newest_gold_set(by)}
     return page(request, by, "models/comparison.html", context)

@@ -45,7 +45,8 @@ class Course:
         if recipe.learns and not self.lessons:
             raise UserError(
                 f"The gold set {gold_set} has no training {unit} in which "
-                f"{name_of(project.scheme, recipe.target)} was reviewed."
+                f"{name_of(project.scheme, recipe.target)} was reviewed. "
+                "Annotate some or import their labels, and freeze again."
             )
         self.unlabelled: list[Note] = []
         if options_of(recipe.kind).reads_unlabelled(self.recipe.settings):
@@ -314,7 +315,7 @@ def _verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) 
         )
     # Rules and thresholds are about decisions; otherwise the ranking is the steadier measure.
     by_decisions = new.version.recipe.kind == "rules" or new.version.thresholds
-    measures = {"weighted_auc": "AUC", "macro_f1": "F1", "accuracy": "accuracy"}
+    measures = {"weighted_auc": "AUC", "macro_f1": "macro F1", "accuracy": "accuracy"}
     for key, name in list(measures.items())[1 if by_decisions else 0 :]:
         ours, theirs = (each.scores[unit]["overall"][key]["value"] for each in (new, old))
         if ours is not None and theirs is not None:

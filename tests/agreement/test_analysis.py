@@ -8,6 +8,7 @@ from pytest import approx
 from annotation.agreement.analysis import AGAINST_GOLD, KEPT
 from annotation.agreement.items import RatedItem
 from annotation.agreement.results import ALPHA, KAPPA, Estimate, Result
+from annotation.reports.findings import findings
 from annotation.text.markup import Markup, Relation
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import Label, Question, Scheme
@@ -103,6 +104,8 @@ def test_sentences_are_kept_apart_from_notes_and_roll_up_to_them():
     analysis = analysed(*sentences, item(3, PLAIN, PLAIN))
     tables = {name: level.pairs[0].labels["Symptom"].table for name, level in analysis.levels.items()}
     assert analysis.unit == "sentence"
+    assert (analysis.apart.unit, analysis.apart.lead.lead.items, analysis.apart.apart) == ("note", 1, None)
+    assert findings(analysis, 0.1)[-1].startswith("Notes are measured apart. Two annotators")
     assert tables == {
         "sentence": [[0, 1], [1, 0]],
         "note": [[0, 0], [0, 1]],

@@ -212,7 +212,7 @@ def score_and_apply(page, name):
     go(page, "Models")
     press(page, name)
     page.get_by_role("link", name="Version 1").click(timeout=TRAINING_MS)
-    expect(page.get_by_role("main")).to_contain_text("Weighted AUC")
+    expect(page.get_by_role("main")).to_contain_text("AUC")
     press(page, "Score on test")
     page.get_by_role("link", name="See the scores").click(timeout=TRAINING_MS)
     expect(page.get_by_role("main")).to_contain_text("These scores are for reporting")

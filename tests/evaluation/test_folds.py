@@ -56,3 +56,8 @@ def test_word2vec_is_not_given_a_note_that_holds_scored_text(monkeypatch):
         range(18), [18, 19], {}, 0, silent
     )
     assert given[0].unlabelled == ["Another note."] and given[0].examples == examples[:18]
+    # Other patients' notes may repeat a validation sentence, and a trial must read what training will.
+    Trainer("cnn", Training(LONELY, examples[:18], unlabelled=unlabelled), examples[18:]).probabilities(
+        range(18), [18, 19], {}, 0, silent
+    )
+    assert given[1].unlabelled == unlabelled

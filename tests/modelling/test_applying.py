@@ -11,6 +11,7 @@ from annotation.errors import UserError
 from annotation.formats.records import NoteRecord, Report
 from annotation.formats.sources import Source
 from annotation.jobs.running import run_job
+from annotation.jobs.status import statuses
 from annotation.models import Job
 from models_app import tables
 from models_app.actions.applying import set_window, start_applying
@@ -89,6 +90,32 @@ def test_a_helper_makes_way_for_an_import(cast, version, chunks):
     chunks.before[2] = help_while_an_import_waits
     assert len(applied(cast, version)) == 20
     assert Job.objects.get(kind__startswith="help").result["message"].startswith("This worker did 1 ")
+
+
+def busy_training(cast):
+    return Job.objects.create(
+        project=cast.project, kind="train", title="Train CNN", queue="models", state="running"
+    )
+
+
+def test_applying_does_not_wait_for_training_and_pauses_for_an_import(cast, version, chunks):
+    busy_training(cast)
+    job = start_applying(by=cast.researcher, version=version)
+    assert job.queue == "data"
+    chunks.before[3] = lambda: Job.objects.create(project=cast.project, kind="import", queue="data")
+    run_job(job.pk)
+    job.refresh_from_db()
+    assert (job.state, version.predictions.count()) == ("waiting", 6)
+    assert statuses(cast.researcher, [job])[0].message.startswith("Paused for quicker work")
+    Job.objects.filter(kind="import").delete()
+    finish(job)
+    assert version.predictions.count() == 20 and len(chunks.begun) == 10
+
+
+def test_a_second_run_of_a_version_never_overtakes_the_first(cast, version):
+    Job.objects.filter(pk=start_applying(by=cast.researcher, version=version).pk).update(state="running")
+    busy_training(cast)
+    assert start_applying(by=cast.researcher, version=version).queue == "models"
 
 
 def test_cancelling_stops_the_helpers_too(cast, version, chunks, monkeypatch):

@@ -84,7 +84,7 @@ def test_public_assertion_sets_reach_their_targets():
 def test_the_command_prints_a_line_for_each_span_with_its_cues(tmp_path, capsys):
     lines = [
         {"text": "😀 No fever\u2028", "start": 5, "end": 10, "id": 1},
-        {"text": "Cough", "start": 0, "end": 5},
+        {"Text": "Cough", "START": 0, "end": 5},
     ]
     path = tmp_path / "spans.jsonl"
     path.write_text("\r\n\r\n".join(json.dumps(line, ensure_ascii=False) for line in lines), "utf-8-sig")

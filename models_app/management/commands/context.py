@@ -58,9 +58,13 @@ class Command(GoldnoteCommand):
             self.stdout.write(json.dumps({**axes, "cues": cues}))
 
 
+def _with_plain_keys(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in fields.items()} | fields
+
+
 def _parsed(source: str, number: int) -> Line:
     try:
-        line = msgspec.convert(json.loads(source), Line, strict=False)
+        line = msgspec.convert(json.loads(source, object_hook=_with_plain_keys), Line, strict=False)
     except json.JSONDecodeError:
         raise UserError(f"Line {number} is not JSON. Write one object a line.") from None
     except msgspec.ValidationError as error:

@@ -70,7 +70,10 @@ class Command(GoldnoteCommand):
         for remark in version.remarks:
             self.say(remark)
         self.stdout.write(f"Trained {version}. {version.verdict}")
-        for evaluation in version.evaluations.filter(on=Evaluation.On.VALIDATION):
+        evaluations = version.evaluations.filter(on=Evaluation.On.VALIDATION)
+        if version.gold_set and not evaluations:
+            self.say(f"It has no scores, as {version.gold_set} has no validation item for its target.")
+        for evaluation in evaluations:
             for unit, scores in evaluation.scores.items():
                 figures = ", ".join(
                     _in_words(name, scores["overall"][key]) for key, name in _HEADLINES.items()
