@@ -73,6 +73,7 @@ def finish(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions) -> Adju
     resolution.decided_how = How.CONSENSUS if is_consensus(item_id) else How.ADJUDICATED
     resolution.decided_submissions = sorted(taken_in)
     resolution.adjudicator, resolution.is_reopened = by.member, False
+    resolution.guideline_version_id = by.project.guideline_version_id
     resolution.save()
     rulings = [
         Ruling(

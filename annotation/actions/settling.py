@@ -38,13 +38,13 @@ def settle(*, by: Actor, item_ids: Collection[int]) -> None:
         views = undecided_views(row, work[item.pk], scheme)
         if not views and row.decided is None:
             continue
-        before = (row.state, row.how, row.body, row.differences)
+        before = (row.state, row.how, row.body, row.differences, row.guideline_version_id)
+        row.guideline_version_id = _guideline_of(row, work[item.pk]) or by.project.guideline_version_id
         row.state, row.how, row.body, row.differences = Resolution.State.WAITING, "", {}, []
         if not (views and item.pk in unfinished):
             _judge(row, views, work[item.pk], item.note.text, scheme)
-        if before != (row.state, row.how, row.body, row.differences):
+        if before != (row.state, row.how, row.body, row.differences, row.guideline_version_id):
             row.resolved_at = timezone.now() if row.state == Resolution.State.RESOLVED else None
-            row.guideline_version_id = by.project.guideline_version_id
             if row.pk:
                 update(row, _SETTLED_FIELDS)
             else:
@@ -116,6 +116,23 @@ def undecided_views(resolution: Resolution, work: Sequence[Assignment], scheme: 
                 continue
         views[assignment.member_id] = overlay(views.get(assignment.member_id, Markup()), markup)
     return views
+
+
+def _guideline_of(row: Resolution, work: Sequence[Assignment]) -> int | None:
+    """The rules that the result was made under: a second look's, the oldest work's, or the decision's.
+
+    A top-up asks about other labels, and so does not bring the earlier ones up to date.
+    """
+    submitted = [(each.purpose, each.latest) for each in work if each.latest]
+    first_asked = set(submitted[0][1].body.get("reviewed", ())) if submitted else set()
+    undecided = [
+        (purpose, each.guideline_version_id)
+        for purpose, each in submitted
+        if each.pk not in row.decided_submissions and first_asked.intersection(each.body.get("reviewed", ()))
+    ]
+    if again := [version for purpose, version in undecided if purpose == Purpose.SECOND_LOOK]:
+        return max(again)
+    return min((version for _, version in undecided), default=row.guideline_version_id)
 
 
 def parties_to(resolution: Resolution, views: dict[int, Markup], scheme: Scheme) -> dict[int | None, Markup]:

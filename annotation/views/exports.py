@@ -55,7 +55,8 @@ def exports(request: HttpRequest, by: Actor) -> HttpResponse:
         with errors_on(form):
             request_export(by, form.options())
             return redirect("exports", by.project.pk)
-    context = {"form": form, "earlier": transfers.own_transfers(by, exporting=True).exclude(job=None)[:10]}
+    earlier = transfers.own_transfers(by, exporting=True).exclude(job=None)[:10]
+    context = {"form": form, "earlier": earlier, "gold_sets": by.project.gold_sets.values_list("pk", "name")}
     return page(request, by, "transfer/exports.html", context)
 
 

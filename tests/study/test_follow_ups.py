@@ -11,6 +11,7 @@ from annotation.actions.settling import import_resolved
 from annotation.agreement.marking import mark
 from annotation.errors import UserError
 from annotation.models import Batch, Item, Patient, Resolution
+from annotation.reports.freezing import plan_freezing
 from annotation.reports.selection import Selection, load_study
 from annotation.reports.trend import agreement_over_time
 from annotation.text.markup import Markup
@@ -56,6 +57,27 @@ def test_a_top_up_asks_only_about_the_new_label_and_keeps_the_rest(cast):
     assert (result.how, {span.label for span in result.markup.spans}) == ("unanimous", {"Symptom", "Time"})
     with pytest.raises(UserError, match="No finished item"):
         top_up(cast)
+
+
+def test_only_a_second_look_brings_an_item_up_to_a_newer_guideline(cast):
+    def outdated():
+        return len(plan_freezing(cast.researcher, "60/20/20").outdated["guideline"])
+
+    batch_of(cast, notes_of(cast, 1))
+    do_all(cast, cast.first, COUGH)
+    add_rule(by=cast.adjudicator, rule="Coughs count.")
+    do_all(cast, cast.second, COUGH)
+    assert outdated() == 1
+    add_label(cast)
+    top_up(cast)
+    for who in (cast.first, cast.second):
+        do_all(cast, who, Markup(reviewed=("Time",)))
+    assert outdated() == 1
+    items = follow_ups.affected_items(cast.researcher, before_version=2, part_ids=[], phrases=[])
+    follow_ups.send_for_second_look(by=cast.researcher, items=items, annotators=pair(cast), reason="Coughs")
+    for who in (cast.first, cast.second):
+        do_all(cast, who, COUGH)
+    assert (Resolution.objects.get().state, outdated()) == ("resolved", 0)
 
 
 def test_a_pilots_top_up_is_a_pilot_and_exposed_annotators_do_it_as_a_second_look(cast):
