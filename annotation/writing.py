@@ -1,14 +1,14 @@
 """The transaction that every write uses."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
+from django.conf import settings
 from django.db import connection, transaction
 
-# SQLite takes one writer at a time and makes the others poll. Queueing here is fairer and faster.
-_one_writer = threading.RLock()
+from annotation.locking import locked
+
 _is_writing = ContextVar("is_writing", default=False)
 
 
@@ -18,12 +18,14 @@ def write() -> Iterator[None]:
 
     One inside another joins it, so catch an action's refusal only outside them all.
     """
-    if _is_writing.get():
+    if _is_writing.get() and connection.in_atomic_block:
         yield
         return
-    with _one_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
-        outside = _is_writing.set(True)
-        try:
+    with ExitStack() as held:
+        # SQLite takes one writer at a time and makes the others poll. Queueing here is fairer and faster.
+        # Work that was put off until the commit still has the turn.
+        if connection.vendor == "sqlite" and not _is_writing.get():
+            held.enter_context(locked(settings.HOME / "writing.lock"))
+        held.callback(_is_writing.reset, _is_writing.set(True))
+        with transaction.atomic():
             yield
-        finally:
-            _is_writing.reset(outside)

@@ -11,6 +11,7 @@ from django.core.files import locks
 from platformdirs import user_data_path
 
 from annotation.errors import UserError
+from annotation.locking import locked
 
 DATABASE_FILE = "goldnote.sqlite3"
 MOVED_MARK = "moved-to-postgresql"
@@ -47,17 +48,6 @@ def enter_demo() -> None:
         make_private(folder)
         (folder / _DEMO_MARK).touch()
     os.environ["GOLDNOTE_HOME"] = str(folder)
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """One process at a time. The system lets go of the lock if its holder dies."""
-    with path.open("ab") as file:
-        locks.lock(file, locks.LOCK_EX)
-        try:
-            yield
-        finally:
-            locks.unlock(file)
 
 
 @contextmanager

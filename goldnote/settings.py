@@ -119,6 +119,9 @@ if "DATABASE_URL" in _environment:
             _environment["DATABASE_URL"], conn_max_age=600, conn_health_checks=True
         )
     }
+    if "postgresql" in DATABASES["default"]["ENGINE"]:
+        # Only `annotation.compiled` uses a cursor that can prepare statements.
+        DATABASES["default"].setdefault("OPTIONS", {})["prepare_threshold"] = 0
 else:
     DATABASES = {
         "default": {

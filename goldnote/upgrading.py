@@ -12,6 +12,7 @@ from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotation.errors import UserError
+from annotation.locking import locked
 from goldnote import home
 from goldnote.backups.copying import applied_migrations
 from goldnote.backups.saving import backup_path, save_backup
@@ -116,7 +117,7 @@ def _migrate_after(backup: Path) -> None:
 def one_at_a_time() -> Iterator[None]:
     """Commands and containers that start together take turns."""
     if connection.vendor == "sqlite":
-        with home.locked(settings.HOME / "set-up.lock"):
+        with locked(settings.HOME / "set-up.lock"):
             yield
         return
     with connection.cursor() as cursor:

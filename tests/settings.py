@@ -17,6 +17,7 @@ if os.environ.get("GOLDNOTE_TEST_STACK") == "postgresql":
     # `tests.stacks` starts the server, and fills in its port.
     _server = {"NAME": "postgres", "USER": "postgres", "HOST": "127.0.0.1", "PORT": 1}
     DATABASES["default"] = {"ENGINE": "django.db.backends.postgresql", **_server}
+    DATABASES["default"]["OPTIONS"] = {"prepare_threshold": 0}
 else:
     # A file, so that a live server's threads each have a connection of their own.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "tests.sqlite3")}

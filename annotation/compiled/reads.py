@@ -10,6 +10,8 @@ from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.query import FlatValuesListIterable, ModelIterable
 
+from annotation.compiled.running import run
+
 _Arguments = ParamSpec("_Arguments")
 _Row = TypeVar("_Row")
 
@@ -36,7 +38,7 @@ def compiled_once(build: Callable[_Arguments, QuerySet[Any, _Row]]) -> Callable[
             return list(build(*keys, **shape))
         connection = connections[DEFAULT_DB_ALIAS]
         keywords: dict[str, Any] = shape
-        return compile_for(connection.vendor, *map(type, keys), **keywords).run(connection, keys)
+        return compile_for(connection.vendor, *map(type, keys), **keywords).read(connection, keys)
 
     return read
 
@@ -49,9 +51,12 @@ class _Read:
     def __init__(self, rows: Any, stand_ins: list[object]) -> None:
         self.places = {stand_in: place for place, stand_in in enumerate(stand_ins)}
         self.compiler = compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        self.sql, self.values = compiler.as_sql()
-        if not self.places.keys() <= set(self.values):
+        sql, values = compiler.as_sql()
+        if not self.places.keys() <= set(values):
             raise ValueError("A compiled query must use each of its keys as it is.")
+        # A plan that is kept can use a partial index only if it sees the number in the condition.
+        self.sql = sql % tuple(int(value) if self._is_fixed_number(value) else "%s" for value in values)
+        self.values = [value for value in values if not self._is_fixed_number(value)]
         self.converters = compiler.get_converters([column for column, *_ in compiler.select])
         self.make: Callable[[Sequence[object]], object] = itemgetter(0)
         if rows._iterable_class is ModelIterable:
@@ -59,12 +64,12 @@ class _Read:
         elif rows._iterable_class is not FlatValuesListIterable:
             raise ValueError("A compiled query must give models or a flat list of values.")
 
-    def run(self, connection: Any, keys: Sequence[object]) -> list[Any]:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                self.sql, [keys[self.places[one]] if one in self.places else one for one in self.values]
-            )
-            rows = cursor.fetchall()
+    def _is_fixed_number(self, value: object) -> bool:
+        return isinstance(value, int) and not isinstance(value, bool) and value not in self.places
+
+    def read(self, connection: Any, keys: Sequence[object]) -> list[Any]:
+        values = [keys[self.places[one]] if one in self.places else one for one in self.values]
+        rows = run(connection, self.sql, values)
         return [self.make(row) for row in self.compiler.apply_converters(rows, self.converters)]
 
 

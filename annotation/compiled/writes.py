@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 
+from annotation.compiled.running import run
+
 _Row = TypeVar("_Row", bound=Model)
 _Statement = tuple[str, list[Any]]
 
@@ -15,11 +17,8 @@ def insert(row: _Row) -> _Row:
     """As `row.save()` does for a new row."""
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _inserting(type(row))
-    with connection.cursor() as cursor:
-        cursor.execute(
-            sql, [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
-        )
-        [(row.pk,)] = cursor.fetchall()
+    values = [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
+    [(row.pk,)] = run(connection, sql, values)
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     return row
 
@@ -29,9 +28,7 @@ def update(row: Model, names: Iterable[str], **only_if: int) -> bool:
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = _updating(type(row), tuple(names), tuple(only_if))
     values = [field.get_db_prep_save(field.pre_save(row, False), connection) for field in fields]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, [*values, row.pk, *only_if.values()])
-        return bool(cursor.rowcount)
+    return bool(run(connection, sql, [*values, row.pk, *only_if.values()]))
 
 
 @cache
@@ -46,4 +43,4 @@ def _updating(model: Any, names: tuple[str, ...], conditions: tuple[str, ...]) -
     fields = [model._meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
     where = " AND ".join(f'"{model._meta.get_field(name).column}" = %s' for name in ("id", *conditions))
-    return f'UPDATE "{model._meta.db_table}" SET {changes} WHERE {where}', fields
+    return f'UPDATE "{model._meta.db_table}" SET {changes} WHERE {where} RETURNING "id"', fields

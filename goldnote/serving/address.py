@@ -23,13 +23,12 @@ def require_protection(host: str) -> None:
         )
 
 
-def check_address(host: str, port: int) -> int:
-    """Refuse an address that is unsafe or taken. Returns the port, which the system picks for 0."""
+def listen(host: str, port: int) -> socket.socket:
+    """Refuses an address that is unsafe or taken. For port 0 the system picks one."""
     require_protection(host)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        with socket.create_server((host, port), family=family) as trial:
-            return int(trial.getsockname()[1])
+        return socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise UserError(
             f"Goldnote cannot listen on {host}, port {port}. If another program is using it, choose another "

@@ -1,4 +1,4 @@
-"""Periodic work. It has a process of its own, so that a busy worker or a dead broker cannot hold it up."""
+"""Periodic work. It is no Celery task, so that a busy worker or a dead broker cannot hold it up."""
 
 import logging
 import sqlite3

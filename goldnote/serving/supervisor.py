@@ -1,9 +1,10 @@
-"""`serve`: the web server, two workers and the scheduler, each restarted if it exits."""
+"""`serve`: the scheduler, and a web server and two workers that are each restarted if they exit."""
 
 import logging
 import signal
 import socket
 import subprocess
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +18,8 @@ from annotation.errors import UserError
 from annotation.jobs.recovery import recover
 from annotation.models import Job
 from goldnote.logs import capture_everything
-from goldnote.serving.address import check_address, url_of
+from goldnote.serving.address import listen, url_of
+from goldnote.serving.scheduler import run_scheduler
 
 logger = logging.getLogger(__name__)
 
@@ -51,10 +53,11 @@ class _Child:
 
 def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
     """Run until Ctrl-C. `announce` is given the address, once the server answers there."""
-    port = check_address(host, port)
+    with listen(host, port) as trial:
+        port = trial.getsockname()[1]
     capture_everything()
     web = _Child(("web", "--host", host, "--port", str(port)))
-    others = [_Child(("worker", "data")), _Child(("worker", "models")), _Child(("scheduler",))]
+    workers = [_Child(("worker", "data")), _Child(("worker", "models"))]
     signals: list[int] = []
     for name in _STOP_SIGNALS:
         # A signal that is ignored, as under nohup, stays so.
@@ -70,13 +73,14 @@ def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
             time.sleep(0.05)
         if not signals:
             announce(settings.PUBLIC_URL or url_of(host, port))
+            threading.Thread(target=run_scheduler, daemon=True).start()
         connection.close()
         while not signals:
-            for child in (web, *others):
+            for child in (web, *workers):
                 child.keep_running()
             time.sleep(0.2)
     finally:
-        for child in (web, *others):
+        for child in (web, *workers):
             child.stop()
 
 

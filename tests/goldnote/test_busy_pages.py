@@ -4,7 +4,6 @@ import re
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from annotation.actions.batches import Pick, create_batch
@@ -33,10 +32,11 @@ def test_the_busy_pages_take_the_same_few_queries_at_any_size(cast, notes):
 
     def call(label, client, method, name, *arguments, **body):
         url = reverse(name, args=[cast.project.pk, *arguments])
-        with CaptureQueriesContext(connection) as queries:
+        queries = []
+        with connection.execute_wrapper(lambda run, sql, *more: queries.append(sql) or run(sql, *more)):
             answer = getattr(client, method)(url, body, content_type="application/json")
         assert answer.status_code == 200
-        counts[label] = sum(not re.match("(RELEASE )?SAVEPOINT", query["sql"]) for query in queries)
+        counts[label] = sum(not re.match("(RELEASE )?SAVEPOINT", sql) for sql in queries)
         return answer
 
     for who, turn in ((cast.first, "first"), (cast.second, "second")):

@@ -6,6 +6,7 @@ import signal
 import socket
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import psutil
@@ -62,7 +63,7 @@ def test_an_empty_folder_gives_one_link_and_ctrl_c_leaves_nothing_running(tmp_pa
         assert answer.url == f"{server.url}/"
         assert requests.get(link).status_code == 404
         assert requests.get(f"{server.url}/health/ready/").json() == {"database": True}
-        children = wait_for(lambda: len(server.descendants()) == 4 and server.descendants())
+        children = wait_for(lambda: server.child("worker", "models") and server.descendants())
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(timeout=60) == 0
     assert all(is_gone(child) for child in children)
@@ -83,7 +84,10 @@ def test_jobs_outlive_killed_processes_and_no_process_outlives_serve(tmp_path, s
         wait_for(lambda: is_gone(first))
 
         requests.post(f"{server.url}/api/projects/1/jobs/{training}/cancel/", headers=site.headers)
-        server.child("web").kill()
+        web = server.child("web")
+        copies = web.children()
+        web.kill()
+        wait_for(lambda: all(map(is_gone, copies)))
         assert site.job(server, training)["state"] == "cancelled"
         assert is_gone(second)
 
@@ -91,6 +95,18 @@ def test_jobs_outlive_killed_processes_and_no_process_outlives_serve(tmp_path, s
         everything = server.descendants()
         server.process.kill()
         wait_for(lambda: all(is_gone(process) for process in everything))
+
+
+@pytest.mark.skipif(sys.platform != "linux" or psutil.cpu_count() < 2, reason="needs Linux and two cores")
+def test_the_web_server_starts_afresh_when_one_of_its_processes_dies(tmp_path):
+    with Installation(tmp_path / "home").serving() as server:
+        web = server.child("web")
+        wait_for(web.children)[0].kill()
+        wait_for(lambda: is_gone(web))
+        assert wait_for(
+            lambda: requests.get(f"{server.url}/health/live/").ok, ignoring=requests.ConnectionError
+        )
+        assert server.child("web") != web
 
 
 def test_a_job_runs_through_redis_and_again_when_redis_loses_it(tmp_path, redis_server):

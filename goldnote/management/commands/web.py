@@ -1,5 +1,6 @@
 import gc
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 import waitress
@@ -10,7 +11,8 @@ from django.urls import reverse
 from annotation.formats import limits
 from annotation.management.base import GoldnoteCommand
 from goldnote.logs import capture_everything
-from goldnote.serving.address import add_address_options, check_address
+from goldnote.serving.address import add_address_options, listen
+from goldnote.serving.forking import run_on_each_core
 
 
 class Command(GoldnoteCommand):
@@ -20,7 +22,6 @@ class Command(GoldnoteCommand):
         add_address_options(parser)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        port = check_address(host, port)
         application = get_wsgi_application()
         # Loads every view now, and not during somebody's first request.
         reverse("home")
@@ -30,15 +31,17 @@ class Command(GoldnoteCommand):
         proxy: dict[str, Any] = {}
         if settings.IS_BEHIND_TLS:
             proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-proto", "x-forwarded-for"}}
-        waitress.serve(
-            application,
-            host=host,
-            port=port,
-            threads=8,
-            # A browser keeps up to six connections open.
-            connection_limit=500,
-            asyncore_use_poll=True,
-            max_request_body_size=limits.UPLOAD_BYTES + 2**20,
-            ident="Goldnote",
-            **proxy,
-        )
+        with listen(host, port) as listener:
+            serve = partial(
+                waitress.serve,
+                application,
+                sockets=[listener],
+                threads=8,
+                # A browser keeps up to six connections open.
+                connection_limit=500,
+                asyncore_use_poll=True,
+                max_request_body_size=limits.UPLOAD_BYTES + 2**20,
+                ident="Goldnote",
+                **proxy,
+            )
+            run_on_each_core(serve)

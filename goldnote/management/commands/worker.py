@@ -5,8 +5,8 @@ from typing import Any, get_args
 from django.conf import settings
 
 from annotation.jobs.registry import Queue
+from annotation.locking import locked
 from annotation.management.base import GoldnoteCommand
-from goldnote import home
 from goldnote.celery import app
 from goldnote.logs import capture_everything
 
@@ -27,7 +27,7 @@ class Command(GoldnoteCommand):
             # This transport refuses the option of the same name, and would make each job wait a second.
             Transport.polling_interval = 0.25
             # Two workers on a new file would both try to make its tables.
-            with home.locked(settings.HOME / "broker.lock"), app.connection_for_write() as broker:
+            with locked(settings.HOME / "broker.lock"), app.connection_for_write() as broker:
                 broker.SimpleQueue(queue).close()
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         # The solo pool needs no fork, which Windows lacks.
