@@ -5,6 +5,7 @@ from datetime import timedelta
 from random import Random
 
 from django.contrib.auth.models import User
+from django.db.models import Min
 from django.utils import timezone
 from msgspec.structs import replace
 
@@ -121,3 +122,10 @@ def _spread_over_past_weeks(researcher: Actor) -> None:
     for age, submission in enumerate(submissions):
         submission.created_at = timezone.now() - timedelta(hours=age)
     Submission.objects.bulk_update(submissions, ["created_at"])
+    project = researcher.project
+    for earlier, link in (
+        (project.batches, "assignment__entry__batch"),
+        (project.guideline_versions, "guideline_version"),
+    ):
+        for id, first in rows.values_list(link).annotate(Min("created_at")):
+            earlier.filter(pk=id).update(created_at=first - timedelta(minutes=30))
