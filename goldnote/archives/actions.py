@@ -22,8 +22,8 @@ from annotation.writing import write
 from goldnote.archives.loading import opened_archive, take_marks
 from goldnote.archives.writing import require_right_to_archive
 
-EXPORTING = {"kind": "export_project", "title": "Archive the project"}
-LOADING = {"kind": "import_project", "title": "Load an archive"}
+EXPORTING: dict[str, Any] = {"kind": "export_project", "title": "Archive the project"}
+LOADING: dict[str, Any] = {"kind": "import_project", "title": "Load an archive"}
 _FOLDER = "archives"
 _KEPT_FOR = timedelta(days=1)
 

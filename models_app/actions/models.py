@@ -1,6 +1,6 @@
 """Creating, changing and deleting a model, and choosing its live version."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -24,7 +24,7 @@ def create_model(*, by: Actor, name: str, recipe: Recipe, parts: Sequence[Model]
     _check(by, recipe, parts)
     # Models of one target are compared, so a new one starts with the window that is in use.
     alike = Model.objects.filter(project=by.project, body__target=recipe.target).order_by("pk")
-    window = alike.values("days_before", "days_after").last() or {}
+    window: Mapping[str, object] = alike.values("days_before", "days_after").last() or {}
     model = Model.objects.create(
         project=by.project, name=_checked_name(by, name), body=recipe.to_json(), **window
     )

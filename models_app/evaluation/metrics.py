@@ -47,7 +47,7 @@ def scores(
     """`weights` are the inverse of each item's chance of being sampled. Counts are never weighted."""
     given = decide(probabilities, target, threshold)
     counted, (measured,) = _measured(truth, [(probabilities, given)], patients, weights, strata, draws, seed)
-    answers = [
+    answers: list[dict[str, Any]] = [
         {
             "answer": answer,
             "positives": int(truth[:, column].sum()),
