@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 
 from annotation.errors import UserError
@@ -20,6 +21,8 @@ from annotation.text.scheme import NO, YES, Label, Question
 
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d\d?)$")
 _WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
+_EXPONENT = re.compile(r"-?\d([.,]\d+)?[eE][+-]\d\d", re.ASCII)
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def read(source: Source, question: Question, options: LabelOptions, report: Report) -> Iterator[Document]:
@@ -27,10 +30,14 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
     id_column, annotators, gold = options.id, options.annotators, options.gold
     expected = [*USUAL_NAMES["id"], id_column, *annotators, gold]
     spelt = {loose(a): a for a in question.answers}
+    # A spreadsheet saves the answer 1.0 as 1.
+    spelt = {_WHOLE.sub(r"\1", key): a for key, a in spelt.items()} | spelt
     typed = _typed(source, expected, [*annotators, gold])
     blanks = {"", *map(loose, blanks_among(typed | {*question.answers}))}
     # Among other numbers, 0 and 1 are not no and yes.
-    has_scale = any(cell not in ONE_ZERO and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in typed)
+    has_scale = any(
+        cell not in ONE_ZERO and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in map(_plain, typed)
+    )
     synonyms = YES_NO
     if question.answers == (YES, NO) or (len(question.answers) <= 2 and not has_scale):
         synonyms = YES_NO | ONE_ZERO
@@ -39,12 +46,14 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
     meant = {synonyms[key]: given for key, given in spelt.items() if key in synonyms}
 
     def answer(cell: str) -> str:
-        cell = _WHOLE.sub(r"\1", " ".join(cell.replace("\x00", " ").split()))
+        cell = " ".join(cell.replace("\x00", " ").split())
+        if loose(cell) not in spelt:
+            cell = _WHOLE.sub(r"\1", cell)
         if loose(cell) in blanks and loose(cell) not in spelt:
             report.tally("Cells such as NA, NULL or a dash, taken as blank", bool(cell))
             return ""
-        plain = _DECIMAL_COMMA.sub(r"\1.\2", cell.removesuffix("."))
-        if loose(cell) not in spelt and loose(plain) in written:
+        plain = _plain(cell)
+        if loose(cell) not in spelt and (loose(plain) in written or loose(plain) in synonyms):
             cell = plain
         if loose(cell) not in spelt and (meaning := synonyms.get(loose(cell).rstrip("."))):
             return meant.setdefault(meaning, cell.rstrip("."))
@@ -81,6 +90,12 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
                     yield Document(
                         note, Markup(answers={question.name: given}), annotator, curated=not annotator
                     )
+
+
+def _plain(cell: str) -> str:
+    """Without full-width letters, a full stop, a decimal comma or an exponent."""
+    cell = _DECIMAL_COMMA.sub(r"\1.\2", cell.translate(_FULL_WIDTH).removesuffix("."))
+    return f"{Decimal(cell.replace(',', '.')).normalize():f}" if _EXPONENT.fullmatch(cell) else cell
 
 
 def _typed(source: Source, expected: list[str], names: list[str]) -> set[str]:

@@ -153,9 +153,13 @@ def test_contained_patients_are_told_apart_by_their_identifiers():
         ((), "no 0 1 2 yes", "no 0 1 2 yes"),
         (("Y", "N"), "yes false", "Y N"),
         (("N", "No", "P"), "n no", "N No"),
+        (("0.5", "1.0"), "1 1.0 1.00 5.00E-01", "1.0 1.0 1.0 0.5"),
+        (("1", "1.0"), "1 1.0", "1 1.0"),
+        ((), "2 \uff12 2.00E+00 3", "2 2 2 3"),
+        ((), "yes \uff39\uff25\uff33 1. 0", "yes yes yes 0"),
     ],
 )
-def test_spellings_of_yes_and_no_are_one_answer(known, typed, answers):
+def test_spellings_of_an_answer_are_one_answer(known, typed, answers):
     rows = "".join(f"{number},{cell}\n" for number, cell in enumerate(typed.split()))
     (source,) = sources({"a.csv": f"id,a\n{rows}"})
     options = LabelOptions(question="Q", annotators=("a",))
