@@ -12,3 +12,14 @@ def never_store(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[Htt
         return response
 
     return middleware
+
+
+def anonymous_health(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """A browser's session is in the database, and the health pages must answer without that."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path.startswith("/health/"):
+            request.COOKIES = {}
+        return respond(request)
+
+    return middleware

@@ -81,6 +81,7 @@ MIDDLEWARE = [
     "goldnote.compression.CompressStaticFiles",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "goldnote.middleware.never_store",
+    "goldnote.middleware.anonymous_health",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -163,10 +164,10 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = False
 # A whole hospital can share one address, so the tight limit is the one for each account.
 ACCOUNT_RATE_LIMITS = {"login": "300/m/ip", "login_failed": "50/m/ip,5/5m/key"}
-# Holds those counts and nothing else. As files, they outlast a restart.
+# As files, those counts outlast a restart, and every web process shares them.
 CACHES = {
     "default": {
-        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "BACKEND": "goldnote.accounts.counts.Cache",
         "LOCATION": HOME / "cache",
         "OPTIONS": {"MAX_ENTRIES": 10_000},
     }

@@ -71,9 +71,12 @@ class PostgreSQL:
         self.execute(f"CREATE DATABASE {name} OWNER ordinary")
         return f"postgresql://ordinary@127.0.0.1:{self.port}/{name}"
 
-    def __exit__(self, *_):
+    def stop(self):
         self.process.send_signal(signal.SIGINT)
         self.process.wait()
+
+    def __exit__(self, *_):
+        self.stop()
         shutil.rmtree(self.folder)
 
 

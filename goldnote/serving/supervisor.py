@@ -37,18 +37,25 @@ class _Child:
     def keep_running(self) -> None:
         if self.process and self.process.poll() is not None:
             logger.warning("`%s` exited with %s", " ".join(self.arguments), self.process.returncode)
-            self.stop()
+            _stop(self)
         if self.process is None and time.monotonic() - self.started_at >= _RESTART_SECONDS:
             self.process, self.started_at = processes.spawn(*self.arguments), time.monotonic()
 
-    def stop(self) -> None:
-        if self.process:
-            processes.kill(self.process)
-            # The scheduler would find these too, but only after a silence.
-            with suppress(DatabaseError):
-                recover(Job.objects.filter(worker=processes.name_of(self.process.pid)).exclude(queue=""))
-            connection.close()
-            self.process = None
+
+def _stop(*children: _Child) -> None:
+    """All are killed before anything is written, as one of them may have the turn to write."""
+    names = []
+    for child in children:
+        if child.process:
+            processes.kill(child.process)
+            names.append(processes.name_of(child.process.pid))
+            child.process = None
+    # The scheduler would find these too, but only after a silence.
+    jobs = Job.objects.filter(worker__in=names, state=Job.State.RUNNING).exclude(queue="")
+    with suppress(DatabaseError):
+        if jobs.exists():
+            recover(jobs)
+    connection.close()
 
 
 def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
@@ -80,8 +87,7 @@ def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
                 child.keep_running()
             time.sleep(0.2)
     finally:
-        for child in (web, *workers):
-            child.stop()
+        _stop(web, *workers)
 
 
 def _answers(host: str, port: int) -> bool:

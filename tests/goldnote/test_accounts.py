@@ -1,5 +1,6 @@
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -7,6 +8,7 @@ from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
 from django.core.cache import cache
+from django.core.cache.backends.filebased import FileBasedCache
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -76,6 +78,13 @@ def test_five_wrong_passwords_lock_that_account_for_a_while(cast):
     assert b"Try again in five minutes" in locked.answer.content
     assert is_signed_in(sign_in("second"))
     assert AuditEntry.objects.filter(who="first", action="failed to sign in").count() == 5
+
+
+def test_of_requests_that_come_together_one_alone_takes_the_count_or_uses_a_code(monkeypatch):
+    # This comes between looking for a file and writing it.
+    monkeypatch.setattr(FileBasedCache, "_cull", lambda _: time.sleep(0.1))
+    with ThreadPoolExecutor(8) as requests:
+        assert sum(requests.map(lambda number: cache.add("code", number), range(8))) == 1
 
 
 def test_a_password_typed_as_the_name_is_not_recorded(cast):

@@ -109,6 +109,34 @@ def test_the_web_server_starts_afresh_when_one_of_its_processes_dies(tmp_path):
         assert server.child("web") != web
 
 
+def test_a_long_write_delays_neither_a_new_web_server_nor_ctrl_c(tmp_path):
+    site = Site(tmp_path / "home")
+    with site.serving() as server:
+        site.start_jobs("write for ever")
+        wait_for((site.home / "writing").exists)
+        web = server.child("web")
+        web.kill()
+        wait_for(lambda: server.child("web") not in (None, web))
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(timeout=60) == 0
+    assert site.python("print(Job.objects.filter(state='waiting').count())") == 1
+
+
+def test_a_restart_of_postgresql_is_reported_and_survived(tmp_path, postgresql):
+    with type(postgresql)() as database:
+        site = Site(tmp_path / "home", DATABASE_URL=database.new_database())
+        with site.serving() as server:
+            [job] = site.start_jobs("wait apart")
+            site.pid_of(server, job)
+            database.stop()
+            browser = {"goldnote": "a-session-of-some-sort"}
+            assert requests.get(f"{server.url}/health/live/", cookies=browser).status_code == 200
+            assert requests.get(f"{server.url}/health/", cookies=browser).json()["database"] is False
+            database.start()
+            (site.home / "go").touch()
+            assert site.job(server, job)["state"] == "done"
+
+
 def test_a_job_runs_through_redis_and_again_when_redis_loses_it(tmp_path, redis_server):
     site = Site(tmp_path / "home", REDIS_URL=redis_server.url)
     sent, lost = site.start_jobs("count notes", "count notes")

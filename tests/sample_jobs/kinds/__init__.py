@@ -11,6 +11,7 @@ from django.conf import settings
 from annotation.errors import UserError
 from annotation.jobs.registry import job_kind
 from annotation.models import Job
+from annotation.writing import write
 
 
 @job_kind("count notes")
@@ -30,6 +31,13 @@ def wait(run):
 
 
 job_kind("wait apart", queue="models", isolated=True)(wait)
+
+
+@job_kind("write for ever")
+@write()
+def write_for_ever(run):
+    (settings.HOME / "writing").touch()
+    time.sleep(3600)
 
 
 @job_kind("refuse")

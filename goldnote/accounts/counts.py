@@ -1,0 +1,15 @@
+"""Where allauth counts failed sign-ins, and notes the two-step codes that have been used."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.cache.backends.filebased import FileBasedCache
+
+from annotation.locking import locked
+
+
+class Cache(FileBasedCache):
+    def add(self, *args: Any, **kwargs: Any) -> bool:
+        """allauth relies on one caller alone succeeding, which Django's files do not promise."""
+        with locked(settings.HOME / "cache.lock"):
+            return super().add(*args, **kwargs)
