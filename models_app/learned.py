@@ -12,6 +12,8 @@ from models_app.engine import Probabilities, Target
 
 
 def probabilities_of(logits: NDArray[np.float64], target: Target) -> Probabilities:
+    # The last bits depend on the order of a sum and on the processor, and would break ties between texts.
+    logits = logits.round(10)
     if target.several:
         return np.asarray(np.exp(-np.logaddexp(0, -logits)))
     raised = np.exp(logits - logits.max(axis=1, keepdims=True))

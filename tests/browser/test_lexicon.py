@@ -51,7 +51,7 @@ def test_what_is_typed_before_a_slow_script_arrives_is_tried_too(cast, page_of):
     page.route("**/workbench.js", lambda route: held.append(route))
     with page.expect_request("**/workbench.js"):
         page.get_by_role("link", name="Symptom").click(no_wait_after=True)
-    page.wait_for_function("document.readyState === 'interactive'")
+    page.get_by_label("Try a sentence").wait_for(state="attached")
     page.evaluate("document.adoptedStyleSheets = []")
     page.get_by_label("Phrases", exact=True).fill("nausea")
     page.get_by_label("Try a sentence").fill("Her mother had nausea.")

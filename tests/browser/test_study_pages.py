@@ -114,6 +114,6 @@ def test_a_question_becomes_a_rule_and_a_trainee_gets_feedback(cast, page_of):
     do_all(cast, trainee, marked("A [dry cough](Symptom), with no [fever](Symptom), on aspirin.")[1])
     page = page_of(trainee)
     page.goto(f"/projects/{cast.project.pk}/practice/{assignment.pk}/")
-    expect(page.get_by_role("heading")).to_have_text("1 of 3 right")
+    expect(page.get_by_role("heading", level=1)).to_have_text("1 of 3 correct")
     expect(page.locator('.chip[data-name="Missed: Drug"]')).to_be_visible()
     look(page, "practice-feedback")
