@@ -1,7 +1,7 @@
 """The trained network in NumPy, which gives Keras's outputs without TensorFlow's time and memory."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from models_app.engine import Settings
 Floats = NDArray[np.float32]
 Weights = dict[str, Floats]
 
-BELOW_ALL = -1e9
 # Two buffers of this many numbers stay in the processor's cache.
 BLOCK = 65_536
 # Past this many numbers (200 MB), tables would cost more memory than their speed is worth.
@@ -36,11 +35,20 @@ class Network:
         return self.weights[f"{name}.kernel"], self.weights[f"{name}.bias"]
 
     def logits(self, sequences: Sequences) -> NDArray[np.float64]:
-        return self._head(self._pooled(sequences))
+        logits = np.empty((len(sequences), len(self._dense[-1][1])))
+        if len(self._convolutions) == 1 and self._tables:
+            for rows, pooled in self._tables.pooled(sequences):
+                logits[rows] = self._head(pooled)
+        else:
+            for row in range(len(sequences)):
+                logits[row] = self.plain_logits(sequences[row])
+        return logits
 
     def plain_logits(self, ids: Ids) -> NDArray[np.float64]:
         """The same for one text, without the wait for tables."""
-        return self._head(self._maps(ids).max(axis=0))
+        return self._head(
+            self._maps(ids).max(axis=0) if len(ids) else np.zeros(len(self._dense[0][0]), np.float32)
+        )
 
     def _head(self, pooled: Floats) -> NDArray[np.float64]:
         # In double precision from here, so that the size of a batch does not show in the last digits.
@@ -74,15 +82,6 @@ class Network:
                 first, last = first * self._pool, (last + 1) * self._pool - 1
         return first, last
 
-    def _pooled(self, sequences: Sequences) -> Floats:
-        one_layer = len(self._convolutions) == 1
-        if one_layer and self._tables:
-            return self._tables.pooled(sequences)
-        pooled = np.zeros((len(sequences), len(self._dense[0][0])), np.float32)
-        for row in np.flatnonzero(sequences.lengths).tolist():
-            pooled[row] = self._maps(sequences[row]).max(axis=0)
-        return pooled
-
     @cached_property
     def _tables(self) -> "Tables | None":
         each_word = sum(len(kernel) * len(bias) for kernel, bias in self._convolutions[0])
@@ -111,38 +110,46 @@ class Tables:
 
     def __init__(self, embedding: Floats, layer: Sequence[tuple[Floats, Floats]]) -> None:
         self._branches = [embedding @ kernel for kernel, _ in layer]
-        for taps in self._branches:
-            # A window that is centred on padding can then never be the maximum, with no mask to apply.
-            taps[(len(taps) - 1) // 2, PADDING] = BELOW_ALL
-        self._bias = np.concatenate([bias for _, bias in layer])
+        for taps, (_, bias) in zip(self._branches, layer, strict=True):
+            taps[0] += bias
         self._filters = len(layer[0][1])
         self._margin = max(map(len, self._branches)) // 2
 
-    def pooled(self, sequences: Sequences) -> Floats:
-        """Each filter's highest activation in each text."""
-        pooled = np.zeros((len(sequences), len(self._bias)), np.float32)
-        capacity = max(BLOCK // self._filters, 1)
-        buffers = np.empty((2, capacity, self._filters), np.float32)
-        order = np.argsort(-sequences.lengths)[: np.count_nonzero(sequences.lengths)]
-        while len(order):
-            length = int(sequences.lengths[order[0]])
-            count = max(capacity // length, 1)
-            rows, order = order[:count], order[count:]
+    def pooled(self, sequences: Sequences) -> Iterator[tuple[NDArray[np.intp], Floats]]:
+        """Block by block, some rows, and each filter's highest activation in each of them."""
+        capacity, margin = max(BLOCK // self._filters, 1), self._margin
+        buffers = _aligned(capacity * self._filters), _aligned(capacity * self._filters)
+        ids, starts = sequences.spaced(margin)
+        order = np.argsort(sequences.lengths)
+        # Texts of one length go together, so that no work is spent on padding.
+        lengths, firsts = np.unique(sequences.lengths[order], return_index=True)
+        for length, alike in zip(lengths.tolist(), np.split(order, firsts[1:]), strict=False):
             # Position first, so that each tap reads one contiguous run and the maximum is over whole rows.
-            ids = sequences.padded(rows, length + self._margin, -self._margin).T.astype(np.intp, order="C")
-            parts = (ids[at : at + capacity + 2 * self._margin] for at in range(0, length, capacity))
-            pooled[rows] = reduce(np.maximum, (self._highest(part, buffers) for part in parts)) + self._bias
-        return np.maximum(pooled, 0, out=pooled)
+            positions = np.arange(-margin, length + margin)[:, None]
+            count = max(capacity // max(length, 1), 1)
+            # Starting from 0 is the ReLU.
+            pooled = np.zeros((len(self._branches), len(alike), self._filters), np.float32)
+            for first in range(0, len(alike), count):
+                block = ids.take(positions + starts[alike[first : first + count]])
+                for at in range(0, length, capacity):
+                    self._raise(
+                        pooled[:, first : first + count], block[at : at + capacity + 2 * margin], buffers
+                    )
+            yield alike, np.concatenate(pooled, axis=1)
 
-    def _highest(self, ids: NDArray[np.intp], buffers: Floats) -> Floats:
+    def _raise(self, pooled: Floats, ids: NDArray[np.intp], buffers: tuple[Floats, Floats]) -> None:
         length, count = len(ids) - 2 * self._margin, ids.shape[1]
-        total, part = buffers[:, : length * count].reshape(2, length, count, self._filters)
-        highest = []
-        for taps in self._branches:
+        total, part = (each[: length * count * self._filters].reshape(length, count, -1) for each in buffers)
+        for taps, highest in zip(self._branches, pooled, strict=True):
             seen = ids[self._margin - (len(taps) - 1) // 2 :]
             # "clip" spares NumPy a bounds check and a second copy.
             taps[0].take(seen[:length], axis=0, out=total, mode="clip")
             for tap in range(1, len(taps)):
                 total += taps[tap].take(seen[tap : tap + length], axis=0, out=part, mode="clip")
-            highest.append(total.max(axis=0))
-        return np.concatenate(highest, axis=1)
+            np.maximum(highest, np.maximum.reduce(total, axis=0, out=part[0]), out=highest)
+
+
+def _aligned(size: int) -> Floats:
+    """A buffer that starts on a cache line, where vector instructions run fastest."""
+    spare = np.empty(size + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // spare.itemsize :][:size]

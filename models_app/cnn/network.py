@@ -10,11 +10,12 @@ import tensorflow as tf
 from keras import layers, ops
 
 from annotation.errors import UserError
-from models_app.cnn.inference import BELOW_ALL, Weights
+from models_app.cnn.inference import Weights
 from models_app.cnn.vocabulary import PADDING, UNKNOWN, Sequences
 from models_app.engine import Progress, Settings
 from models_app.examples import Truth
 
+BELOW_ALL = -1e9
 # A small gold set needs more passes than a large one to take this many steps.
 WANTED_STEPS = 400
 FEWEST_EPOCHS, MOST_EPOCHS = 6, 30

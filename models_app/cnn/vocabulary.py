@@ -61,6 +61,13 @@ class Sequences:
     def __getitem__(self, row: int) -> Ids:
         return self._ids[self._starts[row] : self._starts[row] + self.lengths[row]]
 
+    def spaced(self, gap: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """All the texts in one array with `gap` paddings around each, and where each starts."""
+        shifts = gap * np.arange(1, len(self) + 1)
+        ids = np.full(len(self._ids) + gap * (len(self) + 1), PADDING, np.intp)
+        ids[np.arange(len(self._ids) - 1) + shifts.repeat(self.lengths)] = self._ids[:-1]
+        return ids, self._starts + shifts
+
     def padded(self, rows: NDArray[np.intp], end: int, start: int = 0) -> Ids:
         """Positions `start` to `end` of each row, with padding wherever they fall outside the text."""
         positions = np.arange(start, end)
