@@ -25,12 +25,10 @@ def main() -> None:
         ]
 
     asserted(task["warm_up"])
-    seconds = []
-    for _ in range(task["repeats"]):
-        started = time.process_time()
-        mentions = asserted(task["texts"])
-        seconds.append(time.process_time() - started)
-    print(json.dumps({"seconds": min(seconds), "mentions": len(mentions), "asserted": sum(mentions)}))
+    started = time.process_time()
+    mentions = asserted(task["texts"])
+    seconds = time.process_time() - started
+    print(json.dumps({"seconds": seconds, "mentions": len(mentions), "asserted": sum(mentions)}))
 
 
 if __name__ == "__main__":

@@ -26,9 +26,6 @@ TERMS = (
     *("lymphovascular invasion", "perineural invasion", "dysplasia", "lymph node"),
 )
 COMMON_TERMS = ("tumor", "carcinoma", "margin", "lymph node", "invasion", "specimen", "tissue", "metastatic")
-REPEATS = 3
-# One pass of ours is so short that a moment's disturbance would halve the ratio.
-PASSES = 20
 
 
 class Timing(NamedTuple):
@@ -37,42 +34,31 @@ class Timing(NamedTuple):
     asserted: int
 
 
-def ours(
-    terms: Sequence[str],
-    texts: Sequence[str],
-    warm_up: Sequence[str],
-    repeats: int = REPEATS,
-    passes: int = 1,
-) -> Timing:
+def ours(terms: Sequence[str], texts: Sequence[str], warm_up: Sequence[str], repeats: int = 1) -> Timing:
     reader = Reader(Lexicon((Terms("term", phrases=tuple(terms)),)), RuleSettings.of({}))
     for text in warm_up:
         reader.mentions(text)
     seconds = []
     for _ in range(repeats):
         started = time.process_time()
-        for _ in range(passes):
-            mentions = [mention.counts for text in texts for mention in reader.mentions(text)]
-        seconds.append((time.process_time() - started) / passes)
+        mentions = [mention.counts for text in texts for mention in reader.mentions(text)]
+        seconds.append(time.process_time() - started)
     return Timing(min(seconds), len(mentions), sum(mentions))
 
 
 def against_medspacy(python: str, texts: list[str], warm_up: list[str]) -> None:
+    """Each side reads each report once, as it would in use: a second reading is quicker for both."""
     script = Path(__file__).with_name("medspacy_side.py")
     for name, terms, bare in (
         ("medspaCy with spaCy's sentencizer", TERMS, False),
         ("and with spaCy's tokenizer too", TERMS, True),
         ("with the sentencizer, on commoner terms", COMMON_TERMS, False),
     ):
-        task = json.dumps(
-            {"terms": terms, "texts": texts, "warm_up": warm_up, "repeats": REPEATS, "bare": bare}
-        )
+        task = json.dumps({"terms": terms, "texts": texts, "warm_up": warm_up, "bare": bare})
         printed = subprocess.run(
             [python, "-I", script], input=task, text=True, stdout=subprocess.PIPE, check=True
         )
-        theirs, own = (
-            Timing(**json.loads(printed.stdout.splitlines()[-1])),
-            ours(terms, texts, warm_up, passes=PASSES),
-        )
+        theirs, own = Timing(**json.loads(printed.stdout.splitlines()[-1])), ours(terms, texts, warm_up)
         for side, (seconds, mentions, asserted) in ((name, theirs), ("Goldnote", own)):
             print(f"{side}: {len(texts) / seconds:,.0f} notes a second; {asserted} of {mentions} asserted")
         print(f"ratio: {theirs.seconds / own.seconds:.1f}x")
@@ -102,7 +88,7 @@ def by_length(texts: list[str]) -> None:
     for name, unit in kinds.items():
         megabyte = (unit * (1_000_000 // len(unit) + 1))[:1_000_000]
         tenths = [megabyte[at : at + 100_000] for at in range(0, len(megabyte), 100_000)]
-        split, whole = ours(TERMS, tenths, [], 1).seconds, ours(TERMS, [megabyte], [], 1).seconds
+        split, whole = ours(TERMS, tenths, []).seconds, ours(TERMS, [megabyte], []).seconds
         print(f"{name}: 10 x 100 KB {split:.2f} s, 1 MB {whole:.2f} s, ratio {whole / split:.2f}")
 
 
@@ -117,9 +103,9 @@ def main() -> None:
     csv.field_size_limit(10**8)
     with (DATA / "pathology" / "reports.csv").open(newline="", encoding="utf-8") as file:
         reports = [row["text"].replace("\0", " ") for row in csv.DictReader(file)]
-    texts, warm_up = reports[::40], reports[20::40]
+    texts, warm_up = reports[::40], reports[2::8]
     if python:
-        against_medspacy(python, texts, warm_up)
+        against_medspacy(python, reports[::4], warm_up)
     else:
         print("medspaCy is left out: name its Python with --medspacy.")
     by_lexicon_size(texts, warm_up)

@@ -80,8 +80,8 @@ def _cut_before(text: str, position: int, limit: int) -> int:
 
 
 def _trimmed(text: str, start: int, end: int) -> Range:
-    piece = text[start:end]
-    return start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip())
+    piece = text[start:end].rstrip()
+    return start + len(piece) - len(piece.lstrip()), start + len(piece)
 
 
 def _cut(text: str, candidate: re.Match[str]) -> int | None:

@@ -8,13 +8,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from operator import itemgetter
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from annotation.text.markup import Range
 from annotation.text.sentences import BULLET, sentence_around
 from models_app.rules.cue_finder import END, START, Cue, CueFinder
-from models_app.rules.cue_tokens import token_ranges, tokenise
+from models_app.rules.cue_tokens import placed_tokens, tokenise
 from models_app.rules.cues import CueAxis, Cues
 from models_app.rules.scopes import Grammar, Scopes
 from models_app.rules.sections import SectionFinder
@@ -23,9 +24,10 @@ from models_app.rules.sections import SectionFinder
 _BLOCK = 2048
 _MARGIN = 700
 _LONGEST_LIST = 40
+_NEXT_WORD = re.compile(r"\s{1,300}+(\w{1,20}|\S)")
 # Padding ends an answer, as a line break does.
 _NEXT_LINE = re.compile(
-    r"\s{1,300}+((\w{1,20}|\S)(?:[^\S\r\n]{0,2}+[^\s:.;]){0,45}+)(?:[^\S\r\n]{3}|[^\S\r\n]*+(?:[.;\r\n]|\Z))"
+    r"\s{1,300}+((?:\w{1,20}|\S)(?:[^\S\r\n]{0,2}+[^\s:.;]){0,45}+)(?:[^\S\r\n]{3}|[^\S\r\n]*+(?:[.;\r\n]|\Z))"
 )
 _EMPTY_FIELD = re.compile(r"\s*+[^\r\n:]{1,80}+:[ \t.]*+(?=[\r\n]|\Z)")
 _OWN_TOPIC = re.compile(r"[ \t]*(?::|[-–—]\s)")
@@ -58,7 +60,7 @@ class Context:
         return [note.modifiers(start, end, own_words) for start, end in mentions]
 
 
-class _Reach(NamedTuple):
+class _Reach(Struct, frozen=True, gc=False):
     axis: CueAxis
     cue: Cue
     forward: bool
@@ -73,9 +75,24 @@ class _Sentence:
         self.start, self.end = start, end
         self._context = context
         self._text = text[start:end]
-        self._lead = 1 + len(lead)
-        self.tokens = [START, *lead, *tokenise(self._text), END]
+        # A form's blank, "____", is no token.
+        self.last_mark = "".join(tokenise(self._text)[-1:]) if text[end - 1 : end] == "_" else self._text[-1:]
+        self._lead = lead
+        # Left empty until they are needed, which for most sentences is never.
+        self.tokens: list[str] = []
         self.reaches: list[_Reach] = []
+        if lead or context.finder.screen.passes(self._text):
+            self._tokenise()
+            self._find_reaches()
+
+    def _tokenise(self) -> None:
+        tokens, starts, ends = placed_tokens(self._text)
+        self.tokens = [START, *self._lead, *tokens, END]
+        before, size = [0] * (1 + len(self._lead)), len(self._text)
+        self._starts, self._ends = [*before, *starts, size], [*before, *ends, size]
+
+    def _find_reaches(self) -> None:
+        context = self._context
         for axis, cues in context.finder.find(self.tokens).items():
             scopes = Scopes(self.tokens, cues, context.grammar)
             for cue in cues:
@@ -83,19 +100,14 @@ class _Sentence:
                     self.reaches += [_Reach(axis, cue, True, *part) for part in scopes.forward(cue)]
                 if cue.action in ("backward", "both"):
                     self.reaches += [_Reach(axis, cue, False, *part) for part in scopes.backward(cue)]
-        self._ranges = self._token_ranges() if self.reaches else []
-
-    def _token_ranges(self) -> list[Range]:
-        size = len(self._text)
-        return [(0, 0)] * self._lead + token_ranges(self._text) + [(size, size)]
 
     def tokens_of(self, start: int, end: int) -> Range:
         """The first and last token of a stretch of the note."""
-        first = bisect_right(self._ranges, start - self.start, key=itemgetter(1))
-        return first, max(bisect_left(self._ranges, (end - self.start, 0)) - 1, first)
+        first = bisect_right(self._ends, start - self.start)
+        return first, max(bisect_left(self._starts, end - self.start) - 1, first)
 
     def offsets(self, start: int, end: int) -> Range:
-        return self.start + self._ranges[start][0], self.start + self._ranges[max(end - 1, start)][1]
+        return self.start + self._starts[start], self.start + self._ends[max(end - 1, start)]
 
     def modifier(self, reach: _Reach, scope: Range | None = None) -> Modifier:
         cue = self.offsets(reach.cue.start, reach.cue.end)
@@ -123,10 +135,10 @@ class _Sentence:
         return {axis: self.modifier(reach) for axis, (_, reach) in nearest.items()}
 
     def as_answer_to(self, field: "_Sentence") -> Iterator[Modifier]:
-        asked = field.tokens[-2] in (":", "?")
+        asked = field.last_mark in (":", "?")
         for reach in self.reaches:
             whole_line = reach.cue.end == len(self.tokens) - 1
-            if not reach.forward and reach.cue.start == self._lead and (asked or whole_line):
+            if not reach.forward and reach.cue.start == 1 + len(self._lead) and (asked or whole_line):
                 yield self.modifier(reach, (field.start, field.end))
 
     def as_lead_in_to(self, entry: "_Sentence") -> Iterator[Modifier]:
@@ -175,7 +187,8 @@ class _Sentence:
     def resets(self) -> dict[CueAxis, list[Range]]:
         """On each axis, the stretches of the note in which the sentence overrules its section or list."""
         found: dict[CueAxis, list[Range]] = {}
-        self._ranges = self._ranges or self._token_ranges()
+        if not self.tokens:
+            self._tokenise()
         for axis, cues in self._context.finder.find(self.tokens, every_axis=True).items():
             for cue in cues:
                 if cue.action == "reset":
@@ -199,18 +212,13 @@ class _Note:
     def modifiers(self, start: int, end: int, own_words: bool) -> list[Modifier]:
         sentence = self._sentence_of(start, end)
         found = sentence.applying(start, end, own_words) if sentence.reaches else {}
-        if sentence.tokens[-2] != "." and (answer := self._line_below(sentence, end)):
-            for modifier in answer.as_answer_to(sentence):
-                # A question that is answered is in no doubt.
-                found.pop("uncertain", None)
-                found[modifier.axis] = modifier
-        if sentence.tokens[-2] == ":" and sentence.end - end < 40 and self._is_left_blank(sentence):
-            colon = (sentence.end - 1, sentence.end)
-            blank = Modifier("hypothetical", "form left blank", colon, (sentence.start, sentence.end))
-            found.setdefault("hypothetical", blank)
+        if sentence.last_mark != "." and sentence.end - end <= 60:
+            self._read_as_field(sentence, end, found)
         wide = self._from_section(start) if self._stretches else []
         if lead_in := self._lead_in(sentence.start, end):
             wide = [*lead_in.as_lead_in_to(sentence), *wide]
+        if not (found or wide):
+            return []
         for modifier in wide:
             if not any(
                 first < end and start < last for first, last in sentence.resets.get(modifier.axis, ())
@@ -218,28 +226,40 @@ class _Note:
                 found.setdefault(modifier.axis, modifier)
         if "affirmed" in found and not found.keys().isdisjoint(("negated", "hypothetical", "uncertain")):
             del found["affirmed"]
-        return sorted(found.values()) if found else []
+        return sorted(found.values())
+
+    def _read_as_field(self, sentence: _Sentence, end: int, found: dict[CueAxis, Modifier]) -> None:
+        """Take in the answer on the line below, or the lack of one."""
+        if answer := self._line_below(sentence, end):
+            for modifier in answer.as_answer_to(sentence):
+                # A question that is answered is in no doubt.
+                found.pop("uncertain", None)
+                found[modifier.axis] = modifier
+        if sentence.last_mark == ":" and sentence.end - end < 40 and self._is_left_blank(sentence):
+            colon = (sentence.end - 1, sentence.end)
+            blank = Modifier("hypothetical", "form left blank", colon, (sentence.start, sentence.end))
+            found.setdefault("hypothetical", blank)
 
     def _sentence_of(self, start: int, end: int) -> _Sentence:
         last, block = self._sentence, start // _BLOCK
-        if last and last.start <= start and end <= last.end and block == self._block:
-            return last
-        earliest = block * _BLOCK - _MARGIN if block else 0
-        # The break that ended the last sentence need not be found again.
-        if last and block == self._block and earliest < last.end <= start:
-            earliest = last.end
-        around = sentence_around(
-            self._text, (start, end), (earliest, max((block + 1) * _BLOCK + _MARGIN, end))
-        )
-        self._block, self._sentence = block, _Sentence(self._context, self._text, *around)
+        earliest, latest = block * _BLOCK - _MARGIN if block else 0, (block + 1) * _BLOCK + _MARGIN
+        if last and block == self._block:
+            if last.start <= start and end <= last.end:
+                return last
+            # The break that ended the last sentence need not be found again.
+            if earliest < last.end <= start:
+                earliest = last.end
+        first, after = sentence_around(self._text, (start, end), (earliest, latest if latest > end else end))
+        self._block, self._sentence = block, _Sentence(self._context, self._text, first, after)
         return self._sentence
 
     def _line_below(self, sentence: _Sentence, end: int) -> _Sentence | None:
         """The next line, if it may be a form's answer: "Vascular invasion:", then "Not identified"."""
-        line = _NEXT_LINE.match(self._text, sentence.end) if sentence.end - end <= 60 else None
-        if not line or line[2].lower() not in self._context.finder.answer_openers:
+        word = _NEXT_WORD.match(self._text, sentence.end)
+        if not word or word[1].lower() not in self._context.finder.answer_openers:
             return None
-        if ":" in self._text[end : sentence.end - 1]:
+        line = _NEXT_LINE.match(self._text, sentence.end)
+        if not line or ":" in self._text[end : sentence.end - 1]:
             return None
         return _Sentence(self._context, self._text, *line.span(1), lead=("field", ":"))
 
@@ -252,6 +272,8 @@ class _Note:
     def _lead_in(self, start: int, mention_end: int) -> _Sentence | None:
         """The sentence that introduces the list in which an entry starts, if it has a cue."""
         if start not in self._lead_ins:
+            if self._text[start - 2 : start] == ". ":
+                return None
             self._find_lead_in(start)
         lead_in = self._lead_ins[start]
         # An entry such as "Pneumonia - continue antibiotics" speaks for itself.
@@ -284,7 +306,8 @@ class _Note:
 
     def _introduction(self, start: int, end: int) -> _Sentence | None:
         """The sentence that ends a stretch. Few have a cue, and that is the quicker test."""
-        if not self._context.finder.find([START, *tokenise(self._text[start:end]), END]):
+        finder, stretch = self._context.finder, self._text[start:end]
+        if not (finder.screen.passes(stretch) and finder.find([START, *tokenise(stretch), END])):
             return None
         around = sentence_around(self._text, (end - 1, end), (start, end))
         return _Sentence(self._context, self._text, *around)

@@ -4,9 +4,14 @@ The cues form a trie whose edges are words and word classes. Sets of its nodes b
 deterministic automaton, which is built as text calls for it.
 """
 
+from collections.abc import Collection, Iterable
 from itertools import chain
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
+from msgspec import Struct
+
+from models_app.rules.cue_screen import CueScreen
 from models_app.rules.cues import Action, CueAxis, Cues, Rule, spellings
 
 START, END = "^", "$"
@@ -14,9 +19,10 @@ _TRIGGERS = ("forward", "backward", "both")
 # The classes that a token is in by its shape, the narrowest first.
 _KINDS = (("<word>",), ("<past>", "<word>"), ("<number>",), ("<year>", "<number>"), ("<mark>",))
 _WORD, _PAST, _NUMBER, _YEAR, _MARK = _KINDS
+_YEARS = frozenset(map(str, range(1920, 2100)))
 
 
-class Cue(NamedTuple):
+class Cue(Struct, frozen=True, gc=False):
     """A cue's place, in tokens."""
 
     start: int
@@ -67,9 +73,12 @@ class CueFinder:
                 classes.setdefault(word, []).append(f"<{name}>")
         # The words with which a cue that looks back can begin: those of a form's answer.
         self.answer_openers: set[str] = set()
+        triggers = []
         for order, rule in enumerate(cues.rules):
             for tokens, before, after in spellings(rule):
                 self._add(rule, order, tokens, before, after)
+                if rule.action in _TRIGGERS:
+                    triggers.append(tokens)
                 if rule.action in ("backward", "both"):
                     self.answer_openers.update(cues.classes.get(tokens[before][1:-1], tokens[before]).split())
                 for token in tokens:
@@ -78,6 +87,7 @@ class CueFinder:
         self._edges.update({kinds[0]: set(kinds) for kinds in _KINDS})
         self._states: dict[frozenset[_Node], _State] = {}
         self._start = self._state(frozenset())
+        self.screen = CueScreen(triggers, _forms(classes, cues))
 
     def find(self, tokens: list[str], every_axis: bool = False) -> dict[CueAxis, list[Cue]]:
         """The cues in order, on each axis that has a trigger. The longest wins, within an axis only."""
@@ -123,22 +133,31 @@ class CueFinder:
         return state.following[token]
 
 
+def _forms(pieces: Iterable[str], cues: Cues) -> dict[str, Collection[str]]:
+    """The tokens that each piece of notation stands for, if a text must hold one of them."""
+    forms: dict[str, Collection[str]] = {piece: [piece] for piece in pieces if piece[0] != "<"}
+    forms |= {f"<{name}>": members.split() for name, members in cues.classes.items()} | {"<year>": _YEARS}
+    return {piece: tokens for piece, tokens in forms.items() if START not in tokens and END not in tokens}
+
+
 def _kinds(token: str) -> tuple[str, ...]:
     if token[0].isdigit():
-        return _YEAR if len(token) == 4 and "1920" <= token <= "2099" else _NUMBER
+        return _YEAR if token in _YEARS else _NUMBER
     if token.isalpha():
         return _PAST if len(token) > 4 and token.endswith("ed") else _WORD
     return _MARK
 
 
 def _pruned(axis: CueAxis, reached: list[tuple[int, dict[CueAxis, list[_Ending]]]]) -> list[Cue]:
-    candidates = [(ending.rank, at, ending) for at, endings in reached for ending in endings.get(axis, ())]
+    candidates = [
+        (ending.rank, at, ending) for at, endings in reached if axis in endings for ending in endings[axis]
+    ]
     taken: set[int] = set()
     kept = []
-    for _, position, ending in sorted(candidates, key=lambda candidate: candidate[:2]):
+    for _, position, ending in sorted(candidates, key=itemgetter(0, 1)):
         start, end = position - ending.to_start, position - ending.to_end
         if taken.isdisjoint(range(start, end)):
             taken.update(range(start, end))
             if ending.action != "pseudo":
                 kept.append(Cue(start, end, ending.action, ending.rule))
-    return sorted(kept)
+    return sorted(kept, key=attrgetter("start"))

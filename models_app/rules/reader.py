@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 
@@ -15,7 +14,7 @@ from models_app.rules.cues import Cues, built_in_cues
 from models_app.rules.settings import AXES, AXIS_WORDS, RuleSettings
 
 
-class Mention(NamedTuple):
+class Mention(msgspec.Struct, frozen=True):
     hit: Hit
     # The cues that apply, less those on axes that its label ignores.
     modifiers: list[Modifier]

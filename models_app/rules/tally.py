@@ -50,11 +50,8 @@ class SpanScores:
     overlap: Tally = field(default_factory=Tally)
 
     def add(self, example: Example, mentions: Iterable[Mention], labels: Collection[str]) -> None:
-        found = {
-            Mark(canonical([(hit.start, hit.end)], example.text), hit.target)
-            for hit, _, _, counts in mentions
-            if counts and hit.target in labels
-        }
+        hits = (mention.hit for mention in mentions if mention.counts and mention.hit.target in labels)
+        found = {Mark(canonical([(hit.start, hit.end)], example.text), hit.target) for hit in hits}
         marks = (Mark(canonical([at], example.text), label) for label, at in example.spans if label in labels)
         gold = {mark for mark in marks if mark.ranges}
         if found or gold:

@@ -52,6 +52,11 @@ def test_a_scope_is_bounded_and_the_same_everywhere_in_a_note_without_a_full_sto
     assert axes_of(text, [*mentions, (len(text) - 4, len(text))]) == ["N", ""] * 600 + [""]
 
 
+def test_a_span_of_white_space_has_no_scope_that_runs_backwards():
+    (answer,) = CONTEXT.modifiers(". \n no", [(2, 3)])[0]
+    assert answer.scope[0] <= answer.scope[1]
+
+
 PIECES = [
     *tokenise("no not denies if mother has was absent history of , ; : ( ) - ? . and or x 1 İ 😀"),
     "\n",
