@@ -1,9 +1,10 @@
 """A methods paragraph, built from what happened, with the items of the GRRAS guideline that are known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import PackageNotFoundError, version
 
 from annotation.agreement.analysis import ATTRIBUTE, PATIENT, SENTENCE, Analysis
+from annotation.agreement.items import RatedItem
 from annotation.reports.document import counted, left_out_of_means, listed
 from annotation.reports.findings import across_sites, headlines, in_view, left_out, stated
 from annotation.reports.study import IMPORTED_SAMPLE, Study, sampling_sentences
@@ -58,11 +59,7 @@ def _design(study: Study, analysis: Analysis) -> Iterator[str]:
         yield from known.values()
     else:
         yield from sampling_sentences(known)
-    sizes = sorted({len(item.work) for item in shared})
-    people = len({rater for item in shared for rater in item.work})
-    each = str(sizes[0]) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
-    who = f"the same {people} annotators" if sizes == [people] else f"{each} of {people} annotators"
-    yield f"Each item was rated by {who}."
+    yield f"Each item was rated by {_raters(shared)}."
     if partly := [
         f"“{name}” ({label.items:,})" for name, label in lead.labels.items() if 0 < label.items < lead.items
     ]:
@@ -93,6 +90,14 @@ def _design(study: Study, analysis: Analysis) -> Iterator[str]:
         total = counted(study.outcomes.total(), "item")
         yield f"Of the {total}, {listed(parts)}." if len(parts) > 1 else f"All {parts[0]}."
     yield from (sentence for sentence in left_out(study) if sentence.startswith("Not counted"))
+
+
+def _raters(items: Iterable[RatedItem]) -> str:
+    teams = [item.work.keys() for item in items if len(item.work) > 1]
+    sizes = sorted({len(team) for team in teams})
+    people = len({rater for team in teams for rater in team})
+    each = str(sizes[0]) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
+    return f"the same {people} annotators" if sizes == [people] else f"{each} of {people} annotators"
 
 
 def _measures(study: Study, analysis: Analysis) -> Iterator[str]:
@@ -190,6 +195,10 @@ def _results(analysis: Analysis) -> Iterator[str]:
         elif each.site:
             yield f"Site “{each.site}” had {counted(each.lead.lead.items, each.unit)}."
         yield from _figures(each)
+        if apart := each.apart:
+            shared = counted(apart.lead.lead.items, apart.unit)
+            yield f"The next figures are for the {shared}, rated by {_raters(apart.items)}."
+            yield from _figures(apart)
 
 
 def _figures(analysis: Analysis) -> Iterator[str]:

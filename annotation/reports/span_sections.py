@@ -99,7 +99,7 @@ def disagreements(analysis: Analysis, *, with_text: bool) -> list[Block]:
             commonest = sorted(about, key=lambda name: (-about[name], name))[:3]
             size = count_cell(len(found), _link(analysis, words, found))
             rows.append([Cell(words), size, share_cell(len(found) / len(every)), Cell(", ".join(commonest))])
-    blocks: list[Block] = [Table("", ["Kind", "Count", "Share", "Most often"], rows)]
+    blocks: list[Block] = [Table("", ["Kind", "Count", "Share", "Most often"], rows, _how_counted(analysis))]
     swaps = [each for each in every if len(each.about) == 2]
     rows = [
         [
@@ -116,6 +116,16 @@ def disagreements(analysis: Analysis, *, with_text: bool) -> list[Block]:
             Table("Phrases most disagreed on", header, [_phrase_row(analysis, each) for each in phrases])
         )
     return blocks
+
+
+def _how_counted(analysis: Analysis) -> str:
+    """Why the counts can exceed those of the tables above."""
+    remarks = []
+    if any(len(item.work) > 2 for item in analysis.items):
+        remarks.append("A difference counts once for each pair of annotators who differ.")
+    if analysis.apart:
+        remarks.append(f"{analysis.unit.capitalize()}s and {analysis.apart.unit}s are counted together.")
+    return " ".join(remarks)
 
 
 def disputed_phrases(analysis: Analysis) -> list[list[Difference]]:

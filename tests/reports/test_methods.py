@@ -99,3 +99,19 @@ def test_a_caution_on_fleiss_kappa_is_not_put_on_alpha():
     rows = [(*row, None) for row in rows_of([[30, 5], [5, 30]])] + [(0, 0, 1), (1, 1, 1), (0, 0, 0)]
     found = json.loads(render(report_of(rated(rows)), "json"))["all"]["labels"]["q"]
     assert [key for key in found if "caution" in key] == ["fleiss_caution"]
+
+
+def test_sentences_beside_notes_get_their_own_figure_and_the_disagreements_say_what_they_count():
+    study = rated([*rows_of([[4, 0], [0, 4]]), (0, 0, 0), (1, 1, 1), (0, 0, 1), (1, 1, 0), (1,)])
+    items = [replace(each, sentence=(0, 5)) if len(each.work) != 2 else each for each in study.items]
+    both = Analysis(study.scheme, items, Bootstrap(50))
+    of_notes, of_sentences = methods_of(both).split(
+        "The next figures are for the 4 sentences, rated by the same 3 annotators."
+    )
+    assert "was 1.00" in of_notes
+    # 1 - (4 / 12) / (72 / 132)
+    assert "Krippendorff's alpha was 0.39" in of_sentences
+    table = next(report_of(both).sections("disagreements")).tables[0]
+    assert table.rows[0][1].value == 4
+    assert "each pair of annotators who differ. Notes and sentences are counted together." in table.note
+    assert not next(report_of(rated(rows_of(EVEN))).sections("disagreements")).tables[0].note
