@@ -13,6 +13,7 @@ from annotation.errors import UserError
 from annotation.formats.bodies import plain_text
 from annotation.formats.catalog import READERS, detect
 from annotation.formats.dates import AmbiguousDates, date_order, needs_order, parse_date
+from annotation.formats.file_ids import ids_of_files
 from annotation.formats.import_options import AnnotationOptions, LabelOptions
 from annotation.formats.note_columns import USUAL_NAMES, NoteOptions, guess_columns, note_columns
 from annotation.formats.note_tables import open_notes
@@ -244,7 +245,7 @@ class AnnotationsForm(UploadForm):
             ("team", "Several people's: a folder or file each, or as the files name them"),
             ("gold", "Resolved, to be used as gold"),
         ]
-        self.choose("whose", "Whose work is it?", whose)
+        self.choose("whose", "Whose work is it?", whose, "team" if _holds_copies(sources) else "")
         self.fields["annotator"] = forms.CharField(
             label="The annotator's name",
             max_length=150,
@@ -268,6 +269,12 @@ class AnnotationsForm(UploadForm):
             "" if given["whose"] in ("team", "gold") else given["annotator"], given["whose"] == "gold"
         )
         return AnnotationOptions(whose, given["format"], given["replace"])
+
+
+def _holds_copies(sources: Sequence[Source]) -> bool:
+    """Whether most texts stand in several folders, as when each annotator has a folder."""
+    ids = ids_of_files(source for source in sources if source.suffix == ".txt").values()
+    return 0 < len(set(ids)) <= len(ids) * 2 / 3
 
 
 def _short(cell: str, length: int = 240) -> str:

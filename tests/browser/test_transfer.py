@@ -96,7 +96,7 @@ def test_a_brat_team_moves_in_with_its_folder_and_out_again(cast, page_of, tmp_p
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "study")
     expect(page.get_by_label("Format")).to_have_value("brat")
     photograph(page, "import-annotations")
-    page.get_by_label("Whose work is it?").select_option("team")
+    expect(page.get_by_label("Whose work is it?")).to_have_value("team")
     finish(page, "Import annotations")
     expect(page.get_by_text("Added the annotator night shift.")).to_be_visible()
 
