@@ -1,13 +1,13 @@
 """Setting up, resuming and deleting a learning curve."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from annotation.actions.jobs import cancel_job
 from annotation.actor import Actor
 from annotation.errors import UserError
-from annotation.models import GoldSet, Job
+from annotation.models import GoldSet, Job, Split
 from annotation.writing import write
 from models_app import seeing
 from models_app.actions.training import Order, start_once
@@ -59,6 +59,7 @@ def create_curve(
         raise UserError("Give up to five goals, each an AUC above 0.5 and up to 1, such as 0.95, 0.98.")
     for recipe in lines.values():
         recipe.full_settings()
+    _require_items_for(sizes, gold_set, lines.values())
     curve = Curve.objects.create(
         project=by.project,
         gold_set=gold_set,
@@ -77,6 +78,19 @@ def create_curve(
         )
     by.audit("scored on test" if on_test else "created learning curve", curve=curve.pk, gold_set=gold_set.pk)
     return curve
+
+
+def _require_items_for(sizes: Sequence[int], gold_set: GoldSet, recipes: Iterable[Recipe]) -> None:
+    """The job counts exactly, but by then the form is gone and a look at test has been counted."""
+    items = gold_set.items.filter(split=Split.TRAIN)
+    # A note can be cut into several sentences to learn from.
+    if any(recipe.unit == "sentence" for recipe in recipes) or items.filter(item__is_sentence=True).exists():
+        return
+    if sizes and max(sizes) > (most := items.count()):
+        raise UserError(
+            f"{gold_set} has {most:,} training items, so no size can be above that. "
+            "Leave the sizes empty to have them chosen."
+        )
 
 
 def curve_order(*, by: Actor, curve: Curve) -> Order:

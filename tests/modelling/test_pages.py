@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.models import AuditEntry, Exposure
 from models_app.actions.models import set_phrases
-from models_app.models import Curve, Model, Tuning
+from models_app.models import Curve, LookAtTest, Model, Tuning
 from tests.cast import Cast
 from tests.modelling.browsing import Browser
 from tests.modelling.study import URGENT, add_gold, applied, freeze, gold_note, scored, text_for, trained
@@ -112,6 +112,21 @@ def test_a_learning_curve_names_the_smallest_size_or_none(cast, notes):
     assert "AUC 0.6</dt><dd>24<" in page
     assert "AUC 1.0</dt><dd>not reached<" in page
     assert len(browser.read("curve_draws", Curve.objects.get()).splitlines()) == 4
+
+
+def test_a_size_beyond_the_gold_set_is_refused_on_the_form_and_costs_no_look_at_test(cast, notes):
+    browser, gold_set = Browser(cast), freeze(cast)
+    most = gold_set.items.filter(split="train").count()
+    form = {"target": "urgent", "gold_set": gold_set.pk, "methods": ["tfidf/default"], "trials": 0}
+    form |= {"repeats": 1, "goals": "0.9"}
+    page = browser.client.post(
+        browser.url("new_curve"), form | {"sizes": f"10 {most + 1}", "on_test": "on"}
+    ).text
+    assert f"has {most} training items" in page
+    assert f'value="10 {most + 1}"' in page
+    assert (Curve.objects.count(), LookAtTest.objects.count()) == (0, 0)
+    browser.post("new_curve", **form, sizes=most)
+    assert Curve.objects.get().draws.get().size == most
 
 
 def test_the_patient_table_is_imported_on_its_page(cast):
