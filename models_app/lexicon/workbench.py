@@ -1,8 +1,9 @@
 """What the workbench shows for a draft lexicon."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import NamedTuple
 
 from annotation.actor import Actor
@@ -37,6 +38,16 @@ class ScoreRow(NamedTuple):
         return None if now is None or before is None or abs(now - before) < 0.005 else now - before
 
 
+class Mean(NamedTuple):
+    """Macro F1 over one level of labels."""
+
+    level: str
+    labels: int
+    f1: float
+    # Those whose F1 is undefined.
+    left_out: list[str]
+
+
 class Listing(NamedTuple):
     title: str
     total: int
@@ -63,6 +74,7 @@ class Trial:
     # Gold items that the member has still to annotate blind.
     withheld: int = 0
     scores: list[ScoreRow] = field(default_factory=list)
+    means: list[Mean] = field(default_factory=list)
     changes: list[Listing] = field(default_factory=list)
     mistakes: list[Listing] = field(default_factory=list)
     matches: Matches | None = None
@@ -118,6 +130,23 @@ class Workbench:
                 ]
         if trial.is_edited:
             trial.changes = [_listing("Fixes", fixed), _listing("Breaks", broken)]
+        if not focus:
+            trial.means = list(self._means(cases))
+
+    def _means(self, cases: Sequence[Case]) -> Iterator[Mean]:
+        """A label with no phrases counts too, or leaving out the hard ones would raise the mean."""
+        labels = [label for label in self._scheme.labels if not (label.retired or label.merged_into)]
+        targets = [target_in(self._scheme, label.id) for label in labels]
+        results = try_lexicon(self._reader, targets, [case for case in cases if not case.is_training])
+        scores = {target_id: result.validation.f1 for (target_id, _), result in results.items()}
+        listed = {target.id for target in self._targets(None)}
+        for level, coarse in (("coarse", True), ("fine", False)):
+            own = [label for label in labels if label.coarse == coarse]
+            found = {label.name: scores.get(label.id) for label in own}
+            defined = [f1 for f1 in found.values() if f1 is not None]
+            if len(defined) > 1 and any(label.id in listed for label in own):
+                undefined = [name for name, f1 in found.items() if f1 is None]
+                yield Mean(level, len(defined), fmean(defined), undefined)
 
     def _targets(self, focus: Terms | None) -> list[Target]:
         """The labels and questions that have phrases, in either lexicon."""

@@ -79,6 +79,18 @@ def test_a_draft_shows_what_it_fixes_and_breaks_and_saves_nothing(cast, client, 
     assert lexicon_of(cast).terms_for("Symptom").phrases == ("fever",)
 
 
+def test_macro_f1_counts_a_label_without_phrases_and_names_one_that_nobody_found(cast, client):
+    save_lexicon(by=cast.researcher, lexicon=Lexicon((Terms("Symptom", phrases=("fever",)),)))
+    sources = ["Has [fever](Symptom).", "Has [nausea](Symptom).", "Takes [aspirin](Drug)."]
+    notes = annotate_many(cast, [(source, source) for source in sources])
+    Patient.objects.filter(notes__in=notes).update(split="validation")
+    freeze_gold_set(by=cast.researcher, name="First")
+    response = client.get(url(cast, "lexicon"))
+    # Symptom has 2/3, and Drug 0. One coarse label makes no mean.
+    assert response.context["trial"].means == [("fine", 2, pytest.approx(1 / 3), ["Sign"])]
+    assert "over the 2 fine labels: <b>0.33</b>" in response.text
+
+
 def test_misses_false_alarms_and_matches_explain_themselves_as_text(cast, client, notes):
     response = client.get(f"{url(cast, 'lexicon_terms')}?target=Symptom")
     trial, train = response.context["trial"], [note.key for note in notes["train"]]
