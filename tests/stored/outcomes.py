@@ -29,7 +29,11 @@ def _predictions(folder, model):
     (folder / "new.csv").write_text("note_id,text\na,Sudden chest pain and fever.\nb,Routine visit.\n")
     goldnote("apply", model.project.name, model.name, "--notes", folder / "new.csv", "-o", folder / "out.csv")
     with (folder / "out.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+        # The last digits of a probability depend on the processor.
+        return [
+            {name: f"{float(cell):.6f}" if name.startswith("p_") else cell for name, cell in row.items()}
+            for row in csv.DictReader(file)
+        ]
 
 
 def figures_in(part, path=""):
