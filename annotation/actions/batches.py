@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -97,7 +98,15 @@ def create_batch(
     reserve_for_batch(by=by, batch=batch, validation_share=validation_share, seed=seed)
     settle_batch(by, batch)
     by.audit("created batch", batch=batch.pk, items=len(entries), purpose=purpose)
+    if connection.vendor == "postgresql":
+        transaction.on_commit(_refresh_statistics, robust=True)
     return batch
+
+
+def _refresh_statistics() -> None:
+    """Until PostgreSQL has counted a new batch, it may sort all of it to hand out each item."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {Entry._meta.db_table}, {KeptPlace._meta.db_table}")
 
 
 def checked_name(by: Actor, name: str) -> str:

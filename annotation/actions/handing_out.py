@@ -159,7 +159,9 @@ def _next_ahead(
 ) -> QuerySet[Entry]:
     # Stand-ins, with all that `could_take` looks at.
     batch = Batch(pk=batch_id, purpose=purpose, asks_about=["some"] * is_top_up)
-    return _offers(Member(pk=member_id), batch).filter(pk__gte=bookmark, was_held=False).order_by("pk")[:1]
+    ahead = _offers(Member(pk=member_id), batch).filter(pk__gte=bookmark, was_held=False).order_by("pk")
+    # People who ask at the same moment would otherwise all queue for one entry.
+    return ahead.select_for_update(skip_locked=True, of=("self",), no_key=True)[:1]
 
 
 def _free_useless_places(batch: Batch) -> None:

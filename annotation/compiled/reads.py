@@ -1,4 +1,4 @@
-"""A QuerySet as a function of a few keys. This alone leans on Django's internals."""
+"""A QuerySet as a function of a few keys."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, wraps

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotation.actions.batches import Pick, create_batch
 from annotation.sampling.staffing import Staffing
+from tests.installation import Installation
 
 MARKUP = {"spans": [{"id": "T1", "label": "Symptom", "ranges": [[0, 5]]}]}
 QUERIES = {
@@ -49,3 +50,17 @@ def test_the_busy_pages_take_the_same_few_queries_at_any_size(cast, notes):
         call(f"submit {turn} and take the next", client, "post", "api_submit", item, **last)
         call("my items", client, "get", "my_items")
     assert counts == QUERIES
+
+
+def test_postgresql_has_counted_a_new_batch_before_its_first_item_is_taken(tmp_path, postgresql):
+    code = """
+from django.db import connection
+from tests.cast import Cast
+from tests.study.working import batch_of, notes_of
+cast = Cast()
+batch_of(cast, notes_of(cast, 7))
+with connection.cursor() as cursor:
+    cursor.execute("SELECT reltuples FROM pg_class WHERE relname = 'annotation_entry'")
+    print(cursor.fetchone()[0])
+"""
+    assert Installation(tmp_path, DATABASE_URL=postgresql.new_database()).python(code) == 7
