@@ -121,7 +121,7 @@ class Stage:
             for seen in (self._seen[index] for index in rivals):
                 cause = (
                     f"The files hold {len(rivals)} differing versions of this for {owner or 'gold'}, so "
-                    "none is taken. If they are different people's work, import them as a team's."
+                    "none is taken. If they are different people's work, import them as several people's."
                 )
                 self._report.left_out(seen.file, seen.line, cause, seen.place[0])
         for name in sorted(self._free_text):

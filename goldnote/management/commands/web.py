@@ -1,18 +1,21 @@
 import gc
+import logging
 from argparse import ArgumentParser
 from functools import partial
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
+from waitress.server import create_server
 
 from annotation.formats import limits
 from annotation.management.base import GoldnoteCommand
 from goldnote.logs import capture_everything
 from goldnote.serving.address import add_address_options, listen
 from goldnote.serving.forking import run_on_each_core
+
+logger = logging.getLogger(__name__)
 
 
 class Command(GoldnoteCommand):
@@ -32,8 +35,8 @@ class Command(GoldnoteCommand):
         if settings.IS_BEHIND_TLS:
             proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-proto", "x-forwarded-for"}}
         with listen(host, port) as listener:
-            serve = partial(
-                waitress.serve,
+            make_server = partial(
+                create_server,
                 application,
                 sockets=[listener],
                 threads=8,
@@ -44,4 +47,5 @@ class Command(GoldnoteCommand):
                 ident="Goldnote",
                 **proxy,
             )
-            run_on_each_core(serve)
+            logger.info("Serving on %s, port %s", *listener.getsockname()[:2])
+            run_on_each_core(make_server)
