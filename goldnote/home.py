@@ -14,7 +14,7 @@ from annotation.errors import UserError
 from annotation.locking import locked
 
 DATABASE_FILE = "goldnote.sqlite3"
-MOVED_MARK = "moved-to-postgresql"
+POSTGRESQL_MARK = "uses-postgresql"
 _DEMO_MARK = "synthetic-demo"
 _USE_LOCK = "in-use.lock"
 

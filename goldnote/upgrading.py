@@ -13,9 +13,9 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotation.errors import UserError
 from annotation.locking import locked
-from goldnote import home
 from goldnote.backups.copying import applied_migrations
 from goldnote.backups.saving import backup_path, save_backup
+from goldnote.right_database import remember_database, require_right_database
 
 logger = logging.getLogger(__name__)
 
@@ -43,15 +43,11 @@ _AUDIT_GUARDS = {
 
 
 def prepare_database() -> None:
-    moved = settings.HOME / home.MOVED_MARK
-    if connection.vendor == "sqlite" and moved.exists():
-        raise SystemExit(
-            "This data has moved to PostgreSQL: set DATABASE_URL. To go back to the SQLite file, without "
-            f"the work done since the move, delete {moved}."
-        )
     try:
+        require_right_database()
         with one_at_a_time():
             upgrade(back_up=True)
+        remember_database()
     except UserError as error:
         raise SystemExit(str(error)) from None
     except OperationalError as error:

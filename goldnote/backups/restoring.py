@@ -17,6 +17,7 @@ from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, 
 from django.utils import timezone
 
 from annotation.errors import UserError
+from annotation.models import Transfer
 from goldnote import home
 from goldnote.backups.copying import applied_migrations, copy_rows, make_tables
 from goldnote.backups.saving import (
@@ -28,11 +29,13 @@ from goldnote.backups.saving import (
     stored_files,
 )
 from goldnote.databases import sqlite_file
+from goldnote.right_database import holds_data, remember_database, require_right_database
 from goldnote.upgrading import is_damage, one_at_a_time, upgrade
 
 
 def restore_backup(path: Path, *, replace: bool) -> Path | None:
     """Returns where what it replaced is kept, if anything."""
+    require_right_database()
     with (
         home.alone(settings.HOME),
         tempfile.TemporaryDirectory() as scratch,
@@ -42,13 +45,13 @@ def restore_backup(path: Path, *, replace: bool) -> Path | None:
         database = Path(backup.extract(DATABASE_ENTRY, scratch))
         _check(database)
         is_damaged = _is_live_file_damaged()
-        if (is_damaged or _holds_data()) and not replace:
+        if (is_damaged or holds_data()) and not replace:
             raise UserError(
                 "This Goldnote already has accounts or projects. Restore into an empty data folder and "
                 "database, or add --replace, which backs up what is here and then replaces it."
             )
         set_aside = _set_live_file_aside() if is_damaged else None
-        replaced = save_backup(backup_path("before-restore")) if _holds_data() else None
+        replaced = save_backup(backup_path("before-restore")) if holds_data() else None
         names = [
             name.removeprefix(FILES_PREFIX) for name in backup.namelist() if name.startswith(FILES_PREFIX)
         ]
@@ -57,6 +60,7 @@ def restore_backup(path: Path, *, replace: bool) -> Path | None:
                 default_storage.delete(name)
                 default_storage.save(name, File(entry))
         _load(database)
+        _delete_unknown_copies()
         if replaced:
             for name in set(stored_files()).difference(names):
                 default_storage.delete(name)
@@ -70,15 +74,14 @@ def move_to_postgresql() -> None:
         raise UserError("Set DATABASE_URL to the new, empty PostgreSQL database first.")
     if not original.exists():
         raise UserError(f"There is nothing to move: {original} does not exist. Check GOLDNOTE_HOME.")
+    require_right_database(is_moving=True)
     with home.alone(settings.HOME), tempfile.TemporaryDirectory() as scratch, one_at_a_time():
-        if _holds_data():
+        if holds_data():
             raise UserError("That PostgreSQL database already has accounts or projects. Use an empty one.")
         copy = Path(scratch, DATABASE_ENTRY)
         copy_sqlite(original, copy)
         _check(copy)
         _load(copy)
-        # Or a server started without DATABASE_URL would quietly take people's work into the old file.
-        (settings.HOME / home.MOVED_MARK).touch()
 
 
 @contextmanager
@@ -134,13 +137,12 @@ def _set_live_file_aside() -> Path:
     return folder
 
 
-def _holds_data() -> bool:
-    with connection.cursor() as cursor:
-        for table in {"auth_user", "annotation_project"}.intersection(connection.introspection.table_names()):
-            cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
-            if cursor.fetchone():
-                return True
-    return False
+def _delete_unknown_copies() -> None:
+    """Uploads and exports made since the backup hold notes, and no row is left to say when they expire."""
+    known = tuple(transfer.stored("") for transfer in Transfer.objects.all())
+    for name in list(stored_files("transfers/")):
+        if not name.startswith(known):
+            default_storage.delete(name)
 
 
 def _load(database: Path) -> None:
@@ -149,11 +151,11 @@ def _load(database: Path) -> None:
     if live.vendor == "sqlite":
         live.close()
         copy_sqlite(database, Path(live.settings_dict["NAME"]))
-        (settings.HOME / home.MOVED_MARK).unlink(missing_ok=True)
     else:
         with sqlite_file(database) as source, transaction.atomic(), live.cursor() as cursor:
             for table in {*live.introspection.django_table_names(), "django_migrations"}:
                 cursor.execute(f"DROP TABLE IF EXISTS {live.ops.quote_name(table)} CASCADE")
             make_tables(source, live)
             copy_rows(source, live)
+    remember_database()
     upgrade(back_up=False)

@@ -3,6 +3,7 @@ import os
 import sqlite3
 import subprocess
 import tempfile
+import uuid
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -31,6 +32,14 @@ for number in range(10**6):
     create_project(user=None, name=f"Written meanwhile {number}")
     if not number:
         print("writing", flush=True)
+"""
+UPLOAD = """
+import json
+from django.core.files.base import ContentFile
+from annotation.access import operator_for
+from annotation.actions.transfers import open_transfer
+files = [ContentFile(b"Has a cough.", "note.txt")]
+print(json.dumps(open_transfer(by=operator_for("Study"), kind="notes", files=files).stored(0)))
 """
 COUNT = """
 from annotation.actions.projects import create_project
@@ -86,6 +95,54 @@ def test_moving_to_postgresql_keeps_everything(tmp_path, postgresql):
     assert site.python(OUTCOMES) == expected(STORED[-1])
     with psycopg.connect(site.environment["DATABASE_URL"]) as new:
         assert new.execute("SELECT nextval('annotation_note_id_seq')").fetchone() == (9001,)
+
+
+def test_a_forgotten_variable_gives_no_empty_backup_and_no_restore_to_the_wrong_place(tmp_path, postgresql):
+    Installation(tmp_path, DATABASE_URL=postgresql.new_database()).run("create_project", "Precious")
+    for command in (["backup"], ["restore", STORED[-1] / "backup.zip"]):
+        refused = Installation(tmp_path).attempt(*command)
+        assert (refused.returncode, "set DATABASE_URL" in refused.stderr) == (1, True)
+    refused = Installation(tmp_path / "another home").attempt("backup")
+    assert (refused.returncode, "nothing to back up" in refused.stderr) == (1, True)
+    assert not list(tmp_path.rglob("*.zip"))
+
+
+def test_an_empty_postgresql_is_not_taken_up_before_the_move(tmp_path, postgresql):
+    Installation(tmp_path).run("create_project", "Precious")
+    early = Installation(tmp_path, DATABASE_URL=postgresql.new_database()).attempt("account")
+    assert "move_to_postgresql" in early.stderr
+    assert names(Installation(tmp_path)) == ["Precious"]
+
+
+@pytest.mark.parametrize(
+    ("made_with", "cause"),
+    [
+        (None, "does not exist"),
+        ("", "may not create tables"),
+        ("OWNER ordinary ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0", "is in SQL_ASCII"),
+    ],
+)
+def test_an_unfit_postgresql_is_refused_with_the_cause(tmp_path, postgresql, made_with, cause):
+    name = f"unfit_{uuid.uuid4().hex}"
+    url = f"postgresql://ordinary@127.0.0.1:{postgresql.port}/{name}"
+    if made_with is not None:
+        postgresql.execute(f"CREATE DATABASE {name} {made_with}")
+        with psycopg.connect(url.replace("ordinary@", "postgres@")) as superuser:
+            # As it is by default from PostgreSQL 15 on.
+            superuser.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+    refused = Installation(tmp_path, DATABASE_URL=url).attempt("restore", STORED[-1] / "backup.zip")
+    assert cause in refused.stderr
+    assert "Traceback" not in refused.stderr
+
+
+def test_a_restore_leaves_no_upload_or_export_that_would_never_expire(tmp_path):
+    site = Installation(tmp_path)
+    site.run("create_project", "Study")
+    earlier = site.python(UPLOAD)
+    backup = site.run("backup").strip()
+    site.python(UPLOAD)
+    site.run("restore", backup, "--replace")
+    assert list(tmp_path.glob("files/transfers/*")) == [tmp_path / "files" / earlier]
 
 
 def test_restoring_over_data_must_be_asked_for_and_can_be_undone(tmp_path, stack):
