@@ -10,6 +10,7 @@ from django.utils.crypto import get_random_string
 from django.utils.http import urlsafe_base64_encode
 
 from annotation.errors import NotAllowed, UserError
+from annotation.models import AuditEntry, Invitation
 from annotation.writing import write
 from goldnote.accounts.auditing import audit
 from goldnote.accounts.tokens import revoke_tokens
@@ -31,6 +32,7 @@ def set_active(*, by: User | None, user: User, is_active: bool) -> None:
     if not is_active:
         revoke_tokens(by=by, tokens=user.api_tokens.all())
         _end_sessions(user)
+        _withdraw_invitations(by, user)
     audit(by, "reactivated account" if is_active else "deactivated account", account=user.username)
 
 
@@ -39,6 +41,18 @@ def _end_sessions(user: User) -> None:
     for session in Session.objects.all():
         if session.get_decoded().get(SESSION_KEY) == str(user.pk):
             session.delete()
+
+
+def _withdraw_invitations(by: User | None, user: User) -> None:
+    """Whoever made a link has seen it, and could come back through it under a new name."""
+    for invitation in Invitation.objects.filter(member__project__members__user=user).select_related("member"):
+        member = invitation.member
+        made = AuditEntry.objects.filter(
+            project_id=member.project_id, action="invited member", details__member=member.name
+        )
+        if made.order_by("pk").values_list("user_id", flat=True).last() == user.pk:
+            invitation.delete()
+            audit(by, "withdrew invitation", member=member.name, made_by=user.username)
 
 
 @write()

@@ -36,7 +36,7 @@ def revoke_tokens(*, by: User | None, tokens: QuerySet[ApiToken]) -> None:
     for token in tokens.filter(revoked_at=None):
         token.revoked_at = timezone.now()
         token.save()
-        audit(by, "revoked API token", token=token.pk)
+        audit(by, "revoked API token", token=token.pk, account=token.user.username)
 
 
 class BearerAuthentication(TokenAuthentication):

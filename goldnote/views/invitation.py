@@ -1,3 +1,4 @@
+from allauth.account.signals import user_signed_up
 from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
@@ -24,6 +25,8 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         with errors_on(form), write():
             user = request.user if isinstance(request.user, User) else sign_up.save()
             accept_invitation(token=token, user=user)
+            if form is sign_up:
+                user_signed_up.send(User, request=request, user=user)
             login(request, user, backend=settings.AUTHENTICATION_BACKENDS[0])
             return redirect("project", member.project_id)
     return render(request, "team/invitation.html", {"member": member, "form": form})

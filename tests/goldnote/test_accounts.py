@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
@@ -13,6 +14,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.actions.team import add_member, invite
 from annotation.errors import UserError
 from annotation.models import AuditEntry
 from goldnote.accounts.tokens import create_token
@@ -114,7 +116,10 @@ def test_two_step_sign_in_can_be_required(cast, settings):
     settings.REQUIRE_TWO_STEP = True
     url = reverse("jobs", args=[cast.project.pk])
     assert sign_in("researcher").get(url).url == reverse("mfa_activate_totp")
+    for client in (sign_in("researcher"), confirmed(sign_in("researcher"))):
+        assert "requires two-step sign-in" in client.get(url, follow=True).text
     turn_on_two_step("researcher")
+    assert "requires two-step" not in cast.client(cast.researcher).get(reverse("new_token"), follow=True).text
     assert cast.client(cast.researcher).get(url).status_code == 200
 
 
@@ -155,6 +160,38 @@ def test_deactivating_shuts_a_user_out_at_once_and_keeps_the_account(cast, admin
     administer("first", "reactivate")
     assert not is_signed_in(session)
     assert is_signed_in(sign_in("first"))
+
+
+def test_someone_deactivated_cannot_come_back_through_a_link_that_they_made(cast, administer):
+    leaver = cast.member("leaver", is_researcher=True)
+
+    def link(name, *makers):
+        member = add_member(by=leaver, name=name, roles=["researcher"])
+        return reverse("invitation", args=[[invite(by=maker, member=member) for maker in makers][-1]])
+
+    theirs, remade = link("Spare", cast.researcher, leaver), link("Newcomer", leaver, cast.researcher)
+    administer("leaver", "deactivate")
+    assert [Client().get(url).status_code for url in (theirs, remade)] == [404, 200]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_sign_in_log_has_new_accounts_and_recovery_codes(cast):
+    member = add_member(by=cast.researcher, name="Newcomer", roles=["annotator"])
+    link = reverse("invitation", args=[invite(by=cast.researcher, member=member)])
+    Client().post(link, {"username": "newcomer", "password1": PASSWORD, "password2": PASSWORD})
+    turn_on_two_step("newcomer")
+    client = sign_in("newcomer")
+    code = Authenticator.objects.get(type="recovery_codes").wrap().get_unused_codes()[0]
+    client.post(reverse("mfa_authenticate"), {"code": code})
+    confirmed(client).post(reverse("mfa_generate_recovery_codes"))
+    rows = AuditEntry.objects.filter(project_id=None, who="newcomer").exclude(action="signed in")
+    assert [(row.action, row.details.get("method")) for row in rows.order_by("pk")] == [
+        ("created account", None),
+        ("added two-step method", "TOTP Authenticator"),
+        ("added two-step method", "Recovery codes"),
+        ("used a recovery code", None),
+        ("made new recovery codes", "Recovery codes"),
+    ]
 
 
 def test_an_administrator_cannot_shut_themselves_out(cast, administer):
