@@ -11,6 +11,7 @@ from annotation.formats.note_columns import MISSING, USUAL_NAMES
 from annotation.formats.records import Report
 from annotation.formats.sources import Source
 from annotation.formats.tables import Table, open_table
+from annotation.formats.typed_answers import ONE_ZERO, WHOLE, YES_NO, blanks_among, plainly
 from annotation.text.naming import loose
 from annotation.text.scheme import NO, YES, Label, Question, Scheme
 from models_app.recipe import targets_in
@@ -18,7 +19,7 @@ from models_app.recipe import targets_in
 MOST_PATIENTS = 200_000
 _PATIENT = (*USUAL_NAMES["patient"], "id")
 _DATE = ("index_date", "index", "diagnosis_date", "date_of_diagnosis", "dx_date", "anchor_date", "date")
-_SPELLINGS = dict.fromkeys(("y", "true", "1"), YES) | dict.fromkeys(("n", "false", "0"), NO)
+_SPELLINGS = YES_NO | ONE_ZERO
 
 
 @dataclass
@@ -96,10 +97,12 @@ def _row(date: str, order: DateOrder | None, labels: list[tuple[Label | Question
         known = part.answers if isinstance(part, Question) else (YES, NO)
         spelt = {loose(answer): answer for answer in known}
         spelt = {typed: spelt[meant] for typed, meant in _SPELLINGS.items() if meant in spelt} | spelt
-        if cell in MISSING and loose(cell) not in spelt:
+        if cell in MISSING | blanks_among(known) and loose(cell) not in spelt:
             continue
         several = isinstance(part, Question) and part.kind == "several_of" and loose(cell) not in spelt
         given = [loose(piece) for piece in (re.split("[;|,]", cell) if several else [cell]) if piece.strip()]
+        # pandas writes 1.0 in any column of whole numbers that has a blank.
+        given = [typed if typed in spelt else WHOLE.sub(r"\1", plainly(typed)) for typed in given]
         if not set(given) <= spelt.keys():
             raise UserError(f"The value for {part.name} is none of: {', '.join(known[:20])}.")
         row.answers[part.id] = [answer for answer in known if answer in {spelt[typed] for typed in given}]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 from pathlib import Path
 
 from annotation.errors import UserError
@@ -13,16 +12,11 @@ from annotation.formats.records import Document, NoteRecord, Report
 from annotation.formats.sources import Source
 from annotation.formats.spreadsheets import Cell, unguarded, write_csv, write_xlsx
 from annotation.formats.tables import open_table
-from annotation.formats.typed_answers import ONE_ZERO, YES_NO, blanks_among
+from annotation.formats.typed_answers import ONE_ZERO, WHOLE, YES_NO, blanks_among, plainly
 from annotation.text.markup import Markup
 from annotation.text.naming import loose
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Label, Question
-
-_DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d\d?)$")
-_WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
-_EXPONENT = re.compile(r"-?\d([.,]\d+)?[eE][+-]\d\d", re.ASCII)
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def read(source: Source, question: Question, options: LabelOptions, report: Report) -> Iterator[Document]:
@@ -31,12 +25,12 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
     expected = [*USUAL_NAMES["id"], id_column, *annotators, gold]
     spelt = {loose(a): a for a in question.answers}
     # A spreadsheet saves the answer 1.0 as 1.
-    spelt = {_WHOLE.sub(r"\1", key): a for key, a in spelt.items()} | spelt
+    spelt = {WHOLE.sub(r"\1", key): a for key, a in spelt.items()} | spelt
     typed = _typed(source, expected, [*annotators, gold])
     blanks = {"", *map(loose, blanks_among(typed | {*question.answers}))}
     # Among other numbers, 0 and 1 are not no and yes.
     has_scale = any(
-        cell not in ONE_ZERO and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in map(_plain, typed)
+        cell not in ONE_ZERO and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in map(plainly, typed)
     )
     synonyms = YES_NO
     if question.answers == (YES, NO) or (len(question.answers) <= 2 and not has_scale):
@@ -48,11 +42,11 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
     def answer(cell: str) -> str:
         cell = " ".join(cell.replace("\x00", " ").split())
         if loose(cell) not in spelt:
-            cell = _WHOLE.sub(r"\1", cell)
+            cell = WHOLE.sub(r"\1", cell)
         if loose(cell) in blanks and loose(cell) not in spelt:
             report.tally("Cells such as NA, NULL or a dash, taken as blank", bool(cell))
             return ""
-        plain = _plain(cell)
+        plain = plainly(cell)
         if loose(cell) not in spelt and (loose(plain) in written or loose(plain) in synonyms):
             cell = plain
         if loose(cell) not in spelt and (meaning := synonyms.get(loose(cell).rstrip("."))):
@@ -92,17 +86,11 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
                     )
 
 
-def _plain(cell: str) -> str:
-    """Without full-width letters, a full stop, a decimal comma or an exponent."""
-    cell = _DECIMAL_COMMA.sub(r"\1.\2", cell.translate(_FULL_WIDTH).removesuffix("."))
-    return f"{Decimal(cell.replace(',', '.')).normalize():f}" if _EXPONENT.fullmatch(cell) else cell
-
-
 def _typed(source: Source, expected: list[str], names: list[str]) -> set[str]:
     """The different cells of these columns, up to more than any question has answers."""
     with open_table(source, expected) as table:
         columns = [table.column(name) for name in names if name]
-        cells = (_WHOLE.sub(r"\1", row.cells[column].strip()) for row in table.rows for column in columns)
+        cells = (WHOLE.sub(r"\1", row.cells[column].strip()) for row in table.rows for column in columns)
         typed: set[str] = set()
         for cell in cells:
             typed.add(cell[:200])

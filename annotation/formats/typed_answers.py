@@ -1,6 +1,8 @@
 """How people and programs write answers in a table's cells."""
 
+import re
 from collections.abc import Collection
+from decimal import Decimal
 
 from annotation.text.scheme import NO, YES
 
@@ -12,6 +14,10 @@ _BLANKS = frozenset(
 _DASHES = frozenset({"-", "--", "–", "—"})
 YES_NO = dict.fromkeys((YES, "y", "true"), YES) | dict.fromkeys((NO, "n", "false"), NO)
 ONE_ZERO = {"1": YES, "0": NO}
+_DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d\d?)$")
+WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
+_EXPONENT = re.compile(r"-?\d([.,]\d+)?[eE][+-]\d\d", re.ASCII)
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def blanks_among(cells: Collection[str]) -> frozenset[str]:
@@ -21,3 +27,9 @@ def blanks_among(cells: Collection[str]) -> frozenset[str]:
         len(answers) == 1 and not answers & {*YES_NO}
     )
     return _BLANKS if is_answer else _BLANKS | _DASHES
+
+
+def plainly(cell: str) -> str:
+    """Without full-width letters, a full stop, a decimal comma or an exponent."""
+    cell = _DECIMAL_COMMA.sub(r"\1.\2", cell.translate(_FULL_WIDTH).removesuffix("."))
+    return f"{Decimal(cell.replace(',', '.')).normalize():f}" if _EXPONENT.fullmatch(cell) else cell

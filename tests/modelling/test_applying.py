@@ -174,6 +174,14 @@ def test_a_patient_without_a_note_in_the_window_is_never_no(cast, version):
     ]
 
 
+def test_a_patient_table_takes_the_spellings_that_a_label_sheet_does(cast):
+    patients_from(cast, "patient_id,urgent,Drug\n01,1.0,#DIV/0!\n02,0E+00,Yes.\n")
+    assert dict(cast.project.patients.values_list("key", "answers")) == {
+        "01": {"urgent": ["yes"]},
+        "02": {"urgent": ["no"], "Drug": ["yes"]},
+    }
+
+
 def test_a_patient_table_is_read_as_people_type_it(cast):
     cast.note(CALM, patient="01")
     table = "Cohort\n\nMRN;Index Date;URGENT;Drug\n01;13.02.2024; Yes ;\n02;01.03.2024;0;TRUE\n"
