@@ -51,7 +51,8 @@ def compare(preset: str) -> None:
             probabilities[rows] = keras(sequences.padded(rows, max(sequences.lengths[rows[-1]], 1)))
         return probabilities
 
-    ours, seconds = timed(in_numpy, runs=7)
+    # The first run makes the tables, after which the BLAS threads spin through several more.
+    ours, seconds = timed(in_numpy, runs=51)
     our_time, reading_time = seconds / len(texts), encoding / len(texts)
 
     def report(name: str, run: Callable[[int], Probabilities]) -> None:
