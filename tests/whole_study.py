@@ -117,7 +117,8 @@ class WholeStudy(Cast):
 
     def _practise_and_draw(self):
         self.trainee = self.member("trainee", is_annotator=True)
-        start_practice(by=self.researcher, trainees=[self.trainee.member], size=1, pass_mark=None)
+        source = self.work["agreed"].entry.batch
+        start_practice(by=self.researcher, trainees=[self.trainee.member], size=1, source=source)
         self.work["practice"] = self._submit(self.trainee, "")
         for number in range(2):
             self._note(f"unshareddrawn{number}", "No [fever](Symptom).")

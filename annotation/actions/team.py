@@ -6,6 +6,7 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.actions.handing_out import release_work_of
@@ -63,16 +64,21 @@ def invite(*, by: Actor, member: Member) -> str:
     token = secrets.token_urlsafe(24)
     expires_at = timezone.now() + timedelta(days=INVITATION_DAYS)
     Invitation.objects.update_or_create(
-        member=member, defaults={"token_hash": _hash(token), "expires_at": expires_at}
+        member=member, defaults={"token_hash": _hash(token), "expires_at": expires_at, "made_by": by.member}
     )
     by.audit("invited member", member=member.name)
     return token
 
 
+def working_invitations() -> QuerySet[Invitation]:
+    """Whoever made a link has seen it, so it gives no more than they could still give."""
+    may_invite = Q(made_by__is_active=True, made_by__is_researcher=True, made_by__user__is_active=True)
+    may_invite &= Q(made_by__may_export_text=True) | Q(member__may_export_text=False)
+    return Invitation.objects.filter(may_invite | Q(made_by=None), expires_at__gt=timezone.now())
+
+
 def invited_member(token: str) -> Member | None:
-    invited = Member.objects.filter(
-        invitation__token_hash=_hash(token), invitation__expires_at__gt=timezone.now()
-    )
+    invited = Member.objects.filter(invitation__in=working_invitations().filter(token_hash=_hash(token)))
     return invited.select_related("project").first()
 
 

@@ -155,6 +155,7 @@ class Migration(migrations.Migration):
                 ('token_hash', models.CharField(max_length=64, unique=True)),
                 ('expires_at', models.DateTimeField()),
                 ('member', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='invitation', to='annotation.member')),
+                ('made_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='invitations_made', to='annotation.member')),
             ],
         ),
         migrations.CreateModel(

@@ -40,5 +40,7 @@ class Invitation(models.Model):
     """A one-time link that makes whoever opens it this member. Only its hash is kept."""
 
     member = models.OneToOneField(Member, models.CASCADE, related_name="invitation")
+    # Empty if the operator made it.
+    made_by = models.ForeignKey(Member, models.CASCADE, null=True, related_name="invitations_made")
     token_hash = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()

@@ -82,5 +82,13 @@ class AuditLog:
         for entry in entries:
             note, patient = keys.get(entry.note_id, ("(erased)", "")) if entry.note_id else ("", "")
             details = entry.details if self.blind_user_id in (None, entry.user_id) else {}
-            words = "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in details.items())
+            words = "; ".join(f"{name.replace('_', ' ')}: {_plain(value)}" for name, value in details.items())
             yield Line(entry.pk, entry.at, entry.who, entry.action, note, patient, words)
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(_plain, value)) or "none"
+    return "none" if value is None else str(value)

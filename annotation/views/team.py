@@ -41,7 +41,8 @@ def team(request: HttpRequest, by: Actor) -> HttpResponse:
         with errors_on(form), write():
             return _link_page(request, by, actions.add_member(by=by, **form.cleaned_data))
     members = by.project.members.select_related("invitation", "user").order_by("-is_active", "name")
-    return page(request, by, "team/list.html", {"form": form, "members": members})
+    working = actions.working_invitations().filter(member__project=by.project)
+    return page(request, by, "team/list.html", {"form": form, "members": members, "working": working})
 
 
 @project_view("researcher")

@@ -1,6 +1,7 @@
 """What an administrator, or the operator (`by=None`), does to accounts. None is ever deleted."""
 
 from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator
@@ -10,7 +11,6 @@ from django.utils.crypto import get_random_string
 from django.utils.http import urlsafe_base64_encode
 
 from annotation.errors import NotAllowed, UserError
-from annotation.models import AuditEntry, Invitation
 from annotation.writing import write
 from goldnote.accounts.auditing import audit
 from goldnote.accounts.tokens import revoke_tokens
@@ -32,7 +32,6 @@ def set_active(*, by: User | None, user: User, is_active: bool) -> None:
     if not is_active:
         revoke_tokens(by=by, tokens=user.api_tokens.all())
         _end_sessions(user)
-        _withdraw_invitations(by, user)
     audit(by, "reactivated account" if is_active else "deactivated account", account=user.username)
 
 
@@ -41,18 +40,6 @@ def _end_sessions(user: User) -> None:
     for session in Session.objects.all():
         if session.get_decoded().get(SESSION_KEY) == str(user.pk):
             session.delete()
-
-
-def _withdraw_invitations(by: User | None, user: User) -> None:
-    """Whoever made a link has seen it, and could come back through it under a new name."""
-    for invitation in Invitation.objects.filter(member__project__members__user=user).select_related("member"):
-        member = invitation.member
-        made = AuditEntry.objects.filter(
-            project_id=member.project_id, action="invited member", details__member=member.name
-        )
-        if made.order_by("pk").values_list("user_id", flat=True).last() == user.pk:
-            invitation.delete()
-            audit(by, "withdrew invitation", member=member.name, made_by=user.username)
 
 
 @write()
@@ -71,6 +58,8 @@ def reset_password(*, by: User | None, user: User) -> str:
         raise UserError(f"{user.username} is deactivated. Reactivate the account first.")
     user.set_password(get_random_string(40))
     user.save(update_fields=["password"])
+    # Whoever had the old password could have linked a sign-in of their own.
+    SocialAccount.objects.filter(user=user).delete()
     revoke_tokens(by=by, tokens=user.api_tokens.all())
     audit(by, "reset password", account=user.username)
     encoded_id = urlsafe_base64_encode(str(user.pk).encode())

@@ -30,6 +30,16 @@ def test_the_export_says_who_read_a_patients_notes(cast, download):
     assert AuditEntry.objects.latest("pk").action == "exported audit log"
 
 
+def test_details_are_in_plain_words(cast, download):
+    cast.researcher.audit("tested", roles=["annotator", "adjudicator"], may_export_text=False, to=None)
+    [row] = download(cast.researcher, action="tested")
+    assert set(row["details"].split("; ")) == {
+        "roles: annotator, adjudicator",
+        "may export text: no",
+        "to: none",
+    }
+
+
 def test_a_blind_researcher_sees_nothing_of_others_work_on_their_note(cast, download):
     both = cast.member("both", is_researcher=True, is_annotator=True)
     note = cast.note("Fever.")

@@ -3,11 +3,12 @@ from datetime import timedelta
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from annotation.actions import team
 from annotation.errors import NotAllowed, UserError
-from annotation.models import Assignment, Invitation
+from annotation.models import Assignment, Invitation, Member
 
 SIGN_UP = {
     "username": "third",
@@ -41,6 +42,19 @@ def test_an_expired_link_is_refused(token):
 def test_a_new_link_ends_the_old_one(cast, token):
     team.invite(by=cast.researcher, member=team.invited_member(token))
     assert team.invited_member(token) is None
+
+
+@pytest.mark.parametrize("lost", ["is_active", "is_researcher", "may_export_text"])
+def test_a_link_gives_no_more_than_its_maker_still_could(cast, lost):
+    maker = cast.member("leaver", is_researcher=True, may_export_text=True)
+    spare = team.add_member(by=maker, name="Spare", roles=["researcher"], may_export_text=True)
+    token = team.invite(by=maker, member=spare)
+    client, page = cast.client(cast.researcher), reverse("team", args=[cast.project.pk])
+    assert team.invited_member(token) == spare
+    assert "Invited, until" in client.get(page).text
+    Member.objects.filter(name="leaver").update(**{lost: False})
+    assert team.invited_member(token) is None
+    assert "Link no longer works" in client.get(page).text
 
 
 def test_a_member_who_opens_a_colleagues_link_does_not_use_it_up(cast, token):

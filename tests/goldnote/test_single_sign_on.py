@@ -9,6 +9,7 @@ from django.urls import reverse
 from oidc_provider_mock import run_server_in_thread
 
 from annotation.actions.team import add_member, invite
+from goldnote.accounts.administration import reset_password
 from tests.cast import PASSWORD
 
 
@@ -62,6 +63,14 @@ def test_an_account_is_linked_and_deactivation_still_shuts_it_out(cast):
     User.objects.filter(username="first").update(is_active=False)
     through_provider(shut_out := Client(), "staff-18")
     assert not get_user(shut_out).is_authenticated
+
+
+def test_a_password_reset_unlinks_the_provider(cast):
+    client = cast.client(cast.first)
+    client.post(reverse("account_reauthenticate"), {"password": PASSWORD})
+    assert b"You can sign in with Hospital" in through_provider(client, "staff-19", process="connect").content
+    reset_password(by=None, user=cast.first.member.user)
+    assert b"no account here yet" in through_provider(Client(), "staff-19").content
 
 
 def test_a_provider_that_cannot_be_reached_is_said_so_and_logged(cast, settings, caplog):
