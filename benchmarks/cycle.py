@@ -137,7 +137,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     crowd.add_stack_option(parser)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--seconds", type=float, default=30)
     options = parser.parse_args()
     peers.enter_private_network()
     ours = {f"Goldnote, {stack}": measure_goldnote(stack, options.seconds) for stack in options.stack}

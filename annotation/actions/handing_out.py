@@ -27,8 +27,8 @@ def next_assignment(*, by: Actor, besides: int = 0) -> Assignment | None:
     member = by.require_member("annotator")
     with write():
         access.lock_member(member)
-        if held := _oldest_open(member.pk, besides):
-            return held[0]
+        if held := _open_besides(member.pk, besides):
+            return min(held, key=lambda assignment: assignment.pk)
         seats = _seats(member)
         exam = _exam(seats)
         for seat in seats:
@@ -42,10 +42,9 @@ def next_assignment(*, by: Actor, besides: int = 0) -> Assignment | None:
 
 
 @compiled_once
-def _oldest_open(member_id: int, besides: int) -> QuerySet[Assignment]:
-    return (
-        Assignment.objects.filter(member=member_id, state=State.OPEN).exclude(pk=besides).order_by("pk")[:1]
-    )
+def _open_besides(member_id: int, besides: int) -> QuerySet[Assignment]:
+    """There are few. Asked for the oldest alone, PostgreSQL may walk everyone's work in order."""
+    return Assignment.objects.filter(member=member_id, state=State.OPEN).exclude(pk=besides)
 
 
 def is_held_back(member: Member) -> bool:
