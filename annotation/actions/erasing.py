@@ -2,6 +2,7 @@
 
 from django.db.models import Count, F, QuerySet
 
+from annotation.actions.erasures import record_erasure
 from annotation.actions.jobs import start_job
 from annotation.actor import Actor
 from annotation.errors import UserError
@@ -37,6 +38,7 @@ def _erase(by: Actor, notes: QuerySet[Note], patient_ids: list[int], action: str
     note_ids = list(notes.select_for_update().values_list("pk", flat=True))
     if not note_ids and not patients.exists():
         raise UserError("That has already been erased.")
+    record_erasure(by, notes, patients)
     notes_erased.send(Note, by=by, note_ids=note_ids, patient_ids=patient_ids)
     gold_sets = gold_sets_holding(notes)
     for gold_set_id, items in gold_sets.items():

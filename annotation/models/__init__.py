@@ -9,6 +9,7 @@ from annotation.models.batch import KeptPlace as KeptPlace
 from annotation.models.batch import PoolMember as PoolMember
 from annotation.models.batch import Purpose as Purpose
 from annotation.models.draw import Draw as Draw
+from annotation.models.erasure import Erasure as Erasure
 from annotation.models.exposure import Exposure as Exposure
 from annotation.models.gold import GoldItem as GoldItem
 from annotation.models.gold import GoldSet as GoldSet
