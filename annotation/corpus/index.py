@@ -1,32 +1,56 @@
-"""The database's own full-text index: FTS5 on SQLite, a GIN index on PostgreSQL.
+"""The full-text index of notes' normalised words: FTS5 on SQLite, a GIN index on PostgreSQL.
 
-PostgreSQL indexes a note as it is stored. On SQLite that would hold up an import, so the index catches up
-afterwards, in the order of the notes' ids. A trigger takes deleted notes out of it.
+It catches up after an import, which it would otherwise hold up. A note's entry is deleted with the note.
+It finds every note that matches. Where it could find others too, the text itself decides.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
 from django.db import connection
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
 from annotation.models import Note
-from annotation.text.searching import Query, Term
+from annotation.text.searching import Query, Term, index_words, is_match
 from annotation.writing import write
 
 _CHUNK = 1_001
-_LAST_INDEXED = "(SELECT COALESCE(MAX(id), 0) FROM note_search_docsize)"
+_NOTES_AT_ONCE, _CHARACTERS_AT_ONCE = 500, 1_000_000
+_WAITING = {
+    "sqlite": "id > (SELECT COALESCE(MAX(id), 0) FROM note_search_docsize)",
+    "postgresql": "words IS NULL",
+}
+# The limits of a tsvector: its last position, a word's positions, a word's characters, and its bytes.
+_LAST_POSITION, _MOST_USES, _LONGEST_WORD, _MOST_BYTES = 16_383, 255, 500, 1_000_000
+# These stand in the entry of a note that is past those limits, for what had to be left out.
+_NO_POSITIONS, _NO_WORDS = "_positions", "_words"
 
 
 def matching(notes: QuerySet[Note], query: Query | None) -> Iterator[list[int]]:
     """The ids of the notes that match, in order and a chunk at a time, so that the caller can stop early."""
     ids = notes.order_by("pk").values_list("pk", flat=True)
-    if query and connection.vendor == "sqlite":
-        return _matching_in_turns(ids, query)
-    if query:
-        test = "annotation_note.words @@ to_tsquery('simple', %s)"
-        ids = ids.filter(RawSQL(test, [_tsquery(query)], BooleanField()))
-    return _chunks(ids)
+    if query is None:
+        return _chunks(ids)
+    if connection.vendor == "sqlite":
+        candidates = _matching_in_turns(ids, query)
+    else:
+        candidates = _chunks(ids.filter(_holding(_tsquery(query))))
+    return (_confirmed(some, query) for some in candidates)
+
+
+def _confirmed(ids: list[int], query: Query) -> list[int]:
+    doubtful = Note.objects.filter(pk__in=ids)
+    if not query.minds_punctuation:
+        if connection.vendor == "sqlite":
+            return ids
+        doubtful = doubtful.filter(_holding(f"{_NO_POSITIONS} | {_NO_WORDS}"))
+    wrong = {pk for pk, text in doubtful.values_list("pk", "text").iterator(50) if not is_match(text, query)}
+    return [pk for pk in ids if pk not in wrong]
+
+
+def _holding(tsquery: str) -> RawSQL:
+    return RawSQL("annotation_note.words @@ %s::tsquery", [tsquery], BooleanField())
 
 
 def _chunks(ids: QuerySet[Note, int]) -> Iterator[list[int]]:
@@ -50,31 +74,53 @@ def _matching_in_turns(ids: QuerySet[Note, int], query: Query) -> Iterator[list[
         yield list(ids.filter(pk__in=hits))
 
 
+def _expression(query: Query, spelt: Callable[[Term], str], both: str, either: str, without: str) -> str:
+    """The index rules a note out only by a term that its words alone decide."""
+    wanted = both.join(f"({either.join(map(spelt, group))})" for group in query.groups)
+    return without.join([f"({wanted})", *(spelt(t) for t in query.unwanted if not t.minds_punctuation)])
+
+
 def _fts5_query(query: Query) -> str:
     def spelt(term: Term) -> str:
-        return f'"{" ".join(term.words)}"' + "*" * term.is_prefix
+        phrase = f'"{" ".join(term.words)}"' + "*" * term.is_prefix
+        return "(" + " AND ".join([phrase, *(f'"{word}"' for word in term.signed_words)]) + ")"
 
-    wanted = " AND ".join(f"({' OR '.join(map(spelt, group))})" for group in query.groups)
-    return " NOT ".join([f"({wanted})", *map(spelt, query.unwanted)])
+    return _expression(query, spelt, " AND ", " OR ", " NOT ")
 
 
 def _tsquery(query: Query) -> str:
     def spelt(term: Term) -> str:
-        return "(" + " <-> ".join(f"'{word}'" for word in term.words) + ":*" * term.is_prefix + ")"
+        words = [_lexeme(word) for word in term.words]
+        words[-1] += ":*" * term.is_prefix
+        phrase = " <-> ".join(words)
+        if len(words) > 1 and term not in query.unwanted:
+            phrase += " | " + " & ".join([_NO_POSITIONS, *words])
+        return "(" + " & ".join([f"({phrase})", *map(_lexeme, term.signed_words)]) + ")"
 
-    wanted = (f"({' | '.join(map(spelt, group))})" for group in query.groups)
-    return " & ".join([*wanted, *(f"!{spelt(term)}" for term in query.unwanted)])
+    return f"{_expression(query, spelt, ' & ', ' | ', ' & !')} | {_NO_WORDS}"
 
 
-def backlog(most: int = -1) -> int:
+def _lexeme(word: str) -> str:
+    return f"'{word[:_LONGEST_WORD]}'"
+
+
+def _tsvector(text: str) -> str:
+    words = index_words(text).split()
+    positions = defaultdict(list)
+    for position, word in enumerate(words, 1):
+        positions[word].append(str(position))
+    if len(words) < _LAST_POSITION and all(len(uses) <= _MOST_USES for uses in positions.values()):
+        entry = " ".join(f"{_lexeme(word)}:{','.join(uses)}" for word, uses in positions.items())
+    else:
+        entry = " ".join([_NO_POSITIONS, *map(_lexeme, positions)])
+    return entry if len(entry.encode()) < _MOST_BYTES else _NO_WORDS
+
+
+def backlog(most: int = 2**62) -> int:
     """How many notes, of any project, wait to be indexed. The count stops at `most`."""
-    if connection.vendor != "sqlite":
-        return 0
+    waiting = f"SELECT 1 FROM annotation_note WHERE {_WAITING[connection.vendor]} ORDER BY id LIMIT %s"
     with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT COUNT(*) FROM (SELECT 1 FROM annotation_note WHERE id > {_LAST_INDEXED} LIMIT %s)",
-            [most],
-        )
+        cursor.execute(f"SELECT COUNT(*) FROM ({waiting}) AS waiting", [most])
         return int(cursor.fetchone()[0])
 
 
@@ -82,9 +128,18 @@ def index_some() -> int:
     """Index the next few notes, in one short transaction, and say how many that was."""
     if not backlog(1):
         return 0
+    waiting = Note.objects.filter(RawSQL(_WAITING[connection.vendor], [], BooleanField())).order_by("pk")
     with write(), connection.cursor() as cursor:
-        cursor.execute(
-            "INSERT INTO note_search(rowid, text) "
-            f"SELECT id, text FROM annotation_note WHERE id > {_LAST_INDEXED} ORDER BY id LIMIT 500"
-        )
-        return int(cursor.rowcount)
+        ids, characters = [], 0
+        sizes = waiting.select_for_update(no_key=True, skip_locked=True).values_list("pk", "length")
+        for pk, length in sizes[:_NOTES_AT_ONCE]:
+            ids.append(pk)
+            if (characters := characters + length) > _CHARACTERS_AT_ONCE:
+                break
+        notes = Note.objects.filter(pk__in=ids).order_by("pk").values_list("pk", "text")
+        if connection.vendor == "sqlite":
+            statement, entry = "INSERT INTO note_search(words, rowid) VALUES (%s, %s)", index_words
+        else:
+            statement, entry = "UPDATE annotation_note SET words = %s::tsvector WHERE id = %s", _tsvector
+        cursor.executemany(statement, [(entry(text), pk) for pk, text in notes])
+        return len(ids)

@@ -1,10 +1,11 @@
-"""Finds a lexicon's phrases in a note: whole words, any letter case, any spacing, longest first.
+"""Finds a lexicon's phrases in a note: whole words, any letter case, accents or spacing, longest first.
 
 One automaton holds every phrase as bare words with a space on each side, so its cost does not grow with
 the lexicon and it never reports part of a word. Punctuation is then checked on the few candidates.
 """
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,17 +16,16 @@ from ahocorasick_rs import AhoCorasick
 
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.text.markup import Range
+from annotation.text.normalisation import INVISIBLE, WORD_BREAK, WordStream, readings
 from annotation.text.offsets import Offsets
 from annotation.text.patterns import Pattern
-from annotation.text.tokens import WordStream, fold, words_of
+from annotation.text.tokens import fold
 
-_PLAIN_MARKS = str.maketrans("’‘`´“”‐‑–−", "''''\"\"----")
+_FULL_WIDTH = {code + 0xFEE0: code for code in map(ord, string.punctuation)}
+PLAIN_MARKS = str.maketrans("’‘`´“”‐‑–−⁻⁺", "''''\"\"-----+") | _FULL_WIDTH
 # Spacing never matters, nor does a hyphen that joins words: "in-situ" is "in situ", but "3-4" is not "3 4".
-_IGNORED = re.compile(r"[\s\u00ad\u200b-\u200d\u2060\ufeff]+|(?<=[^\W\d])-(?=\s*\w)|(?<=\d)-(?=\s*[^\W\d])")
+_IGNORED = re.compile(rf"[\s{INVISIBLE}]+|(?<=[^\W\d])-(?=\s*\w)|(?<=\d)-(?=\s*[^\W\d])")
 _NOT_MARKS = re.compile(r"[^\W_]+")
-_SOFT_HYPHEN = "\u00ad"
-_BROKEN_WORD = re.compile(r"-(?<=[^\W\d_].)[ \t]*\r?\n[ \t]*(?=[^\W\d_])")
-_BROKEN_OR_SOFT = re.compile(rf"{_BROKEN_WORD.pattern}|(?<=[^\W_]){_SOFT_HYPHEN}(?:\r?\n)?(?=[^\W_])")
 _NEW_PARAGRAPH = re.compile(r"(?<!\s)[^\S\n]*+\n[^\S\n]*+\n\s*+[A-Z][a-z]")
 
 
@@ -49,15 +49,38 @@ class Dropped(NamedTuple):
         return f"Does not count: overruled by the {self.cause} “{self.by}”"
 
 
+class PhraseKey(NamedTuple):
+    """Equal for two phrases that match the same text."""
+
+    # Normalised, with a space on each side of each. Empty if the phrase has none.
+    words: str
+    # Punctuation before the first word, between the words, and after the last.
+    lead: str
+    marks: str
+    trail: str
+
+    def place(self, text: str, start: int, end: int, *, joined: bool) -> Range | None:
+        """Where its words were found: the range with its outer punctuation, if all punctuation agrees."""
+        quote = text[start:end]
+        if _marks(WORD_BREAK.sub("", quote) if joined else quote) != self.marks:
+            return None
+        for mark in reversed(self.lead):
+            start -= 2 if text[max(start - 1, 0) : start] == " " else 1
+            if start < 0 or text[start].translate(PLAIN_MARKS) != mark:
+                return None
+        for mark in self.trail:
+            end += 2 if text[end : end + 1] == " " else 1
+            if text[end - 1 : end].translate(PLAIN_MARKS) != mark:
+                return None
+        return start, end
+
+
 @dataclass(frozen=True, slots=True)
 class _Entry:
     terms: Terms
     phrase: str
     excludes: bool
-    # Punctuation before the first word, between the words, and after the last.
-    lead: str
-    marks: str
-    trail: str
+    key: PhraseKey
 
 
 class Matcher:
@@ -70,14 +93,12 @@ class Matcher:
             self._patterns += [(terms, source, Pattern(source)) for source in terms.patterns]
             for excludes, phrases in ((False, terms.phrases), (True, terms.exclusions)):
                 for phrase in phrases:
-                    for spelling in {unicodedata.normalize(form, phrase) for form in ("NFC", "NFD")}:
-                        if key := _key(spelling):
-                            entry = _Entry(terms, phrase, excludes, *_punctuation(spelling))
-                            entries.setdefault(key, []).append(entry)
+                    if (key := phrase_key(phrase)).words:
+                        entries.setdefault(key.words, []).append(_Entry(terms, phrase, excludes, key))
         self._entries = list(entries.values())
         self._phrases = AhoCorasick(entries, store_patterns=False)
-        self._template_texts = [template for template in lexicon.templates if _key(template)]
-        self._templates = AhoCorasick(map(_key, self._template_texts), store_patterns=False)
+        self._template_texts = [template for template in lexicon.templates if _words(template)]
+        self._templates = AhoCorasick(map(_words, self._template_texts), store_patterns=False)
 
     @classmethod
     def for_phrases(cls, phrases: Iterable[str], target: str = "") -> Self:
@@ -118,22 +139,19 @@ class Matcher:
 
     def _template_matches(self, text: str) -> Iterator[tuple[int, int, str]]:
         if self._template_texts:
-            for index, (start, end) in _search(self._templates, WordStream(fold(text))):
+            found = (match for stream in readings(text) for match in _search(self._templates, stream))
+            for index, (start, end) in dict.fromkeys(found):
                 yield start, end, self._template_texts[index]
 
     def _candidates(self, text: str) -> tuple[list[Hit], list[Hit]]:
         found: tuple[dict[Hit, None], dict[Hit, None]] = ({}, {})
-        for joined, stream in enumerate(_readings(text)):
+        for joined, stream in enumerate(readings(text)):
             for index, (start, end) in _search(self._phrases, stream):
                 quote = text[start:end]
                 if "\n" in quote and _NEW_PARAGRAPH.search(quote):
                     continue
-                marks = "" if quote.isalnum() else _marks(_BROKEN_OR_SOFT.sub("", quote) if joined else quote)
                 for entry in self._entries[index]:
-                    whole = (
-                        _with_edges(text, start, end, entry) if entry.lead or entry.trail else (start, end)
-                    )
-                    if whole and marks == entry.marks:
+                    if whole := entry.key.place(text, start, end, joined=bool(joined)):
                         hit = Hit(*whole, entry.terms.target, entry.terms.answer, entry.phrase)
                         found[entry.excludes][hit] = None
         if self._patterns:
@@ -145,54 +163,25 @@ class Matcher:
         return list(found[False]), list(found[True])
 
 
-def phrase_key(phrase: str) -> tuple[str, ...]:
-    """Equal for two phrases that match the same text."""
+def phrase_key(phrase: str) -> PhraseKey:
     phrase = unicodedata.normalize("NFC", phrase)
-    return (_key(phrase), *_punctuation(phrase))
-
-
-def _key(phrase: str) -> str:
-    words = words_of(phrase)
-    return f" {' '.join(words)} " if words else ""
-
-
-def _marks(quote: str) -> str:
-    if quote.replace(" ", "").isalnum():
-        return ""
-    plain = _IGNORED.sub(" ", quote.translate(_PLAIN_MARKS))
-    return "".join(mark for mark, folded in zip(plain, fold(plain), strict=True) if folded == " " != mark)
-
-
-def _punctuation(phrase: str) -> tuple[str, str, str]:
     folded = fold(phrase)
     start, end = len(folded) - len(folded.lstrip()), len(folded.rstrip())
     # A full stop or comma after a phrase comes from the list that it was copied from.
-    return _marks(phrase[:start]), _marks(phrase[start:end]), _marks(phrase[end:]).rstrip(".,;")
+    trail = _marks(phrase[end:]).rstrip(".,;。、")
+    return PhraseKey(_words(phrase), _marks(phrase[:start]), _marks(phrase[start:end]), trail)
 
 
-def _with_edges(text: str, start: int, end: int, entry: _Entry) -> Range | None:
-    """The range with the phrase's outer punctuation, as in "ER+", if the text has it too."""
-    for mark in reversed(entry.lead):
-        start -= 2 if text[max(start - 1, 0) : start] == " " else 1
-        if start < 0 or text[start].translate(_PLAIN_MARKS) != mark:
-            return None
-    for mark in entry.trail:
-        end += 2 if text[end : end + 1] == " " else 1
-        if text[end - 1 : end].translate(_PLAIN_MARKS) != mark:
-            return None
-    return start, end
+def _words(phrase: str) -> str:
+    words = readings(phrase)[-1].words
+    return words if words.strip() else ""
 
 
-def _readings(text: str) -> Iterator[WordStream]:
-    """The words as they stand, and again with any that are hyphenated at a line's end put together."""
-    folded = fold(text)
-    yield WordStream(folded)
-    pieces, position = [], 0
-    for gap in (_BROKEN_OR_SOFT if _SOFT_HYPHEN in text else _BROKEN_WORD).finditer(text):
-        pieces += [folded[position : gap.start()], "\0" * len(gap[0])]
-        position = gap.end()
-    if pieces:
-        yield WordStream("".join(pieces) + folded[position:])
+def _marks(quote: str) -> str:
+    if not quote or quote.replace(" ", "").isalnum():
+        return ""
+    plain = _IGNORED.sub(" ", quote.translate(PLAIN_MARKS))
+    return "".join(mark for mark, folded in zip(plain, fold(plain), strict=True) if folded == " " != mark)
 
 
 def _search(automaton: AhoCorasick, stream: WordStream) -> list[tuple[int, Range]]:

@@ -1,29 +1,50 @@
 """What a person types into the search box, and where it matches a note."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from annotation.errors import UserError
 from annotation.text.markup import Range
+from annotation.text.matching import PLAIN_MARKS, PhraseKey, phrase_key
+from annotation.text.normalisation import WordStream, readings
 
 MAX_WORDS = 50
 _TERM = re.compile(r'(-?)(?:"([^"]*)"?|([^\s"]+))(\*?)')
 _WORD = re.compile(r"[^\W_]+")
 _SPACE = re.compile(r"\s")
 _CONTEXT = 90
+# A word is also indexed with a sign that follows it, so that "ER+" need not read every note that has "ER".
+_SIGNS = "+-"
+_OTHER_SIGNS = "".join(chr(mark) for mark, plain in PLAIN_MARKS.items() if chr(plain) in _SIGNS)
+_SIGN = re.compile(f"[{_OTHER_SIGNS}{_SIGNS}]")
 
 
 class Term(NamedTuple):
     """Words that must stand next to each other."""
 
-    words: tuple[str, ...]
-    is_prefix: bool = False
+    key: PhraseKey
+    is_prefix: bool
+    # If so, it matches as a lexicon's phrase does. If not, any punctuation may stand between its words.
+    minds_punctuation: bool
+
+    @property
+    def words(self) -> list[str]:
+        return self.key.words.split()
+
+    @property
+    def signed_words(self) -> list[str]:
+        return [self.words[-1] + sign for sign in _SIGNS if sign in self.key.trail]
 
 
 class Query(NamedTuple):
     # A note needs one term from each group.
     groups: tuple[tuple[Term, ...], ...]
     unwanted: tuple[Term, ...]
+
+    @property
+    def minds_punctuation(self) -> bool:
+        return any(term.minds_punctuation for terms in (*self.groups, self.unwanted) for term in terms)
 
 
 class Piece(NamedTuple):
@@ -39,8 +60,7 @@ def parse_query(typed: str) -> Query | None:
     for minus, phrase, bare, star in _TERM.findall(re.sub("[“”„]", '"', typed)):
         if bare in ("OR", "AND", "NOT"):
             operator = bare
-        elif words := tuple(_WORD.findall(phrase or bare)):
-            term = Term(words, bool(star) or (phrase or bare).endswith("*"))
+        elif term := _term((phrase or bare.strip("()'")) + star):
             if minus or operator == "NOT":
                 unwanted.append(term)
             else:
@@ -53,12 +73,55 @@ def parse_query(typed: str) -> Query | None:
     return Query(tuple(groups), tuple(unwanted)) if groups else None
 
 
+def _term(typed: str) -> Term | None:
+    key = phrase_key(typed.strip("*"))
+    if not key.words:
+        return None
+    # Words that were typed without a space between them, as in Chinese, may have no full stop there either.
+    is_run_together = len(key.words.split()) > len(typed.replace("-", " ").split())
+    return Term(key, typed.endswith("*"), bool(key.lead or key.marks or key.trail) or is_run_together)
+
+
+def index_words(text: str) -> str:
+    """Each reading's words, then the signed ones. An underscore keeps a phrase within one reading."""
+    streams = readings(text)
+    signs = [(sign.start(), sign[0].translate(PLAIN_MARKS)) for sign in _SIGN.finditer(text)]
+    signed = {stream.word_before(offset) + sign: None for stream in streams for offset, sign in signs}
+    return "_".join([*(stream.words for stream in streams), " " + " ".join(signed)])
+
+
+def _places(text: str, streams: list[WordStream], term: Term) -> Iterator[Range]:
+    wanted = term.key.words.rstrip() if term.is_prefix else term.key.words
+    for joined, stream in enumerate(streams):
+        at = -1
+        while (at := stream.words.find(wanted, at + 1)) >= 0:
+            start, end = stream.range(at, stream.words.index(" ", at + len(wanted) - 1) + 1)
+            if not term.minds_punctuation:
+                yield start, end
+            elif place := term.key.place(text, start, end, joined=bool(joined)):
+                yield place
+
+
+def is_match(text: str, query: Query) -> bool:
+    streams = readings(text)
+
+    def has_any(terms: tuple[Term, ...]) -> bool:
+        return any(any(_places(text, streams, term)) for term in terms)
+
+    return all(map(has_any, query.groups)) and not has_any(query.unwanted)
+
+
 def matches_in(text: str, query: Query | None) -> list[Range]:
+    """In order. Of two that overlap, the earlier or else the longer is kept."""
     if query is None:
         return []
-    terms = sorted((term for group in query.groups for term in group), key=lambda term: -len(term.words))
-    either = "|".join(r"[\W_]+".join(term.words) + r"[^\W_]*" * term.is_prefix for term in terms)
-    return [match.span() for match in re.finditer(rf"(?<![^\W_])(?:{either})(?![^\W_])", text, re.IGNORECASE)]
+    streams = readings(text)
+    places = (place for group in query.groups for term in group for place in _places(text, streams, term))
+    kept: list[Range] = []
+    for start, end in sorted(places, key=lambda place: (place[0], -place[1])):
+        if not kept or start >= kept[-1][1]:
+            kept.append((start, end))
+    return kept
 
 
 def in_context(text: str, matches: list[Range], most: int = 3) -> list[Piece]:

@@ -1,9 +1,7 @@
-"""Words, as phrase matching sees them: runs of letters and digits, in lower case."""
+"""Words: runs of letters and digits, in lower case. Stored models' vocabularies are spelt this way."""
 
 import unicodedata
 from functools import cache
-
-from annotation.text.markup import Range
 
 FOLDED_BYTES = bytes(
     byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ") for byte in range(256)
@@ -36,29 +34,3 @@ def fold(text: str) -> str:
 
 def words_of(text: str) -> list[str]:
     return fold(text).split()
-
-
-class WordStream:
-    """A text's words with one space around each, and the way back to its offsets.
-
-    NUL in `folded` marks characters to skip, so that the two halves of a broken word join.
-    """
-
-    def __init__(self, folded: str) -> None:
-        # Imported here, so that the web process stays small until it has to match.
-        import numpy as np
-
-        encoding, width = ("ascii", "u1") if folded.isascii() else ("utf-32-le", "<u4")
-        codes = np.frombuffer(f" {folded} ".encode(encoding), width)
-        is_letter = codes > ord(" ")
-        kept = is_letter.copy()
-        kept[1:] |= is_letter[:-1]
-        if "\0" in folded:
-            kept &= codes != 0
-        kept[0] = True
-        self._places = kept.nonzero()[0]
-        self.words = codes.take(self._places).tobytes().decode(encoding)
-
-    def range(self, start: int, end: int) -> Range:
-        """Where a stretch of `words`, with the space on each side, stands in the text."""
-        return self._places.item(start + 1) - 1, self._places.item(end - 2)

@@ -3,9 +3,11 @@
 import re
 from itertools import accumulate
 
+from annotation.text.normalisation import UNSPACED
+
 # A hyphen inside a word is no token, so "ruled-out" is "ruled out".
 _TOKEN = re.compile(
-    r"(can't|can not\b|n't|[^\W\d_]+(?!(?<=n)'t)|[^\w\s'-]"
+    rf"(can't|can not\b|n't|[{UNSPACED}]|[^\W\d_{UNSPACED}]+(?!(?<=n)'t)|[^\w\s'-]"
     r"|\d+(?:\.\d+)?|'(?:s|ll|ve|d|re|m)\b|(?<!\w)-|-(?!\w)|')"
 )
 # The same tokens in half the time, for ASCII text without a contraction.

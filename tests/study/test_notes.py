@@ -85,7 +85,7 @@ def test_counts_stop_and_a_filter_still_reaches_past_the_first_matches(cast, mon
 def test_a_large_backlog_is_indexed_by_a_job(cast, monkeypatch):
     monkeypatch.setattr(indexing, "FEW", 2)
     notes_of(cast, 4)
-    assert ("being indexed" in search(cast, words="cough").text) == (connection.vendor == "sqlite")
+    assert "being indexed" in search(cast, words="cough").text
     run_waiting_jobs()
     assert len(found(cast, words="cough")) == 4
 
