@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from annotation.errors import UserError
 from annotation.formats import json_records, limits, xml_files
-from annotation.formats.building import MarkupBuilder, Reading, readings, settings
+from annotation.formats.building import MarkupBuilder, Reading, fit, readings, settings
 from annotation.formats.dates import parse_date
 from annotation.formats.exporting import Export
 from annotation.formats.records import Document, NoteRecord, Report
@@ -52,7 +52,8 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
     yield from xml_files.each_file(
         [source for source in sources if source.suffix not in json_records.SUFFIXES], report, read_xml
     )
-    for source, number, record in json_records.each_record(in_json, report, dict[str, Any], "documents"):
+    lists = json_records.BIOC_LISTS
+    for source, number, record in json_records.each_record(in_json, report, dict[str, Any], *lists):
         try:
             for entry in record.get("documents", [record]):
                 yield _document(parse_doc(entry), source, number, {}, report)
@@ -77,6 +78,7 @@ def _document(found: Any, source: Source, line: int, lines: dict[str, int], repo
     note.date = parse_date(infons.get("note_date", ""))
     note.type, note.site = infons.get("note_type", ""), infons.get("site", "")
     builder = MarkupBuilder(note, report)
+    _count_from_document([*found.passages, *(s for passage in found.passages for s in passage.sentences)])
     _gather(found, lines, builder)
     for key, value in infons.items():
         if key.startswith(f"{_OURS}answer:"):
@@ -88,6 +90,27 @@ def _document(found: Any, source: Source, line: int, lines: dict[str, int], repo
     return Document(
         replace(note, text="".join(characters)), markup, split=infons.get("split", ""), all_labels=True
     )
+
+
+def _count_from_document(pieces: list[Any]) -> None:
+    """BioC counts offsets from the start of the document, but some tools count from the passage's."""
+    placed = [
+        (piece, at, annotation.text if len(annotation.locations) == 1 and annotation.text else None)
+        for piece in pieces
+        for annotation in piece.annotations
+        for at in annotation.locations
+    ]
+
+    def fitting(*, from_document: bool) -> int:
+        starts = (int(at.offset) - int(piece.offset) * from_document for piece, at, _ in placed)
+        return sum(
+            fit(((start, start + int(at.length)),), quote, piece.text or "")
+            for start, (piece, at, quote) in zip(starts, placed, strict=True)
+        )
+
+    if fitting(from_document=False) > fitting(from_document=True):
+        for piece, at, _ in placed:
+            at.offset = int(at.offset) + int(piece.offset)
 
 
 def _gather(found: Any, lines: dict[str, int], builder: MarkupBuilder) -> None:

@@ -123,18 +123,18 @@ class MarkupBuilder:
         fits: list[int] = []
         for reading in ways:
             placed = [tuple((reading(start), reading(end)) for start, end in c.part.ranges) for c in spans]
-            scores = [_fit(ranges, claim.quote, text) for ranges, claim in zip(placed, spans, strict=True)]
+            scores = [fit(ranges, claim.quote, text) for ranges, claim in zip(placed, spans, strict=True)]
             if not fits or sum(scores) > sum(fits):
                 best, fits = placed, scores
             if all(score == 3 for score in fits):
                 break
-        for claim, ranges, fit in zip(spans, best, fits, strict=True):
-            if fit:
+        for claim, ranges, score in zip(spans, best, fits, strict=True):
+            if score:
                 claim.part = replace(claim.part, ranges=_ordered(ranges))
                 continue
             del self._claims[claim.part.id]
             at = ", ".join(f"{start} to {end}" for start, end in claim.part.ranges[:3])
-            if _fit(ranges, None, text):
+            if fit(ranges, None, text):
                 self.reject(claim.line, f"The note has other words at {at} than the span quotes.")
             else:
                 self.reject(claim.line, f"The span at {at or 'no place'} is empty, or lies outside the note.")
@@ -206,7 +206,7 @@ class MarkupBuilder:
         return same
 
 
-def _fit(ranges: tuple[Range, ...], quote: str | None, text: str) -> int:
+def fit(ranges: tuple[Range, ...], quote: str | None, text: str) -> int:
     """0 if the span cannot stand here, and 3 if nothing speaks against it."""
     if not ranges or not all(0 <= start < end <= len(text) for start, end in ranges):
         return 0

@@ -11,10 +11,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import msgspec
 from lxml import etree
 
 from annotation.errors import UserError
-from annotation.formats import xml_files
+from annotation.formats import limits, xml_files
 from annotation.formats.building import MarkupBuilder, settings
 from annotation.formats.records import Document, NoteRecord, Report
 from annotation.formats.sources import Source
@@ -31,13 +32,59 @@ _LABEL_FEATURES = ("value", "label", "Label", "referenceType", "tag")
 _IDENTIFIERS = ("identifier", "entityID", "cui", "CUI")
 _REFERENCES = ("Governor", "Dependent", "next", "first")
 # In a project's export: annotation/NOTE/USER.zip/USER.xmi.
-_IN_PROJECT = re.compile(r"(?:.*/)?(annotation|curation)/([^/]+?)(?:\.txt)?/([^/]+?)\.(?:zip/.*|xmi)")
+_IN_PROJECT = re.compile(
+    r"(?P<root>(?:.*/)?)(?P<stage>annotation|curation)/(?P<name>[^/]+)/(?P<user>[^/]+?)\.(?:zip/.*|xmi)"
+)
+_MANIFEST = re.compile(r"(.*/)?exportedproject[^/]*\.json")
+
+
+class _Status(msgspec.Struct):
+    name: str
+    state: str | None = None
+    user: str = ""
+    # What the annotator chose, where a manager has set the state since.
+    annotator_state: str | None = msgspec.field(name="annotatorState", default=None)
+
+
+class _Manifest(msgspec.Struct):
+    source_documents: list[_Status] = []
+    annotation_documents: list[_Status] = []
+
+
+class _Project:
+    """An export holds every document that someone opened. Only its manifest says which are finished."""
+
+    def __init__(self, source: Source) -> None:
+        try:
+            text = source.text(limits.WHOLE_FILE_BYTES).removeprefix("\ufeff")
+            manifest = msgspec.json.decode(text, type=_Manifest)
+        except (msgspec.DecodeError, RecursionError):
+            raise UserError(f"{source.name} is damaged, so nothing says which work is finished.") from None
+        self.users = {each.user for each in manifest.annotation_documents}
+        self._curated = {each.name for each in manifest.source_documents if each.state == "CURATION_FINISHED"}
+        self._finished = {
+            (each.name, each.user)
+            for each in manifest.annotation_documents
+            if each.state == "FINISHED" and each.annotator_state != "IGNORE"
+        }
+
+    def is_finished(self, name: str, user: str) -> bool:
+        """Without a user, it is asked of the curation."""
+        return (name, user) in self._finished if user else name in self._curated
 
 
 def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
+    manifests = ((source, _MANIFEST.fullmatch(source.name)) for source in sources)
+    projects = {found[1] or "": _Project(source) for source, found in manifests if found}
+    places = (_IN_PROJECT.fullmatch(source.name) for source in sources)
+    with_curation = {place["root"] for place in places if place and place["stage"] == "curation"}
+
     def read_file(source: Source) -> Iterator[Document]:
-        kind = xml_files.root_name(source)
         place = _IN_PROJECT.fullmatch(source.name)
+        if not place and source.name.startswith(tuple(projects)):
+            # The project's source documents and settings are nobody's work.
+            return
+        kind = xml_files.root_name(source)
         if kind == "typeSystemDescription" and len(sources) == 1:
             raise UserError(f"{source.name} only describes layers. Give the XMI files that hold the notes.")
         if kind == "typeSystemDescription" or source.stem == "INITIAL_CAS":
@@ -46,8 +93,20 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         _renumber_clashing_links(root)
         cas = _load(source, root)
         title, user = (next(iter(root.xpath(f"*/@{name}")), "") for name in ("documentTitle", "documentId"))
-        name = place[2] if place else title if title and user == source.stem else source.stem
+        name = place["name"] if place else title if title and user == source.stem else source.stem
         note = NoteRecord(str(name).removesuffix(".txt"), "", cas.sofa_string or "", file=source.name)
+        curated = bool(place and (place["stage"] == "curation" or source.stem == "CURATION_USER"))
+        annotator = place["user"] if place and not curated else ""
+        if place and (project := projects.get(place["root"])):
+            # Some versions give the ZIP a temporary name, and only the file in it the annotator's.
+            annotator = source.stem if annotator and source.stem in project.users else annotator
+            if not project.is_finished(place["name"], annotator):
+                work = f"The work of {annotator}" if annotator else "The curation"
+                report.skip(note, f"{work} is not marked as finished in the project.")
+                yield Document(note, annotated=False)
+                return
+        elif place:
+            report.notice("Without the project's exportedproject.json, all of its work is taken as finished.")
         builder = MarkupBuilder(note, report)
         lines = {element.get(_XMI_ID): element.sourceline for element in root}
         # Most layers keep their label in "value", but TimeML and its like keep a date or an amount there.
@@ -63,10 +122,8 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
                 _take(structure, lines.get(str(structure.xmiID), 0), builder, structure.type.name in measured)
         # cassis has turned UIMA's UTF-16 offsets into code points.
         markup = builder.build(iter([int]))
-        curated = bool(place and place[1] == "curation")
-        yield Document(
-            note, markup, place[3] if place and not curated else "", all_labels=True, curated=curated
-        )
+        uncurated = bool(place and annotator and place["root"] in with_curation)
+        yield Document(note, markup, annotator, all_labels=True, curated=curated, uncurated=uncurated)
 
     return xml_files.each_file(sources, report, read_file)
 

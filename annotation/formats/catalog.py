@@ -75,6 +75,7 @@ READERS = {
     "ehost": Reader("eHOST", "ehost", file_a_note=True),
     "medtator": Reader("MedTator XML", "medtator", file_a_note=True),
     "bioc": Reader("BioC", "bioc_files"),
+    "pubtator": Reader("PubTator", "pubtator"),
 }
 _NO_TEXT = {"with_text": False}
 WRITERS = {
@@ -107,7 +108,7 @@ def named(name: str, formats: Mapping[str, Format]) -> Format:
 
 def detect(sources: Sequence[Source]) -> str:
     """The name of the format that these files are in."""
-    from annotation.formats import xml_files
+    from annotation.formats import pubtator, xml_files
 
     if any(source.suffix == ".ann" for source in sources):
         return "brat"
@@ -122,6 +123,8 @@ def detect(sources: Sequence[Source]) -> str:
                     return found
             elif source.suffix in json_records.SUFFIXES and (found := _json_format(source)):
                 return found
+            elif pubtator.is_pubtator(source):
+                return "pubtator"
         except UserError as error:
             fault = fault or error
     titles = ", ".join(reader.title for reader in READERS.values())
@@ -129,11 +132,16 @@ def detect(sources: Sequence[Source]) -> str:
 
 
 def _json_format(source: Source) -> str:
-    record = next((record for _, record in JsonRecords(source, "documents") if record), {})
+    records = JsonRecords(source, *json_records.BIOC_LISTS)
+    record = next((record for _, record in records if record), None)
+    if record is None:
+        raise records.empty()
     if "passages" in record or "documents" in record:
         return "bioc"
-    if isinstance(record.get("data"), dict) or {"annotations", "completions"} & record.keys():
+    if isinstance(record.get("data"), dict):
         return "label-studio"
+    if {"annotations", "completions"} & record.keys():
+        return "doccano" if "text" in record else "label-studio"
     if "annotation_id" in record:
         raise UserError(f"{source.name} is Label Studio's JSON-MIN, which drops details. Export it as JSON.")
     if "note_id" in record and not {"label", "entities", "cats", "Comments"} & record.keys():

@@ -4,208 +4,184 @@ A URL is never fetched. An attachment that has only one is read if the files hol
 """
 
 import base64
-from collections.abc import Callable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from email.message import Message
+from itertools import islice
 
 import msgspec
 
 from annotation.errors import UserError
 from annotation.formats.bodies import plain_text
 from annotation.formats.dates import parse_date
-from annotation.formats.json_records import JsonRecords
+from annotation.formats.fhir_resources import (
+    NOTE_TYPES,
+    Attachment,
+    Entry,
+    Named,
+    References,
+    Resource,
+    entries,
+    id_in,
+)
 from annotation.formats.records import NoteRecord, Report
 from annotation.formats.sources import Source, decode
 
 _TEXT_TYPES = ["text/plain", "text/html", "application/xhtml+xml", "text/rtf", "application/rtf"]
-
-
-class _Part(msgspec.Struct, rename="camel"):
-    pass
-
-
-class _Attachment(_Part):
-    content_type: str = "text/plain"
-    data: str = ""
-    url: str = ""
-    id: str = ""
-
-
-class _Named(_Part):
-    """A Reference, Coding or CodeableConcept."""
-
-    reference: str = ""
-    display: str = ""
-    text: str = ""
-    value: str = ""
-    identifier: "_Named | None" = None
-    coding: "list[_Named]" = []
-
-    def words(self) -> str:
-        return self.text or self.display or next((code.display for code in self.coding if code.display), "")
-
-
-class _Contained(_Attachment):
-    """A Binary, or the Patient that the subject points to."""
-
-    identifier: list[_Named] | _Named = []
-
-
-class _Content(_Part):
-    attachment: _Attachment
-
-
-class _Period(_Part):
-    start: str = ""
-
-
-class _Context(_Part):
-    period: _Period | None = None
-
-
-class _Resource(_Part):
-    id: str = ""
-    status: str = ""
-    doc_status: str = ""
-    subject: _Named | None = None
-    type: _Named | None = None
-    code: _Named | None = None
-    custodian: _Named | None = None
-    date: str = ""
-    effective_date_time: str = ""
-    effective_period: _Period | None = None
-    issued: str = ""
-    # What STU3 has in place of a date.
-    created: str = ""
-    indexed: str = ""
-    # R4 keeps the time of care in context, and R5 beside it.
-    context: _Context | list[object] | None = None
-    period: _Period | None = None
-    content: list[_Content] = []
-    presented_form: list[_Attachment] = []
-    contained: list[_Contained] = []
+_DRAFT = {"preliminary", "partial", "registered"}
+_PREVIEWED = 5_000
 
 
 def is_fhir(source: Source) -> bool:
-    return b'"resourceType"' in source.head(1 << 16)
+    return b'"resourceType"' in source.head(1 << 16).replace(b"\x00", b"")
 
 
 class FhirNotes:
-    def __init__(self, report: Report) -> None:
+    """A `glance` is for a preview, and follows references only into the start of the files."""
+
+    def __init__(self, sources: Sequence[Source], report: Report, *, glance: bool = False) -> None:
+        self._sources = sources
         self._report = report
-        self._waiting: dict[str, list[NoteRecord]] = {}
-        self._with_binaries: dict[Source, None] = {}
+        self._most = _PREVIEWED // max(len(sources), 1) if glance else None
+        self._references: References | None = None
+        self._kind_with_id: dict[str, str] = {}
+        # For each patient and text, the notes that no copy has matched yet: their type, dates and links.
+        self._unmatched: dict[int, list[tuple[str, tuple[str, ...]]]] = defaultdict(list)
 
     def read(self, source: Source, progress: Callable[[float], object]) -> Iterator[NoteRecord]:
-        for number, address, resource in self._resources(source, progress):
-            kind = resource.get("resourceType")
-            if kind == "Binary":
-                self._with_binaries[source] = None
-            elif kind not in ("DocumentReference", "DiagnosticReport"):
-                self._report.tally("FHIR resources that are not notes, and were passed over")
-                continue
-            else:
-                note = NoteRecord("", "", "", file=source.name, line=number)
+        self._references = references = self._references or self._gather(lambda share: progress(0))
+        for entry in entries(source, self._report, progress):
+            if entry.kind in NOTE_TYPES:
+                note = NoteRecord("", "", "", file=source.name, line=entry.line)
                 try:
-                    if self._fill(note, msgspec.convert(resource, _Resource), address):
-                        yield note
+                    self._fill(note, entry, references)
                 except msgspec.ValidationError:
-                    self._report.skip(note, f"This is not a valid {kind}.")
+                    self._report.skip(note, f"This is not a valid {entry.kind}.")
                 except UserError as error:
                     self._report.skip(note, str(error))
+                else:
+                    yield note
+            elif entry.kind != "Binary":
+                self._report.tally("FHIR resources that are not notes, and were passed over")
 
-    def linked(self) -> Iterator[NoteRecord]:
-        """The notes whose text was in a Binary, once every file has been read."""
-        for source in self._with_binaries if self._waiting else ():
-            for _, address, resource in self._resources(source, lambda share: None):
-                keys = (
-                    (_last_part(address), str(resource.get("id")))
-                    if resource.get("resourceType") == "Binary"
-                    else ()
-                )
-                for note in [note for key in keys for note in self._waiting.pop(key, ())]:
-                    try:
-                        yield msgspec.structs.replace(
-                            note, text=_text(msgspec.convert(resource, _Attachment))
-                        )
-                    except (UserError, msgspec.ValidationError):
-                        self._report.skip(note, "The Binary that holds this note is not text.")
-        for note in (note for notes in self._waiting.values() for note in notes):
-            self._report.skip(
-                note, "The text is only a link, and Goldnote never fetches one. Export it inline."
-            )
+    def _gather(self, progress: Callable[[float], object]) -> References:
+        references = References()
+        for source in self._sources:
+            # Reading the file's notes reports the same fault in its turn.
+            with suppress(UserError):
+                for entry in islice(entries(source, Report(), progress), self._most):
+                    references.add(entry)
+        return references
 
-    def _resources(
-        self, source: Source, progress: Callable[[float], object]
-    ) -> Iterator[tuple[int, str, dict[str, object]]]:
-        records = JsonRecords(source, "entry")
-        for number, record in records:
-            progress(records.position / max(source.size, 1))
-            if record is None:
-                self._report.left_out(source.name, number, "This is not a valid JSON object.")
-                continue
-            entries = record.get("entry", []) if record.get("resourceType") == "Bundle" else [record]
-            for entry in entries if isinstance(entries, list) else ():
-                if isinstance(entry, dict) and isinstance(resource := entry.get("resource", entry), dict):
-                    yield number, str(entry.get("fullUrl", "")), resource
-
-    def _fill(self, note: NoteRecord, resource: _Resource, address: str) -> bool:
-        note.note_id = resource.id or _last_part(address)
-        if "entered-in-error" in (resource.status, resource.doc_status):
+    def _fill(self, note: NoteRecord, entry: Entry, references: References) -> None:
+        resource = msgspec.convert(entry.content, Resource)
+        note.note_id = resource.id or id_in(entry.full_url)
+        if resource.is_in_error():
             raise UserError("The note is marked as entered in error.")
-        note.patient_id = _patient(resource)
-        period = resource.context.period if isinstance(resource.context, _Context) else resource.period
-        start = (period or resource.effective_period or _Period()).start
-        written = resource.created or resource.indexed or resource.issued
-        note.date = parse_date(resource.date or resource.effective_date_time or start or written)
-        note.type = (resource.type or resource.code or _Named()).words()
-        note.site = (resource.custodian or _Named()).words()
-        note.columns = {"status": resource.status} if resource.status else {}
-        contained: dict[str, _Attachment] = {f"#{binary.id}": binary for binary in resource.contained}
-        attachments = [content.attachment for content in resource.content] + resource.presented_form
-        attachments = [contained.get(attachment.url, attachment) for attachment in attachments]
-        readable = [found for found in attachments if _media(found).get_content_type() in _TEXT_TYPES]
-        if not readable:
-            raise UserError("It has no attachment in plain text, HTML or RTF.")
-        best = min(readable, key=lambda a: (not a.data, _TEXT_TYPES.index(_media(a).get_content_type())))
-        if best.url and not best.data:
-            self._waiting.setdefault(_last_part(best.url), []).append(note)
-            return False
-        note.text = _text(best)
-        # Attachments of one type are the parts of a document; those of another type repeat it.
-        for part in readable:
-            if part.content_type == best.content_type and part.data not in ("", best.data):
-                note.text += "\n\n" + _text(part)
-        return True
+        if "cancelled" in (resource.status, resource.doc_status):
+            raise UserError("The note is marked as cancelled.")
+        if references.is_replaced(entry, resource):
+            raise UserError("Another note in these files replaces this one.")
+        note.patient_id = references.patient(entry, resource)
+        note.text = self._text(note, entry, resource, references)
+        self._refuse_copy(note, entry.kind, resource)
+        # An id is unique only within its type of resource.
+        if note.note_id and self._kind_with_id.setdefault(note.note_id, entry.kind) != entry.kind:
+            note.note_id = f"{entry.kind}/{note.note_id}"
+        if dates := resource.dates():
+            note.date = parse_date(dates[0])
+            if note.date is None:
+                self._report.skip(note, "The date names no day, so the note comes in without one.")
+        note.type = (resource.type or resource.code or Named()).words()
+        note.site = (resource.custodian or Named()).words()
+        appended = ", ".join(id_in(target.reference) for target in resource.related("appends"))
+        details = {"status": resource.status, "document status": resource.doc_status, "appends": appended}
+        note.columns = {name: value for name, value in details.items() if value}
+        is_draft = bool(_DRAFT & {resource.status, resource.doc_status})
+        self._report.tally("Notes that are not final, as their status columns show", is_draft)
+        self._report.tally(
+            "Notes marked as superseded, which came in as nothing here replaces them",
+            resource.status == "superseded",
+        )
+
+    def _refuse_copy(self, note: NoteRecord, kind: str, resource: Resource) -> None:
+        """Servers offer one report under both types of resource. The same words on another day are new."""
+        days = [date[:10] for date in resource.dates()]
+        links = [each.url for each in resource.attachments() if each.url and not each.url.startswith("#")]
+        signs = (*days, *links) if days else ()
+        earlier = self._unmatched[hash((note.patient_id, note.text))] if note.patient_id else []
+        for other in earlier:
+            other_kind, other_signs = other
+            if other_kind != kind and (not (signs and other_signs) or {*signs} & {*other_signs}):
+                earlier.remove(other)
+                raise UserError(f"This is a copy of an earlier {other_kind}, with the same patient and text.")
+        earlier.append((kind, signs))
+
+    def _text(self, note: NoteRecord, entry: Entry, resource: Resource, references: References) -> str:
+        """Attachments of one media type are the parts of a document. Those of another type repeat it."""
+        contained = {f"#{binary.id}": binary for binary in resource.contained}
+        formats: dict[str, list[Attachment]] = defaultdict(list)
+        for part in resource.attachments():
+            if not part.data and (binary := contained.get(part.url) or references.binary(entry, part.url)):
+                media = _media_of_both(part, binary)
+                part = Attachment(media, binary.data, part.url)
+            if part.data or part.url:
+                formats[_media(part).get_content_type()].append(part)
+        readable = [formats[media] for media in _TEXT_TYPES if media in formats]
+        readable.sort(key=lambda parts: bool(parts[0].url))
+        texts, fault = [], None
+        for parts in readable:
+            try:
+                texts.append(_joined(parts))
+            except UserError as error:
+                fault = fault or error
+        if not texts:
+            raise fault or UserError("It has no attachment in plain text, HTML or RTF.")
+        text, *others = texts
+        if any(_says_more(other, text) for other in others):
+            self._report.skip(
+                note, "The note comes in without an attachment in a second format that differs."
+            )
+        self._report.tally(
+            "Notes with an attachment that could not be read, taken to repeat their text",
+            len(texts) < len(formats),
+        )
+        return text
 
 
-def _patient(resource: _Resource) -> str:
-    subject = resource.subject or _Named()
-    if not subject.reference.startswith("#"):
-        return _last_part(subject.reference) or (subject.identifier or subject).value
-    # A contained resource's id, often just "patient", means nothing outside the one note.
-    found = next((part.identifier for part in resource.contained if f"#{part.id}" == subject.reference), [])
-    identifiers = [subject.identifier, *(found if isinstance(found, list) else [found])]
-    return next((identifier.value for identifier in identifiers if identifier and identifier.value), "")
-
-
-def _last_part(reference: str) -> str:
-    """The id in "Patient/12", "https://host/fhir/Patient/12/_history/3" or "urn:uuid:12"."""
-    return reference.partition("/_history")[0].removeprefix("urn:uuid:").rpartition("/")[2].rpartition("|")[2]
-
-
-def _media(attachment: _Attachment) -> Message:
+def _media(attachment: Attachment) -> Message:
     header = Message()
     header["Content-Type"] = " ".join(attachment.content_type.split())
     return header
 
 
-def _text(attachment: _Attachment) -> str:
+def _media_of_both(link: Attachment, binary: Attachment) -> str:
+    """A Binary knows its own type best, but often only the link to it names the character set."""
+    agree = _media(link).get_content_type() == _media(binary).get_content_type()
+    says_less = not binary.content_type or (agree and not _media(binary).get_content_charset())
+    return link.content_type if says_less else binary.content_type
+
+
+def _joined(parts: list[Attachment]) -> str:
+    if not all(part.data for part in parts):
+        what = "Part of the text" if any(part.data for part in parts) else "The text"
+        raise UserError(f"{what} is only a link, and Goldnote never fetches one. Export it inline.")
+    return "\n\n".join(dict.fromkeys(map(_decoded, parts)))
+
+
+def _decoded(attachment: Attachment) -> str:
     media = _media(attachment)
-    if media.get_content_type() not in _TEXT_TYPES:
-        raise UserError("The attachment is not text.")
     try:
         content = base64.b64decode("".join(attachment.data.split()), validate=True)
     except ValueError:
         raise UserError("The attachment is not valid base64.") from None
     text = decode(content, "The attachment", media.get_content_charset(""))
     return plain_text(text, is_html="html" in media.get_content_type())
+
+
+def _says_more(other: str, text: str) -> bool:
+    """Whether most of its words are new. A second format of the same text adds at most a letterhead."""
+    theirs, ours = (set(re.findall(r"\w+", each.casefold())) for each in (other, text))
+    return len(theirs - ours) > len(theirs) / 2

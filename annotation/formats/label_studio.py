@@ -1,17 +1,29 @@
 """Label Studio's JSON export: tasks, each with the annotations of any number of people."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from annotation.formats.building import MarkupBuilder, readings, settings
+from annotation.formats.building import MarkupBuilder, fit, readings, settings
 from annotation.formats.json_records import each_record
 from annotation.formats.other_tools import field_for, unannotated
 from annotation.formats.records import Document, Report
 from annotation.formats.sources import Source
 from annotation.text.markup import Relation, Span
+from annotation.text.offsets import Unit
+
+_LINK = re.compile(
+    r"\w[\w+.-]*://\S+|/\S+/\S+|(\w[\w+.-]*://|/data/|upload/|[A-Z]:\\).*\.\w+|\S+\.(txt|html?)"
+)
+_CALLED_TEXT = re.compile(r"(?<![a-zA-Z])(?i:text)(?![a-z])|[a-z]Text")
+_BETWEEN_FIELDS = "\n\n"
+_UNITS: tuple[Unit, ...] = ("code points", "utf-16", "crlf once")
+_SAMPLED = 5_000
 
 
 class _Result(msgspec.Struct):
@@ -42,36 +54,120 @@ class _Task(msgspec.Struct):
     completions: list[_Annotation] = []
     predictions: list[object] = []
 
+    def texts(self) -> dict[str, str]:
+        return {name: value for name, value in self.data.items() if isinstance(value, str)}
+
+    def results(self) -> Iterator[_Result]:
+        for annotation in self.annotations or self.completions:
+            yield from () if annotation.was_cancelled else annotation.result
+
+
+class _Fields:
+    """Which of the tasks' fields are text. An export lacks the labelling configuration that would say."""
+
+    def __init__(self, tasks: Iterator[_Task]) -> None:
+        self._prose: Counter[str] = Counter()
+        self._filled: Counter[str] = Counter()
+        self._length: Counter[str] = Counter()
+        # A result names the tag that showed the text, and only its quote tells which field the tag showed.
+        self._quoted: dict[str, Counter[str]] = defaultdict(Counter)
+        for task in tasks:
+            texts = task.texts()
+            for name, text in texts.items():
+                words = text.split(maxsplit=8)
+                self._prose[name] += len(words) > 7 or (len(words) > 1 and text.rstrip()[-1] in ".!?")
+                self._filled[name] += bool(words)
+                self._length[name] += len(text)
+            for result in task.results():
+                start, quote = result.value.get("start"), result.value.get("text")
+                for name, text in texts.items() if isinstance(quote, str) and isinstance(start, int) else ():
+                    self._quoted[result.to_name][name] += (str(quote) in text) + text.startswith(
+                        str(quote), start
+                    )
+
+    def of_note(self, texts: dict[str, str]) -> list[str]:
+        """The fields that make up a task's note. They depend on its data alone, never on the marks."""
+        if usual := field_for("text", texts):
+            return [usual]
+        details = {field_for(role, texts) for role in ("id", "patient", "date", "type", "site")}
+        names = [name for name in texts if name not in details]
+        return (
+            [name for name in names if _CALLED_TEXT.search(name) and not name.lower().endswith("id")]
+            or [name for name in names if 2 * self._prose[name] >= self._filled[name] > 0]
+            or sorted(names, key=lambda name: -self._length[name])[:1]
+        )
+
+    def shown_by(self, tag: str, texts: dict[str, str]) -> str | None:
+        quoted = self._quoted[tag]
+        best = max(texts, key=lambda name: (quoted[name], name == tag))
+        return best if quoted[best] > 2 * quoted[tag] else tag if tag in texts else None
+
 
 def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
+    fields = _Fields(task for _, _, task in islice(each_record(sources, Report(), _Task), _SAMPLED))
     for source, number, task in each_record(sources, report, _Task):
-        work = task.annotations or task.completions
-        texts = {name: value for name, value in task.data.items() if isinstance(value, str)}
-        shown = [result.to_name for annotation in work for result in annotation.result]
-        name = next((name for name in shown if name in texts), None) or field_for("text", texts)
-        name = name or (next(iter(texts)) if len(texts) == 1 else None)
-        if name is None or not texts[name].strip():
+        texts = task.texts()
+        own = fields.of_note(texts)
+        if not any(texts[name].strip() for name in own):
             report.left_out(
                 source.name, number, "The task holds no note text, so nothing can be placed on it."
             )
             continue
-        fields = {key: value for key, value in task.data.items() if key != name}
-        document = unannotated(texts[name], fields, task.id, source.name, number)
-        report.tally("Predictions and skipped annotations, which were left out", len(task.predictions))
-        report.tally(
-            "Predictions and skipped annotations, which were left out", sum(a.was_cancelled for a in work)
-        )
-        work = [annotation for annotation in work if not annotation.was_cancelled]
-        if not work:
-            yield document
-        for annotation in work:
-            builder = MarkupBuilder(document.note, report)
-            _gather(annotation.result, document.note.text, builder)
-            markup = builder.build(readings(document.note.text, "code points", "utf-16", "crlf once"))
-            person, curated = _person(annotation.completed_by), annotation.ground_truth
-            yield replace(
-                document, markup=markup, annotator=person, annotated=True, all_labels=True, curated=curated
-            )
+        tags = {result.to_name for result in task.results() if "start" in result.value}
+        shown = {tag: fields.shown_by(tag, texts) or own[0] for tag in tags}
+        others = sorted({*shown.values()} - {*own})
+        if any(_LINK.fullmatch(texts[name].strip()) for name in (*own, *others)):
+            cause = "The task holds only a link to its text. Put the text itself in the task's data."
+            report.left_out(source.name, number, cause)
+            continue
+        work = task.annotations or task.completions
+        skipped = len(task.predictions) + sum(annotation.was_cancelled for annotation in work)
+        report.tally("Predictions and skipped annotations, which were left out", skipped)
+        if len(own) > 1:
+            report.notice(f"Each note joins these fields of its task: {', '.join(own)}.")
+        details = {name: value for name, value in task.data.items() if name not in (*own, *others)}
+        for names in (own, *([name] for name in others)):
+            text = _BETWEEN_FIELDS.join(texts[name] for name in names)
+            document = unannotated(text, details, task.id, source.name, number)
+            if names is not own:
+                document.note.note_id += f"/{names[0]}"
+                report.notice(f"The field {names[0]} has marks too, and makes notes of its own.")
+            if all(annotation.was_cancelled for annotation in work):
+                yield document
+            for annotation in (annotation for annotation in work if not annotation.was_cancelled):
+                field_of = {str(r.id): shown.get(r.to_name, own[0]) for r in annotation.result}
+                results = [
+                    result
+                    for result in annotation.result
+                    if shown.get(result.to_name, field_of.get(str(result.from_id), own[0])) in names
+                ]
+                builder = MarkupBuilder(document.note, report)
+                ways = readings(text, *_UNITS)
+                if len(names) > 1:
+                    parts = {name: texts[name] for name in names}
+                    results, ways = [_moved(r, shown.get(r.to_name, ""), parts) for r in results], iter([int])
+                _gather(results, text, builder)
+                yield replace(
+                    document,
+                    markup=builder.build(ways),
+                    annotator=_person(annotation.completed_by),
+                    annotated=True,
+                    all_labels=True,
+                    curated=annotation.ground_truth,
+                )
+
+
+def _moved(result: _Result, field: str, parts: dict[str, str]) -> _Result:
+    """A result on one field, with its offsets in code points from the start of the joined fields."""
+    start, end, quote = (result.value.get(key) for key in ("start", "end", "text"))
+    if not (isinstance(start, int) and isinstance(end, int)):
+        return result
+    lengths = (len(text) + len(_BETWEEN_FIELDS) for text in parts.values())
+    shift, text = dict(zip(parts, accumulate(lengths, initial=0), strict=False))[field], parts[field]
+    ranges = ((way(start), way(end)) for way in readings(text, *_UNITS))
+    at = max(ranges, key=lambda at: fit((at,), quote if isinstance(quote, str) else None, text))
+    place = {"start": at[0] + shift, "end": at[1] + shift} if fit((at,), None, text) else {"start": -1}
+    return replace(result, value=result.value | place)
 
 
 def _person(user: int | str | dict[str, Any] | None) -> str:

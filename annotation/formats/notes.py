@@ -50,12 +50,18 @@ def _has_header(source: Source) -> bool:
 
 
 def read_notes(
-    sources: Sequence[Source], options: NoteOptions, report: Report, scratch: Path | None = None
+    sources: Sequence[Source],
+    options: NoteOptions,
+    report: Report,
+    scratch: Path | None = None,
+    *,
+    glance: bool = False,
 ) -> Iterator[NoteRecord]:
     """Every usable note. The rest goes into the report, and a file that is alone raises its own fault."""
     kinds = {source.name: _kind(source, options, alone=len(sources) == 1) for source in sources}
     file_ids = ids_of_files(source for source in sources if kinds[source.name] == "text")
-    split, resources = SplitNotes(scratch), fhir.FhirNotes(report)
+    in_fhir = [source for source in sources if kinds[source.name] == "fhir"]
+    split, resources = SplitNotes(scratch), fhir.FhirNotes(in_fhir, report, glance=glance)
     total, done, taken = sum(source.size for source in sources) or 1, 0, 0
 
     def usable(notes: Iterator[NoteRecord]) -> Iterator[NoteRecord]:
@@ -102,7 +108,6 @@ def read_notes(
         progress(1)
         done += source.size
     yield from usable(split.joined(options, report))
-    yield from usable(resources.linked())
 
 
 def _kind(source: Source, options: NoteOptions, *, alone: bool) -> Kind:

@@ -1,12 +1,13 @@
 """The NOTE_NLP table of the OMOP Common Data Model 5.4, a row for each span."""
 
 import datetime
+import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from annotation.formats.exporting import Export
-from annotation.formats.spreadsheets import Cell, write_csv
+from annotation.formats.spreadsheets import Cell, csv_line, guarded
 from annotation.text.attribute_values import axis_of
 from annotation.text.scheme import NOT_ASSERTED
 
@@ -16,10 +17,19 @@ HEADER = (
     *("term_exists", "term_temporal", "term_modifiers"),
 )
 _AROUND = 40
+# Words after a sign, such as "-ve", can call no function, other program or other sheet.
+_HARMLESS = re.compile(r"[+-](?!.*(\w\(|[|!]))", re.DOTALL)
 
 
 def write(export: Export, path: Path) -> None:
-    write_csv(path, HEADER, _rows(export))
+    def guard(cell: Cell) -> Cell:
+        """The table is for a database, which would load an apostrophe as part of the text."""
+        safe = cell if _HARMLESS.match(str(cell)) else guarded(cell)
+        export.report.tally("Cells that look like formulas, and gained an apostrophe", safe != cell)
+        return safe
+
+    with path.open("wb") as file:
+        file.writelines(csv_line(row, guard).encode() for row in chain([HEADER], _rows(export)))
 
 
 def _rows(export: Export) -> Iterator[list[Cell]]:
@@ -60,7 +70,8 @@ def _rows(export: Export) -> Iterator[list[Cell]]:
                     now.date().isoformat(),
                     str(now),
                 ),
-                "N" if axes & {*NOT_ASSERTED, "uncertain"} else "Y",
+                # By the CDM's conventions an uncertain term exists, and its modifiers show the doubt.
+                "N" if axes & {*NOT_ASSERTED} else "Y",
                 "past" if "historical" in axes else "present",
                 within(2000, ",".join(f"{name}={value}" for name, value in modifiers)),
             ]

@@ -39,6 +39,8 @@ class Document(msgspec.Struct):
     annotated: bool = True
     # The other tool marks this as the curated version among several people's.
     curated: bool = False
+    # One person's work in a project whose gold is its curation.
+    uncurated: bool = False
     # The id is only the other tool's row number, so the text is the better guide to which note this is.
     weak_id: bool = False
 

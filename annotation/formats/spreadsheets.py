@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -38,11 +38,11 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
-def csv_line(row: Sequence[Cell]) -> str:
+def csv_line(row: Sequence[Cell], guard: Callable[[Cell], Cell] = guarded) -> str:
     line = io.StringIO()
     # Where the list separator is a semicolon, Excel would start a new cell at one outside quotes.
     splits = any(isinstance(cell, str) and (";" in cell or "\t" in cell) for cell in row)
-    csv.writer(line, quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL).writerow(map(guarded, row))
+    csv.writer(line, quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL).writerow(map(guard, row))
     return line.getvalue()
 
 

@@ -38,6 +38,7 @@ class _Seen(NamedTuple):
     line: int
     annotator: str
     curated: bool
+    uncurated: bool
     # None for a note that nobody has annotated.
     content: int | None
 
@@ -75,7 +76,8 @@ class Stage:
                         self._free_text.add(name)
         content = hash(frozenset(substance(markup, note.text))) if document.annotated else None
         place = (note.note_id, document.sentence)
-        self._seen.append(_Seen(place, note.file, note.line, document.annotator, document.curated, content))
+        whose = (document.annotator, document.curated, document.uncurated)
+        self._seen.append(_Seen(place, note.file, note.line, *whose, content))
         # No database takes a NUL, and a comment or a name can hold one as well as a note can.
         self._file.write(
             msgspec.json.encode(document).replace(b"\\\\", b"\\u005c").replace(b"\\u0000", b" ") + b"\n"
@@ -91,7 +93,10 @@ class Stage:
 
         def owners(seen: _Seen) -> list[str]:
             if whose.gold:
-                return [GOLD]
+                self._report.tally(
+                    "Annotators' own versions, left out as only curation is gold", seen.uncurated
+                )
+                return [] if seen.uncurated else [GOLD]
             if whose.files_say:
                 parts = seen.file.split("/")
                 in_folder = file_a_note and len(parts) == depth + 1 > 1

@@ -258,19 +258,20 @@ def _json(source: Source, known: set[str], glance: bool) -> Table:
     # A key can first appear in the last record, so the header takes a pass of its own.
     keys: dict[str, object] = {}
     uses = 0
-    for _, record in islice(json_rows(JsonRecords(source, "*")), 2000 if glance else None):
+    first_pass = JsonRecords(source, "*")
+    for _, record in islice(json_rows(first_pass), 2000 if glance else None):
         uses += len(record or ())
         keys.update(dict.fromkeys(record or ()))
         if len(keys) > limits.COLUMNS:
             break
     if not keys:
-        raise UserError(f"{source.name} holds no JSON objects. Give a list of them, or one on each line.")
+        raise first_pass.empty()
     records = JsonRecords(source, "*")
 
     def rows() -> Iterator[Row]:
         for number, record in json_rows(records):
             if record is None:
-                yield Row(number, [""] * len(keys), "This is not a valid JSON object.")
+                yield Row(number, [""] * len(keys), records.problem(number))
             else:
                 yield Row(number, [cell_text(record.get(key)) for key in keys])
 

@@ -5,18 +5,21 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Literal
 
+import regex
+
 from annotation.text.markup import Range
 
-Unit = Literal["code points", "utf-16", "utf-8", "crlf once", "utf-16, crlf once"]
+Unit = Literal["code points", "utf-16", "utf-8", "crlf once", "utf-16, crlf once", "graphemes"]
 
 _ASTRAL = "[\U00010000-\U0010ffff]"
 # The characters that each unit counts differently.
-_UNEVEN: dict[Unit, re.Pattern[str]] = {
+_UNEVEN: dict[Unit, "re.Pattern[str] | regex.Pattern[str]"] = {
     "code points": re.compile("(?!)"),
     "utf-16": re.compile(_ASTRAL),
     "utf-8": re.compile("[^\x00-\x7f]"),
     "crlf once": re.compile("\r\n"),
     "utf-16, crlf once": re.compile(f"\r\n|{_ASTRAL}"),
+    "graphemes": regex.compile(r"\X"),
 }
 
 
@@ -29,7 +32,8 @@ class Offsets:
         self._theirs = [0]
         for match in _UNEVEN[unit].finditer(text):
             found = match.group()
-            width = len(found.encode(errors="replace")) if unit == "utf-8" else 1 if found == "\r\n" else 2
+            is_one = unit == "graphemes" or found == "\r\n"
+            width = len(found.encode(errors="replace")) if unit == "utf-8" else 1 if is_one else 2
             self._theirs.append(self._theirs[-1] + match.start() - self._ours[-1] + width)
             self._ours.append(match.end())
 

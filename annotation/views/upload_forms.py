@@ -106,7 +106,7 @@ class NotesForm(UploadForm):
             )
         report, options = Report(), NoteOptions(patient=self.data.get("patient"), encoding=options.encoding)
         self.preview.header = ["Note id", "Patient", "Date", "Text"]
-        for note in islice(read_notes(sources[:200], options, report), _SHOWN):
+        for note in islice(read_notes(sources[:200], options, report, glance=True), _SHOWN):
             self.preview.rows.append([note.note_id, note.patient_id, _day(note.date), _short(note.text)])
         self.preview.warnings = [str(entry) for entry in report.examples[:3]]
         self.preview.remarks = report.notices

@@ -142,5 +142,5 @@ def test_fhir_notes_come_from_inline_data_and_a_link_is_never_fetched(name):
         ("a", "p1", "łódź"),
         ("b", "p1", "No rash"),
     ]
-    assert [entry.note_id for entry in report.examples] == ["d", "e", "c"]
-    assert "never fetches" in report.examples[-1].cause
+    assert [entry.note_id for entry in report.examples] == ["c", "d", "e"]
+    assert "never fetches" in report.examples[0].cause

@@ -127,6 +127,9 @@ SAMPLES = {
     "xmi": {"n1.xmi": XMI},
     "ehost": {"p/corpus/n1.txt": TEXT, "p/saved/n1.txt.knowtator.xml": KNOWTATOR},
     "medtator": {"B_n1.txt.xml": MEDTATOR},
+    "pubtator": {
+        "a.txt": "1|t|Fever.\n1|a|No rash.\n1\t10\t14\trash\tFinding\tMESH:D005076\n1\tCID\tD1\tD2\n"
+    },
 }
 
 

@@ -65,7 +65,7 @@ def test_bio_tags_keep_the_longest_span_and_say_what_they_left_out(gold):
 def test_note_nlp_says_which_terms_exist(gold):
     with gold("omop")[0].open(newline="") as file:
         rows = {row["lexical_variant"]: row for row in csv.DictReader(file)}
-    assert [rows[words]["term_exists"] for words in ("Aspirin", "chest pain", "eased")] == ["Y", "N", "N"]
+    assert [rows[words]["term_exists"] for words in ("Aspirin", "chest pain", "eased")] == ["Y", "N", "Y"]
     assert (rows["chest pain"]["note_id"], rows["chest pain"]["offset"]) == ("7", "24")
 
 
