@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from django.contrib.humanize.templatetags.humanize import intcomma
-from django.db.models import Sum
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from annotation import access
 from annotation.actor import Actor
-from annotation.models import Assignment, Entry, Purpose, Resolution
+from annotation.models import Assignment, Member, Purpose, Resolution
+from annotation.progress.batches import totals_of
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _notes(by: Actor) -> Step:
 
 
 def _team(by: Actor) -> Step:
-    members = list(by.project.members.filter(is_active=True))
+    members = list(Member.objects.staff().filter(project=by.project))
     annotators = sum(member.is_annotator for member in members)
     adjudicators = sum(member.is_adjudicator for member in members)
     done = bool(annotators and adjudicators)
@@ -68,15 +68,14 @@ def _team(by: Actor) -> Step:
 
 
 def _annotation(by: Actor) -> Step:
-    batches = by.project.batches.exclude(purpose=Purpose.PRACTICE)
-    if not batches.exists():
+    if not by.project.batches.exclude(purpose=Purpose.PRACTICE).exists():
         state = "Draw a batch of notes. Each goes to two annotators, who cannot see each other's work."
         return _step(by, "Annotation", state, done=False, action="Start a batch", page="new_batch")
-    work = Assignment.objects.filter(entry__batch__in=batches)
-    vacant = Entry.objects.filter(batch__in=batches, vacancies__gt=0).aggregate(places=Sum("vacancies"))
-    left = (vacant["places"] or 0) + work.filter(state=Assignment.State.OPEN).count()
-    state = f"{_count(work.filter(state=Assignment.State.SUBMITTED).count(), 'submission')} in"
+    submitted, left, imported = totals_of(by.project)
+    state = f"{_count(submitted, 'submission')} in"
     state += f", {intcomma(left)} to go." if left else ", and none to go."
+    if imported:
+        state += f" {_count(imported, 'annotation')} imported."
     return _step(by, "Annotation", state, done=not left, action="See the batches", page="batches")
 
 
@@ -89,7 +88,7 @@ def _adjudication(by: Actor) -> Step:
     done = bool(resolved and not disputed)
     if by.holds("adjudicator"):
         return _step(by, "Adjudication", state, done=done, action="Open the queue", page="adjudication")
-    if disputed and not by.project.members.filter(is_adjudicator=True, is_active=True).exists():
+    if disputed and not Member.objects.staff().filter(project=by.project, is_adjudicator=True).exists():
         state += " Nobody has that role yet: invite a colleague, or take it yourself."
         return _step(by, "Adjudication", state, done=False, action="Choose an adjudicator", page="team")
     return _step(by, "Adjudication", state, done=done, action="See the progress", page="dashboard")

@@ -6,7 +6,7 @@ from annotation.actions.batches import MAX_ITEMS, Pick, checked_annotators, chec
 from annotation.actions.jobs import start_job
 from annotation.actor import Actor
 from annotation.errors import Conflict, UserError
-from annotation.models import Batch, Draw, Project, Purpose
+from annotation.models import AuditEntry, Batch, Draw, Project, Purpose
 from annotation.sampling.describing import sampling_in_words
 from annotation.sampling.drawing import Sample
 from annotation.sampling.recipe import Recipe
@@ -46,15 +46,26 @@ def _check(recipe: Recipe) -> None:
         raise UserError(f"A batch holds at most {MAX_ITEMS:,} items.")
 
 
-def fingerprint_of(project: Project) -> str:
-    """Changes with anything that decides which notes can be drawn."""
+def fingerprint_of(project: Project, recipe: Recipe) -> str:
+    """Changes with anything that decides which notes the recipe can draw, and with what chance."""
+    # An import that gives a known note its patient, date, site or a column changes no count of rows.
+    completed = AuditEntry.objects.filter(project_id=project.pk, action="completed note")
+    uses_lexicon = recipe.key_targets or any(stratum.kind == "lexicon" for stratum in recipe.strata)
     return str(
         [
             *project.notes.aggregate(Count("pk"), Max("pk")).values(),
             *project.batches.exclude(purpose=Purpose.PRACTICE).aggregate(Count("pk"), Max("pk")).values(),
             project.patients.exclude(split="").count(),
+            completed.count(),
+            *([project.lexicon_version_id, project.scheme_version_id] if uses_lexicon else []),
         ]
     )
+
+
+def is_stale(draw: Draw) -> bool:
+    """Whether the project has changed since the sample was drawn."""
+    project = Project.objects.get(pk=draw.project_id)
+    return draw.fingerprint != fingerprint_of(project, Recipe.from_json(draw.recipe))
 
 
 @write()
@@ -67,8 +78,8 @@ def start_draw(*, by: Actor, draw: Draw) -> Batch:
         return draw.batch
     if draw.sample is None:
         raise UserError("The sample has not been drawn yet.")
-    if draw.fingerprint != fingerprint_of(by.project):
-        raise Conflict("Notes, batches or splits have changed since this preview. Preview it again.")
+    if is_stale(draw):
+        raise Conflict("The batch has not started, because the project has changed since this preview.")
     recipe, sample = Recipe.from_json(draw.recipe), Sample.from_json(draw.sample)
     picks = [
         Pick(

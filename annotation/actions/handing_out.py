@@ -165,7 +165,7 @@ def _next_ahead(
 
 def _free_useless_places(batch: Batch) -> None:
     """A place kept for someone who left, or who has since seen others' markup, goes to the pool."""
-    useless = Q(member__is_active=False) | Q(member__is_annotator=False)
+    useless = ~Q(member__in=active_pool(batch))
     if batch.purpose != Purpose.SECOND_LOOK:
         seen = Exposure.objects.filter(member=OuterRef("member"), note_id=OuterRef("entry__item__note_id"))
         useless |= Q(Exists(seen))
@@ -197,7 +197,7 @@ def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
 def pass_on(*, by: Actor, assignment: Assignment) -> None:
     """Call after a skip. The place goes back to the pool if someone else there could take it."""
     batch = assignment.entry.batch
-    others = batch.annotators.filter(is_active=True, is_annotator=True).exclude(pk=assignment.member_id)
+    others = active_pool(batch).exclude(pk=assignment.member_id)
     if batch.purpose != Purpose.PRACTICE and batch.closed_at is None:
         entry = _locked([assignment.entry_id])[0]
         takers = sum(could_take(other, batch).filter(pk=entry.pk).exists() for other in others)
@@ -274,9 +274,14 @@ def join_pool(*, by: Actor, batch: Batch, member: Member) -> None:
 
 
 def require_annotators(by: Actor, members: Collection[Member]) -> None:
+    annotators = Member.objects.active().filter(project=by.project, is_annotator=True)
     for member in members:
-        if member.project_id != by.project.pk or not (member.is_active and member.is_annotator):
-            raise UserError(f"{member} is not one of this project's annotators.")
+        if member not in annotators:
+            raise UserError(f"{member} is not one of this project's active annotators.")
+
+
+def active_pool(batch: Batch) -> QuerySet[Member]:
+    return Member.objects.active().filter(pools__batch=batch, is_annotator=True)
 
 
 def _release(by: Actor, rows: QuerySet[Assignment], to: Member | None) -> int:

@@ -29,8 +29,12 @@ def draw_sample(run: Run) -> Result:
     run.by.require("researcher")
     project = run.by.project
     row = Draw.objects.get(pk=run.parameters["draw"], project=project)
-    recipe, fingerprint = Recipe.from_json(row.recipe), fingerprint_of(project)
-    frame = _Frame(run, recipe, Sorter(recipe, project.scheme, row.lexicon_version.lexicon))
+    recipe = Recipe.from_json(row.recipe)
+    fingerprint = fingerprint_of(project, recipe)
+    # The lexicon may have been edited while this job waited.
+    assert project.lexicon_version
+    row.lexicon_version = project.lexicon_version
+    frame = _Frame(run, recipe, Sorter(recipe, project.scheme, project.lexicon))
     sample = draw(recipe, frame.candidates())
     if len(sample.chosen) > MAX_ITEMS:
         raise UserError(
@@ -39,7 +43,7 @@ def draw_sample(run: Run) -> Result:
         )
     row.sample, row.fingerprint = replace(sample, left_out=dict(frame.left_out)).to_json(), fingerprint
     with write():
-        row.save(update_fields=["sample", "fingerprint"])
+        row.save(update_fields=["sample", "fingerprint", "lexicon_version"])
     return {
         "message": "The sample is ready to check.",
         "url": reverse("draw", args=[project.pk, row.pk]),

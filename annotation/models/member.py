@@ -2,6 +2,16 @@ from django.conf import settings
 from django.db import models
 
 
+class Members(models.QuerySet["Member"]):
+    def active(self) -> "Members":
+        """Those who have not left the project, and whose account, if any, is not deactivated."""
+        return self.filter(models.Q(user=None) | models.Q(user__is_active=True), is_active=True)
+
+    def staff(self) -> "Members":
+        """Those who can take work, or will once they accept their invitation."""
+        return self.active().exclude(user=None, invitation=None)
+
+
 class Member(models.Model):
     """A person's roles in a project. An imported annotator, or one only invited so far, has no user."""
 
@@ -16,6 +26,8 @@ class Member(models.Model):
     is_active = models.BooleanField(default=True)
     # The number of the last guideline version whose changes they have seen.
     guideline_read = models.PositiveIntegerField(default=0)
+
+    objects = Members.as_manager()
 
     class Meta:
         constraints = [

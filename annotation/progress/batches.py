@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from statistics import median
+from typing import NamedTuple
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from annotation.actions.handing_out import HOLDING, could_take
+from annotation.actions.handing_out import HOLDING, active_pool, could_take
 from annotation.models import Assignment, Batch, Entry, Member, Project, Purpose
 from annotation.sampling.staffing import Team
 
@@ -23,6 +24,8 @@ class Progress:
     items: int
     wanted: int
     submitted: int
+    # Open assignments and vacant places. A skipped item that nobody can take over is not among them.
+    left: int
 
     @property
     def state(self) -> str:
@@ -30,7 +33,7 @@ class Progress:
             return "Imported"
         if self.batch.closed_at:
             return "Consensus review" if self.batch.is_consensus else "Closed"
-        return "Done" if self.submitted >= self.wanted else "Open"
+        return "Open" if self.left else "Done"
 
     @property
     def kind(self) -> str:
@@ -38,6 +41,14 @@ class Progress:
         is_plain = batch.purpose in (Purpose.BLIND, Purpose.IMPORTED)
         words = (batch.use, "" if is_plain else batch.purpose, "top-up" if batch.asks_about else "")
         return ", ".join(filter(None, words)).replace("_", " ").capitalize()
+
+
+class Totals(NamedTuple):
+    """Annotations in a whole project. Practice is not counted."""
+
+    submitted: int
+    left: int
+    imported: int
 
 
 @dataclass
@@ -61,10 +72,21 @@ class Person:
 def progress_of(batches: Iterable[Batch]) -> list[Progress]:
     batches = list(batches)
     entries = Entry.objects.filter(batch__in=batches).values_list("batch_id")
-    sizes = {pk: (items, wanted) for pk, items, wanted in entries.annotate(Count("pk"), Sum("wanted"))}
-    work = Assignment.objects.filter(entry__batch__in=batches, latest__isnull=False)
-    submitted = dict(work.values_list("entry__batch_id").annotate(Count("pk")))
-    return [Progress(batch, *sizes.get(batch.pk, (0, 0)), submitted.get(batch.pk, 0)) for batch in batches]
+    sizes = {pk: size for pk, *size in entries.annotate(Count("pk"), Sum("wanted"), Sum("vacancies"))}
+    work = Assignment.objects.filter(entry__batch__in=batches).values_list("entry__batch_id", "state")
+    counts = Counter({(pk, state): count for pk, state, count in work.annotate(Count("pk"))})
+    rows = []
+    for batch in batches:
+        items, wanted, vacant = sizes.get(batch.pk, (0, 0, 0))
+        left = vacant + counts[batch.pk, State.OPEN]
+        rows.append(Progress(batch, items, wanted, counts[batch.pk, State.SUBMITTED], left))
+    return rows
+
+
+def totals_of(project: Project) -> Totals:
+    rows = progress_of(project.batches.exclude(purpose=Purpose.PRACTICE).defer("recipe"))
+    imported = sum(row.submitted for row in rows if row.batch.purpose == Purpose.IMPORTED)
+    return Totals(sum(row.submitted for row in rows) - imported, sum(row.left for row in rows), imported)
 
 
 def people_of(batches: Collection[Batch]) -> list[Person]:
@@ -72,7 +94,8 @@ def people_of(batches: Collection[Batch]) -> list[Person]:
     work = Assignment.objects.filter(entry__batch__in=batches).exclude(state=State.WITHDRAWN)
     rows = list(work.values_list("member_id", "state", "seconds", "updated_at"))
     involved = Q(pools__batch__in=batches) | Q(pk__in={row[0] for row in rows})
-    people = {member.pk: Person(member) for member in Member.objects.filter(involved).order_by("name")}
+    members = Member.objects.filter(involved).select_related("user").order_by("name")
+    people = {member.pk: Person(member) for member in members}
     for member_id, state, seconds, updated_at in rows:
         person = people[member_id]
         setattr(person, state, getattr(person, state) + 1)
@@ -84,7 +107,8 @@ def people_of(batches: Collection[Batch]) -> list[Person]:
 
 def stalled(batch: Batch) -> QuerySet[Assignment]:
     held = Assignment.objects.filter(entry__batch=batch, state=State.OPEN)
-    return held.filter(updated_at__lt=timezone.now() - STALLED_AFTER)
+    is_old = Q(updated_at__lt=timezone.now() - STALLED_AFTER)
+    return held.filter(is_old | ~Q(member__in=active_pool(batch)))
 
 
 def awaited(batch: Batch) -> list[tuple[Member, int]]:
@@ -92,7 +116,7 @@ def awaited(batch: Batch) -> list[tuple[Member, int]]:
     since = timezone.now() - STALLED_AFTER
     if batch.created_at > since or batch.purpose == Purpose.PRACTICE:
         return []
-    pool = batch.annotators.filter(is_active=True, is_annotator=True).order_by("name")
+    pool = active_pool(batch).order_by("name")
     at_work = Assignment.objects.filter(member=OuterRef("pk"), updated_at__gte=since)
     idle = list(pool.filter(~Exists(at_work)))
     vacancies = dict(batch.entries.filter(vacancies__gt=0).values_list("pk", "vacancies")) if idle else {}
@@ -134,15 +158,15 @@ def unfillable(batch: Batch) -> dict[int, int]:
     if not vacancies or batch.purpose == Purpose.PRACTICE:
         return {}
     takers: Counter[int] = Counter()
-    for member in batch.annotators.filter(is_active=True, is_annotator=True):
+    for member in active_pool(batch):
         takers.update(_vacant_for(member, batch))
     return {pk: vacant - takers[pk] for pk, vacant in vacancies.items() if vacant > takers[pk]}
 
 
 def lacking_adjudicator(project: Project, pool: Collection[int], teams: Iterable[Team]) -> int:
     """How many items could end up with every adjudicator among their annotators."""
-    members = project.members.filter(is_active=True, is_adjudicator=True)
-    adjudicators = set(members.exclude(user=None, invitation=None).values_list("pk", flat=True))
+    members = Member.objects.staff().filter(project=project, is_adjudicator=True)
+    adjudicators = set(members.values_list("pk", flat=True))
     return sum(
         team.wanted > 1
         and adjudicators <= set(pool).union(team.named)
@@ -162,7 +186,7 @@ def lacking_adjudicator_in(batch: Batch) -> int:
     for entry_id, member_id in (*held, *kept):
         named[entry_id].append(member_id)
     entries = batch.entries.values_list("pk", "wanted")
-    pool = list(batch.annotators.values_list("pk", flat=True))
+    pool = list(active_pool(batch).values_list("pk", flat=True))
     return lacking_adjudicator(
         batch.project, pool, (Team(wanted, tuple(named[pk])) for pk, wanted in entries)
     )

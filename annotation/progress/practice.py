@@ -47,7 +47,9 @@ def standing_of(member: Member, batch: Batch, scheme: Scheme) -> Standing:
 def under_the_mark(project: Project) -> list[PoolMember]:
     """Trainees who have finished their newest open practice with a pass mark, and fell short."""
     seats = PoolMember.objects.filter(
-        batch__project=project, batch__pass_mark__isnull=False, batch__closed_at=None, member__is_active=True
+        member__in=Member.objects.active().filter(project=project),
+        batch__pass_mark__isnull=False,
+        batch__closed_at=None,
     )
     newest = {seat.member_id: seat for seat in seats.select_related("batch", "member").order_by("batch_id")}
     standings = [

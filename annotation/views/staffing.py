@@ -12,9 +12,7 @@ from annotation.sampling.staffing import Staffing
 
 
 def annotators_of(by: Actor) -> QuerySet[Member]:
-    """Those who can take work, or will once they accept their invitation."""
-    members = Member.objects.filter(project=by.project, is_active=True, is_annotator=True)
-    return members.exclude(user=None, invitation=None).order_by("name")
+    return Member.objects.staff().filter(project=by.project, is_annotator=True).order_by("name")
 
 
 def annotators_field(label: str, **options: Any) -> "forms.ModelMultipleChoiceField[Member]":

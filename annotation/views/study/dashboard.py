@@ -8,7 +8,7 @@ from annotation.actions.handing_out import entries_due_to
 from annotation.actions.inquiries import answerable
 from annotation.actor import Actor
 from annotation.models import Purpose, Resolution, Submission
-from annotation.progress.batches import people_of, progress_of
+from annotation.progress.batches import people_of, progress_of, totals_of
 from annotation.progress.trend_plot import plot
 from annotation.reports.trend import agreement_over_time
 from annotation.views.base import page, project_view
@@ -19,7 +19,6 @@ from annotation.views.study.batches import obstacles_of
 def dashboard(request: HttpRequest, by: Actor) -> HttpResponse:
     batches = list(by.project.batches.exclude(purpose=Purpose.IMPORTED).defer("recipe").order_by("-pk"))
     real = [batch for batch in batches if batch.purpose != Purpose.PRACTICE]
-    rows = progress_of(batches)
     disputed = access.resolutions(by).filter(state=Resolution.State.DISPUTED)
     disputed = disputed.exclude(item__note_id__in=entries_due_to(by.member).values("item__note_id"))
     handed_in = Submission.objects.filter(assignment__item_id__in=disputed.values("item_id"))
@@ -30,9 +29,8 @@ def dashboard(request: HttpRequest, by: Actor) -> HttpResponse:
         site: [each for each in points if each.site == site] for site in sorted({p.site for p in points})
     }
     context = {
-        "rows": rows,
-        "submitted": sum(row.submitted for row in rows if row.batch in real),
-        "left": sum(row.wanted - row.submitted for row in rows if row.batch in real and row.state == "Open"),
+        "rows": progress_of(batches),
+        **totals_of(by.project)._asdict(),
         "backlog": disputed.count(),
         "oldest": waiting_since.values_list("last", flat=True).first(),
         "questions": answerable(by).filter(answered_at=None).count(),

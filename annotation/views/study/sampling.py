@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotation.actions.drawing import preview_draw, start_draw
+from annotation.actions.drawing import is_stale, preview_draw, start_draw
 from annotation.actor import Actor
 from annotation.corpus.columns import column_names
 from annotation.errors import UserError
@@ -62,7 +62,9 @@ def draw(request: HttpRequest, by: Actor, draw_id: int) -> HttpResponse:
     if row.batch:
         return redirect("batch", by.project.pk, row.batch.pk)
     context: dict[str, Any] = {"draw": row}
-    if row.sample is not None:
+    if row.sample is not None and is_stale(row):
+        context["is_stale"] = True
+    elif row.sample is not None:
         staffing, context = Staffing.from_json(row.staffing), context | counts_of(by, row)
         teams = plan_teams(staffing, context["total"], context["recipe"].seed)
         context |= {
