@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 
 from annotation import access
@@ -45,6 +45,17 @@ def page(
     return render(
         request, template, {"project": by.project, "me": by.member, **(context or {})}, status=status
     )
+
+
+def as_outcome(response: HttpResponse) -> HttpResponse:
+    """Mark a page that ends a form in place of a redirect, because it shows a secret once."""
+    response.is_outcome = True  # type: ignore[attr-defined]
+    return response
+
+
+def is_outcome(response: HttpResponseBase) -> bool:
+    """Whether a form has been acted on, so that its repeat must get this answer and do nothing."""
+    return isinstance(response, HttpResponseRedirect) or hasattr(response, "is_outcome")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from annotation.actions import team as actions
 from annotation.actor import Actor
 from annotation.models import Member
-from annotation.views.base import errors_on, page, project_view
+from annotation.views.base import as_outcome, errors_on, page, project_view
 from annotation.writing import write
 
 
@@ -78,4 +78,4 @@ def _link_page(request: HttpRequest, by: Actor, member: Member) -> HttpResponse:
     link = request.build_absolute_uri(reverse("invitation", args=[actions.invite(by=by, member=member)]))
     is_local = urlsplit(link).hostname in ("127.0.0.1", "::1", "localhost")
     context = {"member": member, "link": link, "days": actions.INVITATION_DAYS, "is_local": is_local}
-    return page(request, by, "team/link.html", context)
+    return as_outcome(page(request, by, "team/link.html", context))

@@ -16,6 +16,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.http import require_POST
 
+from annotation.views.base import as_outcome
 from goldnote.accounts.auditing import audit
 from goldnote.accounts.forms import ChangePasswordForm, ChoosePasswordForm
 from goldnote.accounts.tokens import create_token, revoke_tokens
@@ -46,7 +47,8 @@ def account(request: HttpRequest) -> HttpResponse:
 def new_token(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST or None)
     secret = create_token(user=signed_in(request), **form.cleaned_data) if form.is_valid() else None
-    return render(request, "account/new_token.html", {"form": form, "secret": secret})
+    response = render(request, "account/new_token.html", {"form": form, "secret": secret})
+    return as_outcome(response) if secret else response
 
 
 @require_POST

@@ -6,6 +6,7 @@ const cover = /** @type {HTMLDialogElement} */ (document.getElementById("signed-
 let wasUsed = false;
 let isSignedOut = false;
 let timer = 0;
+let knownToken = csrfCookie();
 
 async function check() {
   /** @type {HeadersInit} */
@@ -29,10 +30,16 @@ async function check() {
   timer = window.setTimeout(check, isSignedOut ? CHECK_WHILE_COVERED_MS : CHECK_MS);
 }
 
-// Signing in changes the token that the page's forms were given.
+function csrfCookie() {
+  return document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+}
+
+// Signing in changes the token that the page's forms were given. Until then they keep their own,
+// by which the server knows a repeated form.
 function renewCsrfTokens() {
-  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
-  if (!token) return;
+  const token = csrfCookie();
+  if (!token || token === knownToken) return;
+  knownToken = token;
   for (const input of document.querySelectorAll("[name=csrfmiddlewaretoken]")) input.setAttribute("value", token);
   for (const holder of document.querySelectorAll("[data-csrf]")) holder.setAttribute("data-csrf", token);
 }
