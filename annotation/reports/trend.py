@@ -13,6 +13,8 @@ from annotation.reports.selection import Selection, load_study, visible_work
 
 # Fewer items than this give a point that is mostly noise.
 _FEWEST_ITEMS = 20
+# Many sites share these between them, so that the page stays quick.
+_MOST_POINTS = 60
 
 
 class Point(NamedTuple):
@@ -24,17 +26,17 @@ class Point(NamedTuple):
     estimate: Estimate
     measure: str
     is_pilot: bool
-    # Empty where the work is of one site, or of too many to draw apart.
+    # Empty where the work is of one site.
     site: str
-    # How many sites its items are from.
-    sites: int
 
 
 def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
     """Blind work in the order in which it was finished, in equal runs. Pilots and sites have their own."""
     from annotation.agreement.analysis import NO_SITE, Analysis
     from annotation.agreement.intervals import Bootstrap
-    from annotation.reports.findings import MOST_SITES_IN_VIEW
+
+    def site_of(item: RatedItem) -> str:
+        return item.groups.get("site") or NO_SITE
 
     work = visible_work(by).filter(purpose=Purpose.BLIND, independent__isnull=False)
     # A top-up comes later, and would move its items past the guideline that they were done under.
@@ -44,13 +46,13 @@ def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
     studies = {
         batch: load_study(by, Selection(batch, blind_only=True), with_text=False) for batch in (*pilots, None)
     }
-    sites = {site for study in studies.values() for site in study.sites}
-    are_apart = 1 < len(sites) <= MOST_SITES_IN_VIEW
+    sites = {site_of(item) for study in studies.values() for item in study.shared}
+    points = min(points, max(_MOST_POINTS // max(len(sites), 1), 1))
     series: dict[tuple[int | None, str], list[RatedItem]] = {}
     for batch, study in studies.items():
         for item in study.shared:
             if item.key in finished:
-                site = (item.groups.get("site") or NO_SITE) if are_apart else ""
+                site = site_of(item) if len(sites) > 1 else ""
                 series.setdefault((batch, site), []).append(item)
     found = []
     for (batch, site), items in series.items():
@@ -66,9 +68,6 @@ def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
             if estimates:
                 estimate = next((each for each in estimates if each.value is not None), estimates[0])
                 day, guideline = finished[some[-1].key], some[-1].groups["guideline version"]
-                pooled = len({each.groups.get("site") for each in some})
                 is_pilot = batch is not None
-                found.append(
-                    Point(day, len(some), guideline, estimate, level.measure, is_pilot, site, pooled)
-                )
+                found.append(Point(day, len(some), guideline, estimate, level.measure, is_pilot, site))
     return sorted(found, key=lambda point: point.day)

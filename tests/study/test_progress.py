@@ -123,7 +123,15 @@ def test_kappa_over_time_keeps_sites_apart(cast):
     # Each site is at chance. Their summed table would give 0.11.
     kappas = {site: round(point.estimate.value, 9) for site, [point], _ in shown["trends"]}
     assert kappas == {"North": 0, "South": 0}
-    assert not shown["pools_sites"]
+
+
+def test_kappa_over_time_pools_no_sites_however_many_there_are(cast):
+    marked, bare = "[Cough](Symptom).", "Cough."
+    for site in "ABCDEF":
+        annotate_many(cast, [(marked, marked), (bare, bare)])
+        cast.project.notes.filter(site="").update(site=site)
+    shown = cast.client(cast.researcher).get(url(cast, "dashboard")).context
+    assert {site: point.items for site, [point], _ in shown["trends"]} == dict.fromkeys("ABCDEF", 2)
 
 
 def test_the_dashboard_tells_an_annotating_researcher_nothing_of_notes_still_to_come(cast):

@@ -37,6 +37,5 @@ def dashboard(request: HttpRequest, by: Actor) -> HttpResponse:
         "held_up": [batch for batch in real if not batch.closed_at and any(obstacles_of(batch).values())],
         "people": people_of(real),
         "trends": [(site, its, plot(its, versions)) for site, its in sites.items()],
-        "pools_sites": any(point.sites > 1 for point in points),
     }
     return page(request, by, "study/dashboard.html", context)
