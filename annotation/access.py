@@ -1,11 +1,12 @@
 """Who may see what. Blinding lives here and nowhere else.
 
 A member with an open blind assignment sees nobody else's markup of that note, nor a figure made from
-it: `unblinded` takes such notes out of a query. Showing markup of any other note, item by item, goes
-through `reveal`, which bars a later blind assignment of it.
+it: `unblinded` takes such notes out of a query. Whatever else could colour their reading of a note goes
+through `expose`, which bars a later blind assignment of it. Showing markup goes through `reveal_items`,
+which also keeps later corrections of that work out of agreement.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
@@ -19,14 +20,18 @@ from annotation.errors import NotAllowed, UserError
 from annotation.models import (
     Assignment,
     Batch,
+    Entry,
     Exposure,
     GoldItem,
     GoldSet,
+    How,
+    Item,
     Member,
     Note,
     Project,
     Purpose,
     Resolution,
+    Reveal,
 )
 from annotation.writing import write
 
@@ -82,12 +87,11 @@ def unblinded(by: Actor, rows: QuerySet[Row], note: str) -> QuerySet[Row]:
     return rows.exclude(**{f"{note}__in": _open_blind_work(by).values("item__note_id")})
 
 
-def reveal(by: Actor, note_ids: Iterable[int]) -> None:
-    """Call before showing others' markup of these notes, or a label or prediction for each."""
+def expose(by: Actor, note_ids: Iterable[int]) -> None:
+    """Call before showing what is not markup but tells of these notes: a prediction, or a question."""
     if by.member is None:
         return
-    remaining = iter(set(note_ids))
-    while some := list(islice(remaining, 5000)):
+    for some in _in_chunks(note_ids):
         with write():
             lock_member(by.member)
             if not blind_note_ids(by).isdisjoint(some):
@@ -96,20 +100,41 @@ def reveal(by: Actor, note_ids: Iterable[int]) -> None:
             Exposure.objects.bulk_create(exposures, ignore_conflicts=True)
 
 
-def reveal_in_file(by: Actor, note_ids: Iterable[int]) -> None:
-    """Call before annotators' markup leaves in a file. The operator's counts too: files get passed round."""
-    if by.member:
-        reveal(by, note_ids)
-        return
-    open_batches = Batch.objects.filter(project=by.project, closed_at=None)
-    correctable = Assignment.objects.filter(entry__batch__in=open_batches, latest__isnull=False).filter(
-        ~Exists(Exposure.objects.filter(member=None, note_id=OuterRef("item__note_id")))
+def reveal_items(by: Actor, item_ids: Iterable[int], as_frozen_in: GoldSet | None = None) -> None:
+    """Call before showing these items' markup, or the labels that it gives them.
+
+    The operator counts too, because files get passed round. A gold set shows no work that came after it.
+    """
+    submitted = Assignment.objects.filter(entry_id=OuterRef("pk"), latest__isnull=False)
+    if as_frozen_in:
+        submitted = submitted.filter(submissions__created_at__lte=as_frozen_in.created_at)
+    correctable = Entry.objects.filter(
+        Exists(submitted), batch__closed_at=None, batch__purpose__in=(Purpose.BLIND, Purpose.ASSISTED)
     )
-    if at_stake := set(correctable.values_list("item__note_id", flat=True)):
-        exposures = [Exposure(note_id=note_id) for note_id in at_stake.intersection(note_ids)]
-        for start in range(0, len(exposures), 5000):
-            with write():
-                Exposure.objects.bulk_create(exposures[start : start + 5000])
+    for some in _in_chunks(item_ids):
+        with write():
+            expose(by, Item.objects.filter(pk__in=some).values_list("note_id", flat=True))
+            entry_ids = correctable.filter(item_id__in=some).order_by("pk").values_list("pk", flat=True)
+            Reveal.objects.bulk_create([Reveal(entry_id=id) for id in entry_ids], ignore_conflicts=True)
+
+
+def reveal(by: Actor, note_ids: Iterable[int]) -> None:
+    """Call before showing a member the markup of every item of these notes."""
+    for some in _in_chunks(note_ids) if by.member else ():
+        expose(by, some)
+        reveal_items(by, Item.objects.filter(note_id__in=some).values_list("pk", flat=True))
+
+
+def reveal_in_file(by: Actor, note_ids: Iterable[int]) -> None:
+    """The same for a file, where the operator counts too."""
+    for some in _in_chunks(note_ids):
+        reveal_items(by, Item.objects.filter(note_id__in=some).values_list("pk", flat=True))
+
+
+def _in_chunks(ids: Iterable[int]) -> Iterator[list[int]]:
+    remaining = iter(set(ids))
+    while some := list(islice(remaining, 5000)):
+        yield some
 
 
 def lock_member(member: Member) -> None:
@@ -188,14 +213,22 @@ def adjudicable(by: Actor) -> QuerySet[Resolution]:
     reviews = Batch.objects.filter(
         entries__item_id=OuterRef("item_id"), is_consensus=True, closed_at__isnull=False
     )
-    allowed = Q(
-        Exists(reviews if by.holds("researcher", "adjudicator") else reviews.filter(annotators=by.member))
+    work = Assignment.objects.filter(item_id=OuterRef("item_id"), latest__isnull=False).exclude(
+        purpose=Purpose.PRACTICE
     )
+    is_third_person = ~Q(Exists(work.filter(member=by.member)))
+    # The team cannot replace what a third person has decided.
+    is_for_the_team = (
+        Q(decided_how__in=("", How.IMPORTED))
+        | Q(Exists(work.filter(member=OuterRef("adjudicator"))), decided_how=How.CONSENSUS)
+        | Q(adjudicator=by.member, decided_how=How.CONSENSUS)
+    )
+    if by.holds("researcher", "adjudicator"):
+        allowed = Q(Exists(reviews)) & (is_for_the_team | is_third_person)
+    else:
+        allowed = Q(Exists(reviews.filter(annotators=by.member))) & is_for_the_team
     if by.holds("adjudicator"):
-        own_work = Assignment.objects.filter(
-            member=by.member, item_id=OuterRef("item_id"), latest__isnull=False
-        )
-        allowed |= ~Q(Exists(own_work.exclude(purpose=Purpose.PRACTICE)))
+        allowed |= is_third_person
     rows = Resolution.objects.filter(allowed, project=by.project).exclude(state=Resolution.State.WAITING)
     return unblinded(by, rows, "item__note_id")
 

@@ -48,7 +48,7 @@ def evaluations(by: Actor) -> QuerySet[Evaluation]:
 
 
 def errors(by: Actor, evaluation: Evaluation) -> QuerySet[Outcome]:
-    """The surest mistakes first. Call `access.reveal` for those that are shown."""
+    """The surest mistakes first. Call `access.reveal_items` for those that are shown."""
     if evaluation.on == Evaluation.On.TEST:
         raise NotAllowed("Mistakes on test patients are not shown, so that nothing can be learned from them.")
     rows = (
@@ -60,7 +60,7 @@ def errors(by: Actor, evaluation: Evaluation) -> QuerySet[Outcome]:
 
 
 def predictions(by: Actor, version: ModelVersion) -> QuerySet[Prediction]:
-    """Call `access.reveal` for those that are shown."""
+    """Call `access.expose` for those that are shown."""
     by.require("researcher")
     return access.unblinded(by, version.predictions.all(), "note_id").order_by("note_id")
 

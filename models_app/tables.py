@@ -23,10 +23,10 @@ def header(version: ModelVersion, level: Level) -> list[str]:
     return ["patient_id", "index_date", "notes", "label", *answers]
 
 
-def reveal_patients(by: Actor, patient_ids: Iterable[int]) -> None:
+def expose_patients(by: Actor, patient_ids: Iterable[int]) -> None:
     """A patient's label tells of each of their notes."""
     if by.member:
-        access.reveal(by, Note.objects.filter(patient_id__in=list(patient_ids)).values_list("pk", flat=True))
+        access.expose(by, Note.objects.filter(patient_id__in=list(patient_ids)).values_list("pk", flat=True))
 
 
 def require_complete(version: ModelVersion) -> None:
@@ -53,7 +53,7 @@ def _note_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
         "probabilities",
     )
     for some in _pages(rows, "note_id"):
-        access.reveal(by, [row[0] for row in some])
+        access.expose(by, [row[0] for row in some])
         yield from ([note, patient, label, *probabilities] for _, note, patient, label, probabilities in some)
 
 
@@ -68,7 +68,7 @@ def _patient_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
     )
     blanks = [None] * (len(header(version, "patients")) - 4)
     for some in _pages(rows, "patient_id"):
-        reveal_patients(by, [row[0] for row in some])
+        expose_patients(by, [row[0] for row in some])
         for _, patient, date, notes, label, probabilities in some:
             day = date.isoformat() if date and by.may_export_text else None
             yield [patient, day, notes, label, *(probabilities or blanks)]

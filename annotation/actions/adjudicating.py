@@ -1,7 +1,7 @@
 """Deciding an item's differences, as a third person or in a consensus review, and reopening it."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from django.http import Http404
@@ -12,14 +12,15 @@ from annotation import access
 from annotation.actions.annotating import Edit, is_repeat
 from annotation.actions.settling import counted_work, parties_to, settle, undecided_views
 from annotation.actor import Actor
-from annotation.agreement.reconciling import Reconciled, reconcile
-from annotation.agreement.rulings import outcome_of, phrases_of
+from annotation.agreement.reconciling import Difference, Reconciled, reconcile
+from annotation.agreement.rulings import Place, outcome_of, phrases_of, place_of
 from annotation.errors import Conflict, NotAllowed, UserError
 from annotation.models import Adjudication, Batch, How, Item, Member, Resolution, Ruling
 from annotation.models.note import text_hash
-from annotation.text.checking import check_answered, check_parts, well_formed
-from annotation.text.combining import superseded
+from annotation.text.checking import check_answered, check_parts, check_use, well_formed
+from annotation.text.combining import after_merges, superseded
 from annotation.text.markup import Markup, Range, without_orphans
+from annotation.text.rollup import RollUp
 from annotation.writing import write
 
 # A difference's id to its {"choice", "reason"}.
@@ -30,7 +31,7 @@ Decisions = Mapping[str, Mapping[str, Any]]
 def open_dispute(*, by: Actor, item_id: int) -> Resolution:
     """Reveal an item's markup to whoever may decide it, and start on it if it is in dispute."""
     resolution = _locked(by, item_id)
-    access.reveal(by, [resolution.item.note_id])
+    access.reveal_items(by, [item_id])
     by.audit("read note", note_id=resolution.item.note_id, to="adjudicate")
     work = work_on(resolution)
     if resolution.state == Resolution.State.DISPUTED and (not work or work.is_finished or work.draft is None):
@@ -62,6 +63,7 @@ def finish(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions) -> Adju
     if left := sum("choice" not in decisions.get(difference.id, {}) for difference in at_stake):
         raise UserError(f"{left} {'difference is' if left == 1 else 'differences are'} still open.")
     check_parts(result, scheme, text)
+    check_use(after_merges(result, scheme), scheme)
     check_answered(
         result, scheme, {id for party in work.parties for id in party["markup"].get("answers", ())}
     )
@@ -75,18 +77,7 @@ def finish(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions) -> Adju
     resolution.adjudicator, resolution.is_reopened = by.member, False
     resolution.guideline_version_id = by.project.guideline_version_id
     resolution.save()
-    rulings = [
-        Ruling(
-            resolution=resolution,
-            phrase_hash=text_hash(phrase),
-            outcome=outcome_of(difference, compared, result, text, scheme),
-            reason=decisions[difference.id].get("reason", ""),
-        )
-        for difference in at_stake
-        for phrase in phrases_of(difference, compared, text, sentence_of(resolution.item))
-    ]
-    resolution.rulings.filter(phrase_hash__in={ruling.phrase_hash for ruling in rulings}).delete()
-    Ruling.objects.bulk_create(rulings)
+    _record_rulings(by, work, compared, at_stake, result)
     by.audit("adjudicated item", note_id=resolution.item.note_id, item=item_id, how=resolution.decided_how)
     settle(by=by, item_ids=[item_id])
     return work
@@ -98,7 +89,7 @@ def reopen(*, by: Actor, item_id: int) -> None:
     resolution = _locked(by, item_id)
     if resolution.state != Resolution.State.RESOLVED:
         return
-    access.reveal(by, [resolution.item.note_id])
+    access.reveal_items(by, [item_id])
     work = work_on(resolution)
     if work and is_as_decided(resolution):
         work.is_finished, work.member, work.last_request = False, by.member, ""
@@ -131,6 +122,19 @@ def reconciled(by: Actor, work: Adjudication) -> Reconciled:
     return reconcile(parties, work.resolution.item.note.text, by.project.scheme)
 
 
+def rulings_on(
+    current: Callable[[str], str], rulings: Sequence[Ruling], place: Place, phrases: Sequence[str]
+) -> list[Ruling]:
+    """Those of an item's rulings that are about one difference."""
+    placed = [each for each in rulings if each.place and Place.from_json(each.place).is_same(place, current)]
+    # Version 0.1 kept only the phrase, which names a difference if no other one has the same words.
+    for hashed in map(text_hash, phrases):
+        unplaced = [each for each in rulings if not each.place and each.phrase_hash == hashed]
+        if len(unplaced) == 1:
+            placed += unplaced
+    return placed
+
+
 def sentence_of(item: Item) -> Range | None:
     return (item.start, item.end) if item.is_sentence else None
 
@@ -153,7 +157,7 @@ def _locked(by: Actor, item_id: int) -> Resolution:
         # One message for every cause, so that an annotator cannot learn where their item stands.
         raise NotAllowed(
             "You cannot adjudicate this item now. That takes an adjudicator who did not annotate it, "
-            "once all its annotators have submitted."
+            "once all its annotators have submitted. A consensus cannot change an adjudicator's result."
         )
     return resolution
 
@@ -205,6 +209,34 @@ def _take(by: Actor, work: Adjudication, edit: Edit, decisions: Decisions) -> Ma
     work.revision += 1
     work.seconds += edit.seconds
     return markup
+
+
+def _record_rulings(
+    by: Actor, work: Adjudication, compared: Reconciled, differences: Sequence[Difference], result: Markup
+) -> None:
+    """Each takes the place of any earlier ruling on the same difference."""
+    resolution, text = work.resolution, work.resolution.item.note.text
+    earlier, current = list(resolution.rulings.all()), RollUp(by.project.scheme).current
+    replaced: set[int] = set()
+    rulings: list[Ruling] = []
+    for difference in differences:
+        place = place_of(difference, compared, result)
+        phrases = phrases_of(difference, compared, text, sentence_of(resolution.item))
+        hashes = [text_hash(phrase) for phrase in phrases]
+        replaced.update(each.pk for each in rulings_on(current, earlier, place, ()))
+        replaced.update(each.pk for each in earlier if not each.place and each.phrase_hash in hashes)
+        rulings += [
+            Ruling(
+                resolution=resolution,
+                phrase_hash=phrase_hash,
+                place=place.to_json(),
+                outcome=outcome_of(difference, compared, result, text, by.project.scheme),
+                reason=work.decisions[difference.id].get("reason", ""),
+            )
+            for phrase_hash in hashes or [""]
+        ]
+    resolution.rulings.filter(pk__in=replaced).delete()
+    Ruling.objects.bulk_create(rulings)
 
 
 def _as_result(markup: Markup, reviewed: tuple[str, ...]) -> Markup:

@@ -1,18 +1,18 @@
 """An annotator's own work: saving a draft, submitting it, and skipping an item."""
 
 from dataclasses import dataclass
-from typing import cast
 
 from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from annotation import access
+from annotation.actions.guidelines import version_read
 from annotation.actions.handing_out import pass_on
 from annotation.actions.settling import settle
 from annotation.actor import Actor
 from annotation.compiled import compiled_once, insert, update
 from annotation.errors import Conflict, UserError
-from annotation.models import Assignment, Exposure, Purpose, Resolution, SchemeVersion, Submission
+from annotation.models import Assignment, Exposure, Purpose, Resolution, Reveal, SchemeVersion, Submission
 from annotation.text.checking import check_answered, check_parts, check_use, well_formed
 from annotation.text.combining import after_merges, restricted
 from annotation.text.markup import Markup
@@ -73,7 +73,7 @@ def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | No
                 assignment_id=assignment.pk,
                 body=body,
                 scheme_version_id=version.pk,
-                guideline_version_id=cast(int, by.project.guideline_version_id),
+                guideline_version_id=version_read(by),
             )
         )
         if _is_independent(by, assignment, is_first=is_first):
@@ -160,16 +160,20 @@ def _as_submitted(markup: Markup, assignment: Assignment, version: SchemeVersion
 
 
 def _is_independent(by: Actor, assignment: Assignment, *, is_first: bool) -> bool:
-    """First work is, if its author has seen nobody else's. A change is, only while nobody has seen any."""
+    """First work is, if its author has seen nobody else's. A change is, until the work is shown."""
     if assignment.purpose == Purpose.SECOND_LOOK:
         return False
-    exposed = _exposed_to(assignment.item.note_id)
+    if _exposure(assignment.member_id, assignment.item.note_id):
+        return assignment.purpose == Purpose.PRACTICE
     if is_first:
-        return assignment.purpose == Purpose.PRACTICE or assignment.member_id not in exposed
+        return True
     # A researcher can tell from kappa, or from the count of disputes, that their answer differed.
-    return not (by.holds("researcher") or exposed)
+    others = Assignment.objects.filter(item_id=assignment.item_id, latest__isnull=False)
+    if by.holds("researcher") and others.exclude(member=assignment.member_id).exists():
+        return False
+    return not Reveal.objects.filter(entry_id=assignment.entry_id).exists()
 
 
 @compiled_once
-def _exposed_to(note_id: int) -> QuerySet[Exposure, int | None]:
-    return Exposure.objects.filter(note_id=note_id).values_list("member_id", flat=True)
+def _exposure(member_id: int, note_id: int) -> QuerySet[Exposure, int]:
+    return Exposure.objects.filter(member=member_id, note_id=note_id).values_list("pk", flat=True)

@@ -92,8 +92,10 @@ def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Ex
         raise UserError(
             "There is nothing to export" + (" until you have submitted your own work." if withheld else ".")
         )
-    if options.gold or (options.annotator and _annotator(by, options.annotator) != by.member):
-        access.reveal_in_file(by, note_ids)
+    if options.gold:
+        access.reveal_items(by, gold.values_list("item_id", flat=True), gold_set)
+    elif options.annotator and member != by.member:
+        access.reveal_items(by, work.values_list("item_id", flat=True))
     by.audit("exported", notes=len(set(note_ids)), **options.to_json())
     return export, len(note_ids)
 

@@ -9,7 +9,15 @@ from annotation.actor import Actor
 from annotation.agreement.splits import DEFAULT_SPLIT, SPLITS, parse_shares
 from annotation.errors import Conflict, UserError
 from annotation.models import GoldItem, GoldSet, Item, Job, Patient, Project
-from annotation.reports.freezing import Plan, drawn_entries, plan_freezing
+from annotation.reports.freezing import (
+    NO_EXCLUSIONS,
+    Exclusions,
+    Plan,
+    checked_exclusions,
+    drawn_entries,
+    excludable_batches,
+    plan_freezing,
+)
 from annotation.reports.gold_record import content_hash, record_of
 from annotation.signals import gold_frozen
 from annotation.writing import write
@@ -25,17 +33,18 @@ def freeze_gold_set(
     by: Actor,
     name: str,
     split: str = DEFAULT_SPLIT,
+    exclusions: Exclusions = NO_EXCLUSIONS,
     progress: Callable[[float, str], None] = lambda share, step: None,
 ) -> GoldSet:
-    """Copy all resolved markup. `split` governs the patients who have no split yet."""
-    name = _checked(by, name, split)
+    """Copy all resolved markup but the exclusions. `split` governs the patients who have no split yet."""
+    name, exclusions = _checked(by, name, split), checked_exclusions(by, exclusions)
     earlier = by.project.gold_sets.count()
     progress(0, "Choosing items and splits")
-    plan = plan_freezing(Actor(by.project), split)
+    plan = plan_freezing(Actor(by.project), split, exclusions)
     if not plan.included:
         raise UserError(_why_nothing(plan))
     progress(0.3, "Measuring agreement and prevalence")
-    record = msgspec.to_builtins(record_of(by, plan, split))
+    record = msgspec.to_builtins(record_of(by, plan, split, exclusions))
     gold_set = GoldSet(
         project=by.project,
         name=name,
@@ -71,14 +80,23 @@ def last_split(by: Actor) -> str:
     return str(shares or DEFAULT_SPLIT)
 
 
-def request_freezing(*, by: Actor, name: str, split: str = DEFAULT_SPLIT) -> GoldSet | Job:
+def last_exclusions(by: Actor) -> Exclusions:
+    """Offered again, and kept by automatic freezing, so that what was left out does not slip back in."""
+    stored = by.project.gold_sets.order_by("pk").values_list("record__exclusions", flat=True).last()
+    last = Exclusions.from_json(stored or {})
+    remaining = excludable_batches(by).filter(name__in=last.batches).values_list("name", flat=True)
+    return Exclusions(last.single_annotated, tuple(remaining))
+
+
+def request_freezing(
+    *, by: Actor, name: str, split: str = DEFAULT_SPLIT, exclusions: Exclusions = NO_EXCLUSIONS
+) -> GoldSet | Job:
     """Freeze a small project at once, and hand a large one to a worker."""
-    name = _checked(by, name, split)
+    name, exclusions = _checked(by, name, split), checked_exclusions(by, exclusions)
     if by.project.resolutions.count() <= AT_ONCE:
-        return freeze_gold_set(by=by, name=name, split=split)
-    return start_job(
-        by=by, kind="freeze", title=f"Freeze “{name}”", parameters={"name": name, "split": split}
-    )
+        return freeze_gold_set(by=by, name=name, split=split, exclusions=exclusions)
+    parameters = {"name": name, "split": split, "exclusions": exclusions.to_json()}
+    return start_job(by=by, kind="freeze", title=f"Freeze “{name}”", parameters=parameters)
 
 
 def _checked(by: Actor, name: str, split: str) -> str:
@@ -95,6 +113,8 @@ def _checked(by: Actor, name: str, split: str) -> str:
 
 
 def _why_nothing(plan: Plan) -> str:
+    if plan.left_out["single"] or plan.left_out["batch"]:
+        return "No resolved item remains once those that you chose are left out."
     if any(plan.left_out.values()):
         return "No item can be frozen yet. Finish annotating, and adjudicate the differences."
     return "There is nothing to freeze. Annotate a batch, or import annotations, first."

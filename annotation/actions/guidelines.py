@@ -1,5 +1,7 @@
 """Amending the guideline from a decision, and knowing who has read the changes."""
 
+from typing import cast
+
 from annotation.actions.versions import save_guideline
 from annotation.actor import Actor
 from annotation.errors import UserError
@@ -30,6 +32,13 @@ def has_unread_changes(by: Actor) -> bool:
     if by.member is None or version is None or by.member.guideline_read >= version.number:
         return False
     return version.guideline != last_read(by)
+
+
+def version_read(by: Actor) -> int:
+    """The id of the version that the member works under. A newer one counts once they have read it."""
+    if by.member is None or not has_unread_changes(by):
+        return cast(int, by.project.guideline_version_id)
+    return by.project.guideline_versions.filter(number__gte=by.member.guideline_read).earliest("number").pk
 
 
 def last_read(by: Actor) -> Guideline:

@@ -178,7 +178,7 @@ def _free_useless_places(batch: Batch) -> None:
 def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
     draft: dict[str, object] = {}
     if entry.batch.purpose == Purpose.SECOND_LOOK and not entry.batch.asks_about:
-        access.reveal(by, [entry.item.note_id])
+        access.reveal_items(by, [entry.item_id])
         own = Assignment.objects.filter(member=member, item_id=entry.item_id, latest__isnull=False)
         draft = (
             entry.reference or own.order_by("latest_id").values_list("latest__body", flat=True).last() or {}

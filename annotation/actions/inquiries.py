@@ -48,7 +48,7 @@ def answer(*, by: Actor, inquiry: Inquiry, text: str) -> None:
     if not answerable(by).filter(pk=inquiry.pk).exists():
         raise NotAllowed("You annotate this note yourself, so someone else must answer.")
     note_id = inquiry.assignment.item.note_id
-    access.reveal(by, [note_id])
+    access.expose(by, [note_id])
     current = Inquiry.objects.select_for_update().get(pk=inquiry.pk)
     if current.answered_by_id not in (None, member.pk):
         raise Conflict(f"{current.answered_by} has already answered this question.")

@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotation.actor import Actor
 from annotation.agreement.reconciling import reconcile
 from annotation.compiled import compiled_once, insert, update
-from annotation.models import Assignment, Entry, How, Item, Purpose, Resolution
+from annotation.models import Assignment, Entry, How, Item, Purpose, Resolution, Submission
 from annotation.signals import items_resolved
 from annotation.text.combining import after_merges, overlay, restricted, substance, superseded, with_sources
 from annotation.text.markup import Markup
@@ -106,6 +106,7 @@ def undecided_views(resolution: Resolution, work: Sequence[Assignment], scheme: 
     """Each member's markup that no decision has taken in yet, by member id."""
     decided = Markup.from_json(resolution.decided or {})
     views: dict[int, Markup] = {}
+    second_looks = _joint_second_looks(work)
     for assignment in work:
         if assignment.latest is None or assignment.latest_id in resolution.decided_submissions:
             continue
@@ -114,8 +115,29 @@ def undecided_views(resolution: Resolution, work: Sequence[Assignment], scheme: 
             markup = restricted(markup, set(markup.reviewed).difference(decided.reviewed))
             if not markup.reviewed:
                 continue
+        # Those who took a second look speak for the earlier annotators, who may have left.
+        looked_again = {
+            part
+            for look in second_looks
+            if assignment.latest_id < look[0].pk
+            for each in look
+            for part in after_merges(each.markup, scheme).reviewed
+        }
+        if looked_again:
+            markup = restricted(markup, set(markup.reviewed) - looked_again)
+            if not markup.reviewed:
+                continue
         views[assignment.member_id] = overlay(views.get(assignment.member_id, Markup()), markup)
     return views
+
+
+def _joint_second_looks(work: Sequence[Assignment]) -> list[list[Submission]]:
+    """The submissions of each second look that two people or more took, oldest first. A top-up is none."""
+    looks: dict[int, list[Submission]] = defaultdict(list)
+    for each in work:
+        if each.latest and each.purpose == Purpose.SECOND_LOOK and not each.entry.batch.asks_about:
+            looks[each.entry_id].append(each.latest)
+    return [look for look in looks.values() if len(look) > 1]
 
 
 def _guideline_of(row: Resolution, work: Sequence[Assignment]) -> int | None:
@@ -166,7 +188,11 @@ def _judge(
         row.differences = [[list(one.kinds), list(one.topics)] for one in differences]
         return
     row.state = Resolution.State.RESOLVED
-    row.how = row.decided_how or (How.UNANIMOUS if len(views) > 1 else How.SINGLE)
+    # Two people who were asked about different labels, as in a top-up, have not checked each other.
+    is_checked = any(
+        set(one.reviewed) & set(other.reviewed) for one, other in combinations(views.values(), 2)
+    )
+    row.how = row.decided_how or (How.UNANIMOUS if is_checked else How.SINGLE)
     decided = [] if row.decided is None else [after_merges(Markup.from_json(row.decided), scheme)]
     result = reduce(overlay, [*decided, *views.values()])
     if row.how != How.IMPORTED:

@@ -1,9 +1,42 @@
 """Differences and their outcomes, in words."""
 
+from collections.abc import Callable, Mapping
+
 from annotation.agreement.reconciling import Difference, Option, Reconciled
-from annotation.text.markup import ON, Markup, Range, Span
+from annotation.text.markup import ON, Markup, Range, Record, Span
 from annotation.text.offsets import overlap
 from annotation.text.scheme import Scheme
+
+
+class Place(Record, frozen=True):
+    """Which of an item's differences this is, in terms that hold whoever's markup is compared."""
+
+    # "span", "attribute", "relation" or "answer".
+    kind: str
+    # The ids of the labels, attribute or question at stake.
+    topics: tuple[str, ...]
+    # For each span that it is about, where every version of that span starts and ends.
+    ends: tuple[tuple[Range, ...], ...]
+
+    def is_same(self, other: "Place", current: Callable[[str], str]) -> bool:
+        """`current` gives the label that stands for one after any merges."""
+        return (
+            (self.kind, len(self.ends)) == (other.kind, len(other.ends))
+            and not set(map(current, self.topics)).isdisjoint(map(current, other.topics))
+            and all(any(set(ours) & set(theirs) for theirs in other.ends) for ours in self.ends)
+        )
+
+
+def place_of(difference: Difference, compared: Reconciled, result: Markup) -> Place:
+    """The result's spans count as versions, since the adjudicator may have moved or relabelled them."""
+    kind = difference.kinds[0] if difference.kinds[0] in ("attribute", "relation", "answer") else "span"
+    versions = [
+        [*compared.versions[id], *filter(None, [_span_in_place(id, compared, result)])]
+        for id in difference.spans
+    ]
+    topics = {*difference.topics, *(span.label for spans in versions for span in spans)}
+    ends = tuple(tuple(sorted({(span.start, span.end) for span in spans})) for spans in versions)
+    return Place(kind, (difference.attribute,) if difference.attribute else tuple(sorted(topics)), ends)
 
 
 def phrases_of(difference: Difference, compared: Reconciled, text: str, sentence: Range | None) -> list[str]:
@@ -23,7 +56,10 @@ def outcome_of(
     if "answer" in difference.kinds:
         return _answer(result, difference.topics[0])
     if "relation" in difference.kinds:
-        return _links(result, set(difference.spans), scheme)
+        # "Keep both" gives a further version of a span an id of its own.
+        slots = {(span.label, span.ranges): id for id in difference.spans for span in compared.versions[id]}
+        shared = {span.id: slots.get((span.label, span.ranges), span.id) for span in result.spans}
+        return _links(result, set(difference.spans), scheme, shared)
     span = _span_in_place(difference.spans[0], compared, result)
     if span is None:
         return "Not marked"
@@ -47,7 +83,7 @@ def side_of(difference: Difference, option: Option, text: str, scheme: Scheme) -
     if "answer" in difference.kinds:
         return _answer(option.parts, difference.topics[0])
     if "relation" in difference.kinds:
-        return _links(option.parts, None, scheme)
+        return _links(option.parts, None, scheme, {})
     if difference.attribute and option.value:
         return _attribute(difference.attribute, option.value, scheme)
     if difference.attribute:
@@ -73,13 +109,13 @@ def _answer(markup: Markup, question: str) -> str:
     return ", ".join(markup.answers[question]) or "None of them"
 
 
-def _links(markup: Markup, between: set[str] | None, scheme: Scheme) -> str:
-    triggers = {event.id: event.trigger for event in markup.events}
+def _links(markup: Markup, between: set[str] | None, scheme: Scheme, shared: Mapping[str, str]) -> str:
+    slots = {**shared, **{event.id: shared.get(event.trigger, event.trigger) for event in markup.events}}
     links = [
         *((name_of(link.label, scheme), (link.source, link.target)) for link in markup.relations),
         *((role, (event.id, part)) for event in markup.events for role, part in event.arguments),
         *((f"{entry.resource} {entry.entry}", (entry.target,)) for entry in markup.normalisations),
         *((name_of(group.label, scheme), group.members) for group in markup.equivalences),
     ]
-    names = (name for name, ends in links if between in (None, {triggers.get(end, end) for end in ends}))
+    names = (name for name, ends in links if between in (None, {slots.get(end, end) for end in ends}))
     return ", ".join(names) or "No relation"

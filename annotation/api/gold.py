@@ -14,7 +14,7 @@ from annotation.api.base import ProjectAPIView, valid
 from annotation.models import Job
 from annotation.reports.datasheet import Datasheet
 from annotation.reports.gold_changes import compare
-from annotation.views.gold import with_sizes
+from annotation.views.gold import exclusions_in, with_sizes
 
 
 class GoldSetSerializer(serializers.Serializer[Any]):
@@ -34,6 +34,14 @@ class FreezeSerializer(serializers.Serializer[Any]):
         default=DEFAULT_SPLIT,
         max_length=40,
         help_text="Train/validation/test shares of the patients who have no split yet.",
+    )
+    without_single_annotated = serializers.BooleanField(
+        default=False, help_text="Leave out the items that only one person annotated."
+    )
+    without_batches = serializers.ListField(
+        child=serializers.CharField(),
+        default=list,
+        help_text="Leave out the items of these batches, by name.",
     )
 
 
@@ -69,7 +77,10 @@ class GoldSets(ProjectAPIView):
     )
     def post(self, request: Request, project_id: int) -> Response:
         """Freeze all resolved markup, split by patient."""
-        made = request_freezing(by=self.by, **valid(FreezeSerializer, request.data))
+        given = valid(FreezeSerializer, request.data)
+        made = request_freezing(
+            by=self.by, name=given["name"], split=given["split"], exclusions=exclusions_in(given)
+        )
         if isinstance(made, Job):
             return Response({"job": made.pk}, status=202)
         return Response(GoldSetSerializer(with_sizes(self.by).get(pk=made.pk)).data, status=201)
@@ -96,7 +107,7 @@ class GoldSetComparison(ProjectAPIView):
             get_object_or_404(self.by.project.gold_sets, pk=pk) for pk in sorted((gold_set_id, other_id))
         )
         found = compare(self.by, earlier, later)
-        access.reveal(self.by, (each.note_id for each in found.changes))
+        access.reveal_items(self.by, (each.item_id for each in found.changes), later)
         self.by.audit("compared gold sets", gold_sets=[earlier.pk, later.pk])
         ids = dict(
             later.project.notes.filter(items__gold_items__gold_set__in=[earlier, later]).values_list(

@@ -66,11 +66,18 @@ def find(by: Actor, search: Search) -> list[int]:
             break
     if len(tested) <= PAGE_SIZE:
         # Among so few notes, being left off the list tells as much as being on it.
-        access.reveal(by, given_away(by, search, tested))
+        reveal_listed(by, search, tested)
     return found[: MOST_COUNTED + 1]
 
 
-def given_away(by: Actor, search: Search, note_ids: list[int]) -> list[int]:
+def reveal_listed(by: Actor, search: Search, note_ids: list[int]) -> None:
+    """A search reads only the items whose annotators have all submitted."""
+    finished = access.resolutions(by).exclude(state=Resolution.State.WAITING)
+    told = finished.filter(item__note_id__in=_given_away(by, search, note_ids))
+    access.reveal_items(by, told.values_list("item_id", flat=True))
+
+
+def _given_away(by: Actor, search: Search, note_ids: list[int]) -> list[int]:
     """Those of the notes whose place in the results tells `by` what others marked."""
     if search.answer:
         return note_ids

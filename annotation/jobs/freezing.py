@@ -6,7 +6,7 @@ from annotation.actions.gold import freeze_gold_set
 from annotation.agreement.splits import SPLITS
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Job
-from annotation.reports.freezing import LEFT_OUT
+from annotation.reports.freezing import LEFT_OUT, Exclusions
 
 
 @job_kind("freeze")
@@ -15,7 +15,11 @@ def freeze(run: Run) -> Result:
     # A job that crashed after saving finds its own gold set when it runs again.
     asked_at = Job.objects.get(pk=run.job_id).created_at
     gold_set = project.gold_sets.filter(name=name, created_at__gte=asked_at).first() or freeze_gold_set(
-        by=run.by, name=name, split=run.parameters["split"], progress=run.progress
+        by=run.by,
+        name=name,
+        split=run.parameters["split"],
+        exclusions=Exclusions.from_json(run.parameters.get("exclusions", {})),
+        progress=run.progress,
     )
     sizes = Counter(gold_set.items.values_list("split", flat=True))
     by_split = ", ".join(f"{sizes[split]:,} {split}" for split in SPLITS)

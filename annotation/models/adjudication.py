@@ -23,9 +23,12 @@ class Adjudication(models.Model):
 
 
 class Ruling(models.Model):
-    """How a phrase was decided, to be shown when it is in dispute again."""
+    """How a difference was decided, for the item's annotators, and for when its phrase is disputed again."""
 
     resolution = models.ForeignKey("Resolution", models.CASCADE, related_name="rulings")
+    # Blank for an answer about a whole note, which has no phrase.
     phrase_hash = models.CharField(max_length=32, db_index=True)
+    # Which of the item's differences it was, as a `Place`. Null in the rows that version 0.1 wrote.
+    place = models.JSONField(null=True)
     outcome = models.TextField()
     reason = models.TextField(blank=True)

@@ -2,12 +2,18 @@ from django.db import models
 
 
 class Exposure(models.Model):
-    """This member has seen others' markup of this note, and so can never annotate it blind."""
+    """This member has seen markup, a prediction or a question on this note, and cannot annotate it blind."""
 
-    # None for the operator, who is barred from nothing, but after whom no correction counts for agreement.
+    # None in the rows that version 0.1 wrote for the operator, who is barred from nothing.
     member = models.ForeignKey("Member", models.CASCADE, null=True, related_name="exposures", db_index=False)
     note = models.ForeignKey("Note", models.CASCADE, related_name="exposures")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["member", "note"], name="one_exposure_a_note")]
+
+
+class Reveal(models.Model):
+    """Work that was submitted on this entry has been shown, so no later correction counts for agreement."""
+
+    entry = models.OneToOneField("Entry", models.CASCADE, related_name="reveal")

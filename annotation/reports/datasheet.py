@@ -12,7 +12,7 @@ from annotation import access
 from annotation.actor import Actor
 from annotation.agreement.splits import SPLITS
 from annotation.agreement.summary import Summary
-from annotation.models import Assignment, GoldSet, How, Split
+from annotation.models import Assignment, GoldSet, How, Purpose, Split, Submission
 from annotation.reports.document import (
     Block,
     Cell,
@@ -27,6 +27,7 @@ from annotation.reports.document import (
     figure_cell,
     interval,
     left_out_of_means,
+    listed,
     percent,
 )
 from annotation.reports.freezing import LEFT_OUT, OUTDATED
@@ -40,11 +41,22 @@ NO_SITE = "(no site)"
 _SPLIT_NAMES = [Split(split).label for split in SPLITS]
 
 
+def assisted_items(by: Actor, gold_set: GoldSet | None = None) -> set[int]:
+    """The items that anyone had annotated with a model's suggestions on show, by the time of freezing."""
+    work = Submission.objects.filter(
+        assignment__item__project=by.project, assignment__purpose=Purpose.ASSISTED
+    )
+    if gold_set:
+        work = work.filter(created_at__lte=gold_set.created_at)
+    return set(work.values_list("assignment__item_id", flat=True))
+
+
 @dataclass
 class Census:
     """The items of a gold set, or of one about to be frozen, by split, site, origin and label."""
 
     scheme: Scheme
+    assisted: set[int]
     items: defaultdict[Hashable, list[int]] = field(default_factory=lambda: defaultdict(list))
     patients: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     reviewed: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
@@ -58,7 +70,7 @@ class Census:
         for id in values:
             self.reviewed[id].append(item)
         answers = [(id, answer) for id, chosen in values.items() for answer in chosen]
-        for line in ("items", how, *answers):
+        for line in ("items", how, *answers, *["assisted"] * (item in self.assisted)):
             self.items[line, "split", split].append(item)
             self.items[line, "site", site or NO_SITE].append(item)
 
@@ -71,6 +83,7 @@ class Census:
         links = [cell.behind for cell in items[1:]]
         rows = [[Cell("Patients"), *map(count_cell, (*patients, sum(patients)), links)], items]
         rows += [self._row(how.label, how.value, "split", SPLITS) for how in How]
+        rows.append(self._row("Annotated with a model's suggestions", "assisted", "split", SPLITS))
         return Table("", ["Contents", *_SPLIT_NAMES, "All"], [row for row in rows if row[-1].value])
 
     def label_tables(self) -> list[Table]:
@@ -84,7 +97,7 @@ class Census:
             for line in lines:
                 name, *counts = self._row(line.name, (line.id, line.answer), way, groups)
                 reviewed = self.reviewed[line.id]
-                link = behind(f"Reviewed for {line.name}", partial(list, reviewed))
+                link = behind(f"Reviewed for {line.name}", partial(list, reviewed), tells_markup=False)
                 rows.append([name, Cell(line.kind), *counts, count_cell(len(reviewed), link)])
             tables.append(
                 Table(f"Items with each label, by {way}", ["Label", "Kind", *names, "All", "Reviewed"], rows)
@@ -94,8 +107,10 @@ class Census:
     def _row(self, name: str, line: Hashable, way: str, groups: Sequence[str]) -> list[Cell]:
         parts = {group: self.items[line, way, group] for group in groups}
         parts["in all"] = [item for items in parts.values() for item in items]
+        # A label's line is an (id, answer) pair. The other lines say only where items came from.
+        link = partial(behind, tells_markup=isinstance(line, tuple))
         cells = (
-            count_cell(len(items), behind(f"{name} ({group})", partial(list, items), (line, way, group)))
+            count_cell(len(items), link(f"{name} ({group})", partial(list, items), (line, way, group)))
             for group, items in parts.items()
         )
         return [Cell(name), *cells]
@@ -106,7 +121,7 @@ class Datasheet:
 
     def __init__(self, by: Actor, gold_set: GoldSet) -> None:
         self.gold_set = gold_set
-        self.census = Census(gold_set.scheme_version.scheme)
+        self.census = Census(gold_set.scheme_version.scheme, assisted_items(by, gold_set))
         roll_up = RollUp(self.census.scheme)
         visible = access.gold_items(by, gold_set)
         columns = ("item_id", "item__note__patient_id", "split", "item__note__site", "how", "body")
@@ -148,6 +163,7 @@ class Datasheet:
             "patients": {split: len(census.patients[split]) for split in SPLITS},
             "items": census.count("items", "split", SPLITS),
             "how": {how.value: census.count(how.value, "split", SPLITS) for how in How},
+            "assisted": census.count("assisted", "split", SPLITS),
             "labels": labels,
             "notices": self._notices(),
             **{
@@ -171,6 +187,7 @@ class Datasheet:
             Paragraph(versions),
             Paragraph(f"Content hash (SHA-256): {gold_set.content_hash}", "muted"),
             self.census.size_table(),
+            *self._exclusions(),
             *reason_tables(
                 {reason: count_cell(count) for reason, count in self.record.left_out.items()},
                 {reason: count_cell(count) for reason, count in self.record.outdated.items()},
@@ -190,7 +207,10 @@ class Datasheet:
 
     def _notices(self) -> list[str]:
         erased = counted(self.gold_set.erased_items, "item")
+        assisted = sum(self.census.count("assisted", "split", SPLITS).values())
         notices = {
+            f"Annotated with a model's suggestions on show: {counted(assisted, 'item')}. People tend "
+            "to accept what is suggested, so these may flatter that model.": bool(assisted),
             f"Erased since freezing: {erased}. The counts are of what is left; the hash, "
             "agreement and prevalence "
             "describe the set as it was frozen.": bool(self.gold_set.erased_items),
@@ -200,6 +220,12 @@ class Datasheet:
             "lie in different splits.": self._assumed,
         }
         return [notice for notice, applies in notices.items() if applies]
+
+    def _exclusions(self) -> list[Block]:
+        chosen = self.record.exclusions
+        parts = ["single-annotated items"] * chosen.single_annotated
+        parts += [f"the batch “{name}”" for name in chosen.batches]
+        return [Paragraph(f"Left out by choice: {listed(parts, len(parts))}.")] if parts else []
 
     def _sampling(self) -> list[Block]:
         blocks: list[Block] = [Paragraph(sentence) for sentence in self.record.sampling]

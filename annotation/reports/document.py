@@ -20,6 +20,8 @@ class Behind(NamedTuple):
     title: str
     # Gives the items' keys.
     items: Callable[[], Iterable[int]]
+    # Whether being counted here tells how an item was marked.
+    tells_markup: bool = True
 
 
 @dataclass(frozen=True)
@@ -143,9 +145,13 @@ class Document(NamedTuple):
     sections: Sequence[Section]
 
 
-def behind(title: str, items: Callable[[], Iterable[int]], identity: object = None) -> Behind:
+def behind(
+    title: str, items: Callable[[], Iterable[int]], identity: object = None, *, tells_markup: bool = True
+) -> Behind:
     """`identity` stands in for a title that quotes a note, whose digest could be guessed."""
-    return Behind(hashlib.sha256(repr(identity or title).encode()).hexdigest()[:16], title, items)
+    return Behind(
+        hashlib.sha256(repr(identity or title).encode()).hexdigest()[:16], title, items, tells_markup
+    )
 
 
 def decimal(value: float) -> str:

@@ -118,9 +118,11 @@ def cautions(study: Study, analysis: Analysis) -> list[str]:
 def left_out(study: Study) -> list[str]:
     lone = sum(len(item.work) == 1 and not item.assisted for item in study.items)
     assisted = sum(bool(item.assisted) for item in study.items)
+    corrections = counted(study.late_corrections, "correction")
     parts = {
         f"{counted(lone, 'item')} with one annotator only": lone,
         f"{counted(study.skipped, 'skipped assignment')}": study.skipped,
+        f"{corrections} made after markup or agreement could be seen": study.late_corrections,
         f"{counted(study.pilot_items, 'pilot item')}": study.pilot_items,
         f"work on {counted(assisted, 'item')} done with a model's suggestions on show": assisted,
     }

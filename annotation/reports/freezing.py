@@ -4,11 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
+
 from annotation import access
 from annotation.actor import Actor
 from annotation.agreement.splits import TEST, deal, parse_shares
-from annotation.models import Batch, Entry, GoldItem, Purpose, Resolution
-from annotation.text.markup import Markup
+from annotation.errors import UserError
+from annotation.models import Batch, Entry, GoldItem, How, Purpose, Resolution
+from annotation.text.markup import Markup, Record
 from annotation.text.rollup import RollUp
 
 LEFT_OUT = {
@@ -16,11 +19,24 @@ LEFT_OUT = {
     "waiting": "An annotator has yet to submit",
     "repeated": "The note repeats a text that is in another split",
     "pilot": "It was in a pilot, and its patient is in the test split",
+    "single": "Only one person annotated it, and such items were left out by choice",
+    "batch": "It is in a batch that was left out by choice",
 }
 OUTDATED = {
     "guideline": "Resolved under an earlier version of the guideline",
     "scheme": ("Not reviewed for some label or question of today's scheme. They count for the others"),
 }
+
+
+class Exclusions(Record, frozen=True):
+    """What the researcher chooses to leave out of a gold set."""
+
+    single_annotated: bool = False
+    # By name.
+    batches: tuple[str, ...] = ()
+
+
+NO_EXCLUSIONS = Exclusions()
 
 
 class Candidate(NamedTuple):
@@ -49,7 +65,23 @@ class Plan:
     outdated: dict[str, list[int]]
 
 
-def plan_freezing(by: Actor, split: str) -> Plan:
+def excludable_batches(by: Actor) -> QuerySet[Batch]:
+    return by.project.batches.exclude(purpose=Purpose.PRACTICE).order_by("pk")
+
+
+def checked_exclusions(by: Actor, exclusions: Exclusions) -> Exclusions:
+    """With each batch once, and spelt as the project spells it."""
+    known = list(excludable_batches(by).values_list("name", flat=True))
+    spelling = {name.casefold(): name for name in known} | {name: name for name in known}
+    chosen = set()
+    for name in exclusions.batches:
+        if not (found := spelling.get(name) or spelling.get(name.strip().casefold())):
+            raise UserError(f"There is no batch “{name}”. Batches: {', '.join(known) or 'none yet'}.")
+        chosen.add(found)
+    return Exclusions(exclusions.single_annotated, tuple(name for name in known if name in chosen))
+
+
+def plan_freezing(by: Actor, split: str, exclusions: Exclusions = NO_EXCLUSIONS) -> Plan:
     """Without the notes that `by` is blind to, whose labels would steer the split. Freeze as the operator."""
     by.require("researcher")
     shares = parse_shares(split)
@@ -58,9 +90,16 @@ def plan_freezing(by: Actor, split: str) -> Plan:
     candidates: list[Candidate] = []
     fixed: dict[str, str] = {}
     under_old_guideline: set[int] = set()
+    unwanted = excludable_batches(by).filter(name__in=exclusions.batches)
+    in_unwanted = set(Entry.objects.filter(batch__in=unwanted).values_list("item_id", flat=True))
     for row in _resolutions(by):
-        if row.state != Resolution.State.RESOLVED:
-            left_out[row.state].append(row.item_id)
+        reasons = {
+            "batch": row.item_id in in_unwanted,
+            row.state: row.state != Resolution.State.RESOLVED,
+            "single": exclusions.single_annotated and row.how == How.SINGLE,
+        }
+        if reason := next(filter(reasons.get, reasons), None):
+            left_out[reason].append(row.item_id)
             continue
         candidates.append(_candidate(row, roll_up))
         if row.item__note__patient__split:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from annotation import access
 from annotation.actor import Actor
 from annotation.models import GoldSet, How, Item
-from annotation.reports.datasheet import Census, reason_tables
+from annotation.reports.datasheet import Census, assisted_items, reason_tables
 from annotation.reports.document import Block, Cell, Paragraph, Section, behind, count_cell, counted
-from annotation.reports.freezing import plan_freezing
+from annotation.reports.freezing import Exclusions, plan_freezing
 from annotation.text.markup import Markup
 from annotation.text.naming import Names
 from annotation.text.rollup import RollUp
@@ -32,11 +32,11 @@ class Changes(NamedTuple):
     unchanged: int
 
 
-def preview(by: Actor, split: str) -> Section:
-    plan = plan_freezing(by, split)
+def preview(by: Actor, split: str, exclusions: Exclusions) -> Section:
+    plan = plan_freezing(by, split, exclusions)
     items = Item.objects.filter(project=by.project, resolution__isnull=False)
     sites = dict(access.unblinded(by, items, "note_id").values_list("pk", "note__site"))
-    census = Census(by.project.scheme)
+    census = Census(by.project.scheme, assisted_items(by))
     hidden = len(sites) < items.count()
     for each in plan.included:
         its_split, site = plan.splits[each.patient_id], sites.get(each.item_id, "")
@@ -44,7 +44,7 @@ def preview(by: Actor, split: str) -> Section:
 
     def cells(title: str, reasons: dict[str, list[int]]) -> dict[str, Cell]:
         return {
-            reason: count_cell(len(ids), behind(title, partial(list, ids), reason))
+            reason: count_cell(len(ids), behind(title, partial(list, ids), reason, tells_markup=False))
             for reason, ids in reasons.items()
             if ids
         }
@@ -59,6 +59,10 @@ def preview(by: Actor, split: str) -> Section:
             f"The shares do not apply to the {counted(kept, 'patient')} whose split is already set."
         ] * bool(kept)
         blocks += [Paragraph(" ".join(sentences)), census.size_table()]
+    elif plan.left_out["single"] or plan.left_out["batch"]:
+        blocks.append(
+            Paragraph("No resolved item remains once those that you chose are left out.", "warning")
+        )
     elif not hidden:
         blocks.append(
             Paragraph(

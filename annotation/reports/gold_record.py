@@ -11,7 +11,7 @@ from annotation.actor import Actor
 from annotation.agreement.results import Estimate, Result
 from annotation.agreement.summary import Summary, summarise
 from annotation.models import Batch, Entry, Purpose
-from annotation.reports.freezing import Plan, drawn_entries
+from annotation.reports.freezing import NO_EXCLUSIONS, Exclusions, Plan, drawn_entries
 from annotation.reports.selection import Selection, load_study, sampling_of
 from annotation.reports.study import sampling_sentences
 from annotation.text.scheme import YES, Scheme
@@ -37,6 +37,7 @@ class GoldRecord(Result, frozen=True):
     agreement_by_site: list[Summary] = []
     # Where both notes and sentences were shared, the kind that does not lead.
     agreement_apart: list[Summary] = []
+    exclusions: Exclusions = NO_EXCLUSIONS
 
 
 class Counted(NamedTuple):
@@ -73,7 +74,7 @@ def content_hash(plan: Plan, scheme: Scheme) -> str:
     return digest.hexdigest()
 
 
-def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
+def record_of(by: Actor, plan: Plan, split: str, exclusions: Exclusions) -> GoldRecord:
     from annotation.agreement.analysis import Analysis
 
     # Agreement covers all independent work: the gold set alone lacks the open disputes, and would flatter.
@@ -104,6 +105,7 @@ def record_of(by: Actor, plan: Plan, split: str) -> GoldRecord:
         ],
         [summarise(each, each.site) for each in analysis.sites],
         [summarise(each.apart, each.site) for each in analysis.sites or [analysis] if shared and each.apart],
+        exclusions,
     )
 
 

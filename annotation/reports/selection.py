@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from annotation import access
 from annotation.actor import Actor
@@ -67,7 +67,7 @@ def fingerprint(by: Actor, selection: Selection) -> str:
         _withheld(by, selection),
         list(by.project.members.order_by("pk").values_list("pk", "name")),
         list(by.project.batches.order_by("pk").values_list("name", "use", "description", "created_at")),
-        list(work.values_list("pk", "state", "independent_id")),
+        list(work.values_list("pk", "state", "independent_id", "latest_id")),
         list(access.resolutions(by).order_by("pk").values_list("pk", "state", "resolved_at")),
         _pilot_items(by, selection),
     )
@@ -138,6 +138,7 @@ def load_study(by: Actor, selection: Selection, *, with_text: bool = True) -> St
         ),
         outcomes=Counter((golds[item.key].how if item.key in golds else "") or "open" for item in shared),
         skipped=work.filter(state=Assignment.State.SKIPPED).count(),
+        late_corrections=done.exclude(latest=F("independent")).count(),
         pilot_items=_pilot_items(by, selection),
         withheld=_withheld(by, selection),
         assumed_patients=len({row.item__note_id for row in firsts if row.item__note__patient__is_assumed}),

@@ -33,6 +33,8 @@ class Study:
     # Items with two annotators or more, by how they were resolved, or "open".
     outcomes: Counter[str] = field(default_factory=Counter)
     skipped: int = 0
+    # Assignments whose latest submission is not the one that is measured.
+    late_corrections: int = 0
     pilot_items: int = 0
     # Notes left out because the reader has yet to annotate them.
     withheld: int = 0

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from msgspec.structs import replace
 
 from annotation import access
 from annotation.actions.adjudicating import (
@@ -52,14 +53,14 @@ def queue(by: Actor, wanted: QueueFilter) -> list[dict[str, Any]]:
     """The disputes that `by` may decide, oldest first."""
     rows = wanted.rows(by, Resolution.State.DISPUTED).order_by("pk")
     columns = ("item_id", "differences", "is_reopened", "adjudication__member", "adjudication__updated_at")
-    found = rows.values(*columns, "item__note_id", "item__note__key", "item__is_sentence")
+    found = rows.values(*columns, "item__note__key", "item__is_sentence")
     return [dict(row) for row in found if wanted.fits(row["differences"])]
 
 
 def reveal_listed(by: Actor, wanted: QueueFilter, rows: Iterable[dict[str, Any]]) -> None:
     """A note that is listed under a label is known to have been given it."""
     if wanted.label:
-        access.reveal(by, [row["item__note_id"] for row in rows])
+        access.reveal_items(by, [row["item_id"] for row in rows])
 
 
 def next_dispute(by: Actor, rows: list[dict[str, Any]], after: int | None = None) -> int | None:
@@ -96,6 +97,7 @@ def read_dispute(by: Actor, item_id: int, *, with_names: bool = False) -> Payloa
         "parties": [_party(party, with_names or in_consensus) for party in work.parties] if work else [],
         "reviewed": compared.agreed.reviewed,
         "markup": work.draft if work and work.draft is not None else compared.agreed.to_json(),
+        "agreed_links": replace(compared.agreed, spans=(), answers={}, reviewed=()).to_json(),
         "next_number": compared.next_number,
         "decisions": work.decisions if work else {},
         "differences": [
@@ -128,12 +130,14 @@ def _precedents(by: Actor, resolution: Resolution, compared: Reconciled) -> dict
     rulings = Ruling.objects.filter(phrase_hash__in=list(asking), resolution__in=settled).order_by("pk")
     notes: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
     reasons: dict[tuple[str, str], str] = {}
-    columns = ("phrase_hash", "outcome", "reason", "resolution__item__note_id")
-    for phrase_hash, outcome, reason, note_id in rulings.values_list(*columns):
+    columns = ("phrase_hash", "outcome", "reason", "resolution__item__note_id", "resolution__item_id")
+    shown = set()
+    for phrase_hash, outcome, reason, note_id, item_id in rulings.values_list(*columns):
+        shown.add(item_id)
         for id in asking[phrase_hash]:
             notes[id][outcome].add(note_id)
             reasons[id, outcome] = reason or reasons.get((id, outcome), "")
-    access.reveal(by, {note for outcomes in notes.values() for some in outcomes.values() for note in some})
+    access.reveal_items(by, shown)
     return {
         id: [
             {"outcome": outcome, "notes": count, "reason": reasons[id, outcome]}

@@ -12,7 +12,7 @@ _MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 
 @register.simple_tag
 def with_query(query: Mapping[str, str | int], **more: str) -> str:
-    return "?" + urlencode({**query, **more})
+    return "?" + urlencode({**query, **more}, doseq=True)
 
 
 @register.filter

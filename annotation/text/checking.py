@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from itertools import pairwise
+from string import digits
 
 import msgspec
 from msgspec.structs import replace
@@ -78,10 +79,19 @@ def check_use(markup: Markup, scheme: Scheme) -> None:
         return not allowed or not lineages.get(label_of.get(part, ""), set()).isdisjoint(allowed)
 
     attributes = {attribute.id: attribute for attribute in scheme.attributes}
-    for span in markup.spans:
-        for name in span.attributes:
-            if not allows(attributes[name].labels, span.id):
-                raise UserError(f'"{attributes[name].name}" does not apply to the label of span {span.id}.')
+    on_spans = [(span.id, span.attributes) for span in markup.spans]
+    for id, names in on_spans + [(event.trigger, event.attributes) for event in markup.events]:
+        for name in names:
+            if name in attributes and not allows(attributes[name].labels, id):
+                raise UserError(f'"{attributes[name].name}" does not apply to the label of span {id}.')
+    for event in markup.events:
+        label = scheme.label(event.label)
+        roles = dict(label.event_roles or ()) if label else {}
+        for role, part in event.arguments:
+            # brat numbers a role that is filled more than once.
+            allowed = roles.get(role, roles.get(role.rstrip(digits)))
+            if allowed is None or not allows(allowed, part):
+                raise UserError(f'The scheme does not allow "{role}" from {event.id} to {part}.')
     types = {relation.id: relation for relation in scheme.relations}
     for link in markup.relations:
         kind = types.get(link.label)

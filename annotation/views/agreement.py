@@ -9,7 +9,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import urlencode
 
-from annotation.actions.reports import download_report, reveal_items
+from annotation import access
+from annotation.actions.reports import download_report
 from annotation.actor import Actor
 from annotation.errors import NotAllowed, UserError
 from annotation.models import Batch
@@ -143,7 +144,7 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
         return attachment(figure.draw("png"), "image/png", f"{name}.png")
     if "disagreements" in names:
         items = found.analysis.items
-        reveal_items(
+        access.reveal_items(
             by, {items[each.item].key for phrase in disputed_phrases(found.analysis) for each in phrase}
         )
     by.audit("read agreement report", tab=tab)

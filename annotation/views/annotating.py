@@ -11,17 +11,18 @@ from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotation import access
-from annotation.actions.adjudicating import sentence_of
+from annotation.actions.adjudicating import rulings_on, sentence_of
 from annotation.actions.handing_out import entries_due_to
 from annotation.actor import Actor
 from annotation.agreement.reconciling import reconcile
-from annotation.agreement.rulings import name_of, phrases_of, side_of
+from annotation.agreement.rulings import name_of, phrases_of, place_of, side_of
 from annotation.errors import NotAllowed, UserError
 from annotation.models import Assignment, How, Purpose, Resolution
-from annotation.models.note import text_hash
 from annotation.screens import annotating as screen
 from annotation.text.combining import after_merges, restricted
 from annotation.text.drawing import Mark, label_colours
+from annotation.text.markup import Markup
+from annotation.text.rollup import RollUp
 from annotation.views.base import page, project_view
 
 _PAGE_SIZE = 50
@@ -111,21 +112,22 @@ def result_page(request: HttpRequest, by: Actor, assignment_id: int) -> HttpResp
         raise UserError("This item has no result yet. It gets one when all its annotators have submitted.")
     if entries_due_to(by.member).filter(item__note_id=item.note_id).exists():
         raise NotAllowed("More of this note may come to you. Its result is shown once that is annotated.")
-    access.reveal(by, [item.note_id])
+    access.reveal_items(by, [item.pk])
     if resolution.state != Resolution.State.RESOLVED:
         return page(request, by, "editor/result.html")
     note = access.read_note(by, item.note_id)
     own = after_merges(assignment.latest.markup, scheme)
     result = restricted(resolution.markup, own.reviewed)
     compared = reconcile([own, result], note.text, scheme)
-    reasons = dict(resolution.rulings.exclude(reason="").values_list("phrase_hash", "reason"))
+    rulings, current = list(resolution.rulings.order_by("pk")), RollUp(scheme).current
     colours = label_colours(scheme)
     contrasts, marks = [], []
     for difference in compared.differences:
         phrases = phrases_of(difference, compared, note.text, sentence_of(item))
         yours, theirs = (side_of(difference, option, note.text, scheme) for option in difference.options)
         about = name_of(difference.topics[0], scheme) if "answer" in difference.kinds else phrases[0]
-        reason = next((reasons[key] for key in map(text_hash, phrases) if key in reasons), "")
+        ruled = rulings_on(current, rulings, place_of(difference, compared, Markup()), phrases)
+        reason = " ".join(dict.fromkeys(each.reason for each in ruled if each.reason))
         contrasts.append(Contrast(" and ".join(difference.kinds), about, yours, theirs, reason))
         marks += [
             Mark(

@@ -28,8 +28,11 @@ def notes_behind(
         .select_related("note__patient", "resolution")
         .defer("note__text")
     )
-    # To be listed under a count is to have one's labels told.
-    access.reveal(by, (item.note_id for item in items))
+    if count.tells_markup:
+        access.reveal_items(by, (item.pk for item in items), gold_set)
+    else:
+        # The list still says whether each item's annotators agreed.
+        access.expose(by, (item.note_id for item in items))
     by.audit("listed notes behind a count", notes=len(items))
     context = {"title": count.title, "shown": shown, "items": items, "gold_set": gold_set}
     return page(request, by, "reports/behind.html", context)

@@ -1,6 +1,8 @@
 """Gold sets: the list, freezing, a datasheet, and a comparison of two."""
 
 from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -10,21 +12,37 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotation import access
-from annotation.actions.gold import MAX_NAME, last_split, request_freezing
+from annotation.actions.gold import MAX_NAME, last_exclusions, last_split, request_freezing
 from annotation.actor import Actor
-from annotation.agreement.splits import DEFAULT_SPLIT, SPLITS, parse_shares
+from annotation.agreement.splits import SPLITS, parse_shares
 from annotation.errors import UserError
 from annotation.models import GoldSet, Item, Job
 from annotation.reports.datasheet import Datasheet
+from annotation.reports.freezing import Exclusions, excludable_batches
 from annotation.reports.gold_changes import CHANGED, compare, preview
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.behind import PER_PAGE, attachment, notes_behind
 from annotation.views.items import answers_in_words
+from annotation.views.study.scheme_forms import offer
 
 
-class FreezeForm(forms.Form):
-    name = forms.CharField(max_length=MAX_NAME)
+class ContentsForm(forms.Form):
+    """The choices that the preview depends on."""
+
     split = forms.CharField(label="Training / validation / test, in percent", max_length=40)
+    without_single_annotated = forms.BooleanField(
+        label="Leave out items that only one person annotated", required=False
+    )
+    without_batches = forms.MultipleChoiceField(
+        label="Leave out the items of these batches",
+        required=False,
+        widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"}),
+    )
+
+    def __init__(self, by: Actor, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        names = excludable_batches(by).values_list("name", flat=True)
+        offer(self, "without_batches", [(name, name) for name in names])
 
     def clean_split(self) -> str:
         split: str = self.cleaned_data["split"]
@@ -33,6 +51,14 @@ class FreezeForm(forms.Form):
         except UserError as error:
             raise forms.ValidationError(str(error)) from None
         return split
+
+
+class FreezeForm(ContentsForm):
+    name = forms.CharField(max_length=MAX_NAME)
+
+
+def exclusions_in(given: Mapping[str, Any]) -> Exclusions:
+    return Exclusions(given["without_single_annotated"], tuple(given["without_batches"]))
 
 
 def with_sizes(by: Actor) -> QuerySet[GoldSet]:
@@ -51,20 +77,30 @@ def gold_sets(request: HttpRequest, by: Actor) -> HttpResponse:
 
 @project_view("researcher")
 def freeze(request: HttpRequest, by: Actor) -> HttpResponse:
+    last = last_exclusions(by)
+    chosen: dict[str, Any] = {
+        "split": last_split(by),
+        "without_single_annotated": last.single_annotated,
+        "without_batches": last.batches,
+    }
     if "count" in request.GET:
-        section = preview(by, request.GET.get("split", DEFAULT_SPLIT))
+        asked = ContentsForm(by, request.GET)
+        chosen |= asked.cleaned_data if asked.is_valid() else {}
+        section = preview(by, chosen["split"], exclusions_in(chosen))
         return notes_behind(request, by, section.behind(request.GET["count"]))
-    initial = {"name": f"Gold {by.project.gold_sets.count() + 1}", "split": last_split(by)}
-    form = FreezeForm(request.POST or None, initial=initial)
-    if form.is_valid() and "preview" not in request.POST:
+    name = f"Gold {by.project.gold_sets.count() + 1}"
+    form = FreezeForm(by, request.POST or None, initial={"name": name, **chosen})
+    is_valid = form.is_valid()
+    chosen |= form.cleaned_data if form.is_bound else {}
+    name, exclusions = chosen.pop("name", name), exclusions_in(chosen)
+    if is_valid and "preview" not in request.POST:
         with errors_on(form):
-            made = request_freezing(by=by, **form.cleaned_data)
+            made = request_freezing(by=by, name=name, split=chosen["split"], exclusions=exclusions)
             if isinstance(made, Job):
                 return redirect("job", by.project.pk, made.pk)
             messages.success(request, f"Froze “{made.name}”.")
             return redirect("gold_set", by.project.pk, made.pk)
-    split = form.cleaned_data.get("split", initial["split"]) if form.is_bound else initial["split"]
-    context = {"form": form, "section": preview(by, split), "query": {"split": split}}
+    context = {"form": form, "section": preview(by, chosen["split"], exclusions), "query": chosen}
     return page(request, by, "gold/freeze.html", context)
 
 
@@ -90,7 +126,7 @@ def gold_item(request: HttpRequest, by: Actor, gold_set_id: int, item_id: int) -
     """One item as it was frozen, in the scheme of that day."""
     found = get_object_or_404(by.project.gold_sets, pk=gold_set_id)
     item = get_object_or_404(Item, project=by.project, pk=item_id, gold_items__gold_set=found)
-    access.reveal(by, [item.note_id])
+    access.reveal_items(by, [item.pk], found)
     frozen = get_object_or_404(access.gold_items(by, found), item=item)
     scheme = found.scheme_version.scheme
     context = {
@@ -128,7 +164,7 @@ def comparison(request: HttpRequest, by: Actor, gold_set_id: int, other_id: int)
         changes, key=lambda each: each.kind != CHANGED
     )
     shown = Paginator(chosen, PER_PAGE).get_page(request.GET.get("page"))
-    access.reveal(by, (each.note_id for each in shown))
+    access.reveal_items(by, (each.item_id for each in shown), later)
     by.audit("compared gold sets", gold_sets=[earlier.pk, later.pk])
     context = {
         "earlier": earlier,

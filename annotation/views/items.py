@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from annotation import access
 from annotation.actor import Actor
+from annotation.agreement.rulings import Place, name_of
 from annotation.models import Assignment, How, Item, Purpose, Resolution, Submission
 from annotation.text.markup import Markup
 from annotation.text.scheme import Scheme
@@ -23,7 +24,7 @@ class Shown:
 @project_view("researcher")
 def item_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
     item = get_object_or_404(Item, project=by.project, pk=item_id)
-    access.reveal(by, [item.note_id])
+    access.reveal_items(by, [item.pk])
     note = access.read_note(by, item.note_id)
     resolution = access.resolutions(by).filter(item=item).select_related("adjudicator").first()
     work = access.assignments(by).filter(item=item, state=Assignment.State.SUBMITTED)
@@ -44,10 +45,12 @@ def item_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
         "may_decide": access.adjudicable(by).filter(item=item).exists(),
         "tabs": tabs,
         "shown": shown,
+        "skips": access.assignments(by).filter(item=item, state=Assignment.State.SKIPPED).order_by("pk"),
         "answers": answers_in_words(shown.markup, scheme) if shown else [],
     }
     if resolution and shown and shown.key == "result":
         context["origins"] = _origins(resolution, note.text, scheme)
+        context["reasons"] = _reasons(resolution, scheme)
     return page(request, by, "editor/item.html", context)
 
 
@@ -63,6 +66,16 @@ def _title(assignment: Assignment) -> str:
     if assignment.purpose in (Purpose.BLIND, Purpose.IMPORTED):
         return assignment.member.name
     return f"{assignment.member.name} ({assignment.get_purpose_display().lower()})"
+
+
+def _reasons(resolution: Resolution, scheme: Scheme) -> list[tuple[str, str]]:
+    """Each decision that was given a reason, once, though it is stored under each of its phrases."""
+    found = {}
+    for ruling in resolution.rulings.exclude(reason="").order_by("pk"):
+        place = Place.from_json(ruling.place) if ruling.place else None
+        question = f"{name_of(place.topics[0], scheme)}: " if place and place.kind == "answer" else ""
+        found[place, ruling.outcome, ruling.reason] = (question + ruling.outcome, ruling.reason)
+    return list(found.values())
 
 
 def _origins(resolution: Resolution, text: str, scheme: Scheme) -> list[tuple[str, str, str]]:

@@ -20,6 +20,7 @@ from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, connection
 from django.db.models import F, FileField, ForeignKey, Max
 
+from annotation import access
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.formats import limits
@@ -218,6 +219,10 @@ class _Loader:
         for pk, row in self.present_members.items():
             roles = {name: True for name in ("is_annotator", "is_adjudicator") if row[name]}
             Member.objects.filter(pk=pk).update(guideline_read=row["guideline_read"], **roles)
+        if "annotation.Reveal" not in self.manifest.tables:
+            # Version 0.1 did not record what an exposure showed, so it is taken to have shown all the work.
+            exposed = self.by.project.items.filter(note__exposures__isnull=False)
+            access.reveal_items(Actor(self.by.project), exposed.values_list("pk", flat=True))
         self.by.audit("loaded project archive", archived_project=self.manifest.project)
 
 

@@ -150,7 +150,7 @@ class Predictions(VersionView):
         )
         ids = identifiers.note_id(self.by, "note__"), identifiers.patient_id(self.by, "note__patient__")
         rows = list(later.values_list("note_id", *ids, "label", "probabilities")[:PAGE])
-        access.reveal(self.by, (row[0] for row in rows))
+        access.expose(self.by, (row[0] for row in rows))
         self.by.audit("listed predictions", version=version.pk, notes=len(rows))
         answers = answers_of(version.scheme_version.scheme, version.recipe.target)
         predictions = [

@@ -5,7 +5,7 @@ from itertools import count
 from django.urls import reverse
 
 from annotation.actions.batches import create_batch
-from annotation.actions.gold import freeze_gold_set
+from annotation.actions.gold import freeze_gold_set, last_exclusions
 from annotation.errors import UserError
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Batch
@@ -28,7 +28,13 @@ def scheduled_freeze(run: Run) -> Result:
     if gold_set is None:
         taken = {name.casefold() for name in project.gold_sets.values_list("name", flat=True)}
         name = next(f"Gold {n}" for n in count(len(taken) + 1) if f"gold {n}" not in taken)
-        gold_set = freeze_gold_set(by=run.by, name=name, split=run.parameters["split"], progress=run.progress)
+        gold_set = freeze_gold_set(
+            by=run.by,
+            name=name,
+            split=run.parameters["split"],
+            exclusions=last_exclusions(run.by),
+            progress=run.progress,
+        )
     return {"message": f"Froze {gold_set}.", "url": reverse("gold_set", args=[project.pk, gold_set.pk])}
 
 

@@ -1,11 +1,11 @@
 """Excerpts of notes on the lexicon's pages, and the record that showing them leaves."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from annotation import access
 from annotation.actor import Actor
-from annotation.models import AuditEntry
+from annotation.models import AuditEntry, GoldItem
 from annotation.writing import write
 from models_app.rules.excerpts import Piece
 
@@ -18,12 +18,18 @@ class Excerpt(NamedTuple):
     note_key: str = ""
     # The label or answer, where the page does not already say.
     name: str = ""
+    # False for a rule's verdict that is compared with nobody's markup.
+    shows_gold: bool = True
 
 
 @write()
-def record_showing(by: Actor, excerpts: Iterable[Excerpt], action: str) -> None:
+def record_showing(by: Actor, excerpts: Collection[Excerpt], action: str) -> None:
     """An excerpt shows gold or a rule's verdict, so it is an exposure as well as a read."""
     note_ids = sorted({excerpt.note_id for excerpt in excerpts if excerpt.note_id})
-    access.reveal(by, note_ids)
+    access.expose(by, note_ids)
+    gold = GoldItem.objects.filter(item__note__in=[each.note_id for each in excerpts if each.shows_gold])
+    access.reveal_items(
+        by, gold.values_list("item_id", flat=True), by.project.gold_sets.order_by("pk").last()
+    )
     reads = [by.audit_entry("read note", note_id=note_id, excerpt=True) for note_id in note_ids]
     AuditEntry.objects.bulk_create([by.audit_entry(action), *reads])

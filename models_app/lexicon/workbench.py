@@ -179,7 +179,7 @@ class Workbench:
                 matches.ruled_out += not mention.counts
                 if counts[hit.phrase] <= MOST_SHOWN:
                     pieces = excerpt(text, (hit.start, hit.end), mention)
-                    shown = Excerpt(pieces, reasons(text, mention), note_id, key)
+                    shown = Excerpt(pieces, reasons(text, mention), note_id, key, shows_gold=False)
                     ranked.append(((hit.phrase not in new, counts[hit.phrase]), shown))
         matches.excerpts = [shown for _, shown in sorted(ranked, key=lambda entry: entry[0])[:MOST_SHOWN]]
         matches.by_phrase = sorted(counts.items(), key=lambda entry: (entry[0] not in new, -entry[1]))[:200]

@@ -105,7 +105,7 @@ def note(request: HttpRequest, by: Actor, note_id: int) -> HttpResponse:
             "This note is not shown here: either you have it to annotate, or it is held out for validation "
             "or testing, and rules that were fitted to it would score too well."
         )
-    access.reveal(by, [note_id])
+    access.expose(by, [note_id])
     shown = access.read_note(by, note_id)
     preset = request.GET.get("preset", "")
     reader = Reader(by.project.lexicon, RuleSettings.of(PRESETS.get(preset, {})))

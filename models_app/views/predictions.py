@@ -76,7 +76,7 @@ def notes(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     context["patient"] = patient
     for row in context["shown"] if patient else ():
         row.is_outside = not version.model.in_window(row.note.date, row.note.patient.index_date)
-    access.reveal(by, (row.note_id for row in context["shown"]))
+    access.expose(by, (row.note_id for row in context["shown"]))
     by.audit("listed predictions", version=version.pk, notes=len(context["shown"]))
     context["missing"] = by.project.notes.count() - version.predictions.count()
     return page(request, by, "models/predictions.html", context | {"level": "notes"})
@@ -96,7 +96,7 @@ def patients(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
             return redirect("patient_predictions", by.project.pk, version.pk)
     rows = seeing.patient_predictions(by, version).select_related("patient")
     context = _listing(request, by, version, rows if version.applied_at else rows.none())
-    tables.reveal_patients(by, (row.patient_id for row in context["shown"]))
+    tables.expose_patients(by, (row.patient_id for row in context["shown"]))
     by.audit("listed predictions", version=version.pk, patients=len(context["shown"]))
     return page(request, by, "models/predictions.html", context | {"level": "patients", "form": form})
 
@@ -152,7 +152,7 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
             "This is a test patient's note. Why a model read it as it did "
             "could guide changes to the model, so that is not shown."
         )
-    access.reveal(by, [note_id])
+    access.expose(by, [note_id])
     note = access.read_note(by, note_id)
     outcomes = Outcome.objects.filter(
         evaluation__in=seeing.evaluations(by).filter(version=version), item__note=note
@@ -169,6 +169,8 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
     probabilities = reader.predict([text], sentences=is_sentence)
     evidence = moved(reader.explain(text, sentences=is_sentence), start)
     gold = outcome and access.gold_items(by, outcome.evaluation.gold_set).filter(item=outcome.item).first()
+    if gold:
+        access.reveal_items(by, [gold.item_id], gold.gold_set)
     context = {
         "version": version,
         "note": note,

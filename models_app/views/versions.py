@@ -144,7 +144,7 @@ def errors(request: HttpRequest, by: Actor, evaluation_id: int) -> HttpResponse:
         training = GoldItem.objects.filter(gold_set=evaluation.gold_set, split=Split.TRAIN)
         rows = rows.filter(item__in=training.values("item_id"))
     shown = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
-    access.reveal(by, (outcome.item.note_id for outcome in shown))
+    access.reveal_items(by, (outcome.item_id for outcome in shown), evaluation.gold_set)
     by.audit("listed model errors", version=evaluation.version_id, notes=len(shown))
     context = {
         "evaluation": evaluation,

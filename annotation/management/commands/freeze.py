@@ -5,6 +5,7 @@ from django.core.management import CommandParser
 from annotation import access
 from annotation.agreement.splits import DEFAULT_SPLIT
 from annotation.management.base import GoldnoteCommand
+from annotation.reports.freezing import Exclusions
 
 
 class Command(GoldnoteCommand):
@@ -18,12 +19,24 @@ class Command(GoldnoteCommand):
             default=DEFAULT_SPLIT,
             help="train/validation/test shares of the patients who have no split yet (default: %(default)s)",
         )
+        parser.add_argument(
+            "--without-single-annotated",
+            action="store_true",
+            help="leave out items that one person annotated",
+        )
+        parser.add_argument(
+            "--without-batch",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="leave out this batch's items; repeat it for several",
+        )
 
     def handle(self, *args: Any, project: str, name: str, split: str, **options: Any) -> None:
         by = access.operator_for(project)
-        result = self.run_job(
-            by=by, kind="freeze", title=f"Freeze “{name}”", parameters={"name": name, "split": split}
-        )
+        exclusions = Exclusions(options["without_single_annotated"], tuple(options["without_batch"]))
+        parameters = {"name": name, "split": split, "exclusions": exclusions.to_json()}
+        result = self.run_job(by=by, kind="freeze", title=f"Freeze “{name}”", parameters=parameters)
         for reason, count in result["left_out"].items():
             self.say(f"Left out {count:,}: {reason[0].lower()}{reason[1:]}.")
         if by.project.patients.filter(is_assumed=True).exclude(split="").exists():

@@ -152,7 +152,7 @@ def practice_feedback(request: HttpRequest, by: Actor, assignment_id: int) -> Ht
     done = access.own_assignments(by).filter(purpose=Purpose.PRACTICE).exclude(state=Assignment.State.OPEN)
     assignment = get_object_or_404(done, pk=assignment_id)
     item, scheme = assignment.item, by.project.scheme
-    access.reveal(by, [item.note_id])
+    access.reveal_items(by, [item.pk])
     note, marking, names = access.read_note(by, item.note_id), marking_of(assignment, scheme), Names(scheme)
     wrong = [
         span.label

@@ -64,7 +64,7 @@ def inquiry(request: HttpRequest, by: Actor, inquiry_id: int) -> HttpResponse:
         due = entries_due_to(by.member).filter(item__note_id=item.note_id)
         if by.member and access.unexposed(by.member, due, "item__note_id").exists():
             return page(request, by, "study/inquiry.html", {"is_due": True})
-    access.reveal(by, [item.note_id])
+    access.expose(by, [item.note_id])
     form = AnswerForm(request.POST or None, initial={"answer": row.answer})
     offer(form, "label", [("", "The whole task"), *choices_of([*scheme.labels, *scheme.questions])])
     if form.is_valid():

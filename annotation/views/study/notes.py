@@ -123,7 +123,7 @@ def notes(request: HttpRequest, by: Actor) -> HttpResponse:
     if not form.is_bound:
         found = browsing.find(by, search)
         shown = Paginator(found[:MOST_COUNTED], PAGE_SIZE).get_page(request.GET.get("page"))
-        access.reveal(by, browsing.given_away(by, search, list(shown)))
+        browsing.reveal_listed(by, search, list(shown))
         listed = browsing.listing(by, list(shown), parse_query(search.words))
         context |= {"shown": shown, "listed": listed, "is_capped": len(found) > MOST_COUNTED}
     return page(request, by, "study/notes.html", context)
