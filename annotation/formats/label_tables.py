@@ -1,6 +1,7 @@
 """Spreadsheets with a row for each note and a column for each person's answers, or for each question."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from annotation.formats.records import Document, NoteRecord, Report
 from annotation.formats.sources import Source
 from annotation.formats.spreadsheets import Cell, unguarded, write_csv, write_xlsx
 from annotation.formats.tables import open_table
-from annotation.formats.typed_answers import ONE_ZERO, WHOLE, YES_NO, blanks_among, plainly
+from annotation.formats.typed_answers import ONE_ZERO, WHOLE, YES_NO, blanks_among, plainly, slips_among
 from annotation.text.markup import Markup
 from annotation.text.naming import loose
 from annotation.text.rollup import RollUp
@@ -27,7 +28,7 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
     # A spreadsheet saves the answer 1.0 as 1.
     spelt = {WHOLE.sub(r"\1", key): a for key, a in spelt.items()} | spelt
     typed = _typed(source, expected, [*annotators, gold])
-    blanks = {"", *map(loose, blanks_among(typed | {*question.answers}))}
+    blanks = {"", *map(loose, blanks_among({*typed, *question.answers}))}
     # Among other numbers, 0 and 1 are not no and yes.
     has_scale = any(
         cell not in ONE_ZERO and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in map(plainly, typed)
@@ -38,6 +39,18 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
     written = spelt.keys() | set(map(loose, typed))
     # The spelling of yes, and of no, that the question has or that comes first.
     meant = {synonyms[key]: given for key, given in spelt.items() if key in synonyms}
+
+    def key(cell: str) -> str:
+        plain = loose(plainly(cell.strip()))
+        return YES_NO.get(plain, plain)
+
+    def parts(cell: str) -> list[str]:
+        return cell.split(";") if question.kind == "several_of" and loose(cell) not in spelt else [cell]
+
+    counts: Counter[str] = Counter()
+    for cell, count in typed.items():
+        counts.update({key(part): count for part in parts(cell) if loose(part) not in blanks})
+    slips = slips_among(counts, [key(each) for each in question.answers])
 
     def answer(cell: str) -> str:
         cell = " ".join(cell.replace("\x00", " ").split())
@@ -74,8 +87,11 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
                 continue
             for index, annotator in columns:
                 cell = unguarded(row.cells[index].strip())
-                several = question.kind == "several_of" and loose(cell) not in spelt
-                given = tuple(filter(None, map(answer, cell.split(";") if several else [cell])))
+                if slip := next(filter(None, (slips.get(key(part)) for part in parts(cell))), None):
+                    advice = "Correct it, or add it to the question's answers, and import again."
+                    report.skip(note, f"Under {table.header[index]}, {slip} {advice}")
+                    continue
+                given = tuple(filter(None, map(answer, parts(cell))))
                 if question.kind == "ordinal" and not set(given) <= set(question.answers):
                     report.skip(
                         note, f"The answer under {table.header[index]} is not on the question's scale."
@@ -86,14 +102,14 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
                     )
 
 
-def _typed(source: Source, expected: list[str], names: list[str]) -> set[str]:
-    """The different cells of these columns, up to more than any question has answers."""
+def _typed(source: Source, expected: list[str], names: list[str]) -> Counter[str]:
+    """How often these columns have each cell, up to more than any question has answers."""
     with open_table(source, expected) as table:
         columns = [table.column(name) for name in names if name]
         cells = (WHOLE.sub(r"\1", row.cells[column].strip()) for row in table.rows for column in columns)
-        typed: set[str] = set()
+        typed: Counter[str] = Counter()
         for cell in cells:
-            typed.add(cell[:200])
+            typed[cell[:200]] += 1
             if len(typed) > 10_000:
                 break
         return typed

@@ -1,9 +1,10 @@
 """How people and programs write answers in a table's cells."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 
+from annotation.formats import limits
 from annotation.text.scheme import NO, YES
 
 # How R, pandas, SPSS, databases and spreadsheets write a blank. "N/A" and "None" can be answers.
@@ -17,6 +18,9 @@ ONE_ZERO = {"1": YES, "0": NO}
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d\d?)$")
 WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
 _EXPONENT = re.compile(r"-?\d([.,]\d+)?[eE][+-]\d\d", re.ASCII)
+# Not applicable, not done, not known, not otherwise specified and their like.
+_ABBREVIATION = re.compile("n[acdekrstv]|nos")
+_ROMAN = re.compile("[ivx]+[a-d]?")
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
@@ -33,3 +37,51 @@ def plainly(cell: str) -> str:
     """Without full-width letters, a full stop, a decimal comma or an exponent."""
     cell = _DECIMAL_COMMA.sub(r"\1.\2", cell.translate(_FULL_WIDTH).removesuffix("."))
     return f"{Decimal(cell.replace(',', '.')).normalize():f}" if _EXPONENT.fullmatch(cell) else cell
+
+
+def slips_among(counts: Mapping[str, int], known: Collection[str] = ()) -> dict[str, str]:
+    """The cells that are doubts or typing errors, each with a sentence that says so.
+
+    `counts` has each answer under one lower-case spelling. A `known` answer is never a slip.
+    """
+    slips = {}
+    usual = [*known, *(sorted(counts, key=lambda cell: -counts[cell])[: limits.ANSWERS])]
+    for cell in (cell for cell in counts if cell not in known):
+        if cell.startswith("?") or cell.endswith("?"):
+            slips[cell] = f"{f'“{cell}”' if len(cell) < 20 else 'a cell with a question mark'} is no answer."
+            continue
+        for meant in usual if len(counts) <= limits.ANSWERS else ():
+            if meant in (YES, NO) or meant in known:
+                is_rare = counts[cell] <= max(2, counts.get(meant, 0) / 2)
+            else:
+                is_rare = counts[cell] == 1 < counts[meant] or 10 * counts[cell] <= counts[meant]
+            if is_rare and _is_mistyped(cell, meant, among_yes_no=YES in usual):
+                slips[cell] = f"“{cell}” looks like a slip for “{meant}”."
+                break
+    return slips
+
+
+def _shared_start(first: str, second: str) -> int:
+    same = [a == b for a, b in zip(first, second, strict=False)]
+    return [*same, False].index(False)
+
+
+def _is_mistyped(cell: str, meant: str, *, among_yes_no: bool) -> bool:
+    """Whether one wrong key gives it. Real answers can be that close too: T1 and T2, RUL and RML."""
+    if cell == meant or abs(len(cell) - len(meant)) > 1:
+        return False
+    start = _shared_start(cell, meant)
+    end = _shared_start(cell[start:][::-1], meant[start:][::-1])
+    typed, wanted = cell[start : len(cell) - end], meant[start : len(meant) - end]
+    is_swap = len(typed) == 2 and typed == wanted[::-1]
+    if not is_swap and max(len(typed), len(wanted)) > 1:
+        return False
+    if meant in (YES, NO):
+        return among_yes_no and not _ABBREVIATION.fullmatch(cell)
+    word = meant[:start].rpartition(" ")[2] + meant[start:].partition(" ")[0]
+    if not (word.isalpha() and (typed + wanted).isalpha()) or len(word) < 3 or _ROMAN.fullmatch(word):
+        return False
+    is_doubled = not wanted and typed == cell[start - 1 : start]
+    # A first letter can turn the sense, as in "afebrile".
+    is_inside = meant[:start][-1:].isalpha()
+    return is_swap or is_doubled or (is_inside and len(word) >= (5 if typed else 4))

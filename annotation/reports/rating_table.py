@@ -10,7 +10,7 @@ from pathlib import Path
 from annotation.agreement.items import RatedItem
 from annotation.errors import UserError
 from annotation.formats.tables import Table, header_key, open_table
-from annotation.formats.typed_answers import ONE_ZERO, YES_NO, blanks_among
+from annotation.formats.typed_answers import ONE_ZERO, YES_NO, blanks_among, slips_among
 from annotation.reports.document import counted, listed
 from annotation.reports.study import Study
 from annotation.text.markup import Markup
@@ -23,13 +23,18 @@ _ITEM_COLUMNS = ("id", "noteid", "item", "itemid", "note", "case", "caseid", "ro
 _PATIENT_COLUMNS = ("patient", "patientid", "subject", "subjectid", "mrn")
 # These name a column of ids only if it never repeats a value.
 _COUNTER = re.compile(r"#|(?i:pmid|(.*[\W_])?(id|no|nr|number)\.?)|.*[a-z]I[Dd]")
+# A resolved answer was made from the raters' own, so counting it would raise their agreement.
+_RESOLVED = re.compile(
+    r"(final|gold|consensus|adjudicat(ed|ion|or)|resol(ved|ution)|agreed|reconciled|majority|(ground)?truth|reference)"
+    r"(standard|labels?|answer|rating|decision|code|score|grade|result|vote|value|diagnosis)?"
+)
 _SUMMARIES = ("total", "totals", "sum", "mean", "average", "count", "kappa", "agreement")
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d{1,18})?([eE][+-]?\d{1,2})?", re.ASCII)
 
 
-def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
-    """With `levels`, from lowest to highest, the question is ordinal."""
-    with open_table(path) as table:
+def read_rating_table(path: Path, levels: Sequence[str] = (), named: Sequence[str] = ()) -> Study:
+    """With `levels`, from lowest to highest, the question is ordinal. `named` chooses the raters' columns."""
+    with open_table(path, named) as table:
         rows, numbers = [], []
         for line in table.rows:
             if line.problem:
@@ -40,13 +45,22 @@ def read_rating_table(path: Path, levels: Sequence[str] = ()) -> Study:
     while len(rows) > 1 and _sums_up(rows):
         rows.pop()
         summaries.append(f"Row {numbers.pop()} was taken for a summary of those above, and left out.")
-    raters, item_column, patient_column, notices = _columns(table, rows)
+    raters, item_column, patient_column, notices = _columns(table, rows, {*map(table.column, named)})
     notices += summaries
     typed = Counter(row[column] for row in rows for column in raters.values() if row[column])
     blanks = Counter({cell: typed[cell] for cell in typed.keys() & blanks_among(typed)})
     typed -= blanks
     if blanks:
         notices.append(f"Read as blank: {counted(blanks.total(), 'cell')} holding {listed(sorted(blanks))}.")
+    counts = Counter(map(_key, typed.elements()))
+    slips = slips_among(counts, [_key(level.strip()) for level in levels])
+    for key, slip in slips.items():
+        cells = {cell for cell in typed if _key(cell) == key}
+        found = [
+            n for n, row in zip(numbers, rows, strict=True) if any(row[at] in cells for at in raters.values())
+        ]
+        notices.append(f"Check {_rows_named(found)} for a slip: {slip} It was read as blank.")
+        typed -= Counter({cell: typed[cell] for cell in cells})
     question, answer_of = _question(table.name, typed, levels)
     markups = {
         cell: Markup(answers={QUESTION: (answer,)}, reviewed=(QUESTION,))
@@ -85,7 +99,9 @@ def _sums_up(rows: list[list[str]]) -> bool:
     return word in _SUMMARIES and is_alone and all(not cell or cell[-1] in "0123456789%" for cell in others)
 
 
-def _columns(table: Table, rows: list[list[str]]) -> tuple[dict[str, int], int | None, int | None, list[str]]:
+def _columns(
+    table: Table, rows: list[list[str]], named: set[int]
+) -> tuple[dict[str, int], int | None, int | None, list[str]]:
     """Each rater's column, those of the item and the patient, and what the reader should know."""
     keys = [header_key(name) for name in table.header]
     item = next((column for column, key in enumerate(keys) if key in _ITEM_COLUMNS), None)
@@ -93,6 +109,8 @@ def _columns(table: Table, rows: list[list[str]]) -> tuple[dict[str, int], int |
     raters: dict[str, int] = {}
     notices = []
     for column, name in enumerate(table.header):
+        if named and column not in named:
+            continue
         cells = [row[column] for row in rows if row[column]]
         all_differ = len(set(cells)) == len(rows)
         counts = (
@@ -115,6 +133,14 @@ def _columns(table: Table, rows: list[list[str]]) -> tuple[dict[str, int], int |
             )
         elif name:
             raters[name] = column
+    resolved = [name for name in raters if not named and _is_resolved(name)]
+    # Beside a single rater, the resolved column is what the table was made to compare.
+    for name in resolved if len(raters) - len(resolved) > 1 else ():
+        del raters[name]
+        notices.append(
+            f"The column “{name}” was taken to hold resolved answers, and left out. "
+            "If it is a rater's, name every rater with --rater."
+        )
     if not 2 <= len(raters) <= MOST_RATERS:
         raise UserError(
             f"{table.name} needs a column for each of 2 to {MOST_RATERS} raters, and has {len(raters)}."
@@ -127,6 +153,12 @@ def _columns(table: Table, rows: list[list[str]]) -> tuple[dict[str, int], int |
         )
     _refuse_strangers(table.name, {column: [row[column] for row in rows] for column in raters.values()})
     return raters, item, patient, notices
+
+
+def _is_resolved(name: str) -> bool:
+    return any(
+        _RESOLVED.fullmatch(word) for word in (header_key(name), *re.findall("[a-z]+", name.casefold()))
+    )
 
 
 def _refuse_strangers(name: str, columns: dict[int, list[str]]) -> None:
@@ -163,11 +195,12 @@ def _refuse_second_header(name: str, rows: dict[int, list[str]]) -> None:
 def _strays(rows: dict[int, list[str]]) -> list[str]:
     """Answers that only one row has are often slips, and each adds a category."""
     rows_with = Counter(answer for answers in rows.values() for answer in set(answers))
-    numbers = [
-        str(number) for number, answers in rows.items() if any(rows_with[each] == 1 for each in answers)
-    ]
-    where = f"row{'s' * (len(numbers) > 1)} {listed(numbers)}"
-    return [f"Check {where} for a slip: no other row has the same answer."] if numbers else []
+    numbers = [number for number, answers in rows.items() if any(rows_with[each] == 1 for each in answers)]
+    return [f"Check {_rows_named(numbers)} for a slip: no other row has the same answer."] if numbers else []
+
+
+def _rows_named(numbers: list[int]) -> str:
+    return f"row{'s' * (len(numbers) > 1)} {listed([str(number) for number in numbers])}"
 
 
 def _tidied(cell: str) -> str:

@@ -255,7 +255,7 @@ def _rows(value: object, place: dict[str, Cell], path: tuple[str, ...] = ()) -> 
             fields["first"] + fields["second"] if "matched" in fields else fields.get("items", place.get("n"))
         )
         for name, each in fields.items():
-            inner = place | {"n": size}
+            inner = place | {"n": fields["fully_rated_items"] if name == "fleiss" else size}
             if not isinstance(each, dict):
                 yield from _rows(each, inner, (*path, name))
                 continue

@@ -5,9 +5,9 @@ from typing import Any
 from django import forms
 
 from annotation.errors import UserError
+from annotation.formats.phrase_list import parse_phrases
 from annotation.text.lexicon import Lexicon, ProjectCue, Terms
 from annotation.text.patterns import Pattern
-from annotation.text.phrase_list import parse_phrases
 from annotation.text.tokens import words_of
 from models_app.rules.settings import AXES, AXIS_WORDS
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from annotation.actor import Actor
 from annotation.errors import UserError
+from annotation.formats.phrase_list import parse_phrases
 from annotation.models import GoldItem, GoldSet
-from annotation.text.phrase_list import parse_phrases
 from annotation.text.scheme import Question
 from models_app import seeing
 from models_app.actions.models import MAX_NAME

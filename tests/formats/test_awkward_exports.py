@@ -148,7 +148,7 @@ def test_contained_patients_are_told_apart_by_their_identifiers():
 @pytest.mark.parametrize(
     ("known", "typed", "answers"),
     [
-        ((), "Yes y TRUE 1 yes. N no 0 ?", "Yes Yes Yes Yes Yes N N N ?"),
+        ((), "Yes y TRUE 1 yes. N no 0 ?", "Yes Yes Yes Yes Yes N N N"),
         ((), "0 1.0 0", "0 1 0"),
         ((), "no 0 1 2 yes", "no 0 1 2 yes"),
         (("Y", "N"), "yes false", "Y N"),

@@ -34,6 +34,13 @@ class Command(GoldnoteCommand):
         )
         parser.add_argument("-o", "--output", type=Path, help="default: standard output")
         parser.add_argument("--ordinal", metavar="LOW,...,HIGH", help="a table's levels, for weighted kappa")
+        parser.add_argument(
+            "--rater",
+            action="append",
+            default=[],
+            metavar="COL",
+            help="a table's column to compare; repeat it",
+        )
         parser.add_argument("--batch", help="only this batch; a pilot counts only when named here")
         parser.add_argument("--site", default="")
         parser.add_argument("--stratum", default="")
@@ -54,11 +61,14 @@ class Command(GoldnoteCommand):
             raise UserError("Only a project can be filtered by batch, site, stratum or guideline.")
         if given["ordinal"] and not given["table"]:
             raise UserError("--ordinal is for a table. A project's scheme says which questions are ordinal.")
+        if given["rater"] and not given["table"]:
+            raise UserError("--rater is for a table.")
         options = Options(given["with_text"], given["with_ids"], given["pseudonyms"], given["half_width"])
         if given["sites"]:
             content = _sites(given["sites"], format)
         elif given["table"]:
-            study = read_rating_table(given["table"], given["ordinal"].split(",") if given["ordinal"] else ())
+            levels = given["ordinal"].split(",") if given["ordinal"] else ()
+            study = read_rating_table(given["table"], levels, given["rater"])
             for notice in study.notices:
                 self.say(notice)
             content = render(report_for_download(study, options), format)

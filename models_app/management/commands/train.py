@@ -10,9 +10,9 @@ from annotation import access
 from annotation.actions.versions import save_lexicon
 from annotation.actor import Actor
 from annotation.errors import UserError
+from annotation.formats.phrase_list import read_phrases
 from annotation.formats.sources import Source
 from annotation.management.base import GoldnoteCommand
-from annotation.text.phrase_list import read_phrases
 from annotation.writing import write
 from models_app import seeing
 from models_app.actions.models import add_label, change_model, create_model, delete_model, set_phrases

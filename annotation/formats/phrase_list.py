@@ -1,0 +1,118 @@
+"""Lists of phrases, one a line, as typed into a box or saved from an editor or a spreadsheet."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from annotation.errors import UserError
+from annotation.formats.sources import decode
+from annotation.text.matching import phrase_key
+
+MAX_BYTES = 5_000_000
+MAX_PHRASE_LENGTH = 300
+
+_BULLET = re.compile(
+    r"([-–—*+>]|\(?\d{1,3}[.)]|\(?[a-z]\)|\[[ xX]?\])\s+(\[[ xX]\]\s+)?|[•◦▪■●‣·\uf0b7]\s*|o\t"
+)
+_HEADING = re.compile(r"#+\s.*|//.*|\[[^\]]+\]|\*\*.+\*\*:?|==+[^=]+==+|sep=.")
+_COLUMN_OF_PHRASES = re.compile(
+    r"(search |key ?)?(phrase|term|keyword|word|synonym|expression|pattern)s?", re.I
+)
+# "Term" is a clinical word, so on a line of its own it is a phrase.
+_TITLE = re.compile(r"(phrases?|keywords?|terms|lexicon):?", re.I)
+_COLUMN_OF_LABELS = ("label", "category", "target", "class", "type", "concept")
+_QUOTED = re.compile(r'"([^"]|"")*"|“[^”]*”|\'.*\'')
+# In prose a space follows a comma, unless that stands within a number.
+_NEXT_CELL = re.compile(r'\t|"\s*[,;]|[;|]\S|(?<!\d),\S|,[^\s\d]')
+
+Lines = list[tuple[int, str]]
+
+
+def read_phrases(data: bytes) -> tuple[str, ...]:
+    """The phrases of a lexicon file."""
+    if len(data) > MAX_BYTES:
+        raise UserError(
+            f"The lexicon file is over {MAX_BYTES // 1_000_000} MB. It should hold one phrase a line."
+        )
+    if data.startswith((b"PK\x03\x04", b"%PDF", b"{\\rtf")) or "\0" in (
+        text := decode(data, "The lexicon file")
+    ):
+        raise UserError("The lexicon file is not plain text. Save it as text, with one phrase a line.")
+    if phrases := parse_phrases(text, is_file=True):
+        return phrases
+    raise UserError("The lexicon file has no phrases. Write one phrase a line.")
+
+
+def parse_phrases(text: str, *, is_file: bool = False) -> tuple[str, ...]:
+    """Each distinct phrase, in order. Bullets, headings and lines without a word are passed over.
+
+    A box shows saved phrases without their quotation marks, so only in a file do commas suggest columns.
+    """
+    lines = [(number, line.strip("\ufeff\x1a \u00a0")) for number, line in enumerate(text.splitlines(), 1)]
+    lines = [(number, line) for number, line in lines if _unpadded(line)]
+    lines = [(number, line) for number, line in lines if not _HEADING.fullmatch(_unpadded(line))]
+    phrases: dict[tuple[str, ...], str] = {}
+    for number, line in _column_of_phrases(lines) or _listed(lines, is_file):
+        phrase = " ".join(line.split())
+        if len(phrase) > MAX_PHRASE_LENGTH:
+            raise UserError(f"Line {number} is over {MAX_PHRASE_LENGTH} characters. Write one phrase a line.")
+        if (key := phrase_key(phrase))[0]:
+            phrases.setdefault(key, phrase)
+    return tuple(phrases.values())
+
+
+def _unpadded(line: str) -> str:
+    """A spreadsheet pads rows with separators."""
+    return line.strip(",; \t\u00a0")
+
+
+def _column_of_phrases(lines: Lines) -> Lines:
+    """The phrases of a table whose first row names their column, or nothing if this is no such table."""
+    for separator in ",;\t|" if lines else "":
+        header = [name.strip(' "').casefold() for name in lines[0][1].split(separator)]
+        at = next((at for at, name in enumerate(header) if _COLUMN_OF_PHRASES.fullmatch(name)), None)
+        if at is None or sum(map(bool, header)) < 2:
+            continue
+        found, labels = [], set()
+        for number, line in lines[1:]:
+            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+            if any(cells[len(header) :]):
+                raise UserError(f"Line {number} has more cells than the first. Put its phrase in quotes.")
+            named = zip(header, cells, strict=False)
+            labels |= {
+                (name, cell.strip().casefold()) for name, cell in named if name in _COLUMN_OF_LABELS and cell
+            }
+            if len(labels) > len(dict(labels)):
+                raise UserError(f"Line {number} is for another label. Give each label's phrases separately.")
+            found.append((number, "".join(cells[at : at + 1])))
+        return found
+    return []
+
+
+def _listed(lines: Lines, is_file: bool) -> Iterator[tuple[int, str]]:
+    texts = [_unpadded(line) for _, line in lines]
+    # "-ve" is a phrase, but a sign before most lines is a bullet.
+    signs = "".join(sign for sign in "-*" if sum(text[0] == sign for text in texts) > max(len(texts) / 2, 1))
+    last_cells = {text.replace(";", ",").partition(",")[2] for text in texts}
+    has_label_column = len(texts) > 1 and len(last_cells) == 1 and "" not in last_cells
+    for index, ((number, _), text, below) in enumerate(zip(lines, texts, [*texts[1:], ""], strict=False)):
+        is_underlined = len(below) >= len(text) and not below.strip("=-")
+        if is_underlined or (index == 0 and _TITLE.fullmatch(text.strip('"'))):
+            continue
+        if bullet := _BULLET.match(text):
+            text = text[bullet.end() :]
+        elif text.endswith(":") and _BULLET.match(below):
+            continue
+        elif text[0] in signs:
+            text = text[1:]
+        if _QUOTED.fullmatch(text):
+            text = text[1:-1].replace('""', '"')
+        elif "\t" in text or (is_file and (has_label_column or _NEXT_CELL.search(text))):
+            raise UserError(
+                f"Line {number} has more than one column. Write one phrase a line, quoted if it has a comma."
+            )
+        elif is_file and text.endswith(":"):
+            raise UserError(
+                f"Line {number} looks like a heading. Remove it, or put it in quotes if it is a phrase."
+            )
+        yield number, text
