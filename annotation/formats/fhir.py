@@ -16,6 +16,7 @@ import msgspec
 from annotation.errors import UserError
 from annotation.formats.bodies import plain_text
 from annotation.formats.dates import parse_date
+from annotation.formats.encodings import decode
 from annotation.formats.fhir_resources import (
     NOTE_TYPES,
     Attachment,
@@ -27,7 +28,7 @@ from annotation.formats.fhir_resources import (
     id_in,
 )
 from annotation.formats.records import NoteRecord, Report
-from annotation.formats.sources import Source, decode
+from annotation.formats.sources import Source
 
 _TEXT_TYPES = ["text/plain", "text/html", "application/xhtml+xml", "text/rtf", "application/rtf"]
 _DRAFT = {"preliminary", "partial", "registered"}

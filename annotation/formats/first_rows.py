@@ -1,4 +1,4 @@
-"""Whether a table's first row names its columns, or is already a note."""
+"""Whether a table's first row names its columns, is a title, or is already a note."""
 
 import re
 from collections.abc import Sequence
@@ -28,6 +28,28 @@ def judge_first_row(
     if expected or _heads_numbers(columns):
         return "names"
     return "data" if any(reads_as_prose(cell) for cell, _ in columns) else "unsure"
+
+
+def is_label_and_value(cells: Sequence[str]) -> bool:
+    """A title such as "Run by:, Records office" or "Printed, 2024-03-01"."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return any(
+        not _DIGITS.search(label) and ((label.endswith(":") and not value.endswith(":")) or _is_value(value))
+        for label, value in zip(filled[::2], filled[1::2], strict=False)
+    )
+
+
+def could_be_names(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """A column's name is neither a number nor a date, and does not come again in its column."""
+    return not is_label_and_value(cells) and not any(
+        _is_value(cell) or any(row[at : at + 1] == [cell] for row in below if row != cells)
+        for at, cell in enumerate(cells)
+        if cell.strip()
+    )
+
+
+def _is_value(cell: str) -> bool:
+    return sum(map(str.isdigit, cell)) * 2 >= sum(map(str.isalnum, cell)) > 0
 
 
 def reads_as_prose(cell: str) -> bool:

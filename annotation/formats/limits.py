@@ -22,6 +22,8 @@ ARCHIVE_DEPTH = 2
 WHOLE_FILE_BYTES = 100 * MB
 WORKBOOK_BYTES = 1 * GB
 WORKBOOK_CELLS = 30_000_000
+# A sheet that spreads over more cells than this must have one in a hundred of them filled.
+SPARSE_CELLS = 1_000_000
 
 SCHEME_FILE_BYTES = 5 * MB
 ANSWERS = 500

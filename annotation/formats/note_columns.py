@@ -24,7 +24,33 @@ _NAMES = {
     "seq_no seq_nbr sequence_number sequence_num sequence_no line_seq blob_seq_num note_line_number "
     "note_line_num segment_number part_number part_no chunk_number chunk_index",
 }
-USUAL_NAMES = {role: names.split() for role, names in _NAMES.items()}
+# As people head a spreadsheet. They rank below the names above.
+_HEADINGS = {
+    "id": "note_num note_ref note_identifier report_no document_no document_number doc_no letter_id "
+    "letter_no accession_no",
+    "patient": "pt_no pt_num pt_number pat_no pat_num patient_ref patient_code patient_identifier pt_mrn "
+    "hospital_no hospital_num hosp_no hosp_num hosp_number nhs_no chi_no chi_number mrn_no mrn_number "
+    "medical_record_no med_rec_no mr_no unit_no unit_number ur_no ur_number urn chart_no chart_number "
+    "subject_no subject_number participant_no participant_number client_id member_id",
+    "text": "clinical_note clinical_notes clinical_note_text clinical_text clinical_narrative clinic_note "
+    "clinic_notes progress_note progress_notes nursing_note nursing_notes medical_note case_note case_notes "
+    "consultation_note discharge_summary discharge_note clinic_letter letter_text free_text note_txt "
+    "notes_text narrative_text report_body doc_text transcription",
+    "date": "date_of_note date_of_visit date_of_report date_seen seen_on clinic_date letter_date entry_date "
+    "appointment_date consultation_date date_time",
+    "type": "letter_type note_category",
+    "site": "site_name hospital_name facility_name redcap_data_access_group",
+    "line": "",
+}
+USUAL_NAMES = {role: f"{names} {_HEADINGS[role]}".split() for role, names in _NAMES.items()}
+# Version 0.1 did not know these, and made ids of its own for such a table.
+LATER_ID_NAMES = _HEADINGS["id"].split()
+# With the record's id they identify a row of a REDCap export, whether it is headed by names or by labels.
+_REDCAP = (
+    ("redcap_event_name", "event_name"),
+    ("redcap_repeat_instrument", "repeat_instrument"),
+    ("redcap_repeat_instance", "repeat_instance"),
+)
 # How databases and R write a missing value. In the text column these are text.
 MISSING = frozenset({"", "NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "NaT", "None", "\\N"})
 
@@ -45,6 +71,8 @@ class NoteOptions(Record, frozen=True):
     date_order: DateOrder | None = None
     encoding: str = ""
     sheet: str = ""
+    # As a spreadsheet numbers it. None to find it, or 0 for a table without a header.
+    header_row: int | None = None
 
     def expected(self) -> list[str]:
         return [name for role, usual in USUAL_NAMES.items() for name in (*usual, getattr(self, role) or "")]
@@ -59,9 +87,23 @@ def guess_columns(table: Table, options: NoteOptions) -> dict[str, int]:
             index = next((i for i in found if i is not None and i not in chosen.values()), None)
             if index is not None:
                 chosen[role] = index
+    # REDCap's first column is the record, whatever its name, and a record is a patient.
+    if _redcap_columns(table):
+        chosen = {role: 0 for role in ("id", "patient") if getattr(options, role) is None} | chosen
     if "id" not in chosen and options.line is None:
         chosen.pop("line", None)
     return chosen
+
+
+def _redcap_columns(table: Table) -> list[int]:
+    if table.find("redcap_event_name", *_REDCAP[2]) is None:
+        return []
+    return [index for names in _REDCAP if (index := table.find(*names)) is not None]
+
+
+def instance_columns(table: Table, chosen: dict[str, int]) -> list[int]:
+    """Where the id column is a REDCap record, the columns that tell the record's notes apart."""
+    return _redcap_columns(table) if chosen.get("id") == 0 else []
 
 
 def note_columns(table: Table, options: NoteOptions) -> dict[str, int]:

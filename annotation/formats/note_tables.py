@@ -1,6 +1,5 @@
 """Notes from a table: one a row, or split over numbered rows as warehouses export them."""
 
-import hashlib
 import re
 import sqlite3
 import tempfile
@@ -13,11 +12,16 @@ import msgspec
 
 from annotation.formats import limits
 from annotation.formats.dates import DateOrder, date_order, needs_order, parse_date
-from annotation.formats.note_columns import MISSING, NoteOptions, note_columns
+from annotation.formats.encodings import legacy_name
+from annotation.formats.note_columns import MISSING, NoteOptions, instance_columns, note_columns
+from annotation.formats.note_ids import MadeIds, former_ids, id_from_text, instance_id
 from annotation.formats.records import NoteRecord, Report
+from annotation.formats.row_likeness import likeness
 from annotation.formats.sources import Source
 from annotation.formats.spreadsheets import XLSX_CHARACTERS, unguarded
 from annotation.formats.tables import Row, Table, open_table
+
+__all__ = ["SplitNotes", "id_from_text", "open_notes", "table_notes"]
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
 _FOOTER = re.compile(
@@ -25,11 +29,6 @@ _FOOTER = re.compile(
     re.IGNORECASE,
 )
 _JOINS = {"nothing": "", "space": " ", "newline": "\n"}
-
-
-def id_from_text(text: str, patient: str = "") -> str:
-    """For a note without an id. It is the same in any file, so importing again adds nothing."""
-    return hashlib.sha256(f"{patient}\n{text}".encode(errors="replace")).hexdigest()[:12]
 
 
 def open_notes(
@@ -42,6 +41,7 @@ def open_notes(
         encoding=options.encoding,
         glance=glance,
         header_optional=True,
+        header_row=options.header_row,
     )
 
 
@@ -109,16 +109,15 @@ def table_notes(
     options: NoteOptions,
     report: Report,
     split: SplitNotes,
+    made_ids: MadeIds,
     progress: Callable[[float], object],
 ) -> Iterator[NoteRecord]:
     with open_notes(source, options) as table:
         at = note_columns(table, options)
-        if "id" not in at:
-            report.notice(f"{source.file_name} has no id column, so each note's id is made from its text.")
-        if table.is_numbered:
-            report.notice(f"{source.file_name} has no column names, so its first row is read as a note.")
-        if table.other_sheets:
-            report.notice(f"Read the sheet “{table.sheet}”, and not: {', '.join(table.other_sheets)}.")
+        _report_choices(table, source.file_name, "id" in at, report)
+        made_ids.start_file()
+        instance = instance_columns(table, at)
+        record_patients: dict[str, str] = {}
         others = [
             (name, index) for index, name in enumerate(table.header) if name and index not in at.values()
         ]
@@ -130,7 +129,13 @@ def table_notes(
             patient = "" if cell.get("patient", "") in MISSING else cell["patient"]
             text = row.cells[at["text"]]
             note_id = cell["id"] if "id" in at else id_from_text(text, patient)
-            line = cell.get("line", "").removesuffix(".0")
+            line = row.unformatted.get(at.get("line", -1), cell.get("line", "")).removesuffix(".0")
+            if instance and note_id not in MISSING and not row.problem:
+                # REDCap gives a detail such as the MRN in the record's first row alone.
+                if "patient" in at and at["patient"] != 0:
+                    patient = patient or record_patients.get(note_id) or f"record {note_id}"
+                    record_patients[note_id] = patient
+                note_id = instance_id(note_id, [row.cells[index] for index in instance])
             if cause := row.problem or _fault(note_id, patient, line):
                 report.left_out(source.name, row.number, cause, "" if row.problem else note_id)
                 if "line" in at:
@@ -139,13 +144,16 @@ def table_notes(
             note = NoteRecord(note_id, patient, text, file=source.name, line=row.number)
             note.type, note.site = ("" if cell.get(r, "") in MISSING else cell[r] for r in ("type", "site"))
             note.columns = {name: value for name, index in others if (value := row.cells[index].strip())}
-            if (date := cell.get("date", "")) not in MISSING:
+            if (date := row.unformatted.get(at.get("date", -1), cell.get("date", ""))) not in MISSING:
                 if order is None and needs_order(date):
                     order = column_date_order(source, options, at["date"])
                 note.date = parse_date(date, order)
                 if note.date is None:
                     note.columns[table.header[at["date"]]] = date
                     report.skip(note, "The date cannot be read, so the note comes in without one.")
+            note.former_ids = former_ids(note, table, row, at)
+            if "id" not in at:
+                made_ids.assign(note)
             if patient.endswith(".0"):
                 report.tally("Notes whose patient id ends in .0, which makes 12.0 another patient than 12")
             if len(text) == XLSX_CHARACTERS:
@@ -154,6 +162,23 @@ def table_notes(
                 split.add(note, int(line or 1))
             else:
                 yield note
+
+
+def _report_choices(table: Table, name: str, has_ids: bool, report: Report) -> None:
+    if not has_ids:
+        report.notice(f"{name} has no id column, so each note's id is made from its patient, text and date.")
+    if table.is_numbered:
+        report.notice(f"{name} has no column names, so its first row is read as a note.")
+    elif table.top and table.header_row != table.top[0].number:
+        report.notice(
+            f"The column names of {name} are in row {table.header_row}. The rows above are left out."
+        )
+    if table.other_sheets:
+        report.notice(f"Read the sheet “{table.sheet}”, and not: {', '.join(table.other_sheets)}.")
+    if encoding := legacy_name(table.encoding):
+        report.notice(
+            f"{name} is not Unicode, and was read as {encoding}. Check that its letters look right."
+        )
 
 
 def column_date_order(source: Source, options: NoteOptions, column: int) -> DateOrder:
@@ -187,8 +212,18 @@ def _whole_rows(table: Table, text_column: int) -> Iterator[Row]:
             if held and cut and not (held.problem or held.quoted or _FOOTER.match(row.cells[0])):
                 cause = "The row below seems to continue this note. Text with line breaks needs quotes."
                 held = held._replace(problem=cause)
+        if held and held.quoted and row.quoted and _is_tail(row, held, text_column):
+            cause = "A quotation mark that is not doubled seems to cut a note over two rows here."
+            held, row = held._replace(problem=held.problem or cause), row._replace(problem=cause)
         if held:
             yield held
         held = row
     if held:
         yield held
+
+
+def _is_tail(row: Row, above: Row, text_column: int) -> bool:
+    """Whether the row ends with a quote that it never opened, and has no id like the one above."""
+    last = row.cells[-1 - row.missing]
+    is_closing = last.endswith('"') and last.count('"') % 2 == 1
+    return is_closing and not above.problem and likeness(above.cells[:text_column], row.cells) < 0

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 from annotation.errors import UserError
-from annotation.formats import fhir, json_records, limits, tables
+from annotation.formats import documents, fhir, json_records, limits, tables
 from annotation.formats.bodies import plain_text
 from annotation.formats.dates import AmbiguousDates
+from annotation.formats.encodings import decode, encoding_of, legacy_name
 from annotation.formats.file_ids import ids_of_files
 from annotation.formats.note_columns import USUAL_NAMES, NoteOptions
+from annotation.formats.note_ids import MadeIds
 from annotation.formats.note_tables import SplitNotes, table_notes
 from annotation.formats.records import NoteRecord, Report
 from annotation.formats.sources import Source
@@ -33,8 +35,10 @@ def kind_of(source: Source, options: NoteOptions, *, alone: bool = False) -> Kin
         return "fhir"
     if source.suffix in tables.SUFFIXES:
         return "table"
-    if source.suffix in _TEXT[2:] or source.suffix in (".pdf", ".doc", ".docx", ".xml", ".xmi"):
-        return "text" if source.suffix in _TEXT else "other"
+    if source.suffix in (*_TEXT[2:], *documents.SUFFIXES):
+        return "text"
+    if source.suffix in (".doc", ".odt", ".xml", ".xmi"):
+        return "other"
     if (alone and (options.text or options.id or source.suffix not in _TEXT)) or _has_header(source):
         return "table"
     return "text" if source.suffix in (*_TEXT, "") else "other"
@@ -62,6 +66,7 @@ def read_notes(
     file_ids = ids_of_files(source for source in sources if kinds[source.name] == "text")
     in_fhir = [source for source in sources if kinds[source.name] == "fhir"]
     split, resources = SplitNotes(scratch), fhir.FhirNotes(in_fhir, report, glance=glance)
+    made_ids = MadeIds()
     total, done, taken = sum(source.size for source in sources) or 1, 0, 0
 
     def usable(notes: Iterator[NoteRecord]) -> Iterator[NoteRecord]:
@@ -79,15 +84,12 @@ def read_notes(
     def read(source: Source, progress: Callable[[float], object]) -> Iterator[NoteRecord]:
         match kinds[source.name]:
             case "table":
-                yield from table_notes(source, options, report, split, progress)
+                yield from table_notes(source, options, report, split, made_ids, progress)
             case "fhir":
                 yield from resources.read(source, progress)
             case "text":
-                text = source.text(encoding=options.encoding)
-                if text.count("\x00") > len(text) / 4:
-                    raise UserError(f"{source.name} is not text, or is UTF-16 without a byte-order mark.")
                 patient = source.folder.rpartition("/")[2] if options.patient == "folder" else ""
-                text = plain_text(text, is_html=source.suffix.startswith(".htm"))
+                text = _file_text(source, options, report)
                 yield NoteRecord(file_ids[source.name], patient, text, file=source.name)
             case "beside" if source.suffix == ".ann":
                 report.notice("The brat annotations were not read. To bring them in, import annotations.")
@@ -108,6 +110,19 @@ def read_notes(
         progress(1)
         done += source.size
     yield from usable(split.joined(options, report))
+
+
+def _file_text(source: Source, options: NoteOptions, report: Report) -> str:
+    if source.suffix in documents.SUFFIXES:
+        return documents.document_text(source, report)
+    content = source.read()
+    encoding = options.encoding or encoding_of([content])
+    text = decode(content, source.name, encoding)
+    if text.count("\x00") > len(text) / 4:
+        raise UserError(f"{source.name} is not text, or is UTF-16 without a byte-order mark.")
+    if name := legacy_name(encoding):
+        report.tally(f"Files that are not Unicode, and were read as {name}")
+    return plain_text(text, is_html=source.suffix.startswith(".htm"))
 
 
 def _kind(source: Source, options: NoteOptions, *, alone: bool) -> Kind:

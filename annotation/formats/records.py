@@ -22,6 +22,10 @@ class NoteRecord(msgspec.Struct):
     # Where it was read, for the report.
     file: str = ""
     line: int = 0
+    # For a note whose id is made from its text: the id that tells it from others with that text.
+    repeat_id: str = ""
+    # The ids under which an earlier import can have stored the note, each with the patient that it named.
+    former_ids: dict[str, str] = {}
 
 
 class Document(msgspec.Struct):

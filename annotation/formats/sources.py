@@ -1,31 +1,39 @@
 """Files to read, whether loose, in folders or in archives.
 
-Nothing is ever unpacked to disk, so a path inside an archive is only a name.
+No file is ever unpacked under its own name, so a path inside an archive is only a name.
 """
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import re
+import shutil
 import tarfile
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
-
 from annotation.errors import UserError
 from annotation.formats import limits
+from annotation.formats.encodings import decode, encoding_of
 
-# In order of preference: what is valid UTF-8 is hardly ever meant as anything else.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 DROPPED = "dropped-files.tar"
+# By suffix, what the name ends in once the file is decompressed.
+_COMPRESSED = {".gz": "", ".bz2": "", ".xz": ""} | dict.fromkeys((".tgz", ".tbz", ".tbz2", ".txz"), ".tar")
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
 _BLOCK = 1 << 18
 _CLUTTER = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 
@@ -68,14 +76,7 @@ class Source:
         try:
             with self.opener() as file:
                 yield file
-        except (
-            zipfile.BadZipFile,
-            gzip.BadGzipFile,
-            tarfile.TarError,
-            zlib.error,
-            EOFError,
-            NotImplementedError,
-        ):
+        except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, NotImplementedError):
             raise UserError(f"{self.name} is damaged, or packed in an unusual way. Pack it again.") from None
         except PermissionError:
             raise UserError(f"{self.name} cannot be opened: permission is denied.") from None
@@ -95,31 +96,16 @@ class Source:
         return decode(self.read(limit), self.name, encoding)
 
     def encoding(self, reach: int) -> str:
-        """Judged on the first block that is not plain ASCII, which can be far into the file."""
-        with self.open() as file:
-            while reach > 0 and (block := file.read(_BLOCK) + file.readline(limits.RECORD_BYTES)):
+        """Judged on the first `reach` bytes, as the first letter that is not ASCII can be far in."""
+
+        def blocks(file: IO[bytes], left: int) -> Iterator[bytes]:
+            while left > 0 and (block := file.read(_BLOCK) + file.readline(limits.RECORD_BYTES)):
                 # Nothing after a line that is over the limit will be read.
-                reach = 0 if len(block) > limits.RECORD_BYTES else reach - len(block)
-                if not block.isascii():
-                    # A line of UTF-16 is cut halfway through its line feed.
-                    return _encoding_of(block + b" " * (len(block) % 2))
-        return "utf_8"
+                left = 0 if len(block) > limits.RECORD_BYTES else left - len(block)
+                yield block
 
-
-def decode(content: bytes, name: str, encoding: str = "") -> str:
-    try:
-        return content.decode(encoding or ("ascii" if content.isascii() else _encoding_of(content)))
-    except (UnicodeError, LookupError):
-        raise UserError(f"{name} is not valid {encoding or 'text'}. Save it as UTF-8.") from None
-
-
-def _encoding_of(content: bytes) -> str:
-    # Warehouses cut text in mid-character. One such cut must not garble every other note's accents.
-    lenient = content.decode("utf_8", "replace")
-    if len(lenient) - len(lenient.encode("ascii", "ignore")) > 2 * lenient.count("\ufffd"):
-        return "utf_8"
-    found = from_bytes(content, cp_isolation=ENCODINGS, threshold=100, steps=1, chunk_size=64)
-    return next((name for name in ENCODINGS if any(name in m.could_be_from_charset for m in found)), "utf_8")
+        with self.open() as file:
+            return encoding_of(blocks(file, reach))
 
 
 def find_sources(paths: Iterable[Path]) -> list[Source]:
@@ -153,58 +139,94 @@ class _Allowance:
     files: int = limits.ARCHIVE_FILES
     bytes: int = limits.ARCHIVE_BYTES
 
+    def take(self, name: str, sizes: list[int], depth: int) -> None:
+        self.files -= len(sizes)
+        self.bytes -= sum(sizes)
+        if self.files < 0:
+            raise UserError(f"{name} holds more than {limits.ARCHIVE_FILES:,} files. Split it.")
+        if depth and limits.ARCHIVE_BYTES - self.bytes > limits.WORKBOOK_BYTES:
+            raise UserError(f"The archives around {name} are too large to be nested. Unpack the outer one.")
+
 
 def _unpacked(source: Source, allowance: _Allowance, depth: int) -> Iterator[Source]:
-    if source.suffix not in (".zip", ".gz", ".tar"):
+    name = source.name
+    if source.suffix in _COMPRESSED:
+        source = _decompressed(source)
+    if source.suffix not in (".zip", ".tar"):
         yield source
     elif depth >= limits.ARCHIVE_DEPTH:
-        raise UserError(f"{source.name} is nested more than {limits.ARCHIVE_DEPTH} archives deep. Unpack it.")
-    elif source.suffix == ".tar":
-        # A folder that the browser sent in one piece is no archive to its owner.
-        for member in _tar_members(source):
-            yield from _unpacked(member, allowance, depth + (source.name != DROPPED))
-    elif source.suffix == ".gz":
-        yield Source(source.name[:-3], source.size, lambda: io.BufferedReader(_Gunzipped(source)))
+        raise UserError(f"{name} is nested more than {limits.ARCHIVE_DEPTH} archives deep. Unpack it.")
     else:
-        for member in _members(source, allowance, depth):
-            yield from _unpacked(member, allowance, depth + 1)
+        members = _tar_members if source.suffix == ".tar" else _zip_members
+        for member in members(replace(source, name=name), allowance, depth):
+            # A folder that the browser sent in one piece is no archive to its owner.
+            yield from _unpacked(member, allowance, depth + (name != DROPPED))
 
 
-def _members(source: Source, allowance: _Allowance, depth: int) -> Iterator[Source]:
-    file = io.BytesIO(source.read(limits.WHOLE_FILE_BYTES)) if depth else source.opener()
+def _decompressed(source: Source) -> Source:
+    name = source.name[: -len(source.suffix)] + _COMPRESSED[source.suffix]
+    start = source.head(8)
+    reader = next((reader for magic, reader in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+    # A browser can decompress a download and leave its name.
+    if reader is None:
+        return replace(source, name=name)
+    inner = Source(name, source.size, lambda: io.BufferedReader(_Decompressed(source, reader)))
+    # Reading the file reports any damage in its turn.
+    with suppress(UserError):
+        if inner.suffix != ".tar" and _is_tar(inner.head(512)):
+            return replace(inner, name=f"{name}.tar")
+    return inner
+
+
+def is_archive(start: bytes) -> bool:
+    """By a file's first bytes. ZIP is not among them, as a workbook is one."""
+    return start.startswith((*_DECOMPRESSORS, b"7z\xbc\xaf", b"Rar!\x1a", b"(\xb5/\xfd")) or _is_tar(start)
+
+
+def _is_tar(start: bytes) -> bool:
+    return start.startswith((b"ustar\x00", b"ustar  \x00"), 257)
+
+
+def seekable(source: Source) -> IO[bytes]:
+    """A compressed file can only be read forwards, so it is copied to a temporary file with no name."""
+    file = source.opener()
+    if file.seekable():
+        return file
+    copy = tempfile.SpooledTemporaryFile(limits.RECORD_BYTES)  # noqa: SIM115
+    with file:
+        shutil.copyfileobj(file, copy)
+    copy.seek(0)
+    return copy
+
+
+def _zip_members(source: Source, allowance: _Allowance, depth: int) -> Iterator[Source]:
+    file = io.BytesIO(source.read(limits.WHOLE_FILE_BYTES)) if depth else seekable(source)
     archive = open_zip(file, source.name, allowance.bytes)
     entries = [entry for entry in archive.infolist() if entry.filename[-1:] not in "/"]
-    allowance.files -= len(entries)
-    allowance.bytes -= sum(entry.file_size for entry in entries)
-    if allowance.files < 0:
-        raise UserError(f"{source.name} holds more than {limits.ARCHIVE_FILES:,} files. Split it.")
-    if depth and limits.ARCHIVE_BYTES - allowance.bytes > limits.WORKBOOK_BYTES:
-        raise UserError(
-            f"The archives around {source.name} are too large to be nested. Unpack the outer one."
-        )
+    allowance.take(source.name, [entry.file_size for entry in entries], depth)
     for entry in sorted(entries, key=lambda entry: entry.filename):
         name = inert_name(entry.filename)
         if not _CLUTTER.search(name):
             yield Source(f"{source.name}/{name}", entry.file_size, partial(archive.open, entry))
 
 
-def _tar_members(source: Source) -> Iterator[Source]:
-    file = source.opener()
-    if not file.seekable():
-        raise UserError(f"{source.name} is a compressed tar archive. Unpack it, or pack it as a ZIP.")
+def _tar_members(source: Source, allowance: _Allowance, depth: int) -> Iterator[Source]:
+    file = seekable(source)
     entries: list[tarfile.TarInfo] = []
     try:
         archive = tarfile.TarFile(fileobj=file, encoding="utf-8", errors="replace")
         entries += islice(archive, limits.ARCHIVE_FILES + 1)
     except (tarfile.TarError, ValueError, OSError, RecursionError, OverflowError):
         raise UserError(f"{source.name} is damaged.") from None
-    if len(entries) > limits.ARCHIVE_FILES:
-        raise UserError(f"{source.name} holds more than {limits.ARCHIVE_FILES:,} files. Split it.")
+    allowance.take(source.name, [0 if source.name == DROPPED else entry.size for entry in entries], depth)
+    files = {entry.name: entry for entry in entries if entry.isreg()}
     for entry in sorted(entries, key=lambda entry: entry.name):
         name = inert_name(entry.name)
-        if entry.isreg() and not entry.issparse() and not _CLUTTER.search(name):
-            opener: Any = partial(archive.extractfile, entry)
-            yield Source(f"{source.name}/{name}".removeprefix(f"{DROPPED}/"), entry.size, opener)
+        # tar stores a file's second name as a hard link to its first.
+        content = files.get(entry.linkname, entry) if entry.islnk() else entry
+        if content.isreg() and not content.issparse() and not _CLUTTER.search(name):
+            opener: Any = partial(archive.extractfile, content)
+            yield Source(f"{source.name}/{name}".removeprefix(f"{DROPPED}/"), content.size, opener)
 
 
 def inert_name(path: str) -> str:
@@ -236,13 +258,13 @@ def _check_expansion(name: str, packed: int, unpacked: int, limit: int) -> None:
         raise UserError(f"{name} unpacks to over {limits.ARCHIVE_RATIO} times its size, which is the limit.")
 
 
-class _Gunzipped(io.RawIOBase):
-    """A gzip file declares no size that can be trusted, so it is measured as it is read."""
+class _Decompressed(io.RawIOBase):
+    """A compressed file declares no size that can be trusted, so it is measured as it is read."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, reader: Callable[[IO[bytes]], Any]) -> None:
         self._name = source.name
         self._packed = source.opener()
-        self._unpacked = gzip.GzipFile(fileobj=self._packed, mode="rb")
+        self._unpacked = reader(self._packed)
 
     def readable(self) -> bool:
         return True
@@ -251,7 +273,10 @@ class _Gunzipped(io.RawIOBase):
         return self._packed.tell()
 
     def readinto(self, buffer: Any) -> int:
-        count = self._unpacked.readinto(buffer)
+        try:
+            count: int = self._unpacked.readinto(buffer)
+        except (OSError, EOFError, zlib.error, lzma.LZMAError):
+            raise UserError(f"{self._name} is damaged or incomplete. Pack it again.") from None
         _check_expansion(self._name, self._packed.tell(), self._unpacked.tell(), limits.ARCHIVE_BYTES)
         return count
 

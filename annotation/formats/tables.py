@@ -1,29 +1,26 @@
 """Any table as users really save it, streamed as a header and rows of text."""
 
-import datetime
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from statistics import median_low
-from typing import IO
-
-import msgspec
+from typing import IO, NamedTuple
 
 from annotation.errors import UserError
 from annotation.formats import json_records, limits
-from annotation.formats.delimited import Row, delimited_rows
-from annotation.formats.first_rows import judge_first_row, reads_as_prose
+from annotation.formats.cells import cell_text
+from annotation.formats.delimited import Dialect, Row, delimited_rows
+from annotation.formats.first_rows import could_be_names, is_label_and_value, judge_first_row, reads_as_prose
 from annotation.formats.json_records import JsonRecords
 from annotation.formats.json_tables import json_rows
-from annotation.formats.sources import Source, decode
-from annotation.formats.workbooks import Layout, inspect_workbook
+from annotation.formats.sources import Source, is_archive, seekable
+from annotation.formats.workbooks import Workbook
 
-__all__ = ["SUFFIXES", "Row", "Table", "header_key", "open_table"]
+__all__ = ["SUFFIXES", "Row", "Table", "cell_text", "header_key", "open_table"]
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".parquet", *WORKBOOKS, *json_records.SUFFIXES)
@@ -32,7 +29,6 @@ _TOP_ROWS = 40
 _REORDERED = (
     "A second header above this row has the columns in another order. Save these rows as their own file."
 )
-_JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 
 
 def header_key(name: str) -> str:
@@ -55,6 +51,13 @@ class Table:
     surely_headed: bool = True
     # The file has no header, so the columns are named by their numbers.
     is_numbered: bool = False
+    # The header's row, and the first rows, of which any could be chosen in its place.
+    header_row: int = 0
+    top: list[Row] = field(default_factory=list)
+    # Empty for a format that has its own, such as XLSX.
+    encoding: str = ""
+    # The numbers of digits to which the workbook's formats pad with zeros.
+    paddings: Sequence[int] = ()
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the table has, however it is spelt."""
@@ -82,6 +85,14 @@ class Table:
         return f"Its columns are: {', '.join(names)}."
 
 
+class _Sought(NamedTuple):
+    """What the caller says about the header."""
+
+    known: set[str]
+    optional: bool
+    row: int | None
+
+
 @contextmanager
 def open_table(
     source: Path | Source,
@@ -91,58 +102,34 @@ def open_table(
     encoding: str = "",
     glance: bool = False,
     header_optional: bool = False,
+    header_row: int | None = None,
 ) -> Iterator[Table]:
     """`expect` lists column names that the caller hopes for; they help to tell the header from a title.
 
     A `glance` is for a preview, and judges the encoding and JSON's columns by the file's start alone.
+    `header_row` counts as a spreadsheet does, and 0 says that there is no header.
     """
     source = Source.of(source) if isinstance(source, Path) else source
     known = {header_key(name) for name in expect} - {""}
+    sought = _Sought(known, header_optional, header_row)
     start = source.head()
+    if is_archive(start):
+        raise UserError(f"{source.name} is an archive that is not read. Unpack it, or pack it as a ZIP.")
     with ExitStack() as stack:
         if start.startswith(b"PAR1"):
-            table = _parquet(source, stack.enter_context(source.open()))
+            table = _parquet(source, stack.enter_context(seekable(source)))
         elif start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            table = _workbook(source, stack.enter_context(source.open()), known, sheet, header_optional)
+            table = _workbook(source, sought, sheet)
         elif source.suffix in json_records.SUFFIXES or re.match(rb'\s*(\[\s*)?\{\s*"', start):
             table = _json(source, known, glance)
         else:
-            table = _separated(
-                source, stack.enter_context(source.open()), known, encoding, glance, header_optional
-            )
+            table = _separated(source, stack.enter_context(source.open()), sought, encoding, glance)
         if len(table.header) > limits.COLUMNS:
             raise UserError(f"{source.name} has more than {limits.COLUMNS:,} columns, which is the limit.")
         yield table
 
 
-def cell_text(value: object) -> str:
-    match value:
-        case str():
-            return value
-        case None:
-            return ""
-        case bool():
-            return "true" if value else "false"
-        case float() if abs(value) >= 1e15:
-            # Excel keeps 15 digits, so writing them all out would make up the end of a long id.
-            return f"{value:.14E}"
-        case float():
-            return "" if value != value else str(int(value)) if value.is_integer() else repr(value)
-        case Decimal():
-            # pandas writes whole numbers this way when their column has a blank.
-            return str(value).removesuffix(".0")
-        case datetime.datetime():
-            return value.isoformat(" ").removesuffix(" 00:00:00")
-        case bytes():
-            return decode(value, "A cell")
-        case list() | dict():
-            return _JSON.encode(value).decode()
-    return str(value)
-
-
-def _separated(
-    source: Source, file: IO[bytes], known: set[str], encoding: str, glance: bool, header_optional: bool
-) -> Table:
+def _separated(source: Source, file: IO[bytes], sought: _Sought, encoding: str, glance: bool) -> Table:
     encoding = encoding or source.encoding(limits.RECORD_BYTES if glance else limits.ARCHIVE_BYTES)
     try:
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
@@ -153,12 +140,12 @@ def _separated(
         raise UserError(f"{source.name} is not a table. Save it as CSV (UTF-8) or XLSX.")
 
     def top_rows(separator: str) -> list[Row]:
-        return _top(delimited_rows(io.StringIO(top, newline=""), source.name, separator))
+        return _top(delimited_rows(io.StringIO(top, newline=""), source.name, Dialect(separator)))
 
-    separator = max(_SEPARATORS, key=lambda separator: _fit(top_rows(separator), known))
+    separator = max(_SEPARATORS, key=lambda separator: _fit(top_rows(separator), sought))
     rows = top_rows(separator)
-    names = rows[_header_index(rows, known)].cells[1:] if rows else []
-    padded = bool(names) and all(name.startswith(" ") for name in names)
+    names = rows[_header_index(rows, sought)].cells if rows else []
+    dialect = Dialect.of(top, separator, names)
 
     def every_row() -> Iterator[Row]:
         nonlocal file
@@ -166,66 +153,23 @@ def _separated(
             codec = "utf_8_sig" if header_key(encoding) == "utf8" else encoding
             text = io.TextIOWrapper(file, codec, errors="surrogateescape", newline="")
             try:
-                yield from delimited_rows(text, source.name, separator, padded=padded)
+                yield from delimited_rows(text, source.name, dialect)
             except UnicodeError:
                 raise UserError(f"{source.name} is not valid {encoding}. Save it as UTF-8.") from None
 
-    return _headed(
-        source.name,
-        every_row(),
-        known,
-        lambda: 1.0 if file.closed else file.tell() / source.size,
-        header_optional,
-    )
-
-
-def _workbook(source: Source, file: IO[bytes], known: set[str], wanted: str, header_optional: bool) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    if source.size > limits.WORKBOOK_BYTES:
-        raise UserError(f"{source.name} is over {limits.size(limits.WORKBOOK_BYTES)}. Save it as CSV.")
-    content = io.BytesIO(file.read())
-    layouts = inspect_workbook(source.name, content) if content.read(2) == b"PK" else {}
-    content.seek(0)
-    try:
-        book = CalamineWorkbook.from_filelike(content)
-        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        if wanted and wanted not in shown:
-            raise UserError(f"{source.name} has no sheet “{wanted}”. It has: {', '.join(shown)}.")
-        loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in shown}
-        sheets = {name: sheet for name, sheet in loaded.items() if sheet.height}
-    except CalamineError:
-        raise UserError(f"{source.name} is not a workbook, is damaged, or has a password.") from None
-    if not sheets or (wanted and wanted not in sheets):
-        raise UserError(f"{source.name} is empty.")
-    read = 0
-
-    def rows(name: str) -> Iterator[Row]:
-        nonlocal read
-        sheet, layout = sheets[name], layouts.get(name, Layout({}, {}))
-        merged: dict[int, tuple[int, str]] = {}
-        first_column = sheet.total_width + 1 - sheet.width
-        for read, values in enumerate(sheet.iter_rows(), 1):
-            cells = [cell_text(value) for value in values]
-            for column, digits in layout.padding.items():
-                if 0 <= (at := column - first_column) < len(cells) and isinstance(values[at], int | float):
-                    cells[at] = cells[at].zfill(digits)
-            # Cells merged downwards, such as a patient's id beside their notes, show one value for every row.
-            if merged and any(cells):
-                cells = [
-                    cell or (merged[at][1] if merged.get(at, (0,))[0] >= read else "")
-                    for at, cell in enumerate(cells)
-                ]
-            for column, last_row in layout.merges.get(read, ()):
-                if 0 <= (at := column - first_column) < len(cells):
-                    merged[at] = last_row, cells[at]
-            yield Row(read, cells)
-
-    chosen = wanted or max(sheets, key=lambda name: _fit(_top(rows(name)), known)[:2])
     table = _headed(
-        source.name, rows(chosen), known, lambda: read / (sheets[chosen].total_height + 1), header_optional
+        source.name, every_row(), sought, lambda: 1.0 if file.closed else file.tell() / source.size
     )
-    table.sheet, table.other_sheets = chosen, [name for name in sheets if name != chosen]
+    table.encoding = encoding
+    return table
+
+
+def _workbook(source: Source, sought: _Sought, wanted: str) -> Table:
+    book = Workbook(source, wanted)
+    chosen = wanted or max(book.filled, key=lambda name: _fit(_top(book.rows(name)), sought)[:2])
+    table = _headed(source.name, book.rows(chosen), sought, lambda: book.progress)
+    table.sheet, table.other_sheets = chosen, [name for name in book.filled if name != chosen]
+    table.paddings = book.paddings
     return table
 
 
@@ -295,8 +239,11 @@ def _known_count(row: Row, known: set[str]) -> int:
     return len(known & {header_key(cell) for cell in row.cells if len(cell) < 80})
 
 
-def _header_index(rows: list[Row], known: set[str]) -> int:
-    """The first row that is as wide as the data below it, unless another has more of the expected names."""
+def _header_index(rows: list[Row], sought: _Sought) -> int:
+    """The first row that is as wide as the data and no title, unless another has more expected names."""
+    if sought.row is not None:
+        return next((index for index, row in enumerate(rows) if row.number == sought.row), 0)
+    known = sought.known
     filled = [_filled(row.cells) for row in rows]
     widths = [cells[-1] + 1 for cells in filled]
     first = 0
@@ -307,6 +254,9 @@ def _header_index(rows: list[Row], known: set[str]) -> int:
             first = index
             break
     counts = [_known_count(row, known) for row in rows]
+    first = _below_titles(rows, first, counts)
+    # The labels of a title, such as "Patient:" and "Date:", can be expected names too.
+    counts = [0 if at < first and is_label_and_value(rows[at].cells) else n for at, n in enumerate(counts)]
     best = counts.index(max(counts))
     return (
         best
@@ -315,31 +265,54 @@ def _header_index(rows: list[Row], known: set[str]) -> int:
     )
 
 
+def _below_titles(rows: list[Row], first: int, counts: list[int]) -> int:
+    """Titles of labels and values can be as wide as the table. Returns `first` unless names follow them."""
+    for index in range(first + 1, len(rows) - 1):
+        above, row, below = rows[index - 1], rows[index], [row.cells for row in rows[index + 1 :]]
+        is_apart = row.number > above.number + 1
+        is_names = (
+            len(_filled(row.cells)) >= max(2, median_low(len(_filled(cells)) for cells in below))
+            and could_be_names(row.cells, below)
+            and (counts[index] > 1 or judge_first_row(row.cells, below, ()) == "names")
+        )
+        has_values = any(is_label_and_value(title.cells) for title in rows[first:index])
+        if is_names and (has_values or is_apart or counts[index]):
+            is_title = is_label_and_value(rows[first].cells) or counts[index] >= counts[first]
+            return index if is_title else first
+        # A row of data would hold an id or a date where a title has its first label.
+        if any(map(str.isdigit, row.cells[_filled(row.cells)[0]])) and len(_filled(row.cells)) > 1:
+            break
+    return first
+
+
 def _verdict(candidate: Row, rows: list[Row], known: set[str]) -> str:
     expected = [column for column, cell in enumerate(candidate.cells) if header_key(cell[:80]) in known]
     return judge_first_row(candidate.cells, [row.cells for row in rows if not row.problem], expected)
 
 
-def _fit(rows: list[Row], known: set[str]) -> tuple[int, bool, float, int]:
+def _fit(rows: list[Row], sought: _Sought) -> tuple[int, bool, float, int]:
     """How much these rows look like a table."""
     if not rows:
         return (0, False, 0.0, 0)
-    header, *body = rows[_header_index(rows, known) :]
+    header, *body = rows[_header_index(rows, sought) :]
     width = len(header.cells)
     even = sum(len(row.cells) == width and not row.problem for row in [header, *body]) / len(rows)
-    return (_known_count(header, known), width > 1 and even >= 0.3, even, width)
+    return (_known_count(header, sought.known), width > 1 and even >= 0.3, even, width)
 
 
-def _headed(
-    name: str, rows: Iterator[Row], known: set[str], progress: Callable[[], float], header_optional: bool
-) -> Table:
+def _headed(name: str, rows: Iterator[Row], sought: _Sought, progress: Callable[[], float]) -> Table:
     top = _top(rows)
     if not top:
         raise UserError(f"{name} is empty.")
-    first, *below = top[_header_index(top, known) :]
-    verdict = _verdict(first, below, known)
-    if is_numbered := header_optional and verdict == "data":
-        first, below = Row(0, [f"Column {number + 1}" for number in range(len(first.cells))]), top
+    if sought.row and sought.row > top[-1].number:
+        top = _top(dropwhile(lambda row: row.number < (sought.row or 0), rows)) or top
+    first, *below = top[_header_index(top, sought) :]
+    if sought.row and first.number != sought.row:
+        raise UserError(f"{name} has nothing in row {sought.row}. Choose the row with the column names.")
+    verdict = _verdict(first, below, sought.known)
+    if is_numbered := sought.row == 0 or (sought.optional and sought.row is None and verdict == "data"):
+        count = max(len(row.cells) for row in top) if sought.row == 0 else len(first.cells)
+        first, below = Row(0, [f"Column {number + 1}" for number in range(count)]), top
     # A byte that could not be decoded, like a NUL, cannot be stored as part of a column's name.
     header = [" ".join(re.sub("[\x00\udc80-\udcff]", " ", cell).split()) for cell in first.cells]
     width = len(header)
@@ -356,17 +329,18 @@ def _headed(
             if reordered:
                 row = row._replace(problem=reordered)
             if len(cells) < width:
-                row = Row(row.number, cells + [""] * (width - len(cells)), row.problem, width - len(cells))
+                row = row._replace(cells=cells + [""] * (width - len(cells)), missing=width - len(cells))
             elif len(cells) > width:
                 excess = (
                     "The row has more cells than the header. A cell that holds the separator needs quotes."
                 )
-                row = Row(
-                    row.number, cells[:width], row.problem or (excess if _filled(cells[width:]) else "")
-                )
+                problem = row.problem or (excess if _filled(cells[width:]) else "")
+                row = row._replace(cells=cells[:width], problem=problem)
             yield row
 
-    return Table(name, header, body(), progress, surely_headed=verdict == "names", is_numbered=is_numbered)
+    table = Table(name, header, body(), progress, surely_headed=verdict == "names", is_numbered=is_numbered)
+    table.header_row, table.top = first.number, top
+    return table
 
 
 def _is_furniture(cells: list[str], header: list[str]) -> bool:

@@ -13,15 +13,23 @@ from annotation.errors import UserError
 from annotation.formats.bodies import plain_text
 from annotation.formats.catalog import READERS, detect
 from annotation.formats.dates import AmbiguousDates, date_order, needs_order, parse_date
+from annotation.formats.encodings import LEGACY, legacy_name
 from annotation.formats.file_ids import ids_of_files
 from annotation.formats.import_options import AnnotationOptions, LabelOptions
-from annotation.formats.note_columns import USUAL_NAMES, NoteOptions, guess_columns, note_columns
+from annotation.formats.note_columns import (
+    USUAL_NAMES,
+    NoteOptions,
+    guess_columns,
+    instance_columns,
+    note_columns,
+)
+from annotation.formats.note_ids import instance_id
 from annotation.formats.note_tables import open_notes
 from annotation.formats.notes import kind_of, read_notes
 from annotation.formats.records import Report
 from annotation.formats.sources import Source
 from annotation.formats.staging import Whose
-from annotation.formats.tables import open_table
+from annotation.formats.tables import Table, open_table
 from annotation.text.markup import Record
 
 _SHOWN = 5
@@ -36,19 +44,9 @@ _ROLES = {
     "site": "Site",
     "line": "Row number in a split note",
 }
-_ENCODINGS = {
-    "": "Work it out",
-    "utf-8": "UTF-8",
-    "cp1252": "Western European (Windows)",
-    "mac_roman": "Western European (Mac)",
-    "cp850": "Western European (DOS)",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1254": "Turkish",
-    "gb18030": "Chinese",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-}
+_ENCODINGS = {"": "Work it out", "utf-8": "UTF-8", **LEGACY}
+# The choices on which a table's columns depend.
+_READING = ("encoding", "sheet", "header_row")
 
 
 @dataclass
@@ -86,6 +84,13 @@ class NotesForm(UploadForm):
     def read(self, sources: Sequence[Source]) -> None:
         self._refusal: UserError | None = None
         chosen = {name: self.data[name] for name in ("encoding", "sheet") if self.data.get(name)}
+        # A row that was chosen in another sheet no longer applies.
+        row, _, sheet = self.data.get("header_row", "").partition(" in ")
+        if row.isdecimal() and len(row) < 8 and chosen.get("sheet", sheet) == sheet:
+            chosen["header_row"] = int(row)
+        elif row:
+            self.data = {**dict(self.data.items()), "header_row": ""}
+        self._header_row = chosen.get("header_row")
         options = NoteOptions(**chosen)
         kinds = ((source, kind_of(source, options, alone=len(sources) == 1)) for source in sources[:200])
         source, kind = next(
@@ -114,12 +119,13 @@ class NotesForm(UploadForm):
     def _read_table(self, source: Source, options: NoteOptions) -> None:
         with open_notes(source, options, glance=True) as table:
             names = [name for name in table.header if name]
-            # Choices made for another sheet's columns no longer apply.
+            # Choices made for the columns of another sheet or header row no longer apply.
             if self.is_bound and any(self.data.get(role, "") not in ("", *names) for role in _ROLES):
-                self.data = {name: self.data.get(name, "") for name in ("encoding", "sheet")}
+                self.data = {name: self.data.get(name, "") for name in _READING}
             picked = {role: self.data[role] for role in _ROLES if role in self.data}
             self._guessed = guess_columns(table, options)
             at = guess_columns(table, NoteOptions(**picked))
+            instance = instance_columns(table, at)
             self._names = table.header
             try:
                 note_columns(table, NoteOptions(**picked))
@@ -154,10 +160,17 @@ class NotesForm(UploadForm):
         order = self._ask_date_order(dates)
         if table.other_sheets:
             self.choose("sheet", "Sheet", [(name, name) for name in (table.sheet, *table.other_sheets)])
+        self._ask_header_row(table)
+        if encoding := legacy_name(table.encoding):
+            self.preview.remarks.append(
+                f"Read as {encoding}. If letters look wrong, choose another encoding."
+            )
         shown = [role for role in ("id", "patient", "line", "date", "type", "site", "text") if role in at]
         self.preview.header = [_ROLES[role] for role in shown] if "text" in at else table.header[:12]
         for _, cells in rows:
             spelt = {role: cells[at[role]] for role in shown}
+            if instance:
+                spelt["id"] = instance_id(spelt["id"], [cells[index] for index in instance])
             if "date" in spelt and (order or not needs_order(spelt["date"])):
                 spelt["date"] = _day(parse_date(spelt["date"].strip(), order)) or spelt["date"]
             self.preview.rows.append(
@@ -170,6 +183,19 @@ class NotesForm(UploadForm):
             )
         if others := [name for index, name in enumerate(table.header) if name and index not in at.values()]:
             self.preview.remarks.append(f"Also kept, for filtering: {', '.join(others[:20])}.")
+
+    def _ask_header_row(self, table: Table) -> None:
+        if not table.top:
+            return
+        rows = {
+            row.number: f"Row {row.number}: {', '.join(filter(None, row.cells[:8]))}" for row in table.top
+        }
+        rows[0] = "No row: the table has no column names"
+        found = "Work it out"
+        if self._header_row is None:
+            found += f" (row {table.header_row})" if table.header_row else " (no row)"
+        choices = [(f"{number} in {table.sheet}", _short(label, 50)) for number, label in rows.items()]
+        self.choose("header_row", "Column names are in", [("", found), *choices])
 
     def _ask_date_order(self, dates: list[tuple[int, str]]) -> Any:
         if not any(needs_order(cell) for _, cell in dates):
@@ -197,6 +223,7 @@ class NotesForm(UploadForm):
         if self._refusal:
             raise self._refusal
         chosen = {name: value for name, value in self.cleaned_data.items() if value or name in _ROLES}
+        chosen["header_row"] = self._header_row
         # A guess that was left alone is made again for each file, whose headers may be spelt differently.
         for role, index in getattr(self, "_guessed", {}).items():
             if chosen[role] == self._names[index]:
@@ -280,7 +307,7 @@ def _holds_copies(sources: Sequence[Source]) -> bool:
 def _short(cell: str, length: int = 240) -> str:
     with suppress(UserError):
         cell = plain_text(cell)
-    cell = re.sub(r"\s+", " ", cell[: length * 4]).strip()
+    cell = re.sub(r"[\s\ud800-\udfff]+", " ", cell[: length * 4]).strip()
     return cell[:length] + "…" * (len(cell) > length)
 
 

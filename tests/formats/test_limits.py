@@ -84,7 +84,7 @@ CASES = {
     ),
     "wide.csv": (holding(lambda: b"text," * 1_000_000), "2,000 columns"),
     "quotes.csv": (holding(lambda: b"id,text\n" + b'a","\n' * 200_000), "stray quotation marks"),
-    "stray.xlsx": (stray_cell, "30,000,000 cells"),
+    "stray.xlsx": (stray_cell, "XFD1048576"),
     "spans-in-brat": (whole_note_spans, "20,000,000 characters"),
 }
 

@@ -17,9 +17,9 @@ from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.brat_conf import is_brat_conf, read_conf
+from annotation.formats.encodings import decode
 from annotation.formats.records import Report
 from annotation.formats.scheme_file import SchemeFile, read_scheme_file, write_scheme_file
-from annotation.formats.sources import decode
 from annotation.models import Purpose, Submission
 from annotation.starters import load_starter, starters
 from annotation.text import scheme_editing as editing

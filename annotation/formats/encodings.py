@@ -1,0 +1,72 @@
+"""Which encoding a file's bytes are in."""
+
+import codecs
+from collections.abc import Iterable
+
+import chardet
+
+from annotation.errors import UserError
+
+# What Windows, Excel and hospital systems write, by Python's name for each.
+LEGACY = {
+    "cp1252": "Western European (Windows-1252)",
+    "mac-roman": "Western European (Mac)",
+    "cp850": "Western European (DOS)",
+    "cp1250": "Central European (Windows-1250)",
+    "iso8859-2": "Central European (ISO 8859-2)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "koi8-r": "Cyrillic (KOI8-R)",
+    "cp866": "Cyrillic (DOS)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp874": "Thai (Windows-874)",
+    "gb18030": "Simplified Chinese (GB18030)",
+    "big5hkscs": "Traditional Chinese (Big5)",
+    "cp932": "Japanese (Shift-JIS)",
+    "euc_jis_2004": "Japanese (EUC-JP)",
+    "cp949": "Korean (Windows-949)",
+}
+_SAMPLE_BYTES = 200_000
+# A lone µ, ± or ï fits many encodings about equally, so Windows-1252 wins a near tie.
+_WESTERN_LEAD = 0.01
+
+
+def decode(content: bytes, name: str, encoding: str = "") -> str:
+    try:
+        return content.decode(encoding or encoding_of([content]))
+    except (UnicodeError, LookupError):
+        raise UserError(f"{name} is not valid {encoding or 'text'}. Save it as UTF-8.") from None
+
+
+def encoding_of(blocks: Iterable[bytes]) -> str:
+    """Each block is whole lines. Those in plain ASCII say nothing, and are left out of the sample."""
+    lines: list[bytes] = []
+    for block in blocks:
+        if not lines and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf-16"
+        if not block.isascii():
+            lines += (line for line in block.replace(b"\x00", b"").splitlines() if not line.isascii())
+            if sum(map(len, lines)) > _SAMPLE_BYTES:
+                break
+    # Other encodings hardly ever pass for UTF-8, so where many lines do, the rest are damaged.
+    if sum(map(_is_mostly_utf_8, lines)) * 4 >= len(lines):
+        return "utf-8"
+    found = chardet.detect_all(
+        b"\n".join(lines), ignore_threshold=True, compat_names=False, include_encodings=LEGACY
+    )
+    best = max(found, key=lambda one: one["confidence"] + _WESTERN_LEAD * (one["encoding"] == "cp1252"))
+    return best["encoding"] or "utf-8"
+
+
+def legacy_name(encoding: str) -> str:
+    """As people know it, or "" for Unicode."""
+    name = codecs.lookup(encoding or "utf-8").name
+    return "" if name.startswith("utf") else LEGACY.get(name, name)
+
+
+def _is_mostly_utf_8(line: bytes) -> bool:
+    text = line.decode("utf-8", "replace")
+    return len(text) - len(text.encode("ascii", "ignore")) > 2 * text.count("\ufffd")

@@ -1,0 +1,38 @@
+"""Whether a line is a row of a table or a piece of a note, by the ids and dates that it would have."""
+
+import re
+from collections.abc import Sequence
+
+# One telling id or date reaches this, and so do two cells that could match by chance.
+ALIKE = 2
+_KEY = re.compile(r"(?=.{0,40}$)\s*\S*\d\S*( \d\S*( [AP]M)?)?\s*")
+
+
+def likeness(known: Sequence[str], cells: Sequence[str]) -> int:
+    """How well these cells match those of a known row. It is negative if one of them cannot."""
+    scores = [
+        _cell_likeness(one.replace('"', ""), other.replace('"', ""))
+        for one, other in zip(known, cells, strict=False)
+    ]
+    return -1 if -1 in scores else sum(scores)
+
+
+def _cell_likeness(known: str, cell: str) -> int:
+    if not known.strip() or not cell.strip():
+        return 0
+    # In a sentence a space follows the comma.
+    if cell.startswith(" ") and not known.startswith(" "):
+        return -1
+    if not _KEY.fullmatch(known):
+        return int(len(cell.split()) <= len(known.split()) + 1)
+    if not _KEY.fullmatch(cell):
+        return 0 if cell.isupper() and " " not in cell else -1
+    known, cell = known.strip(), cell.strip()
+    if known.isdecimal() and cell.isdecimal():
+        # Short numbers also start the lines of a list, unless they count on from the row's own.
+        return ALIKE if min(len(known), len(cell)) > 3 or 0 < int(cell) - int(known) <= 50 else 1
+    return ALIKE if _shape(known) == _shape(cell) or len(known) == len(cell) > 7 else 1
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
