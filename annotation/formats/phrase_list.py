@@ -14,7 +14,7 @@ MAX_PHRASE_LENGTH = 300
 _BULLET = re.compile(
     r"([-–—*+>]|\(?\d{1,3}[.)]|\(?[a-z]\)|\[[ xX]?\])\s+(\[[ xX]\]\s+)?|[•◦▪■●‣·\uf0b7]\s*|o\t"
 )
-_HEADING = re.compile(r"#+\s.*|//.*|\[[^\]]+\]|\*\*.+\*\*:?|==+[^=]+==+|sep=.")
+_HEADING = re.compile(r"#+\s.*|//.*|\[[^\]]+\]|\*\*.+\*\*:?|==+[^=]+==+|sep=.?")
 _COLUMN_OF_PHRASES = re.compile(
     r"(search |key ?)?(phrase|term|keyword|word|synonym|expression|pattern)s?", re.I
 )
@@ -74,8 +74,15 @@ def _column_of_phrases(lines: Lines) -> Lines:
         if at is None or sum(map(bool, header)) < 2:
             continue
         found, labels = [], set()
-        for number, line in lines[1:]:
-            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+        rows = csv.reader(
+            (f"{line}\n" for _, line in lines[1:]), delimiter=separator, skipinitialspace=True, strict=True
+        )
+        while rows.line_num < len(lines) - 1:
+            number = lines[rows.line_num + 1][0]
+            try:
+                cells = next(rows)
+            except csv.Error:
+                raise UserError(f"Line {number} has a stray quotation mark.") from None
             if any(cells[len(header) :]):
                 raise UserError(f"Line {number} has more cells than the first. Put its phrase in quotes.")
             named = zip(header, cells, strict=False)

@@ -20,6 +20,7 @@ from tests.reports.reading import command
         "Findings\n========\n-bone scan\n-rash\n-rash\n",
         "Phrase\nbone scan\nrash",
         'phrase,label\n"bone scan",Sign\nrash,Sign\n',
+        'sep=;\nphrase;remark\nbone scan;"one\ntwo"\nrash;\n',
         "Label\tTerm\nSign\tbone scan\nSign\trash\n",
     ],
 )
