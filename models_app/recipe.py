@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from annotation.errors import UserError
 from annotation.text.markup import Record
+from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Label, Question, Scheme
 from models_app.setting import Setting
 
@@ -91,6 +92,8 @@ def target_named(scheme: Scheme, name: str) -> Label | Question:
 
 def name_of(scheme: Scheme, target: str) -> str:
     part = scheme.question(target) or scheme.label(target)
+    if isinstance(part, Label) and (heir := scheme.label(RollUp(scheme).current(target))) and heir != part:
+        return f"{part.name} (merged into {heir.name})"
     return part.name if part else target
 
 

@@ -6,7 +6,17 @@ from annotation import access
 from annotation.actor import Actor
 from annotation.errors import NotAllowed, UserError
 from annotation.models import GoldItem, GoldSet, Job
-from models_app.models import Curve, Evaluation, Model, ModelVersion, Outcome, PatientPrediction, Prediction
+from models_app.merges import same_targets
+from models_app.models import (
+    Curve,
+    Evaluation,
+    LookAtTest,
+    Model,
+    ModelVersion,
+    Outcome,
+    PatientPrediction,
+    Prediction,
+)
 
 WITHHELD = "You have a note of this gold set to annotate, so its figures are hidden until you submit it."
 
@@ -45,6 +55,11 @@ def evaluations(by: Actor) -> QuerySet[Evaluation]:
         gold_sets = gold_sets.exclude(pk__in=[each.pk for each in gold_sets if is_withheld(by, each)])
     rows = Evaluation.objects.filter(gold_set__in=gold_sets).select_related("gold_set", "version__model")
     return rows.order_by("-gold_set_id", "pk")
+
+
+def looks_at_test(by: Actor, target_id: str) -> QuerySet[LookAtTest]:
+    targets = same_targets(by.project.scheme, target_id)
+    return LookAtTest.objects.filter(project=by.project, target__in=targets).order_by("pk")
 
 
 def errors(by: Actor, evaluation: Evaluation) -> QuerySet[Outcome]:

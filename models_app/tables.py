@@ -8,7 +8,7 @@ from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.spreadsheets import Cell
 from annotation.models import Note
-from models_app import seeing
+from models_app import seeing, staleness
 from models_app.models import ModelVersion
 from models_app.recipe import answers_of
 
@@ -29,17 +29,18 @@ def expose_patients(by: Actor, patient_ids: Iterable[int]) -> None:
         access.expose(by, Note.objects.filter(patient_id__in=list(patient_ids)).values_list("pk", flat=True))
 
 
-def require_complete(version: ModelVersion) -> None:
-    if version.applied_at is None:
+def require_complete(version: ModelVersion, level: Level) -> None:
+    if staleness.unpredicted_notes(version) or (level == "patients" and version.applied_at is None):
         raise UserError(
-            f"{version} has not finished being applied to all notes. Apply it, or wait for its job."
+            f"{version} has not finished being applied to all notes and patients as they are now. "
+            "Apply it, or wait for its job."
         )
 
 
 def export(by: Actor, version: ModelVersion, level: Level) -> Iterator[list[Cell]]:
     """Audited at once; the rows are then read a few at a time."""
     by.require("researcher")
-    require_complete(version)
+    require_complete(version, level)
     by.audit("exported predictions", version=version.pk, level=level)
     return _note_rows(by, version) if level == "notes" else _patient_rows(by, version)
 

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec.structs import force_setattr, replace
 
 from annotation.text.markup import Record
+from annotation.text.rollup import RollUp
 from annotation.text.scheme import YES, Axis, Scheme
 
 
@@ -64,10 +65,17 @@ class Lexicon(Record, frozen=True):
         return replace(self, terms=tuple(terms for key, terms in lists.items() if terms != Terms(*key)))
 
     def tidied(self, scheme: Scheme) -> "Lexicon":
-        """A yes/no question's own phrases mean yes, so a list for its answer "yes" is the same list."""
+        """A yes/no question's own phrases mean yes, so a list for its answer "yes" is the same list.
+
+        So is the list of a merged label, which an old version or a file can bring back, and its heir's.
+        """
+        current = RollUp(scheme).current
         yes_no = {(question.id, YES) for question in scheme.questions if question.kind == "yes_no"}
         lists = (
-            replace(each, answer="") if (each.target, each.answer) in yes_no else each for each in self.terms
+            replace(each, answer="")
+            if (each.target, each.answer) in yes_no
+            else replace(each, target=current(each.target))
+            for each in self.terms
         )
         return Lexicon(tuple(lists), self.templates, self.cues)
 

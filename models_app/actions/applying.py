@@ -1,6 +1,6 @@
 """Asking workers to apply a version, and setting which notes count for a patient."""
 
-from django.db.models import Q
+from django.db.models import F, Q, QuerySet
 
 from annotation.actor import Actor
 from annotation.errors import UserError
@@ -26,6 +26,8 @@ def start_applying(*, by: Actor, version: ModelVersion) -> Job:
 
 @write()
 def apply_live_versions(*, by: Actor) -> None:
+    """After notes arrive or change. Other versions' tables stay out of date until they are applied again."""
+    _outdate(seeing.versions(by))
     for model in seeing.models(by).filter(follows_imports=True):
         if model.live:
             start_applying(by=by, version=model.live)
@@ -49,7 +51,12 @@ def roll_up_again(*, by: Actor, model: Model | None = None) -> None:
     """After a change to windows, index dates or notes. Until the job ends, no patient table is shown."""
     # One that is being applied may be past the point where it reads them.
     busy = [job.parameters["version"] for job in seeing.unfinished(seeing.jobs_of(by, "apply"))]
-    versions = seeing.versions(by).filter(Q(applied_at__isnull=False) | Q(pk__in=busy), retired_at=None)
-    for version in versions.filter(model=model) if model else versions:
-        ModelVersion.objects.filter(pk=version.pk).update(applied_at=None)
+    versions = seeing.versions(by).filter(model=model) if model else seeing.versions(by)
+    in_use = list(versions.filter(Q(applied_at__isnull=False) | Q(pk__in=busy), retired_at=None))
+    _outdate(versions)
+    for version in in_use:
         start_applying(by=by, version=version)
+
+
+def _outdate(versions: QuerySet[ModelVersion]) -> None:
+    versions.update(applied_at=None, input_changes=F("input_changes") + 1)

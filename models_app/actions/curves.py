@@ -9,7 +9,7 @@ from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.models import GoldSet, Job, Split
 from annotation.writing import write
-from models_app import seeing
+from models_app import seeing, staleness
 from models_app.actions.training import Order, start_once
 from models_app.models import Curve, LookAtTest
 from models_app.recipe import COMBINATION, Recipe, name_of
@@ -63,7 +63,8 @@ def create_curve(
     curve = Curve.objects.create(
         project=by.project,
         gold_set=gold_set,
-        target=targets.pop(),
+        target=(target := targets.pop()),
+        basis=staleness.basis_of(gold_set, target).to_json(),
         lines=[[name, recipe.to_json()] for name, recipe in lines.items()],
         sizes=sorted(set(sizes)),
         repeats=repeats,
@@ -104,6 +105,9 @@ def curve_order(*, by: Actor, curve: Curve) -> Order:
 def start_curve(*, by: Actor, curve: Curve) -> Job:
     """Also resumes one that was stopped."""
     order = curve_order(by=by, curve=curve)
+    # Its later draws would be of other gold than its earlier ones.
+    if out_of_date := staleness.of_curve(curve):
+        raise UserError(out_of_date)
     curve.job = job = seeing.unfinished(seeing.jobs_of(by, "curve", curve=curve.pk)).first() or start_once(
         by, order
     )

@@ -11,6 +11,7 @@ from annotation.errors import Conflict, UserError
 from annotation.models import GoldSet, Job, LexiconVersion, Project
 from annotation.text.lexicon import Lexicon, ProjectCue, Terms
 from annotation.text.matching import phrase_key
+from annotation.text.rollup import RollUp
 from annotation.writing import write
 from models_app.models import Proposal, ProposalEvidence
 from models_app.rules.excerpts import list_name
@@ -59,6 +60,14 @@ def ask_for_proposals(*, by: Actor) -> Job:
 
 
 @write()
+def renew_proposals(*, by: Actor) -> None:
+    """After a merge, what was a false alarm may be right."""
+    Proposal.objects.filter(gold_set__project=by.project, state=Proposal.State.OPEN).delete()
+    if GoldSet.objects.filter(project=by.project).exists():
+        ask_for_proposals(by=by)
+
+
+@write()
 def replace_proposals(
     *, by: Actor, gold_set: GoldSet, drafts: Sequence[tuple[Proposal, list[ProposalEvidence]]]
 ) -> None:
@@ -68,10 +77,15 @@ def replace_proposals(
         raise UserError("Notes were erased while the proposals were being made. Ask for them again.")
     earlier = Proposal.objects.filter(gold_set__project=by.project)
     earlier.filter(state=Proposal.State.OPEN).delete()
-    seen = {_identity(proposal) for proposal in earlier}
+    current = RollUp(by.project.scheme).current
+
+    def identity(proposal: Proposal) -> tuple[str, ...]:
+        return (current(proposal.target), proposal.answer, *phrase_key(proposal.phrase))
+
+    seen = {identity(proposal) for proposal in earlier}
     for proposal, evidence in drafts:
-        if _identity(proposal) not in seen:
-            seen.add(_identity(proposal))
+        if identity(proposal) not in seen:
+            seen.add(identity(proposal))
             proposal.save()
             for place in evidence:
                 place.proposal = proposal
@@ -83,18 +97,20 @@ def replace_proposals(
 def decide_proposal(*, by: Actor, proposal: Proposal, accept: bool) -> None:
     lexicon = _current(by)
     state = Proposal.State.ACCEPTED if accept else Proposal.State.DISMISSED
-    if not Proposal.objects.filter(pk=proposal.pk, state=Proposal.State.OPEN).update(state=state):
-        return
-    by.audit(f"{state.value} proposal", proposal=proposal.pk)
+    row = Proposal.objects.filter(pk=proposal.pk)
+    if row.filter(state=Proposal.State.OPEN).update(state=state):
+        by.audit(f"{state.value} proposal", proposal=proposal.pk)
+    elif not row.filter(state=state).exists():
+        raise Conflict(
+            "This proposal was dismissed or replaced, so nothing was added. You can type it into its list."
+            if accept
+            else "This proposal was accepted or replaced. To be rid of its phrase, take it out of its list."
+        )
     if accept:
         field = "exclusions" if proposal.kind == Proposal.Kind.EXCLUSION else "phrases"
         lexicon = lexicon.adding(proposal.target, proposal.answer, **{field: [proposal.phrase]})
         name = list_name(by.project.scheme, proposal.target, proposal.answer)
         save_lexicon(by=by, lexicon=lexicon, summary=f"Accepted a proposal for {name}")
-
-
-def _identity(proposal: Proposal) -> tuple[str, ...]:
-    return (proposal.target, proposal.answer, *phrase_key(proposal.phrase))
 
 
 def _current(by: Actor) -> Lexicon:

@@ -12,6 +12,7 @@ from annotation.text.naming import GrowingScheme
 from annotation.text.scheme import Label
 from annotation.writing import write
 from models_app import seeing
+from models_app.merges import same_targets
 from models_app.models import Model, ModelVersion
 from models_app.recipe import COMBINATION, KIND_NAMES, Recipe, is_one_of_many
 
@@ -136,7 +137,7 @@ def _check(by: Actor, recipe: Recipe, parts: Sequence[Model]) -> None:
     elif any(
         part.project_id != by.project.pk
         or part.recipe.kind == COMBINATION
-        or part.recipe.target != recipe.target
+        or part.recipe.target not in same_targets(scheme, recipe.target)
         for part in parts
     ):
         raise UserError("The parts of a combination must be rule, TF-IDF or CNN models with the same target.")

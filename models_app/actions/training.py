@@ -10,7 +10,7 @@ from annotation.errors import UserError
 from annotation.jobs.registry import Queue
 from annotation.models import GoldSet, Job
 from annotation.writing import write
-from models_app import seeing
+from models_app import seeing, staleness
 from models_app.actions.models import change_model
 from models_app.models import Evaluation, Model, ModelVersion, Trial, Tuning
 from models_app.recipe import COMBINATION, Recipe
@@ -119,6 +119,7 @@ def start_tuning(
         gold_set=gold_set,
         job=start_job(by=by, kind="tune", title=f"Tune {model.name}", parameters={"model": model.pk}),
         body=model.body,
+        basis=staleness.basis_of(gold_set, model.recipe.target).to_json(),
         strategy=strategy,
         most_trials=trials,
         most_minutes=minutes,

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from annotation.api.base import valid
 from annotation.errors import UserError
 from annotation.writing import write
-from models_app import seeing
+from models_app import seeing, staleness
 from models_app.actions.curves import create_curve, start_curve
 from models_app.actions.training import start_tuning
 from models_app.api.models import TAGS, OnGoldSetSerializer, ResearcherView, gold_set_in
@@ -32,6 +32,7 @@ class NewTuningSerializer(OnGoldSetSerializer):
 
 
 class TuningSerializer(StartedSerializer):
+    out_of_date = serializers.CharField(allow_blank=True, help_text="Why it is out of date, if it is.")
     trials = serializers.ListField(
         child=serializers.DictField(), help_text="Each with its `settings` and `score`."
     )
@@ -49,6 +50,7 @@ class NewCurveSerializer(OnGoldSetSerializer):
 
 
 class CurveSerializer(StartedSerializer):
+    out_of_date = serializers.CharField(allow_blank=True, help_text="Why it is out of date, if it is.")
     scored_on = serializers.CharField(allow_blank=True)
     lines = serializers.DictField(
         help_text="Each method's `points`, `goals` and `advice`, from the draws so far."
@@ -75,7 +77,14 @@ class OneTuning(ResearcherView):
         tuning = get_object_or_404(Tuning, model__in=seeing.models(self.by), pk=tuning_id)
         seeing.require_unwithheld(self.by, tuning.gold_set)
         trials = [trial.body for trial in tuning.trials.order_by("number")]
-        return Response({"id": tuning.pk, "job": tuning.job_id, "trials": trials})
+        return Response(
+            {
+                "id": tuning.pk,
+                "job": tuning.job_id,
+                "trials": trials,
+                "out_of_date": staleness.of_tuning(tuning),
+            }
+        )
 
 
 class Curves(ResearcherView):
@@ -105,4 +114,12 @@ class OneCurve(ResearcherView):
     def get(self, request: Request, project_id: int, curve_id: int) -> Response:
         curve = get_object_or_404(seeing.curves(self.by), pk=curve_id)
         lines = summaries_for(self.by, curve)
-        return Response({"id": curve.pk, "job": curve.job_id, "scored_on": curve.scored_on, "lines": lines})
+        return Response(
+            {
+                "id": curve.pk,
+                "job": curve.job_id,
+                "scored_on": curve.scored_on,
+                "lines": lines,
+                "out_of_date": staleness.of_curve(curve),
+            }
+        )

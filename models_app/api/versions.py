@@ -13,12 +13,12 @@ from rest_framework.response import Response
 from annotation import access, identifiers
 from annotation.api.base import valid
 from annotation.api.jobs import JobSerializer, job_response
-from models_app import seeing
+from models_app import seeing, staleness
 from models_app.actions.applying import start_applying
 from models_app.actions.models import make_live
 from models_app.actions.training import start_evaluation
 from models_app.api.models import TAGS, ResearcherView, gold_set_in
-from models_app.models import Evaluation, LookAtTest, ModelVersion
+from models_app.models import Evaluation, ModelVersion
 from models_app.recipe import answers_of
 from models_app.views.models import number_in
 from models_app.views.predictions import csv_response
@@ -32,6 +32,10 @@ class EvaluationSerializer(serializers.Serializer[Any]):
     on = serializers.ChoiceField(Evaluation.On.choices)
     scores = serializers.DictField(help_text="By unit: note, sentence or patient.")
     remarks = serializers.ListField(child=serializers.CharField())
+    out_of_date = serializers.SerializerMethodField(help_text="Why it is out of date, if it is.")
+
+    def get_out_of_date(self, evaluation: Evaluation) -> str:
+        return staleness.of_evaluation(evaluation)
 
 
 class ModelVersionSerializer(serializers.Serializer[Any]):
@@ -43,6 +47,7 @@ class ModelVersionSerializer(serializers.Serializer[Any]):
     is_live = serializers.BooleanField()
     is_retired = serializers.BooleanField()
     is_applied = serializers.BooleanField()
+    out_of_date = serializers.CharField(allow_blank=True, help_text="Why it is out of date, if it is.")
     is_withheld = serializers.BooleanField(
         help_text="You are blind to a note of its gold set, so figures are left out."
     )
@@ -78,7 +83,7 @@ class VersionView(ResearcherView):
 
     def shown(self, version: ModelVersion) -> Response:
         withheld = seeing.is_withheld(self.by, version.gold_set)
-        looks = LookAtTest.objects.filter(project=self.by.project, target=version.recipe.target)
+        looks = seeing.looks_at_test(self.by, version.recipe.target)
         record = {
             "id": version.pk,
             "model": version.model_id,
@@ -87,7 +92,8 @@ class VersionView(ResearcherView):
             "recipe": version.body,
             "is_live": version.is_live,
             "is_retired": version.retired_at is not None,
-            "is_applied": version.applied_at is not None,
+            "is_applied": staleness.is_applied(version),
+            "out_of_date": staleness.of_version(version),
             "is_withheld": withheld,
             "verdict": "" if withheld else version.verdict,
             "remarks": [] if withheld else version.remarks,

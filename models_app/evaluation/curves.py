@@ -98,7 +98,11 @@ class Curve:
 
 
 def summarise(
-    draws: Iterable[Draw], goals: Sequence[float] = (0.95, 0.98), available: int | None = None
+    draws: Iterable[Draw],
+    goals: Sequence[float] = (0.95, 0.98),
+    available: int | None = None,
+    *,
+    is_finished: bool = True,
 ) -> dict[str, Any]:
     """Of any draws so far. "low" and "high" hold the middle 95% of a size's draws."""
     by_size: dict[int, list[Draw]] = {}
@@ -108,6 +112,16 @@ def summarise(
     sound = [
         point for point in points if point["draws"] >= TRAINED_SHARE * (point["draws"] + point["failed"])
     ]
+    if not (is_finished and sound):
+        reason = "Too few draws could be trained." if is_finished else "The curve is not finished."
+        return {
+            "points": points,
+            "goals": [{"auc": goal, "size": None, "reason": reason} for goal in goals],
+            "advice": {
+                "pays": None,
+                "message": f"{reason} It cannot tell whether more annotation would pay.",
+            },
+        }
     return {
         "points": points,
         "goals": [
@@ -135,9 +149,14 @@ def _point(size: int, draws: list[Draw]) -> dict[str, Any]:
 
 def _advice(points: list[dict[str, Any]], available: int) -> dict[str, Any]:
     """Extends a power law through the error at the largest sizes, counted in distinct items."""
-    last = points[-3:]
-    if len(last) < 3 or last[-1]["distinct"] < 2 * last[0]["distinct"]:
-        message = "To tell whether more annotation would pay, draw three or more sizes that are well apart."
+    # Sizes that are close give no slope, so the fit reaches back to half the largest.
+    starts = [at for at, point in enumerate(points[:-2]) if 2 * point["size"] <= points[-1]["size"]]
+    last = points[starts[-1] :] if starts else []
+    if not last:
+        message = (
+            "To tell whether more annotation would pay, draw three or more sizes, "
+            "with the largest at least twice the smallest."
+        )
         return {"pays": None, "message": message}
     if 4 * last[-1]["size"] < available:
         message = (

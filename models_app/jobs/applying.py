@@ -1,11 +1,14 @@
 from collections.abc import Callable
 
 from django.urls import reverse
+from django.utils import timezone
 
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Note
 from models_app.jobs.named import version_of
 from models_app.jobs.sharing import Work, share_out, shared_work
+from models_app.models import ModelVersion
+from models_app.seeing import require_usable
 
 
 @shared_work("apply")
@@ -34,10 +37,15 @@ def apply(run: Run) -> Result:
 
         return report
 
-    # Notes may be imported meanwhile.
-    while chunks := chunks_left(version):
-        share_out(run, chunks, applier.apply, ("models", "data"), reporter(sum(chunk[2] for chunk in chunks)))
-    applier.roll_up_patients(part_of(run.progress, 0.95, 1))
+    # Notes may be imported meanwhile, or the window changed.
+    row, is_applied = ModelVersion.objects.filter(pk=version.pk), False
+    while not is_applied:
+        changes = require_usable(row.first()).input_changes
+        while chunks := chunks_left(version):
+            report = reporter(sum(chunk[2] for chunk in chunks))
+            share_out(run, chunks, applier.apply, ("models", "data"), report)
+        applier.roll_up_patients(part_of(run.progress, 0.95, 1))
+        is_applied = bool(row.filter(input_changes=changes).update(applied_at=timezone.now()))
     count = version.predictions.count()
     run.by.audit("applied model", version=version.pk, notes=count)
     return {

@@ -9,6 +9,7 @@ from annotation import access
 from annotation.actor import Actor
 from annotation.models import GoldSet, Note, Split
 from annotation.text.rollup import RollUp
+from models_app.merges import scheme_of
 from models_app.rules.trial import Case
 
 
@@ -19,7 +20,7 @@ def newest_gold(by: Actor) -> GoldSet | None:
 def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[Case]:
     splits = [Split.TRAIN, Split.VALIDATION] if validation else [Split.TRAIN]
     rows = access.gold_items(by, gold_set).filter(split__in=splits).select_related("item__note__patient")
-    roll_up = RollUp(gold_set.scheme_version.scheme)
+    roll_up = RollUp(scheme_of(gold_set))
     cases = []
     for row in rows.order_by("pk"):
         item, note, markup = row.item, row.item.note, row.markup

@@ -20,6 +20,8 @@ class Curve(models.Model):
     # How many training examples there are to draw from, and what the draws are scored on.
     available = models.PositiveIntegerField(default=0)
     scored_on = models.TextField(blank=True)
+    # A `staleness.Basis`.
+    basis = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
 
 

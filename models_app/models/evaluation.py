@@ -18,6 +18,8 @@ class Evaluation(models.Model):
     # By unit: sentence, note or patient.
     scores = models.JSONField()
     remarks = models.JSONField(default=list)
+    # A `staleness.Basis`.
+    basis = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

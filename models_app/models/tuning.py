@@ -14,6 +14,8 @@ class Tuning(models.Model):
     most_minutes = models.PositiveIntegerField()
     # The items behind each trial's score, in words.
     scored_on = models.TextField(blank=True)
+    # A `staleness.Basis`.
+    basis = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
 
 

@@ -29,8 +29,10 @@ class ModelVersion(models.Model):
     verdict = models.CharField(max_length=300, blank=True)
     seconds = models.FloatField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
-    # When it last had a prediction for every note and patient.
+    # When it came to have a prediction for every note and patient. None again once those are out of date.
     applied_at = models.DateTimeField(null=True)
+    # Counts changes to notes, index dates and the window, so that a job can tell of one made while it ran.
+    input_changes = models.PositiveIntegerField(default=0)
     # A note that it learned from was erased, and its file with it.
     retired_at = models.DateTimeField(null=True)
 

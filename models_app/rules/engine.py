@@ -1,6 +1,6 @@
 """Rule models: a lexicon and ConText. They need no examples, but can be set to learn from them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -17,7 +17,7 @@ from models_app.rules.cues import Cues, built_in_cues
 from models_app.rules.learning import learned_lexicon
 from models_app.rules.reader import Mention, Reader, as_markup
 from models_app.rules.settings import AXIS_WORDS, PRESETS, RuleSettings
-from models_app.rules.tally import SpanScores, span_scores
+from models_app.rules.tally import SpanScores
 
 __all__ = ["PRESETS", "RulePredictor", "fit", "load"]
 
@@ -66,11 +66,12 @@ class RulePredictor:
     def markup(self, text: str, scheme: Scheme | None = None) -> Markup:
         return as_markup(self.mentions(text), scheme)
 
-    def span_scores(self, examples: Sequence[Example]) -> SpanScores:
-        """Mentions that count, against the examples' gold spans."""
-        return span_scores(
-            ((example, self.mentions(example.text)) for example in examples), self.target.labels
-        )
+    def span_scores(self, examples: Sequence[Example], current: Callable[[str], str] = str) -> SpanScores:
+        """Mentions that count, against the examples' gold spans. `current` reads a label through merges."""
+        scores, labels = SpanScores(), {current(label) for label in self.target.labels}
+        for example in examples:
+            scores.add(example, self.mentions(example.text), labels, current)
+        return scores
 
     def explain(self, text: str) -> list[Evidence]:
         """Each term, then its cues with their scopes. A term that does not count weighs nothing."""

@@ -1,6 +1,6 @@
 """Right, wrong and missed, for items and for spans."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,9 +49,17 @@ class SpanScores:
     exact: Tally = field(default_factory=Tally)
     overlap: Tally = field(default_factory=Tally)
 
-    def add(self, example: Example, mentions: Iterable[Mention], labels: Collection[str]) -> None:
-        hits = (mention.hit for mention in mentions if mention.counts and mention.hit.target in labels)
-        found = {Mark(canonical([(hit.start, hit.end)], example.text), hit.target) for hit in hits}
+    def add(
+        self,
+        example: Example,
+        mentions: Iterable[Mention],
+        labels: Collection[str],
+        current: Callable[[str], str] = str,
+    ) -> None:
+        hits = (
+            mention.hit for mention in mentions if mention.counts and current(mention.hit.target) in labels
+        )
+        found = {Mark(canonical([(hit.start, hit.end)], example.text), current(hit.target)) for hit in hits}
         marks = (Mark(canonical([at], example.text), label) for label, at in example.spans if label in labels)
         gold = {mark for mark in marks if mark.ranges}
         if found or gold:
@@ -60,13 +68,6 @@ class SpanScores:
 
     def to_json(self) -> dict[str, Any]:
         return {"exact": self.exact.to_json(), "overlap": self.overlap.to_json()}
-
-
-def span_scores(judged: Iterable[tuple[Example, list[Mention]]], labels: Collection[str]) -> SpanScores:
-    scores = SpanScores()
-    for example, mentions in judged:
-        scores.add(example, mentions, labels)
-    return scores
 
 
 def _share(part: int, rest: int) -> float | None:

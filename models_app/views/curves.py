@@ -12,7 +12,7 @@ from annotation.formats.spreadsheets import csv_lines
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.behind import attachment
 from annotation.writing import write
-from models_app import seeing
+from models_app import seeing, staleness
 from models_app.actions import curves as actions
 from models_app.evaluation.plots import learning_curve
 from models_app.models import Curve
@@ -108,6 +108,7 @@ def curve(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
         "target": name_of(by.project.scheme, found.target),
         "lines": lines.items(),
         "image": as_image(learning_curve(lines)) if lines else "",
+        "out_of_date": staleness.of_curve(found),
         "done": done,
         "is_complete": done and done >= len(found.lines) * len(found.sizes) * found.repeats,
     }

@@ -15,7 +15,7 @@ from annotation.errors import UserError
 from annotation.models import GoldSet, Job
 from annotation.views.base import errors_on, page, project_view
 from annotation.writing import write
-from models_app import seeing
+from models_app import seeing, staleness
 from models_app.actions import models as actions
 from models_app.actions.training import start_training
 from models_app.models import Evaluation, Model, ModelVersion
@@ -46,6 +46,9 @@ def _with_scores(by: Actor, versions: list[ModelVersion]) -> list[dict[str, Any]
             "version": version,
             "evaluation": (evaluation := newest.get(version.pk)),
             "scores": evaluation.scores[evaluation.unit] if evaluation else None,
+            "is_stale": evaluation and staleness.of_evaluation(evaluation),
+            "has_predictions": version.predictions.exists(),
+            "is_applied": staleness.is_applied(version) and not staleness.of_version(version),
             "is_withheld": not evaluation and seeing.is_withheld(by, version.gold_set),
         }
         for version in versions
@@ -68,6 +71,8 @@ def _notices(by: Actor, model: Model, versions: list[ModelVersion]) -> Iterator[
     if not (newest.is_live or newest.retired_at or seeing.is_withheld(by, newest.gold_set)):
         why = newest.verdict if newest.verdict.startswith("It did not") else "Another was made live by hand."
         yield f"Version {newest.number} is the newest, but is not in use. {why}"
+    if model.live and (out_of_date := staleness.of_version(model.live)):
+        yield out_of_date
     if newest.lexicon_version_id not in (None, by.project.lexicon_version_id):
         yield f"The lexicon has changed since version {newest.number}. Train again to take that up."
     used = set(newest.parts.values_list("pk", flat=True))

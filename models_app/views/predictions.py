@@ -19,10 +19,12 @@ from annotation.errors import NotAllowed
 from annotation.formats.spreadsheets import csv_lines
 from annotation.models import Split
 from annotation.text.drawing import AGAINST, FOR, Mark, evidence_marks
+from annotation.text.rollup import RollUp
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.behind import PER_PAGE
-from models_app import seeing, tables
+from models_app import seeing, staleness, tables
 from models_app.actions.applying import MOST_DAYS, set_window, start_applying
+from models_app.merges import scheme_of
 from models_app.models import Evaluation, ModelVersion, Outcome
 from models_app.recipe import answers_of
 from models_app.views.models import number_in
@@ -63,6 +65,8 @@ def _listing(request: HttpRequest, by: Actor, version: ModelVersion, rows: Any) 
         "shown": shown,
         "jobs": seeing.unfinished(jobs).reverse(),
         "failure": last if (last := jobs.first()) and last.error else None,
+        "missing": staleness.unpredicted_notes(version),
+        "out_of_date": staleness.of_version(version),
         "hidden": len(access.blind_note_ids(by)),
     }
 
@@ -78,7 +82,6 @@ def notes(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
         row.is_outside = not version.model.in_window(row.note.date, row.note.patient.index_date)
     access.expose(by, (row.note_id for row in context["shown"]))
     by.audit("listed predictions", version=version.pk, notes=len(context["shown"]))
-    context["missing"] = by.project.notes.count() - version.predictions.count()
     return page(request, by, "models/predictions.html", context | {"level": "notes"})
 
 
@@ -95,7 +98,7 @@ def patients(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
             set_window(by=by, model=model, **form.cleaned_data)
             return redirect("patient_predictions", by.project.pk, version.pk)
     rows = seeing.patient_predictions(by, version).select_related("patient")
-    context = _listing(request, by, version, rows if version.applied_at else rows.none())
+    context = _listing(request, by, version, rows if staleness.is_applied(version) else rows.none())
     tables.expose_patients(by, (row.patient_id for row in context["shown"]))
     by.audit("listed predictions", version=version.pk, patients=len(context["shown"]))
     return page(request, by, "models/predictions.html", context | {"level": "patients", "form": form})
@@ -179,8 +182,8 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
         "label": reader.labels(probabilities)[0],
         "probabilities": list(zip(reader.target.answers, probabilities[0].tolist(), strict=True)),
         "marks": _marks(evidence, reader.target.several),
-        "markup": gold.markup if gold else None,
-        "scheme": gold.gold_set.scheme_version.scheme if gold else None,
+        "markup": RollUp(by.project.scheme).after_merges(gold.markup) if gold else None,
+        "scheme": scheme_of(gold.gold_set) if gold else None,
         "focus": (start, end),
         "back": reverse("model_errors", args=[by.project.pk, outcome.evaluation_id])
         if outcome

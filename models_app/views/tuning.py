@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from annotation.actor import Actor
 from annotation.views.base import errors_on, page, project_view
-from models_app import seeing
+from models_app import seeing, staleness
 from models_app.actions.training import MOST_MINUTES, MOST_TRIALS, adopt_trial, start_tuning
 from models_app.models import Model, Tuning
 from models_app.recipe import options_of
@@ -67,4 +67,4 @@ def tuning(request: HttpRequest, by: Actor, tuning_id: int) -> HttpResponse:
         trial["values"] = [as_typed(trial["settings"].get(setting.name)) for setting in varied]
     trials.sort(key=lambda trial: -(trial["score"] or 0))
     context = {"tuning": found, "model": found.model, "job": found.job, "trials": trials, "varied": varied}
-    return page(request, by, "models/tuning.html", context)
+    return page(request, by, "models/tuning.html", context | {"out_of_date": staleness.of_tuning(found)})

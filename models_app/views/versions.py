@@ -16,11 +16,12 @@ from annotation.errors import UserError
 from annotation.models import GoldItem, Split
 from annotation.views.base import page, project_view
 from annotation.views.behind import PER_PAGE, attachment
-from models_app import seeing
+from models_app import seeing, staleness
 from models_app.actions.models import make_live
 from models_app.actions.training import start_evaluation
 from models_app.evaluation import plots
-from models_app.models import Evaluation, LearnedNote, LookAtTest, ModelVersion
+from models_app.merges import same_targets
+from models_app.models import Evaluation, LearnedNote, ModelVersion
 from models_app.recipe import COMBINATION, name_of, options_of
 from models_app.views.measures import leading_measures
 from models_app.views.model_forms import PRESET_NAMES, as_typed
@@ -86,7 +87,8 @@ def _about(by: Actor, version: ModelVersion) -> dict[str, Any]:
         "model": version.model,
         "facts": described(version),
         "thresholds": list((version.thresholds or {}).items()),
-        "looks": LookAtTest.objects.filter(project=by.project, target=version.recipe.target).order_by("pk"),
+        "looks": seeing.looks_at_test(by, version.recipe.target),
+        "out_of_date": staleness.of_version(version),
         "target": name_of(by.project.scheme, version.recipe.target),
         "withheld": seeing.WITHHELD if seeing.is_withheld(by, version.gold_set) else "",
     }
@@ -102,16 +104,16 @@ def version(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
         (each for each in evaluations if each.on != Split.TEST), key=lambda each: each.on != Split.VALIDATION
     )
     shown = next(iter(asked or usual), None)
+    alike = same_targets(by.project.scheme, found.recipe.target)
     context = _about(by, found) | {
         "evaluations": evaluations,
         "shown": shown,
+        "stale_scores": shown and staleness.of_evaluation(shown),
         "sections": sections(shown) if shown else [],
         "jobs": seeing.unfinished(seeing.jobs_of(by, "apply", "evaluate", version=found.pk)).reverse(),
         "gold_sets": by.project.gold_sets.order_by("-pk"),
         "has_index_dates": by.project.patients.exclude(index_date=None).exists(),
-        "others": [
-            each for each in seeing.versions(by).filter(body__target=found.recipe.target) if each != found
-        ],
+        "others": seeing.versions(by).filter(body__target__in=alike).exclude(pk=found.pk),
     }
     return page(request, by, "models/version.html", context)
 
@@ -151,6 +153,7 @@ def errors(request: HttpRequest, by: Actor, evaluation_id: int) -> HttpResponse:
         "version": evaluation.version,
         "shown": shown,
         "in_training": in_training,
+        "out_of_date": staleness.of_evaluation(evaluation),
     }
     return page(request, by, "models/errors.html", context)
 
@@ -160,7 +163,10 @@ def card(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     found = get_object_or_404(seeing.versions(by), pk=version_id)
     seeing.require_unwithheld(by, found.gold_set)
     lessons = LearnedNote.objects.filter(version__in=[found, *found.parts.all()])
-    evaluations = [(each, sections(each)) for each in seeing.evaluations(by).filter(version=found)]
+    evaluations = [
+        (each, sections(each), staleness.of_evaluation(each))
+        for each in seeing.evaluations(by).filter(version=found)
+    ]
     context = _about(by, found) | {
         "project": by.project,
         "evaluations": evaluations,
@@ -180,7 +186,10 @@ def compared(by: Actor, new: ModelVersion, old: ModelVersion) -> list[dict[str, 
     for ours in seeing.evaluations(by).filter(version=new):
         if other := theirs.get((ours.gold_set_id, ours.on)):
             items, figures = difference(ours, other)
-            found.append({"ours": ours, "theirs": other, "items": items, "difference": figures})
+            stale = staleness.of_evaluation(ours) or staleness.of_evaluation(other)
+            found.append(
+                {"ours": ours, "theirs": other, "items": items, "difference": figures, "stale": stale}
+            )
     return found
 
 
@@ -189,7 +198,7 @@ def comparison(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse
     new = get_object_or_404(seeing.versions(by), pk=version_id)
     old = get_object_or_404(seeing.versions(by), pk=number_in(request.GET.get("with")))
     seeing.require_unwithheld(by, new.gold_set)
-    if new.recipe.target != old.recipe.target:
+    if new.recipe.target not in same_targets(by.project.scheme, old.recipe.target):
         raise UserError("These versions predict different things, so they cannot be compared.")
     tables = compared(by, new, old)
     for table in tables:

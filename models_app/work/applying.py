@@ -8,7 +8,6 @@ from itertools import islice
 
 import numpy as np
 from django.db.models import Count, Exists, OuterRef, QuerySet
-from django.utils import timezone
 
 from annotation.formats.records import NoteRecord
 from annotation.formats.spreadsheets import Cell
@@ -96,7 +95,6 @@ class Applier:
                     unique_fields=["version", "patient"],
                     update_fields=["label", "probabilities", "notes"],
                 )
-        ModelVersion.objects.filter(pk=self.version.pk).update(applied_at=timezone.now())
 
     def _of_patients(self, index_dates: dict[int, datetime.date | None]) -> list[PatientPrediction]:
         model, target = self.version.model, self.reader.target

@@ -74,5 +74,6 @@ def summaries(curve: Curve) -> dict[str, dict[str, Any]]:
     for line, (name, _) in enumerate(curve.lines):
         rows = curve.draws.filter(line=line).order_by("size", "repeat").values_list("body", flat=True)
         if draws := [curves.Draw.from_json(body) for body in rows]:
-            found[name] = curves.summarise(draws, goals=tuple(curve.goals), available=curve.available)
+            is_finished = len(draws) >= len(curve.sizes) * curve.repeats
+            found[name] = curves.summarise(draws, curve.goals, curve.available, is_finished=is_finished)
     return found

@@ -7,6 +7,7 @@ from models_app.engine import Progress, part_of
 from models_app.evaluation.folds import patient_folds
 from models_app.models import ModelVersion
 from models_app.recipe import COMBINATION
+from models_app.staleness import basis_of
 from models_app.work import scoring
 from models_app.work.gold import Gold, scorable
 from models_app.work.readers import CombinedReader, Reader
@@ -37,6 +38,7 @@ def cross_validate(
         reader: Reader = CombinedReader(fitted, recipe.join) if recipe.kind == COMBINATION else fitted[0]
         probabilities[rows] = scoring.predict_cases(reader, held_out, part_of(told, 1, 1))
     marks = scoring.mark(reader, cases, probabilities)
+    marks.basis = basis_of(gold_set, recipe.target)
     marks.remarks.append(
         f"The recipe was fitted {len(folds)} times, each time without one fold of the training and "
         "validation patients, and scored on that fold at the usual threshold."

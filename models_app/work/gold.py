@@ -12,6 +12,7 @@ from annotation.text.markup import Markup, Range
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import YES, Scheme
 from models_app.engine import Example, Target
+from models_app.merges import labels_of, scheme_of
 from models_app.recipe import Recipe, Unit, answers_of
 from models_app.work.readers import KeySentences
 
@@ -39,11 +40,8 @@ class Case:
 def target_in(scheme: Scheme, target_id: str) -> Target:
     if question := scheme.question(target_id):
         return Target(target_id, question.answers, several=question.kind == "several_of")
-    family = [target_id]
-    for member in family:
-        children = (label.id for label in scheme.labels if (label.merged_into or label.parent) == member)
-        family.extend(child for child in children if child not in family)
-    return Target(target_id, answers_of(scheme, target_id), labels=tuple(family))
+    labels = labels_of(scheme, target_id)
+    return Target(labels[0], answers_of(scheme, target_id), labels=labels)
 
 
 class Gold:
@@ -51,7 +49,9 @@ class Gold:
 
     def __init__(self, gold_set: GoldSet | None, target: Target) -> None:
         self.gold_set, self.target = gold_set, target
-        self._roll_up = RollUp(gold_set.scheme_version.scheme if gold_set else Scheme())
+        self._roll_up = RollUp(scheme_of(gold_set) if gold_set else Scheme())
+        # A version can predict a label that has since been merged into another.
+        self._target_id = self._roll_up.current(target.id)
 
     def cases(self, *splits: str) -> list[Case]:
         if self.gold_set is None:
@@ -90,7 +90,7 @@ class Gold:
                 yield replace(case, example=example)
 
     def _example(self, note: Note, where: Range, markup: Markup) -> Example | None:
-        answers = self._roll_up.values(markup).get(self.target.id)
+        answers = self._roll_up.values(markup).get(self._target_id)
         if answers is None or not set(answers) <= set(self.target.answers):
             return None
         if not answers and not self.target.several:
@@ -99,11 +99,10 @@ class Gold:
         spans = tuple(
             (self._roll_up.current(span.label), (span.start - start, span.end - start))
             for span in markup.spans
-            if span.label in self.target.labels
-            and start <= span.start
+            if start <= span.start
             and span.end <= end
             # A negated mention, say, is no example of the label.
-            and self._roll_up.presence(structs.replace(markup, spans=(span,))).get(self.target.id)
+            and self._roll_up.presence(structs.replace(markup, spans=(span,))).get(self._target_id)
         )
         return Example(note.text[start:end], answers, note.patient.key, spans)
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from annotation.actions.batches import Pick
 from annotation.models import Assignment, Batch, Item, Note, Project, Split
 from annotation.text.markup import Markup, Range, Span
+from annotation.text.rollup import RollUp
 from models_app.actions.next_batch import Measure
 from models_app.engine import Progress
 from models_app.evaluation.doubt import disagreement, doubt
@@ -78,6 +79,7 @@ def doubtful(
 def suggestions(batch: Batch, versions: Sequence[ModelVersion], progress: Progress) -> dict[int, Markup]:
     """By entry id. A model that learned a note's gold would only repeat it to a blind annotator."""
     scheme, readers = batch.project.scheme, [files.load(version) for version in versions]
+    roll_up = RollUp(scheme)
     markable = {label.id for label in scheme.markable_labels()}
     questions = {question.id: question.answers for question in scheme.open_questions()}
     if batch.asks_about:
@@ -103,7 +105,7 @@ def suggestions(batch: Batch, versions: Sequence[ModelVersion], progress: Progre
                     if chosen and set(chosen) <= set(questions[reader.target.id]):
                         answers[reader.target.id] = chosen
                 elif rules := rules_in(reader):
-                    for span in rules.markup(text, scheme).spans:
+                    for span in roll_up.after_merges(rules.markup(text, scheme)).spans:
                         if span.label in markable and item.start <= span.start and span.end <= item.end:
                             spans[span.label, span.ranges] = span
             in_order = sorted(spans.values(), key=lambda span: span.ranges)

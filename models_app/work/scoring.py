@@ -1,22 +1,24 @@
 """Scoring a version on gold that it did not learn: sentences, notes and patients."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from django.db.models import Q
 
 from annotation.errors import UserError
-from annotation.models import GoldItem, GoldSet, Note, Patient, Split
+from annotation.models import GoldItem, GoldSet, Note, Split
+from annotation.text.rollup import RollUp
 from annotation.writing import write
+from models_app.cohort import ScorablePatient, scorable_patients
 from models_app.engine import Probabilities, Progress, Target
 from models_app.evaluation import metrics
 from models_app.evaluation.decisions import roll_up
 from models_app.evaluation.doubt import contradiction
 from models_app.examples import truth_of
-from models_app.models import Evaluation, LearnedNote, Model, ModelVersion, Outcome
+from models_app.merges import same_targets
+from models_app.models import Evaluation, LearnedNote, ModelVersion, Outcome
+from models_app.staleness import Basis, basis_of
 from models_app.work.gold import Case, Gold, scorable, target_in
 from models_app.work.readers import Reader, patient_rule, rules_in
 
@@ -32,6 +34,7 @@ class Marks:
     scores: dict[str, Scores]
     outcomes: list[Outcome]
     remarks: list[str] = field(default_factory=list)
+    basis: Basis = field(default_factory=Basis)
 
 
 def predict_cases(reader: Reader, cases: Sequence[Case], progress: Progress) -> Probabilities:
@@ -101,27 +104,25 @@ def mark_split(
 ) -> Marks | None:
     """None if the split has nothing on which this version can be scored."""
     cases = scorable(version.recipe, Gold(gold_set, reader.target).cases(split))
-    patients = Patient.objects.filter(project=gold_set.project, split=split).filter(
-        Q(answers__has_key=reader.target.id)
-        | Q(pk__in=GoldItem.objects.filter(gold_set=gold_set, split=split).values("item__note__patient_id"))
-    )
+    patients = scorable_patients(version.model, gold_set, split)
     remarks = []
     learned: set[int] = set()
     if split == Split.TEST:
         learned = _learned_patients(version, cases)
-        if left_out := len(set(patients.values_list("pk", flat=True)) & learned):
+        if left_out := len({patient.id for patient in patients} & learned):
             remarks.append(
                 f"Test patients left out, since this version learned from their text, as a copy or before "
                 f"they joined the test split: {left_out:,}."
             )
         cases = [case for case in cases if case.note.patient_id not in learned]
     marks = mark(reader, cases, predict_cases(reader, cases, progress)) if cases else Marks("patient", {}, [])
-    marks.remarks = remarks
+    marks.remarks, marks.basis = remarks, basis_of(gold_set, version.recipe.target, patients)
     rules = rules_in(reader)
     if rules and any(case.example.spans for case in cases):
         examples = [cases[row].example for row in headline_rows(cases)]
-        marks.scores[marks.unit]["spans"] = rules.span_scores(examples).to_json()
-    _mark_patients(marks, version, reader, [p for p in patients.order_by("pk") if p.pk not in learned], cases)
+        current = RollUp(gold_set.project.scheme).current
+        marks.scores[marks.unit]["spans"] = rules.span_scores(examples, current).to_json()
+    _mark_patients(marks, version, reader, [each for each in patients if each.id not in learned], cases)
     return marks if marks.scores else None
 
 
@@ -135,7 +136,7 @@ def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
     copies.update(
         Note.objects.filter(
             project_id=version.model.project_id,
-            patient__answers__has_key=version.recipe.target,
+            patient__answers__has_any_keys=same_targets(version.model.project.scheme, version.recipe.target),
             text_hash__in=lessons.filter(with_labels=True).values("note__text_hash"),
         ).values_list("patient_id", flat=True)
     )
@@ -143,23 +144,26 @@ def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
 
 
 def _mark_patients(
-    marks: Marks, version: ModelVersion, reader: Reader, patients: Sequence[Patient], cases: Sequence[Case]
+    marks: Marks,
+    version: ModelVersion,
+    reader: Reader,
+    patients: Sequence[ScorablePatient],
+    cases: Sequence[Case],
 ) -> None:
     """Only against a patient's own label, or where every note in the window was reviewed."""
     target, model = reader.target, version.model
     rule = patient_rule(version.scheme_version.scheme, target)
     reviewed = {case.note.pk: case.example.answers for case in cases if case.unit == "note"}
-    windows = _notes_in_windows(model, patients)
+    windows = {patient.id: patient.note_ids for patient in patients}
     gold: dict[int, tuple[str, ...]] = {}
-    for patient in patients:
-        own, notes = patient.answers.get(target.id), windows[patient.pk]
+    for patient_id, own, notes in patients:
         if own is not None and notes and set(own) <= set(target.answers):
-            gold[patient.pk] = tuple(own)
+            gold[patient_id] = own
         elif notes and all(note_id in reviewed for note_id in notes):
             answers = _of_patient([reviewed[note_id] for note_id in notes], reader, rule == "all")
             if answers is not None:
-                gold[patient.pk] = answers
-    has_labels = any(target.id in patient.answers for patient in patients)
+                gold[patient_id] = answers
+    has_labels = any(patient.own_answers is not None for patient in patients)
     # With one note each, the patients' scores would only repeat the notes'.
     if not gold or not (has_labels or any(len(windows[patient_id]) > 1 for patient_id in gold)):
         return
@@ -185,18 +189,6 @@ def _mark_patients(
         )
 
 
-def _notes_in_windows(model: Model, patients: Sequence[Patient]) -> dict[int, list[int]]:
-    windows: dict[int, list[int]] = defaultdict(list)
-    for first in range(0, len(patients), _AT_ONCE):
-        notes = Note.objects.filter(patient__in=patients[first : first + _AT_ONCE]).order_by("pk")
-        for pk, patient_id, date, index_date in notes.values_list(
-            "pk", "patient_id", "date", "patient__index_date"
-        ):
-            if model.in_window(date, index_date):
-                windows[patient_id].append(pk)
-    return windows
-
-
 def _of_patient(
     in_notes: Sequence[tuple[str, ...]], reader: Reader, needs_all: bool
 ) -> tuple[str, ...] | None:
@@ -215,7 +207,13 @@ def _of_patient(
 def store_marks(version: ModelVersion, gold_set: GoldSet, on: str, marks: Marks) -> Evaluation:
     Evaluation.objects.filter(version=version, gold_set=gold_set, on=on).delete()
     evaluation = Evaluation.objects.create(
-        version=version, gold_set=gold_set, on=on, unit=marks.unit, scores=marks.scores, remarks=marks.remarks
+        version=version,
+        gold_set=gold_set,
+        on=on,
+        unit=marks.unit,
+        scores=marks.scores,
+        remarks=marks.remarks,
+        basis=marks.basis.to_json(),
     )
     items = set(GoldItem.objects.filter(gold_set=gold_set).values_list("item_id", flat=True))
     if any(outcome.item_id not in items for outcome in marks.outcomes):
@@ -233,7 +231,8 @@ def target_of(version: ModelVersion) -> Target:
 def difference(new: Evaluation, old: Evaluation) -> tuple[int, Scores]:
     """New minus old, on the items that both were scored on, and how many those are."""
     target = target_of(new.version)
-    if target.id != old.version.recipe.target or target.answers != target_of(old.version).answers:
+    alike = same_targets(new.version.model.project.scheme, target.id)
+    if old.version.recipe.target not in alike or target.answers != target_of(old.version).answers:
         raise UserError("These versions do not choose among the same answers, so they cannot be compared.")
     theirs = dict(old.outcomes.values_list("item_id", "probabilities"))
     ours = new.outcomes.order_by("pk").values_list(

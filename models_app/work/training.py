@@ -1,4 +1,4 @@
-"""Training a version, and deciding whether it goes live."""
+"""Training a version."""
 
 import dataclasses
 import time
@@ -16,6 +16,7 @@ from annotation.errors import UserError
 from annotation.jobs.registry import Run
 from annotation.models import Batch, GoldItem, GoldSet, Note, Project, Split
 from annotation.text.lexicon import Lexicon
+from annotation.text.rollup import RollUp
 from annotation.writing import write
 from models_app.engine import Example, Kind, Progress, Target, Training, engine_for, part_of, silent
 from models_app.evaluation.decisions import positive_answer, threshold_for
@@ -23,7 +24,7 @@ from models_app.evaluation.folds import patient_folds
 from models_app.examples import require_enough, shortfalls, truth_of
 from models_app.models import Evaluation, LearnedNote, Model, ModelVersion
 from models_app.recipe import COMBINATION, Recipe, name_of, options_of
-from models_app.work import files, scoring
+from models_app.work import files, promotion, scoring
 from models_app.work.gold import Case, Gold, scorable, target_in, unlabelled_notes, usual_unit
 from models_app.work.readers import CombinedReader, NoteReader, Reader, reader_for
 
@@ -32,7 +33,9 @@ class Course:
     """All that one recipe may learn from one gold set. It holds nothing of a test patient."""
 
     def __init__(self, project: Project, recipe: Recipe, gold_set: GoldSet | None) -> None:
-        scheme_version = gold_set.scheme_version if gold_set and recipe.learns else project.scheme_version
+        # A question's answers are learned as the gold set has them. A label follows later merges.
+        as_frozen = recipe.learns and not project.scheme.label(recipe.target)
+        scheme_version = gold_set.scheme_version if gold_set and as_frozen else project.scheme_version
         assert scheme_version is not None
         self.scheme_version = scheme_version
         self.target = target_in(scheme_version.scheme, recipe.target)
@@ -40,7 +43,9 @@ class Course:
         self.cases = self.gold.cases(Split.TRAIN)
         unit = recipe.unit or usual_unit(self.cases)
         key_terms = (recipe.key_terms or _sampled_terms(gold_set)) if unit == "sentence" else ()
-        self.recipe = replace(recipe, unit=unit, key_terms=key_terms, settings=recipe.full_settings())
+        self.recipe = replace(
+            recipe, target=self.target.id, unit=unit, key_terms=key_terms, settings=recipe.full_settings()
+        )
         self.lessons = self.gold.lessons(self.recipe, self.cases)
         if recipe.learns and not self.lessons:
             raise UserError(
@@ -137,9 +142,8 @@ def _sampled_terms(gold_set: GoldSet | None) -> tuple[str, ...]:
     batches = Batch.objects.filter(pk__in=items.values("item__entries__batch_id")).order_by("pk")
     terms: list[str] = []
     for batch in batches:
-        lists = (
-            each for each in batch.project.lexicon.terms if each.target in batch.recipe.get("key_targets", ())
-        )
+        targets = set(map(RollUp(batch.project.scheme).current, batch.recipe.get("key_targets", ())))
+        lists = (each for each in batch.project.lexicon.terms if each.target in targets)
         terms += [*batch.recipe.get("key_terms", ()), *(phrase for each in lists for phrase in each.phrases)]
     return tuple(dict.fromkeys(terms))
 
@@ -155,7 +159,8 @@ def train(run: Run, model: Model, gold_set: GoldSet | None) -> ModelVersion:
         reader = CombinedReader([files.load(part) for part in parts], model.recipe.join)
         of_notes = any(part.recipe.learns and part.recipe.unit == "note" for part in parts)
         version.body = replace(model.recipe, unit="note" if of_notes else "sentence").to_json()
-        version.scheme_version = parts[0].scheme_version
+        # The oldest, so that the combination is out of date if any part is.
+        version.scheme_version = min((part.scheme_version for part in parts), key=lambda each: each.number)
     else:
         run.progress(0, "Reading the gold set")
         course = Course(run.by.project, model.recipe, gold_set)
@@ -248,7 +253,7 @@ def _score_live_version(model: Model, gold_set: GoldSet, progress: Progress) -> 
     """The live version is judged on the same validation items as its challenger."""
     model.refresh_from_db()
     live = model.live
-    if live is None or live.evaluations.filter(gold_set=gold_set, on=Evaluation.On.VALIDATION).exists():
+    if live is None or promotion.current_scores(live, gold_set.pk):
         return
     if marks := scoring.mark_split(live, files.load(live), gold_set, Split.VALIDATION, progress):
         scoring.store_marks(live, gold_set, Evaluation.On.VALIDATION, marks)
@@ -283,43 +288,11 @@ def _add(
     evaluation = None
     if marks and version.gold_set:
         evaluation = scoring.store_marks(version, version.gold_set, Evaluation.On.VALIDATION, marks)
-    goes_live, version.verdict = _verdict(model.live, evaluation, asked=not run.parameters.get("automatic"))
+    goes_live, version.verdict = promotion.verdict(
+        model.live, evaluation, asked=not run.parameters.get("automatic")
+    )
     version.save(update_fields=["verdict"])
     if goes_live:
         model.live = version
         model.save(update_fields=["live"])
     run.by.audit("trained model", model=model.pk, version=version.number, notes=len(learned), live=goes_live)
-
-
-def _verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) -> tuple[bool, str]:
-    if live is None:
-        return True, "It went live, as the model had no live version."
-    if new is None:
-        if asked and not live.evaluations.filter(on=Evaluation.On.VALIDATION).exists():
-            return True, "It went live: you asked for it, and there are no validation items to judge it by."
-        return False, "It did not go live, as there are no validation items to judge it by."
-    old = live.evaluations.filter(gold_set=new.gold_set, on=Evaluation.On.VALIDATION).first()
-    same_answers = scoring.target_of(live).answers == scoring.target_of(new.version).answers
-    unit = next(
-        (
-            unit
-            for unit in ("note", "sentence", "patient")
-            if old and unit in old.scores and unit in new.scores
-        ),
-        None,
-    )
-    if old is None or unit is None or not same_answers:
-        return (
-            False,
-            f"It did not go live, as it cannot be scored on the same items as version {live.number}.",
-        )
-    # Rules and thresholds are about decisions; otherwise the ranking is the steadier measure.
-    by_decisions = new.version.recipe.kind == "rules" or new.version.thresholds
-    measures = {"weighted_auc": "AUC", "macro_f1": "macro F1", "accuracy": "accuracy"}
-    for key, name in list(measures.items())[1 if by_decisions else 0 :]:
-        ours, theirs = (each.scores[unit]["overall"][key]["value"] for each in (new, old))
-        if ours is not None and theirs is not None:
-            if ours >= theirs - 1e-12:
-                return True, f"It went live: its validation {name} was no worse than version {live.number}'s."
-            return False, f"It did not go live: its validation {name} was worse than version {live.number}'s."
-    return False, "It did not go live, as its validation scores are undefined."
