@@ -1,4 +1,4 @@
-"""What `annotation` tells the rest of Goldnote. Each is sent inside the change's transaction."""
+"""What `annotation` tells the rest of Goldnote. A change's signal is sent inside its transaction."""
 
 from django.dispatch import Signal
 
@@ -8,5 +8,7 @@ gold_frozen = Signal()
 notes_imported = Signal()
 # by, note_ids, patient_ids: sent before the rows are deleted
 notes_erased = Signal()
+# project: delete the files that its killed jobs left behind
+scrubbing = Signal()
 # by, item_ids
 items_resolved = Signal()

@@ -39,13 +39,14 @@ def main() -> None:
         print(_overview())
         return
 
+    from annotation.erasure.scratch import scratch_folder
     from annotation.processes import exit_with_parent
     from goldnote.upgrading import prepare_database
 
     exit_with_parent()
-    tempfile.tempdir = str(settings.TEMPORARY_FOLDER)
     try:
         with ExitStack() as held:
+            tempfile.tempdir = str(held.enter_context(scratch_folder()))
             if arguments[0] in get_commands().keys() - _WITHOUT_SET_UP and not {"-h", "--help"} & {
                 *arguments
             }:

@@ -15,6 +15,8 @@ from annotation.locking import locked
 
 DATABASE_FILE = "goldnote.sqlite3"
 POSTGRESQL_MARK = "uses-postgresql"
+# Names the backup of what a restore replaced, until its erasures and accounts have been carried over.
+UNFINISHED_RESTORE = "unfinished-restore"
 _DEMO_MARK = "synthetic-demo"
 _USE_LOCK = "in-use.lock"
 

@@ -1,6 +1,7 @@
 """Settings come from the environment: docs/administering.md lists the variables."""
 
 import os
+import ssl
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -172,6 +173,7 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 10_000},
     }
 }
+MFA_ADAPTER = "goldnote.accounts.adapters.TwoStepAdapter"
 MFA_TOTP_ISSUER = "Goldnote"
 MFA_TOTP_TOLERANCE = 1
 MFA_ALLOW_UNVERIFIED_EMAIL = True
@@ -244,6 +246,9 @@ CELERY_BROKER_URL = _environment.get("REDIS_URL") or f"sqla+sqlite:///{BROKER_FI
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"max_retries": 0}
 if "REDIS_URL" in _environment:
     CELERY_BROKER_TRANSPORT_OPTIONS |= {"socket_connect_timeout": 2, "socket_timeout": 10}
+if urlsplit(CELERY_BROKER_URL).scheme == "rediss":
+    # Without this, Celery accepts any certificate.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True

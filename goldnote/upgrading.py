@@ -11,8 +11,10 @@ from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from annotation.erasure.scratch import delete_leftovers
 from annotation.errors import UserError
 from annotation.locking import locked
+from goldnote import home
 from goldnote.backups.copying import applied_migrations
 from goldnote.backups.saving import backup_path, save_backup
 from goldnote.right_database import remember_database, require_right_database
@@ -45,6 +47,11 @@ _AUDIT_GUARDS = {
 def prepare_database() -> None:
     try:
         require_right_database()
+        if (mark := settings.HOME / home.UNFINISHED_RESTORE).exists():
+            raise UserError(
+                "A restore was cut short, so erased patients and old passwords may be back. "
+                f"Run it again, or go back with: goldnote restore {mark.read_text('utf-8')} --replace"
+            )
         with one_at_a_time():
             upgrade(back_up=True)
         remember_database()
@@ -89,8 +96,7 @@ def _backup_before_upgrade() -> Path:
     seen, _, name = (mark.read_text() if mark.exists() else "").partition(" ")
     path: Path = settings.BACKUP_FOLDER / name
     if seen != last_action or not path.is_file():
-        for cut_short in settings.BACKUP_FOLDER.glob("goldnote-before-upgrade-*.partial"):
-            cut_short.unlink()
+        delete_leftovers()
         path = save_backup(backup_path("before-upgrade"))
         mark.write_text(f"{last_action} {path.name}")
     return path

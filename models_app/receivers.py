@@ -8,9 +8,9 @@ from django.dispatch import receiver
 
 from annotation import signals
 from annotation.actor import Actor
-from annotation.models import GoldSet
+from annotation.models import GoldSet, Project
 from models_app.actions.applying import apply_live_versions
-from models_app.actions.erasing import delete_file, forget
+from models_app.actions.erasing import delete_file, delete_orphaned_files, forget
 from models_app.actions.schedule import freeze_if_due
 from models_app.actions.training import retrain_all
 from models_app.models import ModelVersion
@@ -29,6 +29,11 @@ def apply_to_new_notes(by: Actor, **_: Any) -> None:
 @receiver(signals.notes_erased)
 def retire_versions(by: Actor, note_ids: Collection[int], patient_ids: Collection[int], **_: Any) -> None:
     forget(by=by, note_ids=note_ids, patient_ids=patient_ids)
+
+
+@receiver(signals.scrubbing)
+def delete_leftovers(project: Project, **_: Any) -> None:
+    delete_orphaned_files(project)
 
 
 @receiver(signals.items_resolved)

@@ -3,12 +3,16 @@
 from django.db.models import Count, F, QuerySet
 
 from annotation.actions.erasures import record_erasure
-from annotation.actions.jobs import start_job
 from annotation.actor import Actor
+from annotation.erasure.mentions import forget_mentions
+from annotation.erasure.scrubbing import start_scrubbing
 from annotation.errors import UserError
 from annotation.models import GoldItem, GoldSet, Job, Note, Patient
 from annotation.signals import notes_erased
 from annotation.writing import write
+
+# As the audit log names them.
+ERASING_ACTIONS = ("erased note", "erased patient")
 
 
 @write()
@@ -39,6 +43,7 @@ def _erase(by: Actor, notes: QuerySet[Note], patient_ids: list[int], action: str
     if not note_ids and not patients.exists():
         raise UserError("That has already been erased.")
     record_erasure(by, notes, patients)
+    forget_mentions(by.project, notes, patients)
     notes_erased.send(Note, by=by, note_ids=note_ids, patient_ids=patient_ids)
     gold_sets = gold_sets_holding(notes)
     for gold_set_id, items in gold_sets.items():
@@ -47,7 +52,4 @@ def _erase(by: Actor, notes: QuerySet[Note], patient_ids: list[int], action: str
     patients.delete()
     only_note = note_ids[0] if len(note_ids) == 1 else None
     by.audit(action, note_id=only_note, notes=note_ids, gold_sets=sorted(gold_sets))
-    waiting = by.project.jobs.filter(kind="scrub", state=Job.State.WAITING).first()
-    return waiting or start_job(
-        by=by, kind="scrub", title="Clear erased text from the database", parameters={}
-    )
+    return start_scrubbing(by=by)

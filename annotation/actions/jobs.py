@@ -3,6 +3,7 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.actor import Actor
+from annotation.errors import UserError
 from annotation.jobs.recovery import send
 from annotation.jobs.registry import Queue, kind_named
 from annotation.models import Job
@@ -41,6 +42,10 @@ def cancel_job(*, by: Actor, job: Job) -> None:
     """A waiting job ends now, a running one at its next step."""
     if job.member != by.member:
         by.require("researcher")
+    if job.kind == "scrub":
+        raise UserError(
+            "This job cannot be cancelled: erased text stays in the database's files until it ends."
+        )
     row = Job.objects.filter(pk=job.pk, project=by.project, cancel_requested=False)
     if row.filter(state=Job.State.WAITING).update(
         state=Job.State.CANCELLED, cancel_requested=True, finished_at=timezone.now()

@@ -5,6 +5,7 @@ from itertools import islice
 
 from annotation import access
 from annotation.actor import Actor
+from annotation.erasure.attempts import until_no_erasure
 from annotation.errors import UserError
 from annotation.models import Item
 from annotation.reports.options import FORMATS, Options
@@ -12,6 +13,12 @@ from annotation.reports.selection import Selection, load_study
 
 
 def download_report(*, by: Actor, selection: Selection, options: Options, format: str) -> bytes:
+    for _ in until_no_erasure(by.project.erasures.all()):
+        content = _rendered_report(by, selection, options, format)
+    return content
+
+
+def _rendered_report(by: Actor, selection: Selection, options: Options, format: str) -> bytes:
     from annotation.reports.downloads import render, report_for_download
     from annotation.reports.recent import report_for
 

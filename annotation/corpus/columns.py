@@ -20,6 +20,8 @@ from annotation.models import Note, Project
 from annotation.sampling.recipe import Condition
 
 _OWN_COLUMNS = {"date": "date", "type": "type", "site": "site", "patient": "patient__key", "note id": "key"}
+# The columns that hold ids, and whose.
+ID_COLUMNS = {"patient": "patient", "note id": "note"}
 _NUMBER = r"^-?[0-9]{1,18}(\.[0-9]{1,18})?$"
 _MOST_CHOICES = 200
 

@@ -10,8 +10,11 @@ from django.urls import reverse
 from annotation.actions.indexing import index_in_background
 from annotation.actor import Actor
 from annotation.corpus import index
+from annotation.erasure.mentions import forget_searches
+from annotation.erasure.scratch import delete_leftovers
 from annotation.jobs.registry import Result, Run, job_kind
-from annotation.signals import notes_imported
+from annotation.models import Project
+from annotation.signals import notes_imported, scrubbing
 
 
 @receiver(notes_imported)
@@ -33,6 +36,9 @@ def index_notes(run: Run) -> Result:
 @job_kind("scrub")
 def scrub(run: Run) -> Result:
     """A deleted row lingers in free pages, the index and the write-ahead log until they are rewritten."""
+    forget_searches(run.by.project.pk)
+    delete_leftovers()
+    scrubbing.send(Project, project=run.by.project)
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             run.progress(0, "Rewriting the search index")

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from annotation.actions.exports import ExportOptions, check_export, gather_export
 from annotation.actions.transfers import store
+from annotation.erasure.attempts import until_no_erasure
 from annotation.errors import UserError
 from annotation.formats.records import Report
 from annotation.jobs.registry import Result, Run, job_kind
@@ -23,20 +24,22 @@ def run_export(run: Run) -> Result:
     zipped = not writer.suffix and (target is None or target.suffix.lower() == ".zip")
     if target:
         _check_target(target, is_folder=not (writer.suffix or zipped))
-    report = Report(on_progress=lambda share: run.progress(share, "Writing"))
-    export, count = gather_export(run.by, options, report)
     title = f"{run.by.project.name} {options.gold or options.annotator or 'notes'} {options.format}"
     name = re.sub(r"\W+", "-", title).strip("-")[-60:]
     with tempfile.TemporaryDirectory() as scratch:
-        made = Path(scratch) / f"{name}{'.zip' if zipped else writer.suffix}"
-        (writer.write_zip if zipped else writer.write)(export, made)
+        for _ in until_no_erasure(run.by.project.erasures.all()):
+            transfer.delete_files()
+            report = Report(on_progress=lambda share: run.progress(share, "Writing"))
+            export, count = gather_export(run.by, options, report)
+            made = Path(tempfile.mkdtemp(dir=scratch)) / f"{name}{'.zip' if zipped else writer.suffix}"
+            (writer.write_zip if zipped else writer.write)(export, made)
+            if not target:
+                transfer.files = [[made.name, made.stat().st_size]]
+                transfer.save(update_fields=["files"])
+                with made.open("rb") as content:
+                    store(transfer.stored(0), content)
         if target:
             _deliver(made, target)
-        else:
-            transfer.files = [[made.name, made.stat().st_size]]
-            transfer.save(update_fields=["files"])
-            with made.open("rb") as content:
-                store(transfer.stored(0), content)
     ids = (run.by.project.pk, transfer.pk)
     links = {"url": reverse("export_file", args=ids), "file_url": reverse("api_export_file", args=ids)}
     return {

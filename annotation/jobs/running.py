@@ -15,6 +15,8 @@ from django.utils import timezone
 
 from annotation import processes
 from annotation.actor import Actor
+from annotation.erasure.mentions import forget_file_details
+from annotation.erasure.scrubbing import start_scrubbing
 from annotation.errors import UserError
 from annotation.faults import reason_for
 from annotation.jobs.recovery import HEARTBEAT_SECONDS, recover, send_to_back
@@ -25,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 Show = Callable[[float, str], None]
 _PROGRESS_SECONDS = 0.5
+_ERASED = "Notes were erased while this job ran. Start it again."
 
 
 class Cancelled(Exception):
@@ -56,6 +59,8 @@ def run_claimed(job_id: int, attempt: int, show: Show | None = None) -> None:
     if job is None:
         return
     last_write = 0.0
+    erasures = job.project.erasures.all()
+    erased_before = erasures.count()
 
     def progress(share: float, step: str) -> None:
         nonlocal last_write
@@ -89,12 +94,23 @@ def run_claimed(job_id: int, attempt: int, show: Show | None = None) -> None:
         end(Job.State.FAILED, error=str(error))
     except Exception as error:
         logger.exception("Job %s failed", job_id)
-        end(Job.State.FAILED, error=reason_for(error))
+        end(Job.State.FAILED, error=_ERASED if erasures.count() != erased_before else reason_for(error))
     else:
         for tidy in run.when_done if Job.objects.filter(pk=job_id, state=Job.State.DONE).exists() else ():
             # Windows cannot delete a file that is still open. It then goes with the day's old files.
             with suppress(OSError):
                 tidy()
+    if job.kind != "scrub" and erasures.count() > erased_before:
+        _erase_after(job)
+
+
+def _erase_after(job: Job) -> None:
+    """A job that ran during an erasure may have written, since then, what it had read before."""
+    if job.kind.startswith("import"):
+        forget_file_details(Job.objects.filter(pk=job.pk))
+        for transfer in job.project.transfers.filter(job=job):
+            transfer.delete_files(report_too=True)
+    start_scrubbing(by=Actor(job.project))
 
 
 def _claim(job_id: int, attempt: int) -> QuerySet[Job]:

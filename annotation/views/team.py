@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.actions import team as actions
 from annotation.actor import Actor
+from annotation.links import public_link
 from annotation.models import Member
 from annotation.views.base import as_outcome, errors_on, page, project_view
 from annotation.writing import write
@@ -75,7 +76,7 @@ def remove_member(request: HttpRequest, by: Actor, member_id: int) -> HttpRespon
 
 
 def _link_page(request: HttpRequest, by: Actor, member: Member) -> HttpResponse:
-    link = request.build_absolute_uri(reverse("invitation", args=[actions.invite(by=by, member=member)]))
+    link = public_link(request, reverse("invitation", args=[actions.invite(by=by, member=member)]))
     is_local = urlsplit(link).hostname in ("127.0.0.1", "::1", "localhost")
     context = {"member": member, "link": link, "days": actions.INVITATION_DAYS, "is_local": is_local}
     return as_outcome(page(request, by, "team/link.html", context))

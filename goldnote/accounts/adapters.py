@@ -4,11 +4,15 @@ import logging
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from cryptography.fernet import InvalidToken
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.urls import Resolver404, resolve, reverse
 
 from annotation.actions.team import invited_member
+from goldnote.accounts import two_step_keys
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +43,21 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("account")
+
+
+class TwoStepAdapter(DefaultMFAAdapter):  # type: ignore[misc]
+    def encrypt(self, text: str) -> str:
+        return two_step_keys.encrypt(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        try:
+            return two_step_keys.decrypt(encrypted_text)
+        except InvalidToken:
+            logger.error("A two-step key was encrypted under another secret key, so its owner cannot sign in")
+            raise ValidationError(
+                "Your code cannot be checked, because this server's secret key has changed. Ask an "
+                "administrator to put the earlier key back, or to remove your two-step sign-in."
+            ) from None
 
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]

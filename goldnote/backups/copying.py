@@ -7,7 +7,7 @@ copied before it is upgraded.
 from django.db import DataError, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import AutoField
+from django.db.models import AutoField, Model
 
 from annotation.errors import UserError
 from goldnote.databases import in_chunks, insert_rows, last_id, read_rows, set_last_id
@@ -30,9 +30,14 @@ def make_tables(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> Non
     executor.migrate([], plan=[step for step in everything if (step[0].app_label, step[0].name) in applied])
 
 
+def models_of(database: BaseDatabaseWrapper) -> dict[str, type[Model]]:
+    """By label."""
+    state = MigrationExecutor(database).loader.project_state(applied_migrations(database))
+    return {model._meta.label: model for model in state.apps.get_models(include_auto_created=True)}
+
+
 def copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
-    state = MigrationExecutor(source).loader.project_state(applied_migrations(source))
-    models = state.apps.get_models(include_auto_created=True)
+    models = models_of(source).values()
     # Foreign keys are checked at the commit, so the tables can come in any order.
     with transaction.atomic(target.alias):
         if target.vendor == "postgresql":

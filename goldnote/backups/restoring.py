@@ -14,12 +14,18 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.files.utils import validate_file_name
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, transaction
+from django.db.models import Max
 from django.utils import timezone
 
+from annotation.erasure.scratch import partial_file
 from annotation.errors import UserError
-from annotation.models import Transfer
+from annotation.jobs.running import run_job
+from annotation.models import AuditEntry, Job, Transfer
 from goldnote import home
+from goldnote.accounts.two_step_keys import accounts_with_unreadable_keys
+from goldnote.backups.carrying_over import carry_over
 from goldnote.backups.copying import applied_migrations, copy_rows, make_tables
+from goldnote.backups.history import History
 from goldnote.backups.saving import (
     DATABASE_ENTRY,
     FILES_PREFIX,
@@ -33,8 +39,9 @@ from goldnote.right_database import holds_data, remember_database, require_right
 from goldnote.upgrading import is_damage, one_at_a_time, upgrade
 
 
-def restore_backup(path: Path, *, replace: bool) -> Path | None:
-    """Returns where what it replaced is kept, if anything."""
+def restore_backup(path: Path, *, replace: bool) -> list[str]:
+    """Returns what to tell the operator."""
+    unfinished = settings.HOME / home.UNFINISHED_RESTORE
     require_right_database()
     with (
         home.alone(settings.HOME),
@@ -51,7 +58,7 @@ def restore_backup(path: Path, *, replace: bool) -> Path | None:
                 "database, or add --replace, which backs up what is here and then replaces it."
             )
         set_aside = _set_live_file_aside() if is_damaged else None
-        replaced = save_backup(backup_path("before-restore")) if holds_data() else None
+        replaced = _back_up_live_data(unfinished)
         names = [
             name.removeprefix(FILES_PREFIX) for name in backup.namelist() if name.startswith(FILES_PREFIX)
         ]
@@ -64,7 +71,58 @@ def restore_backup(path: Path, *, replace: bool) -> Path | None:
         if replaced:
             for name in set(stored_files()).difference(names):
                 default_storage.delete(name)
-    return replaced or set_aside
+            remarks = _carry_over_from(replaced, Path(scratch, "replaced"))
+        else:
+            remarks = [_may_have_come_back()]
+        unfinished.unlink(missing_ok=True)
+    for job in Job.objects.filter(kind="scrub", state=Job.State.WAITING):
+        run_job(job.pk)
+    if kept := replaced or set_aside:
+        remarks.insert(0, f"What was here before is in {kept}.")
+    if locked_out := accounts_with_unreadable_keys():
+        remarks.append(
+            "The backup's two-step keys need another secret key, so these accounts cannot sign in: "
+            f"{', '.join(locked_out)}. Copy the file secret_key, or GOLDNOTE_SECRET_KEY, from the server "
+            "that took the backup, or run: goldnote account NAME --remove-two-step"
+        )
+    return remarks
+
+
+def _back_up_live_data(unfinished: Path) -> Path | None:
+    """After a restore that was cut short, the latest data is in the backup that it took."""
+    if unfinished.exists():
+        replaced = Path(unfinished.read_text("utf-8"))
+        if not replaced.is_file():
+            raise UserError(
+                f"The restore that was cut short needs {replaced}. Put it back, or delete {unfinished} to "
+                "go on without the erasures and changes to accounts that it holds."
+            )
+        return replaced
+    if not holds_data():
+        return None
+    replaced = save_backup(backup_path("before-restore"))
+    with partial_file(unfinished) as mark:
+        mark.write_text(str(replaced), "utf-8")
+    return replaced
+
+
+def _carry_over_from(replaced: Path, folder: Path) -> list[str]:
+    with (
+        zipfile.ZipFile(replaced) as backup,
+        sqlite_file(Path(backup.extract(DATABASE_ENTRY, folder))) as latest,
+    ):
+        return carry_over(History(latest))
+
+
+def _may_have_come_back() -> str:
+    last = AuditEntry.objects.aggregate(at=Max("at"))["at"]
+    since = f"{timezone.localtime(last):%Y-%m-%d %H:%M %Z}" if last else "the backup"
+    return (
+        f"There was no live database to read, so nothing done after {since} is here, not even in the audit "
+        "log. These may have come back: erased patients and notes, deleted projects, revoked API tokens, old "
+        "passwords and two-step keys, used invitations, deactivated accounts and removed members. Repeat "
+        "those changes before anyone starts work."
+    )
 
 
 def move_to_postgresql() -> None:

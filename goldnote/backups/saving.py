@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
@@ -11,18 +10,26 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
+from annotation.actions.erasing import ERASING_ACTIONS
+from annotation.erasure.attempts import until_no_erasure
+from annotation.erasure.scratch import partial_file, scratch_folder
 from annotation.errors import UserError
 from annotation.formats.limits import size
+from annotation.models import AuditEntry, Job
+from goldnote.accounts.two_step_keys import encrypt_plain_keys
 from goldnote.backups.copying import copy_rows, make_tables
 from goldnote.databases import snapshot, sqlite_file
 
 DATABASE_ENTRY = "database.sqlite3"
 FILES_PREFIX = "files/"
+# The audit log is the one record of erasures that every version of the database has.
+_REMOVALS = (*ERASING_ACTIONS, "deleted project")
 # Uploads and downloads: copies of notes, kept for a day.
 _SHORT_LIVED = ("transfers", "archives")
 _DAY_SECONDS = 24 * 3600
@@ -40,32 +47,32 @@ def backup_path(occasion: str) -> Path:
 def save_backup(path: Path) -> Path:
     """People can work meanwhile. The file appears only once it is whole."""
     _require_room()
-    partial = path.with_name(f"{path.name}.partial")
     try:
-        partial.touch(mode=0o600)
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup,
-        ):
-            database = Path(scratch, DATABASE_ENTRY)
-            _copy_database(database)
-            backup.write(database, DATABASE_ENTRY)
-            # After the database, so that every file that it names has been written.
-            for name in stored_files():
-                with (
-                    suppress(FileNotFoundError),
-                    default_storage.open(name) as file,
-                    backup.open(FILES_PREFIX + name, "w", force_zip64=True) as entry,
-                ):
-                    shutil.copyfileobj(file, entry)
-        with partial.open("ab") as written:
-            os.fsync(written.fileno())
-        return partial.replace(path)
+        with partial_file(path) as partial:
+            for _ in until_no_erasure(AuditEntry.objects.filter(action__in=_REMOVALS)):
+                _write_backup(partial)
     except OSError as error:
         raise UserError(f"The backup could not be written to {path}: {error.strerror}.") from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+    return path
+
+
+def _write_backup(path: Path) -> None:
+    with (
+        scratch_folder() as scratch,
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup,
+    ):
+        _copy_database(scratch / DATABASE_ENTRY)
+        backup.write(scratch / DATABASE_ENTRY, DATABASE_ENTRY)
+        # After the database, so that every file that it names has been written.
+        for name in stored_files():
+            with (
+                suppress(FileNotFoundError),
+                default_storage.open(name) as file,
+                backup.open(FILES_PREFIX + name, "w", force_zip64=True) as entry,
+            ):
+                shutil.copyfileobj(file, entry)
+    with path.open("ab") as written:
+        os.fsync(written.fileno())
 
 
 def save_daily_backup() -> Path | None:
@@ -74,7 +81,7 @@ def save_daily_backup() -> Path | None:
     if not settings.DAILY_BACKUPS or (earlier and time.time() - earlier[-1].stat().st_mtime < _DAY_SECONDS):
         return None
     path = save_backup(backup_path("daily"))
-    for old in [*[*earlier, path][: -settings.DAILY_BACKUPS], *path.parent.glob("goldnote-daily-*.partial")]:
+    for old in [*earlier, path][: -settings.DAILY_BACKUPS]:
         old.unlink()
     return path
 
@@ -95,14 +102,23 @@ def stored_files(folder: str = "") -> Iterator[str]:
 
 def _copy_database(path: Path) -> None:
     if connection.vendor == "sqlite":
-        copy_sqlite(Path(connection.settings_dict["NAME"]), path)
+        with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=60)) as live:
+            # Unlike a copy of the pages, this leaves behind the deleted rows that linger in them.
+            live.execute("VACUUM INTO ?", [str(path)])
     else:
         with snapshot() as source, sqlite_file(path) as target:
             make_tables(source, target)
             copy_rows(source, target)
-    with closing(sqlite3.connect(path)) as copy:
+    with sqlite_file(path) as copy, copy.cursor() as cursor:
+        cursor.execute("PRAGMA journal_mode=DELETE")
+        cursor.execute("PRAGMA secure_delete=ON")
         # A session's key would let whoever finds a backup into the live server.
-        copy.executescript("PRAGMA journal_mode=DELETE; PRAGMA secure_delete=ON; DELETE FROM django_session")
+        cursor.execute("DELETE FROM django_session")
+        # The backup before an upgrade is of keys that are not encrypted yet.
+        encrypt_plain_keys(Authenticator.objects.using(copy.alias))
+        # Until a scrub has ended, the index holds the words of erased notes.
+        if Job.objects.using(copy.alias).filter(kind="scrub").exclude(state=Job.State.DONE).exists():
+            cursor.execute("INSERT INTO note_search(note_search) VALUES ('optimize')")
 
 
 def copy_sqlite(source: Path, target: Path) -> None:

@@ -7,6 +7,8 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 
 from annotation.actions.transfers import open_stored, store
+from annotation.erasure.attempts import until_no_erasure
+from annotation.erasure.scratch import partial_file
 from annotation.errors import UserError
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import AuditEntry, Job, Note
@@ -16,22 +18,23 @@ from goldnote.archives.writing import write_archive
 
 @job_kind("export_project")
 def export_project(run: Run) -> Result:
+    attempts = until_no_erasure(run.by.project.erasures.all())
     if "path" in run.parameters:
         path = Path(run.parameters["path"])
-        partial = path.with_name(f"{path.name}.partial")
         try:
-            with partial.open("wb") as output:
-                manifest = write_archive(run.by, output, run.progress)
-            partial.replace(path)
+            with partial_file(path) as partial:
+                for _ in attempts:
+                    with partial.open("wb") as output:
+                        manifest = write_archive(run.by, output, run.progress)
         except OSError as error:
             raise UserError(f"The archive could not be written to {path}: {error.strerror}.") from error
-        finally:
-            partial.unlink(missing_ok=True)
         link = {}
     else:
-        with tempfile.TemporaryFile() as file:
-            manifest = write_archive(run.by, file, run.progress)
-            store(run.parameters["stored"], file)
+        for _ in attempts:
+            default_storage.delete(run.parameters["stored"])
+            with tempfile.TemporaryFile() as file:
+                manifest = write_archive(run.by, file, run.progress)
+                store(run.parameters["stored"], file)
         link = {"url": reverse("archive_file", args=[run.by.project.pk, run.job_id]), "link_text": "Download"}
     return {
         "message": f"Archived the project, with its {manifest.tables[Note._meta.label].rows:,} notes.",

@@ -13,6 +13,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 
 from annotation.actions import transfers
+from annotation.erasure.scratch import delete_leftovers
 from annotation.errors import UserError
 from annotation.jobs.recovery import Sweeper
 from annotation.models import Project
@@ -57,8 +58,7 @@ def tidy() -> None:
     delete_old_archives()
     SessionStore.clear_expired()
     _delete_old_files(settings.LOG_FOLDER, days=_LOG_DAYS)
-    # What killed processes left behind.
-    _delete_old_files(settings.TEMPORARY_FOLDER, days=2)
+    delete_leftovers()
     if settings.BROKER_FILE.exists():
         # Kombu's SQL transport keeps every message that it has delivered. A new file has no table yet.
         with (

@@ -16,6 +16,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from annotation.errors import UserError
+from annotation.links import public_link
 from annotation.models import AuditEntry
 from annotation.reports.audit_log import AuditLog
 from annotation.views.audit import audit_page
@@ -68,7 +69,7 @@ def manage_account(request: HttpRequest, user_id: int) -> HttpResponse:
         raise Http404
     try:
         if path := change(by=signed_in(request), user=user):
-            context = {"account": user, "link": request.build_absolute_uri(path)}
+            context = {"account": user, "link": public_link(request, path)}
             return render(request, "administration/reset_link.html", context)
         messages.success(request, f"The account {user.username} was changed.")
     except UserError as error:

@@ -1,14 +1,16 @@
 """What erasing notes does to the models."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from annotation.actions.handing_out import in_chunks
 from annotation.actor import Actor
-from annotation.models import Note
+from annotation.models import Job, Note, Project
 from annotation.writing import write
 from models_app.actions.applying import roll_up_again
 from models_app.models import LearnedNote, Model, ModelVersion
@@ -36,6 +38,18 @@ def forget(*, by: Actor, note_ids: Collection[int], patient_ids: Collection[int]
     # A patient who stays was rolled up from a note that goes.
     if bereft.difference(patient_ids):
         roll_up_again(by=by)
+
+
+def delete_orphaned_files(project: Project) -> None:
+    """A job that is killed after storing a version's file leaves patients' words in a file with no row."""
+    folder = f"models/{project.pk}"
+    with suppress(FileNotFoundError):
+        stored = {f"{folder}/{name}" for name in default_storage.listdir(folder)[1]}
+        # These store a file before its row. One that ran during an erasure asks for another scrub as it ends.
+        if not project.jobs.filter(state=Job.State.RUNNING, kind__in=["train", "import_project"]).exists():
+            named = ModelVersion.objects.filter(model__project=project).values_list("file", flat=True)
+            for name in stored.difference(named):
+                default_storage.delete(name)
 
 
 def delete_file(version: ModelVersion) -> None:

@@ -221,7 +221,7 @@ def test_an_upgrade_that_keeps_failing_is_backed_up_once(db, settings, tmp_path,
         return len(list(tmp_path.glob("*.zip")))
 
     settings.HOME = settings.BACKUP_FOLDER = tmp_path
-    MigrationRecorder(connection).record_unapplied("goldnote", "0001_initial")
+    MigrationRecorder(connection).migration_qs.filter(app="goldnote").delete()
     monkeypatch.setattr(upgrading, "call_command", fail)
     monkeypatch.setattr(upgrading, "save_backup", lambda _: Path(tempfile.mkstemp(".zip", dir=tmp_path)[1]))
     assert [backups_after_restart() for _ in range(3)] == [1, 1, 1]

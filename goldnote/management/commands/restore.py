@@ -15,7 +15,7 @@ class Command(GoldnoteCommand):
         parser.add_argument("--replace", action="store_true", help="back up what is here, then replace it")
 
     def handle(self, *args: Any, backup: Path, replace: bool, **options: Any) -> None:
-        if replaced := restore_backup(backup, replace=replace):
-            self.say(f"What was here before is in {replaced}.")
+        for remark in restore_backup(backup, replace=replace):
+            self.say(remark)
         audit(None, "restored backup", file=backup.name)
         self.say("Restored.")

@@ -1,0 +1,229 @@
+"""Erased stays erased: through running jobs, leftover files and the rows that outlive a note."""
+
+import io
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from django.apps import apps
+from django.contrib.sessions.models import Session
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.urls import reverse
+
+from annotation.actions.drawing import preview_draw, start_draw
+from annotation.actions.erasing import erase_patient
+from annotation.actions.exports import ExportOptions
+from annotation.actions.gold import freeze_gold_set
+from annotation.actions.jobs import cancel_job
+from annotation.actions.reserving import start_reserving
+from annotation.actions.transfers import open_transfer, start_transfer
+from annotation.errors import UserError
+from annotation.formats.notes import NoteOptions
+from annotation.jobs import importing
+from annotation.jobs.running import run_job
+from annotation.models import Job, Patient, Split
+from annotation.sampling.recipe import Condition, Recipe, Stratum
+from annotation.sampling.staffing import Staffing
+from goldnote.archives.actions import start_archive
+from goldnote.backups import saving
+from tests.annotated import annotate
+from tests.cast import run_waiting_jobs
+from tests.installation import ROOT, Installation
+from tests.study.test_notes import database_bytes
+from tests.transfer.commands import goldnote
+
+WORD, PATIENT, NOTE = "zymurgist", "MRN-70413", "DOC-55120"
+NOTES = f"note_id,patient_id,text\n{NOTE},{PATIENT},Works as a {WORD}.\nn2,p2,Has a cough.\n"
+ERASE = f"""
+from annotation.access import operator_for
+from annotation.actions.erasing import erase_patient
+from annotation.jobs.running import run_job
+run_job(erase_patient(by=operator_for("Study"), patient=Patient.objects.get(key="{PATIENT}")).pk)
+"""
+# Runs a command as far as the first call of a function, and waits there.
+PAUSED = """
+import django, importlib, os
+from goldnote.cli import main
+os.environ["DJANGO_SETTINGS_MODULE"] = "goldnote.settings"
+django.setup()
+module = importlib.import_module({module!r})
+original = getattr(module, {function!r})
+def pause(*arguments):
+    setattr(module, {function!r}, original)
+    print("paused", flush=True)
+    input()
+    return original(*arguments)
+setattr(module, {function!r}, pause)
+main()
+"""
+
+
+def traces(content):
+    if content.startswith(b"PK") and zipfile.is_zipfile(io.BytesIO(content)):
+        with zipfile.ZipFile(io.BytesIO(content)) as packed:
+            return {trace for name in packed.namelist() for trace in traces(packed.read(name))}
+    return {trace for trace in (WORD[1:], PATIENT, NOTE) if trace.lower().encode() in content.lower()}
+
+
+def files_with_traces(folder):
+    return [path for path in folder.rglob("*") if path.is_file() and traces(path.read_bytes())]
+
+
+def assert_no_trace(folder):
+    rows = {model._meta.label: list(model._base_manager.values_list()) for model in apps.get_models()}
+    rows["sessions"] = [session.get_decoded() for session in Session.objects.all()]
+    assert [table for table in rows if traces(repr(rows[table]).encode())] == []
+    assert not traces(database_bytes())
+    assert files_with_traces(folder) == []
+
+
+@pytest.fixture
+def home(transactional_db, settings, tmp_path):
+    settings.MEDIA_ROOT, settings.BACKUP_FOLDER = tmp_path / "files", tmp_path / "backups"
+    return tmp_path
+
+
+@pytest.fixture
+def erase(home, cast):
+    cast.note(f"Works as a {WORD}.", patient=PATIENT, key=NOTE)
+    cast.note("Has a cough.", key="kept")
+
+    def erase_once():
+        for patient in Patient.objects.filter(key=PATIENT):
+            erase_patient(by=cast.researcher, patient=patient)
+
+    return erase_once
+
+
+def download(cast, job):
+    job.refresh_from_db()
+    assert job.state == "done", job.error
+    return cast.client(cast.researcher).get(job.result["url"]).getvalue()
+
+
+@pytest.mark.parametrize("format", ["jsonl", "brat"])
+def test_an_export_that_runs_during_an_erasure_leaves_the_patient_out(home, cast, erase, format):
+    transfer = open_transfer(by=cast.researcher, kind="export")
+    job = start_transfer(by=cast.researcher, transfer=transfer, options=ExportOptions(format))
+    run_job(job.pk, lambda *_: erase())
+    assert not traces(download(cast, job))
+    assert job.result["message"] == "Exported 1 item."
+    run_waiting_jobs()
+    assert_no_trace(home)
+
+
+def test_an_archive_that_runs_during_an_erasure_leaves_the_patient_out(home, cast, erase):
+    job = start_archive(by=cast.researcher)
+    run_job(job.pk, lambda *_: erase())
+    assert not traces(download(cast, job))
+    assert "1 note" in job.result["message"]
+    run_waiting_jobs()
+    assert_no_trace(home)
+
+
+def test_a_backup_that_runs_during_an_erasure_leaves_the_patient_out(home, cast, erase, monkeypatch):
+    cast.client(cast.researcher).get(reverse("notes", args=[cast.project.pk]))
+    monkeypatch.setattr(saving, "stored_files", lambda: erase() or [])
+    goldnote("backup")
+    assert len(list(home.glob("backups/*.zip"))) == 1
+    assert files_with_traces(home) == []
+
+
+def test_an_import_that_runs_during_an_erasure_keeps_no_list_of_their_notes(home, cast, erase, monkeypatch):
+    store = importing.store
+    monkeypatch.setattr(importing, "store", lambda *given: erase() or store(*given))
+    clash = ContentFile(NOTES.replace("Works", "Worked").encode(), "notes.csv")
+    transfer = open_transfer(by=cast.researcher, kind="notes", files=[clash])
+    start_transfer(by=cast.researcher, transfer=transfer, options=NoteOptions())
+    run_waiting_jobs()
+    assert_no_trace(home)
+
+
+def test_no_recipe_name_job_or_search_keeps_an_erased_id(home, cast, erase, tmp_path_factory):
+    by, client = cast.researcher, cast.client(cast.researcher)
+    theirs = Condition("patient", "is", f"{PATIENT.lower()}; {PATIENT}9")
+    strata = (
+        Stratum(f"Only {NOTE}", "ids", phrases=(NOTE, "kept")),
+        Stratum("Theirs", "column", condition=theirs),
+    )
+    staffing = Staffing(annotators=(cast.first.member.pk, cast.second.member.pk))
+    draw = preview_draw(by=by, name=f"Review of {PATIENT}", recipe=Recipe(strata), staffing=staffing)
+    run_waiting_jobs()
+    batch = start_draw(by=by, draw=draw)
+    start_reserving(
+        by=by, condition=Condition("patient", "is", PATIENT), first_note_only=False, split=Split.TEST
+    )
+    run_waiting_jobs()
+    annotate(cast, "Fever.", "Fever.")
+    freeze_gold_set(by=by, name="First")
+    clash = tmp_path_factory.mktemp("outside") / f"{NOTE}.csv"
+    clash.write_text(f"note_id,patient_id,text\n{NOTE},{PATIENT},Another text.\n")
+    with pytest.raises(Exception, match=NOTE):
+        goldnote("import_notes", "Study", clash)
+    assert client.post(reverse("notes", args=[cast.project.pk]), {"words": WORD}).status_code == 302
+    default_storage.save(f"models/{cast.project.pk}/1-1.zip", ContentFile(WORD.encode()))
+    erase()
+    assert not traces(
+        client.get(reverse("batch", args=[cast.project.pk, batch.pk])).content.replace(b"704139", b"")
+    )
+    batch.refresh_from_db()
+    picked, chosen = batch.recipe["strata"]
+    assert picked["phrases"][1] == "kept"
+    assert chosen["condition"]["value"].endswith(f"; {PATIENT}9")
+    # The other patient's id begins like the erased one, and would be taken for a trace.
+    erase_patient(by=by, patient=cast.note("Sore.", key="other", patient=f"{PATIENT}9").patient)
+    run_waiting_jobs()
+    assert_no_trace(home)
+
+
+def test_the_scrub_cannot_be_cancelled(cast, erase):
+    erase()
+    with pytest.raises(UserError, match="cannot be cancelled"):
+        cancel_job(by=cast.researcher, job=Job.objects.get(kind="scrub"))
+
+
+def study_at(tmp_path, **variables):
+    site = Installation(tmp_path / "home", **variables)
+    (tmp_path / "notes.csv").write_text(NOTES)
+    site.run(
+        "shell",
+        "-c",
+        "from django.core.management import call_command as call; call('create_project', 'Study'); "
+        f"call('import_notes', 'Study', {str(tmp_path / 'notes.csv')!r})",
+    )
+    (tmp_path / "notes.csv").unlink()
+    return site
+
+
+def paused(site, module, function, *command):
+    code = PAUSED.format(module=module, function=function)
+    process = subprocess.Popen(
+        [sys.executable, "-c", code, *command],
+        cwd=ROOT,
+        env=site.environment,
+        text=True,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    )
+    assert process.stdout.readline() == "paused\n"
+    return process
+
+
+def test_erasing_deletes_what_a_killed_backup_left_and_spares_a_running_one(tmp_path, stack):
+    site, where = study_at(tmp_path, **stack), ("goldnote.backups.saving", "stored_files", "backup", "-o")
+    with paused(site, *where, tmp_path / "killed.zip") as killed:
+        killed.kill()
+    assert (tmp_path / "killed.zip.partial").exists()
+    assert files_with_traces(site.home / "tmp")
+    # As Goldnote 0.1 left them.
+    for name in ("tmp/tmpa1b2/database.sqlite3", "backups/goldnote-manual-20200101.zip.partial"):
+        (site.home / name).parent.mkdir(exist_ok=True)
+        (site.home / name).write_text(WORD)
+    with paused(site, *where, tmp_path / "running.zip") as running:
+        site.python(ERASE)
+        running.communicate("\n")
+    assert (running.returncode, (tmp_path / "running.zip").exists()) == (0, True)
+    assert files_with_traces(tmp_path) == []
+    assert [*tmp_path.rglob("*.partial"), *site.home.glob("tmp/*")] == []
