@@ -1,5 +1,6 @@
 """The `goldnote` command, which `manage.py` is too."""
 
+import io
 import os
 import sys
 import tempfile
@@ -22,6 +23,7 @@ _OWN_APPS = ("goldnote", "annotation", "models_app")
 
 
 def main() -> None:
+    _write_utf8()
     arguments = sys.argv[1:]
     if arguments == ["--version"]:
         print(version("goldnote"))
@@ -55,6 +57,14 @@ def main() -> None:
             execute_from_command_line(["goldnote", *arguments])
     except KeyboardInterrupt:
         raise SystemExit(130) from None
+
+
+def _write_utf8() -> None:
+    """A pipe or file would otherwise get the locale's encoding, which cannot hold every note."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            # Windows would turn a CSV's CRLF into CR CR LF.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
 
 
 def _overview() -> str:
