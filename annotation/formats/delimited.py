@@ -17,9 +17,7 @@ _ESCAPE = re.compile(r'\\[\\"]')
 # Stands for an escaped quotation mark while a row is parsed. No decoded text holds it.
 _ESCAPED = "\ud800"
 _STRAY = "A quotation mark opens a cell and is not closed, or is not doubled inside it."
-_INSIDE = (
-    "This line is inside a quoted cell but looks like a row. Check its quotes, or save the table as XLSX."
-)
+_INSIDE = "A quoted cell holds lines that look like rows. Check its quotes, or save the table as XLSX."
 _MOST_LINES_AHEAD = 2000
 
 
@@ -89,11 +87,7 @@ def delimited_rows(file: IO[str], name: str, dialect: Dialect) -> Iterator[Row]:
         if cells is None:
             cells, problem = _broken_row(lines, dialect)
         elif len(lines.taken) > 1 and _holds_rows(cells, lines.taken, dialect):
-            # Where other cells are quoted properly this one may be too, and its lines no rows at all.
-            doubtful = len(lines.taken) - 1 if dialect.quotes_some else 0
-            if not doubtful:
-                lines.keep(1)
-            cells, problem = dialect.split(lines.taken[0]), _STRAY
+            cells, problem, doubtful = _swallowing_row(lines, dialect)
         if any(not line.isascii() and _UNDECODED.search(line) for line in lines.taken):
             problem = "The row is in another encoding than the rest of the file. Save the file as UTF-8."
         yield Row(number, cells, problem, 0, lines.taken[-1][-3:].rstrip().endswith('"'))
@@ -112,16 +106,32 @@ def _holds_rows(cells: list[str], lines: list[str], dialect: Dialect) -> bool:
     """Whether a quote that was never closed has swallowed rows, up to a stray one such as 5 ft 10"."""
     column = next((at for at, cell in enumerate(cells) if "\n" in cell or "\r" in cell), 0)
     first, after = dialect.split(lines[0]), dialect.width - column - 1
-    # A doubled mark shows that the cell was quoted on purpose.
-    if dialect.quotes_all or after < 0 or len(first) < dialect.width or '"' in cells[column]:
+    if dialect.quotes_all or after < 0 or len(first) < dialect.width:
+        return False
+    # A doubled mark shows that the cell was quoted on purpose, unless it could be the cell's end.
+    if '"' in cells[column] and not first[-1 - after].endswith('"'):
         return False
     below = [dialect.split(line) for line in lines[1:] if line.strip()]
+    if all(len(row) < dialect.width for row in below):
+        return False
 
     def others(parts: list[str]) -> list[str]:
         return parts[:column] + parts[len(parts) - after :]
 
     alike = [len(row) >= dialect.width and likeness(others(first), others(row)) >= ALIKE for row in below]
     return sum(alike) * 2 > len(alike) or (sum(alike) > 1 and alike[-1])
+
+
+def _swallowing_row(lines: "_Lines", dialect: Dialect) -> tuple[list[str], str, int]:
+    """Also returns how many of its other lines to list as rows."""
+    cells, others = dialect.split(lines.taken[0]), len(lines.taken) - 1
+    if not dialect.quotes_some:
+        lines.keep(1)
+        return cells, _STRAY, 0
+    # Other cells are quoted properly, so this one may be too. Its lines then are no rows, and none is taken.
+    if re.search(r'\d"', lines.taken[-1]) or lines.taken[0].count('"') > 1:
+        return cells, _STRAY, others
+    return cells, f"{_INSIDE} It runs over {others + 1:,} lines.", 0
 
 
 def _broken_row(lines: "_Lines", dialect: Dialect) -> tuple[list[str], str]:
@@ -135,10 +145,11 @@ def _broken_row(lines: "_Lines", dialect: Dialect) -> tuple[list[str], str]:
     for count, line in enumerate(lines.ahead() if dialect.width > 1 else (), 1):
         parts = dialect.split(line)
         if column:
-            starts_row = len(parts) > column and likeness(cells[:column], parts[:column]) > 0
+            needed = 0 if len(parts) >= dialect.width else 1
+            starts_row = len(parts) > column and likeness(cells[:column], parts[:column]) >= needed
         else:
             ended = dialect.split(lines.taken[last])
-            starts_row = len(ended) >= dialect.width and (bool(last) or likeness(ended[-1:], parts[-1:]) > 0)
+            starts_row = len(ended) >= dialect.width and (bool(last) or likeness(ended[-1:], parts[-1:]) >= 0)
         if starts_row:
             break
         if '"' in line:
@@ -165,10 +176,15 @@ class _Lines:
         return self
 
     def __next__(self) -> str:
-        if self._length > limits.RECORD_BYTES or not self._has_line():
+        if not self._has_line():
             raise StopIteration
         line = self._returned.popleft()
         self._length += len(line)
+        if self._length > limits.RECORD_BYTES:
+            raise UserError(
+                f"{self._name} has a row of over {limits.size(limits.RECORD_BYTES)}, which is the limit. "
+                "A quotation mark that is never closed can cause this."
+            )
         self.taken.append(line)
         if self._escaping:
             return _ESCAPE.sub(lambda found: found[0].replace('\\"', _ESCAPED), line)
@@ -176,9 +192,6 @@ class _Lines:
 
     def _has_line(self) -> bool:
         if not self._returned and (line := self._file.readline(limits.RECORD_BYTES + 1)):
-            if len(line) > limits.RECORD_BYTES:
-                size = limits.size(limits.RECORD_BYTES)
-                raise UserError(f"{self._name} has a row of over {size}, which is the limit.")
             self._returned.append(line)
         return bool(self._returned)
 

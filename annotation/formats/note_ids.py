@@ -45,6 +45,10 @@ class MadeIds:
         note.former_ids = {plain: note.patient_id} | note.former_ids if count == 1 else {}
 
 
+def had_made_ids(table: Table, at: dict[str, int]) -> bool:
+    return "id" not in at or header_key(table.header[at["id"]]) in _LATER_ID_KEYS
+
+
 def former_ids(note: NoteRecord, table: Table, row: Row, at: dict[str, int]) -> dict[str, str]:
     """The ids that an earlier import of this row can have stored, each with the patient that it named.
 
@@ -61,6 +65,8 @@ def former_ids(note: NoteRecord, table: Table, row: Row, at: dict[str, int]) -> 
     found = {}
     if "id" in at:
         found = {key: note.patient_id for key in spellings("id") if key != note.note_id}
-    if "id" not in at or header_key(table.header[at["id"]]) in _LATER_ID_KEYS:
-        found |= {id_from_text(note.text, patient): patient for patient in {*patients, ""}}
+    if had_made_ids(table, at):
+        # The note's own id is made from its own patient.
+        others = [patient for patient in (*patients, "") if "id" in at or patient != note.patient_id]
+        found |= {id_from_text(note.text, patient): patient for patient in dict.fromkeys(others)}
     return found

@@ -14,7 +14,7 @@ from annotation.formats import limits
 from annotation.formats.dates import DateOrder, date_order, needs_order, parse_date
 from annotation.formats.encodings import legacy_name
 from annotation.formats.note_columns import MISSING, NoteOptions, instance_columns, note_columns
-from annotation.formats.note_ids import MadeIds, former_ids, id_from_text, instance_id
+from annotation.formats.note_ids import MadeIds, former_ids, had_made_ids, id_from_text, instance_id
 from annotation.formats.records import NoteRecord, Report
 from annotation.formats.row_likeness import likeness
 from annotation.formats.sources import Source
@@ -117,6 +117,7 @@ def table_notes(
         _report_choices(table, source.file_name, "id" in at, report)
         made_ids.start_file()
         instance = instance_columns(table, at)
+        has_former_ids = bool(instance or table.sheet) or had_made_ids(table, at)
         record_patients: dict[str, str] = {}
         others = [
             (name, index) for index, name in enumerate(table.header) if name and index not in at.values()
@@ -151,7 +152,8 @@ def table_notes(
                 if note.date is None:
                     note.columns[table.header[at["date"]]] = date
                     report.skip(note, "The date cannot be read, so the note comes in without one.")
-            note.former_ids = former_ids(note, table, row, at)
+            if has_former_ids:
+                note.former_ids = former_ids(note, table, row, at)
             if "id" not in at:
                 made_ids.assign(note)
             if patient.endswith(".0"):

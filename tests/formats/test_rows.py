@@ -30,10 +30,11 @@ def test_a_quoted_note_with_separators_in_its_lines_stays_whole(text):
     assert (texts(notes), report.examples) == ({"7": text, "8": "Well"}, [])
 
 
-def test_lines_that_could_be_rows_or_a_notes_text_are_listed_and_become_neither():
-    notes, report = notes_in({"a.csv": 'id,mrn,text\nN1,1,"Copied\nN2,2,text"\nN3,3,"Well, calm"\n'})
+@pytest.mark.parametrize(("end", "listed"), [("text", [2]), ("5 ft 10", [2, 3])])
+def test_lines_that_could_be_rows_or_a_notes_text_are_listed_and_become_neither(end, listed):
+    notes, report = notes_in({"a.csv": f'id,mrn,text\nN1,1,"Copied\nN2,2,{end}"\nN3,3,"Well, calm"\n'})
     assert texts(notes) == {"N3": "Well, calm"}
-    assert [line for line, _ in causes(report)] == [2, 3]
+    assert [line for line, _ in causes(report)] == listed
 
 
 @pytest.mark.parametrize("text", ['Said "no"\nthen, left, home', 'Is 5 ft 10"\nand, well, today', 'Is 10"'])
