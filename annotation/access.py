@@ -125,12 +125,6 @@ def reveal(by: Actor, note_ids: Iterable[int]) -> None:
         reveal_items(by, Item.objects.filter(note_id__in=some).values_list("pk", flat=True))
 
 
-def reveal_in_file(by: Actor, note_ids: Iterable[int]) -> None:
-    """The same for a file, where the operator counts too."""
-    for some in _in_chunks(note_ids):
-        reveal_items(by, Item.objects.filter(note_id__in=some).values_list("pk", flat=True))
-
-
 def _in_chunks(ids: Iterable[int]) -> Iterator[list[int]]:
     remaining = iter(set(ids))
     while some := list(islice(remaining, 5000)):

@@ -1,13 +1,9 @@
 """Taking an agreement report out of Goldnote."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-
 from annotation import access
 from annotation.actor import Actor
 from annotation.erasure.attempts import until_no_erasure
 from annotation.errors import UserError
-from annotation.models import Item
 from annotation.reports.options import FORMATS, Options
 from annotation.reports.selection import Selection, load_study
 
@@ -39,7 +35,7 @@ def _rendered_report(by: Actor, selection: Selection, options: Options, format: 
         )
     if format not in ("counts", "figures"):
         # The ratings are item by item, and their running numbers follow the order of the notes.
-        reveal_items(by, (item.key for item in shared))
+        access.reveal_items(by, (item.key for item in shared))
     by.audit(
         "downloaded agreement report",
         format=format,
@@ -48,13 +44,3 @@ def _rendered_report(by: Actor, selection: Selection, options: Options, format: 
         ids=options.with_ids,
     )
     return render(report, format)
-
-
-def reveal_items(by: Actor, item_ids: Iterable[int]) -> None:
-    access.reveal_in_file(by, _notes_of(item_ids))
-
-
-def _notes_of(item_ids: Iterable[int]) -> Iterator[int]:
-    remaining = iter(item_ids)
-    while some := list(islice(remaining, 2000)):
-        yield from Item.objects.filter(pk__in=some).values_list("note_id", flat=True)
