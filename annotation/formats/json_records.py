@@ -61,6 +61,8 @@ class JsonRecords:
             self._source = Source.of_bytes(self._source.name, whole)
             yield from self
             return
+        if not start:
+            raise UserError(f"{self._source.name} is empty.")
         skip = len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0
         prefix = self._prefix(start[skip:].lstrip())
         with self._source.open() as self._file:

@@ -21,6 +21,7 @@ _LINK = re.compile(
     r"\w[\w+.-]*://\S+|/\S+/\S+|(\w[\w+.-]*://|/data/|upload/|[A-Z]:\\).*\.\w+|\S+\.(txt|html?)"
 )
 _CALLED_TEXT = re.compile(r"(?<![a-zA-Z])(?i:text)(?![a-z])|[a-z]Text")
+_ID = re.compile(r"[\w-]*", re.ASCII)
 _BETWEEN_FIELDS = "\n\n"
 _UNITS: tuple[Unit, ...] = ("code points", "utf-16", "crlf once")
 _SAMPLED = 5_000
@@ -91,11 +92,12 @@ class _Fields:
             return [usual]
         details = {field_for(role, texts) for role in ("id", "patient", "date", "type", "site")}
         names = [name for name in texts if name not in details]
-        return (
-            [name for name in names if _CALLED_TEXT.search(name) and not name.lower().endswith("id")]
-            or [name for name in names if 2 * self._prose[name] >= self._filled[name] > 0]
-            or sorted(names, key=lambda name: -self._length[name])[:1]
-        )
+        called = [name for name in names if _CALLED_TEXT.search(name) and not name.lower().endswith("id")]
+        prose = [name for name in names if 2 * self._prose[name] >= self._filled[name] > 0]
+        # An export can have had its text removed, and the ids that remain are no notes.
+        others = [name for name in names if len(texts) == 1 or not _ID.fullmatch(texts[name])]
+        longest = sorted(others, key=lambda name: -self._length[name])[:1]
+        return [name for name in called if name in prose] or prose or called or longest
 
     def shown_by(self, tag: str, texts: dict[str, str]) -> str | None:
         quoted = self._quoted[tag]
@@ -107,13 +109,13 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
     fields = _Fields(task for _, _, task in islice(each_record(sources, Report(), _Task), _SAMPLED))
     for source, number, task in each_record(sources, report, _Task):
         texts = task.texts()
-        own = fields.of_note(texts)
+        tags = {result.to_name for result in task.results() if "start" in result.value}
+        own = fields.of_note(texts) or [name for name in texts if name in tags]
         if not any(texts[name].strip() for name in own):
             report.left_out(
                 source.name, number, "The task holds no note text, so nothing can be placed on it."
             )
             continue
-        tags = {result.to_name for result in task.results() if "start" in result.value}
         shown = {tag: fields.shown_by(tag, texts) or own[0] for tag in tags}
         others = sorted({*shown.values()} - {*own})
         if any(_LINK.fullmatch(texts[name].strip()) for name in (*own, *others)):

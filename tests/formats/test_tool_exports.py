@@ -92,6 +92,12 @@ def test_a_link_to_a_text_is_no_note(link):
     assert "only a link" in causes(report)[0][1]
 
 
+def test_a_task_with_only_ids_left_is_no_note():
+    documents, report = documents_in(task({"enc_id": "1-Enc", "anon_id": "Anon-1"}))
+    assert not documents
+    assert "no note text" in causes(report)[0][1]
+
+
 def inception(curation):
     states = [
         {"user": "done", "state": "FINISHED"},
