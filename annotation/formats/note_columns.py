@@ -87,9 +87,9 @@ def guess_columns(table: Table, options: NoteOptions) -> dict[str, int]:
             index = next((i for i in found if i is not None and i not in chosen.values()), None)
             if index is not None:
                 chosen[role] = index
-    # REDCap's first column is the record, whatever its name, and a record is a patient.
-    if _redcap_columns(table):
-        chosen = {role: 0 for role in ("id", "patient") if getattr(options, role) is None} | chosen
+    # A REDCap record is a patient.
+    if _redcap_columns(table) and (record := _record_column(table)) != chosen.get("text"):
+        chosen = {role: record for role in ("id", "patient") if getattr(options, role) is None} | chosen
     if "id" not in chosen and options.line is None:
         chosen.pop("line", None)
     return chosen
@@ -101,9 +101,15 @@ def _redcap_columns(table: Table) -> list[int]:
     return [index for names in _REDCAP if (index := table.find(*names)) is not None]
 
 
+def _record_column(table: Table) -> int:
+    """REDCap writes the record's id first, under whatever name the project gave it."""
+    return table.find("record_id") or 0
+
+
 def instance_columns(table: Table, chosen: dict[str, int]) -> list[int]:
     """Where the id column is a REDCap record, the columns that tell the record's notes apart."""
-    return _redcap_columns(table) if chosen.get("id") == 0 else []
+    columns = _redcap_columns(table)
+    return columns if columns and chosen.get("id") == _record_column(table) else []
 
 
 def note_columns(table: Table, options: NoteOptions) -> dict[str, int]:

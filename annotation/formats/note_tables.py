@@ -24,6 +24,8 @@ from annotation.formats.tables import Row, Table, open_table
 __all__ = ["SplitNotes", "id_from_text", "open_notes", "table_notes"]
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
+# Typed or computed where the patient is not known. As an id it would make all such notes one patient's.
+_NO_PATIENT = re.compile(r"[-?.]+|n/a|none|null|unknown|not known|missing|#[A-Z/0]+[!?]", re.IGNORECASE)
 _FOOTER = re.compile(
     r"\W*($|\d+ (rows?|records?|notes?)|(totals?|end of|completion time|generated|exported|printed)\b)",
     re.IGNORECASE,
@@ -127,13 +129,14 @@ def table_notes(
             if count % 200 == 0:
                 progress(table.progress())
             cell = {role: unguarded(row.cells[index].strip()) for role, index in at.items() if role != "text"}
-            patient = "" if cell.get("patient", "") in MISSING else cell["patient"]
+            patient = cell.get("patient", "")
+            patient = "" if patient in MISSING or _NO_PATIENT.fullmatch(patient) else patient
             text = row.cells[at["text"]]
             note_id = cell["id"] if "id" in at else id_from_text(text, patient)
             line = row.unformatted.get(at.get("line", -1), cell.get("line", "")).removesuffix(".0")
             if instance and note_id not in MISSING and not row.problem:
                 # REDCap gives a detail such as the MRN in the record's first row alone.
-                if "patient" in at and at["patient"] != 0:
+                if "patient" in at and at["patient"] != at["id"]:
                     patient = patient or record_patients.get(note_id) or f"record {note_id}"
                     record_patients[note_id] = patient
                 note_id = instance_id(note_id, [row.cells[index] for index in instance])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from annotation.errors import UserError
-from annotation.formats.sources import decode
+from annotation.formats.encodings import decode
 from annotation.text.matching import phrase_key
 
 MAX_BYTES = 5_000_000

@@ -103,3 +103,14 @@ def test_redcaps_repeating_forms_are_notes_of_their_record(header):
 def test_a_redcap_records_mrn_holds_for_its_later_events():
     notes, _ = notes_in({"a.csv": "record_id,redcap_event_name,mrn,note\n1,a,2,X\n1,b,,Y\n2,a,,Z\n"})
     assert [note.patient_id for note in notes] == ["2", "2", "record 2"]
+
+
+def test_a_redcap_export_can_have_its_columns_moved():
+    (note,), _ = notes_in({"a.csv": "note,redcap_repeat_instance,record_id\nCough,2,1\n"})
+    assert (note.note_id, note.patient_id) == ("1-2", "1")
+
+
+@pytest.mark.parametrize("cell", ["n/a", "Unknown", "-", "?", "#REF!"])
+def test_notes_of_unknown_patients_are_not_one_patients(cell):
+    (note,), _ = notes_in({"a.csv": f"id,mrn,text\n1,{cell},Well\n"})
+    assert note.patient_id == ""
