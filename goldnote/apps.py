@@ -7,5 +7,11 @@ class GoldnoteConfig(AppConfig):
     name = "goldnote"
 
     def ready(self) -> None:
-        for module in ("celery", "accounts.auditing", "accounts.idle", "archives.actions"):
+        for module in (
+            "celery",
+            "accounts.auditing",
+            "accounts.idle",
+            "archives.actions",
+            "backups.moved_database",
+        ):
             import_module(f"goldnote.{module}")

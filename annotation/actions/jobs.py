@@ -42,7 +42,7 @@ def cancel_job(*, by: Actor, job: Job) -> None:
     """A waiting job ends now, a running one at its next step."""
     if job.member != by.member:
         by.require("researcher")
-    if job.kind == "scrub":
+    if job.kind == "scrub" and by.member:
         raise UserError(
             "This job cannot be cancelled: erased text stays in the database's files until it ends."
         )

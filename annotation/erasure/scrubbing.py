@@ -1,5 +1,7 @@
 """Asking for the job that clears erased text from the database's files and the data folder."""
 
+from django.db.models import Max
+
 from annotation.actions.jobs import start_job
 from annotation.actor import Actor
 from annotation.models import Job
@@ -12,3 +14,10 @@ def start_scrubbing(*, by: Actor) -> Job:
     return waiting or start_job(
         by=by, kind="scrub", title="Clear erased text from the database", parameters={}
     )
+
+
+def repeat_unfinished_scrubbing() -> None:
+    """A scrub can fail, on a full disk for one, and the erased text then stays until another ends."""
+    latest = Job.objects.filter(kind="scrub").values("project").annotate(last=Max("pk")).values("last")
+    for job in list(Job.objects.filter(pk__in=latest, state__in=[Job.State.FAILED, Job.State.CANCELLED])):
+        start_scrubbing(by=Actor(job.project))

@@ -48,7 +48,7 @@ def carry_over(history: History) -> list[str]:
             if history.rows(Project).filter(pk=project.pk).exists():
                 _carry_team(history, Actor(project), accounts)
             elif any(history.later_entries(project_id=project.pk)):
-                remarks.append(f"The project “{project}” was deleted after the backup, and is back.")
+                remarks.append(f"The deleted project “{project}” is back, with the team that it had then.")
     return remarks
 
 

@@ -117,7 +117,8 @@ def _copy_database(path: Path) -> None:
         # The backup before an upgrade is of keys that are not encrypted yet.
         encrypt_plain_keys(Authenticator.objects.using(copy.alias))
         # Until a scrub has ended, the index holds the words of erased notes.
-        if Job.objects.using(copy.alias).filter(kind="scrub").exclude(state=Job.State.DONE).exists():
+        scrubs = Job.objects.using(copy.alias).filter(kind__in=["scrub", "delete_project"])
+        if scrubs.exclude(state=Job.State.DONE).exists():
             cursor.execute("INSERT INTO note_search(note_search) VALUES ('optimize')")
 
 

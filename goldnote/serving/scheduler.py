@@ -14,6 +14,7 @@ from django.db import connection
 
 from annotation.actions import transfers
 from annotation.erasure.scratch import delete_leftovers
+from annotation.erasure.scrubbing import repeat_unfinished_scrubbing
 from annotation.errors import UserError
 from annotation.jobs.recovery import Sweeper
 from annotation.models import Project
@@ -59,6 +60,7 @@ def tidy() -> None:
     SessionStore.clear_expired()
     _delete_old_files(settings.LOG_FOLDER, days=_LOG_DAYS)
     delete_leftovers()
+    repeat_unfinished_scrubbing()
     if settings.BROKER_FILE.exists():
         # Kombu's SQL transport keeps every message that it has delivered. A new file has no table yet.
         with (

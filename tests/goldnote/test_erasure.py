@@ -4,12 +4,14 @@ import io
 import subprocess
 import sys
 import zipfile
+from importlib import import_module
 
 import pytest
 from django.apps import apps
 from django.contrib.sessions.models import Session
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import connection
 from django.urls import reverse
 
 from annotation.actions.drawing import preview_draw, start_draw
@@ -28,6 +30,7 @@ from annotation.sampling.recipe import Condition, Recipe, Stratum
 from annotation.sampling.staffing import Staffing
 from goldnote.archives.actions import start_archive
 from goldnote.backups import saving
+from goldnote.serving import scheduler
 from tests.annotated import annotate
 from tests.cast import run_waiting_jobs
 from tests.installation import ROOT, Installation
@@ -184,6 +187,27 @@ def test_the_scrub_cannot_be_cancelled(cast, erase):
         cancel_job(by=cast.researcher, job=Job.objects.get(kind="scrub"))
 
 
+def test_a_scrub_that_failed_is_tried_again(home, cast, erase):
+    erase()
+    Job.objects.update(state="failed")
+    for _ in range(2):
+        scheduler.tidy()
+        run_waiting_jobs()
+    assert list(Job.objects.order_by("pk").values_list("state", flat=True)) == ["failed", "done"]
+    assert_no_trace(home)
+
+
+def test_an_upgrade_takes_ids_that_were_erased_earlier_out_of_recipes(cast):
+    theirs = Condition("patient", "is", f"{PATIENT}; P-KEPT")
+    strata = (Stratum("Picked", "ids", phrases=(NOTE, "kept")), Stratum("Theirs", "column", condition=theirs))
+    batch = cast.batch([cast.note("Cough.", key="kept")], recipe=Recipe(strata).to_json())
+    cast.researcher.audit("erased patient", notes=[99])
+    import_module("goldnote.migrations.0003_forget_erased_ids").forget(apps, connection.schema_editor())
+    batch.refresh_from_db()
+    picked, chosen = Recipe.from_json(batch.recipe).strata
+    assert (picked.phrases, chosen.condition.value) == (("erased-note", "kept"), "erased-patient; P-KEPT")
+
+
 def study_at(tmp_path, **variables):
     site = Installation(tmp_path / "home", **variables)
     (tmp_path / "notes.csv").write_text(NOTES)
@@ -227,3 +251,10 @@ def test_erasing_deletes_what_a_killed_backup_left_and_spares_a_running_one(tmp_
     assert (running.returncode, (tmp_path / "running.zip").exists()) == (0, True)
     assert files_with_traces(tmp_path) == []
     assert [*tmp_path.rglob("*.partial"), *site.home.glob("tmp/*")] == []
+
+
+def test_erasing_deletes_the_sqlite_file_that_a_move_left_behind(tmp_path, postgresql):
+    moved = Installation(study_at(tmp_path).home, DATABASE_URL=postgresql.new_database())
+    moved.run("move_to_postgresql")
+    moved.python(ERASE)
+    assert files_with_traces(moved.home) == []
