@@ -10,7 +10,8 @@ def forget(apps, schema_editor):
     def without_erased(ids, noun, project_id):
         known = rows(noun.capitalize()).filter(project_id=project_id)
         return [
-            id if known.filter(key=id.strip()).exists() or known.filter(key__iexact=id.strip()).exists()
+            id
+            if known.filter(key=id.strip()).exists() or known.filter(key__iexact=id.strip()).exists()
             else f"erased-{noun}"
             for id in ids
         ]
