@@ -6,6 +6,8 @@ from django.dispatch import Signal
 gold_frozen = Signal()
 # by, first_id, last_id: the project's notes with ids in that range are new
 notes_imported = Signal()
+# by: some notes have another patient, date or other detail
+notes_corrected = Signal()
 # by, note_ids, patient_ids: sent before the rows are deleted
 notes_erased = Signal()
 # project: delete the files that its killed jobs left behind

@@ -27,6 +27,7 @@ class PatientRow:
     index_date: datetime.date | None = None
     # A blank cell is unreviewed, and so is absent here.
     answers: dict[str, list[str]] = field(default_factory=dict)
+    line: int = field(default=0, compare=False)
 
 
 def read_patients(
@@ -57,6 +58,7 @@ def read_patients(
             found = _row(
                 dates.get(number, ""), order, [(part, cells[at]) for at, part in label_columns.items()]
             )
+            found.line = number
             if patients.setdefault(key, found) != found:
                 contradicted.add(key)
                 raise UserError("An earlier row gives this patient other values, so both are left out.")

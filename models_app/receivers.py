@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from annotation import signals
 from annotation.actor import Actor
 from annotation.models import GoldSet, Project
-from models_app.actions.applying import apply_live_versions
+from models_app.actions.applying import apply_live_versions, roll_up_again
 from models_app.actions.erasing import delete_file, delete_orphaned_files, forget
 from models_app.actions.schedule import freeze_if_due
 from models_app.actions.training import retrain_all
@@ -24,6 +24,11 @@ def retrain(by: Actor, gold_set: GoldSet, **_: Any) -> None:
 @receiver(signals.notes_imported)
 def apply_to_new_notes(by: Actor, **_: Any) -> None:
     apply_live_versions(by=by)
+
+
+@receiver(signals.notes_corrected)
+def roll_up_corrected_notes(by: Actor, **_: Any) -> None:
+    roll_up_again(by=by)
 
 
 @receiver(signals.notes_erased)

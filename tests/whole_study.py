@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from annotation.actions import adjudicating, annotating, transfers
 from annotation.actions.batches import Pick, create_batch
 from annotation.actions.drawing import preview_draw, start_draw
+from annotation.actions.erasures import record_erasure
 from annotation.actions.exports import ExportOptions
 from annotation.actions.follow_ups import start_practice
 from annotation.actions.gold import freeze_gold_set
@@ -51,6 +52,9 @@ class WholeStudy(Cast):
         self._practise_and_draw()
         self._model()
         self._transfer()
+        withdrawn = self.project.notes.filter(pk=self._note("withdrawn", "Gone.").pk)
+        record_erasure(by, withdrawn, self.project.patients.none())
+        withdrawn.delete()
         run_waiting_jobs()
         assert not Job.objects.exclude(state=Job.State.DONE).values_list("kind", "error")
 

@@ -2,20 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from msgspec.structs import replace
 
 from annotation.actions.settling import import_resolved, settle
 from annotation.actor import Actor
+from annotation.corpus.undo_obstacles import DECIDED_HOW
 from annotation.formats.records import Document, Report
 from annotation.models import (
     Assignment,
     Batch,
     Entry,
     How,
+    ImportChange,
     Item,
     Member,
     Note,
@@ -23,10 +25,13 @@ from annotation.models import (
     Resolution,
     Split,
     Submission,
+    Transfer,
 )
 from annotation.text.combining import overlay, restricted, substance
 from annotation.text.markup import Markup
 from annotation.writing import write
+
+_ANSWER, _SPANS = "answer:", "spans"
 
 
 class Work(NamedTuple):
@@ -39,7 +44,13 @@ class Work(NamedTuple):
 
 @write()
 def store_work(
-    *, by: Actor, work: Sequence[Work], used: Collection[str], overwrite: bool, report: Report
+    *,
+    by: Actor,
+    work: Sequence[Work],
+    used: Collection[str],
+    overwrite: bool,
+    report: Report,
+    transfer: Transfer | None = None,
 ) -> Counter[str]:
     """`used` holds the labels and relations that the whole import has, not only these notes."""
     counts: Counter[str] = Counter()
@@ -55,10 +66,11 @@ def store_work(
     for item_id, member_id, body in imported.values_list("item_id", "member_id", "latest__body"):
         held[item_id][member_id] = Markup.from_json(body)
     decisions = Resolution.objects.filter(item_id__in=items, decided__isnull=False)
-    made_here = set()
+    made_here: dict[int, str] = {}
     for item_id, how, body in decisions.values_list("item_id", "decided_how", "decided"):
         held[item_id][None] = Markup.from_json(body)
-        made_here |= {item_id} if how != How.IMPORTED else set()
+        made_here |= {item_id: how} if how != How.IMPORTED else {}
+    before = {(item_id, owner): markup for item_id in held for owner, markup in held[item_id].items()}
     changed: dict[tuple[int, int | None], Markup] = {}
     for (document, markup, member), item_id in zip(work, items, strict=True):
         owner = member.pk if member else None
@@ -83,7 +95,21 @@ def store_work(
                     held[item_id][other] = changed[item_id, other] = replace(
                         theirs, reviewed=(*theirs.reviewed, *unused)
                     )
-    _submit(
+    if transfer:
+        note_ids = {pk: notes[w.document.note.note_id].pk for w, pk in zip(work, items, strict=True)}
+        ImportChange.objects.bulk_create(
+            ImportChange(
+                transfer=transfer,
+                kind=ImportChange.Kind.MARKUP,
+                note_id=note_ids[item_id],
+                item_id=item_id,
+                member_id=owner,
+                values=_replaced(before.get((item_id, owner), Markup()), markup)
+                | ({DECIDED_HOW: made_here[item_id]} if owner is None and item_id in made_here else {}),
+            )
+            for (item_id, owner), markup in changed.items()
+        )
+    submit_imported(
         by, {(item_id, owner): markup for (item_id, owner), markup in changed.items() if owner is not None}
     )
     gold = {item_id: markup for (item_id, owner), markup in changed.items() if owner is None}
@@ -97,6 +123,29 @@ def store_work(
         reserved = by.project.patients.filter(pk__in=patients, split="").update(split=split)
         report.tally("Patients who keep the split that the file gives them", reserved)
     return counts
+
+
+def parts_of(markup: Markup) -> dict[str, Any]:
+    """Each answer, and all the rest as one part: the pieces that imports change independently, as JSON."""
+    parts: dict[str, Any] = {f"{_ANSWER}{id}": list(chosen) for id, chosen in markup.answers.items()}
+    reviewed = tuple(sorted(set(markup.reviewed) - markup.answers.keys()))
+    rest = replace(markup, answers={}, reviewed=reviewed).to_json()
+    return parts | ({_SPANS: rest} if rest else {})
+
+
+def from_parts(parts: dict[str, Any]) -> Markup:
+    answers = {
+        name.removeprefix(_ANSWER): tuple(chosen)
+        for name, chosen in parts.items()
+        if name.startswith(_ANSWER) and chosen is not None
+    }
+    rest = Markup.from_json(parts.get(_SPANS) or {})
+    return replace(rest, answers=answers, reviewed=tuple(dict.fromkeys((*rest.reviewed, *answers))))
+
+
+def _replaced(before: Markup, after: Markup) -> dict[str, Any]:
+    old, new = parts_of(before), parts_of(after)
+    return {name: old.get(name) for name in old | new if old.get(name) != new.get(name)}
 
 
 def _merged(
@@ -134,7 +183,7 @@ def _items(by: Actor, places: Sequence[tuple[Note, tuple[int, int] | None]]) -> 
     return [ids[key] for key in wanted]
 
 
-def _submit(by: Actor, markups: dict[tuple[int, int], Markup]) -> None:
+def submit_imported(by: Actor, markups: dict[tuple[int, int], Markup]) -> None:
     """By (item id, member id)."""
     if not markups:
         return
@@ -172,6 +221,11 @@ def _submit(by: Actor, markups: dict[tuple[int, int], Markup]) -> None:
     Assignment.objects.filter(pk__in=[each.pk for each in assignments]).update(
         latest=newest, independent=newest
     )
+    count_annotators(entries)
+
+
+def count_annotators(entries: QuerySet[Entry]) -> None:
+    """An imported entry wants as many annotators as it has."""
     people = Assignment.objects.filter(entry=OuterRef("pk")).values("entry").annotate(count=Count("pk"))
     entries.update(wanted=Subquery(people.values("count")))
 

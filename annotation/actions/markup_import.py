@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from annotation import access
+from annotation.actions.erasures import leave_out_erased
 from annotation.actions.imported_work import Work, store_work
 from annotation.actions.note_import import OTHER_TEXT, add_notes, in_batches
 from annotation.actions.versions import save_guideline, save_scheme
@@ -18,7 +19,8 @@ from annotation.formats.notes import checked
 from annotation.formats.records import Document, Report
 from annotation.formats.scheme_file import SchemeFile
 from annotation.formats.staging import GOLD, Stage, Whose
-from annotation.models import Member, Project
+from annotation.models import ImportChange, Member, Project, Transfer
+from annotation.models.erasure import erased_ids
 from annotation.models.note import text_hash
 from annotation.text.markup import Markup
 from annotation.text.naming import GrowingScheme
@@ -38,18 +40,20 @@ def import_markup(
     reader: Reader | None = None,
     declared: Iterable[SchemeFile] = (),
     overwrite: bool = False,
+    transfer: Transfer | None = None,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Counter[str]:
     """Without a `reader` the documents are rows of a label table, which bring no text.
 
-    Returns how many pieces of work were "stored" or there "already", and how many notes were "added".
+    Returns how many pieces of work were "stored" or there "already", how many were left
+    out as "erased", and how many notes were "added". What it changes is recorded under `transfer`.
     """
     by.require("researcher")
     counts: Counter[str] = Counter()
     with tempfile.TemporaryFile() as file:
         stage = Stage(file, report, closed_values=reader is None or reader.closed_values)
         for batch in in_batches(documents, lambda document: len(document.note.text)):
-            _stage(by, batch, stage, report, with_text=reader is not None)
+            counts["erased"] += _stage(by, batch, stage, report, with_text=reader is not None)
         owners = stage.assign(whose, file_a_note=bool(reader and reader.file_a_note))
         if not owners:
             return counts
@@ -59,30 +63,32 @@ def import_markup(
             )
         fitting = _Fitting(by, stage, declared)
         with write():
-            fitting.save(report)
-            members = {name: _member(by, name, report) for name in owners if name != GOLD}
+            fitting.save(report, transfer)
+            members = {name: _member(by, name, report, transfer) for name in owners if name != GOLD}
         done = 0
         for some in in_batches(
             stage.documents(), lambda pair: len(pair[0].note.text) + 1000 * len(pair[0].markup.spans)
         ):
             if reader:
-                counts["added"] += add_notes(
-                    by=by, records=[document.note for document, _ in some], report=report
-                )["added"]
+                notes = add_notes(
+                    by=by, records=[document.note for document, _ in some], report=report, transfer=transfer
+                )
+                counts += Counter(added=notes["added"], differing=notes["differing"])
             work = [
                 Work(document, fitting.by_ids(document), members.get(owner))
                 for document, its_owners in some
                 for owner in its_owners
             ]
-            counts += store_work(by=by, work=work, used=fitting.used, overwrite=overwrite, report=report)
+            counts += store_work(
+                by=by, work=work, used=fitting.used, overwrite=overwrite, report=report, transfer=transfer
+            )
             done += len(some)
             progress(done / len(stage))
     return counts
 
 
-def _stage(
-    by: Actor, documents: Sequence[Document], stage: Stage, report: Report, *, with_text: bool
-) -> None:
+def _stage(by: Actor, documents: Sequence[Document], stage: Stage, report: Report, *, with_text: bool) -> int:
+    """Returns how many were left out as erased."""
     if with_text:
         documents = [document for document in documents if checked(document.note, report)]
     keys = {document.note.note_id.replace("\x00", " ") for document in documents}
@@ -91,13 +97,22 @@ def _stage(
     hashes = {text_hash(document.note.text) for document in documents if document.weak_id}
     by_text = dict(by.project.notes.filter(text_hash__in=hashes).order_by("-pk").values_list("text", "key"))
     blind = set(by.project.notes.filter(pk__in=access.blind_note_ids(by)).values_list("key", flat=True))
+    erased_rows = erased_ids(by.project.erasures.all(), "note", keys if hashes else ())
+    given_texts: dict[str, str] = {}
     for document in documents:
         note = document.note
-        differs = with_text and stored.get(note.note_id, note.text) != note.text
         if document.weak_id and stored.get(note.note_id) != note.text:
-            taken = differs or stage.has_other_text(note.note_id, note.text)
+            taken = note.note_id in stored or note.note_id in erased_rows
+            taken |= stage.has_other_text(note.note_id, note.text)
+            taken |= given_texts.setdefault(note.note_id, note.text) != note.text
             note.note_id = by_text.get(note.text) or (id_from_text(note.text) if taken else note.note_id)
-            differs = False
+    notes = [document.note for document in documents]
+    erased = leave_out_erased(by, notes, {*stored, *by_text.values()}, report)
+    for index, document in enumerate(documents):
+        note = document.note
+        differs = with_text and stored.get(note.note_id, note.text) != note.text
+        if index in erased:
+            continue
         if note.note_id in blind:
             report.skip(note, "You have this note to annotate. Submit your own work first.")
         elif differs:
@@ -106,6 +121,7 @@ def _stage(
             stage.add(document)
         else:
             report.skip(note, "The project has no note with this id. Import it first; leading zeros count.")
+    return len(erased)
 
 
 class _Fitting:
@@ -137,9 +153,14 @@ class _Fitting:
         reviewable = (id for id in self._scheme.reviewable_ids() if id not in questions)
         self._all_labels = tuple(id for id in reviewable if same_study or id in self.used)
 
-    def save(self, report: Report) -> None:
+    def save(self, report: Report, transfer: Transfer | None) -> None:
         based_on = self._before.number if self._before else None
-        save_scheme(by=self._by, scheme=self._scheme, summary="Grown to fit an import", based_on=based_on)
+        grown = save_scheme(
+            by=self._by, scheme=self._scheme, summary="Grown to fit an import", based_on=based_on
+        )
+        if transfer and grown.number != based_on:
+            versions = {"before": based_on, "after": grown.number}
+            transfer.changes.create(kind=ImportChange.Kind.SCHEME, values=versions)
         if self._passages.keys() - self._guideline.passages.keys():
             guideline = replace(self._guideline, passages=self._passages | self._guideline.passages)
             save_guideline(by=self._by, guideline=guideline, summary="Passages from an import")
@@ -161,12 +182,14 @@ def _labels_in(markup: Markup) -> set[str]:
     return {part.label for parts in kinds for part in parts}
 
 
-def _member(by: Actor, name: str, report: Report) -> Member:
+def _member(by: Actor, name: str, report: Report, transfer: Transfer | None) -> Member:
     member = (
         by.project.members.filter(name=name).first() or by.project.members.filter(name__iexact=name).first()
     )
     if member is None:
         member = Member.objects.create(project=by.project, name=name, is_annotator=True)
         by.audit("added member", member=name)
+        if transfer:
+            transfer.changes.create(kind=ImportChange.Kind.MEMBER, member=member)
         report.notice(f"Added the annotator {name}.")
     return member

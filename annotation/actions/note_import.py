@@ -1,4 +1,4 @@
-"""Adding notes to a project. A note that it already has is never overwritten."""
+"""Adding notes to a project. The text of a note that it already has is never overwritten."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,9 +7,13 @@ from typing import TypeVar
 import msgspec
 from django.db import connection
 
+from annotation.actions.corrections import compare_with_project, details_of, differences, repeated_row
+from annotation.actions.erasures import leave_out_erased
+from annotation.actions.patients import patient_ids_for
+from annotation.actions.projects import lock_project
 from annotation.actor import Actor
 from annotation.formats.records import NoteRecord, Report
-from annotation.models import Note, Patient, Project
+from annotation.models import ImportChange, Note, Transfer
 from annotation.models.note import text_hash
 from annotation.signals import notes_imported
 from annotation.writing import write
@@ -39,40 +43,68 @@ def in_batches(things: Iterable[T], length: Callable[[T], int]) -> Iterator[list
         yield batch
 
 
-def import_notes(*, by: Actor, records: Iterable[NoteRecord], report: Report) -> Counter[str]:
-    """Returns how many were "added", and how many were "known" already."""
+def import_notes(
+    *,
+    by: Actor,
+    records: Iterable[NoteRecord],
+    report: Report,
+    transfer: Transfer | None = None,
+    overwrite: bool = False,
+) -> Counter[str]:
+    """Counts the notes as "added", "erased" or as `compare_with_project` does.
+
+    What it changes is recorded under `transfer`. With `overwrite`, the file's details replace the project's.
+    """
     by.require("researcher")
     counts: Counter[str] = Counter()
     for batch in in_batches(records, lambda record: len(record.text)):
-        counts += add_notes(by=by, records=batch, report=report)
+        counts += add_notes(by=by, records=batch, report=report, transfer=transfer, overwrite=overwrite)
     return counts
 
 
-def add_notes(*, by: Actor, records: Sequence[NoteRecord], report: Report) -> Counter[str]:
+def add_notes(
+    *,
+    by: Actor,
+    records: Sequence[NoteRecord],
+    report: Report,
+    transfer: Transfer | None = None,
+    overwrite: bool = False,
+) -> Counter[str]:
     counts: Counter[str] = Counter()
     hashes = [text_hash(record.text) for record in records]
     with write():
-        list(Project.objects.select_for_update(no_key=True).filter(pk=by.project.pk).values_list("pk"))
+        lock_project(by)
         stored = by.project.notes.filter(key__in={record.note_id for record in records})
         known = {note.key: note for note in stored.select_related("patient")}
+        erased = leave_out_erased(by, records, known, report)
         fresh: dict[str, tuple[NoteRecord, str]] = {}
-        for record, hash in zip(records, hashes, strict=True):
+        repeats: list[tuple[Note, NoteRecord]] = []
+        for index, (record, hash) in enumerate(zip(records, hashes, strict=True)):
             earlier = known.get(record.note_id) or fresh.get(record.note_id, (None,))[0]
-            if earlier is None:
+            if index in erased:
+                counts["erased"] += 1
+            elif earlier is None:
                 fresh[record.note_id] = (record, hash)
             elif earlier.text != record.text:
                 report.skip(record, OTHER_TEXT if isinstance(earlier, Note) else _REPEATED_ID)
+            elif isinstance(earlier, Note):
+                repeats.append((earlier, record))
+            elif record.patient_id not in ("", earlier.patient_id):
+                report.skip(
+                    record, "An earlier row gives this note another patient, or none, and that stands."
+                )
+            elif differing := differences(details_of(earlier), details_of(record)):
+                report.skip(record, repeated_row(differing))
             else:
                 counts["known"] += 1
-                if isinstance(earlier, Note):
-                    _complete(by, earlier, record, report)
-                elif record.patient_id not in ("", earlier.patient_id):
-                    report.skip(
-                        record, "An earlier row gives this note another patient, or none, and that stands."
-                    )
-        patients = _patients(by, [record for record, _ in fresh.values()])
+        counts += compare_with_project(
+            by=by, pairs=repeats, report=report, transfer=transfer, overwrite=overwrite
+        )
         if fresh:
+            patients = patient_ids_for(by, [record for record, _ in fresh.values()])
             first_id, last_id = _insert(by, list(fresh.values()), patients)
+            if transfer:
+                _record_additions(transfer, first_id, last_id)
             by.audit("imported notes", notes=len(fresh))
             notes_imported.send(Note, by=by, first_id=first_id, last_id=last_id)
     counts["added"] = len(fresh)
@@ -110,41 +142,11 @@ def _insert(by: Actor, notes: Sequence[tuple[NoteRecord, str]], patients: dict[s
     return min(ids), max(ids)
 
 
-def _patients(by: Actor, records: Sequence[NoteRecord]) -> dict[str, int]:
-    """Each record's patient, by note id. An assumed patient takes the note's id, unless a real one has it."""
-    real = {record.patient_id for record in records} - {""}
-    assumed = [record.note_id for record in records if not record.patient_id]
-    found = {patient.key: patient for patient in by.project.patients.filter(key__in=[*real, *assumed])}
-    for key in real & found.keys():
-        if found[key].is_assumed:
-            Patient.objects.filter(pk=found.pop(key).pk).update(key=f"{key} (note)")
-    own = {key: f"{key} (note)" if key in found or key in real else key for key in assumed}
-    missing = [Patient(project_id=by.project.pk, key=key) for key in sorted(real - found.keys())]
-    missing += [Patient(project_id=by.project.pk, key=key, is_assumed=True) for key in own.values()]
-    found |= {patient.key: patient for patient in Patient.objects.bulk_create(missing)}
-    return {record.note_id: found[record.patient_id or own[record.note_id]].pk for record in records}
-
-
-def _complete(by: Actor, note: Note, record: NoteRecord, report: Report) -> None:
-    """Fill in what an earlier import lacked, as when a table of patients follows a brat folder."""
-    changes = {
-        name: value
-        for name in ("date", "type", "site")
-        if (value := getattr(record, name)) and not getattr(note, name)
-    }
-    if record.columns.keys() - note.columns.keys():
-        changes["columns"] = record.columns | note.columns
-    before = note.patient
-    if record.patient_id and record.patient_id not in (before.key, f"{record.note_id} (note)"):
-        if before.is_assumed and not before.split:
-            changes["patient_id"] = _patients(by, [record])[record.note_id]
-        else:
-            fixed = "already has a split of its own" if before.is_assumed else "belongs to another patient"
-            report.skip(record, f"This note {fixed} in the project, so its patient is unchanged.")
-    if changes:
-        Note.objects.filter(pk=note.pk).update(**changes)
-        by.audit("completed note", note_id=note.pk, fields=sorted(changes))
-        report.tally("Notes that gained a patient, date or other detail that they lacked")
-    if "patient_id" in changes:
-        Patient.objects.filter(pk=before.pk, notes=None).delete()
-        note.patient = Patient.objects.get(pk=changes["patient_id"])
+def _record_additions(transfer: Transfer, first_id: int, last_id: int) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f'INSERT INTO {ImportChange._meta.db_table} (transfer_id, kind, note_id, "values") '
+            f"SELECT %s, %s, id, '{{}}' FROM {Note._meta.db_table} "
+            "WHERE project_id = %s AND id BETWEEN %s AND %s",
+            [transfer.pk, ImportChange.Kind.NOTE.value, transfer.project_id, first_id, last_id],
+        )

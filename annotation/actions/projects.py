@@ -1,4 +1,5 @@
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from annotation.actions.versions import save_guideline, save_lexicon, save_scheme
 from annotation.actor import Actor
@@ -23,11 +24,7 @@ def create_project(
     lexicon: Lexicon | None = None,
 ) -> Actor:
     """`user` becomes its researcher. The operator's project has none until an administrator joins it."""
-    name = name.strip()
-    if not 0 < len(name) <= MAX_NAME:
-        raise UserError(f"A project needs a name of at most {MAX_NAME} characters.")
-    if Project.objects.filter(name__iexact=name).exists():
-        raise UserError(f'There is already a project named "{name}".')
+    name = _free_name(name, Project.objects.all())
     project = Project.objects.create(name=name, description=description)
     member = None
     if user:
@@ -40,3 +37,31 @@ def create_project(
     save_guideline(by=by, guideline=guideline or Guideline())
     save_lexicon(by=by, lexicon=lexicon or Lexicon())
     return by
+
+
+@write()
+def rename_project(*, by: Actor, name: str, description: str) -> None:
+    by.require("researcher")
+    lock_project(by)
+    by.project.refresh_from_db()
+    name = _free_name(name, Project.objects.exclude(pk=by.project.pk))
+    if name != by.project.name:
+        by.audit("renamed project", old=by.project.name, new=name)
+    if description != by.project.description:
+        by.audit("changed project description")
+    by.project.name, by.project.description = name, description
+    by.project.save(update_fields=["name", "description"])
+
+
+def _free_name(name: str, others: QuerySet[Project]) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME:
+        raise UserError(f"A project needs a name of at most {MAX_NAME} characters.")
+    if others.filter(name__iexact=name).exists():
+        raise UserError(f'There is already a project named "{name}".')
+    return name
+
+
+def lock_project(by: Actor) -> None:
+    """Hold until the transaction ends, so that changes to the project's notes take turns."""
+    list(Project.objects.select_for_update(no_key=True).filter(pk=by.project.pk).values_list("pk"))

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
@@ -58,14 +58,53 @@ def job_for(transfer: Transfer, options: Record, **more: object) -> dict[str, An
 
 
 @write()
-def start_transfer(*, by: Actor, transfer: Transfer, options: Record) -> Job:
+def start_transfer(*, by: Actor, transfer: Transfer, options: Record, **more: object) -> Job:
     """Pressing the button twice starts it once. One that failed or was cancelled can start again."""
     by.require("researcher")
     job = Transfer.objects.select_for_update().get(pk=transfer.pk).job
     if job is None or job.state in (Job.State.FAILED, Job.State.CANCELLED):
-        job = transfer.job = start_job(by=by, **job_for(transfer, options))
+        job = transfer.job = start_job(by=by, **job_for(transfer, options, **more))
         transfer.save(update_fields=["job"])
     return job
+
+
+@write()
+def start_undoing(*, by: Actor, transfer: Transfer) -> Job:
+    return _start_later_job(by, transfer, "undo_import", f"Undo import {transfer.pk}")
+
+
+@write()
+def start_correcting(*, by: Actor, transfer: Transfer) -> Job:
+    return _start_later_job(by, transfer, "take_corrections", f"Take the corrections of import {transfer.pk}")
+
+
+def _start_later_job(by: Actor, transfer: Transfer, kind: str, title: str) -> Job:
+    """Pressing the button twice starts it once."""
+    by.require("researcher")
+    transfer = Transfer.objects.select_for_update(no_key=True).get(pk=transfer.pk)
+    last = transfer.later_job
+    if last and last.kind == kind and not (last.is_over and transfer.changes.exists()):
+        return last
+    if any(job and not job.is_over for job in (transfer.job, last)):
+        raise UserError("Work on this import is still under way. Wait for it, or cancel it.")
+    if not transfer.has_changes_recorded:
+        raise UserError("Goldnote 0.1 made this import, and kept no record of what it changed.")
+    job = transfer.later_job = start_job(by=by, kind=kind, title=title, parameters={"transfer": transfer.pk})
+    transfer.save(update_fields=["later_job"])
+    return job
+
+
+@write()
+def note_command_job(*, transfer: Transfer, job_id: int) -> None:
+    """A command runs its job itself, and so does not pass through `start_transfer`."""
+    Transfer.objects.filter(pk=transfer.pk, job=None).update(job=job_id)
+
+
+def visible_imports(by: Actor) -> QuerySet[Transfer]:
+    """One's own, and any that was started: another researcher can undo those, but not see their files."""
+    by.require("researcher")
+    rows = by.project.transfers.exclude(kind=Transfer.Kind.EXPORT).filter(Q(member=by.member) | ~Q(job=None))
+    return rows.select_related("job", "later_job", "member").order_by("-pk")
 
 
 def own_transfer(by: Actor, transfer_id: int, *, exporting: bool) -> Transfer:
@@ -112,6 +151,12 @@ def delete_old_files() -> None:
     old = Transfer.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).exclude(files=[])
     for transfer in old.exclude(job__state__in=_UNFINISHED):
         transfer.delete_files()
+    # A file's name can be the id of the erased note that it holds.
+    naming_erased = Job.objects.filter(
+        finished_at__lt=timezone.now() - KEPT_FOR, result__counts__has_key="erased"
+    )
+    for transfer in Transfer.objects.filter(job__in=naming_erased):
+        default_storage.delete(transfer.report_name)
 
 
 def left_out_of(transfer: Transfer) -> Iterator[LeftOut]:

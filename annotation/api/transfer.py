@@ -48,6 +48,9 @@ class NoteImportSerializer(UploadSerializer):
     date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
     encoding = _optional("If it is not UTF-8, UTF-16 or Windows-1252.")
     sheet = _optional("Which sheet of a workbook.")
+    replace = serializers.BooleanField(
+        default=False, help_text="Take the file's date, site or other details where a known note's differ."
+    )
 
 
 class LabelImportSerializer(UploadSerializer):
@@ -78,9 +81,10 @@ class _Import(ProjectAPIView):
     roles = ("researcher",)
     parser_classes = [MultiPartParser]
 
-    def start(self, kind: str, files: list[Any], options: Record) -> Response:
+    def start(self, kind: str, files: list[Any], options: Record, **more: object) -> Response:
         transfer = transfers.open_transfer(by=self.by, kind=kind, files=files)
-        return job_response(self.by, transfers.start_transfer(by=self.by, transfer=transfer, options=options))
+        job = transfers.start_transfer(by=self.by, transfer=transfer, options=options, **more)
+        return job_response(self.by, job)
 
 
 class NoteImport(_Import):
@@ -88,7 +92,8 @@ class NoteImport(_Import):
     def post(self, request: Request, project_id: int) -> Response:
         """Import notes. The finished job's result has `counts`, `notices` and a `report_url`."""
         given = valid(NoteImportSerializer, request.data)
-        return self.start(Transfer.Kind.NOTES, given.pop("files"), NoteOptions(**given))
+        files, replace = given.pop("files"), given.pop("replace")
+        return self.start(Transfer.Kind.NOTES, files, NoteOptions(**given), replace=replace)
 
 
 class LabelImport(_Import):

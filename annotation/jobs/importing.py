@@ -7,9 +7,13 @@ from pathlib import Path
 
 from django.urls import reverse
 
+from annotation.actions.corrections import take_corrections
 from annotation.actions.markup_import import import_markup
 from annotation.actions.note_import import import_notes
-from annotation.actions.transfers import store, uploaded_sources
+from annotation.actions.transfers import note_command_job, store, uploaded_sources
+from annotation.actions.undoing import undo_import
+from annotation.corpus.similar_ids import pointing_out_similar_ids
+from annotation.erasure.scrubbing import start_scrubbing
 from annotation.errors import UserError
 from annotation.formats import label_tables
 from annotation.formats.catalog import READERS, detect, named
@@ -32,9 +36,10 @@ _READING = 0.4
 
 @job_kind("import_notes")
 def run_note_import(run: Run) -> Result:
-    def work(sources: list[Source], report: Report) -> Counter[str]:
+    def work(sources: list[Source], report: Report, transfer: Transfer) -> Counter[str]:
         records = read_notes(sources, NoteOptions.from_json(run.parameters["options"]), report)
-        return import_notes(by=run.by, records=records, report=report)
+        overwrite = run.parameters.get("replace", False)
+        return import_notes(by=run.by, records=records, report=report, transfer=transfer, overwrite=overwrite)
 
     return _importing(run, work, reading=1)
 
@@ -44,7 +49,7 @@ def run_label_import(run: Run) -> Result:
     options = LabelOptions.from_json(run.parameters["options"])
     name = options.question.strip()
 
-    def work(sources: list[Source], report: Report) -> Counter[str]:
+    def work(sources: list[Source], report: Report, transfer: Transfer) -> Counter[str]:
         if len(sources) > 1:
             raise UserError("Labels are imported from one table at a time.")
         question = GrowingScheme(run.by.project.scheme).find(Question, name) or Question(
@@ -56,6 +61,7 @@ def run_label_import(run: Run) -> Result:
             whose=Whose(),
             report=report,
             overwrite=options.replace,
+            transfer=transfer,
             progress=_saving(run),
         )
 
@@ -66,7 +72,7 @@ def run_label_import(run: Run) -> Result:
 def run_annotation_import(run: Run) -> Result:
     options = AnnotationOptions.from_json(run.parameters["options"])
 
-    def work(sources: list[Source], report: Report) -> Counter[str]:
+    def work(sources: list[Source], report: Report, transfer: Transfer) -> Counter[str]:
         paths = [Path(path) for path in run.parameters.get("paths", ())]
         if sources[0].suffix == ".ann" and len(sources) == len(paths) == 1 and paths[0].is_file():
             sources = find_sources([paths[0], paths[0].with_suffix(".txt")])
@@ -86,10 +92,42 @@ def run_annotation_import(run: Run) -> Result:
             reader=reader,
             declared=schemes_among([*above, *sources], report),
             overwrite=options.replace,
+            transfer=transfer,
             progress=_saving(run),
         )
 
     return _importing(run, work)
+
+
+@job_kind("take_corrections")
+def run_corrections(run: Run) -> Result:
+    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    counts = take_corrections(
+        by=run.by, transfer=transfer, progress=lambda share: run.progress(share, "Saving")
+    )
+    sentences = [f"Corrected {_counted(counts['corrected'], 'note')}."]
+    if counts["fixed"]:
+        sentences.append(f"Notes that keep their patient, who has a split: {counts['fixed']:,}.")
+    return {"message": " ".join(sentences), "url": reverse("import", args=(run.by.project.pk, transfer.pk))}
+
+
+@job_kind("undo_import")
+def run_undo(run: Run) -> Result:
+    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    counts = undo_import(by=run.by, transfer=transfer, progress=lambda share: run.progress(share, "Undoing"))
+    sentences = [f"The import was {'partly ' * bool(counts['kept'])}undone."]
+    if counts["removed"]:
+        start_scrubbing(by=run.by)
+        sentences.append(f"Removed {_counted(counts['removed'], 'note')}.")
+    if counts["restored"]:
+        sentences.append(f"Took back its changes to {_counted(counts['restored'], 'note')}.")
+    if counts["kept"]:
+        sentences.append(f"Left {_counted(counts['kept'], 'note')} unchanged, as other work depends on them.")
+    return {
+        "message": " ".join(sentences),
+        "counts": dict(counts),
+        "url": reverse("import", args=(run.by.project.pk, transfer.pk)),
+    }
 
 
 def _saving(run: Run) -> Callable[[float], None]:
@@ -97,9 +135,10 @@ def _saving(run: Run) -> Callable[[float], None]:
 
 
 def _importing(
-    run: Run, work: Callable[[list[Source], Report], Counter[str]], reading: float = _READING
+    run: Run, work: Callable[[list[Source], Report, Transfer], Counter[str]], reading: float = _READING
 ) -> Result:
     transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    note_command_job(transfer=transfer, job_id=run.job_id)
     paths = run.parameters.get("paths")
     with tempfile.TemporaryFile() as listed:
 
@@ -111,7 +150,9 @@ def _importing(
         listed.write(f"\ufeff{csv_line(REPORT_HEADER)}".encode())
         report = Report(list_it, lambda share: run.progress(share * reading, "Reading"))
         try:
-            counts = +work(find_sources(map(Path, paths)) if paths else uploaded_sources(transfer), report)
+            sources = find_sources(map(Path, paths)) if paths else uploaded_sources(transfer)
+            with pointing_out_similar_ids(run.by.project, report):
+                counts = +work(sources, report, transfer)
         finally:
             store(transfer.report_name, listed)
     if not counts:
@@ -131,18 +172,23 @@ def _importing(
     }
 
 
-def _summary(counts: Counter[str], left_out: int, kind: str) -> str:
-    def counted(count: int, what: str) -> str:
-        return f"{count:,} {what}{'s' * (count != 1)}"
+def _counted(count: int, what: str) -> str:
+    return f"{count:,} {what}{'s' * (count != 1)}"
 
+
+def _summary(counts: Counter[str], left_out: int, kind: str) -> str:
     unit = "label" if kind == Transfer.Kind.LABELS else "annotated note"
     if kind == Transfer.Kind.NOTES:
-        sentences = [f"Imported {counted(counts['added'], 'note')}."]
+        sentences = [f"Imported {_counted(counts['added'], 'note')}."]
     else:
-        sentences = [f"Imported {counted(counts['stored'], unit)}."]
-        sentences += [f"Added {counted(counts['added'], 'note')}."] * bool(counts["added"])
+        sentences = [f"Imported {_counted(counts['stored'], unit)}."]
+        sentences += [f"Added {_counted(counts['added'], 'note')}."] * bool(counts["added"])
     if known := counts["known"] + counts["already"]:
         sentences.append(f"Already in the project: {known:,}.")
-    if left_out:
+    if counts["corrected"]:
+        sentences.append(f"Corrected {_counted(counts['corrected'], 'note')}.")
+    if counts["differing"]:
+        sentences.append(f"In the project with other details: {counts['differing']:,}.")
+    if left_out := left_out - counts["differing"]:
         sentences.append(f"Left out, each with its cause: {left_out:,}.")
     return " ".join(sentences)

@@ -7,6 +7,7 @@ from annotation.actions.transfers import job_for, left_out_of, open_transfer
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
+from annotation.models import Transfer
 from annotation.text.markup import Record
 
 # The browser and the API show the same messages, so only a command adds the option that answers one.
@@ -23,9 +24,11 @@ def _with_option(message: str) -> str:
 
 
 class ImportCommand(GoldnoteCommand):
-    def run_import(self, by: Actor, kind: str, paths: Iterable[Path], options: Record) -> None:
+    def run_import(
+        self, by: Actor, kind: str, paths: Iterable[Path], options: Record, **more: object
+    ) -> None:
         transfer = open_transfer(by=by, kind=kind)
-        job = job_for(transfer, options, paths=[str(path.absolute()) for path in paths])
+        job = job_for(transfer, options, paths=[str(path.absolute()) for path in paths], **more)
         try:
             result = self.run_job(by=by, **job)
         except UserError as error:
@@ -34,4 +37,6 @@ class ImportCommand(GoldnoteCommand):
             self.say(_with_option(f"Left out: {entry}"))
         for notice in result["notices"]:
             self.say(notice)
+        if result["counts"].get("differing") and kind == Transfer.Kind.NOTES:
+            self.say("To take the file's details, import it again with --replace.")
         self.stdout.write(result["message"])

@@ -14,6 +14,7 @@ from annotation.models.exposure import Exposure as Exposure
 from annotation.models.exposure import Reveal as Reveal
 from annotation.models.gold import GoldItem as GoldItem
 from annotation.models.gold import GoldSet as GoldSet
+from annotation.models.import_change import ImportChange as ImportChange
 from annotation.models.inquiry import Inquiry as Inquiry
 from annotation.models.item import Item as Item
 from annotation.models.job import Job as Job

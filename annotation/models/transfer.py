@@ -22,6 +22,10 @@ class Transfer(models.Model):
     member = models.ForeignKey("Member", models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=12, choices=Kind)
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+    # The last job that undid this import, or took its corrections.
+    later_job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+    # False for an import by Goldnote 0.1 whose changes could not be worked out afterwards.
+    has_changes_recorded = models.BooleanField(default=True, db_default=False)
     folder = models.UUIDField(default=uuid.uuid4)
     # The [name, size] of each file uploaded or exported. Empty once they are deleted.
     files = models.JSONField(default=list)

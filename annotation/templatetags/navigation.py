@@ -37,6 +37,7 @@ _PAGES = {
         ("jobs", "Jobs", _RESEARCHER),
         ("audit", "Audit log", _RESEARCHER),
         ("archive", "Archive", _RESEARCHER),
+        ("project_settings", "Settings", _RESEARCHER),
     ],
 }
 

@@ -2,15 +2,23 @@
 
 from itertools import islice
 
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
 
 from annotation.actions import transfers
+from annotation.actions.corrections import DIFFERS, waiting_corrections
+from annotation.actions.erasures import lift_erasure
 from annotation.actor import Actor
+from annotation.corpus.undo_obstacles import count_obstacles
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.sources import DROPPED
-from annotation.models import Job, Transfer
+from annotation.models import ImportChange, Job, Transfer
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.upload_forms import AnnotationsForm, LabelsForm, NotesForm, UploadForm
 
@@ -32,7 +40,10 @@ def imports(request: HttpRequest, by: Actor) -> HttpResponse:
         "kind": kind,
         "kinds": [str(name) for name in _FORMS],
         "nothing_chosen": request.method == "POST",
-        "earlier": transfers.own_transfers(by, exporting=False).exclude(job=None, files=[])[:20],
+        "earlier": Paginator(transfers.visible_imports(by).exclude(job=None, files=[]), 20).get_page(
+            request.GET.get("page")
+        ),
+        "has_erasures": by.project.erasures.filter(is_lifted=False).exists(),
         "limit": limits.UPLOAD_BYTES,
         "bundle": DROPPED,
     }
@@ -41,14 +52,20 @@ def imports(request: HttpRequest, by: Actor) -> HttpResponse:
 
 @project_view("researcher")
 def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
-    transfer = transfers.own_transfer(by, transfer_id, exporting=False)
-    job = transfer.job
+    transfer = get_object_or_404(transfers.visible_imports(by), pk=transfer_id)
+    job, is_own = transfer.job, transfer.member == by.member
+    # The differences have a table of their own, which is up to date.
+    left_out = (entry for entry in transfers.left_out_of(transfer) if not entry.cause.startswith(DIFFERS))
     context = {
         "transfer": transfer,
         "job": job,
-        "left_out": list(islice(transfers.left_out_of(transfer), _LISTED)),
+        "left_out": list(islice(left_out, _LISTED if is_own else 0)),
+        "can_undo": transfer.changes.exclude(kind=ImportChange.Kind.CORRECTION).exists(),
     }
-    if job and job.state not in (Job.State.FAILED, Job.State.CANCELLED):
+    if job and (not is_own or job.state not in (Job.State.FAILED, Job.State.CANCELLED)):
+        context["differences"] = list(waiting_corrections(transfer, _LISTED))
+        context["differing"] = transfer.changes.filter(kind=ImportChange.Kind.CORRECTION).count()
+        context["is_own"] = is_own
         return page(request, by, "transfer/import_result.html", context)
     if "discard" in request.POST:
         transfer.delete_files(report_too=True)
@@ -64,6 +81,54 @@ def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespons
             return redirect("import", by.project.pk, transfer.pk)
     by.audit("previewed import", transfer=transfer.pk)
     return page(request, by, "transfer/import_preview.html", {**context, "form": form, "sources": sources})
+
+
+@require_POST
+@project_view("researcher")
+def take_corrections(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
+    transfer = get_object_or_404(transfers.visible_imports(by), pk=transfer_id)
+    transfers.start_correcting(by=by, transfer=transfer)
+    return redirect("import", by.project.pk, transfer.pk)
+
+
+@project_view("researcher")
+def undo_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
+    transfer = get_object_or_404(transfers.visible_imports(by), pk=transfer_id)
+    if request.method == "POST":
+        transfers.start_undoing(by=by, transfer=transfer)
+        return redirect("import", by.project.pk, transfer.pk)
+    obstacles, kept, free = count_obstacles(transfer)
+    context = {
+        "transfer": transfer,
+        "changes": dict(transfer.changes.values_list("kind").annotate(Count("note_id", distinct=True))),
+        "obstacles": sorted(obstacles.items()),
+        "kept": kept,
+        "free": free,
+    }
+    return page(request, by, "transfer/import_undo.html", context)
+
+
+class AllowErasedForm(forms.Form):
+    field = forms.ChoiceField(
+        label="Allow back",
+        choices=[("patient", "A patient, with their notes"), ("note", "One note")],
+        initial="patient",
+        widget=forms.RadioSelect,
+    )
+    id = forms.CharField(
+        label="The id that it had", max_length=255, widget=forms.TextInput({"autocomplete": "off"})
+    )
+
+
+@project_view("researcher")
+def allow_erased(request: HttpRequest, by: Actor) -> HttpResponse:
+    form = AllowErasedForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            lift_erasure(by=by, **form.cleaned_data)
+            messages.success(request, f"The next import can bring that {form.cleaned_data['field']} back.")
+            return redirect("imports", by.project.pk)
+    return page(request, by, "transfer/import_erased.html", {"form": form})
 
 
 @project_view("researcher")

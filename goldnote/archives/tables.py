@@ -20,8 +20,8 @@ JOB = "annotation.Job"
 AUDIT = "annotation.AuditEntry"
 _SUBMISSION = "annotation.Submission"
 
-# One-time links, uploads and downloads, and the parts of a job in progress belong to their server.
-LEFT_OUT = {"annotation.Invitation", "annotation.Transfer", "models_app.Piece"}
+# One-time links, imports and downloads, and the parts of a job in progress belong to their server.
+LEFT_OUT = {"annotation.ImportChange", "annotation.Invitation", "annotation.Transfer", "models_app.Piece"}
 # So do accounts, and a job's arguments. These come back with their defaults.
 _FIELDS_LEFT_OUT = {
     MEMBER: {"user"},

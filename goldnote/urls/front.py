@@ -10,6 +10,8 @@ patterns = [
     path("projects/new/", projects.new_project, name="new_project"),
     path("projects/<int:project_id>/", projects.overview, name="project"),
     path("projects/<int:project_id>/join/", projects.join_project, name="join_project"),
+    path("projects/<int:project_id>/settings/", projects.project_settings, name="project_settings"),
+    path("projects/<int:project_id>/settings/delete/", projects.delete_project, name="delete_project"),
     path("join/<str:token>/", invitation, name="invitation"),
 ]
 if settings.IS_DEMO:

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from annotation.errors import UserError
 from annotation.links import public_link
-from annotation.models import AuditEntry
+from annotation.models import AuditEntry, Project
 from annotation.reports.audit_log import AuditLog
 from annotation.views.audit import audit_page
 from goldnote.accounts import administration
@@ -79,5 +79,6 @@ def manage_account(request: HttpRequest, user_id: int) -> HttpResponse:
 
 def site_audit(request: HttpRequest) -> HttpResponseBase:
     user = _administrator(request)
-    log = AuditLog(AuditEntry.objects.filter(project_id=None))
+    # The rows of deleted projects too, which have no other page.
+    log = AuditLog(AuditEntry.objects.exclude(project_id__in=Project.objects.values("pk")))
     return audit_page(request, log, "administration/audit.html", {}, record=partial(audit, user))

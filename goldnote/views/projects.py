@@ -2,6 +2,7 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
@@ -12,21 +13,25 @@ from django.views.decorators.http import require_POST
 from annotation import access
 from annotation.actions.handing_out import items_left_for
 from annotation.actions.inquiries import answerable
-from annotation.actions.projects import create_project
+from annotation.actions.projects import create_project, rename_project
 from annotation.actions.team import join_as_administrator
 from annotation.actor import Actor
 from annotation.models import Assignment, Inquiry, Project, Resolution
 from annotation.progress.practice import under_the_mark
 from annotation.starters import load_starter, starters
 from annotation.views.base import errors_on, page, project_view
+from goldnote import project_deletion
 from goldnote.steps import steps_of
 
 
-class ProjectForm(forms.Form):
+class NameForm(forms.Form):
     name = forms.CharField(max_length=200)
     description = forms.CharField(
         required=False, label="What it is about (optional)", widget=forms.Textarea({"rows": 2})
     )
+
+
+class ProjectForm(NameForm):
     starter = forms.ChoiceField(
         label="Start from",
         required=False,
@@ -37,6 +42,12 @@ class ProjectForm(forms.Form):
             ("", "Nothing: I will write or import my own scheme"),
             *((starter.slug, f"{starter.title}: {starter.summary}") for starter in starters()),
         ],
+    )
+
+
+class DeletionForm(forms.Form):
+    typed_name = forms.CharField(
+        label="To confirm, type the project's name", widget=forms.TextInput({"autocomplete": "off"})
     )
 
 
@@ -53,6 +64,7 @@ def home(request: HttpRequest) -> HttpResponse:
     others = (
         Project.objects.exclude(members__in=members) if request.user.is_superuser else Project.objects.none()
     )
+    others = others.exclude(pk__in=project_deletion.being_deleted())
     context = {"members": members, "may_create": may_create, "others": others.order_by("name")}
     return render(request, "projects/list.html", context)
 
@@ -76,8 +88,37 @@ def new_project(request: HttpRequest) -> HttpResponse:
 def join_project(request: HttpRequest, project_id: int) -> HttpResponse:
     if not isinstance(request.user, User) or not request.user.is_superuser:
         raise Http404
-    join_as_administrator(user=request.user, project=get_object_or_404(Project, pk=project_id))
+    projects = Project.objects.exclude(pk__in=project_deletion.being_deleted())
+    join_as_administrator(user=request.user, project=get_object_or_404(projects, pk=project_id))
     return redirect("project", project_id)
+
+
+@project_view("researcher")
+def project_settings(request: HttpRequest, by: Actor) -> HttpResponse:
+    initial = {"name": by.project.name, "description": by.project.description}
+    form = NameForm(request.POST or None, initial=initial)
+    form.fields[
+        "name"
+    ].help_text = "Commands find the project by its name, so update any script that uses it."
+    if form.is_valid():
+        with errors_on(form):
+            rename_project(by=by, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("project_settings", by.project.pk)
+    return page(request, by, "projects/settings.html", {"form": form})
+
+
+@project_view("researcher")
+def delete_project(request: HttpRequest, by: Actor) -> HttpResponse:
+    form = DeletionForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            project_deletion.delete_project(by=by, **form.cleaned_data)
+            messages.success(
+                request, f"“{by.project.name}” is closed, and its data is being deleted in the background."
+            )
+            return redirect("home")
+    return page(request, by, "projects/delete.html", {"form": form})
 
 
 @project_view()

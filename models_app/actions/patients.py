@@ -2,16 +2,19 @@
 
 from collections import Counter
 
+from annotation.actions.erasures import ERASED_PATIENT, former_splits
 from annotation.actions.note_import import in_batches
 from annotation.actor import Actor
+from annotation.corpus.similar_ids import pointing_out_similar_ids
 from annotation.errors import UserError
 from annotation.formats.dates import DateOrder
 from annotation.formats.records import Report
 from annotation.formats.sources import Source
 from annotation.models import Patient, Split
+from annotation.models.erasure import erased_ids
 from annotation.writing import write
 from models_app.actions.applying import roll_up_again
-from models_app.patient_table import read_patients
+from models_app.patient_table import PatientRow, read_patients
 
 
 def import_patients(
@@ -27,6 +30,10 @@ def import_patients(
         raise UserError(
             f"{source.name} has no usable row. {report.examples[0] if report.examples else ''}".strip()
         )
+    for key in erased_ids(by.project.erasures.all(), "patient", rows):
+        report.left_out(source.name, rows.pop(key).line, ERASED_PATIENT)
+    if not rows:
+        return report
     patients = Patient.objects.filter(project=by.project)
     if patients.exists() and not any(
         patients.filter(key__in=some).exists() for some in in_batches(rows, len)
@@ -35,13 +42,24 @@ def import_patients(
             f"No patient id in {source.name} is one of the project's. Check the column, and that a "
             "spreadsheet has not dropped leading zeros."
         )
+    with pointing_out_similar_ids(by.project, report):
+        counts = _store(by, rows, reserve_for)
+    for what, count in counts.items():
+        report.tally(what, count)
+    by.audit("imported patient table", patients=len(rows), reserved_for=reserve_for)
+    roll_up_again(by=by)
+    return report
+
+
+def _store(by: Actor, rows: dict[str, PatientRow], reserve_for: str) -> Counter[str]:
+    patients = by.project.patients.all()
     counts: Counter[str] = Counter()
     for some in in_batches(rows, len):
         with write():
             known = {each.key: each for each in patients.filter(key__in=some).select_for_update(no_key=True)}
-            changed = []
+            changed, splits = [], former_splits(by, "patient", some)
             for key in some:
-                old, row = known.get(key) or Patient(), rows[key]
+                old, row = known.get(key) or Patient(split=splits.get(key, "")), rows[key]
                 split = old.split or (reserve_for if row.answers else "")
                 changed.append(
                     Patient(
@@ -64,8 +82,4 @@ def import_patients(
                 unique_fields=["project", "key"],
                 update_fields=["index_date", "answers", "split"],
             )
-    for what, count in counts.items():
-        report.tally(what, count)
-    by.audit("imported patient table", patients=len(rows), reserved_for=reserve_for)
-    roll_up_again(by=by)
-    return report
+    return counts

@@ -46,7 +46,8 @@ _ROUTES = [
         scheme scheme_labels scheme_change scheme_export scheme_import scheme_part
         notes note erase_note patient erase_patient
         batches new_batch draw redraw top_up second_look practice splits batch batch_change batch_items
-        imports import import_report exports export_file
+        project_settings delete_project
+        imports import import_report undo_import take_corrections allow_erased exports export_file
         api_import_notes api_import_labels api_import_annotations api_import_report api_exports
         api_export_file
         agreement agreement_download agreement_sites agreement_spans agreement_measures agreement_breakdowns

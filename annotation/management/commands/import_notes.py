@@ -35,8 +35,15 @@ class Command(ImportCommand):
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2024")
         parser.add_argument("--encoding", help="if it is not UTF-8, UTF-16 or Windows-1252")
         parser.add_argument("--sheet", help="which sheet of a workbook")
+        parser.add_argument(
+            "--replace",
+            action="store_true",
+            help="take the file's date, site or other details where they differ",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         given = {name: options[name] for name in NoteOptions.__struct_fields__ if options[name] is not None}
         by = access.operator_for(options["project"])
-        self.run_import(by, Transfer.Kind.NOTES, options["paths"], NoteOptions(**given))
+        self.run_import(
+            by, Transfer.Kind.NOTES, options["paths"], NoteOptions(**given), replace=options["replace"]
+        )

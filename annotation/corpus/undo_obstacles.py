@@ -1,0 +1,115 @@
+"""What an import changed, and what has since been built on it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.models import Adjudication, Entry, GoldItem, How, ImportChange, Purpose, Resolution, Transfer
+
+Kind = ImportChange.Kind
+# In a change to resolved markup: how that had been decided, if it was not imported too.
+DECIDED_HOW = "how"
+_AT_ONCE = 400
+
+
+@dataclass(frozen=True, order=True)
+class Obstacle:
+    """Why a note stays as it is."""
+
+    what: str
+    remedy: str = ""
+
+
+def note_chunks(transfer: Transfer) -> Iterator[list[int]]:
+    """The ids of the notes that the import added or changed, a few at a time."""
+    changes = transfer.changes.exclude(kind=Kind.CORRECTION).order_by("note_id")
+    ids, last = changes.values_list("note_id", flat=True).distinct(), 0
+    while some := list(ids.filter(note_id__gt=last)[:_AT_ONCE]):
+        yield some
+        last = some[-1]
+
+
+def count_obstacles(transfer: Transfer) -> tuple[Counter[Obstacle], int, int]:
+    """How many notes each obstacle holds, how many are held by any, and how many are free."""
+    counts: Counter[Obstacle] = Counter()
+    found = obstacles_in(transfer, transfer.changes.all())
+    for obstacles in found.values():
+        counts.update(obstacles)
+    touched = transfer.changes.exclude(kind=Kind.CORRECTION).exclude(note=None).values("note_id").distinct()
+    return counts, len(found), touched.count() - len(found)
+
+
+def obstacles_in(transfer: Transfer, changes: QuerySet[ImportChange]) -> dict[int, set[Obstacle]]:
+    """By note id."""
+    found: dict[int, set[Obstacle]] = defaultdict(set)
+    for note_id, obstacle in _obstacles(transfer, changes):
+        found[note_id].add(obstacle)
+    return found
+
+
+def _obstacles(transfer: Transfer, changes: QuerySet[ImportChange]) -> Iterator[tuple[int, Obstacle]]:
+    added = changes.filter(kind=Kind.NOTE).values("note_id")
+    marked = changes.filter(kind=Kind.MARKUP).values("item_id")
+    began = transfer.created_at
+
+    gold = GoldItem.objects.filter(item__note_id__in=added).values_list("item__note_id", "gold_set__name")
+    frozen = GoldItem.objects.filter(item_id__in=marked, gold_set__created_at__gt=began)
+    for note_id, name in gold.union(frozen.values_list("item__note_id", "gold_set__name")):
+        yield note_id, Obstacle(f"In the gold set “{name}”", "A gold set never changes.")
+
+    entries = Entry.objects.exclude(batch__purpose=Purpose.IMPORTED).values_list(
+        "item__note_id", "batch__name"
+    )
+    follow_ups = entries.filter(
+        Q(reference__isnull=False) | ~Q(batch__asks_about=[]), item_id__in=marked, batch__created_at__gt=began
+    )
+    for note_id, name in entries.filter(item__note_id__in=added).union(follow_ups):
+        yield note_id, Obstacle(f"In the batch “{name}”", "A batch that nobody has worked on can be deleted.")
+
+    decided = Adjudication.objects.filter(
+        Q(is_finished=True) | Q(revision__gt=0), resolution__item_id__in=marked, updated_at__gt=began
+    )
+    for note_id in decided.values_list("resolution__item__note_id", flat=True):
+        yield note_id, Obstacle("Worked on by an adjudicator since the import")
+
+    moved = changes.filter(kind=Kind.DETAILS, values__has_key="patient").exclude(note__patient__split="")
+    for note_id in moved.values_list("note_id", flat=True):
+        yield note_id, Obstacle("Given to a patient who has a split", "A note never leaves its split.")
+
+    unrecorded = Resolution.objects.filter(item__note_id__in=added, item__import_changes=None).filter(
+        Q(decided_how=How.IMPORTED) | Q(item__assignments__purpose=Purpose.IMPORTED)
+    )
+    for note_id in unrecorded.values_list("item__note_id", flat=True):
+        yield note_id, Obstacle("Has labels or annotations that Goldnote 0.1 imported")
+
+    yield from _later_imports(transfer, changes)
+
+
+def _later_imports(transfer: Transfer, changes: QuerySet[ImportChange]) -> Iterator[tuple[int, Obstacle]]:
+    def obstacle(later: ImportChange) -> Obstacle:
+        what = f"Changed by import {later.transfer_id}, of {later.transfer.kind}"
+        return Obstacle(what, "Undo that import first.")
+
+    own = changes.exclude(kind=Kind.CORRECTION).filter(note_id=OuterRef("note_id"), pk__lt=OuterRef("pk"))
+    others = ImportChange.objects.filter(Exists(own), note_id__in=changes.values("note_id"))
+    others = others.exclude(transfer=transfer).exclude(kind=Kind.CORRECTION).select_related("transfer")
+    last = 0
+    while some := list(others.filter(pk__gt=last).order_by("pk")[: 10 * _AT_ONCE]):
+        earlier = defaultdict(list)
+        for change in changes.filter(note_id__in={later.note_id for later in some}):
+            earlier[change.note_id].append(change)
+        for later in some:
+            if later.note_id and any(_builds_on(later, change) for change in earlier[later.note_id]):
+                yield later.note_id, obstacle(later)
+        last = some[-1].pk
+
+
+def _builds_on(later: ImportChange, change: ImportChange) -> bool:
+    """Answers to different questions, and different details, can be undone in any order."""
+    if change.kind == Kind.NOTE:
+        return True
+    places = {(each.kind, each.item_id, each.member_id) for each in (later, change)}
+    overlaps = DECIDED_HOW in change.values or bool(change.values.keys() & later.values.keys())
+    return later.pk > change.pk and len(places) == 1 and overlaps
