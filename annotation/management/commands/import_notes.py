@@ -35,6 +35,7 @@ class Command(ImportCommand):
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2024")
         parser.add_argument("--encoding", help="if it is not UTF-8, UTF-16 or Windows-1252")
         parser.add_argument("--sheet", help="which sheet of a workbook")
+        parser.add_argument("--header-row", type=int, metavar="N", help="the row that holds the column names")
         parser.add_argument(
             "--replace",
             action="store_true",
