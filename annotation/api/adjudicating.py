@@ -9,6 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation import access
 from annotation.actions import adjudicating
 from annotation.actions.guidelines import add_rule
 from annotation.agreement.reconciling import KINDS
@@ -123,6 +124,16 @@ class DisputeView(DecidingView):
         """What is agreed, and each difference. After this you can never annotate the note blind."""
         names = valid(NamesSerializer, request.query_params)["names"]
         return Response(screen.read_dispute(self.by, item_id, with_names=names))
+
+
+class DisputeRevisionView(DecidingView):
+    @extend_schema(operation_id="read_dispute_revision", tags=TAGS, responses=SavedSerializer)
+    def get(self, request: Request, project_id: int, item_id: int) -> Response:
+        """The decisions' revision, without the note. 404 once it is erased or you may not decide it."""
+        found = get_object_or_404(
+            access.adjudicable(self.by).values("adjudication__revision"), item_id=item_id
+        )
+        return Response({"revision": found["adjudication__revision"] or 0})
 
 
 class NextDisputeView(DecidingView):

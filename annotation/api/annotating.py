@@ -60,6 +60,7 @@ class AssignmentSerializer(ShownItemSerializer):
     asks_about = serializers.ListField(child=serializers.CharField(), help_text="Empty for the whole scheme.")
     state = serializers.CharField(help_text="open, submitted or skipped.")
     locked = serializers.CharField(allow_blank=True, help_text="Why it cannot be submitted, if it cannot.")
+    has_unsubmitted_changes = serializers.BooleanField(help_text="The draft changed after it was submitted.")
     suggestions = serializers.DictField(allow_null=True, help_text="A model's markup, in an assisted batch.")
     dismissed = serializers.ListField(child=serializers.CharField())
 
@@ -158,6 +159,13 @@ class AssignmentView(AnnotatorView):
     def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """One of your own items, with your draft."""
         return Response(screen.read_assignment(self.by, assignment_id))
+
+
+class RevisionView(AnnotatorView):
+    @extend_schema(operation_id="read_revision", tags=TAGS, responses=SavedSerializer)
+    def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
+        """The draft's revision, without the note. 404 once the note is erased or the item is not yours."""
+        return Response({"revision": access.own_assignment(self.by, assignment_id).revision})
 
 
 class AidsView(AnnotatorView):

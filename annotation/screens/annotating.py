@@ -70,11 +70,17 @@ def read_assignment(by: Actor, assignment_id: int) -> Payload:
         "asks_about": batch.asks_about,
         "state": assignment.state,
         "locked": why_locked(assignment),
+        "has_unsubmitted_changes": has_unsubmitted_changes(assignment),
         "revision": assignment.revision,
         "markup": assignment.draft,
         "suggestions": assignment.entry.suggestions if assignment.purpose == Purpose.ASSISTED else None,
         "dismissed": assignment.dismissed,
     }
+
+
+def has_unsubmitted_changes(assignment: Assignment) -> bool:
+    is_submitted = assignment.state == Assignment.State.SUBMITTED
+    return is_submitted and assignment.revision > assignment.submitted_revision
 
 
 @write()

@@ -5,9 +5,10 @@ import { canKeepAll, firstFreeNumber } from "./adjudication/deciding.js";
 import { Differences, FEW_ARCS, LETTERS } from "./adjudication/differences.js";
 import { find } from "./dom.js";
 import { catchUp, given, leaveFor, onClick, openDesk, replacePage, schemeFor } from "./editor/desk.js";
-import { askFor } from "./editor/dialogs.js";
+import { askFor, choose } from "./editor/dialogs.js";
 import { merged } from "./editor/edits.js";
 import { Keys } from "./editor/keys.js";
+import { keysOf } from "./editor/merging.js";
 import { section } from "./editor/panel.js";
 import { call } from "./editor/requests.js";
 
@@ -62,6 +63,19 @@ work.screen = {
   },
   topic: () => differences.current?.topics?.[0],
   pickOwn: (id) => differences.goTo(dispute.differences.find((difference) => id.startsWith(`${difference.id} `))),
+  // Decisions mean nothing once the item is finished, or its sides have been dealt out again.
+  startsAfresh: (saved) => {
+    /** @param {Dispute} one */
+    const stakes = (one) => JSON.stringify([one.finished, one.differences.map(({ options }) => options)]);
+    if (stakes(saved) === stakes(dispute)) return false;
+    show(saved);
+    return true;
+  },
+  ties: (spans) => dispute.differences.map((difference) => keysOf(difference, spans)),
+  merged: () => {
+    const { current, open } = differences;
+    if (!current || !open.includes(current)) differences.goTo(open[0]);
+  },
   // Answering a disputed question directly decides it.
   answering: (question, draft) => {
     const asked = dispute.differences.find(({ kinds, topics }) => kinds[0] === "answer" && topics?.[0] === question.id);
@@ -94,7 +108,7 @@ function show(next) {
   work.passages = given.setup.passages;
   work.load(next, {
     url: address(),
-    draft: { markup: next.markup, decisions: next.decisions },
+    draftOf: ({ markup, decisions }) => ({ markup, decisions }),
     scheme,
     keys: new Keys(scheme, { reserved: `${LETTERS.slice(0, next.parties.length)}xkr` }),
     locked: next.finished && "This item is finished. Reopen it to change it.",
@@ -147,12 +161,14 @@ async function giveReason(choice) {
   const ruled = work.markup.spans?.find(({ id }) => id === current.spans?.[0])?.label;
   const topics = [...(current.kinds[0] === "relation" || !ruled ? [] : [ruled]), ...(current.topics ?? [])];
   const label_id = topics.find((id) => work.scheme.label(id) || current.kinds[0] === "answer");
-  work.whileBusy(async () => {
-    const { passages } = await call("POST", `${given.api}guideline/rules/`, { rule: reason.words, label_id });
+  try {
+    const { passages } = await work.saver.deliver(`${given.api}guideline/rules/`, { rule: reason.words, label_id });
     work.passages = passages;
     work.refresh();
     work.say("The rule is in the guideline. Annotators will see it before their next item.");
-  });
+  } catch (error) {
+    await choose("The rule is not in the guideline", /** @type {Error} */ (error).message, ["Close"]);
+  }
 }
 
 /** @param {number | null} id */

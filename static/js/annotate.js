@@ -2,7 +2,7 @@
 
 import { element, find } from "./dom.js";
 import { catchUp, given, leaveFor, onClick, openDesk, replacePage, schemeFor } from "./editor/desk.js";
-import { askFor } from "./editor/dialogs.js";
+import { askFor, choose } from "./editor/dialogs.js";
 import { Keys } from "./editor/keys.js";
 import { goTo, whereabouts } from "./editor/moving.js";
 import { heading, keyButton, section } from "./editor/panel.js";
@@ -21,6 +21,8 @@ let showsTerms = localStorage.getItem(TERMS_SETTING) === "yes";
 let lastId;
 /** The item after this one, fetched while this one is read. @type {Assignment | null | undefined} */
 let upcoming;
+/** The draft of a submitted item as it was handed in, if this page has had it. @type {Draft | undefined} */
+let submitted;
 /** Settles once the server has answered the last submission. @type {Promise<unknown>} */
 let lastHandIn = Promise.resolve();
 
@@ -61,7 +63,16 @@ const screen = {
   },
   topic: () => suggestions.current?.topic,
   pickOwn: (id) => suggestions.pick(id),
+  merged: (saved, isChanged) => {
+    work.locked = Object.assign(assignment, saved).locked;
+    showState(isChanged);
+  },
 };
+
+const hasUnsubmittedChanges = () => assignment.state === "submitted" && !assignment.locked && work.draft !== submitted;
+work.watchers.push(() =>
+  section("#notices", [assignment, assignment.state, assignment.locked, hasUnsubmittedChanges()], notices),
+);
 
 /** @param {Assignment} next */
 function show(next) {
@@ -75,7 +86,7 @@ function show(next) {
   suggestions.load(next, scheme);
   work.load(next, {
     url: address(),
-    draft: { markup: next.markup, dismissed: next.dismissed },
+    draftOf: ({ markup, dismissed }) => ({ markup, dismissed }),
     scheme,
     keys: new Keys(scheme, { answersFirst: takesOneKey }),
     locked: next.locked,
@@ -84,12 +95,19 @@ function show(next) {
   history.replaceState(null, "", `${given.pages.annotate}${next.id}/`);
   const purpose = PURPOSES[next.purpose] ?? "";
   find("#batch").textContent = next.batch.includes(purpose) ? next.batch : `${next.batch} · ${purpose}`;
-  find("#skip").hidden = next.state !== "open";
-  find("#submit span").textContent = next.locked ? "Go on" : next.state === "open" ? "Submit and next" : "Submit again";
-  section("#notices", [next], () => notices(takesOneKey));
+  showState(false);
   section("#inquiries", [], () => []);
   // The rest waits until the note is on screen.
   requestAnimationFrame(() => window.setTimeout(() => lastHandIn.then(() => lookAround(next))));
+}
+
+/** @param {boolean} isChanged whether the draft differs from the one that the server sent */
+function showState(isChanged) {
+  const { state, locked } = assignment;
+  submitted = isChanged || assignment.has_unsubmitted_changes ? undefined : work.draft;
+  find("#skip").hidden = state !== "open";
+  find("#submit span").textContent = locked ? "Go on" : state === "open" ? "Submit and next" : "Submit again";
+  work.refresh();
 }
 
 /** @param {Assignment} shown */
@@ -104,17 +122,20 @@ async function lookAround(shown) {
   if (shown === assignment) upcoming = step?.assignment;
 }
 
-/** @param {boolean} takesOneKey */
-function notices(takesOneKey) {
+function notices() {
   const { locked, state, instruction, asks_about } = assignment;
   const resume = () => work.whileBusy(async () => show(await call("POST", `${address()}resume/`)));
+  const isChanged = hasUnsubmittedChanges();
   const lines = [
-    locked || (state === "submitted" && "You submitted this item. A change counts once you submit it again."),
+    locked ||
+      (state === "submitted" && !isChanged && "You submitted this item. A change counts once you submit it again."),
     instruction,
     asks_about.length > 0 && "This batch asks only about what is listed here.",
-    takesOneKey && !locked && "An answer submits the item, and brings the next.",
+    !!work.screen.answered && !locked && "An answer submits the item, and brings the next.",
   ];
   return [
+    isChanged &&
+      element("p", { class: "notice warning" }, "Your change is not submitted. Press Enter to make it count."),
     ...lines.map((line) => !!line && element("p", { class: "notice" }, line)),
     state === "skipped" && keyButton("Annotate it after all", undefined, resume),
   ];
@@ -140,23 +161,49 @@ async function loadAids(coming) {
 
 /** @param {Step} step */
 async function goOn(step) {
-  lastId = assignment.id;
+  [lastId, submitted] = [assignment.id, work.draft];
   if (!step.assignment) return replacePage(step.page || given.pages.annotate);
   await catchUp(step.assignment);
   show(step.assignment);
 }
 
+/** Whether the item may be submitted. If not, says why. */
+function isReady() {
+  const unanswered = work.scheme.questions.find(({ id, required }) => required !== false && !work.markup.answers?.[id]);
+  if (work.selection && work.scheme.labels.length)
+    work.say("Label the selected words, or press Esc, before you submit.");
+  else if (unanswered) {
+    find(`[data-question="${CSS.escape(unanswered.id)}"]`).scrollIntoView({ block: "nearest" });
+    work.say(`Answer “${unanswered.prompt || unanswered.name}” first.`);
+  } else return suggestions.mayLeaveOut();
+  return false;
+}
+
+/** @param {boolean} takesNext */
+const submission = (takesNext) => ({ scheme_number: given.setup.scheme_number, take_next: takesNext });
+
+/** Leave the item, after offering to submit a change that would otherwise not count. @param {() => unknown} leave */
+async function offerToSubmit(leave) {
+  if (!hasUnsubmittedChanges()) return leave();
+  const choice = await choose(
+    "Your change is not submitted",
+    "You changed this item after you submitted it. Until you submit the change, your earlier work is what counts.",
+    ["Submit the change", "Stay here", "Leave it unsubmitted"],
+  );
+  if (choice === 2) submitted = work.draft;
+  else if (choice === 0 && isReady()) {
+    await work.whileBusy(async () => {
+      await work.saver.handIn("submit/", submission(false));
+      submitted = work.draft;
+    });
+  }
+  if (!hasUnsubmittedChanges()) leave();
+}
+
 function submit() {
   if (assignment.locked) return leaveFor(work, given.pages.annotate);
-  if (work.selection && work.scheme.labels.length)
-    return work.say("Label the selected words, or press Esc, before you submit.");
-  const unanswered = work.scheme.questions.find(({ id, required }) => required !== false && !work.markup.answers?.[id]);
-  if (unanswered) {
-    find(`[data-question="${CSS.escape(unanswered.id)}"]`).scrollIntoView({ block: "nearest" });
-    return work.say(`Answer “${unanswered.prompt || unanswered.name}” first.`);
-  }
-  if (!suggestions.mayLeaveOut()) return;
-  const more = { scheme_number: given.setup.scheme_number, take_next: true };
+  if (!isReady()) return;
+  const more = submission(true);
   if (upcoming?.setup_version === given.setup.version && !work.isBusy && !work.saver.isInTrouble) {
     lastHandIn = submitBehind(upcoming, more);
   } else work.whileBusy(async () => goOn((await work.saver.handIn("submit/", more)).next));
@@ -181,7 +228,7 @@ async function submitBehind(next, more) {
 }
 
 async function skip() {
-  if (assignment.state !== "open" || work.isBusy) return;
+  if (assignment.state !== "open" || !work.mayAct()) return;
   const reason = await askFor({
     title: "Skip this item",
     usual: ["Unreadable", "Wrong kind of note", "I know this patient"],
@@ -220,7 +267,7 @@ async function ask(value) {
 function goBack() {
   const id = aids ? aids.previous_id : lastId;
   if (!id) return work.say("This is your first item.");
-  openItem(id);
+  if (work.mayAct()) offerToSubmit(() => openItem(id));
 }
 
 /** @param {number} id */
@@ -252,5 +299,14 @@ function stepTerm(way) {
 }
 
 onClick({ "#submit": submit, "#skip": skip, "#ask": ask, "#back": goBack, "#terms": () => showTerms(!showsTerms) });
+find(".bar").addEventListener("click", (event) => {
+  const link = /** @type {Element} */ (event.target).closest("a");
+  if (!link || link.target || !hasUnsubmittedChanges()) return;
+  event.preventDefault();
+  offerToSubmit(() => leaveFor(work, link.href));
+});
+addEventListener("beforeunload", (event) => {
+  if (hasUnsubmittedChanges() && !work.saver.isGone) event.preventDefault();
+});
 find("#terms").ariaPressed = `${showsTerms}`;
 show(assignment);

@@ -137,6 +137,7 @@ interface Assignment extends ShownItem {
   asks_about: string[];
   state: string;
   locked: string;
+  has_unsubmitted_changes: boolean;
   suggestions: Markup | null;
   dismissed: string[];
 }

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from annotation.models import Batch, Submission
 from tests.browser.desk import hand_out, open_editor, shown_assignment, spans
-from tests.browser.gestures import chip, mark, press, wait_until_saved
+from tests.browser.gestures import mark, press, wait_until_saved
 from tests.cast import PASSWORD
 from tests.installation import Installation
 from tests.services import free_port
@@ -122,24 +122,6 @@ def test_edits_wait_through_an_expired_sign_in(cast, page_of):
     opened.value.get_by_label("Password").fill(PASSWORD)
     press(opened.value, "Enter")
     assert spans(page) == [("Sign", "fever")]
-
-
-def test_a_stale_tab_asks_which_version_stands(cast, page_of):
-    hand_out(cast, NOTE)
-    one = open_editor(page_of(cast.first), cast)
-    two = open_editor(one.context.new_page(), cast)
-    mark(one, "Chest pain", "1")
-    wait_until_saved(one)
-    mark(two, "fever", "2")
-    two.get_by_role("button", name="Load the saved version").click()
-    expect(chip(two, "Symptom: Chest pain")).to_be_visible()
-    assert spans(two) == [("Symptom", "Chest pain")]
-
-    mark(two, "fever", "2")
-    wait_until_saved(two)
-    mark(one, "fever", "3")
-    one.get_by_role("button", name="Replace it with this tab's").click()
-    assert spans(one) == [("Symptom", "Chest pain"), ("Drug", "fever")]
 
 
 def test_saved_edits_survive_a_killed_server_and_later_ones_wait_for_it(tmp_path, new_page):

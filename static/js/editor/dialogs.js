@@ -24,13 +24,13 @@ export function openDialog(title, ...content) {
   return closed;
 }
 
-/** A choice that cannot be put off. @param {string} title @param {string} words @param {string[]} choices */
-export async function choose(title, words, choices) {
+/** A choice that cannot be put off. @param {string} title @param {string} words @param {string[]} choices @param {...Node} details */
+export async function choose(title, words, choices, ...details) {
   for (;;) {
     const buttons = choices.map((choice, index) => element("button", { value: `${index}` }, choice));
     // The focus starts on the words, so that a key meant for the note chooses nothing.
     const explanation = element("p", { tabindex: "-1", autofocus: true }, words);
-    const chosen = await openDialog(title, explanation, element("div", { class: "row" }, ...buttons));
+    const chosen = await openDialog(title, explanation, ...details, element("div", { class: "row" }, ...buttons));
     if (chosen) return Number(chosen);
   }
 }

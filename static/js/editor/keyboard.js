@@ -154,7 +154,7 @@ export function listenToKeyboard(work, own) {
     if (!run) return;
     event.preventDefault();
     // A key that is held, or pressed while the next item loads, must not answer what nobody has read.
-    if (work.isBusy || (event.repeat && !command?.repeats)) return;
+    if (!work.mayAct() || (event.repeat && !command?.repeats)) return;
     marking.adoptBrowserSelection(work);
     run(event);
   });

@@ -68,15 +68,28 @@ export function openLabelMenu(work, takesKeys = false) {
   // A long list is quicker with the latest labels on top; a short one, with each in its place.
   const lateness = new Map(scheme.isLong ? work.markup.spans?.map(({ label }, index) => [label, index + 1]) : []);
   const inOrder = scheme.labels.toSorted((a, b) => (lateness.get(b.id) ?? 0) - (lateness.get(a.id) ?? 0));
+  let hasChanged = false;
   const choices = inOrder.map(({ id, name, colour, parent }) => ({
     name,
     colour,
     detail: parent && scheme.name(parent),
     key: work.keys.labels.get(id),
-    run: () => useLabel(work, id),
+    run: () => {
+      const before = work.draft;
+      useLabel(work, id);
+      hasChanged = work.draft !== before;
+    },
   }));
   const title = selection ? "Label these words" : span ? "Change the label" : "Arm a label";
-  work.menu.open(title, choices, placeOf(work, selection ?? span?.ranges[0]), takesKeys);
+  work.menu.open(title, choices, placeOf(work, selection ?? span?.ranges[0]), takesKeys, {
+    takeBack: () => {
+      const { chosen } = work;
+      if (hasChanged) work.takeBack();
+      if (selection) work.select(selection);
+      else work.pick(chosen);
+    },
+    isCommand: (key) => !!work.span && work.keys.attributes(work.span.label).some((one) => one.key === key),
+  });
 }
 
 /** A selection is complete: it becomes a fragment, takes the armed label, or asks for one. @param {Workspace} work @param {Stretch} stretch */

@@ -4,6 +4,13 @@ import { element, fill } from "../dom.js";
 
 /** @typedef {{name: string, detail?: string, key?: string, colour?: string, run: () => void}} Choice */
 
+/**
+ * A choice's key may also be the first letter of a name that is being typed, so it is taken on trial.
+ * @typedef {object} Trial
+ * @property {() => void} takeBack undoes the choice, when the typing goes on
+ * @property {(key: string) => boolean} isCommand whether a letter has a job once the choice is made
+ */
+
 const MOST_SHOWN = 80;
 
 /** Lower is better; undefined is no match. @param {Choice} choice @param {string} typed */
@@ -37,6 +44,8 @@ export class Menu {
   #shown = [];
   #active = 0;
   #takesKeys = false;
+  /** @type {Trial | undefined} */
+  #trial;
   #list = element("div", { id: "menu-list", role: "listbox", "aria-label": "Choices" });
   #input = element("input", {
     role: "combobox",
@@ -44,7 +53,7 @@ export class Menu {
     "aria-expanded": "true",
     autocomplete: "off",
     spellcheck: "false",
-    input: () => this.#narrow(),
+    input: () => this.#onInput(),
     keydown: (event) => this.#onKey(event),
     blur: () => this.close(),
   });
@@ -59,14 +68,22 @@ export class Menu {
   constructor(home) {
     this.home = home;
     home.after(this.#root);
+    // The panel's buttons do not take the focus, so the menu would stay open.
+    addEventListener("pointerdown", ({ target }) => this.#root.contains(/** @type {Node} */ (target)) || this.close());
+  }
+
+  get #isOnTrial() {
+    return this.#root.classList.contains("on-trial");
   }
 
   /**
    * @param {string} title @param {Choice[]} choices @param {DOMRect} near
    * @param {boolean} [takesKeys] whether a choice's key takes it at once, until something else is typed
+   * @param {Trial} [trial]
    */
-  open(title, choices, near, takesKeys = false) {
-    [this.#choices, this.#takesKeys] = [choices, takesKeys];
+  open(title, choices, near, takesKeys = false, trial = undefined) {
+    [this.#choices, this.#takesKeys, this.#trial] = [choices, takesKeys, trial];
+    this.#root.classList.remove("on-trial");
     Object.assign(this.#input, { value: "", placeholder: title, ariaLabel: title });
     this.#root.hidden = false;
     this.#narrow();
@@ -81,6 +98,13 @@ export class Menu {
   close() {
     if (document.activeElement === this.#input) this.home.focus({ preventScroll: true });
     this.#root.hidden = true;
+  }
+
+  #onInput() {
+    if (this.#isOnTrial) this.#trial?.takeBack();
+    this.#root.classList.remove("on-trial");
+    this.#takesKeys = false;
+    this.#narrow();
   }
 
   #narrow() {
@@ -130,13 +154,42 @@ export class Menu {
     choice.run();
   }
 
+  /** @param {Choice} choice @param {string} key */
+  #takeByKey(choice, key) {
+    const mayBeginName = /\p{L}/u.test(key) || this.#choices.some(({ name }) => name.startsWith(key));
+    this.#take(choice);
+    if (!this.#trial || !mayBeginName) return;
+    this.#input.value = key;
+    this.#root.classList.add("on-trial");
+    fill(this.#list, element("div", { role: "option", id: "choice-0" }, `${choice.name}. Type on for another label.`));
+    this.#root.hidden = false;
+    this.#input.focus();
+  }
+
+  /** Whether a key that follows a choice on trial goes on with a name. @param {string} key */
+  #typesOn(key) {
+    if (key.length > 1) return key === "Backspace";
+    const typed = (this.#input.value + key).toLowerCase();
+    if (this.#choices.some((choice) => rank(choice, typed) !== undefined)) return true;
+    return /\p{L}/u.test(key) && !this.#trial?.isCommand(key);
+  }
+
   /** @param {KeyboardEvent} event */
   #onKey(event) {
     const { key } = event;
     const isUntouched = this.#takesKeys && !this.#input.value;
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
+    const isModifier = ["Shift", "Control", "Alt", "Meta", "AltGraph", "Dead", "Process"].includes(key);
+    if (isModifier || event.isComposing) return event.stopPropagation();
+    if (this.#isOnTrial) {
+      const typesOn = isPlain && this.#typesOn(key);
+      if (!typesOn) this.close();
+      // Enter ends the name. It must not submit the item as well.
+      if (typesOn || key === "Enter") event.stopPropagation();
+      return;
+    }
     const byKey = isUntouched && isPlain && this.#choices.find((choice) => choice.key === key.toLowerCase());
-    if (byKey) this.#take(byKey);
+    if (byKey) this.#takeByKey(byKey, key);
     else if (key === "Enter") this.#take(this.#shown[this.#active]);
     else if (key === "ArrowDown" || key === "ArrowUp") this.#activate(this.#active + (key === "ArrowDown" ? 1 : -1));
     else if (isUntouched && key === "/") {
@@ -144,9 +197,8 @@ export class Menu {
       this.#narrow();
     } else if (!(isUntouched && key === " ")) {
       // With nothing typed, any other command still reaches the selection.
-      const isTyping = isPlain && /^[\p{L}\p{N}]$/u.test(key);
-      const isModifier = ["Shift", "Control", "Alt", "Meta", "AltGraph", "Dead", "Process"].includes(key);
-      if (key === "Escape" || (isUntouched && !isTyping && !isModifier)) this.close();
+      const isTyping = key === "Backspace" || (isPlain && /^[\p{L}\p{N}]$/u.test(key));
+      if (key === "Escape" || (isUntouched && !isTyping)) this.close();
       else event.stopPropagation();
       return;
     }

@@ -14,12 +14,16 @@ export function goTo(work, stretch) {
   work.say(work.text.quote([fitted]), true);
 }
 
-/** Where the user is: the selection, the selected span, the last click, or the top of what shows. @param {Workspace} work @returns {Stretch} */
+/** The selection, the selected span or the last click. @param {Workspace} work @returns {Stretch | undefined} */
+function lastPlace({ selection, span, cursor }) {
+  return selection ?? span?.ranges.at(-1) ?? (cursor === undefined ? undefined : [cursor, cursor]);
+}
+
+/** Where the user is: their last place, or the top of what shows if they have scrolled away. @param {Workspace} work @returns {Stretch} */
 export function whereabouts(work) {
-  const here = work.selection ?? work.span?.ranges.at(-1);
-  if (here) return here;
-  const { left, top } = work.view.scroller.getBoundingClientRect();
-  const seen = work.cursor ?? (work.view.scroller.scrollTop ? work.view.pointNear(left + 4, top + 30) : 0) ?? 0;
+  const here = lastPlace(work);
+  if (here && work.view.shows(here)) return here;
+  const seen = work.view.firstPointInView();
   const point = Math.max(work.bounds[0], Math.min(seen, work.bounds[1]));
   return [point, point];
 }
@@ -83,8 +87,10 @@ export function stepMark(work, way) {
     ...(arcs.get(span.id) ?? []).filter((arc) => ids.has(arc.to)).map(({ id, name }) => ({ id, span, name })),
   ]);
   if (!stops.length) return work.say("Nothing is marked yet.");
-  const now = stops.findIndex((stop) => stop.id === work.chosen);
-  const [start] = whereabouts(work);
+  // Deciding a suggestion scrolls to the next one, and the span just accepted is still to be one step back.
+  const followed = work.screen.current?.()?.ranges.some((range) => work.view.shows(range));
+  const [start] = (followed && lastPlace(work)) || whereabouts(work);
+  const now = stops.findIndex(({ id, span }) => id === work.chosen && work.view.shows(span.ranges[0]));
   const passed = stops.filter((stop) => stop.span.ranges[0][0] < start).length;
   const place = now >= 0 ? now + way : way > 0 ? passed : passed - 1;
   const stop = stops[(place + stops.length) % stops.length];

@@ -15,6 +15,7 @@ const drawnFrom = new WeakMap();
 
 /**
  * Fill a section if what it depends on has changed. One with no content is hidden.
+ * Its list keeps its scroll position for as long as the first input stays the same.
  * @param {string} selector @param {unknown[]} inputs @param {() => Child[]} content
  */
 export function section(selector, inputs, content) {
@@ -25,8 +26,10 @@ export function section(selector, inputs, content) {
   const hadFocus = [...root.querySelectorAll("button")].indexOf(
     /** @type {HTMLButtonElement} */ (document.activeElement),
   );
+  const scrolled = before?.[0] === inputs[0] && root.querySelector(".list")?.scrollTop;
   fill(root, ...content());
   root.hidden = !root.hasChildNodes();
+  if (scrolled) root.querySelector(".list")?.scrollTo(0, scrolled);
   if (hadFocus >= 0) (root.querySelectorAll("button")[hadFocus] ?? find("#note")).focus({ preventScroll: true });
 }
 

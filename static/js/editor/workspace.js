@@ -5,9 +5,11 @@ import { pictureOf } from "../note/picture.js";
 import { Scheme } from "../note/scheme.js";
 import { NoteText } from "../note/text.js";
 import { NoteView } from "../note/view.js";
+import { askWhichTab } from "./conflicts.js";
 import { spanIn } from "./edits.js";
 import { Keys } from "./keys.js";
 import { Menu } from "./menu.js";
+import { merge, newIds, nextNumber, renamed } from "./merging.js";
 import { Failure } from "./requests.js";
 import { Saver } from "./saver.js";
 
@@ -20,9 +22,17 @@ import { Saver } from "./saver.js";
  * @property {(id: string) => void} [pickOwn] one of the screen's own marks was clicked
  * @property {(question: Question, draft: Draft) => Draft} [answering] completes the draft when a question is answered
  * @property {() => void} [answered]
+ * @property {(item: any) => boolean} [startsAfresh] shows the item anew, if what was saved elsewhere cannot be merged
+ * @property {(spans: Span[]) => string[][]} [ties] what a merge must take from one tab: see `merge`
+ * @property {(item: any, isChanged: boolean) => void} [merged] what was saved elsewhere is in the draft
  */
 
 const MESSAGE_MS = 6_000;
+// Room for five lanes of labels, in pixels.
+const HEADROOM = 80;
+// Each step of Undo that outlasts a merge must be merged too.
+const STEPS_MERGED = 20;
+const WAITING = "Waiting for the server. Keys and clicks do nothing until it answers: keep this tab open.";
 
 export class Workspace {
   view = new NoteView(find("#note"));
@@ -91,19 +101,17 @@ export class Workspace {
   }
 
   /**
-   * @param {ShownItem} item
-   * @param {{url: string, draft: Draft, scheme: Scheme, keys: Keys, locked: string, firstNumber?: number}} how
+   * @template {ShownItem} Item
+   * @param {Item} item
+   * @param {{url: string, draftOf: (item: Item) => Draft, scheme: Scheme, keys: Keys, locked: string, firstNumber?: number}} how
    */
-  load(item, { url, draft, scheme, keys, locked, firstNumber = 1 }) {
+  load(item, { url, draftOf, scheme, keys, locked, firstNumber = 1 }) {
+    const draft = draftOf(item);
     Object.assign(this, { draft, scheme, keys, locked, text: new NoteText(item.text), bounds: [item.start, item.end] });
     this.chosen = this.selection = this.growing = this.cursor = undefined;
     if (!scheme.labels.some((label) => label.id === this.armed)) this.armed = undefined;
     [this.#past, this.#future] = [[], []];
-    const { spans = [], relations = [], events = [], normalisations = [] } = draft.markup;
-    this.#number = [...spans, ...relations, ...events, ...normalisations].reduce(
-      (highest, { id }) => Math.max(highest, Number(id.match(/\d{1,12}$/)?.[0] ?? 0) + 1),
-      firstNumber,
-    );
+    this.#number = nextNumber(draft.markup, firstNumber);
     this.#backdrop = item.glossary.map(([start, end, hint], index) => ({
       id: `glossary ${index}`,
       ranges: [[start, end]],
@@ -113,8 +121,11 @@ export class Workspace {
     if (item.is_sentence) this.#backdrop.push({ id: "focus", ranges: [this.bounds], look: "focus" });
     this.menu.close();
     this.view.scroller.focus({ preventScroll: true });
-    this.view.setText(this.text);
-    this.saver.start(url, item.revision, draft);
+    this.view.setText(this.text, HEADROOM);
+    const { text } = this;
+    this.saver.start(url, item.revision, draft, (saved, ledger) =>
+      this.#mergeIn(saved, draftOf(saved), ledger, { text, scheme, firstNumber }),
+    );
     this.say("");
     find("#about").textContent = `Note ${item.note_id} · ${item.about}`;
     this.redraw();
@@ -129,7 +140,13 @@ export class Workspace {
   /** Whether the draft may change now. If not, says why. */
   mayEdit() {
     if (this.locked) this.say(this.locked);
-    return !this.locked && !this.isBusy;
+    return !this.locked && this.mayAct();
+  }
+
+  /** Whether no call to the server holds the page still. If one does, says so. */
+  mayAct() {
+    if (this.isBusy) this.say(WAITING);
+    return !this.isBusy;
   }
 
   /** Make one step that Undo can take back. @param {Partial<Draft>} change @param {number} [steady] words that must not move */
@@ -142,6 +159,12 @@ export class Workspace {
 
   undo() {
     this.#travel(this.#past, this.#future);
+  }
+
+  /** Undo the last step as if it had never been made. */
+  takeBack() {
+    const draft = this.#past.pop();
+    if (draft) this.#adopt(draft);
   }
 
   redo() {
@@ -205,8 +228,9 @@ export class Workspace {
 
   /** Run a call to the server with the draft held still, and show any refusal. @param {() => Promise<unknown>} task */
   async whileBusy(task) {
-    if (this.isBusy) return;
+    if (!this.mayAct()) return;
     this.isBusy = true;
+    find("main").ariaBusy = "true";
     try {
       await task();
     } catch (error) {
@@ -214,7 +238,43 @@ export class Workspace {
       this.say(error.message);
     } finally {
       this.isBusy = false;
+      find("main").ariaBusy = "false";
+      if (find("#message").textContent === WAITING) this.say("");
     }
+  }
+
+  /**
+   * Take in what another tab saved. The ledger may be that of an item which has left the screen.
+   * @param {ShownItem} item @param {Draft} theirs @param {import("./saver.js").Ledger} ledger
+   * @param {{text: NoteText, scheme: Scheme, firstNumber: number}} loaded
+   */
+  async #mergeIn(item, theirs, ledger, { text, scheme, firstNumber }) {
+    if (text === this.text && this.screen.startsAfresh?.(item)) {
+      const words = `This item was changed elsewhere, and is shown as it stands.${ledger.isChanged ? " Your last edit was not saved." : ""}`;
+      ledger.isChanged = false;
+      this.say(words);
+      throw new Failure(409, words);
+    }
+    const ids = newIds(ledger.saved, ledger.draft, theirs, firstNumber);
+    const mine = renamed(ledger.draft, ids);
+    const ties = this.screen.ties?.([mine, theirs].flatMap(({ markup }) => markup.spans ?? []));
+    const { conflicts, result } = merge(ledger.saved, mine, theirs, ties);
+    const draft = result(conflicts.length > 0 && (await askWhichTab(conflicts, text, scheme)));
+    Object.assign(ledger, { revision: item.revision, saved: theirs, draft });
+    if (text !== this.text) return;
+
+    // Undo takes back this tab's steps, and leaves the other tab's alone.
+    this.#past = this.#past.slice(-STEPS_MERGED).map((earlier) => {
+      const step = renamed(earlier, ids);
+      return merge(mine, renamed(step, newIds(mine, step, draft, firstNumber)), draft, ties).result(false);
+    });
+    this.#future = [];
+    this.draft = draft;
+    this.#number = [draft, ...this.#past].reduce((least, { markup }) => nextNumber(markup, least), this.#number);
+    [this.chosen, this.growing] = [this.chosen, this.growing].map((id) => id && (ids.get(id) ?? id));
+    this.redraw(this.span?.ranges[0][0]);
+    this.screen.merged?.(item, ledger.isChanged);
+    this.say("Edits made in another tab are shown too.");
   }
 
   /** @param {Draft[]} from @param {Draft[]} to */

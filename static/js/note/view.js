@@ -9,6 +9,8 @@ const BLOCK_LENGTH = 250;
 const LONGEST_LINE = 6000;
 // How far beyond the window marks are drawn, in pixels.
 const NEAR = 400;
+// Words nearer than this to the top or bottom of the window are scrolled in, so that their labels show.
+const MARGIN = 90;
 
 /** @param {string} string @param {number} from */
 function blockEnd(string, from) {
@@ -48,6 +50,7 @@ export class NoteView {
   #overlay = element("div", { class: "overlay" });
   #hint = element("div", { class: "hint", role: "tooltip", hidden: true });
   #width = 0;
+  #headroom = 0;
 
   /** @param {HTMLElement} scroller an element of its own, which may scroll */
   constructor(scroller) {
@@ -60,8 +63,11 @@ export class NoteView {
     this.root.addEventListener("mouseleave", (event) => this.#hover(event));
   }
 
-  /** @param {import("./text.js").NoteText} text */
-  setText(text) {
+  /**
+   * @param {import("./text.js").NoteText} text
+   * @param {number} [headroom] pixels to leave above a note that is short enough, for labels to grow into
+   */
+  setText(text, headroom = 0) {
     this.#blocks = [];
     for (let from = 0; from < text.string.length; ) {
       const to = blockEnd(text.string, from);
@@ -71,6 +77,9 @@ export class NoteView {
     this.#bands = [];
     this.root.replaceChildren(...this.#blocks.map((block) => block.root), this.#overlay);
     this.scroller.scrollTop = 0;
+    const last = this.#blocks.at(-1)?.root;
+    const fits = headroom && last && last.offsetTop + last.offsetHeight + 2 * headroom < this.scroller.clientHeight;
+    this.#leaveAbove(fits ? headroom : 0);
   }
 
   /** @param {Picture} picture @param {number} [steady] a position whose words must not move on the screen */
@@ -113,11 +122,24 @@ export class NoteView {
     for (let round = 0; round < 2; round++) {
       const [box] = this.rectangles(stretch);
       const frame = this.scroller.getBoundingClientRect();
-      const margin = Math.min(90, frame.height / 4);
+      const margin = Math.min(MARGIN, frame.height / 4);
       if (!box || (box.top > frame.top + margin && box.bottom < frame.bottom - margin)) return;
       this.scroller.scrollTop += box.top - frame.top - frame.height * 0.4;
       this.#drawNear(stretch[0]);
     }
+  }
+
+  /** Whether any of a stretch, or of the characters beside it, is in the window. @param {Stretch} stretch */
+  shows([start, end]) {
+    const frame = this.scroller.getBoundingClientRect();
+    const boxes = this.rectangles([Math.max(0, start - 1), end + 1]);
+    return !boxes.length || boxes.some((box) => box.bottom > frame.top && box.top < frame.bottom);
+  }
+
+  /** The start of the first line that can be selected without scrolling. */
+  firstPointInView() {
+    const { left, top } = this.scroller.getBoundingClientRect();
+    return (this.scroller.scrollTop && this.pointNear(left + 4, top + MARGIN + 30)) || 0;
   }
 
   /** @param {Stretch} stretch */
@@ -189,8 +211,17 @@ export class NoteView {
     for (const block of stale) block.clear();
     const lineHeight = Number.parseFloat(getComputedStyle(this.root).lineHeight);
     for (const paint of stale.map((block) => block.measure(lineHeight))) paint();
-    this.scroller.scrollTop += anchorTop() - before;
+    const growth = anchorTop() - before;
+    // At the top of the note, scrolling would hide the first line.
+    if (this.scroller.scrollTop) this.scroller.scrollTop += growth;
+    else if (this.#headroom) this.#leaveAbove(Math.max(0, this.#headroom - growth));
     this.#drawPointers();
+  }
+
+  /** @param {number} pixels */
+  #leaveAbove(pixels) {
+    this.#headroom = pixels;
+    this.root.style.marginTop = `${pixels}px`;
   }
 
   #drawPointers() {
