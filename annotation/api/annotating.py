@@ -60,7 +60,9 @@ class AssignmentSerializer(ShownItemSerializer):
     asks_about = serializers.ListField(child=serializers.CharField(), help_text="Empty for the whole scheme.")
     state = serializers.CharField(help_text="open, submitted or skipped.")
     locked = serializers.CharField(allow_blank=True, help_text="Why it cannot be submitted, if it cannot.")
-    has_unsubmitted_changes = serializers.BooleanField(help_text="The draft changed after it was submitted.")
+    submitted_markup = serializers.DictField(
+        allow_null=True, help_text="What was submitted, if the draft has changed since."
+    )
     suggestions = serializers.DictField(allow_null=True, help_text="A model's markup, in an assisted batch.")
     dismissed = serializers.ListField(child=serializers.CharField())
 

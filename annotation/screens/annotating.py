@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from django.db.models import Count, Max, Q
+from django.db.models import Count, F, Max, Q
 from django.urls import reverse
 from django.utils.dateformat import format as format_date
 
@@ -70,7 +70,7 @@ def read_assignment(by: Actor, assignment_id: int) -> Payload:
         "asks_about": batch.asks_about,
         "state": assignment.state,
         "locked": why_locked(assignment),
-        "has_unsubmitted_changes": has_unsubmitted_changes(assignment),
+        "submitted_markup": _submitted_markup(assignment),
         "revision": assignment.revision,
         "markup": assignment.draft,
         "suggestions": assignment.entry.suggestions if assignment.purpose == Purpose.ASSISTED else None,
@@ -78,9 +78,19 @@ def read_assignment(by: Actor, assignment_id: int) -> Payload:
     }
 
 
-def has_unsubmitted_changes(assignment: Assignment) -> bool:
-    is_submitted = assignment.state == Assignment.State.SUBMITTED
-    return is_submitted and assignment.revision > assignment.submitted_revision
+def _submitted_markup(assignment: Assignment) -> Payload | None:
+    if assignment.revision > assignment.submitted_revision and assignment.latest:
+        return assignment.latest.body
+    return None
+
+
+def unsubmitted_correction(by: Actor) -> int | None:
+    """The oldest assignment that was changed after it was submitted, and can be submitted again."""
+    changed = access.own_assignments(by).filter(
+        state=Assignment.State.SUBMITTED, revision__gt=F("submitted_revision"), entry__batch__closed_at=None
+    )
+    found = changed.select_related("entry__batch").defer("draft").order_by("pk")
+    return next((assignment.pk for assignment in found if not why_locked(assignment)), None)
 
 
 @write()

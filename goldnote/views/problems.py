@@ -31,7 +31,10 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
-    advice = "There is nothing here that your account can reach. If this was a one-time link, it is used up."
+    advice = (
+        "There is nothing here that your account can reach. If this was a note, it has been erased or is no "
+        "longer yours. If this was a one-time link, it is used up."
+    )
     return _problem(request, 404, "Not found", advice)
 
 

@@ -5,7 +5,7 @@ import { catchUp, given, leaveFor, onClick, openDesk, replacePage, schemeFor } f
 import { askFor, choose } from "./editor/dialogs.js";
 import { Keys } from "./editor/keys.js";
 import { goTo, whereabouts } from "./editor/moving.js";
-import { heading, keyButton, section } from "./editor/panel.js";
+import { choices, heading, keyButton, section } from "./editor/panel.js";
 import { call, Failure } from "./editor/requests.js";
 import { Suggestions } from "./editor/suggestions.js";
 
@@ -21,8 +21,8 @@ let showsTerms = localStorage.getItem(TERMS_SETTING) === "yes";
 let lastId;
 /** The item after this one, fetched while this one is read. @type {Assignment | null | undefined} */
 let upcoming;
-/** The draft of a submitted item as it was handed in, if this page has had it. @type {Draft | undefined} */
-let submitted;
+/** What counts of a submitted item, whatever the draft holds. @type {Markup} */
+let submitted = {};
 /** Settles once the server has answered the last submission. @type {Promise<unknown>} */
 let lastHandIn = Promise.resolve();
 
@@ -65,11 +65,11 @@ const screen = {
   pickOwn: (id) => suggestions.pick(id),
   merged: (saved, isChanged) => {
     work.locked = Object.assign(assignment, saved).locked;
-    showState(isChanged);
+    showState(isChanged ? saved.markup : work.markup);
   },
 };
 
-const hasUnsubmittedChanges = () => assignment.state === "submitted" && !assignment.locked && work.draft !== submitted;
+const hasUnsubmittedChanges = () => assignment.state === "submitted" && !assignment.locked && work.markup !== submitted;
 work.watchers.push(() =>
   section("#notices", [assignment, assignment.state, assignment.locked, hasUnsubmittedChanges()], notices),
 );
@@ -95,16 +95,16 @@ function show(next) {
   history.replaceState(null, "", `${given.pages.annotate}${next.id}/`);
   const purpose = PURPOSES[next.purpose] ?? "";
   find("#batch").textContent = next.batch.includes(purpose) ? next.batch : `${next.batch} · ${purpose}`;
-  showState(false);
+  showState(work.markup);
   section("#inquiries", [], () => []);
   // The rest waits until the note is on screen.
   requestAnimationFrame(() => window.setTimeout(() => lastHandIn.then(() => lookAround(next))));
 }
 
-/** @param {boolean} isChanged whether the draft differs from the one that the server sent */
-function showState(isChanged) {
+/** @param {Markup} saved the draft on the server */
+function showState(saved) {
   const { state, locked } = assignment;
-  submitted = isChanged || assignment.has_unsubmitted_changes ? undefined : work.draft;
+  submitted = assignment.submitted_markup ?? saved;
   find("#skip").hidden = state !== "open";
   find("#submit span").textContent = locked ? "Go on" : state === "open" ? "Submit and next" : "Submit again";
   work.refresh();
@@ -136,6 +136,7 @@ function notices() {
   return [
     isChanged &&
       element("p", { class: "notice warning" }, "Your change is not submitted. Press Enter to make it count."),
+    isChanged && choices(keyButton("Discard the change", undefined, discard)),
     ...lines.map((line) => !!line && element("p", { class: "notice" }, line)),
     state === "skipped" && keyButton("Annotate it after all", undefined, resume),
   ];
@@ -161,7 +162,7 @@ async function loadAids(coming) {
 
 /** @param {Step} step */
 async function goOn(step) {
-  [lastId, submitted] = [assignment.id, work.draft];
+  [lastId, submitted] = [assignment.id, work.markup];
   if (!step.assignment) return replacePage(step.page || given.pages.annotate);
   await catchUp(step.assignment);
   show(step.assignment);
@@ -182,19 +183,21 @@ function isReady() {
 /** @param {boolean} takesNext */
 const submission = (takesNext) => ({ scheme_number: given.setup.scheme_number, take_next: takesNext });
 
+const discard = () => work.change({ markup: submitted });
+
 /** Leave the item, after offering to submit a change that would otherwise not count. @param {() => unknown} leave */
 async function offerToSubmit(leave) {
   if (!hasUnsubmittedChanges()) return leave();
   const choice = await choose(
     "Your change is not submitted",
     "You changed this item after you submitted it. Until you submit the change, your earlier work is what counts.",
-    ["Submit the change", "Stay here", "Leave it unsubmitted"],
+    ["Submit the change", "Discard the change", "Stay here"],
   );
-  if (choice === 2) submitted = work.draft;
+  if (choice === 1) discard();
   else if (choice === 0 && isReady()) {
     await work.whileBusy(async () => {
       await work.saver.handIn("submit/", submission(false));
-      submitted = work.draft;
+      submitted = work.markup;
     });
   }
   if (!hasUnsubmittedChanges()) leave();

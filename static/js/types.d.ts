@@ -137,7 +137,8 @@ interface Assignment extends ShownItem {
   asks_about: string[];
   state: string;
   locked: string;
-  has_unsubmitted_changes: boolean;
+  /** What was submitted, if the draft has changed since. */
+  submitted_markup: Markup | null;
   suggestions: Markup | null;
   dismissed: string[];
 }

@@ -64,6 +64,9 @@ def test_a_correction_that_was_left_is_the_first_thing_to_continue(cast, page_of
     later = open_editor(page.context.new_page(), cast)
     expect(later.locator("#notices")).to_contain_text("Your change is not submitted")
     assert spans(later) == [("Sign", "fever")]
+    later.get_by_role("button", name="Discard the change").click()
+    assert spans(later) == []
+    expect(open_editor(later, cast).locator("#note")).to_have_text("The second note.")
 
 
 def test_a_correction_that_is_undone_leaves_nothing_to_submit(cast, page_of):

@@ -7,6 +7,8 @@ import { choose } from "./dialogs.js";
 
 /** @type {Record<string, string>} */
 const SUBJECTS = { comment: "Comment", decisions: "A decision", normalisations: "A code" };
+/** @type {Record<string, string>} */
+const CHOICES = { neither: "Rejected", both: "Every side" };
 
 /**
  * @param {{mine: Entry, theirs: Entry}[]} conflicts
@@ -20,7 +22,8 @@ export async function askWhichTab(conflicts, text, scheme) {
     const { kind, value } = entry;
     if (kind === "answers") return value.join(", ") || "None of them";
     if (kind === "comment") return value;
-    if (kind === "decisions") return value.reason || "Decided";
+    if (kind === "decisions")
+      return [CHOICES[value.choice] ?? (value.choice && "One side"), value.reason].filter(Boolean).join(": ");
     const attributes = Object.entries(value.attributes ?? {}).map(([id, given]) => scheme.describe(id, given));
     const name = value.entry ?? scheme.name(value.label);
     const what = value.ranges ? `${name} “${text.quote(value.ranges, 40)}”` : name;

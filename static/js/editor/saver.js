@@ -174,6 +174,7 @@ export class Saver {
         return answer;
       } catch (error) {
         if (!(error instanceof Failure) || error.status !== 409) throw error;
+        this.#show("saving", "Saving…");
         await this.#untilAnswered(() => this.#catchUp(ledger));
         // The conflict was not one of revisions, so sending again cannot help.
         if (ledger.revision === revision) throw error;
