@@ -50,8 +50,13 @@ def is_repeat(edit: Edit, *, last_request: str, revision: int) -> bool:
 def save_draft(*, by: Actor, assignment_id: int, edit: Edit) -> Assignment:
     """A draft is kept whatever has happened to its batch. It counts for nothing until it is submitted."""
     assignment = _locked(by, assignment_id, "item")
-    if _take(assignment, edit) is not None:
-        update(assignment, _DRAFT_FIELDS)
+    markup = _take(assignment, edit)
+    if markup is None:
+        return assignment
+    # A correction that was taken back leaves nothing to submit.
+    if assignment.latest and replace(assignment.latest.markup, reviewed=markup.reviewed) == markup:
+        assignment.submitted_revision = assignment.revision
+    update(assignment, [*_DRAFT_FIELDS, "submitted_revision"])
     return assignment
 
 

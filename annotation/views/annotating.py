@@ -40,6 +40,8 @@ def desk(request: HttpRequest, by: Actor, template: str, **data: Any) -> HttpRes
 @ensure_csrf_cookie
 @project_view("annotator")
 def annotate_page(request: HttpRequest, by: Actor, assignment_id: int | None = None) -> HttpResponse:
+    if assignment_id is None:
+        assignment_id = screen.unsubmitted_correction(by)
     if assignment_id is not None:
         return desk(request, by, "editor/annotate.html", assignment=screen.read_assignment(by, assignment_id))
     step = screen.next_step(by)
