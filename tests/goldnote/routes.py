@@ -31,11 +31,11 @@ _ROUTES = [
     (MEMBERS, "project guideline guideline_version guideline_changes inquiries api_setup api_jobs"),
     (
         {ANNOTATOR},
-        """annotate assignment my_items my_result api_next_item api_assignment api_aids
+        """annotate assignment my_items my_result api_next_item api_assignment api_aids api_revision
         api_upcoming api_draft api_submit api_skip api_resume api_ask""",
     ),
     ({TRAINEE}, "practice_feedback"),
-    ({ADJUDICATOR}, "adjudicate api_dispute api_decisions api_finish api_reopen"),
+    ({ADJUDICATOR}, "adjudicate api_dispute api_dispute_revision api_decisions api_finish api_reopen"),
     # Others get an empty queue, unless they are in a consensus review.
     (MEMBERS, "api_disputes api_next_dispute"),
     ({RESEARCHER, ADJUDICATOR}, "adjudication edit_guideline inquiry api_add_rule"),
