@@ -12,6 +12,7 @@ from annotation.actions.erasures import leave_out_erased
 from annotation.actions.patients import patient_ids_for
 from annotation.actions.projects import lock_project
 from annotation.actor import Actor
+from annotation.corpus.note_identity import with_project_ids
 from annotation.formats.records import NoteRecord, Report
 from annotation.models import ImportChange, Note, Transfer
 from annotation.models.note import text_hash
@@ -57,7 +58,7 @@ def import_notes(
     """
     by.require("researcher")
     counts: Counter[str] = Counter()
-    for batch in in_batches(records, lambda record: len(record.text)):
+    for batch in in_batches(with_project_ids(by.project, records), lambda record: len(record.text)):
         counts += add_notes(by=by, records=batch, report=report, transfer=transfer, overwrite=overwrite)
     return counts
 

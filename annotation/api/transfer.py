@@ -46,8 +46,11 @@ class NoteImportSerializer(UploadSerializer):
     line = _optional("The column that numbers the rows of a split note.")
     join = serializers.ChoiceField(["nothing", "space", "newline"], required=False)
     date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
-    encoding = _optional("If it is not UTF-8, UTF-16 or Windows-1252.")
+    encoding = _optional("Such as `cp1251`, if the one that is found is wrong.")
     sheet = _optional("Which sheet of a workbook.")
+    header_row = serializers.IntegerField(
+        required=False, min_value=0, help_text="The row that holds the column names, or 0 for none."
+    )
     replace = serializers.BooleanField(
         default=False, help_text="Take the file's date, site or other details where a known note's differ."
     )

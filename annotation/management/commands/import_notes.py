@@ -19,7 +19,7 @@ _COLUMNS = {
 
 
 class Command(ImportCommand):
-    help = "Import notes from tables, text files, folders, ZIPs or FHIR."
+    help = "Import notes from tables, text files, PDF, DOCX, folders, archives or FHIR."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
@@ -33,9 +33,11 @@ class Command(ImportCommand):
             "--join", choices=["nothing", "space", "newline"], help="what goes between split rows"
         )
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2024")
-        parser.add_argument("--encoding", help="if it is not UTF-8, UTF-16 or Windows-1252")
+        parser.add_argument("--encoding", help="such as cp1251, if the one that is found is wrong")
         parser.add_argument("--sheet", help="which sheet of a workbook")
-        parser.add_argument("--header-row", type=int, metavar="N", help="the row that holds the column names")
+        parser.add_argument(
+            "--header-row", type=int, metavar="N", help="the row that holds the column names, or 0 for none"
+        )
         parser.add_argument(
             "--replace",
             action="store_true",
