@@ -84,6 +84,7 @@ MIDDLEWARE = [
     "goldnote.middleware.never_store",
     "goldnote.middleware.anonymous_health",
     "csp.middleware.CSPMiddleware",
+    "goldnote.repeated_forms.answer_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -171,7 +172,12 @@ CACHES = {
         "BACKEND": "goldnote.accounts.counts.Cache",
         "LOCATION": HOME / "cache",
         "OPTIONS": {"MAX_ENTRIES": 10_000},
-    }
+    },
+    # Apart, so that sending many forms cannot crowd out the counts of failed sign-ins.
+    "forms": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": HOME / "cache" / "forms",
+    },
 }
 MFA_ADAPTER = "goldnote.accounts.adapters.TwoStepAdapter"
 MFA_TOTP_ISSUER = "Goldnote"
