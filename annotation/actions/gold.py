@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import msgspec
 
+from annotation import access
 from annotation.actions.jobs import start_job
 from annotation.actor import Actor
 from annotation.agreement.splits import DEFAULT_SPLIT, SPLITS, parse_shares
-from annotation.errors import Conflict, UserError
-from annotation.models import GoldItem, GoldSet, Item, Job, Patient, Project
+from annotation.errors import Conflict, NotAllowed, UserError
+from annotation.models import GoldItem, GoldSet, Item, Job, Patient, Project, Resolution
 from annotation.reports.freezing import (
     NO_EXCLUSIONS,
     Exclusions,
@@ -102,6 +103,13 @@ def request_freezing(
 def _checked(by: Actor, name: str, split: str) -> str:
     by.require("researcher")
     parse_shares(split)
+    # What went in, and what was left out, would tell them whether the others had agreed.
+    finished = by.project.resolutions.exclude(state=Resolution.State.WAITING)
+    if access.is_blind_to_any(by, finished, "item__note_id"):
+        raise NotAllowed(
+            "You have a note open that others have finished with, and freezing would show you how it stands. "
+            "Submit or skip your open items first."
+        )
     name = " ".join(name.split())
     if not 0 < len(name) <= MAX_NAME:
         raise UserError(f"A gold set needs a name of at most {MAX_NAME} characters.")

@@ -8,7 +8,7 @@ from unittest import mock
 import lxml.html
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import ForeignKey
 from django.http import QueryDict
 from django.test import Client
@@ -20,6 +20,7 @@ from goldnote.archives.tables import project_tables
 from goldnote.databases import reserve_ids
 from tests.cast import PASSWORD
 from tests.goldnote import routes
+from tests.goldnote.posting import WELL_FORMED, buttons_of, entries_of, undone, write_methods
 from tests.goldnote.routes import ALLOWED, ANNOTATOR, ANONYMOUS, MEMBERS, RESEARCHER
 from tests.whole_study import WholeStudy, arguments_in
 
@@ -104,13 +105,6 @@ class World:
         return links
 
 
-@contextmanager
-def undone():
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
-
-
 @pytest.fixture(scope="module")
 def world(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), undone():
@@ -119,10 +113,7 @@ def world(django_db_setup, django_db_blocker):
 
 def methods_of(url):
     view = getattr(resolve(url.split("?")[0]).func, "cls", None)
-    return [name for name in ("get", "post", "put", "patch", "delete") if hasattr(view, name)] or [
-        "get",
-        "post",
-    ]
+    return ["get"] * (view is None or hasattr(view, "get")) + write_methods(url)
 
 
 def is_refusal(response):
@@ -212,23 +203,15 @@ def form_bodies(world, page, url):
     bodies = {}
     if page.status_code == 200 and page["Content-Type"].startswith("text/html"):
         for form in lxml.html.fromstring(page.shown).xpath("//main//form"):
-            blank = {
-                box.name: "A name" for box in form.xpath(".//input[@type='text'][@required]") if not box.value
-            }
-            given = {key: [value] for key, value in blank.items()}
-            for key, value in form.form_values():
-                given.setdefault(key, []).extend([value] * (key not in blank))
+            given = entries_of(form)
             holders = form.xpath(".//input[@type!='number'][@name] | .//option | .//button[@name]")
             numbered = {
                 holder.get("name") or holder.xpath("ancestor::select/@name")[0]
                 for holder in holders
                 if holder.get("value", "").isdigit()
             }
-            buttons = [
-                {button.get("name"): button.get("value", "")} for button in form.xpath(".//button[@name]")
-            ]
             for key in numbered:
-                for button in buttons[:4] or [{}]:
+                for button in buttons_of(form)[:4] or [{}]:
                     attempt = (form.method.lower(), form.action or url, given | button | {key: world.foreign})
                     bodies[resolve(attempt[1].split("?")[0]).url_name, key, str(button.keys())] = attempt
     return list(bodies.values())
@@ -254,18 +237,3 @@ def api_bodies(world, name, url):
 
 
 SCHEMA = SchemaGenerator().get_schema(public=True)
-_EDIT = {"request": "an edit", "revision": 0, "markup": {}}
-# So that a refusal is for who asked, and not for how.
-WELL_FORMED = {
-    **dict.fromkeys(["api_draft", "api_submit"], _EDIT),
-    **dict.fromkeys(["api_decisions", "api_finish"], _EDIT | {"decisions": {}}),
-    "api_skip": _EDIT | {"reason": "Unreadable."},
-    "api_ask": {"question": "Is it?"},
-    "api_add_rule": {"rule": "Mark it."},
-    "api_models": {"name": "New", "kind": "combination", "target": "urgent"},
-    "api_curves": {"target": "urgent", "kind": "tfidf"},
-    "batch_change": {"change": "close"},
-    "scheme_change": {"id": "Drug", "change": "retire"},
-    "lexicon_terms": {"target": "Symptom"},
-    "api_score_version": {"on": "validation"},
-}

@@ -13,6 +13,7 @@ from annotation.views.exports import request_export
 from models_app.models import Prediction
 from tests.cast import run_waiting_jobs
 from tests.goldnote import routes
+from tests.goldnote.posting import WELL_FORMED, forms_on, shown_after, undone, write_methods
 from tests.marked import marked
 from tests.whole_study import WholeStudy, arguments_in
 
@@ -21,8 +22,10 @@ pytestmark = pytest.mark.django_db
 ROUTES = {name: keys for name, keys in routes.all_routes().items() if "project_id" in keys}
 NOTE_TEXT = re.compile("zebra(agreed|decided|disputed|open|unshared)")
 IDENTIFIERS = re.compile(r"(?<!Batch )\b(agreed|decided|disputed|open|unshared\w*)-zebra|1987-06")
-# What differs between any two requests: a form's token and random seed, and times.
-NOISE = re.compile(r"\b[A-Za-z0-9]{64}\b|seed\W+value\W+\d+|\d\d:\d\d[\d:.]*|(\d+\s\w+(, )?)+ ago")
+# What differs between any two requests: tokens, a form's random seed, and times.
+NOISE = re.compile(
+    r"\b[A-Za-z0-9]{64}\b|search=\w+|/join/[\w-]+|seed\W+value\W+\d+|\d\d:\d\d[\d:.]*|(\d+\s\w+(, )?)+ ago"
+)
 OTHER_MARKUP = marked("[Has](Drug) fever.", answers={"urgent": ("yes",)}, reviewed=("urgent", "Drug"))[1]
 
 
@@ -53,6 +56,45 @@ def visit(study, who, names=ROUTES):
     return visits
 
 
+def writes_offered(study, client, name):
+    """As (method, address, entries): a bare request, each form as it comes, and those that ask for labels."""
+    url = url_of(study, name)
+    writes = [(method, url, WELL_FORMED.get(name, {})) for method in write_methods(url)]
+    with undone():
+        forms = [] if name.startswith("api_") else list(forms_on(client.get(url), url))
+    writes += [("post", *form) for form in forms]
+    first = forms[0][1] if forms else {}
+    asked = {
+        "notes": [{"answer": '["Symptom", "yes"]'}, {"answer": '["urgent", "yes"]'}, {"state": "disputed"}],
+        "exports": [{"what": f"annotator:{study.second.member}", "format": "jsonl"}],
+        "api_exports": [{"format": "jsonl", "annotator": study.second.member.name}],
+        "api_gold_sets": [{"name": "Later"}],
+        "second_look": [{"parts": "Drug"}, {"parts": "Drug", "send": ""}],
+        "practice": [{"annotators": study.trainee.member.pk}],
+        "scheme_change": [
+            {"id": "Drug", "change": "delete"},
+            {"id": "Sign", "change": "merge", "into": "Symptom"},
+        ],
+    }
+    return writes + [("post", url, first | entries) for entries in asked.get(name, ())]
+
+
+def writer(study, who, names):
+    """Gives a function that makes the same writes at each call, and says by route what they showed."""
+    client = study.client(who)
+    writes = {name: writes_offered(study, client, name) for name in names}
+
+    def shown_by(write):
+        with undone():
+            return NOISE.sub("", shown_after(client, *write))
+
+    return lambda: {name: [shown_by(write) for write in writes[name]] for name in names}
+
+
+def reader(study, who, names):
+    return lambda: visit(study, who, names)
+
+
 def mark_differently(notes):
     """Replace each stored copy of what others made of these notes."""
     body = OTHER_MARKUP.to_json()
@@ -79,25 +121,33 @@ def changed_by_others_markup(study, monkeypatch):
     )
     notes = [study.work[name].item.note for name in ("agreed", "decided", "disputed", "open")]
 
-    def compare(names, *, is_blind):
+    def compare(names, requester, *, is_blind):
         if is_blind:
             study.batch(notes, [who])
-        before = visit(study, who, names)
+            monkeypatch.setitem(study.arguments, "assignment_id", study.assignment(who, notes[-1]).pk)
+        request_all = requester(study, who, names)
+        before = request_all()
         mark_differently(notes)
-        after = visit(study, who, names)
+        after = request_all()
         return {name for name in names if before[name] != after[name]}
 
     yield compare
     recent._recent.clear()
 
 
-def test_nothing_that_a_blind_member_sees_depends_on_the_others_markup(changed_by_others_markup):
-    assert changed_by_others_markup(ROUTES, is_blind=True) == set()
+@pytest.mark.parametrize("requester", [reader, writer])
+def test_nothing_that_a_blind_member_sees_depends_on_the_others_markup(changed_by_others_markup, requester):
+    assert changed_by_others_markup(ROUTES, requester, is_blind=True) == set()
 
 
 def test_the_same_comparison_sees_markup_that_is_not_hidden(changed_by_others_markup):
     names = {"item", "agreement", "api_agreement", "api_dispute", "api_download_predictions", "dashboard"}
-    assert changed_by_others_markup(names, is_blind=False) == names
+    assert changed_by_others_markup(names, reader, is_blind=False) == names
+
+
+def test_the_same_comparison_sees_markup_that_a_write_shows(changed_by_others_markup):
+    names = {"notes", "exports", "api_exports", "second_look", "freeze"}
+    assert changed_by_others_markup(names, writer, is_blind=False) == names
 
 
 @pytest.mark.parametrize("role", ["researcher", "first", "adjudicator", "trainee"])

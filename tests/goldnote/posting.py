@@ -1,0 +1,103 @@
+"""The writes that a route offers, and all that whoever makes one is then shown."""
+
+from contextlib import contextmanager
+from io import BytesIO
+from zipfile import ZipFile, is_zipfile
+
+import lxml.html
+from django.db import connection, transaction
+from django.urls import resolve
+
+from annotation.jobs.running import run_job
+from annotation.models import Job
+
+# Jobs that give their result to whoever asked. A model's results are read on pages of their own.
+_ANSWERING_JOBS = ("draw", "export", "freeze", "reserve", "doubt_batch")
+# What a person would type or tick, where a form's first values are refused or ask for little.
+_TYPED = {"understood": "on", "answer": "It is.", "reason": "A reason"}
+_EDIT = {"request": "an edit", "revision": 0, "markup": {}}
+# So that a refusal is for who asked, and not for how.
+WELL_FORMED = {
+    **dict.fromkeys(["api_draft", "api_submit"], _EDIT),
+    **dict.fromkeys(["api_decisions", "api_finish"], _EDIT | {"decisions": {}}),
+    "api_skip": _EDIT | {"reason": "Unreadable."},
+    "api_ask": {"question": "Is it?"},
+    "api_add_rule": {"rule": "Mark it."},
+    "api_models": {"name": "New", "kind": "combination", "target": "urgent"},
+    "api_curves": {"target": "urgent", "kind": "tfidf"},
+    "batch_change": {"change": "close"},
+    "scheme_change": {"id": "Drug", "change": "retire"},
+    "lexicon_terms": {"target": "Symptom"},
+    "api_score_version": {"on": "validation"},
+}
+
+
+@contextmanager
+def undone():
+    """Nothing is kept, not even the ids that were used."""
+    with connection.cursor() as cursor:
+        counters = []
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT sequencename, last_value FROM pg_sequences")
+            counters = [(name, last or 1, last is not None) for name, last in cursor.fetchall()]
+        with transaction.atomic():
+            yield
+            transaction.set_rollback(True)
+        if counters:
+            cursor.executemany("SELECT setval(%s, %s, %s)", counters)
+
+
+def write_methods(url):
+    view = getattr(resolve(url.split("?")[0]).func, "cls", None)
+    return [name for name in ("post", "put", "patch", "delete") if hasattr(view, name)] if view else ["post"]
+
+
+def entries_of(form):
+    """A form's first values, with its required text boxes filled in."""
+    blank = {box.name: "A name" for box in form.xpath(".//input[@type='text'][@required]") if not box.value}
+    given = {key: [value] for key, value in blank.items()}
+    for key, value in form.form_values():
+        given.setdefault(key, []).extend([value] * (key not in blank))
+    return given
+
+
+def buttons_of(form):
+    return [{button.get("name"): button.get("value", "")} for button in form.xpath(".//button[@name]")]
+
+
+def forms_on(page, url):
+    """Each form of the page, with each of its buttons, as (address, entries)."""
+    if page.status_code != 200 or not page["Content-Type"].startswith("text/html"):
+        return
+    for form in lxml.html.fromstring(page.text).xpath("//main//form[@method='post']"):
+        typed = {
+            field.name: _TYPED[field.name]
+            for field in form.xpath(".//input | .//textarea")
+            if field.name in _TYPED and not field.value
+        }
+        plain = [{}] if form.xpath(".//button[not(@name)]") else []
+        for button in plain + buttons_of(form):
+            yield form.action or url, entries_of(form) | typed | button
+
+
+def _content(reply):
+    content = BytesIO(reply.getvalue())
+    if not is_zipfile(content):
+        return content.getvalue().decode(errors="replace")
+    with ZipFile(content) as archive:
+        return "\n".join(name + archive.read(name).decode(errors="replace") for name in archive.namelist())
+
+
+def shown_after(client, method, url, entries):
+    """The answer, the page that it leads to, and what any job that it starts has to say."""
+    as_json = {"content_type": "application/json"} if url.startswith("/api/") else {}
+    replies = [getattr(client, method)(url, entries, follow=True, **as_json)]
+    results = []
+    for job in Job.objects.filter(state=Job.State.WAITING, kind__in=_ANSWERING_JOBS):
+        run_job(job.pk)
+        job.refresh_from_db()
+        results.append(f"{job.result} {job.error}")
+        if "url" in job.result:
+            replies.append(client.get(job.result["url"], follow=True))
+    pages = [f"{reply.status_code} {_content(reply)}" for reply in replies]
+    return "\n".join(pages + results)
