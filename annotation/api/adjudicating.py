@@ -66,6 +66,7 @@ class DisputeSerializer(ShownItemSerializer):
         "Party", {"name": serializers.CharField(), "comment": serializers.CharField()}, many=True
     )
     reviewed = serializers.ListField(child=serializers.CharField())
+    agreed_links = serializers.DictField(help_text="The relations and other links that every party has.")
     next_number = serializers.IntegerField(help_text="Number the ids of new spans and relations from here.")
     decisions = serializers.DictField(child=DecisionSerializer())
     differences = serializers.ListField(
@@ -173,7 +174,7 @@ class FinishView(DecidingView):
         responses=FinishedSerializer,
     )
     def post(self, request: Request, project_id: int, item_id: int) -> Response:
-        """Make the markup the item's result. It is refused while a difference is open."""
+        """Make the markup the item's result. Every difference must be decided, within the scheme."""
         wanted = queue_filter(request.query_params)
         given = valid(DecisionsSerializer, request.data)
         decisions = given["decisions"]

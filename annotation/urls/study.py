@@ -35,6 +35,7 @@ pages: list[URLPattern] = [
     path("batches/<int:batch_id>/", batches.batch, name="batch"),
     path("batches/<int:batch_id>/change/", batches.batch_change, name="batch_change"),
     path("batches/<int:batch_id>/items.csv", batches.batch_items, name="batch_items"),
+    path("batches/<int:batch_id>/skips/", batches.batch_skips, name="batch_skips"),
     path("practice/<int:assignment_id>/", follow_ups.practice_feedback, name="practice_feedback"),
     path("guideline/", guideline.guideline, name="guideline"),
     path("guideline/<int:number>/", guideline.guideline, name="guideline_version"),

@@ -1,6 +1,6 @@
 /** The adjudicator's screen: one difference after another, then the next item in the queue. */
 
-import { card } from "./adjudication/card.js";
+import { card, summaryOf } from "./adjudication/card.js";
 import { canKeepAll, firstFreeNumber } from "./adjudication/deciding.js";
 import { Differences, FEW_ARCS, LETTERS } from "./adjudication/differences.js";
 import { find } from "./dom.js";
@@ -97,7 +97,9 @@ work.watchers.push(() => {
   const reopened = open.find(({ id }) => before[id]?.choice);
   if (reopened && reopened !== current) return differences.goTo(reopened);
   if (current && !live.includes(current)) return differences.goTo(open[0]);
-  section("#difference", [dispute, current, work.draft], () => card(differences, () => giveReason()));
+  section("#difference", [dispute, current, differences.justDecided, work.draft], () =>
+    card(differences, () => giveReason()),
+  );
   find("#progress").textContent = dispute.finished ? "Finished" : `${open.length} of ${live.length} open`;
 });
 
@@ -143,12 +145,13 @@ function decideByKey({ key, shiftKey }) {
 
 /** @param {string} [choice] the decision that it goes with, if that is yet to be made */
 async function giveReason(choice) {
-  const { current } = differences;
+  // Deciding moves on to the next difference, but a reason that follows is for the decision just made.
+  const current = (!choice && differences.justDecided) || differences.current;
   if (!current || !work.mayEdit()) return;
   const decision = differences.decisionOn(current);
   const reason = await askFor({
     title: "Reason for this decision",
-    about: "It is shown when these words are in dispute again, and to this item's annotators.",
+    about: `${summaryOf(differences, current)}. The reason is shown to this item's annotators, and when these words are in dispute again.`,
     label: "Reason",
     value: decision.reason,
     option: given.may_add_rules ? "Also add it to the guideline, as a rule" : undefined,
@@ -156,7 +159,7 @@ async function giveReason(choice) {
   });
   if (!reason) return;
   if (choice) differences.decide(choice, reason.words);
-  else work.change({ decisions: { ...work.draft.decisions, [current.id]: { ...decision, reason: reason.words } } });
+  else differences.giveReason(current, reason.words);
   if (!reason.isTicked || !reason.words) return;
   const ruled = work.markup.spans?.find(({ id }) => id === current.spans?.[0])?.label;
   const topics = [...(current.kinds[0] === "relation" || !ruled ? [] : [ruled]), ...(current.topics ?? [])];
@@ -186,6 +189,7 @@ function finish() {
     differences.goTo(left[0]);
     return work.say(`${left.length === 1 ? "1 difference is" : `${left.length} differences are`} still open.`);
   }
+  if (differences.dropForbidden()) return;
   return work.whileBusy(async () => {
     const { next_id } = await work.saver.handIn(`finish/${location.search}`, {});
     await open(next_id);

@@ -179,6 +179,7 @@ interface Dispute extends ShownItem {
   is_consensus: boolean;
   parties: { name: string; comment: string }[];
   reviewed: string[];
+  agreed_links: Markup;
   next_number: number;
   decisions: Record<string, Decision>;
   differences: Difference[];

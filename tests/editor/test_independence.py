@@ -42,6 +42,14 @@ def test_a_correction_counts_after_someone_read_a_question_on_the_note(
     assert Exposure.objects.filter(member=cast.adjudicator.member, note=note).exists()
 
 
+def test_a_rules_verdict_on_a_note_reveals_nobodys_work(cast, note, first, researcher):
+    first.submit(note, SYMPTOM)
+    assert researcher.call("get", "lexicon_note", note.pk).status_code == 200
+    first.submit(note, SIGN)
+    assert measured(cast, cast.first, note) == ["Sign"]
+    assert Exposure.objects.filter(member=cast.researcher.member, note=note).exists()
+
+
 def test_opening_an_item_that_nobody_has_submitted_reveals_nothing(cast, note, first, researcher):
     assert researcher.call("get", "item", note.items.get().pk).status_code == 200
     first.submit(note, SYMPTOM)

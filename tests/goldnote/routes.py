@@ -46,6 +46,7 @@ _ROUTES = [
         scheme scheme_labels scheme_change scheme_export scheme_import scheme_part
         notes note erase_note patient erase_patient
         batches new_batch draw redraw top_up second_look practice splits batch batch_change batch_items
+        batch_skips
         project_settings delete_project
         imports import import_report undo_import take_corrections allow_erased exports export_file
         api_import_notes api_import_labels api_import_annotations api_import_report api_exports

@@ -3,14 +3,15 @@
 from typing import Any
 
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from annotation import identifiers
+from annotation import access, identifiers
 from annotation.actions import batches as actions
-from annotation.actions.handing_out import join_pool, offer_again, release_work_of
+from annotation.actions.handing_out import entries_due_to, join_pool, offer_again, release_work_of
 from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.spreadsheets import csv_lines
@@ -42,6 +43,7 @@ def batch(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponse:
         "is_open": batch.closed_at is None and batch.purpose != Purpose.IMPORTED,
         "people": progress.people_of([batch]),
         "pool": pool,
+        "has_skips": Assignment.objects.filter(entry__batch=batch, state=Assignment.State.SKIPPED).exists(),
         "annotators": annotators_of(by),
         "outsiders": annotators_of(by).exclude(pools__batch=batch),
         "asks_about": [Names(by.project.scheme).of(id) for id in batch.asks_about],
@@ -70,6 +72,24 @@ def obstacles_of(batch: Batch) -> dict[str, Any]:
         "stalled": 0 if is_practice else progress.stalled(batch).count(),
         "skipped": 0 if is_practice else progress.skipped_for_good(batch).count(),
     }
+
+
+@project_view("researcher")
+def batch_skips(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponse:
+    """A reason tells how someone read the note, so it is blinded as a question is."""
+    batch = get_object_or_404(by.project.batches, pk=batch_id)
+    skips = Assignment.objects.filter(entry__batch=batch, state=Assignment.State.SKIPPED)
+    readable = access.unblinded(by, skips, "item__note_id").exclude(
+        item__note_id__in=entries_due_to(by.member).values("item__note_id")
+    )
+    rows = readable.order_by("-updated_at", "-pk").values(
+        "skip_reason", "updated_at", "member__name", "item__note_id", "item__note__key"
+    )
+    shown = Paginator(rows, 50).get_page(request.GET.get("page"))
+    access.expose(by, (row["item__note_id"] for row in shown))
+    by.audit("read reasons for skipping", batch=batch.pk)
+    context = {"batch": batch, "shown": shown, "withheld": skips.count() - shown.paginator.count}
+    return page(request, by, "study/skips.html", context)
 
 
 @require_POST

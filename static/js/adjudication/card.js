@@ -1,8 +1,8 @@
 /** The panel's card for the current difference. */
 
 import { element } from "../dom.js";
+import { spanIn } from "../editor/edits.js";
 import { choices, heading, keyButton } from "../editor/panel.js";
-import { arcsOf } from "../note/picture.js";
 import { canKeepAll, isAboutSpan } from "./deciding.js";
 import { LETTERS, lettersOf } from "./differences.js";
 
@@ -26,13 +26,13 @@ function subject(differences, difference) {
 
 /** @param {Differences} differences @param {Difference} difference @param {number} index */
 function side(differences, difference, index) {
-  const { work, dispute, events } = differences;
+  const { work, dispute } = differences;
   const { parties, parts = {} } = difference.options[index];
   const [span] = parts.spans ?? [];
   // Two sides may differ only in which way a relation runs.
-  const arcs = arcsOf(parts, work.scheme, { events }).map(
-    (arc) => `${quoteOf(differences, arc.from)} ${arc.name} → ${quoteOf(differences, arc.to)}`,
-  );
+  const arcs = differences
+    .arcsOf({ parties, parts })
+    .map((arc) => `${quoteOf(differences, arc.from)} ${arc.name} → ${quoteOf(differences, arc.to)}`);
   const names = parties.map((party) => dispute.parties[party].name).filter(Boolean);
   const attributes = [span, ...(span ? (parts.events ?? []) : [])].flatMap((part) =>
     Object.entries(part?.attributes ?? {}),
@@ -51,6 +51,18 @@ function side(differences, difference, index) {
   );
   const isTaken = differences.decisionOn(difference).choice === `${index}`;
   return keyButton(words, LETTERS[parties[0]], () => differences.decide(`${index}`), isTaken);
+}
+
+/** A difference in a few words, with the side that was taken. @param {Differences} differences @param {Difference} difference */
+export function summaryOf(differences, difference) {
+  const { kinds, spans = [], sides } = difference;
+  const about =
+    kinds[0] === "answer"
+      ? subject(differences, difference)
+      : spans.map((id) => quoteOf(differences, id)).join(" and ");
+  const taken = sides[Number(differences.decisionOn(difference).choice)];
+  if (!taken) return about;
+  return isAboutSpan(difference) && spanIn(differences.work.markup, spans[0]) ? taken : `${about}: ${taken}`;
 }
 
 /** @param {Difference} difference */
@@ -82,6 +94,7 @@ export function card(differences, giveReason) {
       keyButton("Previous", ",", () => differences.step(-1)),
       keyButton("Next", ".", () => differences.step(1)),
     );
+  const reasonButton = keyButton(differences.justDecided ? "Reason for the last decision" : "Reason", "r", giveReason);
   if (!current) {
     const words =
       dispute.finished ||
@@ -89,6 +102,7 @@ export function card(differences, giveReason) {
     return [
       heading("Differences", steps),
       element("p", { class: open.length ? "notice" : "notice success" }, words),
+      !!differences.justDecided && choices(reasonButton),
       ...comments,
     ];
   }
@@ -104,7 +118,7 @@ export function card(differences, giveReason) {
       keyButton(isPair ? "Reject both" : "Reject all", "x", () => differences.decide("neither"), choice === "neither"),
       canKeepAll(current) &&
         keyButton(isPair ? "Keep both" : "Keep all", "k", () => differences.decide("both"), choice === "both"),
-      keyButton("Reason", "r", giveReason),
+      reasonButton,
     ),
     !!reason && element("p", { class: "comment" }, reason),
     precedents(current),

@@ -1,9 +1,12 @@
 /** What each decision does to the result. */
 
-import { redirected, spanIn, withAnswer, withAttribute, withLabelledSpan, withSpan } from "../editor/edits.js";
+import { redirected, withAnswer, withAttribute, withLabelledSpan, withSpan } from "../editor/edits.js";
 import { attributesOf } from "../note/picture.js";
+import { eachLink, endsOf, moved, withLinks, withoutLinks } from "./links.js";
 
 /** @typedef {import("../editor/workspace.js").Workspace} Workspace */
+/** @typedef {Record<string, Decision>} Decisions */
+/** @typedef {Difference["options"][number]} Side */
 
 /** @param {Difference} difference */
 export const isAboutSpan = ({ kinds }) => !["attribute", "relation", "answer"].includes(kinds[0]);
@@ -28,6 +31,41 @@ function spareId(dispute, difference, index) {
 export const firstFreeNumber = (dispute) => dispute.next_number + dispute.differences.length * dispute.parties.length;
 
 /**
+ * Where "keep both" was chosen for a span, the id that each side's version has. Otherwise nothing.
+ * @param {Dispute} dispute @param {Decisions} decisions @param {string} id
+ */
+function keptVersions(dispute, decisions, id) {
+  const difference = dispute.differences.find((one) => one.spans?.[0] === id && isAboutSpan(one));
+  if (!difference || decisions[difference.id]?.choice !== "both") return [];
+  return difference.options
+    .filter(holdsAnything)
+    .map(({ parties }, index) => ({ parties, id: index ? spareId(dispute, difference, index - 1) : id }));
+}
+
+/**
+ * A side's links, ending on that side's own spans wherever several versions of a span were kept.
+ * @param {Markup} markup @param {Dispute} dispute @param {Decisions} decisions @param {Side} side
+ * @returns {Markup[]} one copy for each way that its holders drew them
+ */
+export function linksOf(markup, dispute, decisions, { parties, parts = {} }) {
+  if (!Object.values(decisions).some(({ choice }) => choice === "both")) return [parts];
+  const triggers = new Map(eventsIn(dispute).map((event) => [event.id, event.trigger]));
+  /** @param {number} party @returns {(id: string) => string} */
+  const endFor = (party) => (id) => {
+    const span = triggers.get(id) ?? id;
+    const own = keptVersions(dispute, decisions, span).find((version) => version.parties.includes(party))?.id;
+    if (!own || own === span) return id;
+    return (triggers.has(id) && markup.events?.find((event) => event.trigger === own)?.id) || own;
+  };
+  const ways = new Map(parties.map(endFor).map((end) => [JSON.stringify(moved(parts, end, "")), end]));
+  return [...ways.values()].map((end, index) => moved(parts, end, index ? `_${index}` : ""));
+}
+
+/** @param {Difference} difference @param {string} [choice] */
+const takenIn = ({ options }, choice) =>
+  choice === "both" ? options.filter(holdsAnything) : options.filter((_, index) => `${index}` === choice);
+
+/**
  * The result with a choice made. Links to a span that is taken out stay, unseen, in case it is taken
  * again; the server drops them at the finish.
  * @param {Workspace} work @param {Dispute} dispute @param {Difference} difference @param {string} choice
@@ -35,15 +73,75 @@ export const firstFreeNumber = (dispute) => dispute.next_number + dispute.differ
  */
 export function decided(work, dispute, difference, choice) {
   const { options, attribute, kinds, spans: [id] = [], topics: [topic] = [] } = difference;
-  const taken = choice === "both" ? options.filter(holdsAnything) : options.filter((_, index) => `${index}` === choice);
+  const before = work.draft.decisions ?? {};
+  const after = { ...before, [difference.id]: { choice } };
+  const taken = takenIn(difference, choice);
   let { markup } = work;
-  if (attribute) return withAttribute(markup, id, attribute, taken[0]?.value);
+  if (attribute) return withDecidedAttribute(markup, dispute, after, difference);
   if (kinds[0] === "answer") return withAnswer(markup, topic, taken[0]?.parts?.answers?.[topic]);
-  if (kinds[0] === "relation") {
-    markup = options.reduce((rest, { parts = {} }) => withoutLinks(rest, parts), markup);
-    return taken.reduce((rest, { parts = {} }) => withLinks(withoutLinks(rest, parts), parts), markup);
-  }
+  /** @param {Side[]} sides @param {Decisions} decisions */
+  const drawn = (sides, decisions) => sides.flatMap((side) => linksOf(markup, dispute, decisions, side));
+  /** @param {Markup} rest @param {Markup} parts */
+  const withOnce = (rest, parts) => withLinks(withoutLinks(rest, parts), parts);
+  if (kinds[0] === "relation")
+    return drawn(taken, after).reduce(withOnce, drawn(options, after).reduce(withoutLinks, markup));
 
+  // Links follow their own side's span into "keep both" and out of it. One that was deleted stays deleted.
+  const following = [choice, before[difference.id]?.choice].includes("both")
+    ? acceptedLinks(dispute, before, id).filter(
+        (link) => eachLink(drawn([link], before).reduce(withoutLinks, markup)).length < eachLink(markup).length,
+      )
+    : [];
+  markup = withSpansOf(work, drawn(following, before).reduce(withoutLinks, markup), dispute, difference, taken);
+  // Attributes that were decided already stay decided.
+  for (const other of dispute.differences) {
+    if (other.attribute && other.spans?.[0] === id && after[other.id]?.choice)
+      markup = withDecidedAttribute(markup, dispute, after, other);
+  }
+  return drawn(following, after).reduce(withOnce, markup);
+}
+
+/**
+ * The links to one span that everyone had, or that were taken, each with its holders.
+ * @param {Dispute} dispute @param {Decisions} decisions @param {string} id @returns {Side[]}
+ */
+function acceptedLinks(dispute, decisions, id) {
+  const ends = new Set([id, ...eventsIn(dispute).flatMap((event) => (event.trigger === id ? event.id : []))]);
+  const sides = [
+    { parties: [...dispute.parties.keys()], parts: dispute.agreed_links },
+    ...dispute.differences.flatMap((one) =>
+      one.kinds[0] === "relation" ? takenIn(one, decisions[one.id]?.choice) : [],
+    ),
+  ];
+  return sides.flatMap(({ parties, parts = {} }) =>
+    eachLink(parts)
+      .filter((link) => endsOf(link).some((end) => ends.has(end)))
+      .map((link) => ({ parties, parts: link })),
+  );
+}
+
+/**
+ * Where several versions of the span were kept, the value goes only on those of its holders.
+ * @param {Markup} markup @param {Dispute} dispute @param {Decisions} decisions @param {Difference} difference
+ */
+function withDecidedAttribute(markup, dispute, decisions, difference) {
+  const { attribute = "", spans: [id] = [] } = difference;
+  const [side] = takenIn(difference, decisions[difference.id].choice);
+  const versions = keptVersions(dispute, decisions, id);
+  if (!versions.length) return withAttribute(markup, id, attribute, side?.value);
+  return versions.reduce((rest, version) => {
+    const isHeld = version.parties.some((party) => side?.parties.includes(party));
+    return withAttribute(rest, version.id, attribute, isHeld ? side.value : undefined);
+  }, markup);
+}
+
+/**
+ * With the spans of the sides that were taken, in place of any that an earlier choice put there.
+ * @param {Workspace} work @param {Markup} markup @param {Dispute} dispute @param {Difference} difference
+ * @param {Side[]} taken @returns {Markup}
+ */
+function withSpansOf(work, markup, dispute, difference, taken) {
+  const { options, spans: [id] = [] } = difference;
   const own = new Set([id, ...options.map((_, index) => spareId(dispute, difference, index))]);
   const earlier = markup.events?.filter((event) => own.has(event.trigger)) ?? [];
   markup = { ...markup, spans: markup.spans?.filter((span) => !own.has(span.id)) };
@@ -59,13 +157,6 @@ export function decided(work, dispute, difference, choice) {
     { ...markup, events: [...(markup.events ?? []).filter((event) => !own.has(event.trigger)), ...events] },
     first.span,
   );
-  // Attributes that were decided already stay decided.
-  for (const other of dispute.differences) {
-    const made = work.draft.decisions?.[other.id]?.choice;
-    if (other.attribute && other.spans?.[0] === id && made) {
-      markup = withAttribute(markup, id, other.attribute, other.options[Number(made)]?.value);
-    }
-  }
   further.forEach(({ span, events }, index) => {
     const attributes = attributesOf({ events }, span);
     markup = withLabelledSpan(
@@ -78,53 +169,13 @@ export function decided(work, dispute, difference, choice) {
   return markup;
 }
 
-/** @param {Markup} markup @param {Markup} parts @returns {Markup} */
-function withoutLinks(markup, { relations = [], events = [], normalisations = [], equivalences = [] }) {
-  const gone = new Set([
-    ...relations.flatMap(({ id, label, source, target }) => [id, `${label} ${source} ${target}`]),
-    ...normalisations.map(({ id }) => id),
-    ...events.flatMap((event) => (event.arguments ?? []).map((argument) => `${event.id} ${argument}`)),
-    ...equivalences.map(({ label, members }) => `${label} ${members}`),
-  ]);
-  return {
-    ...markup,
-    relations: markup.relations?.filter(
-      ({ id, label, source, target }) => !gone.has(id) && !gone.has(`${label} ${source} ${target}`),
-    ),
-    normalisations: markup.normalisations?.filter(({ id }) => !gone.has(id)),
-    events: markup.events?.map((event) => ({
-      ...event,
-      arguments: event.arguments?.filter((one) => !gone.has(`${event.id} ${one}`)),
-    })),
-    equivalences: markup.equivalences?.filter(({ label, members }) => !gone.has(`${label} ${members}`)),
-  };
-}
-
-/** @param {Markup} markup @param {Markup} parts @returns {Markup} */
-function withLinks(markup, { relations = [], events = [], normalisations = [], equivalences = [] }) {
-  const all = new Map(markup.events?.map((event) => [event.id, event]));
-  for (const event of events) {
-    const known = all.get(event.id);
-    const label = spanIn(markup, event.trigger)?.label ?? event.label;
-    all.set(event.id, {
-      ...event,
-      ...known,
-      label,
-      arguments: [...(known?.arguments ?? []), ...(event.arguments ?? [])],
-    });
-  }
-  return {
-    ...markup,
-    relations: [...(markup.relations ?? []), ...relations],
-    events: [...all.values()],
-    normalisations: [...(markup.normalisations ?? []), ...normalisations],
-    equivalences: [...(markup.equivalences ?? []), ...equivalences],
-  };
-}
-
 /** Every event that any side has. @param {Dispute} dispute */
-export function eventsIn({ markup, differences }) {
-  const pieces = [markup, ...differences.flatMap(({ options }) => options.map(({ parts = {} }) => parts))];
+export function eventsIn({ markup, agreed_links, differences }) {
+  const pieces = [
+    markup,
+    agreed_links,
+    ...differences.flatMap(({ options }) => options.map(({ parts = {} }) => parts)),
+  ];
   return pieces.flatMap(({ events = [] }) => events);
 }
 

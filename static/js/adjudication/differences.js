@@ -1,8 +1,10 @@
 /** An item's differences: which are open, which is current, and how they are drawn on the note. */
 
+import { given } from "../editor/desk.js";
 import { spanIn } from "../editor/edits.js";
 import { arcsOf, markOf } from "../note/picture.js";
-import { decided, eventsIn, isAboutSpan, isMoot, reanchored } from "./deciding.js";
+import { decided, eventsIn, isAboutSpan, isMoot, linksOf, reanchored } from "./deciding.js";
+import { faultsIn, withoutFault } from "./forbidden.js";
 
 /** Each party's letter, which is also its key. X, K and R are other commands. */
 export const LETTERS = "abcdefghijlmnopq";
@@ -16,6 +18,8 @@ export const lettersOf = (parties) => parties.map((party) => LETTERS[party]?.toU
 export class Differences {
   /** The one that the keys decide. @type {Difference | undefined} */
   current;
+  /** The one that the last key decided, until the adjudicator moves on. @type {Difference | undefined} */
+  justDecided;
 
   /** @param {import("../editor/workspace.js").Workspace} work @param {Dispute} dispute */
   constructor(work, dispute) {
@@ -42,10 +46,10 @@ export class Differences {
     return this.live.filter((difference) => !this.decisionOn(difference).choice);
   }
 
-  /** @param {Difference | undefined} difference */
-  goTo(difference) {
+  /** @param {Difference | undefined} difference @param {Difference} [justDecided] */
+  goTo(difference, justDecided) {
     const range = difference && this.rangesOf(difference).at(-1);
-    this.current = difference;
+    [this.current, this.justDecided] = [difference, justDecided];
     this.work.chosen = this.work.selection = undefined;
     this.work.redraw();
     if (range) this.work.view.reveal(range);
@@ -63,13 +67,61 @@ export class Differences {
     const { work, current, dispute } = this;
     if (!current || !work.mayEdit()) return;
     const markup = reanchored(decided(work, dispute, current, choice), this.events);
+    const known = this.#faults(work.markup).map(({ words }) => words);
+    // A label can always be taken. What then no longer fits it is asked about again at the finish.
+    const fault = !isAboutSpan(current) && this.#faults(markup).find(({ words }) => !known.includes(words));
+    if (fault) {
+      if (reason) this.giveReason(current, reason);
+      return work.say(`The scheme does not allow ${fault.words}. Choose otherwise, or change the label first.`);
+    }
     const decision = { choice, reason: reason ?? this.decisionOn(current).reason };
     work.change(
       { markup, decisions: { ...work.draft.decisions, [current.id]: decision } },
       this.rangesOf(current)[0]?.[0],
     );
     const { open } = this;
-    this.goTo(open.find((one) => dispute.differences.indexOf(one) > dispute.differences.indexOf(current)) ?? open[0]);
+    this.goTo(
+      open.find((one) => dispute.differences.indexOf(one) > dispute.differences.indexOf(current)) ?? open[0],
+      current,
+    );
+  }
+
+  /** @param {Difference} difference @param {string} reason */
+  giveReason(difference, reason) {
+    const decision = { ...this.decisionOn(difference), reason };
+    this.work.change({ decisions: { ...this.work.draft.decisions, [difference.id]: decision } });
+  }
+
+  /** Take out what the scheme forbids, and open the differences that put it there. Says whether there was any. */
+  dropForbidden() {
+    const { work, dispute } = this;
+    const faults = this.#faults(work.markup);
+    if (!faults.length) return false;
+    const decisions = { ...work.draft.decisions };
+    for (const one of dispute.differences) {
+      const isCause = faults.some(
+        ({ spans, attribute }) =>
+          (attribute ? one.attribute === attribute : one.kinds[0] === "relation") &&
+          spans.every((id) => one.spans?.includes(id)),
+      );
+      if (isCause) decisions[one.id] = { reason: this.decisionOn(one).reason };
+    }
+    work.change({ markup: faults.reduce(withoutFault, work.markup), decisions });
+    const words = faults.map((fault) => fault.words).join(", or ");
+    work.say(`The scheme does not allow ${words}, so that was taken out. Check the result, then finish.`);
+    return true;
+  }
+
+  /** @param {Markup} markup */
+  #faults(markup) {
+    return faultsIn(markup, this.work, given.setup.scheme);
+  }
+
+  /** A side's relations and other links, as taking it would draw them. @param {Difference["options"][number]} side */
+  arcsOf(side) {
+    const { markup, scheme, draft } = this.work;
+    const whole = { spans: markup.spans, events: [...this.events, ...(markup.events ?? [])] };
+    return linksOf(markup, this.dispute, draft.decisions ?? {}, side).flatMap((parts) => arcsOf(parts, scheme, whole));
   }
 
   /** The span as it stands in the result, or else every side's. @param {string} id */
@@ -95,7 +147,6 @@ export class Differences {
   decorate({ marks, arcs }, hasEveryArc) {
     const { scheme, markup } = this.work;
     const { open, current } = this;
-    const whole = { spans: markup.spans, events: this.events };
     /** Where arcs end while their span is in dispute. @type {Map<string, string>} */
     const standIns = new Map();
     const inDoubt = new Map(open.filter(({ attribute }) => attribute).map((one) => [one.spans?.[0], one]));
@@ -117,7 +168,7 @@ export class Differences {
         }
         // Every open relation at once would bury the text, so only the current one is drawn.
         if (difference !== current) return;
-        for (const arc of arcsOf(parts, scheme, whole))
+        for (const arc of this.arcsOf({ parties, parts }))
           links.push({ ...arc, id: `${id} ${arc.id}`, name: `${who}: ${arc.name}`, look: "offered" });
       });
     }
