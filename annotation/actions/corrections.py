@@ -15,6 +15,7 @@ from annotation.writing import write
 # A note's details by name. An empty one is missing.
 Details = dict[str, str]
 
+DETAILS_CHANGED = "changed note details"
 DIFFERS = "The file differs from the project, which is unchanged"
 _HAS_SPLIT = "belongs to another patient, who has a split"
 _COLUMN = "column:"
@@ -133,7 +134,7 @@ def set_details(by: Actor, note: Note, details: Details) -> None:
     note.save(update_fields=["date", "type", "site", "columns", "patient"])
     if note.patient_id != former_patient:
         remove_unused_patients([former_patient])
-    by.audit("changed note details", note_id=note.pk, fields=sorted(map(title_of, details)))
+    by.audit(DETAILS_CHANGED, note_id=note.pk, fields=sorted(map(title_of, details)))
 
 
 def waiting_corrections(transfer: Transfer, most: int) -> Iterator[tuple[Note, str, str, str]]:

@@ -3,6 +3,7 @@
 from django.db.models import Count, Max
 
 from annotation.actions.batches import MAX_ITEMS, Pick, checked_annotators, checked_name, create_batch
+from annotation.actions.corrections import DETAILS_CHANGED
 from annotation.actions.jobs import start_job
 from annotation.actor import Actor
 from annotation.errors import Conflict, UserError
@@ -48,15 +49,15 @@ def _check(recipe: Recipe) -> None:
 
 def fingerprint_of(project: Project, recipe: Recipe) -> str:
     """Changes with anything that decides which notes the recipe can draw, and with what chance."""
-    # An import that gives a known note its patient, date, site or a column changes no count of rows.
-    completed = AuditEntry.objects.filter(project_id=project.pk, action="completed note")
+    # Giving a known note another patient, date, site or column changes no count of rows.
+    corrections = AuditEntry.objects.filter(project_id=project.pk, action=DETAILS_CHANGED)
     uses_lexicon = recipe.key_targets or any(stratum.kind == "lexicon" for stratum in recipe.strata)
     return str(
         [
             *project.notes.aggregate(Count("pk"), Max("pk")).values(),
             *project.batches.exclude(purpose=Purpose.PRACTICE).aggregate(Count("pk"), Max("pk")).values(),
             project.patients.exclude(split="").count(),
-            completed.count(),
+            corrections.count(),
             *([project.lexicon_version_id, project.scheme_version_id] if uses_lexicon else []),
         ]
     )
