@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from email.message import Message
+from functools import partial
 from itertools import islice
 
 import msgspec
@@ -16,6 +17,7 @@ import msgspec
 from annotation.errors import UserError
 from annotation.formats.bodies import plain_text
 from annotation.formats.dates import parse_date
+from annotation.formats.documents import document_text
 from annotation.formats.encodings import decode
 from annotation.formats.fhir_resources import (
     NOTE_TYPES,
@@ -31,6 +33,7 @@ from annotation.formats.records import NoteRecord, Report
 from annotation.formats.sources import Source
 
 _TEXT_TYPES = ["text/plain", "text/html", "application/xhtml+xml", "text/rtf", "application/rtf"]
+_PDF = "application/pdf"
 _DRAFT = {"preliminary", "partial", "registered"}
 _PREVIEWED = 5_000
 
@@ -135,11 +138,14 @@ class FhirNotes:
         texts, fault = [], None
         for parts in readable:
             try:
-                texts.append(_joined(parts))
+                texts.append(_joined(parts, _decoded))
             except UserError as error:
                 fault = fault or error
+        if not texts and (pdfs := formats.get(_PDF)):
+            # A PDF's layout breaks its lines, so it is read only where nothing else can be.
+            texts.append(_joined(pdfs, partial(self._from_pdf, note)))
         if not texts:
-            raise fault or UserError("It has no attachment in plain text, HTML or RTF.")
+            raise fault or UserError("It has no attachment in plain text, HTML, RTF or PDF.")
         text, *others = texts
         if any(_says_more(other, text) for other in others):
             self._report.skip(
@@ -150,6 +156,10 @@ class FhirNotes:
             len(texts) < len(formats),
         )
         return text
+
+    def _from_pdf(self, note: NoteRecord, attachment: Attachment) -> str:
+        about_note = Report(lambda entry: self._report.skip(note, entry.cause))
+        return document_text(Source.of_bytes("attachment.pdf", _content(attachment)), about_note)
 
 
 def _media(attachment: Attachment) -> Message:
@@ -165,20 +175,23 @@ def _media_of_both(link: Attachment, binary: Attachment) -> str:
     return link.content_type if says_less else binary.content_type
 
 
-def _joined(parts: list[Attachment]) -> str:
+def _joined(parts: list[Attachment], read: Callable[[Attachment], str]) -> str:
     if not all(part.data for part in parts):
         what = "Part of the text" if any(part.data for part in parts) else "The text"
         raise UserError(f"{what} is only a link, and Goldnote never fetches one. Export it inline.")
-    return "\n\n".join(dict.fromkeys(map(_decoded, parts)))
+    return "\n\n".join(dict.fromkeys(map(read, parts)))
+
+
+def _content(attachment: Attachment) -> bytes:
+    try:
+        return base64.b64decode("".join(attachment.data.split()), validate=True)
+    except ValueError:
+        raise UserError("The attachment is not valid base64.") from None
 
 
 def _decoded(attachment: Attachment) -> str:
     media = _media(attachment)
-    try:
-        content = base64.b64decode("".join(attachment.data.split()), validate=True)
-    except ValueError:
-        raise UserError("The attachment is not valid base64.") from None
-    text = decode(content, "The attachment", media.get_content_charset(""))
+    text = decode(_content(attachment), "The attachment", media.get_content_charset(""))
     return plain_text(text, is_html="html" in media.get_content_type())
 
 

@@ -41,6 +41,8 @@ def _parsing(source: Source) -> Iterator[None]:
 
 def root_name(source: Source) -> str:
     """Entities are declared before the root, so a file that passes this has none."""
+    if not source.size:
+        raise UserError(f"{source.name} is empty.")
     with _parsing(source), source.open() as file:
         name: str = next(iter(iterparse(file, events=("start",))))[1].tag
     return name.rpartition("}")[2]

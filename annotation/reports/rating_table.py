@@ -175,7 +175,8 @@ def _refuse_strangers(name: str, columns: dict[int, list[str]]) -> None:
         if is_telling and all(users[answer] == 1 for answer in answers):
             raise UserError(
                 f"Column {column + 1} of {name} shares no answer with any other. "
-                "Remove it if it is not a rater's, or spell its answers as the others do."
+                "If it is not a rater's, name the raters with --rater. "
+                "If it is, spell its answers as the others do."
             )
 
 

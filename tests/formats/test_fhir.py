@@ -1,8 +1,10 @@
 import base64
 import datetime
+import io
 import json
 
 import pytest
+from reportlab.pdfgen.canvas import Canvas
 
 from tests.formats.reading import notes_in
 
@@ -69,6 +71,16 @@ def test_a_second_format_is_listed_only_if_it_says_something_else():
     other = document("other", inline("No cough."), inline("<p>Mass in the lung.</p>", "text/html"))
     notes, listed = read(same, other)
     assert (notes["same"].text, list(listed)) == ("No cough.", ["other"])
+
+
+def test_a_pdf_is_read_only_where_there_is_no_other_text():
+    file = io.BytesIO()
+    page = Canvas(file)
+    page.drawString(50, 700, "Seen for cough.")
+    page.save()
+    pdf = {"contentType": "application/pdf", "data": base64.b64encode(file.getvalue()).decode()}
+    notes, _ = read(document("alone", pdf), document("both", pdf, inline("Cough.")))
+    assert [note.text for note in notes.values()] == ["Seen for cough.", "Cough."]
 
 
 def test_bundles_that_reuse_a_binarys_id_keep_their_own_texts():
