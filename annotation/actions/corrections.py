@@ -118,7 +118,7 @@ def _change(by: Actor, transfer: Transfer | None, note: Note, details: Details) 
     held = details_of(note)
     set_details(by, note, details)
     before = {name: held.get(name, "") for name in details}
-    return ImportChange(transfer=transfer, kind=Kind.DETAILS, note=note, values=before)  # type: ignore[misc]
+    return ImportChange(transfer=transfer, kind=Kind.DETAILS, note=note, values=before)
 
 
 def set_details(by: Actor, note: Note, details: Details) -> None:

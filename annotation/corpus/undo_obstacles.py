@@ -98,7 +98,7 @@ def _later_imports(transfer: Transfer, changes: QuerySet[ImportChange]) -> Itera
     last = 0
     while some := list(others.filter(pk__gt=last).order_by("pk")[: 10 * _AT_ONCE]):
         earlier = defaultdict(list)
-        for change in changes.filter(note_id__in={later.note_id for later in some}):
+        for change in changes.filter(note_id__in={later.note_id for later in some if later.note_id}):
             earlier[change.note_id].append(change)
         for later in some:
             if later.note_id and any(_builds_on(later, change) for change in earlier[later.note_id]):

@@ -4,10 +4,15 @@ The audit log counts the notes of each transaction, and notes took their ids in 
 left as it is wherever the counts do not add up, or another import ran at the same time.
 """
 
+from typing import Any
+
 from django.db import migrations
 
+# By job, the first and last note id of each of its transactions.
+Ranges = dict[Any, list[tuple[int, int]]]
 
-def trace_imports(apps, schema_editor):
+
+def trace_imports(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
     Project, AuditEntry = (apps.get_model("annotation", name) for name in ("Project", "AuditEntry"))
     for project in Project.objects.using(database):
@@ -25,8 +30,9 @@ def trace_imports(apps, schema_editor):
             _record(project, _ranges_by_job(jobs, additions, ids), schema_editor.connection)
 
 
-def _ranges_by_job(jobs, additions, ids):
-    ranges, start = {job: [] for job in jobs}, 0
+def _ranges_by_job(jobs: list[Any], additions: list[Any], ids: list[int]) -> Ranges:
+    ranges: Ranges = {job: [] for job in jobs}
+    start = 0
     for entry in additions:
         end = start + entry.details["notes"]
         running = [job for job in jobs if job.created_at <= entry.at <= (job.finished_at or entry.at)]
@@ -39,7 +45,7 @@ def _ranges_by_job(jobs, additions, ids):
     return ranges
 
 
-def _record(project, ranges, connection):
+def _record(project: Any, ranges: Ranges, connection: Any) -> None:
     for transfer in project.transfers.filter(kind="notes"):
         # One that was started again has several jobs.
         jobs = project.jobs.filter(kind="import_notes", parameters__transfer=transfer.pk)

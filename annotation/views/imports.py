@@ -56,7 +56,7 @@ def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespons
     job, is_own = transfer.job, transfer.member == by.member
     # The differences have a table of their own, which is up to date.
     left_out = (entry for entry in transfers.left_out_of(transfer) if not entry.cause.startswith(DIFFERS))
-    context = {
+    context: dict[str, object] = {
         "transfer": transfer,
         "job": job,
         "left_out": list(islice(left_out, _LISTED if is_own else 0)),
