@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from django.db import connection
 from hypothesis import given
@@ -10,6 +12,7 @@ from annotation.text.matching import Matcher
 from annotation.text.searching import matches_in, parse_query
 from models_app.rules.reader import Reader
 from models_app.rules.settings import RuleSettings
+from tests.installation import Installation
 from tests.marked import marked
 from tests.study.test_notes import found
 
@@ -98,3 +101,20 @@ def test_a_projects_cue_negates_a_phrase_inside_chinese():
     lexicon = Lexicon((Terms("Pain", phrases=("胸痛",)),), cues=(ProjectCue("否认", "negated"),))
     mentions = Reader(lexicon, RuleSettings.of({})).mentions("患者否认胸痛。今日出现胸痛。")
     assert [mention.counts for mention in mentions] == [False, True]
+
+
+SEARCH_FOR_THE_FIRST_NOTE = """
+from annotation.actions.indexing import catch_up
+from annotation.actor import Actor
+from annotation.corpus.browsing import Search, find
+from annotation.models import Note
+note = Note.objects.earliest("pk")
+catch_up(by := Actor(note.project))
+print(int(note.pk in find(by, Search(f'"{" ".join(note.text.split()[:3])}"'))))
+"""
+
+
+def test_notes_that_the_first_release_indexed_are_found_after_an_upgrade(tmp_path, stack):
+    site = Installation(tmp_path / "home", **stack)
+    site.run("restore", Path(__file__).parents[1] / "stored" / "0.1" / "backup.zip")
+    assert site.run("shell", "-v0", "-c", SEARCH_FOR_THE_FIRST_NOTE).strip() == "1"
