@@ -14,3 +14,5 @@ notes_erased = Signal()
 scrubbing = Signal()
 # by, item_ids
 items_resolved = Signal()
+# by: labels were merged, or a merge was undone
+merges_changed = Signal()

@@ -14,6 +14,7 @@ from annotation.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.scheme_file import SchemeFile
 from annotation.models import Assignment, Batch, Entry, Patient, Resolution, Submission
+from annotation.signals import merges_changed
 from annotation.text import scheme_editing
 from annotation.text.guideline import Guideline
 from annotation.text.lexicon import Lexicon
@@ -82,7 +83,10 @@ def _settle_after_merges(by: Actor, before: Scheme, after: Scheme) -> None:
     results = Resolution.objects.filter(project=by.project).exclude(state=Resolution.State.WAITING)
     was_merged = {label.id for label in before.labels if label.merged_into}
     is_merged = {label.id for label in after.labels if label.merged_into}
-    stale = Q(state=Resolution.State.DISPUTED) if was_merged != is_merged else Q(pk=None)
+    if was_merged == is_merged:
+        return
+    merges_changed.send(Scheme, by=by)
+    stale = Q(state=Resolution.State.DISPUTED)
     for restored in was_merged - is_merged:
         # A result that still names the label was settled before the merge, and stands.
         stale |= ~Q(pk__in=_naming(restored, results, "body").values("pk"))

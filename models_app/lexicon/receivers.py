@@ -6,13 +6,18 @@ from django.dispatch import receiver
 
 from annotation import signals
 from annotation.actor import Actor
-from models_app.actions.lexicon import ask_for_proposals
+from models_app.actions.lexicon import ask_for_proposals, renew_proposals
 from models_app.models import Proposal
 
 
 @receiver(signals.gold_frozen)
 def propose(by: Actor, **_: Any) -> None:
     ask_for_proposals(by=by)
+
+
+@receiver(signals.merges_changed)
+def propose_again(by: Actor, **_: Any) -> None:
+    renew_proposals(by=by)
 
 
 @receiver(signals.notes_erased)

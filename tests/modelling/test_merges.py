@@ -49,6 +49,16 @@ def test_the_workbench_and_proposals_call_no_match_of_a_merged_label_a_false_ala
     assert not Proposal.objects.exists()
 
 
+def test_a_merge_renews_the_open_proposals(cast, gold_set):
+    save_lexicon(by=cast.researcher, lexicon=Lexicon((Terms("Symptom", phrases=("cough",)),)))
+    run_waiting_jobs()
+    assert list(Proposal.objects.values_list("target", "phrase")) == [("Sign", "rash")]
+    merge(cast)
+    assert not Proposal.objects.exists()
+    run_waiting_jobs()
+    assert list(Proposal.objects.values_list("target", "phrase")) == [("Symptom", "rash")]
+
+
 @pytest.mark.parametrize("kind", ["tfidf", "rules"])
 def test_a_new_model_learns_and_is_scored_through_the_merge(cast, gold_set, kind):
     merge(cast)

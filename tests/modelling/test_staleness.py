@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from annotation.actions.erasing import erase_patient
@@ -9,6 +11,7 @@ from models_app.actions.models import set_following
 from models_app.evaluation.curves import Draw, summarise
 from models_app.models import Curve, Proposal
 from models_app.work.applying import Applier
+from tests.cast import run_waiting_jobs
 from tests.modelling.browsing import Browser
 from tests.modelling.study import URGENT, add_gold, applied, freeze, scored, trained
 
@@ -42,6 +45,17 @@ def test_after_an_import_no_table_says_that_a_patient_with_a_note_has_none(cast,
     for name in ("download_patient_predictions", "download_predictions"):
         assert "has not finished being applied" in browser.get(name, version).text
     applied(cast, version)
+    assert row_of_new_patient(cast, version) == ["1", "yes"]
+
+
+def test_a_date_that_a_later_import_gives_a_note_reaches_the_table_of_patients(cast, notes):
+    Patient.objects.create(project=cast.project, key="new", index_date=date(2024, 1, 1))
+    import_note(cast)
+    version = trained(cast)
+    set_window(by=cast.researcher, model=version.model, days_before=5, days_after=5)
+    applied(cast, version)
+    import_note(cast, date(2024, 1, 2))
+    run_waiting_jobs()
     assert row_of_new_patient(cast, version) == ["1", "yes"]
 
 
