@@ -34,7 +34,9 @@ def open_dispute(*, by: Actor, item_id: int) -> Resolution:
     access.reveal_items(by, [item_id])
     by.audit("read note", note_id=resolution.item.note_id, to="adjudicate")
     work = work_on(resolution)
-    if resolution.state == Resolution.State.DISPUTED and (not work or work.is_finished or work.draft is None):
+    # Until a decision is saved there is nothing to lose, so work that has come in since is shown too.
+    is_under_way = work and work.last_request and not work.is_finished
+    if resolution.state == Resolution.State.DISPUTED and not is_under_way:
         _start(by, resolution)
     return resolution
 
