@@ -39,6 +39,12 @@ from tests.transfer.commands import goldnote
 
 WORD, PATIENT, NOTE = "zymurgist", "MRN-70413", "DOC-55120"
 NOTES = f"note_id,patient_id,text\n{NOTE},{PATIENT},Works as a {WORD}.\nn2,p2,Has a cough.\n"
+STUDY = f"""
+from annotation.actions.projects import create_project
+project = create_project(user=None, name="Study").project
+for key, patient, text in (("{NOTE}", "{PATIENT}", "Works as a {WORD}."), ("n2", "p2", "Has a cough.")):
+    project.notes.create(key=key, patient=project.patients.create(key=patient), text=text, length=len(text))
+"""
 ERASE = f"""
 from annotation.access import operator_for
 from annotation.actions.erasing import erase_patient
@@ -210,14 +216,7 @@ def test_an_upgrade_takes_ids_that_were_erased_earlier_out_of_recipes(cast):
 
 def study_at(tmp_path, **variables):
     site = Installation(tmp_path / "home", **variables)
-    (tmp_path / "notes.csv").write_text(NOTES)
-    site.run(
-        "shell",
-        "-c",
-        "from django.core.management import call_command as call; call('create_project', 'Study'); "
-        f"call('import_notes', 'Study', {str(tmp_path / 'notes.csv')!r})",
-    )
-    (tmp_path / "notes.csv").unlink()
+    site.python(STUDY)
     return site
 
 
