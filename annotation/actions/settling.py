@@ -119,7 +119,7 @@ def undecided_views(resolution: Resolution, work: Sequence[Assignment], scheme: 
         looked_again = {
             part
             for look in second_looks
-            if assignment.latest_id < look[0].pk
+            if assignment.latest.pk < look[0].pk
             for each in look
             for part in after_merges(each.markup, scheme).reviewed
         }

@@ -1,7 +1,9 @@
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def reveal_exposed_work(apps, schema_editor):
+def reveal_exposed_work(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Version 0.1 did not record what an exposure showed, so it is taken to have shown all the work."""
     Entry, Reveal = apps.get_model("annotation", "Entry"), apps.get_model("annotation", "Reveal")
     database = schema_editor.connection.alias

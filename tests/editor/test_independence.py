@@ -1,6 +1,11 @@
 """Which corrections count for agreement, and which guideline a submission was made under."""
 
+from importlib import import_module
+from types import SimpleNamespace
+
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.urls import reverse
 
 from annotation.actions.batches import Pick, create_batch
@@ -48,6 +53,15 @@ def test_a_rules_verdict_on_a_note_reveals_nobodys_work(cast, note, first, resea
     first.submit(note, SIGN)
     assert measured(cast, cast.first, note) == ["Sign"]
     assert Exposure.objects.filter(member=cast.researcher.member, note=note).exists()
+
+
+def test_work_that_was_exposed_before_an_upgrade_stays_revealed(cast, note, first):
+    first.submit(note, SYMPTOM)
+    Exposure.objects.create(member=cast.adjudicator.member, note=note)
+    migration = import_module("annotation.migrations.0006_reveal_exposed_work")
+    migration.reveal_exposed_work(apps, SimpleNamespace(connection=connection))
+    first.submit(note, SIGN)
+    assert measured(cast, cast.first, note) == ["Symptom"]
 
 
 def test_opening_an_item_that_nobody_has_submitted_reveals_nothing(cast, note, first, researcher):
