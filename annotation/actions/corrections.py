@@ -57,7 +57,9 @@ def compare_with_project(
     for note, record in pairs:
         held, given = details_of(note), details_of(record)
         # An export names a patient who stands for one note after that note.
-        if given["patient"] in (note.patient.key, f"{note.key} (note)"):
+        # A REDCap record's id is a real patient's, though version 0.1 gave it to the note.
+        is_record = note.patient.is_assumed and note.key in record.former_ids
+        if given["patient"] in (note.patient.key, f"{note.key} (note)") and not is_record:
             given["patient"] = ""
         is_refused = bool(given["patient"] and note.patient.split)
         if is_refused:

@@ -109,3 +109,16 @@ def test_a_brat_team_moves_in_with_its_folder_and_out_again(cast, page_of, tmp_p
         written = {name.partition("/")[2]: archive.read(name).decode() for name in archive.namelist()}
     assert written[f"{long_name}.ann"] == "T1\tSymptom 4 15\tfever today\n"
     assert "Test" in written["annotation.conf"]
+
+
+def test_a_researcher_chooses_another_header_row(cast, page_of, tmp_path):
+    table = "id,text\nHospital No,Clinical note\n007,Жалоб нет. Кашель отрицает.\n".encode("cp1251")
+    page = page_of(cast.researcher)
+    page.goto(f"/projects/{cast.project.pk}/import/")
+    page.get_by_label("Choose files").set_input_files(saved(tmp_path, {"a.csv": table}))
+    correct(page, "Column names are in", "Row 2: Hospital No, Clinical note")
+    expect(page.get_by_label("Patient", exact=True)).to_have_value("Hospital No")
+    expect(page.get_by_text("Read as Cyrillic (Windows-1251)")).to_be_visible()
+    photograph(page, "import-header-row")
+    finish(page, "Import notes")
+    expect(page.get_by_text("Imported 1 note.")).to_be_visible()

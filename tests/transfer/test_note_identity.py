@@ -79,6 +79,12 @@ def test_repeating_an_import_of_version_0_1_adds_only_the_notes_that_it_lost(
     assert (take(content, name=name), take(content, name=name)) == (lost, 0)
 
 
+def test_a_redcap_note_that_version_0_1_stored_joins_its_records_other_notes(take):
+    take("id,text\n1,Cough.\n")
+    take("record_id,redcap_repeat_instance,text\n1,1,Cough.\n1,2,Well.\n")
+    assert list(Note.objects.values_list("patient__key", flat=True)) == ["1", "1"]
+
+
 def test_the_command_takes_a_header_row(take):
     assert take("id,text\nnote_id,note\n1,Well\n", "--header-row", 2) == 1
 
