@@ -100,7 +100,8 @@ def run_claimed(job_id: int, attempt: int, show: Show | None = None) -> None:
             # Windows cannot delete a file that is still open. It then goes with the day's old files.
             with suppress(OSError):
                 tidy()
-    if job.kind != "scrub" and erasures.count() > erased_before:
+    # An archive brings the record of its earlier erasures with it.
+    if job.kind not in ("scrub", "import_project") and erasures.count() > erased_before:
         _erase_after(job)
 
 
