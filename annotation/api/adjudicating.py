@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
@@ -131,10 +132,10 @@ class DisputeRevisionView(DecidingView):
     @extend_schema(operation_id="read_dispute_revision", tags=TAGS, responses=SavedSerializer)
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """The decisions' revision, without the note. 404 once it is erased or you may not decide it."""
-        found = get_object_or_404(
-            access.adjudicable(self.by).values("adjudication__revision"), item_id=item_id
-        )
-        return Response({"revision": found["adjudication__revision"] or 0})
+        rows = access.adjudicable(self.by).filter(item_id=item_id)
+        for revision in rows.values_list("adjudication__revision", flat=True):
+            return Response({"revision": revision or 0})
+        raise Http404
 
 
 class NextDisputeView(DecidingView):

@@ -80,7 +80,7 @@ def read_assignment(by: Actor, assignment_id: int) -> Payload:
 
 def _submitted_markup(assignment: Assignment) -> Payload | None:
     if assignment.revision > assignment.submitted_revision and assignment.latest:
-        return assignment.latest.body
+        return assignment.latest.markup.to_json()
     return None
 
 
