@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations
 
 from goldnote.accounts.two_step_keys import encrypt_plain_keys
 
 
-def encrypt(apps, schema_editor):
+def encrypt(apps: Any, schema_editor: Any) -> None:
     encrypt_plain_keys(apps.get_model("mfa", "Authenticator").objects.using(schema_editor.connection.alias))
 
 

@@ -1,13 +1,15 @@
 """Goldnote 0.1 left erased ids in recipes, and kept no list of them. They are the ids that name nothing."""
 
+from typing import Any
+
 from django.db import migrations
 
 
-def forget(apps, schema_editor):
-    def rows(name):
+def forget(apps: Any, schema_editor: Any) -> None:
+    def rows(name: str) -> Any:
         return apps.get_model("annotation", name).objects.using(schema_editor.connection.alias)
 
-    def without_erased(ids, noun, project_id):
+    def without_erased(ids: list[str], noun: str, project_id: int) -> list[str]:
         known = rows(noun.capitalize()).filter(project_id=project_id)
         return [
             id
@@ -16,8 +18,8 @@ def forget(apps, schema_editor):
             for id in ids
         ]
 
-    def clean(condition, project_id):
-        noun = {"patient": "patient", "note id": "note"}.get(condition.get("column"))
+    def clean(condition: dict[str, str], project_id: int) -> None:
+        noun = {"patient": "patient", "note id": "note"}.get(condition.get("column", ""))
         if noun and condition.get("value") and condition.get("comparison", "is") in ("is", "is not"):
             condition["value"] = ";".join(without_erased(condition["value"].split(";"), noun, project_id))
 
