@@ -35,16 +35,24 @@ WELL_FORMED = {
 @contextmanager
 def undone():
     """Nothing is kept, not even the ids that were used."""
+    counters = _on_postgresql("SELECT json_agg(pg_sequences)::text FROM pg_sequences")
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+    _on_postgresql(
+        "SELECT setval(sequencename::text, coalesce(last_value, 1), last_value IS NOT NULL) "
+        "FROM json_populate_recordset(NULL::pg_sequences, %s)",
+        counters,
+    )
+
+
+def _on_postgresql(query, parameters=None):
+    """SQLite's counters are rolled back with the rest."""
+    if connection.vendor != "postgresql":
+        return None
     with connection.cursor() as cursor:
-        counters = []
-        if connection.vendor == "postgresql":
-            cursor.execute("SELECT sequencename, last_value FROM pg_sequences")
-            counters = [(name, last or 1, last is not None) for name, last in cursor.fetchall()]
-        with transaction.atomic():
-            yield
-            transaction.set_rollback(True)
-        if counters:
-            cursor.executemany("SELECT setval(%s, %s, %s)", counters)
+        cursor.execute(query, parameters)
+        return cursor.fetchone()
 
 
 def write_methods(url):
