@@ -31,6 +31,8 @@ class Row(NamedTuple):
     missing: int = 0
     # Whether the row's last cell ends with a quotation mark.
     quoted: bool = False
+    # Whether the row is one line that ends with a quotation mark which it never opened.
+    closes_quote: bool = False
     # By column, the value of each cell that a workbook shows through a number format.
     unformatted: Mapping[int, str] = {}
 
@@ -90,7 +92,9 @@ def delimited_rows(file: IO[str], name: str, dialect: Dialect) -> Iterator[Row]:
             cells, problem, doubtful = _swallowing_row(lines, dialect)
         if any(not line.isascii() and _UNDECODED.search(line) for line in lines.taken):
             problem = "The row is in another encoding than the rest of the file. Save the file as UTF-8."
-        yield Row(number, cells, problem, 0, lines.taken[-1][-3:].rstrip().endswith('"'))
+        quoted = lines.taken[-1][-3:].rstrip().endswith('"')
+        is_odd = quoted and len(lines.taken) == 1 and lines.taken[0].replace('\\"', "").count('"') % 2 == 1
+        yield Row(number, cells, problem, quoted=quoted, closes_quote=is_odd)
         for line in lines.taken[1 : 1 + doubtful]:
             number += 1
             yield Row(number, dialect.split(line), _INSIDE)

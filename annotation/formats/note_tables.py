@@ -217,7 +217,7 @@ def _whole_rows(table: Table, text_column: int) -> Iterator[Row]:
             if held and cut and not (held.problem or held.quoted or _FOOTER.match(row.cells[0])):
                 cause = "The row below seems to continue this note. Text with line breaks needs quotes."
                 held = held._replace(problem=cause)
-        if held and held.quoted and row.quoted and _is_tail(row, held, text_column):
+        if held and held.quoted and row.closes_quote and _is_tail(row, held, text_column):
             cause = "A quotation mark that is not doubled seems to cut a note over two rows here."
             held, row = held._replace(problem=held.problem or cause), row._replace(problem=cause)
         if held:
@@ -228,7 +228,5 @@ def _whole_rows(table: Table, text_column: int) -> Iterator[Row]:
 
 
 def _is_tail(row: Row, above: Row, text_column: int) -> bool:
-    """Whether the row ends with a quote that it never opened, and has no id like the one above."""
-    last = row.cells[-1 - row.missing]
-    is_closing = last.endswith('"') and last.count('"') % 2 == 1
-    return is_closing and not above.problem and likeness(above.cells[:text_column], row.cells) < 0
+    """Whether the row starts with no id like the one above."""
+    return text_column > 0 and not above.problem and likeness(above.cells[:1], row.cells) < 0

@@ -114,3 +114,8 @@ def test_a_redcap_export_can_have_its_columns_moved():
 def test_notes_of_unknown_patients_are_not_one_patients(cell):
     (note,), _ = notes_in({"a.csv": f"id,mrn,text\n1,{cell},Well\n"})
     assert note.patient_id == ""
+
+
+def test_a_properly_quoted_note_that_ends_in_a_quote_is_no_tail():
+    notes, _ = notes_in({"a.csv": 'id,text\n1,"Well"\nlast,"Is 10"""\n'})
+    assert texts(notes) == {"1": "Well", "last": 'Is 10"'}
