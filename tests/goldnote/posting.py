@@ -66,6 +66,8 @@ def entries_of(form):
     given = {key: [value] for key, value in blank.items()}
     for key, value in form.form_values():
         given.setdefault(key, []).extend([value] * (key not in blank))
+    # With the page's token, sending the form again would count as a double click.
+    given.pop("csrfmiddlewaretoken", None)
     return given
 
 
