@@ -98,18 +98,15 @@ def decide_proposal(*, by: Actor, proposal: Proposal, accept: bool) -> None:
     lexicon = _current(by)
     state = Proposal.State.ACCEPTED if accept else Proposal.State.DISMISSED
     row = Proposal.objects.filter(pk=proposal.pk)
-    if row.filter(state=Proposal.State.OPEN).update(state=state):
+    if not accept and row.filter(state=Proposal.State.ACCEPTED).exists():
+        raise Conflict("This proposal was accepted. To be rid of its phrase, take it out of its list.")
+    if row.exclude(state=state).update(state=state):
         by.audit(f"{state.value} proposal", proposal=proposal.pk)
-    elif not row.filter(state=state).exists():
-        raise Conflict(
-            "This proposal was dismissed or replaced, so nothing was added. You can type it into its list."
-            if accept
-            else "This proposal was accepted or replaced. To be rid of its phrase, take it out of its list."
-        )
     if accept:
         field = "exclusions" if proposal.kind == Proposal.Kind.EXCLUSION else "phrases"
-        lexicon = lexicon.adding(proposal.target, proposal.answer, **{field: [proposal.phrase]})
-        name = list_name(by.project.scheme, proposal.target, proposal.answer)
+        target = RollUp(by.project.scheme).current(proposal.target)
+        lexicon = lexicon.adding(target, proposal.answer, **{field: [proposal.phrase]})
+        name = list_name(by.project.scheme, target, proposal.answer)
         save_lexicon(by=by, lexicon=lexicon, summary=f"Accepted a proposal for {name}")
 
 

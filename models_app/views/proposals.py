@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -57,7 +57,14 @@ def proposals(request: HttpRequest, by: Actor) -> HttpResponse:
 @require_POST
 @project_view("researcher")
 def decide(request: HttpRequest, by: Actor, proposal_id: int) -> HttpResponse:
-    proposal = get_object_or_404(Proposal, gold_set__project=by.project, pk=proposal_id)
+    proposal = Proposal.objects.filter(gold_set__project=by.project, pk=proposal_id).first()
+    if proposal is None:
+        problem = {
+            "heading": "That proposal is out of date",
+            "advice": "The proposals were renewed or deleted after you opened them, so nothing was changed. "
+            "Go back, and reload the page.",
+        }
+        return render(request, "problem.html", problem, status=404)
     if _is_withheld(by):
         raise NotAllowed(
             "These proposals draw on a note that you have to annotate. Submit your own work first."

@@ -203,6 +203,21 @@ def test_a_click_accepts_a_proposal_and_a_dismissed_one_does_not_return(cast, cl
     assert not Proposal.objects.filter(state="open").exists()
 
 
+def test_a_page_that_is_out_of_date_does_what_is_asked_or_says_why_not(cast, client, notes):
+    run_waiting_jobs()
+    nausea, clinic = (
+        url(cast, "decide_proposal", Proposal.objects.get(phrase=phrase).pk)
+        for phrase in ("nausea", "fever clinic")
+    )
+    client.post(nausea, {"dismiss": ""})
+    assert "Added to the lexicon" in client.post(nausea, {"accept": ""}, follow=True).text
+    assert "This proposal was accepted" in client.post(nausea, {"dismiss": ""}, follow=True).text
+    client.post(url(cast, "lexicon_proposals"))
+    run_waiting_jobs()
+    assert "nothing was changed" in client.post(clinic, {"accept": ""}).text
+    assert lexicon_of(cast).terms == (Terms("Symptom", "", ("fever", "nausea")),)
+
+
 def test_word_neighbours_come_from_training_patients_only(cast):
     draw = random.Random(0)
     frames = [
