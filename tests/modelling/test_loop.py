@@ -3,9 +3,11 @@
 import pytest
 
 from annotation.actions.batches import Pick, create_batch
+from annotation.actions.gold import freeze_gold_set
 from annotation.actions.handing_out import next_assignment
 from annotation.errors import UserError
 from annotation.models import Batch, Job, Patient
+from annotation.reports.freezing import Exclusions
 from annotation.sampling.staffing import Staffing
 from annotation.text.markup import Markup
 from models_app.actions.curves import create_curve, start_curve
@@ -51,6 +53,24 @@ def test_every_so_many_resolved_items_a_gold_set_is_frozen_and_retrains(cast, ve
         run_waiting_jobs()
         counts.append((cast.project.gold_sets.count(), version.model.versions.count()))
     assert counts == [(1, 1), (1, 1), (2, 2), (2, 2)]
+
+
+def test_automatic_freezing_leaves_out_what_the_last_gold_set_did(cast):
+    add_gold(cast, train=2, validation=0, test=0)
+    unwanted, single, double = (cast.note(text_for("no")) for _ in range(3))
+    trial = cast.batch([unwanted])
+    for who in (cast.first, cast.second):
+        cast.hand_in(who, unwanted, answered("no"))
+    exclusions = Exclusions(single_annotated=True, batches=(trial.name,))
+    freeze_gold_set(by=cast.researcher, name="By hand", exclusions=exclusions)
+    set_schedule(by=cast.researcher, every=2)
+    for note, people in ((single, [cast.first]), (double, [cast.first, cast.second])):
+        cast.batch([note], people)
+        for who in people:
+            cast.hand_in(who, note, answered("no"))
+    run_waiting_jobs()
+    frozen = {row.item.note for row in cast.project.gold_sets.get(name="Gold 2").items.all()}
+    assert frozen & {unwanted, single, double} == {double}
 
 
 def test_a_batch_by_doubt_takes_the_unclear_notes_and_is_for_training_only(cast, version):
