@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from annotation import access
 from annotation.actions.annotating import Edit, is_repeat
+from annotation.actions.guidelines import numbered
 from annotation.actions.settling import counted_work, parties_to, settle, undecided_views
 from annotation.actor import Actor
 from annotation.agreement.reconciling import Difference, Reconciled, reconcile
@@ -50,8 +51,13 @@ def save_decisions(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions)
 
 
 @write()
-def finish(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions) -> Adjudication:
-    """The edit's markup is the result. Every difference needs a decision, unless its span is out."""
+def finish(
+    *, by: Actor, item_id: int, edit: Edit, decisions: Decisions, guideline_number: int | None = None
+) -> Adjudication:
+    """The edit's markup is the result. Every difference needs a decision, unless its span is out.
+
+    `guideline_number` is the version that was on screen: a rule added since was not applied.
+    """
     resolution = _locked(by, item_id)
     work = _opened(resolution)
     markup = _take(by, work, edit, decisions)
@@ -77,7 +83,9 @@ def finish(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions) -> Adju
     resolution.decided_how = How.CONSENSUS if is_consensus(item_id) else How.ADJUDICATED
     resolution.decided_submissions = sorted(taken_in)
     resolution.adjudicator, resolution.is_reopened = by.member, False
-    resolution.guideline_version_id = by.project.guideline_version_id
+    resolution.guideline_version = (
+        by.project.guideline_version if guideline_number is None else numbered(by, guideline_number)
+    )
     resolution.save()
     _record_rulings(by, work, compared, at_stake, result)
     by.audit("adjudicated item", note_id=resolution.item.note_id, item=item_id, how=resolution.decided_how)

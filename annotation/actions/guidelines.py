@@ -26,6 +26,13 @@ def add_rule(*, by: Actor, rule: str, label_id: str = "") -> GuidelineVersion:
     return save_guideline(by=by, guideline=with_rule(project.guideline, rule, label_id), summary=summary)
 
 
+def numbered(by: Actor, number: int) -> GuidelineVersion:
+    version = by.project.guideline_versions.filter(number=number).first()
+    if version is None:
+        raise UserError("The guideline has no such version.")
+    return version
+
+
 def has_unread_changes(by: Actor) -> bool:
     """Someone who has read no version is shown the whole guideline, if there is one."""
     version = by.project.guideline_version
@@ -51,8 +58,7 @@ def last_read(by: Actor) -> Guideline:
 def mark_read(*, by: Actor, number: int) -> None:
     """`number` is the version that was on screen, which may no longer be the newest."""
     member = by.require_member("researcher", "annotator", "adjudicator")
-    if not by.project.guideline_versions.filter(number=number).exists():
-        raise UserError("The guideline has no such version.")
+    number = numbered(by, number).number
     if Member.objects.filter(pk=member.pk, guideline_read__lt=number).update(guideline_read=number):
         member.guideline_read = number
         by.audit("read guideline", version=number)

@@ -81,6 +81,12 @@ class DecisionsSerializer(EditSerializer):
     decisions = serializers.DictField(child=DecisionSerializer(), help_text="By the difference's id.")
 
 
+class FinishingSerializer(DecisionsSerializer):
+    guideline_number = serializers.IntegerField(
+        min_value=1, max_value=2**31, required=False, help_text="The version on screen. Default: the newest."
+    )
+
+
 class NextDisputeSerializer(serializers.Serializer[Any]):
     next_id = serializers.IntegerField(allow_null=True, help_text="The next item in the queue.")
     waiting = serializers.IntegerField()
@@ -171,15 +177,20 @@ class FinishView(DecidingView):
         operation_id="finish_dispute",
         tags=TAGS,
         parameters=[QueueFilterSerializer],
-        request=DecisionsSerializer,
+        request=FinishingSerializer,
         responses=FinishedSerializer,
     )
     def post(self, request: Request, project_id: int, item_id: int) -> Response:
         """Make the markup the item's result. Every difference must be decided, within the scheme."""
         wanted = queue_filter(request.query_params)
-        given = valid(DecisionsSerializer, request.data)
-        decisions = given["decisions"]
-        work = adjudicating.finish(by=self.by, item_id=item_id, edit=edit_in(given), decisions=decisions)
+        given = valid(FinishingSerializer, request.data)
+        work = adjudicating.finish(
+            by=self.by,
+            item_id=item_id,
+            edit=edit_in(given),
+            decisions=given["decisions"],
+            guideline_number=given.get("guideline_number"),
+        )
         following = screen.next_dispute(self.by, screen.queue(self.by, wanted))
         return Response({"revision": work.revision, "next_id": following})
 

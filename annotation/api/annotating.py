@@ -34,6 +34,7 @@ def range_field(**options: Any) -> serializers.ListField:
 class SetupSerializer(serializers.Serializer[Any]):
     version = serializers.CharField()
     scheme_number = serializers.IntegerField()
+    guideline_number = serializers.IntegerField()
     scheme = serializers.DictField(help_text="Its labels, attributes, relations and questions.")
     passages = serializers.DictField(child=serializers.CharField(), help_text="The guideline's HTML, by id.")
 

@@ -30,6 +30,7 @@ def setup(by: Actor) -> Payload:
     return {
         "version": _setup_version(by),
         "scheme_number": project.scheme_version.number if project.scheme_version else 0,
+        "guideline_number": project.guideline_version.number if project.guideline_version else 0,
         "scheme": coloured(project.scheme),
         "passages": {id: to_html(passage) for id, passage in project.guideline.passages.items()},
     }

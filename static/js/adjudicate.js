@@ -165,8 +165,8 @@ async function giveReason(choice) {
   const topics = [...(current.kinds[0] === "relation" || !ruled ? [] : [ruled]), ...(current.topics ?? [])];
   const label_id = topics.find((id) => work.scheme.label(id) || current.kinds[0] === "answer");
   try {
-    const { passages } = await work.saver.deliver(`${given.api}guideline/rules/`, { rule: reason.words, label_id });
-    work.passages = passages;
+    given.setup = await work.saver.deliver(`${given.api}guideline/rules/`, { rule: reason.words, label_id });
+    work.passages = given.setup.passages;
     work.refresh();
     work.say("The rule is in the guideline. Annotators will see it before their next item.");
   } catch (error) {
@@ -191,7 +191,12 @@ function finish() {
   }
   if (differences.dropForbidden()) return;
   return work.whileBusy(async () => {
-    const { next_id } = await work.saver.handIn(`finish/${location.search}`, {});
+    const { next_id } = await work.saver.handIn(`finish/${location.search}`, {
+      // Read as it is sent, since the adjudicator's own rule may still be on its way.
+      get guideline_number() {
+        return given.setup.guideline_number;
+      },
+    });
     await open(next_id);
   });
 }

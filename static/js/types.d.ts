@@ -111,6 +111,7 @@ interface Picture {
 interface Setup {
   version: string;
   scheme_number: number;
+  guideline_number: number;
   scheme: SchemeRecord;
   passages: Record<string, string>;
 }
