@@ -47,7 +47,8 @@ def evaluate(run: Run) -> Result:
     else:
         raise UserError(
             f"The gold set {gold_set} has no {on} item that this version can be scored on. "
-            "It needs items in which its target was reviewed, of patients whose text it has not learned from."
+            "It needs items in which its target was reviewed, of patients whose text it has not learned "
+            "from. Rules count as having learned from the notes that the lexicon's pages showed."
         )
     with write():
         evaluation = scoring.store_marks(version, gold_set, on, marks)

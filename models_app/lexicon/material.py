@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, QuerySet
 from msgspec.structs import replace
 
 from annotation import access
@@ -11,6 +11,7 @@ from annotation.models import GoldSet, Note, Split
 from annotation.text.rollup import RollUp
 from models_app.merges import scheme_of
 from models_app.rules.trial import Case
+from models_app.work.gold import held_out_copies
 
 
 def newest_gold(by: Actor) -> GoldSet | None:
@@ -49,10 +50,7 @@ def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[Case]:
 
 def showable_notes(by: Actor) -> QuerySet[Note]:
     """Notes of training patients and of those with no split yet, less any copy of a held-out note."""
-    held_out = Note.objects.filter(
-        project=by.project, text_hash=OuterRef("text_hash"), patient__split__in=(Split.VALIDATION, Split.TEST)
-    )
-    return access.unblinded(by, access.notes(by).filter(~Exists(held_out)), "pk")
+    return access.unblinded(by, access.notes(by).filter(~Exists(held_out_copies(by.project))), "pk")
 
 
 def sample(notes: QuerySet[Note], most_characters: int) -> Iterator[tuple[int, str, str]]:

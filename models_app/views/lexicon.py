@@ -19,6 +19,7 @@ from annotation.text.lexicon import Lexicon, Terms
 from annotation.views.base import errors_on, page, project_view
 from models_app import seeing
 from models_app.actions.lexicon import restore_lexicon, save_templates_and_cues, save_terms
+from models_app.lexicon.showing import Excerpt, record_showing
 from models_app.rules.cues import built_in_cues
 from models_app.rules.excerpts import list_name, marks
 from models_app.rules.reader import Reader
@@ -99,14 +100,13 @@ def note(request: HttpRequest, by: Actor, note_id: int) -> HttpResponse:
     from models_app.lexicon.material import showable_notes
     from models_app.lexicon.workbench import explained
 
-    get_object_or_404(access.notes(by).only("pk"), pk=note_id)
+    shown = get_object_or_404(access.notes(by).select_related("patient"), pk=note_id)
     if not showable_notes(by).filter(pk=note_id).exists():
         raise NotAllowed(
             "This note is not shown here: either you have it to annotate, or it is held out for validation "
             "or testing, and rules that were fitted to it would score too well."
         )
-    access.expose(by, [note_id])
-    shown = access.read_note(by, note_id)
+    record_showing(by, [Excerpt([], "", note_id, shows_gold=False)], "tried lexicon")
     preset = request.GET.get("preset", "")
     reader = Reader(by.project.lexicon, RuleSettings.of(PRESETS.get(preset, {})))
     overruled = [one for one in reader.matcher.trace(shown.text)[1] if one.cause != "longer phrase"]

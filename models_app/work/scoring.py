@@ -16,6 +16,7 @@ from models_app.evaluation import metrics
 from models_app.evaluation.decisions import roll_up
 from models_app.evaluation.doubt import contradiction
 from models_app.examples import truth_of
+from models_app.lexicon.showing import patients_shown
 from models_app.merges import same_targets
 from models_app.models import Evaluation, LearnedNote, ModelVersion, Outcome
 from models_app.staleness import Basis, basis_of
@@ -114,6 +115,13 @@ def mark_split(
                 f"Test patients left out, since this version learned from their text, as a copy or before "
                 f"they joined the test split: {left_out:,}."
             )
+        shown = _shown_patients(version) - learned
+        if left_out := len({patient.id for patient in patients} & shown):
+            remarks.append(
+                f"Test patients left out, since their text was shown while the lexicon was being written: "
+                f"{left_out:,}. They were shown because a phrase matched, so sensitivity may be understated."
+            )
+        learned |= shown
         cases = [case for case in cases if case.note.patient_id not in learned]
     marks = mark(reader, cases, predict_cases(reader, cases, progress)) if cases else Marks("patient", {}, [])
     marks.remarks, marks.basis = remarks, basis_of(gold_set, version.recipe.target, patients)
@@ -124,6 +132,12 @@ def mark_split(
         marks.scores[marks.unit]["spans"] = rules.span_scores(examples, current).to_json()
     _mark_patients(marks, version, reader, [each for each in patients if each.id not in learned], cases)
     return marks if marks.scores else None
+
+
+def _shown_patients(version: ModelVersion) -> set[int]:
+    lexicons = (each.lexicon_version for each in (version, *version.parts.all()))
+    saved = [lexicon.created_at for lexicon in lexicons if lexicon]
+    return patients_shown(version.model.project_id, max(saved)) if saved else set()
 
 
 def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
