@@ -32,7 +32,14 @@ from annotation.formats.fhir_resources import (
 from annotation.formats.records import NoteRecord, Report
 from annotation.formats.sources import Source
 
-_TEXT_TYPES = ["text/plain", "text/html", "application/xhtml+xml", "text/rtf", "application/rtf"]
+_TEXT_TYPES = [
+    "text/plain",
+    "text/html",
+    "application/xhtml+xml",
+    "text/rtf",
+    "application/rtf",
+    "text/markdown",
+]
 _PDF = "application/pdf"
 _DRAFT = {"preliminary", "partial", "registered"}
 _PREVIEWED = 5_000
@@ -82,10 +89,8 @@ class FhirNotes:
     def _fill(self, note: NoteRecord, entry: Entry, references: References) -> None:
         resource = msgspec.convert(entry.content, Resource)
         note.note_id = resource.id or id_in(entry.full_url)
-        if resource.is_in_error():
-            raise UserError("The note is marked as entered in error.")
-        if "cancelled" in (resource.status, resource.doc_status):
-            raise UserError("The note is marked as cancelled.")
+        if status := resource.withdrawal():
+            raise UserError(f"The note is marked as {status.replace('-', ' ')}.")
         if references.is_replaced(entry, resource):
             raise UserError("Another note in these files replaces this one.")
         note.patient_id = references.patient(entry, resource)
@@ -94,7 +99,7 @@ class FhirNotes:
         # An id is unique only within its type of resource.
         if note.note_id and self._kind_with_id.setdefault(note.note_id, entry.kind) != entry.kind:
             note.note_id = f"{entry.kind}/{note.note_id}"
-        if dates := resource.dates():
+        if dates := resource.dates(references.visit(entry, resource)):
             note.date = parse_date(dates[0])
             if note.date is None:
                 self._report.skip(note, "The date names no day, so the note comes in without one.")
@@ -124,7 +129,7 @@ class FhirNotes:
         earlier.append((kind, signs))
 
     def _text(self, note: NoteRecord, entry: Entry, resource: Resource, references: References) -> str:
-        """Attachments of one media type are the parts of a document. Those of another type repeat it."""
+        """Attachments of one media type are a document's parts, and so is another that says more."""
         contained = {f"#{binary.id}": binary for binary in resource.contained}
         formats: dict[str, list[Attachment]] = defaultdict(list)
         for part in resource.attachments():
@@ -147,10 +152,9 @@ class FhirNotes:
         if not texts:
             raise fault or UserError("It has no attachment in plain text, HTML, RTF or PDF.")
         text, *others = texts
-        if any(_says_more(other, text) for other in others):
-            self._report.skip(
-                note, "The note comes in without an attachment in a second format that differs."
-            )
+        for other in others:
+            if _says_more(other, text):
+                text += f"\n\n{other}"
         self._report.tally(
             "Notes with an attachment that could not be read, taken to repeat their text",
             len(texts) < len(formats),

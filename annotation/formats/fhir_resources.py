@@ -71,6 +71,14 @@ class _Period(_Part):
 
 class _Context(_Part):
     period: _Period | None = None
+    # STU3 has one encounter, and R4 a list.
+    encounter: list[Named] | Named = []
+
+
+class _Encounter(_Part):
+    period: _Period | None = None
+    # Its name in R5.
+    actual_period: _Period | None = None
 
 
 class _Relationship(_Part):
@@ -97,7 +105,8 @@ class Resource(_Part):
     created: str = ""
     indexed: str = ""
     # R4 keeps the time of care in context, and R5 beside it.
-    context: _Context | list[object] | None = None
+    context: _Context | list[Named] | None = None
+    encounter: Named | None = None
     period: _Period | None = None
     relates_to: list[_Relationship] = []
     content: list[_Content] = []
@@ -107,13 +116,24 @@ class Resource(_Part):
     def attachments(self) -> list[Attachment]:
         return [content.attachment for content in self.content] + self.presented_form
 
-    def dates(self) -> list[str]:
-        """The time of care, then that of writing, and last that of filing, which can be years later."""
+    def encounters(self) -> list[Named]:
+        named = (
+            self.context.encounter if isinstance(self.context, _Context) else self.context or self.encounter
+        )
+        return [named] if isinstance(named, Named) else named or []
+
+    def dates(self, visit: tuple[str, str] = ("", "")) -> list[str]:
+        """The time of care, then that of writing, and last that of filing, which can be years later.
+
+        `visit` is the start and end of the note's encounter, which dates a note that was filed after it.
+        """
         period = self.context.period if isinstance(self.context, _Context) else self.period
         period = period or self.effective_period or _Period()
         care = (self.effective_date_time, period.start, period.end)
         written = (*(attachment.creation for attachment in self.attachments()), self.created)
-        return [date for date in (*care, *written, self.issued, self.date, self.indexed) if date]
+        filed = self.issued or self.date or self.indexed
+        late = visit[0] if filed[:10] > visit[1][:10] > "" or not filed else ""
+        return [date for date in (*care, *written, late, self.issued, self.date, self.indexed) if date]
 
     def related(self, how: str) -> Iterator[Named]:
         for link in self.relates_to:
@@ -121,8 +141,11 @@ class Resource(_Part):
             if how in codes and link.target:
                 yield link.target
 
-    def is_in_error(self) -> bool:
-        return "entered-in-error" in (self.status, self.doc_status)
+    def withdrawal(self) -> str:
+        """The status that says that the note does not count, or ""."""
+        return next(
+            (why for why in ("entered-in-error", "cancelled") if why in (self.status, self.doc_status)), ""
+        )
 
 
 class Entry(NamedTuple):
@@ -208,6 +231,7 @@ class References:
         weakref.finalize(self, self._file.close)
         self._binaries: _Directory[int] = _Directory()
         self._patients: _Directory[tuple[str, str]] = _Directory()
+        self._encounters: _Directory[tuple[str, str]] = _Directory()
         self._issuers: dict[str, set[str]] = defaultdict(set)
         self._successors: dict[str, str] = {}
 
@@ -223,11 +247,15 @@ class References:
                 names = [*entry.addresses(), *(each.token() for each in patient.identifier if each.value)]
                 if id := patient.id or id_in(entry.full_url):
                     self._patients.add(entry, names, (_literal(entry.full_url)[0], id))
+            elif entry.kind == "Encounter":
+                encounter = msgspec.convert(entry.content, _Encounter)
+                if period := encounter.period or encounter.actual_period:
+                    self._encounters.add(entry, entry.addresses(), (period.start, period.end))
             elif entry.kind in NOTE_TYPES:
                 note = msgspec.convert(entry.content, Resource)
                 issuer, id = self._subject(entry, note)
                 self._issuers[id].update(filter(None, [issuer]))
-                for target in () if note.is_in_error() else note.related("replaces"):
+                for target in () if note.withdrawal() else note.related("replaces"):
                     self._successors[_pointer(target)] = note.id or id_in(entry.full_url)
 
     def binary(self, entry: Entry, url: str) -> Attachment | None:
@@ -236,6 +264,10 @@ class References:
             return None
         self._file.seek(position)
         return msgspec.json.decode(self._file.readline(), type=Attachment)
+
+    def visit(self, entry: Entry, note: Resource) -> tuple[str, str]:
+        periods = (self._encounters.find(entry, _pointer(each)) for each in note.encounters())
+        return next(filter(None, periods), ("", ""))
 
     def is_replaced(self, entry: Entry, note: Resource) -> bool:
         identifiers = [each.token() for each in (note.master_identifier, *note.identifier) if each]

@@ -66,11 +66,31 @@ def test_another_format_stands_in_for_a_missing_binary():
     assert notes["d"].text == "Well."
 
 
-def test_a_second_format_is_listed_only_if_it_says_something_else():
+def test_a_second_format_is_a_part_only_if_it_says_something_else():
     same = document("same", inline("No cough."), inline("<p>No cough.</p>", "text/html"))
     other = document("other", inline("No cough."), inline("<p>Mass in the lung.</p>", "text/html"))
     notes, listed = read(same, other)
-    assert (notes["same"].text, list(listed)) == ("No cough.", ["other"])
+    assert [note.text for note in notes.values()] == ["No cough.", "No cough.\n\nMass in the lung."]
+    assert not listed
+
+
+def test_a_cancelled_note_replaces_nothing():
+    cancelled = document(
+        "v2", docStatus="cancelled", relatesTo=replacing({"reference": "DocumentReference/v1"})
+    )
+    notes, listed = read(document("v1"), cancelled)
+    assert (list(notes), list(listed)) == (["v1"], ["v2"])
+
+
+@pytest.mark.parametrize(
+    "context", [{"encounter": [{"reference": "Encounter/e"}]}, [{"reference": "Encounter/e"}]]
+)
+def test_a_note_filed_after_its_encounter_has_the_encounters_date(context):
+    stay = {"resourceType": "Encounter", "id": "e", "period": {"start": "2012-03-04", "end": "2012-03-09"}}
+    late = document("late", context=context, date="2020-01-01T09:00:00Z")
+    during = document("during", context=context, date="2012-03-06T09:00:00Z")
+    notes, _ = read(late, during, stay)
+    assert [str(note.date) for note in notes.values()] == ["2012-03-04", "2012-03-06"]
 
 
 def test_a_pdf_is_read_only_where_there_is_no_other_text():
