@@ -92,6 +92,7 @@ def _stage(by: Actor, documents: Sequence[Document], stage: Stage, report: Repor
     if with_text:
         documents = [document for document in documents if checked(document.note, report)]
     keys = {document.note.note_id.replace("\x00", " ") for document in documents}
+    keys |= {id_from_text(text) for document in documents for text in document.other_texts}
     rows = by.project.notes.filter(key__in=keys).values_list("key", "text" if with_text else "key")
     stored: dict[str, str] = dict(rows)
     hashes = {text_hash(document.note.text) for document in documents if document.weak_id}
@@ -105,7 +106,14 @@ def _stage(by: Actor, documents: Sequence[Document], stage: Stage, report: Repor
             taken = note.note_id in stored or note.note_id in erased_rows
             taken |= stage.has_other_text(note.note_id, note.text)
             taken |= given_texts.setdefault(note.note_id, note.text) != note.text
-            note.note_id = by_text.get(note.text) or (id_from_text(note.text) if taken else note.note_id)
+            earlier = (
+                key
+                for text in document.other_texts
+                for key in (note.note_id, id_from_text(text))
+                if stored.get(key) == text
+            )
+            unused = id_from_text(note.text) if taken else note.note_id
+            note.note_id = by_text.get(note.text) or next(earlier, unused)
     notes = [document.note for document in documents]
     erased = leave_out_erased(by, notes, {*stored, *by_text.values()}, report)
     for index, document in enumerate(documents):

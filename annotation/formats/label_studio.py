@@ -15,6 +15,7 @@ from annotation.formats.other_tools import field_for, unannotated
 from annotation.formats.records import Document, Report
 from annotation.formats.sources import Source
 from annotation.text.markup import Relation, Span
+from annotation.text.naming import natural_order
 from annotation.text.offsets import Unit
 
 _LINK = re.compile(
@@ -56,7 +57,9 @@ class _Task(msgspec.Struct):
     predictions: list[object] = []
 
     def texts(self) -> dict[str, str]:
-        return {name: value for name, value in self.data.items() if isinstance(value, str)}
+        """By name, as the order of a task's fields differs between exports."""
+        names = sorted(self.data, key=lambda name: (natural_order(name), name))
+        return {name: self.data[name] for name in names if isinstance(self.data[name], str)}
 
     def results(self) -> Iterator[_Result]:
         for annotation in self.annotations or self.completions:
@@ -87,7 +90,7 @@ class _Fields:
                     )
 
     def of_note(self, texts: dict[str, str]) -> list[str]:
-        """The fields that make up a task's note. They depend on its data alone, never on the marks."""
+        """The fields that make up a task's note. They depend on the export's data, never on the marks."""
         if usual := field_for("text", texts):
             return [usual]
         details = {field_for(role, texts) for role in ("id", "patient", "date", "type", "site")}
@@ -131,7 +134,9 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         for names in (own, *([name] for name in others)):
             text = _BETWEEN_FIELDS.join(texts[name] for name in names)
             document = unannotated(text, details, task.id, source.name, number)
-            if names is not own:
+            if names is own:
+                document.other_texts = tuple(texts[name] for name in (*own, *others) if texts[name] != text)
+            else:
                 document.note.note_id += f"/{names[0]}"
                 report.notice(f"The field {names[0]} has marks too, and makes notes of its own.")
             if all(annotation.was_cancelled for annotation in work):

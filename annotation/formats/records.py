@@ -47,6 +47,8 @@ class Document(msgspec.Struct):
     uncurated: bool = False
     # The id is only the other tool's row number, so the text is the better guide to which note this is.
     weak_id: bool = False
+    # The fields of a task with several texts. An earlier import can have stored one of them as this note.
+    other_texts: tuple[str, ...] = ()
 
 
 class LeftOut(NamedTuple):
