@@ -90,6 +90,8 @@ def delimited_rows(file: IO[str], name: str, dialect: Dialect) -> Iterator[Row]:
             cells, problem = _broken_row(lines, dialect)
         elif len(lines.taken) > 1 and _holds_rows(cells, lines.taken, dialect):
             cells, problem, doubtful = _swallowing_row(lines, dialect)
+        elif len(lines.taken) > 2 and _may_hold_named_rows(cells, lines.taken, dialect):
+            problem = f"{_INSIDE} It runs over {len(lines.taken):,} lines."
         if any(not line.isascii() and _UNDECODED.search(line) for line in lines.taken):
             problem = "The row is in another encoding than the rest of the file. Save the file as UTF-8."
         quoted = lines.taken[-1][-3:].rstrip().endswith('"')
@@ -124,6 +126,17 @@ def _holds_rows(cells: list[str], lines: list[str], dialect: Dialect) -> bool:
 
     alike = [len(row) >= dialect.width and likeness(others(first), others(row)) >= ALIKE for row in below]
     return sum(alike) * 2 > len(alike) or (sum(alike) > 1 and alike[-1])
+
+
+def _may_hold_named_rows(cells: list[str], lines: list[str], dialect: Dialect) -> bool:
+    """Ids without digits tell too little to split a cell by, even where each of its lines fits the header."""
+    rows = [dialect.split(line) for line in lines]
+    return (
+        not dialect.quotes_all
+        and dialect.width > 1
+        and all(len(row) == dialect.width and row[0].isalpha() and row[1][:1] != " " for row in rows)
+        and not any('"' in cell for cell in cells)
+    )
 
 
 def _swallowing_row(lines: "_Lines", dialect: Dialect) -> tuple[list[str], str, int]:

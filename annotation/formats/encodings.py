@@ -17,11 +17,16 @@ LEGACY = {
     "cp1257": "Baltic (Windows-1257)",
     "cp1251": "Cyrillic (Windows-1251)",
     "koi8-r": "Cyrillic (KOI8-R)",
+    "koi8-u": "Cyrillic (KOI8-U)",
+    "iso8859-5": "Cyrillic (ISO 8859-5)",
     "cp866": "Cyrillic (DOS)",
     "cp1253": "Greek (Windows-1253)",
+    "iso8859-7": "Greek (ISO 8859-7)",
     "cp1254": "Turkish (Windows-1254)",
     "cp1255": "Hebrew (Windows-1255)",
     "cp1256": "Arabic (Windows-1256)",
+    "iso8859-6": "Arabic (ISO 8859-6)",
+    "cp1258": "Vietnamese (Windows-1258)",
     "cp874": "Thai (Windows-874)",
     "gb18030": "Simplified Chinese (GB18030)",
     "big5hkscs": "Traditional Chinese (Big5)",
@@ -30,8 +35,9 @@ LEGACY = {
     "cp949": "Korean (Windows-949)",
 }
 _SAMPLE_BYTES = 200_000
-# A lone µ, ± or ï fits many encodings about equally, so Windows-1252 wins a near tie.
-_WESTERN_LEAD = 0.01
+# A lone µ, ± or ï fits many encodings about equally, so a near tie goes to the commoner: Windows', and
+# of those the Western one.
+_LEADS = dict.fromkeys(("cp1250", "cp1251", "cp1253", "cp1256"), 0.005) | {"cp1252": 0.01}
 
 
 def decode(content: bytes, name: str, encoding: str = "") -> str:
@@ -57,7 +63,7 @@ def encoding_of(blocks: Iterable[bytes]) -> str:
     found = chardet.detect_all(
         b"\n".join(lines), ignore_threshold=True, compat_names=False, include_encodings=LEGACY
     )
-    best = max(found, key=lambda one: one["confidence"] + _WESTERN_LEAD * (one["encoding"] == "cp1252"))
+    best = max(found, key=lambda one: one["confidence"] + _LEADS.get(one["encoding"] or "", 0))
     return best["encoding"] or "utf-8"
 
 

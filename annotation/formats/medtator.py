@@ -14,7 +14,7 @@ from annotation.text.markup import Event, Relation, Span
 # Tags on the whole document answer this question.
 DOCUMENT_TAGS = "Document tags"
 # MedTator's own guide has each annotator put A_ or B_ before the text file's name.
-_FILE_NAME = re.compile(r"(?:([A-D])_(?=.+\.txt\.xml))?(.+?)(\.txt)?(\.xml)?", re.DOTALL)
+_FILE_NAME = re.compile(r"(?:([A-D])_(?=.+(?i:\.txt\.xml)))?(.+?)(?i:(\.txt)?(\.xml)?)", re.DOTALL)
 
 
 def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:

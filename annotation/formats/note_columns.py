@@ -1,10 +1,14 @@
 """Which column of a table is the note's id, patient, text and so on."""
 
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
 from annotation.errors import UserError
 from annotation.formats.dates import DateOrder
-from annotation.formats.tables import Table
+from annotation.formats.tables import Table, header_key
 from annotation.text.markup import Record
 
 # Best first. They cover OMOP's NOTE, Epic Clarity, i2b2 and MIMIC.
@@ -43,6 +47,14 @@ _HEADINGS = {
     "line": "",
 }
 USUAL_NAMES = {role: f"{names} {_HEADINGS[role]}".split() for role, names in _NAMES.items()}
+# A heading that is in neither list counts if it is the only one of its shape.
+_SHAPES = {
+    "patient": re.compile(r"(patient|pt|pat|hospital|hosp|nhs|mrn)+(id)?(no|nr|num|number)"),
+    "text": re.compile(
+        r"(clinic|doctor|physician|provider|nurs|progress|medical|visit|consult|admission|discharge|encounter"
+        r"|radiology|pathology|operat|gp|patient)[a-z]*(notes?|text|narrative|report|letter|summary)(freetext)?"
+    ),
+}
 # Version 0.1 did not know these, and made ids of its own for such a table.
 LATER_ID_NAMES = _HEADINGS["id"].split()
 # With the record's id they identify a row of a REDCap export, whether it is headed by names or by labels.
@@ -75,16 +87,18 @@ class NoteOptions(Record, frozen=True):
     header_row: int | None = None
 
     def expected(self) -> list[str]:
-        return [name for role, usual in USUAL_NAMES.items() for name in (*usual, getattr(self, role) or "")]
+        return [*chain(*USUAL_NAMES.values()), *self.named()]
+
+    def named(self) -> list[str]:
+        return [name for role in USUAL_NAMES if (name := getattr(self, role))]
 
 
 def guess_columns(table: Table, options: NoteOptions) -> dict[str, int]:
     """Each role's column, for the roles that have one."""
     chosen = {role: table.column(name) for role in USUAL_NAMES if (name := getattr(options, role))}
-    for role, usual in USUAL_NAMES.items():
+    for role in USUAL_NAMES:
         if getattr(options, role) is None:
-            found = (table.find(name) for name in usual)
-            index = next((i for i in found if i is not None and i not in chosen.values()), None)
+            index = next((i for i in _candidates(table, role) if i not in chosen.values()), None)
             if index is not None:
                 chosen[role] = index
     # A REDCap record is a patient.
@@ -93,6 +107,17 @@ def guess_columns(table: Table, options: NoteOptions) -> dict[str, int]:
     if "id" not in chosen and options.line is None:
         chosen.pop("line", None)
     return chosen
+
+
+def _candidates(table: Table, role: str) -> Iterator[int]:
+    """Best first."""
+    # "Report #" and "Hospital #" hold numbers, and neither a text nor a site.
+    header = [re.sub(r"(?<=.)#$", " no", name) for name in table.header]
+    among = table if role in ("id", "patient", "line") else replace(table, header=header)
+    yield from (index for index in map(among.find, USUAL_NAMES[role]) if index is not None)
+    keys = (header_key(name[:80]) for name in header)
+    alike = [index for index, key in enumerate(keys) if role in _SHAPES and _SHAPES[role].fullmatch(key)]
+    yield from alike if len(alike) == 1 else ()
 
 
 def _redcap_columns(table: Table) -> list[int]:

@@ -44,6 +44,7 @@ def open_notes(
         glance=glance,
         header_optional=True,
         header_row=options.header_row,
+        named=options.named(),
     )
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from annotation.errors import UserError
 from annotation.formats.encodings import decode
@@ -10,10 +11,16 @@ from annotation.text.matching import phrase_key
 
 MAX_BYTES = 5_000_000
 MAX_PHRASE_LENGTH = 300
+_MOST_TITLES = 10
 
 _BULLET = re.compile(
-    r"([-–—*+>]|\(?\d{1,3}[.)]|\(?[a-z]\)|\[[ xX]?\])\s+(\[[ xX]\]\s+)?|[•◦▪■●‣·\uf0b7]\s*|o\t"
+    r"([-–—*+]|>(?!\s+\d)|\(?\d{1,3}[.)]|\(?([a-z]|[ivx]+)\)|\[[ xX]?\])\s+(\[[ xX]\]\s+)?|o\t"
+    # Geometric shapes, dingbats, and the symbols that Word's bullets are pasted as.
+    r"|[•‣⁃·∙・→⇒☐☑\u25a0-\u25ff\u2700-\u27bf\uf020-\uf0ff]\ufe0f?\s*"
 )
+# "-ve" is a phrase, but a sign before most lines is a bullet.
+_SIGNS = [re.compile(sign) for sign in (r"-", r"\*", r"o ", r"\d{1,3}[.)](?!\d)", r"\d+(\.\d+)+\. ")]
+_LETTER = re.compile(r"([a-z]|[ivx]+)\. ", re.I)
 _HEADING = re.compile(r"#+\s.*|//.*|\[[^\]]+\]|\*\*.+\*\*:?|==+[^=]+==+|sep=.?")
 _COLUMN_OF_PHRASES = re.compile(
     r"(search |key ?)?(phrase|term|keyword|word|synonym|expression|pattern)s?", re.I
@@ -21,9 +28,9 @@ _COLUMN_OF_PHRASES = re.compile(
 # "Term" is a clinical word, so on a line of its own it is a phrase.
 _TITLE = re.compile(r"(phrases?|keywords?|terms|lexicon):?", re.I)
 _COLUMN_OF_LABELS = ("label", "category", "target", "class", "type", "concept")
-_QUOTED = re.compile(r'"([^"]|"")*"|“[^”]*”|\'.*\'')
+_QUOTED = re.compile(r'"([^"]|"")*"|“[^”]*”|\'.*\'|`[^`]*`')
 # In prose a space follows a comma, unless that stands within a number.
-_NEXT_CELL = re.compile(r'\t|"\s*[,;]|[;|]\S|(?<!\d),\S|,[^\s\d]')
+_NEXT_CELL = re.compile(r'\t|"\s*[,;]|;\S|\||(?<!\d),\S|,[^\s\d]')
 
 Lines = list[tuple[int, str]]
 
@@ -67,18 +74,23 @@ def _unpadded(line: str) -> str:
 
 
 def _column_of_phrases(lines: Lines) -> Lines:
-    """The phrases of a table whose first row names their column, or nothing if this is no such table."""
-    for separator in ",;\t|" if lines else "":
-        header = [name.strip(' "').casefold() for name in lines[0][1].split(separator)]
+    """The phrases of a table whose header names their column, or nothing if this is no such table."""
+    for (index, (_, first)), separator in product(enumerate(lines[: _MOST_TITLES + 1]), ",;\t|"):
+        header = [name.strip(' "').casefold() for name in first.split(separator)]
         at = next((at for at, name in enumerate(header) if _COLUMN_OF_PHRASES.fullmatch(name)), None)
         if at is None or sum(map(bool, header)) < 2:
             continue
+        # A phrase such as "term, delivered" is no header.
+        if not (_NEXT_CELL.search(first) or {*header} & {*_COLUMN_OF_LABELS}):
+            continue
+        # Markdown draws a rule under the header.
+        body = [(number, line) for number, line in lines[index + 1 :] if line.strip("-|: ")]
         found, labels = [], set()
         rows = csv.reader(
-            (f"{line}\n" for _, line in lines[1:]), delimiter=separator, skipinitialspace=True, strict=True
+            (f"{line}\n" for _, line in body), delimiter=separator, skipinitialspace=True, strict=True
         )
-        while rows.line_num < len(lines) - 1:
-            number = lines[rows.line_num + 1][0]
+        while rows.line_num < len(body):
+            number = body[rows.line_num][0]
             try:
                 cells = next(rows)
             except csv.Error:
@@ -96,29 +108,41 @@ def _column_of_phrases(lines: Lines) -> Lines:
     return []
 
 
+def _bullets(texts: list[str]) -> list[re.Pattern[str]]:
+    """The ways in which this list marks its lines."""
+    signs = [
+        sign for sign in _SIGNS if sum(bool(sign.match(text)) for text in texts) > max(len(texts) / 2, 1)
+    ]
+    # "E. coli" is a phrase, so letters are bullets only where they count.
+    letters = [found[1].lower() for found in map(_LETTER.match, texts) if found]
+    return [_BULLET, *signs, *([_LETTER] if letters[:2] in (["a", "b"], ["i", "ii"]) else [])]
+
+
 def _listed(lines: Lines, is_file: bool) -> Iterator[tuple[int, str]]:
     texts = [_unpadded(line) for _, line in lines]
-    # "-ve" is a phrase, but a sign before most lines is a bullet.
-    signs = "".join(sign for sign in "-*" if sum(text[0] == sign for text in texts) > max(len(texts) / 2, 1))
+    marks = _bullets(texts)
+    bullets = [next(filter(None, (mark.match(text) for mark in marks)), None) for text in [*texts, ""]]
     last_cells = {text.replace(";", ",").partition(",")[2] for text in texts}
-    has_label_column = len(texts) > 1 and len(last_cells) == 1 and "" not in last_cells
+    has_label_column = len(last_cells) < len(texts) and "" not in last_cells
     for index, ((number, _), text, below) in enumerate(zip(lines, texts, [*texts[1:], ""], strict=False)):
         is_underlined = len(below) >= len(text) and not below.strip("=-")
         if is_underlined or (index == 0 and _TITLE.fullmatch(text.strip('"'))):
             continue
-        if bullet := _BULLET.match(text):
-            text = text[bullet.end() :]
-        elif text.endswith(":") and _BULLET.match(below):
-            continue
-        elif text[0] in signs:
-            text = text[1:]
+        is_heading = is_file and text.endswith(":")
+        if bullet := bullets[index]:
+            text = text[bullet.end() :].strip()
+        elif bullets[index + 1]:
+            if text.endswith(":"):
+                continue
+            is_heading = index == 0 or lines[index - 1][0] < number - 1 or bool(bullets[index - 1])
+        text = re.sub(r"^\*\*(.+)\*\*$", r"\1", text)
         if _QUOTED.fullmatch(text):
             text = text[1:-1].replace('""', '"')
         elif "\t" in text or (is_file and (has_label_column or _NEXT_CELL.search(text))):
             raise UserError(
                 f"Line {number} has more than one column. Write one phrase a line, quoted if it has a comma."
             )
-        elif is_file and text.endswith(":"):
+        elif is_heading:
             raise UserError(
                 f"Line {number} looks like a heading. Remove it, or put it in quotes if it is a phrase."
             )

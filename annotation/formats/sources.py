@@ -28,7 +28,9 @@ from annotation.formats.encodings import decode, encoding_of
 
 DROPPED = "dropped-files.tar"
 # By suffix, what the name ends in once the file is decompressed.
-_COMPRESSED = {".gz": "", ".bz2": "", ".xz": ""} | dict.fromkeys((".tgz", ".tbz", ".tbz2", ".txz"), ".tar")
+_COMPRESSED = dict.fromkeys((".gz", ".bz2", ".xz"), "") | dict.fromkeys(
+    (".tar", ".tgz", ".tbz", ".tbz2", ".txz"), ".tar"
+)
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -165,10 +167,10 @@ def _unpacked(source: Source, allowance: _Allowance, depth: int) -> Iterator[Sou
 
 def _decompressed(source: Source) -> Source:
     name = source.name[: -len(source.suffix)] + _COMPRESSED[source.suffix]
-    start = source.head(8)
+    start = source.head(512)
     reader = next((reader for magic, reader in _DECOMPRESSORS.items() if start.startswith(magic)), None)
-    # A browser can decompress a download and leave its name.
-    if reader is None:
+    # A browser can decompress a download and leave its name, and `tar -czf` compresses whatever the name.
+    if reader is None or _is_tar(start):
         return replace(source, name=name)
     inner = Source(name, source.size, lambda: io.BufferedReader(_Decompressed(source, reader)))
     # Reading the file reports any damage in its turn.

@@ -91,6 +91,7 @@ class _Sought(NamedTuple):
     known: set[str]
     optional: bool
     row: int | None
+    named: set[str]
 
 
 @contextmanager
@@ -103,15 +104,17 @@ def open_table(
     glance: bool = False,
     header_optional: bool = False,
     header_row: int | None = None,
+    named: Iterable[str] = (),
 ) -> Iterator[Table]:
     """`expect` lists column names that the caller hopes for; they help to tell the header from a title.
+    A row that has all of the columns that the user `named` is the header.
 
     A `glance` is for a preview, and judges the encoding and JSON's columns by the file's start alone.
     `header_row` counts as a spreadsheet does, and 0 says that there is no header.
     """
     source = Source.of(source) if isinstance(source, Path) else source
     known = {header_key(name) for name in expect} - {""}
-    sought = _Sought(known, header_optional, header_row)
+    sought = _Sought(known, header_optional, header_row, {*map(header_key, named)} - {""})
     start = source.head()
     if is_archive(start):
         raise UserError(f"{source.name} is an archive that is not read. Unpack it, or pack it as a ZIP.")
@@ -136,6 +139,8 @@ def _separated(source: Source, file: IO[bytes], sought: _Sought, encoding: str, 
         top = text.read(1 << 17).removeprefix("\ufeff")
     except (LookupError, UnicodeError):
         raise UserError(f"{source.name} is not valid {encoding}. Save it as UTF-8.") from None
+    if top[:4].count("\x00") == 2 and re.match(r"\x00?[ -~]\x00[ -~]", top):
+        raise UserError(f"{source.name} is UTF-16 without a byte-order mark. Save it as CSV (UTF-8).")
     if "\x00" in top[:4] or re.match(r"%PDF|\s*<(\?xml|!doctype|html|table)\b", top, re.IGNORECASE):
         raise UserError(f"{source.name} is not a table. Save it as CSV (UTF-8) or XLSX.")
 
@@ -244,6 +249,9 @@ def _header_index(rows: list[Row], sought: _Sought) -> int:
     if sought.row is not None:
         return next((index for index, row in enumerate(rows) if row.number == sought.row), 0)
     known = sought.known
+    complete = [at for at, row in enumerate(rows) if _known_count(row, sought.named) == len(sought.named) > 1]
+    if complete and not is_label_and_value(rows[complete[0]].cells):
+        return complete[0]
     filled = [_filled(row.cells) for row in rows]
     widths = [cells[-1] + 1 for cells in filled]
     first = 0

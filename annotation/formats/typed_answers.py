@@ -54,7 +54,9 @@ def slips_among(counts: Mapping[str, int], known: Collection[str] = ()) -> dict[
             if meant in (YES, NO) or meant in known:
                 is_rare = counts[cell] <= max(2, counts.get(meant, 0) / 2)
             else:
-                is_rare = counts[cell] == 1 < counts[meant] or 10 * counts[cell] <= counts[meant]
+                is_rare = counts[cell] == 1 < counts[meant] or counts[cell] <= max(
+                    min(2, counts[meant] / 4), counts[meant] / 10
+                )
             if is_rare and _is_mistyped(cell, meant, among_yes_no=YES in usual):
                 slips[cell] = f"“{cell}” looks like a slip for “{meant}”."
                 break
