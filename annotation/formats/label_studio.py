@@ -19,7 +19,8 @@ from annotation.text.naming import natural_order
 from annotation.text.offsets import Unit
 
 _LINK = re.compile(
-    r"\w[\w+.-]*://\S+|/\S+/\S+|(\w[\w+.-]*://|/data/|upload/|[A-Z]:\\).*\.\w+|\S+\.(txt|html?)"
+    r"\w[\w+.-]*://\S+|/\S+/\S+|(\w[\w+.-]*://|/\w+/|upload/|[A-Z]:\\|\\\\).*\.\w+"
+    r"|\S+\.(?i:txt|html?|rtf|pdf|docx?|xml|json)"
 )
 _CALLED_TEXT = re.compile(r"(?<![a-zA-Z])(?i:text)(?![a-z])|[a-z]Text")
 _ID = re.compile(r"[\w-]*", re.ASCII)

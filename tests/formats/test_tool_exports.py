@@ -84,7 +84,15 @@ def test_a_text_field_need_not_have_its_tags_name():
 
 
 @pytest.mark.parametrize(
-    "link", ["/data/upload/3/a.txt", "s3://notes/a", "/data/local-files/?d=my notes/a.txt"]
+    "link",
+    [
+        "/data/upload/3/a.txt",
+        "s3://notes/a",
+        "/data/local-files/?d=my notes/a.txt",
+        "/mnt/my notes/a.txt",
+        r"\\server\my notes\a.txt",
+        "notes/a.PDF",
+    ],
 )
 def test_a_link_to_a_text_is_no_note(link):
     documents, report = documents_in(task({"text": link}))
