@@ -70,7 +70,13 @@ def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | No
     if reason := why_locked(assignment):
         raise UserError(reason)
     version = _scheme_version(by, scheme_number)
-    body = _as_submitted(markup, assignment, version).to_json()
+    try:
+        body = _as_submitted(markup, assignment, version).to_json()
+    except UserError:
+        if version == by.project.scheme_version:
+            raise
+        # The draft can hold what another tab marked under the newer scheme.
+        raise UserError("The scheme has changed. Reload the page, check your work, and submit it.") from None
     is_first = assignment.latest_id is None
     if assignment.latest is None or assignment.latest.body != body:
         assignment.latest = insert(

@@ -1,7 +1,10 @@
 from playwright.sync_api import expect
 
+from annotation.actions.versions import save_scheme
 from annotation.models import Adjudication
 from annotation.text.markup import Markup
+from annotation.text.scheme import Label
+from annotation.text.scheme_editing import with_part
 from tests.browser.desk import draft, hand_out, open_editor, shown_assignment, spans
 from tests.browser.gestures import chip, mark, press, wait_until_saved
 from tests.browser.looking import assert_accessible, photograph
@@ -101,6 +104,22 @@ def test_submitting_from_a_stale_tab_submits_what_the_other_saved(cast, page_of)
     expect(two.locator("#note")).to_have_text("The second note.")
     assignment.refresh_from_db()
     assert [span.quote(NOTE) for span in assignment.independent.markup.spans] == ["fever"]
+
+
+def test_a_tab_with_an_older_scheme_does_not_ask_to_delete_the_other_tabs_span(cast, page_of):
+    one, two = two_tabs(cast, page_of)
+    save_scheme(by=cast.researcher, scheme=with_part(cast.project.scheme, Label("", "Skin", key="4")))
+    one.reload()
+    mark(one, "rash", "4")
+    wait_until_saved(one)
+    mark(two, "Aspirin", "3")
+    press(two, "Enter")
+    expect(two.locator("#message")).to_contain_text("The scheme has changed. Reload")
+    wait_until_saved(two)
+    two.reload()
+    assert spans(two) == [("Skin", "rash"), ("Drug", "Aspirin")]
+    press(two, "Enter")
+    expect(two.locator("#progress")).to_have_text("2 of 2")
 
 
 def test_a_clean_tab_catches_up_when_it_regains_focus(cast, page_of):
