@@ -33,12 +33,16 @@ def delete_project(*, by: Actor, typed_name: str) -> None:
         raise UserError("That is not the project's name, so nothing was deleted.")
     # Under no project, which is where an administrator can read it afterwards.
     audit(user, "deleted project", project=project.pk, name=project.name, notes=project.notes.count())
-    Invitation.objects.filter(member__project=project).delete()
-    project.members.update(is_active=False)
+    close_project(project)
     Project.objects.filter(pk=project.pk).update(name=f"{project.name[:150]} (partly deleted, {project.pk})")
     operator = Actor(project)
     _cancel(operator, project.jobs.all())
     start_job(by=operator, kind=_KIND, title="Delete the project", parameters={})
+
+
+def close_project(project: Project) -> None:
+    Invitation.objects.filter(member__project=project).delete()
+    project.members.update(is_active=False)
 
 
 def being_deleted() -> QuerySet[Project]:

@@ -6,12 +6,14 @@ Every note, name and comment holds the study's `word`, so that a test can tell w
 from django.core.files.base import ContentFile
 from msgspec.structs import replace
 
+from annotation import access
 from annotation.actions import adjudicating, annotating, transfers
 from annotation.actions.batches import Pick, create_batch
 from annotation.actions.drawing import preview_draw, start_draw
 from annotation.actions.erasures import record_erasure
 from annotation.actions.exports import ExportOptions
 from annotation.actions.follow_ups import start_practice
+from annotation.actions.former_exposures import remember_exposures
 from annotation.actions.gold import freeze_gold_set
 from annotation.actions.handing_out import next_assignment
 from annotation.actions.inquiries import answer, ask
@@ -54,6 +56,8 @@ class WholeStudy(Cast):
         self._transfer()
         withdrawn = self.project.notes.filter(pk=self._note("withdrawn", "Gone.").pk)
         record_erasure(by, withdrawn, self.project.patients.none())
+        access.expose(by, withdrawn.values_list("pk", flat=True))
+        remember_exposures(by, withdrawn)
         withdrawn.delete()
         run_waiting_jobs()
         assert not Job.objects.exclude(state=Job.State.DONE).values_list("kind", "error")

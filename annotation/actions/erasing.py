@@ -3,6 +3,7 @@
 from django.db.models import Count, F, QuerySet
 
 from annotation.actions.erasures import record_erasure
+from annotation.actions.former_exposures import remember_exposures
 from annotation.actor import Actor
 from annotation.erasure.mentions import forget_mentions
 from annotation.erasure.scrubbing import start_scrubbing
@@ -43,6 +44,7 @@ def _erase(by: Actor, notes: QuerySet[Note], patient_ids: list[int], action: str
     if not note_ids and not patients.exists():
         raise UserError("That has already been erased.")
     record_erasure(by, notes, patients)
+    remember_exposures(by, notes)
     forget_mentions(by.project, notes, patients)
     notes_erased.send(Note, by=by, note_ids=note_ids, patient_ids=patient_ids)
     gold_sets = gold_sets_holding(notes)

@@ -9,6 +9,7 @@ from django.db import connection
 
 from annotation.actions.corrections import compare_with_project, details_of, differences, repeated_row
 from annotation.actions.erasures import leave_out_erased
+from annotation.actions.former_exposures import recall_exposures
 from annotation.actions.patients import patient_ids_for
 from annotation.actions.projects import lock_project
 from annotation.actor import Actor
@@ -106,6 +107,7 @@ def add_notes(
             first_id, last_id = _insert(by, list(fresh.values()), patients)
             if transfer:
                 _record_additions(transfer, first_id, last_id)
+            recall_exposures(by, by.project.notes.filter(pk__range=(first_id, last_id)))
             by.audit("imported notes", notes=len(fresh))
             notes_imported.send(Note, by=by, first_id=first_id, last_id=last_id)
     counts["added"] = len(fresh)

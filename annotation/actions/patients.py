@@ -1,11 +1,19 @@
-"""The patients that imported notes belong to."""
+"""The patients that imported notes belong to, and what patient tables gave them."""
 
+import datetime
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from annotation.actions.erasures import former_splits
+from annotation.actions.projects import lock_project
 from annotation.actor import Actor
 from annotation.formats.records import NoteRecord
-from annotation.models import Patient
+from annotation.models import ImportChange, Patient, Transfer
+from annotation.signals import notes_corrected
+from annotation.writing import write
+
+_INDEX_DATE, _ANSWER = "index_date", "answer:"
+_AT_ONCE = 400
 
 
 def patient_ids_for(by: Actor, records: Sequence[NoteRecord]) -> dict[str, int]:
@@ -43,3 +51,38 @@ def _set_apart(note_id: str) -> str:
 def remove_unused_patients(patient_ids: Collection[int]) -> None:
     """One who has no notes stays if they have a split, which never moves, or a patient table's values."""
     Patient.objects.filter(pk__in=patient_ids, notes=None, split="", index_date=None, answers={}).delete()
+
+
+def values_of(patient: Patient) -> dict[str, Any]:
+    """What a patient table can set, as JSON."""
+    answers = {f"{_ANSWER}{id}": list(chosen) for id, chosen in patient.answers.items()}
+    return answers | {_INDEX_DATE: patient.index_date and patient.index_date.isoformat()}
+
+
+def _set_values(patient: Patient, values: dict[str, Any]) -> None:
+    date = values.pop(_INDEX_DATE)
+    patient.index_date = datetime.date.fromisoformat(date) if date else None
+    patient.answers = {name.removeprefix(_ANSWER): each for name, each in values.items() if each is not None}
+    patient.save(update_fields=["index_date", "answers"])
+
+
+@write()
+def restore_patients(*, by: Actor, transfer: Transfer) -> int:
+    """Undo a patient table's changes to the next few patients, and say how many that was."""
+    lock_project(by)
+    some = list(transfer.changes.exclude(patient=None).select_related("patient").order_by("pk")[:_AT_ONCE])
+    if not some:
+        return 0
+    for change in some:
+        assert change.patient
+        earlier = change.values
+        # A later table's value stays. Undoing that table then goes back past this one.
+        for later in ImportChange.objects.filter(patient=change.patient, pk__gt=change.pk).order_by("pk"):
+            later.values |= {name: earlier.pop(name) for name in earlier.keys() & later.values.keys()}
+            later.save(update_fields=["values"])
+        _set_values(change.patient, values_of(change.patient) | earlier)
+    ImportChange.objects.filter(pk__in=[change.pk for change in some]).delete()
+    remove_unused_patients([change.patient_id for change in some if change.patient_id])
+    notes_corrected.send(Patient, by=by)
+    by.audit("undid patient table", transfer=transfer.pk, patients=len(some))
+    return len(some)

@@ -27,6 +27,7 @@ from annotation.text.markup import Record
 from annotation.writing import write
 
 KEPT_FOR = datetime.timedelta(hours=24)
+STARTED = ~Q(job=None) | Q(kind=Transfer.Kind.PATIENTS)
 _UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
 
 
@@ -103,7 +104,7 @@ def note_command_job(*, transfer: Transfer, job_id: int) -> None:
 def visible_imports(by: Actor) -> QuerySet[Transfer]:
     """One's own, and any that was started: another researcher can undo those, but not see their files."""
     by.require("researcher")
-    rows = by.project.transfers.exclude(kind=Transfer.Kind.EXPORT).filter(Q(member=by.member) | ~Q(job=None))
+    rows = by.project.transfers.exclude(kind=Transfer.Kind.EXPORT).filter(Q(member=by.member) | STARTED)
     return rows.select_related("job", "later_job", "member").order_by("-pk")
 
 

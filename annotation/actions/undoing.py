@@ -9,8 +9,9 @@ from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from annotation.actions.corrections import set_details
+from annotation.actions.former_exposures import remember_exposures
 from annotation.actions.imported_work import count_annotators, from_parts, parts_of, submit_imported
-from annotation.actions.patients import remove_unused_patients
+from annotation.actions.patients import remove_unused_patients, restore_patients
 from annotation.actions.projects import lock_project
 from annotation.actions.schemes import is_in_use
 from annotation.actions.settling import settle
@@ -41,13 +42,18 @@ Kind = ImportChange.Kind
 
 
 def undo_import(*, by: Actor, transfer: Transfer, progress: Callable[[float], object]) -> Counter[str]:
-    """Counts the notes that were "removed", "restored" to how they were, or "kept". It can run again."""
+    """Counts the notes that were "removed", "restored" to how they were, or "kept". It can run again.
+
+    For a patient table it counts "patients".
+    """
     by.require("researcher")
     counts: Counter[str] = Counter()
     total = transfer.changes.values("note_id").distinct().count()
     for note_ids in note_chunks(transfer):
         counts += _undo_notes(by, transfer, note_ids)
         progress(counts.total() / total)
+    while restored := restore_patients(by=by, transfer=transfer):
+        counts["patients"] += restored
     with write():
         lock_project(by)
         by.project.refresh_from_db()
@@ -88,6 +94,7 @@ def _remove_notes(by: Actor, note_ids: list[int]) -> None:
     """Models and files lose them as in an erasure, but an import can bring them back."""
     notes = Note.objects.filter(pk__in=note_ids)
     patient_ids = set(notes.values_list("patient_id", flat=True))
+    remember_exposures(by, notes)
     notes_erased.send(Note, by=by, note_ids=note_ids, patient_ids=[])
     notes.only("pk").delete()
     remove_unused_patients(patient_ids)

@@ -121,6 +121,8 @@ def run_undo(run: Run) -> Result:
         sentences.append(f"Removed {_counted(counts['removed'], 'note')}.")
     if counts["restored"]:
         sentences.append(f"Took back its changes to {_counted(counts['restored'], 'note')}.")
+    if counts["patients"]:
+        sentences.append(f"Took back its changes to {_counted(counts['patients'], 'patient')}.")
     if counts["kept"]:
         sentences.append(f"Left {_counted(counts['kept'], 'note')} unchanged, as other work depends on them.")
     return {

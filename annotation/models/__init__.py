@@ -11,6 +11,7 @@ from annotation.models.batch import Purpose as Purpose
 from annotation.models.draw import Draw as Draw
 from annotation.models.erasure import Erasure as Erasure
 from annotation.models.exposure import Exposure as Exposure
+from annotation.models.exposure import FormerExposure as FormerExposure
 from annotation.models.exposure import Reveal as Reveal
 from annotation.models.gold import GoldItem as GoldItem
 from annotation.models.gold import GoldSet as GoldSet

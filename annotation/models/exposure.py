@@ -13,6 +13,15 @@ class Exposure(models.Model):
         constraints = [models.UniqueConstraint(fields=["member", "note"], name="one_exposure_a_note")]
 
 
+class FormerExposure(models.Model):
+    """An exposure to a note that has been removed. It holds again for any note that comes with that text."""
+
+    member = models.ForeignKey("Member", models.CASCADE, related_name="former_exposures")
+    # As in `Erasure`: a random key, and the digest of the note's `text_hash` under it.
+    key = models.CharField(max_length=32)
+    text = models.CharField(max_length=32, db_index=True)
+
+
 class Reveal(models.Model):
     """Work that was submitted on this entry has been shown, so no later correction counts for agreement."""
 

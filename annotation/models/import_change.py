@@ -14,6 +14,8 @@ class ImportChange(models.Model):
         # replaced, as `imported_work.parts_of` names them, with null for a part that was added.
         MARKUP = "markup"
         MEMBER = "member"
+        # `values` has what a patient table replaced, as `patients.values_of` names it, with null for a gap.
+        PATIENT = "patient"
         # `values` has the numbers of the scheme's versions "before" and "after".
         SCHEME = "scheme"
 
@@ -22,14 +24,18 @@ class ImportChange(models.Model):
     note = models.ForeignKey("Note", models.CASCADE, null=True, related_name="import_changes")
     item = models.ForeignKey("Item", models.CASCADE, null=True, related_name="import_changes", db_index=False)
     member = models.ForeignKey("Member", models.CASCADE, null=True, related_name="+", db_index=False)
+    patient = models.ForeignKey("Patient", models.CASCADE, null=True, related_name="+", db_index=False)
     values = models.JSONField(default=dict)
 
     class Meta:
-        # The rows of added notes, which are most, stay out of the last two.
+        # The rows of added notes, which are most, stay out of the last three.
         indexes = [
             models.Index(fields=["transfer", "note"]),
             models.Index(fields=["item"], condition=models.Q(item__isnull=False), name="changes_to_items"),
             models.Index(
                 fields=["member"], condition=models.Q(member__isnull=False), name="changes_to_members"
+            ),
+            models.Index(
+                fields=["patient"], condition=models.Q(patient__isnull=False), name="changes_to_patients"
             ),
         ]

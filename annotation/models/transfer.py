@@ -15,6 +15,8 @@ class Transfer(models.Model):
         NOTES = "notes"
         LABELS = "labels"
         ANNOTATIONS = "annotations"
+        # A patient table. It is read within the request, so it has no job and no stored file.
+        PATIENTS = "patients"
         EXPORT = "export"
 
     project = models.ForeignKey("Project", models.CASCADE, related_name="transfers")

@@ -5,7 +5,8 @@ from itertools import islice
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, Q
+from django.db.models.functions import Coalesce
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -36,13 +37,12 @@ def imports(request: HttpRequest, by: Actor) -> HttpResponse:
     files = request.FILES.getlist("files")
     if files:
         return redirect("import", by.project.pk, transfers.open_transfer(by=by, kind=kind, files=files).pk)
+    earlier = transfers.visible_imports(by).filter(transfers.STARTED | ~Q(files=[]))
     context = {
         "kind": kind,
         "kinds": [str(name) for name in _FORMS],
         "nothing_chosen": request.method == "POST",
-        "earlier": Paginator(transfers.visible_imports(by).exclude(job=None, files=[]), 20).get_page(
-            request.GET.get("page")
-        ),
+        "earlier": Paginator(earlier, 20).get_page(request.GET.get("page")),
         "has_erasures": by.project.erasures.filter(is_lifted=False).exists(),
         "limit": limits.UPLOAD_BYTES,
         "bundle": DROPPED,
@@ -62,6 +62,9 @@ def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespons
         "left_out": list(islice(left_out, _LISTED if is_own else 0)),
         "can_undo": transfer.changes.exclude(kind=ImportChange.Kind.CORRECTION).exists(),
     }
+    if transfer.kind == Transfer.Kind.PATIENTS:
+        context["patients"] = transfer.changes.count()
+        return page(request, by, "transfer/import_patients.html", context)
     if job and (not is_own or job.state not in (Job.State.FAILED, Job.State.CANCELLED)):
         context["differences"] = list(waiting_corrections(transfer, _LISTED))
         context["differing"] = transfer.changes.filter(kind=ImportChange.Kind.CORRECTION).count()
@@ -98,9 +101,10 @@ def undo_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespon
         transfers.start_undoing(by=by, transfer=transfer)
         return redirect("import", by.project.pk, transfer.pk)
     obstacles, kept, free = count_obstacles(transfer)
+    touched = Count(Coalesce("note_id", "patient_id"), distinct=True)
     context = {
         "transfer": transfer,
-        "changes": dict(transfer.changes.values_list("kind").annotate(Count("note_id", distinct=True))),
+        "changes": dict(transfer.changes.values_list("kind").annotate(count=touched)),
         "obstacles": sorted(obstacles.items()),
         "kept": kept,
         "free": free,

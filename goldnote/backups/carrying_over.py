@@ -7,17 +7,28 @@ from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
 from annotation.actions.erasing import ERASING_ACTIONS, erase_note, erase_patient
 from annotation.actions.handing_out import release_work_of
 from annotation.actor import Actor
-from annotation.models import AuditEntry, Erasure, Invitation, Member, Note, Patient, Project
+from annotation.models import (
+    AuditEntry,
+    Erasure,
+    ImportChange,
+    Invitation,
+    Member,
+    Note,
+    Patient,
+    Project,
+    Transfer,
+)
 from annotation.models.erasure import Digest, matches
 from annotation.writing import write
 from goldnote.backups.history import History
 from goldnote.databases import in_chunks, insert_rows, last_id, set_last_id
 from goldnote.models import ApiToken
+from goldnote.project_deletion import close_project
 
 _ACCOUNT_FIELDS = ("password", "is_active", "is_superuser", "last_login")
 _MEMBER_FIELDS = ("is_active", "is_researcher", "is_annotator", "is_adjudicator", "may_export_text")
@@ -47,15 +58,34 @@ def carry_over(history: History) -> list[str]:
             remarks += _carry_erasures(history, Actor(project))
             if history.rows(Project).filter(pk=project.pk).exists():
                 _carry_team(history, Actor(project), accounts)
-            elif any(history.later_entries(project_id=project.pk)):
-                remarks.append(f"The deleted project “{project}” is back, with the team that it had then.")
+                remarks += _undone_remarks(history, project)
+            else:
+                close_project(project)
+                remarks.append(
+                    f"The deleted project “{project}” is back, and closed to its team. An administrator "
+                    "can join it, and then let the team back in or delete it again."
+                )
     return remarks
 
 
+def _undone_imports(history: History, project: Project) -> QuerySet[Transfer]:
+    """The imports that are in the backup, and were undone after it."""
+    entries = history.later_entries(project_id=project.pk, action__in=("undid import", "undid patient table"))
+    undone = history.rows(Transfer).filter(pk__in={entry.details["transfer"] for entry in entries})
+    return project.transfers.filter(folder__in=list(undone.values_list("folder", flat=True)))
+
+
+def _undone_remarks(history: History, project: Project) -> list[str]:
+    return [
+        f"Import {transfer.pk} in “{project}”, of {transfer.kind}, was undone after the backup and is back."
+        for transfer in _undone_imports(history, project).order_by("pk")
+    ]
+
+
 def _keep_ids_unique(history: History) -> None:
-    """Later audit rows name projects, notes and people by id, so no new row may take one of those ids."""
+    """Later audit rows name projects, notes, people and imports by id, so no new row may reuse one."""
     restored = connections[DEFAULT_DB_ALIAS]
-    for model in (Project, Patient, Note, Member, User):
+    for model in (Project, Patient, Note, Member, User, Transfer):
         table = model._meta.db_table
         if (last := last_id(history.replaced, table)) > last_id(restored, table):
             set_last_id(restored, table, last)
@@ -135,13 +165,14 @@ def _carry_erasures(history: History, by: Actor) -> list[str]:
     for repeats in in_chunks(set(by.project.erasures.values_list("pk", flat=True)) - known):
         Erasure.objects.filter(pk__in=repeats).delete()
     _insert(Erasure, records)
-    if history.is_continuation:
+    lacks_digests = len(entries) > len({record.group for record in records})
+    if lacks_digests and history.is_continuation:
         _erase_by_audit_log(history, by, entries)
     notes, patients = before[0] - by.project.notes.count(), before[1] - by.project.patients.count()
     remarks = [f"Erased again in “{by.project}”: patients {patients:,}, notes {notes:,}."] * bool(
         notes + patients
     )
-    if not history.is_continuation and len(entries) > len({record.group for record in records}):
+    if lacks_digests and not history.is_continuation:
         remarks.append(
             f"Some erasures in “{by.project}” could not be repeated, because the backup and the replaced "
             "database had gone separate ways. Check that those patients are not back."
@@ -169,6 +200,13 @@ def _erase_by_digest(history: History, by: Actor, records: list[Erasure]) -> Non
         erase_patient(by=by, patient=patients.get(key=key))
     for key in erased("note", notes.values_list("key", flat=True)):
         erase_note(by=by, note=notes.get(key=key))
+    # The notes of an undone import can have come in again under other ids, and been erased under those.
+    undone = _undone_imports(history, by.project)
+    back = notes.filter(import_changes__transfer__in=undone, import_changes__kind=ImportChange.Kind.NOTE)
+    for text_hash in erased("text", back.values_list("text_hash", flat=True)):
+        for note in back.filter(text_hash=text_hash):
+            if not history.rows(Note).filter(pk=note.pk).exists():
+                erase_note(by=by, note=note)
 
 
 def _erase_by_audit_log(history: History, by: Actor, entries: list[AuditEntry]) -> None:
@@ -182,7 +220,8 @@ def _erase_by_audit_log(history: History, by: Actor, entries: list[AuditEntry]) 
             else:
                 erase_note(by=by, note=note)
     # The row for a patient who had no notes left names nobody, but the replaced database lacks them.
-    if entries and history.rows(Project).filter(pk=by.project.pk).exists():
+    names_nobody = any(not entry.details["notes"] for entry in entries)
+    if names_nobody and history.rows(Project).filter(pk=by.project.pk).exists():
         kept = set(history.rows(Patient).filter(project_id=by.project.pk).values_list("pk", flat=True))
         for patient in by.project.patients.filter(notes=None):
             if patient.pk not in kept:

@@ -1,16 +1,20 @@
 """Importing index dates and patient-level labels."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from annotation.actions.erasures import ERASED_PATIENT, former_splits
 from annotation.actions.note_import import in_batches
+from annotation.actions.patients import values_of
+from annotation.actions.projects import lock_project
+from annotation.actions.transfers import open_transfer
 from annotation.actor import Actor
 from annotation.corpus.similar_ids import pointing_out_similar_ids
 from annotation.errors import UserError
 from annotation.formats.dates import DateOrder
 from annotation.formats.records import Report
 from annotation.formats.sources import Source
-from annotation.models import Patient, Split
+from annotation.models import ImportChange, Patient, Split, Transfer
 from annotation.models.erasure import erased_ids
 from annotation.writing import write
 from models_app.actions.applying import roll_up_again
@@ -54,8 +58,10 @@ def import_patients(
 def _store(by: Actor, rows: dict[str, PatientRow], reserve_for: str) -> Counter[str]:
     patients = by.project.patients.all()
     counts: Counter[str] = Counter()
+    transfer = open_transfer(by=by, kind=Transfer.Kind.PATIENTS)
     for some in in_batches(rows, len):
         with write():
+            lock_project(by)
             known = {each.key: each for each in patients.filter(key__in=some).select_for_update(no_key=True)}
             changed, splits = [], former_splits(by, "patient", some)
             for key in some:
@@ -82,4 +88,15 @@ def _store(by: Actor, rows: dict[str, PatientRow], reserve_for: str) -> Counter[
                 unique_fields=["project", "key"],
                 update_fields=["index_date", "answers", "split"],
             )
+            ImportChange.objects.bulk_create(_changes(transfer, known, changed))
     return counts
+
+
+def _changes(transfer: Transfer, known: dict[str, Patient], saved: list[Patient]) -> Iterator[ImportChange]:
+    for patient in saved:
+        old = values_of(known.get(patient.key, Patient()))
+        replaced = {name: old.get(name) for name, new in values_of(patient).items() if new != old.get(name)}
+        if replaced or patient.key not in known:
+            yield ImportChange(
+                transfer=transfer, kind=ImportChange.Kind.PATIENT, patient=patient, values=replaced
+            )

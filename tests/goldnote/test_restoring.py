@@ -128,3 +128,35 @@ def test_the_first_releases_erasures_are_found_in_its_audit_log(tmp_path):
     assert set(left) == {note for note, _, _ in notes} - {single, *theirs}
     assert other != patient
     assert patient not in patients
+
+
+def test_a_restore_over_a_deleted_project_and_an_undone_import_leaks_neither(tmp_path, stack):
+    site = study_at(tmp_path / "home", **stack)
+    wrong, right = tmp_path / "wrong.csv", tmp_path / "right.csv"
+    wrong.write_text("note_id,patient_id,text\nrow1,x,Withdrew later.\nrow2,y,Stays in.\n")
+    right.write_text("note_id,patient_id,text\nd1,m1,Withdrew later.\n")
+    site.run("import_notes", "Study", wrong)
+    site.python("""
+from annotation.actions.projects import create_project
+create_project(user=User.objects.create_user("owner"), name="Ended")
+""")
+    backup = shutil.move(site.run("backup").strip(), tmp_path)
+    site.python(f"""{IMPORTS}
+import io
+from django.core.management import call_command
+from annotation.actions.erasing import erase_patient
+from annotation.actions.undoing import undo_import
+from annotation.actor import Actor
+from annotation.jobs.running import run_job
+from goldnote.project_deletion import delete_project
+undo_import(by=by, transfer=Transfer.objects.get(), progress=float)
+call_command("import_notes", "Study", {str(right)!r}, stdout=io.StringIO())
+erase_patient(by=by, patient=Patient.objects.get(key="m1"))
+delete_project(by=Actor(member("owner").project, member("owner")), typed_name="Ended")
+run_job(Job.objects.get(kind="delete_project").pk)
+""")
+    said = site.attempt("restore", backup, "--replace").stderr
+    assert "“Ended” is back, and closed" in said
+    assert "was undone after the backup and is back" in said
+    state = "print(json.dumps([[n.key for n in Note.objects.all()][2:], member('owner').is_active]))"
+    assert site.python(IMPORTS + state) == [["row2"], False]

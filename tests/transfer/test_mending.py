@@ -13,11 +13,12 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.urls import reverse
 
-from annotation import migrations
+from annotation import access, migrations
 from annotation.actions import adjudicating, annotating
 from annotation.actions.erasing import erase_note, erase_patient
+from annotation.actions.erasures import lift_erasure
 from annotation.actions.gold import freeze_gold_set
-from annotation.formats.sources import find_sources
+from annotation.formats.sources import Source, find_sources
 from annotation.jobs.running import run_job
 from annotation.models import Assignment, Erasure, ImportChange, Item, Job, Resolution, Submission
 from models_app.actions.patients import import_patients
@@ -349,15 +350,80 @@ def test_erasures_travel_in_an_archive(desk):
     assert "was erased" in goldnote("import_notes", "Copy", desk.folder / "notes.csv").remarks
 
 
-def test_notes_that_version_0_1_imported_are_traced_and_can_be_undone(desk):
-    first, second = desk.notes(), desk.notes(f"{CORRECTED}5,a,,,Fifth.\n6,b,,,Sixth.\n")
-    labels = desk.labels("urgent", "--gold", "final")
-    desk.erase("a")
+def as_version_0_1_left_it(desk):
     ImportChange.objects.all().delete()
     desk.project.transfers.update(has_changes_recorded=False, job=None)
     (name,) = (path.stem for path in Path(migrations.__path__[0]).glob("*_trace_earlier_imports.py"))
     import_module(f"{migrations.__name__}.{name}").trace_imports(apps, SimpleNamespace(connection=connection))
-    assert "cannot be undone" in desk.page("import", labels)
+
+
+def test_notes_that_version_0_1_imported_are_traced_and_can_be_undone(desk):
+    first, second = desk.notes(), desk.notes(f"{CORRECTED}5,a,,,Fifth.\n6,b,,,Sixth.\n")
+    desk.labels("urgent", "--gold", "final")
+    replacing = desk.labels("urgent", "--gold", "bob", "--replace")
+    desk.erase("a")
+    as_version_0_1_left_it(desk)
+    assert "cannot be undone" in desk.page("import", replacing)
     assert "Nothing can be undone" in desk.page("undo_import", first)
     desk.undo(second)
     assert sorted(desk.details()) == ["1", "3"]
+
+
+@pytest.mark.parametrize("whose", ["--gold", "--annotator"])
+def test_labels_that_version_0_1_imported_by_the_wrong_column_can_be_undone(desk, whose):
+    desk.notes()
+    desk.labels("urgent", "--gold", "final")
+    before = desk.answers(), desk.project.scheme, desk.project.members.count()
+    wrong = desk.labels("side", whose, "wrong")
+    as_version_0_1_left_it(desk)
+    assert desk.undo(wrong) == "The import was undone. Took back its changes to 2 notes."
+    assert (desk.answers(), desk.project.scheme, desk.project.members.count()) == before
+
+
+def test_the_only_annotations_that_version_0_1_imported_can_be_undone(desk):
+    desk.notes()
+    transfer = desk.brat("T1\tSign 0 5\tFirst\n", "--gold")
+    as_version_0_1_left_it(desk)
+    desk.undo(transfer)
+    assert (desk.answers(), sorted(desk.details())) == ({}, ["1", "3"])
+
+
+@pytest.mark.parametrize("how", ["undone", "erased"])
+def test_whoever_saw_a_notes_markup_is_not_blind_to_it_when_it_is_imported_again(desk, how):
+    by, transfer = desk.cast.researcher, desk.notes()
+    access.reveal(by, [desk.project.notes.get(key="1").pk])
+    if how == "undone":
+        desk.undo(transfer)
+    else:
+        desk.erase("00417")
+        lift_erasure(by=by, field="patient", id="00417")
+    desk.notes(FIRST.replace("\n1,", "\nrenamed,"))
+    assert [note.key for note in access.unexposed(by.member, desk.project.notes.all(), "pk")] == ["3"]
+
+
+@pytest.mark.parametrize("newest_first", [True, False])
+def test_patient_tables_can_be_undone_in_any_order(desk, newest_first):
+    def table(rows):
+        source = Source.of_bytes("patients.csv", f"patient_id,index_date,urgent\n{rows}".encode())
+        import_patients(by=desk.cast.researcher, source=source)
+        return desk.project.transfers.latest("pk")
+
+    def values():
+        return {p.key: (str(p.index_date), *p.answers.values()) for p in desk.project.patients.all()}
+
+    desk.notes()
+    desk.labels("urgent", "--gold", "final")
+    before = values()
+    first, second = table("00417,2024-01-01,yes\nnew,2024-02-02,\n"), table("00417,,no\n")
+    listing = desk.client.get(reverse("imports", args=[desk.project.pk])).text
+    assert listing.count("Imported a patient table") == 2
+    assert "Undo this import" in desk.page("import", first)
+    assert "2 patients" in desk.page("undo_import", first)
+    if newest_first:
+        assert desk.undo(second) == "The import was undone. Took back its changes to 1 patient."
+        assert values()["00417"] == ("2024-01-01", ["yes"])
+    else:
+        desk.undo(first)
+        assert values() == before | {"00417": ("None", ["no"])}
+    desk.undo(first if newest_first else second)
+    assert values() == before
