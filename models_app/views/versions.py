@@ -186,7 +186,7 @@ def compared(by: Actor, new: ModelVersion, old: ModelVersion) -> list[dict[str, 
     for ours in seeing.evaluations(by).filter(version=new):
         if other := theirs.get((ours.gold_set_id, ours.on)):
             items, figures = difference(ours, other)
-            stale = staleness.of_evaluation(ours) or staleness.of_evaluation(other)
+            stale = [(each.version, staleness.of_evaluation(each)) for each in (ours, other)]
             found.append(
                 {"ours": ours, "theirs": other, "items": items, "difference": figures, "stale": stale}
             )

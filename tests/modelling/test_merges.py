@@ -117,3 +117,12 @@ def test_a_curve_and_trials_from_before_a_merge_say_so_and_a_new_curve_reads_thr
     assert "This curve is out of date" in browser.read("curve", Curve.objects.get())
     assert "These trials are out of date" in browser.read("tuning", model.tunings.get())
     assert "yes 4, no 2" in browser.post("new_curve", **form)
+
+
+def test_a_comparison_names_the_version_whose_scores_are_out_of_date(cast, gold_set):
+    earlier = trained(cast, "rules", "Symptom")
+    merge(cast)
+    later = trained(cast, "rules", "Symptom")
+    shown = Browser(cast).read("compare_versions", later, **{"with": earlier.pk})
+    assert f"{earlier}</a>: These scores are out of date" in shown
+    assert shown.count("out of date") == 1

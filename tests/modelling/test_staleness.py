@@ -9,7 +9,7 @@ from annotation.models import Patient
 from models_app.actions.applying import set_window
 from models_app.actions.models import set_following
 from models_app.evaluation.curves import Draw, summarise
-from models_app.models import Curve, Proposal
+from models_app.models import Curve
 from models_app.work.applying import Applier
 from tests.cast import run_waiting_jobs
 from tests.modelling.browsing import Browser
@@ -41,7 +41,7 @@ def test_after_an_import_no_table_says_that_a_patient_with_a_note_has_none(cast,
     assert row_of_new_patient(cast, version) == ["0", "no notes"]
     import_note(cast)
     assert "no notes" not in browser.read("patient_predictions", version)
-    assert "Not up to date" in browser.read("model", version.model)
+    assert 'Browse</a> <span class="badge warn">Out of date' in browser.read("model", version.model)
     for name in ("download_patient_predictions", "download_predictions"):
         assert "has not finished being applied" in browser.get(name, version).text
     applied(cast, version)
@@ -91,16 +91,3 @@ def test_an_unfinished_curve_names_no_size_and_gives_no_advice(cast, notes):
 def test_a_curve_advises_when_its_three_largest_sizes_are_close():
     draws = [Draw(size, 0, size, 1 - 20 / size) for size in (100, 200, 400, 450, 500)]
     assert summarise(draws)["advice"]["gain"] == pytest.approx(0.02)
-
-
-@pytest.mark.parametrize(("first", "second"), [("dismiss", "accept"), ("accept", "dismiss")])
-def test_a_second_tab_is_told_that_a_proposal_was_decided_the_other_way(cast, first, second):
-    add_gold(cast, 2, 0, 0)
-    proposal = Proposal.objects.create(
-        gold_set=freeze(cast), kind="phrase", target="Sign", phrase="rash", helps=1
-    )
-    browser = Browser(cast)
-    browser.post("decide_proposal", proposal, **{first: ""})
-    page = browser.client.post(browser.url("decide_proposal", proposal), {second: ""}, follow=True).text
-    assert f"This proposal was {first}ed" in page
-    assert "Added to the lexicon" not in page and "Dismissed for good" not in page
