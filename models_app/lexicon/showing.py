@@ -1,12 +1,11 @@
 """Excerpts of notes on the lexicon's pages, and the record that showing them leaves."""
 
 from collections.abc import Collection
-from datetime import datetime
 from typing import NamedTuple
 
 from annotation import access
 from annotation.actor import Actor
-from annotation.models import AuditEntry, GoldItem, Note
+from annotation.models import AuditEntry, GoldItem, LexiconVersion, Note
 from annotation.writing import write
 from models_app.rules.excerpts import Piece
 
@@ -36,11 +35,13 @@ def record_showing(by: Actor, excerpts: Collection[Excerpt], action: str) -> Non
     AuditEntry.objects.bulk_create([by.audit_entry(action), *reads])
 
 
-def patients_shown(project_id: int, before: datetime) -> set[int]:
-    """Those whom a lexicon that was saved then may be fitted to, as their note or a copy had been quoted."""
+def patients_shown(lexicon: LexiconVersion | None) -> set[int]:
+    """Those whom it may be fitted to, as their note or a copy had been quoted before it was saved."""
+    if lexicon is None:
+        return set()
     reads = AuditEntry.objects.filter(
-        project_id=project_id, action="read note", details__excerpt=True, at__lte=before
+        project_id=lexicon.project_id, action="read note", details__excerpt=True, at__lte=lexicon.created_at
     )
-    notes = Note.objects.filter(project_id=project_id)
+    notes = Note.objects.filter(project_id=lexicon.project_id)
     texts = notes.filter(pk__in=reads.values("note_id")).values("text_hash")
     return set(notes.filter(text_hash__in=texts).values_list("patient_id", flat=True))

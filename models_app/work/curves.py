@@ -6,6 +6,7 @@ from typing import Any
 from annotation.errors import UserError
 from annotation.models import Split
 from models_app.evaluation import curves
+from models_app.lexicon.showing import patients_shown
 from models_app.models import Curve, Draw
 from models_app.recipe import Recipe
 from models_app.work.training import Course
@@ -30,7 +31,10 @@ class Drawer:
     def _prepare(self, line: int) -> curves.Curve:
         curve = self.curve
         course = Course(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
-        training, curve.scored_on = course.held_out(Split.TEST if curve.on_test else Split.VALIDATION)
+        # Every line is scored on the same items, so a line of rules costs them all the patients it has seen.
+        tests_rules = curve.on_test and any(recipe["kind"] == "rules" for _, recipe in curve.lines)
+        shown = patients_shown(curve.project.lexicon_version) if tests_rules else set()
+        training, curve.scored_on = course.held_out(Split.TEST if curve.on_test else Split.VALIDATION, shown)
         self._counts[line] = len(course.lessons), len(training.examples)
         return curves.Curve(course.kind, training, training.validation, course.recipe.settings, curve.trials)
 

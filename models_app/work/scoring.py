@@ -115,11 +115,12 @@ def mark_split(
                 f"Test patients left out, since this version learned from their text, as a copy or before "
                 f"they joined the test split: {left_out:,}."
             )
-        shown = _shown_patients(version) - learned
+        lexicons = {each.lexicon_version for each in (version, *version.parts.all())}
+        shown = {patient for lexicon in lexicons for patient in patients_shown(lexicon)} - learned
         if left_out := len({patient.id for patient in patients} & shown):
             remarks.append(
                 f"Test patients left out, since their text was shown while the lexicon was being written: "
-                f"{left_out:,}. They were shown because a phrase matched, so sensitivity may be understated."
+                f"{left_out:,}. They were shown because a phrase matched, so recall may be understated."
             )
         learned |= shown
         cases = [case for case in cases if case.note.patient_id not in learned]
@@ -132,12 +133,6 @@ def mark_split(
         marks.scores[marks.unit]["spans"] = rules.span_scores(examples, current).to_json()
     _mark_patients(marks, version, reader, [each for each in patients if each.id not in learned], cases)
     return marks if marks.scores else None
-
-
-def _shown_patients(version: ModelVersion) -> set[int]:
-    lexicons = (each.lexicon_version for each in (version, *version.parts.all()))
-    saved = [lexicon.created_at for lexicon in lexicons if lexicon]
-    return patients_shown(version.model.project_id, max(saved)) if saved else set()
 
 
 def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:

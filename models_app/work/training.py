@@ -3,7 +3,7 @@
 import dataclasses
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import cast
 
 from django.core.files.storage import default_storage
@@ -74,12 +74,15 @@ class Course:
             seed=self.recipe.seed,
         )
 
-    def held_out(self, split: str) -> tuple[Training, str]:
-        """The training with that split as its `validation`, and what those items are, in words.
+    def held_out(self, split: str, without: Collection[int] = ()) -> tuple[Training, str]:
+        """The training with that split as its `validation`, less the patients `without`, and that in words.
 
         With no validation items, some training patients stand in. Test patients never do.
         """
-        cases, training, where = self.gold.cases(split), self.training(), f"the {split} split"
+        whole, training, where = self.gold.cases(split), self.training(), f"the {split} split"
+        cases = [case for case in whole if case.note.patient_id not in without]
+        if len(cases) < len(whole):
+            where += ", less the patients who were shown while the lexicon was being written"
         self.require_enough(training)
         if not self.gold.lessons(self.recipe, cases):
             unit = "item" if self.kind == "rules" else self.recipe.unit

@@ -4,9 +4,10 @@ import pytest
 from django.urls import reverse
 
 from annotation.text.lexicon import Lexicon, Terms
+from models_app.actions.curves import create_curve, start_curve
 from models_app.actions.models import set_phrases
 from models_app.lexicon.workbench import Workbench
-from tests.modelling.study import add_gold, answered, freeze, in_split, resolve, scored, trained
+from tests.modelling.study import add_gold, answered, finish, freeze, in_split, resolve, scored, trained
 
 
 def in_the_workbench(cast, note):
@@ -32,3 +33,14 @@ def test_a_patient_who_was_shown_is_left_out_of_the_test_scores_of_later_rules(c
     tests = [scored(cast, version, "test", gold_set) for version in versions]
     assert [each.scores["note"]["items"] for each in tests] == [5, 5, 4]
     assert "while the lexicon was being written: 1." in tests[-1].remarks[0]
+    curve = create_curve(
+        by=cast.researcher,
+        gold_set=gold_set,
+        lines={"Rules": versions[-1].recipe},
+        sizes=[12],
+        repeats=1,
+        on_test=True,
+    )
+    finish(start_curve(by=cast.researcher, curve=curve))
+    curve.refresh_from_db()
+    assert "(4 items" in curve.scored_on
