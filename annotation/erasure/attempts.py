@@ -5,6 +5,16 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from annotation.actions.erasing import ERASING_ACTIONS
+from annotation.models import AuditEntry
+
+
+def removals(**filters: object) -> QuerySet[AuditEntry]:
+    """Whatever took notes or markup away, from the audit log, which every version of the database has."""
+    return AuditEntry.objects.filter(
+        action__in=(*ERASING_ACTIONS, "undid import", "deleted project"), **filters
+    )
+
 
 def until_no_erasure(erasures: QuerySet[Any]) -> Iterator[None]:
     """Repeats a loop's body until no row is added to `erasures` while it runs.

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from annotation.actions.exports import ExportOptions, check_export, gather_export
 from annotation.actions.transfers import store
-from annotation.erasure.attempts import until_no_erasure
+from annotation.erasure.attempts import removals, until_no_erasure
 from annotation.errors import UserError
 from annotation.formats.records import Report
 from annotation.jobs.registry import Result, Run, job_kind
@@ -27,7 +27,7 @@ def run_export(run: Run) -> Result:
     title = f"{run.by.project.name} {options.gold or options.annotator or 'notes'} {options.format}"
     name = re.sub(r"\W+", "-", title).strip("-")[-60:]
     with tempfile.TemporaryDirectory() as scratch:
-        for _ in until_no_erasure(run.by.project.erasures.all()):
+        for _ in until_no_erasure(removals(project_id=run.by.project.pk)):
             transfer.delete_files()
             report = Report(on_progress=lambda share: run.progress(share, "Writing"))
             export, count = gather_export(run.by, options, report)

@@ -16,20 +16,17 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
-from annotation.actions.erasing import ERASING_ACTIONS
-from annotation.erasure.attempts import until_no_erasure
+from annotation.erasure.attempts import removals, until_no_erasure
 from annotation.erasure.scratch import partial_file, scratch_folder
 from annotation.errors import UserError
 from annotation.formats.limits import size
-from annotation.models import AuditEntry, Job
+from annotation.models import Job
 from goldnote.accounts.two_step_keys import encrypt_plain_keys
 from goldnote.backups.copying import copy_rows, make_tables
 from goldnote.databases import snapshot, sqlite_file
 
 DATABASE_ENTRY = "database.sqlite3"
 FILES_PREFIX = "files/"
-# The audit log is the one record of erasures that every version of the database has.
-_REMOVALS = (*ERASING_ACTIONS, "deleted project")
 # Uploads and downloads: copies of notes, kept for a day.
 _SHORT_LIVED = ("transfers", "archives")
 _DAY_SECONDS = 24 * 3600
@@ -49,7 +46,7 @@ def save_backup(path: Path) -> Path:
     _require_room()
     try:
         with partial_file(path) as partial:
-            for _ in until_no_erasure(AuditEntry.objects.filter(action__in=_REMOVALS)):
+            for _ in until_no_erasure(removals()):
                 _write_backup(partial)
     except OSError as error:
         raise UserError(f"The backup could not be written to {path}: {error.strerror}.") from error

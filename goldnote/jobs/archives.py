@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 
 from annotation.actions.transfers import open_stored, store
-from annotation.erasure.attempts import until_no_erasure
+from annotation.erasure.attempts import removals, until_no_erasure
 from annotation.erasure.scratch import partial_file
 from annotation.errors import UserError
 from annotation.jobs.registry import Result, Run, job_kind
@@ -18,7 +18,7 @@ from goldnote.archives.writing import write_archive
 
 @job_kind("export_project")
 def export_project(run: Run) -> Result:
-    attempts = until_no_erasure(run.by.project.erasures.all())
+    attempts = until_no_erasure(removals(project_id=run.by.project.pk))
     if "path" in run.parameters:
         path = Path(run.parameters["path"])
         try:

@@ -21,6 +21,7 @@ from annotation.actions.gold import freeze_gold_set
 from annotation.actions.jobs import cancel_job
 from annotation.actions.reserving import start_reserving
 from annotation.actions.transfers import open_transfer, start_transfer
+from annotation.actions.undoing import undo_import
 from annotation.errors import UserError
 from annotation.formats.notes import NoteOptions
 from annotation.jobs import importing
@@ -121,6 +122,15 @@ def test_an_export_that_runs_during_an_erasure_leaves_the_patient_out(home, cast
     assert job.result["message"] == "Exported 1 item."
     run_waiting_jobs()
     assert_no_trace(home)
+
+
+def test_an_export_that_runs_while_an_import_is_undone_leaves_its_notes_out(home, cast, erase):
+    imported = open_transfer(by=cast.researcher, kind="notes")
+    imported.changes.create(kind="note", note=cast.project.notes.get(key=NOTE))
+    transfer = open_transfer(by=cast.researcher, kind="export")
+    job = start_transfer(by=cast.researcher, transfer=transfer, options=ExportOptions("jsonl"))
+    run_job(job.pk, lambda *_: undo_import(by=cast.researcher, transfer=imported, progress=float))
+    assert not traces(download(cast, job))
 
 
 def test_an_archive_that_runs_during_an_erasure_leaves_the_patient_out(home, cast, erase):

@@ -416,7 +416,7 @@ def test_patient_tables_can_be_undone_in_any_order(desk, newest_first):
     before = values()
     first, second = table("00417,2024-01-01,yes\nnew,2024-02-02,\n"), table("00417,,no\n")
     listing = desk.client.get(reverse("imports", args=[desk.project.pk])).text
-    assert listing.count("Imported a patient table") == 2
+    assert listing.count("Imported a patient table.</td>") == 2
     assert "Undo this import" in desk.page("import", first)
     assert "2 patients" in desk.page("undo_import", first)
     if newest_first:
