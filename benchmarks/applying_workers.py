@@ -21,7 +21,7 @@ def predict_share(version_id: int, number: int, processes: int, together: Barrie
     django.setup()
     from annotation.models import Note
     from models_app.models import ModelVersion
-    from models_app.work.applying import Applier, chunks_left
+    from models_app.predictions.chunks import Applier, chunks_left
 
     applier = Applier(ModelVersion.objects.get(pk=version_id))
     chunks = chunks_left(applier.version)[number::processes]

@@ -4,9 +4,9 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from models_app.rules.context import Context
-from models_app.rules.cues import built_in_cues
-from models_app.rules.tally import Tally
+from models_app.engines.rules.context import Context
+from models_app.engines.rules.cues import built_in_cues
+from models_app.engines.rules.tally import Tally
 from tests.real_data import DATA
 
 

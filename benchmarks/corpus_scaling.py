@@ -52,10 +52,10 @@ def synthetic_notes(start: int, stop: int) -> Iterator[Any]:
 def grow(by: Any, start: int, stop: int) -> None:
     from django.db import connection
 
-    from annotation.actions.note_import import import_notes
-    from annotation.actor import Actor
+    from annotation.access.actor import Actor
     from annotation.corpus import index
     from annotation.formats.records import Report
+    from annotation.transfer.note_import import import_notes
 
     began = time.process_time()
     import_notes(by=Actor(by.project), records=synthetic_notes(start, stop), report=Report())
@@ -70,11 +70,11 @@ def grow(by: Any, start: int, stop: int) -> None:
 
 
 def annotate(cast: Any) -> None:
-    from annotation.actions.batches import Pick, create_batch
-    from annotation.actions.handing_out import next_assignment
-    from annotation.sampling.staffing import Staffing
+    from annotation.assignments.allocation import next_assignment
+    from annotation.batches.actions import Pick, create_batch
+    from annotation.batches.staffing import Staffing
+    from annotation.database.transactions import write
     from annotation.text.markup import Markup, Span
-    from annotation.writing import write
 
     picks = [
         Pick(pk) for pk in cast.project.notes.order_by("pk").values_list("pk", flat=True)[: ANNOTATED + 200]

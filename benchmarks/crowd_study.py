@@ -7,17 +7,17 @@ from django.contrib.auth.models import User
 from django.db.models import Count, F
 from django.test import Client
 
-from annotation.actions.batches import Pick, create_batch
-from annotation.actions.gold import freeze_gold_set
-from annotation.actions.note_import import import_notes
-from annotation.actions.settling import import_resolved
+from annotation.assignments.resolution import import_resolved
+from annotation.batches.actions import Pick, create_batch
+from annotation.batches.staffing import Staffing
 from annotation.formats.records import NoteRecord, Report
+from annotation.gold.actions import freeze_gold_set
 from annotation.models import Assignment, AuditEntry, Entry, Item, Job, Note
-from annotation.sampling.staffing import Staffing
 from annotation.text.markup import Markup
+from annotation.transfer.note_import import import_notes
 from benchmarks.crowd_notes import is_urgent, note_text
-from models_app.actions.models import create_model
 from models_app.recipe import Recipe
+from models_app.training.models import create_model
 from tests.cast import Cast
 
 

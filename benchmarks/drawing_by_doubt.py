@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.learning.corpora import T_STAGE, patient_split
-from models_app.engine import silent
+from models_app.engines.protocol import silent
 from models_app.evaluation.doubt import doubt
 from models_app.evaluation.folds import Trainer
 from models_app.evaluation.metrics import weighted_auc

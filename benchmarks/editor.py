@@ -75,13 +75,13 @@ def long_note() -> tuple[str, Spans]:
 _GOLDNOTE_PROJECT = """
 import json
 from pathlib import Path
-from annotation.actions.annotating import Edit, save_draft
-from annotation.actions.batches import Pick, create_batch
-from annotation.actions.handing_out import next_assignment
-from annotation.actions.note_import import import_notes
-from annotation.actions.projects import create_project
+from annotation.assignments.actions import Edit, save_draft
+from annotation.batches.actions import Pick, create_batch
+from annotation.assignments.allocation import next_assignment
+from annotation.transfer.note_import import import_notes
+from annotation.projects.actions import create_project
 from annotation.formats.records import NoteRecord, Report
-from annotation.sampling.staffing import Staffing
+from annotation.batches.staffing import Staffing
 from annotation.text.scheme import Label, Scheme
 
 given = json.loads(Path({file!r}).read_text())

@@ -24,7 +24,7 @@ from django.core.management import call_command
 from tests.real_data import DATA
 
 if TYPE_CHECKING:
-    from annotation.actor import Actor
+    from annotation.access.actor import Actor
     from models_app.models import ModelVersion
 
 REPORTS = DATA / "pathology" / "reports.csv"
@@ -68,14 +68,14 @@ def set_up() -> "dict[str, ModelVersion]":
 
 
 def operator() -> "Actor":
-    from annotation.access import operator_for
+    from annotation.access.visibility import operator_for
 
     return operator_for("Hospital")
 
 
 def grow_to(notes: int) -> None:
-    from annotation.actions.note_import import import_notes
     from annotation.formats.records import NoteRecord, Report
+    from annotation.transfer.note_import import import_notes
 
     csv.field_size_limit(10**8)
     with REPORTS.open(newline="", encoding="utf-8") as file:
@@ -89,10 +89,10 @@ def grow_to(notes: int) -> None:
 @contextmanager
 def workers(*queues: str) -> Iterator[None]:
     """The same processes that `goldnote serve` starts, ready for work."""
-    from annotation import processes
-    from annotation.actions.jobs import start_job
+    from annotation.jobs import processes
+    from annotation.jobs.actions import start_job
     from annotation.models import Job
-    from models_app.jobs.sharing import HELPERS
+    from models_app.predictions.sharing import HELPERS
 
     started = [processes.spawn("worker", queue) for queue in queues]
     try:
@@ -111,7 +111,7 @@ def workers(*queues: str) -> Iterator[None]:
 
 def apply(version: "ModelVersion") -> Applied:
     """From asking to the finished tables of notes and patients."""
-    from models_app.actions.applying import start_applying
+    from models_app.predictions.actions import start_applying
 
     version.predictions.all().delete()
     version.patients.all().delete()

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.learning.corpora import SITE_GROUPS, T_STAGE, Split, patient_split, site_split, trec
 from benchmarks.learning.timing import timed
-from models_app.engine import Kind, Predictor, Probabilities, engine_for, silent
+from models_app.engines.protocol import Kind, Predictor, Probabilities, engine_for, silent
 from models_app.evaluation.decisions import combine
 from models_app.evaluation.measures import aucs
 from models_app.evaluation.metrics import weighted_auc

@@ -252,7 +252,7 @@ class Goldnote(Server):
 
     def new_project(self) -> int:
         id: int = self.site.python(
-            "from annotation.actions.projects import create_project\n"
+            "from annotation.projects.actions import create_project\n"
             f"print(create_project(user=User.objects.get(), name='{secrets.token_hex(4)}').project.pk)"
         )
         return id

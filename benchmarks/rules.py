@@ -17,8 +17,8 @@ from typing import NamedTuple
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.text.matching import Matcher
 from annotation.text.tokens import words_of
-from models_app.rules.reader import Reader
-from models_app.rules.settings import RuleSettings
+from models_app.engines.rules.reader import Reader
+from models_app.engines.rules.settings import RuleSettings
 from tests.real_data import DATA
 
 TERMS = (

@@ -8,10 +8,10 @@ import numpy as np
 from benchmarks.learning.corpora import T_STAGE, Split, patient_split
 from benchmarks.learning.pipeline import Pipeline
 from benchmarks.learning.timing import timed
-from models_app.engine import silent
+from models_app.engines.protocol import silent
+from models_app.engines.tfidf import engine
 from models_app.evaluation.curves import Curve
 from models_app.evaluation.metrics import weighted_auc
-from models_app.tfidf import engine
 
 SIZES = (50, 200, 800)
 

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from annotation.formats.catalog import READERS, detect
+from annotation.formats.files.sources import find_sources
 from annotation.formats.records import Report
-from annotation.formats.sources import find_sources
 from benchmarks import peers, transfer_notes
 from benchmarks.transfer_notes import LABELS
 

@@ -42,7 +42,7 @@ def main() -> None:
         return
 
     from annotation.erasure.scratch import scratch_folder
-    from annotation.processes import exit_with_parent
+    from annotation.jobs.processes import exit_with_parent
     from goldnote.upgrading import prepare_database
 
     exit_with_parent()

@@ -12,7 +12,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Field, JSONField, Model, QuerySet
 from django.db.utils import load_backend
 
-from annotation.writing import write
+from annotation.database.transactions import write
 
 Row = Sequence[Any]
 _Any = TypeVar("_Any")

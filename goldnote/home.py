@@ -10,8 +10,8 @@ from pathlib import Path
 from django.core.files import locks
 from platformdirs import user_data_path
 
+from annotation.database.locking import locked
 from annotation.errors import UserError
-from annotation.locking import locked
 
 DATABASE_FILE = "goldnote.sqlite3"
 POSTGRESQL_MARK = "uses-postgresql"

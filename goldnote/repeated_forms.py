@@ -11,7 +11,7 @@ from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 
-from annotation.locking import locked
+from annotation.database.locking import locked
 from annotation.views.base import is_outcome
 
 REMEMBERED_SECONDS = 60

@@ -123,7 +123,7 @@ if "DATABASE_URL" in _environment:
         )
     }
     if "postgresql" in DATABASES["default"]["ENGINE"]:
-        # Only `annotation.compiled` uses a cursor that can prepare statements.
+        # Only `annotation.database.compiled` uses a cursor that can prepare statements.
         DATABASES["default"].setdefault("OPTIONS", {})["prepare_threshold"] = 0
 else:
     DATABASES = {
@@ -245,7 +245,7 @@ SPECTACULAR_SETTINGS = {
 BACKUP_FOLDER = HOME / Path(_environment.get("GOLDNOTE_BACKUP_FOLDER", "backups")).expanduser()
 DAILY_BACKUPS = int(_environment.get("GOLDNOTE_DAILY_BACKUPS", 0 if IS_DEMO else 7))
 
-JOB_PACKAGES = ["annotation.jobs", "models_app.jobs", "goldnote.jobs"]
+JOB_PACKAGES = ["annotation", "models_app", "goldnote"]
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL = _environment.get("REDIS_URL") or f"sqla+sqlite:///{BROKER_FILE}"
 # A request never waits for a broker that is down: the scheduler sends the job again.

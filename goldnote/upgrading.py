@@ -11,9 +11,9 @@ from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from annotation.database.locking import locked
 from annotation.erasure.scratch import delete_leftovers
 from annotation.errors import UserError
-from annotation.locking import locked
 from goldnote import home
 from goldnote.backups.copying import applied_migrations
 from goldnote.backups.saving import backup_path, save_backup

@@ -7,13 +7,13 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from annotation import signals
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.models import GoldSet, Project
-from models_app.actions.applying import apply_live_versions, roll_up_again
-from models_app.actions.erasing import delete_file, delete_orphaned_files, forget
-from models_app.actions.schedule import freeze_if_due
-from models_app.actions.training import retrain_all
+from models_app.active_learning.schedule import freeze_if_due
+from models_app.erasure import delete_file, delete_orphaned_files, forget
 from models_app.models import ModelVersion
+from models_app.predictions.actions import apply_live_versions, roll_up_again
+from models_app.training.actions import retrain_all
 
 
 @receiver(signals.gold_frozen)

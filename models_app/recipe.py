@@ -10,7 +10,7 @@ from annotation.errors import UserError
 from annotation.text.markup import Record
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Label, Question, Scheme
-from models_app.setting import Setting
+from models_app.engines.setting import Setting
 
 Unit = Literal["note", "sentence"]
 COMBINATION = "combination"
@@ -74,7 +74,7 @@ class Options(Protocol):
 
 
 def options_of(kind: str) -> Options:
-    return cast(Options, import_module(f"models_app.{kind}.settings"))
+    return cast(Options, import_module(f"models_app.engines.{kind}.settings"))
 
 
 def targets_in(scheme: Scheme) -> list[Label | Question]:

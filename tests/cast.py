@@ -4,12 +4,12 @@ from django.contrib.auth.models import User
 from django.test import Client
 from msgspec.structs import replace
 
-from annotation.actions.projects import create_project
-from annotation.actions.settling import settle
-from annotation.actor import Actor
+from annotation.access.actor import Actor
+from annotation.assignments.resolution import settle
 from annotation.jobs.running import run_job
 from annotation.models import Assignment, Batch, Entry, Item, Job, Member, Note, Patient, Submission
 from annotation.models.note import text_hash
+from annotation.projects.actions import create_project
 from annotation.text.scheme import Attribute, Label, Question, RelationType, Scheme
 
 PASSWORD = "a long test password"

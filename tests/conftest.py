@@ -1,7 +1,7 @@
 import pytest
 
 from tests.cast import Cast
-from tests.modelling.study import restart_texts
+from tests.models_app.study import restart_texts
 
 
 @pytest.fixture

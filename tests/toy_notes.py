@@ -3,8 +3,8 @@
 import random
 import re
 
-from models_app.engine import Example, Target, Training
-from models_app.examples import truth_of
+from models_app.engines.examples import truth_of
+from models_app.engines.protocol import Example, Target, Training
 
 LONELY = Target("lonely", ("yes", "no"))
 GRADE = Target("grade", ("low", "middle", "high", "unknown"))

@@ -6,37 +6,39 @@ Every note, name and comment holds the study's `word`, so that a test can tell w
 from django.core.files.base import ContentFile
 from msgspec.structs import replace
 
-from annotation import access
-from annotation.actions import adjudicating, annotating, transfers
-from annotation.actions.batches import Pick, create_batch
-from annotation.actions.drawing import preview_draw, start_draw
-from annotation.actions.erasures import record_erasure
-from annotation.actions.exports import ExportOptions
-from annotation.actions.follow_ups import start_practice
-from annotation.actions.former_exposures import remember_exposures
-from annotation.actions.gold import freeze_gold_set
-from annotation.actions.handing_out import next_assignment
-from annotation.actions.inquiries import answer, ask
-from annotation.actions.team import add_member, invite
-from annotation.actions.versions import save_guideline, save_lexicon
-from annotation.formats.note_columns import NoteOptions
+from annotation.access import visibility
+from annotation.adjudication import actions as adjudicating
+from annotation.assignments import actions as annotating
+from annotation.assignments.allocation import next_assignment
+from annotation.assignments.inquiries import answer, ask
+from annotation.batches.actions import Pick, create_batch
+from annotation.batches.draws import preview_draw, start_draw
+from annotation.batches.follow_ups import start_practice
+from annotation.batches.recipe import Recipe as Sampling
+from annotation.batches.recipe import Stratum
+from annotation.batches.staffing import Staffing
+from annotation.erasure.erased_ids import record_erasure
+from annotation.erasure.former_exposures import remember_exposures
+from annotation.formats.notes.columns import NoteOptions
+from annotation.gold.actions import freeze_gold_set
 from annotation.models import Inquiry, Job
-from annotation.sampling.recipe import Recipe as Sampling
-from annotation.sampling.recipe import Stratum
-from annotation.sampling.staffing import Staffing
+from annotation.projects.versions import save_guideline, save_lexicon
+from annotation.team.actions import add_member, invite
 from annotation.text.guideline import Guideline
 from annotation.text.lexicon import Lexicon
+from annotation.transfer import actions as transfers
+from annotation.transfer.exports import ExportOptions
 from annotation.views.exports import request_export
 from goldnote.accounts.tokens import create_token
 from goldnote.archives.actions import EXPORTING
-from models_app.actions.curves import create_curve, start_curve
-from models_app.actions.schedule import set_schedule
-from models_app.actions.training import start_tuning
+from models_app.active_learning.schedule import set_schedule
+from models_app.experiments.actions import create_curve, start_curve
 from models_app.models import Proposal
 from models_app.recipe import Recipe
+from models_app.training.actions import start_tuning
 from tests.cast import Cast, run_waiting_jobs
 from tests.marked import marked
-from tests.modelling import study as modelling
+from tests.models_app import study as modelling
 
 
 class WholeStudy(Cast):
@@ -56,7 +58,7 @@ class WholeStudy(Cast):
         self._transfer()
         withdrawn = self.project.notes.filter(pk=self._note("withdrawn", "Gone.").pk)
         record_erasure(by, withdrawn, self.project.patients.none())
-        access.expose(by, withdrawn.values_list("pk", flat=True))
+        visibility.expose(by, withdrawn.values_list("pk", flat=True))
         remember_exposures(by, withdrawn)
         withdrawn.delete()
         run_waiting_jobs()

@@ -16,7 +16,7 @@ from annotation.agreement.labels import measure_headline, measure_level
 from annotation.agreement.ratings import UNRATED, Ratings, numbered, ratings_of
 from annotation.agreement.results import Level, MarkLevel, Marks
 from annotation.agreement.spans import MarkCounts
-from annotation.text.naming import natural_order
+from annotation.text.names import natural_order
 from annotation.text.scheme import Scheme
 
 SENTENCE, NOTE, NOTE_FROM_SENTENCES, PATIENT, ATTRIBUTE = (

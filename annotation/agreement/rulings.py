@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from annotation.agreement.reconciling import Difference, Option, Reconciled
+from annotation.agreement.differences import Difference, Option, Reconciled
 from annotation.text.markup import ON, Markup, Range, Record, Span
 from annotation.text.offsets import overlap
 from annotation.text.scheme import Scheme

@@ -10,10 +10,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import access
-from annotation.actions import adjudicating
-from annotation.actions.guidelines import add_rule
-from annotation.agreement.reconciling import KINDS
+from annotation.access import visibility
+from annotation.adjudication import actions as adjudicating
+from annotation.adjudication import queries as screen
+from annotation.agreement.differences import KINDS
 from annotation.api.annotating import (
     EditSerializer,
     SavedSerializer,
@@ -22,10 +22,10 @@ from annotation.api.annotating import (
     edit_in,
 )
 from annotation.api.base import ProjectAPIView, valid
+from annotation.assignments.queries import setup
 from annotation.errors import UserError
+from annotation.guideline.actions import add_rule
 from annotation.models import Item
-from annotation.screens import adjudicating as screen
-from annotation.screens.annotating import setup
 
 TAGS = ["adjudicating"]
 
@@ -138,7 +138,7 @@ class DisputeRevisionView(DecidingView):
     @extend_schema(operation_id="read_dispute_revision", tags=TAGS, responses=SavedSerializer)
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """The decisions' revision, without the note. 404 once it is erased or you may not decide it."""
-        rows = access.adjudicable(self.by).filter(item_id=item_id)
+        rows = visibility.adjudicable(self.by).filter(item_id=item_id)
         for revision in rows.values_list("adjudication__revision", flat=True):
             return Response({"revision": revision or 0})
         raise Http404

@@ -6,11 +6,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from annotation.actions.reports import download_report
 from annotation.api.base import ProjectAPIView, valid
+from annotation.reports.actions import download_report
 from annotation.reports.options import FORMATS, HALF_WIDTH, Options
 from annotation.reports.selection import Selection
-from annotation.views.behind import attachment
+from annotation.views.drilldown import attachment
 
 _LARGEST_ID = 2**31 - 1
 

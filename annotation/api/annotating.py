@@ -8,14 +8,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import access
-from annotation.actions import annotating
-from annotation.actions.handing_out import resume_skipped
-from annotation.actions.inquiries import ask
+from annotation.access import visibility
 from annotation.api.base import ProjectAPIView, valid
+from annotation.assignments import actions as annotating
+from annotation.assignments import queries as screen
+from annotation.assignments.allocation import resume_skipped
+from annotation.assignments.inquiries import ask
+from annotation.database.transactions import write
 from annotation.models import Purpose
-from annotation.screens import annotating as screen
-from annotation.writing import write
 
 TAGS = ["annotating"]
 MARKUP = (
@@ -168,7 +168,7 @@ class RevisionView(AnnotatorView):
     @extend_schema(operation_id="read_revision", tags=TAGS, responses=SavedSerializer)
     def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """The draft's revision, without the note. 404 once the note is erased or the item is not yours."""
-        return Response({"revision": access.own_assignment(self.by, assignment_id).revision})
+        return Response({"revision": visibility.own_assignment(self.by, assignment_id).revision})
 
 
 class AidsView(AnnotatorView):
@@ -222,7 +222,7 @@ class ResumeView(AnnotatorView):
     @extend_schema(operation_id="resume_skipped", tags=TAGS, request=None, responses=AssignmentSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Take back an item that you skipped, if nobody else has it yet."""
-        resume_skipped(by=self.by, assignment=access.own_assignment(self.by, assignment_id, "entry"))
+        resume_skipped(by=self.by, assignment=visibility.own_assignment(self.by, assignment_id, "entry"))
         return Response(screen.read_assignment(self.by, assignment_id))
 
 
@@ -230,7 +230,7 @@ class InquiryView(AnnotatorView):
     @extend_schema(operation_id="ask", tags=TAGS, request=NewInquirySerializer, responses=AidsSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Ask the adjudicator about the item, or about a passage of it."""
-        assignment = access.own_assignment(self.by, assignment_id, "item")
+        assignment = visibility.own_assignment(self.by, assignment_id, "item")
         given = valid(NewInquirySerializer, request.data)
         passage = given.get("passage")
         ask(by=self.by, assignment=assignment, question=given["question"], passage=passage and tuple(passage))

@@ -8,8 +8,8 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView, exception_handler
 
-from annotation import access
-from annotation.actor import Actor, Role
+from annotation.access import visibility
+from annotation.access.actor import Actor, Role
 from annotation.errors import UserError
 from annotation.views.base import status_of
 
@@ -22,7 +22,7 @@ class ProjectAPIView(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.by = access.actor_for(request.user, kwargs["project_id"])
+        self.by = visibility.actor_for(request.user, kwargs["project_id"])
         if self.roles:
             self.by.require(*self.roles)
 

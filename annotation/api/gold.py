@@ -7,13 +7,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import access, identifiers
-from annotation.actions.gold import MAX_NAME, request_freezing
-from annotation.agreement.splits import DEFAULT_SPLIT
+from annotation.access import identifiers, visibility
 from annotation.api.base import ProjectAPIView, valid
+from annotation.gold.actions import MAX_NAME, request_freezing
+from annotation.gold.changes import compare
+from annotation.gold.datasheet import Datasheet
+from annotation.gold.splits import DEFAULT_SPLIT
 from annotation.models import Job
-from annotation.reports.datasheet import Datasheet
-from annotation.reports.gold_changes import compare
 from annotation.views.gold import exclusions_in, with_sizes
 
 
@@ -107,7 +107,7 @@ class GoldSetComparison(ProjectAPIView):
             get_object_or_404(self.by.project.gold_sets, pk=pk) for pk in sorted((gold_set_id, other_id))
         )
         found = compare(self.by, earlier, later)
-        access.reveal_items(self.by, (each.item_id for each in found.changes), later)
+        visibility.reveal_items(self.by, (each.item_id for each in found.changes), later)
         self.by.audit("compared gold sets", gold_sets=[earlier.pk, later.pk])
         ids = dict(
             later.project.notes.filter(items__gold_items__gold_set__in=[earlier, later]).values_list(

@@ -6,9 +6,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.actions.jobs import cancel_job
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.api.base import ProjectAPIView
+from annotation.jobs.actions import cancel_job
 from annotation.jobs.status import statuses, visible_jobs
 from annotation.models import Job
 

@@ -8,17 +8,17 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.actions import transfers
-from annotation.actions.exports import ExportOptions
 from annotation.api.base import ProjectAPIView, valid
 from annotation.api.jobs import JobSerializer, job_response
 from annotation.errors import UserError
+from annotation.formats.annotations.import_options import AnnotationOptions, LabelOptions
+from annotation.formats.annotations.staging import Whose
 from annotation.formats.catalog import READERS, WRITERS
-from annotation.formats.import_options import AnnotationOptions, LabelOptions
-from annotation.formats.note_columns import NoteOptions
-from annotation.formats.staging import Whose
+from annotation.formats.notes.columns import NoteOptions
 from annotation.models import Transfer
 from annotation.text.markup import Record
+from annotation.transfer import actions as transfers
+from annotation.transfer.exports import ExportOptions
 from annotation.views.exports import file_response, request_export
 from annotation.views.imports import report_response
 

@@ -15,9 +15,9 @@ from django.db.models.lookups import (
     Regex,
 )
 
+from annotation.batches.recipe import Condition
 from annotation.errors import UserError
 from annotation.models import Note, Project
-from annotation.sampling.recipe import Condition
 
 _OWN_COLUMNS = {"date": "date", "type": "type", "site": "site", "patient": "patient__key", "note id": "key"}
 # The columns that hold ids, and whose.

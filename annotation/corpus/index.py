@@ -11,9 +11,9 @@ from django.db import connection
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
+from annotation.database.transactions import write
 from annotation.models import Note
-from annotation.text.searching import Query, Term, index_words, is_match
-from annotation.writing import write
+from annotation.text.search import Query, Term, index_words, is_match
 
 _CHUNK = 1_001
 _NOTES_AT_ONCE, _CHARACTERS_AT_ONCE = 500, 1_000_000

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from annotation.actions.erasing import ERASING_ACTIONS
+from annotation.erasure.actions import ERASING_ACTIONS
 from annotation.models import AuditEntry
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files import locks
 
-from annotation.locking import locked
+from annotation.database.locking import locked
 
 _OWNER = "owner.lock"
 # Holds the path of the owner's unfinished file, which is outside the folder.

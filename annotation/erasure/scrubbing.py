@@ -2,10 +2,10 @@
 
 from django.db.models import Max
 
-from annotation.actions.jobs import start_job
-from annotation.actor import Actor
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.jobs.actions import start_job
 from annotation.models import Job
-from annotation.writing import write
 
 
 @write()

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from annotation.errors import UserError
-from annotation.formats import json_records
-from annotation.formats.exporting import Export
-from annotation.formats.json_records import JsonRecords
+from annotation.formats.exports.export import Export
+from annotation.formats.files import json_records
+from annotation.formats.files.json_records import JsonRecords
+from annotation.formats.files.sources import Source
+from annotation.formats.files.tables import header_key
 from annotation.formats.records import Document, Report
-from annotation.formats.sources import Source
-from annotation.formats.tables import header_key
 
 Format = TypeVar("Format")
 
@@ -30,7 +30,7 @@ class Reader:
     def read(
         self, sources: Sequence[Source], report: Report, *, by_folder: bool = False
     ) -> Iterator[Document]:
-        more = {"by_folder": by_folder} if self.module in ("brat", "ehost") else {}
+        more = {"by_folder": by_folder} if self.module in ("annotations.brat", "annotations.ehost") else {}
         documents: Iterator[Document] = _module(self.module).read(sources, report, **more)
         return documents
 
@@ -67,33 +67,37 @@ def _module(name: str) -> Any:
 
 
 READERS = {
-    "brat": Reader("brat", "brat", file_a_note=True, closed_values=True),
-    "jsonl": Reader("Goldnote JSONL", "jsonl", closed_values=True),
-    "doccano": Reader("doccano JSONL", "doccano"),
-    "label-studio": Reader("Label Studio JSON", "label_studio"),
-    "xmi": Reader("INCEpTION or WebAnno CAS XMI", "cas_xmi", file_a_note=True),
-    "ehost": Reader("eHOST", "ehost", file_a_note=True),
-    "medtator": Reader("MedTator XML", "medtator", file_a_note=True),
-    "bioc": Reader("BioC", "bioc_files"),
-    "pubtator": Reader("PubTator", "pubtator"),
+    "brat": Reader("brat", "annotations.brat", file_a_note=True, closed_values=True),
+    "jsonl": Reader("Goldnote JSONL", "annotations.jsonl", closed_values=True),
+    "doccano": Reader("doccano JSONL", "annotations.doccano"),
+    "label-studio": Reader("Label Studio JSON", "annotations.label_studio"),
+    "xmi": Reader("INCEpTION or WebAnno CAS XMI", "annotations.cas_xmi", file_a_note=True),
+    "ehost": Reader("eHOST", "annotations.ehost", file_a_note=True),
+    "medtator": Reader("MedTator XML", "annotations.medtator", file_a_note=True),
+    "bioc": Reader("BioC", "annotations.bioc_files"),
+    "pubtator": Reader("PubTator", "annotations.pubtator"),
 }
 _NO_TEXT = {"with_text": False}
 WRITERS = {
-    "brat": Writer("brat folder, with its configuration", "brat", "write", "", zip_function="write_zip"),
-    "jsonl": Writer("JSONL, which holds everything", "jsonl", "write", ".jsonl"),
-    "jsonl-splits": Writer("JSONL by split, for Hugging Face datasets", "jsonl", "write_splits", ""),
-    "xlsx": Writer("Excel: labels and text", "label_tables", "write_as_xlsx", ".xlsx"),
-    "csv": Writer("CSV: labels and text", "label_tables", "write_as_csv", ".csv"),
+    "brat": Writer(
+        "brat folder, with its configuration", "annotations.brat", "write", "", zip_function="write_zip"
+    ),
+    "jsonl": Writer("JSONL, which holds everything", "annotations.jsonl", "write", ".jsonl"),
+    "jsonl-splits": Writer(
+        "JSONL by split, for Hugging Face datasets", "annotations.jsonl", "write_splits", ""
+    ),
+    "xlsx": Writer("Excel: labels and text", "annotations.label_tables", "write_as_xlsx", ".xlsx"),
+    "csv": Writer("CSV: labels and text", "annotations.label_tables", "write_as_csv", ".csv"),
     "labels-xlsx": Writer(
-        "Excel: labels, no text", "label_tables", "write_as_xlsx", ".xlsx", False, True, _NO_TEXT
+        "Excel: labels, no text", "annotations.label_tables", "write_as_xlsx", ".xlsx", False, True, _NO_TEXT
     ),
     "labels-csv": Writer(
-        "CSV: labels, no text", "label_tables", "write_as_csv", ".csv", False, True, _NO_TEXT
+        "CSV: labels, no text", "annotations.label_tables", "write_as_csv", ".csv", False, True, _NO_TEXT
     ),
-    "bioc": Writer("BioC XML", "bioc_files", "write", ".xml"),
-    "conll": Writer("CoNLL BIO", "conll", "write", ".conll", needs_markup=True),
-    "conll-splits": Writer("CoNLL BIO by split", "conll", "write_splits", "", needs_markup=True),
-    "omop": Writer("OMOP NOTE_NLP table", "omop", "write", ".csv", needs_markup=True),
+    "bioc": Writer("BioC XML", "annotations.bioc_files", "write", ".xml"),
+    "conll": Writer("CoNLL BIO", "exports.conll", "write", ".conll", needs_markup=True),
+    "conll-splits": Writer("CoNLL BIO by split", "exports.conll", "write_splits", "", needs_markup=True),
+    "omop": Writer("OMOP NOTE_NLP table", "exports.omop", "write", ".csv", needs_markup=True),
 }
 _ALSO_CALLED = {"cas": "xmi", "casxmi": "xmi", "inception": "xmi", "notenlp": "omop", "omopnotenlp": "omop"}
 
@@ -108,7 +112,8 @@ def named(name: str, formats: Mapping[str, Format]) -> Format:
 
 def detect(sources: Sequence[Source]) -> str:
     """The name of the format that these files are in."""
-    from annotation.formats import pubtator, xml_files
+    from annotation.formats.annotations import pubtator
+    from annotation.formats.files import xml_files
 
     if any(source.suffix == ".ann" for source in sources):
         return "brat"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from annotation.errors import UserError
-from annotation.formats.encodings import decode
+from annotation.formats.files.encodings import decode
 from annotation.text.matching import phrase_key
 
 MAX_BYTES = 5_000_000

@@ -13,7 +13,7 @@ from annotation.formats import limits
 from annotation.text.guideline import Guideline
 from annotation.text.lexicon import Lexicon
 from annotation.text.markup import Record
-from annotation.text.naming import KIND_WORDS, GrowingScheme, loose, meaning_of
+from annotation.text.names import KIND_WORDS, GrowingScheme, loose, meaning_of
 from annotation.text.scheme import (
     NO,
     YES,

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from annotation.database.transactions import write
 from annotation.models import Job
-from annotation.writing import write
 
 logger = logging.getLogger(__name__)
 

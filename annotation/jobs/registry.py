@@ -1,15 +1,15 @@
-"""The kinds of job. A module in an app's `jobs` package declares one with `@job_kind`."""
+"""The kinds of job. A feature's `jobs.py` declares one with `@job_kind`."""
 
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Literal
 
 from django.conf import settings
 
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 
 # Two queues, so that training never holds up an import.
 Queue = Literal["data", "models"]
@@ -46,6 +46,8 @@ class JobKind:
 
 
 _kinds: dict[str, JobKind] = {}
+# Their `jobs.py` shows jobs, and declares none.
+_INTERFACES = ("views", "api", "urls")
 
 
 def job_kind(
@@ -66,5 +68,7 @@ def kind_named(name: str) -> JobKind:
 @cache
 def _import_job_modules() -> None:
     for package in settings.JOB_PACKAGES:
-        for module in pkgutil.iter_modules(import_module(package).__path__):
-            import_module(f"{package}.{module.name}")
+        for folder in import_module(package).__path__:
+            for file in sorted(Path(folder).glob("*/jobs.py")):
+                if file.parent.name not in _INTERFACES:
+                    import_module(f"{package}.{file.parent.name}.jobs")

@@ -13,12 +13,12 @@ from django.db import DatabaseError, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from annotation import processes
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.erasure.mentions import forget_file_details
 from annotation.erasure.scrubbing import start_scrubbing
 from annotation.errors import UserError
-from annotation.faults import reason_for
+from annotation.jobs import processes
+from annotation.jobs.failures import reason_for
 from annotation.jobs.recovery import HEARTBEAT_SECONDS, recover, send_to_back
 from annotation.jobs.registry import MakeWay, Run, kind_named
 from annotation.models import Job

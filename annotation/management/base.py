@@ -6,9 +6,9 @@ from django.core.management import BaseCommand, CommandError
 from rich.console import Console
 from rich.progress import Progress
 
-from annotation.actions.jobs import record_job
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.errors import UserError
+from annotation.jobs.actions import record_job
 from annotation.jobs.registry import Result
 from annotation.jobs.running import run_job
 from annotation.models import Job

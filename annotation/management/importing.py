@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from annotation.actions.transfers import job_for, left_out_of, open_transfer
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from annotation.models import Transfer
 from annotation.text.markup import Record
+from annotation.transfer.actions import job_for, left_out_of, open_transfer
 
 # The browser and the API show the same messages, so only a command adds the option that answers one.
 _OPTIONS = {

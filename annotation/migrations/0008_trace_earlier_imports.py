@@ -10,7 +10,7 @@ from typing import Any
 from django.db import migrations
 from django.utils import timezone
 
-from annotation.text.naming import GrowingScheme
+from annotation.text.names import GrowingScheme
 from annotation.text.scheme import Question, Scheme
 
 # By job, the first and last note id of each of its transactions.

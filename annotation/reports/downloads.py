@@ -12,7 +12,7 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from annotation.agreement.summary import summarise
-from annotation.reports.document import Document
+from annotation.documents.blocks import Document
 from annotation.reports.options import Options
 from annotation.reports.records import as_csv, as_json, item_level
 from annotation.reports.report import Report
@@ -41,7 +41,7 @@ def render(report: Report, format: str) -> bytes:
         case "csv":
             return as_csv(report)
         case "xlsx":
-            from annotation.reports.workbook import as_workbook
+            from annotation.documents.workbook import as_workbook
 
             return as_workbook(report.document(), item_level(report))
         case "figures":
@@ -53,11 +53,11 @@ def render(report: Report, format: str) -> bytes:
 def render_document(document: Document, format: str, files: Mapping[str, bytes] | None = None) -> bytes:
     match format:
         case "pdf":
-            from annotation.reports.pdf import as_pdf
+            from annotation.documents.pdf import as_pdf
 
             return as_pdf(document, files)
         case "xlsx":
-            from annotation.reports.workbook import as_workbook
+            from annotation.documents.workbook import as_workbook
 
             return as_workbook(document, {})
         case "figures":

@@ -6,9 +6,9 @@ from statistics import median
 
 from annotation.agreement.analysis import Analysis
 from annotation.agreement.labels import GROUPS
-from annotation.agreement.precision import more_items
 from annotation.agreement.results import Estimate, PairLabel
-from annotation.reports.document import counted, decimal, listed, percent
+from annotation.agreement.sample_size import more_items
+from annotation.documents.blocks import counted, decimal, listed, percent
 from annotation.reports.study import Study
 
 # Landis and Koch 1977, by each band's upper end.

@@ -8,7 +8,7 @@ from annotation.agreement.analysis import ATTRIBUTE, PATIENT, Analysis
 from annotation.agreement.coefficients import Array
 from annotation.agreement.labels import GROUPS
 from annotation.agreement.results import Estimate, Level, Pair, PairLabel, Target, TeamLabel
-from annotation.reports.document import (
+from annotation.documents.blocks import (
     UNDEFINED,
     Behind,
     Block,
@@ -26,7 +26,7 @@ from annotation.reports.document import (
     listed,
     share_cell,
 )
-from annotation.reports.figures import Line, forest, heat_maps
+from annotation.documents.figures import Line, forest, heat_maps
 from annotation.reports.findings import defined
 
 MOST_ANSWERS_IN_A_MATRIX = 12

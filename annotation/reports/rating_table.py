@@ -8,13 +8,13 @@ from decimal import Decimal
 from pathlib import Path
 
 from annotation.agreement.items import RatedItem
+from annotation.documents.blocks import counted, listed
 from annotation.errors import UserError
-from annotation.formats.tables import Table, header_key, open_table
-from annotation.formats.typed_answers import ONE_ZERO, YES_NO, blanks_among, slips_among
-from annotation.reports.document import counted, listed
+from annotation.formats.annotations.typed_answers import ONE_ZERO, YES_NO, blanks_among, slips_among
+from annotation.formats.files.tables import Table, header_key, open_table
 from annotation.reports.study import Study
 from annotation.text.markup import Markup
-from annotation.text.naming import loose, natural_order
+from annotation.text.names import loose, natural_order
 from annotation.text.scheme import NO, YES, Question, Scheme
 
 QUESTION = "rating"

@@ -2,7 +2,7 @@
 
 import threading
 
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.agreement.analysis import Analysis
 from annotation.reports.options import Options
 from annotation.reports.report import Report

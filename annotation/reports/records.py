@@ -9,12 +9,12 @@ from annotation.agreement.analysis import Analysis
 from annotation.agreement.items import RatedItem
 from annotation.agreement.ratings import UNRATED
 from annotation.agreement.results import Estimate, Level, MarkLevel, Result
-from annotation.formats.spreadsheets import Cell, csv_lines
+from annotation.formats.files.spreadsheets import Cell, csv_lines
 from annotation.reports.findings import cautions, findings, left_out
 from annotation.reports.methods import methods_paragraph
 from annotation.reports.report import Report
 from annotation.reports.span_sections import disputed_phrases
-from annotation.text.naming import Names
+from annotation.text.names import Names
 from annotation.text.offsets import canonical
 
 # These stand as plain numbers, with their interval and any reason beside them under this prefix.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from annotation.agreement.analysis import Analysis
+from annotation.documents.blocks import Block, Document, Heading, Paragraph, Section
 from annotation.reports import label_sections, span_sections
-from annotation.reports.document import Block, Document, Heading, Paragraph, Section
 from annotation.reports.findings import POOLING, cautions, defined, findings, in_view, left_out
 from annotation.reports.methods import methods_paragraph, still_to_report
 from annotation.reports.options import Options

@@ -9,14 +9,14 @@ from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
-from annotation import access
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.agreement.items import RatedItem
 from annotation.errors import UserError
 from annotation.models import Assignment, Batch, Entry, How, Note, Purpose, Resolution
 from annotation.reports.study import IMPORTED_SAMPLE, Study
-from annotation.text.combining import overlay
 from annotation.text.markup import Markup
+from annotation.text.overlay import overlay
 
 # Practice and second looks never move agreement.
 MEASURED = (Purpose.BLIND, Purpose.IMPORTED, Purpose.ASSISTED)
@@ -47,12 +47,12 @@ def sampling_of(batch: Batch) -> str:
 
 
 def visible_work(by: Actor) -> QuerySet[Assignment]:
-    rows = access.assignments(by).filter(purpose__in=MEASURED)
+    rows = visibility.assignments(by).filter(purpose__in=MEASURED)
     if by.member is None:
         return rows
     # Showing a note that the reader could still be given would cost the study that rating.
     offered = Entry.objects.filter(vacancies__gt=0, batch__annotators=by.member, batch__closed_at=None)
-    offered = access.unexposed(by.member, offered.exclude(assignments__member=by.member), "item__note_id")
+    offered = visibility.unexposed(by.member, offered.exclude(assignments__member=by.member), "item__note_id")
     return rows.exclude(item__note_id__in=offered.values("item__note_id"))
 
 
@@ -68,7 +68,7 @@ def fingerprint(by: Actor, selection: Selection) -> str:
         list(by.project.members.order_by("pk").values_list("pk", "name")),
         list(by.project.batches.order_by("pk").values_list("name", "use", "description", "created_at")),
         list(work.values_list("pk", "state", "independent_id", "latest_id")),
-        list(access.resolutions(by).order_by("pk").values_list("pk", "state", "resolved_at")),
+        list(visibility.resolutions(by).order_by("pk").values_list("pk", "state", "resolved_at")),
         _pilot_items(by, selection),
     )
     return hashlib.sha256(repr(state).encode()).hexdigest()
@@ -84,7 +84,7 @@ def load_study(by: Actor, selection: Selection, *, with_text: bool = True) -> St
     rows_by_item: defaultdict[int, list[Any]] = defaultdict(list)
     for row in _submissions(done):
         rows_by_item[row.item_id].append(row)
-    resolutions = access.resolutions(by).filter(item_id__in=done.values("item_id"))
+    resolutions = visibility.resolutions(by).filter(item_id__in=done.values("item_id"))
     golds = {
         each.item_id: each
         for each in resolutions.values_list(

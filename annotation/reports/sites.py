@@ -9,8 +9,7 @@ import numpy as np
 from annotation.agreement import coefficients
 from annotation.agreement.results import KAPPA, Estimate
 from annotation.agreement.summary import Summary
-from annotation.errors import UserError
-from annotation.reports.document import (
+from annotation.documents.blocks import (
     Block,
     Cell,
     Document,
@@ -23,8 +22,9 @@ from annotation.reports.document import (
     listed,
     share_cell,
 )
-from annotation.reports.figures import Line, forest
-from annotation.text.naming import loose
+from annotation.documents.figures import Line, forest
+from annotation.errors import UserError
+from annotation.text.names import loose
 
 MOST_SITES = 4
 MOST_BYTES = 5_000_000

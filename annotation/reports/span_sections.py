@@ -8,7 +8,7 @@ from annotation.agreement.analysis import Analysis
 from annotation.agreement.comparison import Difference
 from annotation.agreement.results import MarkLevel, Marks
 from annotation.agreement.spans import MarkCounts
-from annotation.reports.document import (
+from annotation.documents.blocks import (
     Behind,
     Block,
     Cell,
@@ -19,7 +19,7 @@ from annotation.reports.document import (
     listed,
     share_cell,
 )
-from annotation.reports.figures import Line, forest
+from annotation.documents.figures import Line, forest
 from annotation.reports.label_sections import opens
 
 KINDS = {

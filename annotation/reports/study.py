@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from annotation.agreement.items import RatedItem
-from annotation.reports.document import listed
+from annotation.documents.blocks import listed
 from annotation.text.scheme import Scheme
 
 IMPORTED_SAMPLE = "Items were imported, and their sampling is not recorded."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import Max
 
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.agreement.items import RatedItem
 from annotation.agreement.results import Estimate
 from annotation.models import Batch, Purpose

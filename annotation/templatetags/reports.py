@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from django import template
 from django.utils.http import urlencode
 
-from annotation.reports.document import Figure, FigureFormat
+from annotation.documents.blocks import Figure, FigureFormat
 
 register = template.Library()
 _MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}

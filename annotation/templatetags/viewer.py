@@ -5,14 +5,14 @@ from typing import Any
 
 from django import template
 
-from annotation.text.drawing import Mark, coloured
+from annotation.text.display import Mark, coloured
 from annotation.text.markup import Markup, Range
 from annotation.text.scheme import Scheme
 
 register = template.Library()
 
 
-@register.inclusion_tag("editor/viewer.html")
+@register.inclusion_tag("assignments/viewer.html")
 def note_viewer(
     text: str,
     marks: Iterable[Mark] = (),

@@ -3,7 +3,7 @@
 import re
 
 from annotation.text.markup import ON
-from annotation.text.naming import loose, meaning_of
+from annotation.text.names import loose, meaning_of
 from annotation.text.scheme import Attribute, Axis
 
 _PLAIN = re.compile(

@@ -2,7 +2,7 @@
 
 Offsets count code points from the start of the note, also where the item is one sentence of it.
 Stored markup names labels, attributes, relations and questions by permanent id; a file's names them
-as people do. `annotation.text.naming` converts between the two.
+as people do. `annotation.text.names` converts between the two.
 """
 
 from collections.abc import Iterator

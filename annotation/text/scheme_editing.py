@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from annotation.errors import UserError
-from annotation.text.drawing import label_colours
-from annotation.text.naming import KIND_WORDS, loose, unique_id
+from annotation.text.display import label_colours
+from annotation.text.names import KIND_WORDS, loose, unique_id
 from annotation.text.scheme import Attribute, Label, Part, Question, RelationType, Scheme
 
 MAX_NAME = 200

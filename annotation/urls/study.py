@@ -1,16 +1,9 @@
 from django.urls import URLPattern, path
 
-from annotation.views.study import (
-    batches,
-    dashboard,
-    follow_ups,
-    guideline,
-    inquiries,
-    notes,
-    sampling,
-    scheme,
-    splits,
-)
+from annotation.views import dashboard, guideline, inquiries, notes
+from annotation.views.batches import follow_ups, sampling, splits
+from annotation.views.batches import pages as batches
+from annotation.views.scheme import pages as scheme
 
 pages: list[URLPattern] = [
     path("scheme/", scheme.scheme, name="scheme"),

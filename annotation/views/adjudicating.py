@@ -10,12 +10,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from annotation import access
-from annotation.actor import Actor
-from annotation.agreement.reconciling import KINDS
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.adjudication import queries as screen
+from annotation.agreement.differences import KINDS
 from annotation.api.adjudicating import queue_filter
 from annotation.models import Batch, Resolution
-from annotation.screens import adjudicating as screen
 from annotation.views.annotating import desk
 from annotation.views.base import page, project_view
 
@@ -24,7 +24,7 @@ _PAGE_SIZE = 50
 
 @project_view()
 def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
-    if not access.adjudicable(by).exists():
+    if not visibility.adjudicable(by).exists():
         by.require("adjudicator", "researcher")
     wanted = queue_filter(request.GET)
     everything = screen.queue(by, screen.QueueFilter(batch=wanted.batch))
@@ -61,7 +61,7 @@ def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
         "shows_finished": shows_finished,
         "rows": shown,
     }
-    return page(request, by, "editor/queue.html", context)
+    return page(request, by, "adjudication/queue.html", context)
 
 
 @ensure_csrf_cookie
@@ -69,4 +69,4 @@ def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
 def adjudicate_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
     dispute = screen.read_dispute(by, item_id)
     may_add_rules = by.holds("researcher", "adjudicator")
-    return desk(request, by, "editor/adjudicate.html", dispute=dispute, may_add_rules=may_add_rules)
+    return desk(request, by, "adjudication/adjudicate.html", dispute=dispute, may_add_rules=may_add_rules)

@@ -9,15 +9,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import urlencode
 
-from annotation import access
-from annotation.actions.reports import download_report
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import NotAllowed, UserError
 from annotation.models import Batch
+from annotation.reports.actions import download_report
 from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, Options
 from annotation.reports.selection import MEASURED, Selection, visible_work
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.behind import attachment, notes_behind
+from annotation.views.drilldown import attachment, notes_behind
 
 # Each tab's title, its sections, and what it says when they are empty.
 TABS = {
@@ -144,7 +144,7 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
         return attachment(figure.draw("png"), "image/png", f"{name}.png")
     if "disagreements" in names:
         items = found.analysis.items
-        access.reveal_items(
+        visibility.reveal_items(
             by, {items[each.item].key for phrase in disputed_phrases(found.analysis) for each in phrase}
         )
     by.audit("read agreement report", tab=tab)

@@ -10,18 +10,18 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from annotation import access
-from annotation.actions.adjudicating import rulings_on, sentence_of
-from annotation.actions.handing_out import entries_due_to
-from annotation.actor import Actor
-from annotation.agreement.reconciling import reconcile
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.adjudication.actions import rulings_on, sentence_of
+from annotation.agreement.differences import reconcile
 from annotation.agreement.rulings import name_of, phrases_of, place_of, side_of
+from annotation.assignments import queries as screen
+from annotation.assignments.allocation import entries_due_to
 from annotation.errors import NotAllowed, UserError
 from annotation.models import Assignment, How, Purpose, Resolution
-from annotation.screens import annotating as screen
-from annotation.text.combining import after_merges, restricted
-from annotation.text.drawing import Mark, label_colours
+from annotation.text.display import Mark, label_colours
 from annotation.text.markup import Markup
+from annotation.text.overlay import after_merges, restricted
 from annotation.text.rollup import RollUp
 from annotation.views.base import page, project_view
 
@@ -43,24 +43,26 @@ def annotate_page(request: HttpRequest, by: Actor, assignment_id: int | None = N
     if assignment_id is None:
         assignment_id = screen.unsubmitted_correction(by)
     if assignment_id is not None:
-        return desk(request, by, "editor/annotate.html", assignment=screen.read_assignment(by, assignment_id))
+        return desk(
+            request, by, "assignments/annotate.html", assignment=screen.read_assignment(by, assignment_id)
+        )
     step = screen.next_step(by)
     if step["page"]:
         return redirect(step["page"])
     if step["assignment"] is None:
-        context = {"message": step["message"], "has_items": access.own_assignments(by).exists()}
-        return page(request, by, "editor/all_done.html", context)
-    return desk(request, by, "editor/annotate.html", assignment=step["assignment"])
+        context = {"message": step["message"], "has_items": visibility.own_assignments(by).exists()}
+        return page(request, by, "assignments/all_done.html", context)
+    return desk(request, by, "assignments/annotate.html", assignment=step["assignment"])
 
 
 @project_view("annotator")
 def my_items_page(request: HttpRequest, by: Actor) -> HttpResponse:
-    own = access.own_assignments(by)
+    own = visibility.own_assignments(by)
     # Until an adjudicator has ruled, whether an item is in dispute would tell what the other person marked.
     ruled = own.filter(
         state=Assignment.State.SUBMITTED, item__resolution__how__in=(How.ADJUDICATED, How.CONSENSUS)
     )
-    ruled = access.unblinded(by, ruled.exclude(purpose=Purpose.PRACTICE), "item__note_id")
+    ruled = visibility.unblinded(by, ruled.exclude(purpose=Purpose.PRACTICE), "item__note_id")
     views = {
         "": ("All", own),
         "unsure": ("Marked unsure", own.filter(has_doubt=True)),
@@ -93,7 +95,7 @@ def my_items_page(request: HttpRequest, by: Actor) -> HttpResponse:
         "shown": shown,
         "rows": Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page")),
     }
-    return page(request, by, "editor/my_items.html", context)
+    return page(request, by, "assignments/my_items.html", context)
 
 
 @dataclass
@@ -107,17 +109,17 @@ class Contrast:
 
 @project_view("annotator")
 def result_page(request: HttpRequest, by: Actor, assignment_id: int) -> HttpResponse:
-    assignment = access.own_assignment(by, assignment_id, "item", "latest")
+    assignment = visibility.own_assignment(by, assignment_id, "item", "latest")
     item, scheme = assignment.item, by.project.scheme
     resolution = Resolution.objects.filter(item=item).exclude(state=Resolution.State.WAITING).first()
     if assignment.latest is None or assignment.purpose == Purpose.PRACTICE or resolution is None:
         raise UserError("This item has no result yet. It gets one when all its annotators have submitted.")
     if entries_due_to(by.member).filter(item__note_id=item.note_id).exists():
         raise NotAllowed("More of this note may come to you. Its result is shown once that is annotated.")
-    access.reveal_items(by, [item.pk])
+    visibility.reveal_items(by, [item.pk])
     if resolution.state != Resolution.State.RESOLVED:
-        return page(request, by, "editor/result.html")
-    note = access.read_note(by, item.note_id)
+        return page(request, by, "assignments/result.html")
+    note = visibility.read_note(by, item.note_id)
     own = after_merges(assignment.latest.markup, scheme)
     result = restricted(resolution.markup, own.reviewed)
     compared = reconcile([own, result], note.text, scheme)
@@ -147,4 +149,4 @@ def result_page(request: HttpRequest, by: Actor, assignment_id: int) -> HttpResp
         "marks": marks,
         "contrasts": contrasts,
     }
-    return page(request, by, "editor/result.html", context)
+    return page(request, by, "assignments/result.html", context)

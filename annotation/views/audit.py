@@ -6,11 +6,11 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 
-from annotation import access
-from annotation.actor import Actor
-from annotation.formats.spreadsheets import csv_lines
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.access.audit_log import HEADER, AuditLog
+from annotation.formats.files.spreadsheets import csv_lines
 from annotation.models import Note
-from annotation.reports.audit_log import HEADER, AuditLog
 from annotation.views.base import project_view
 
 _PAGE = 100
@@ -45,7 +45,9 @@ class FilterForm(forms.Form):
 def audit(request: HttpRequest, by: Actor) -> HttpResponseBase:
     context = {"project": by.project, "me": by.member}
     log = AuditLog.of(by).taken_by(by) if "download" in request.POST else AuditLog.of(by)
-    return audit_page(request, log, "audit/project.html", context, record=by.audit, notes=access.notes(by))
+    return audit_page(
+        request, log, "audit/project.html", context, record=by.audit, notes=visibility.notes(by)
+    )
 
 
 def audit_page(

@@ -9,8 +9,8 @@ from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 
-from annotation import access
-from annotation.actor import Actor, Role
+from annotation.access import visibility
+from annotation.access.actor import Actor, Role
 from annotation.errors import Conflict, NotAllowed, UserError
 
 View = Callable[..., HttpResponseBase]
@@ -26,7 +26,7 @@ def project_view(*roles: Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def checked(request: HttpRequest, project_id: int, **arguments: Any) -> HttpResponseBase:
-            by = access.actor_for(request.user, project_id)
+            by = visibility.actor_for(request.user, project_id)
             try:
                 if roles:
                     by.require(*roles)

@@ -6,13 +6,13 @@ from django import forms
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation import access
-from annotation.actions import transfers
-from annotation.actions.exports import ExportOptions, check_export
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.catalog import WRITERS
 from annotation.models import Job, Transfer
+from annotation.transfer import actions as transfers
+from annotation.transfer.exports import ExportOptions, check_export
 from annotation.views.base import errors_on, page, project_view
 
 
@@ -23,7 +23,7 @@ class ExportForm(forms.Form):
     def __init__(self, by: Actor, data: Any, gold_id: str) -> None:
         super().__init__(data)
         gold_sets = list(by.project.gold_sets.order_by("-pk").values_list("pk", "name"))
-        worked = access.assignments(by).filter(latest__isnull=False).values("member_id")
+        worked = visibility.assignments(by).filter(latest__isnull=False).values("member_id")
         people = by.project.members.filter(pk__in=worked).order_by("name").values_list("name", flat=True)
         groups = {
             "Gold sets": [(f"gold:{name}", name) for _, name in gold_sets],

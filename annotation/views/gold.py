@@ -11,19 +11,19 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotation import access
-from annotation.actions.gold import MAX_NAME, last_exclusions, last_split, request_freezing
-from annotation.actor import Actor
-from annotation.agreement.splits import SPLITS, parse_shares
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import UserError
+from annotation.gold.actions import MAX_NAME, last_exclusions, last_split, request_freezing
+from annotation.gold.changes import CHANGED, compare, preview
+from annotation.gold.datasheet import Datasheet
+from annotation.gold.selection import Exclusions, excludable_batches
+from annotation.gold.splits import SPLITS, parse_shares
 from annotation.models import GoldSet, Item, Job
-from annotation.reports.datasheet import Datasheet
-from annotation.reports.freezing import Exclusions, excludable_batches
-from annotation.reports.gold_changes import CHANGED, compare, preview
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.behind import PER_PAGE, attachment, notes_behind
+from annotation.views.drilldown import PER_PAGE, attachment, notes_behind
 from annotation.views.items import answers_in_words
-from annotation.views.study.scheme_forms import offer
+from annotation.views.scheme.forms import offer
 
 
 class ContentsForm(forms.Form):
@@ -126,15 +126,15 @@ def gold_item(request: HttpRequest, by: Actor, gold_set_id: int, item_id: int) -
     """One item as it was frozen, in the scheme of that day."""
     found = get_object_or_404(by.project.gold_sets, pk=gold_set_id)
     item = get_object_or_404(Item, project=by.project, pk=item_id, gold_items__gold_set=found)
-    access.reveal_items(by, [item.pk], found)
-    frozen = get_object_or_404(access.gold_items(by, found), item=item)
+    visibility.reveal_items(by, [item.pk], found)
+    frozen = get_object_or_404(visibility.gold_items(by, found), item=item)
     scheme = found.scheme_version.scheme
     context = {
         "gold_set": found,
         "holders": by.project.gold_sets.filter(items__item=item).order_by("pk"),
         "frozen": frozen,
         "item": item,
-        "note": access.read_note(by, item.note_id),
+        "note": visibility.read_note(by, item.note_id),
         "focus": (item.start, item.end),
         "scheme": scheme,
         "answers": answers_in_words(frozen.markup, scheme),
@@ -144,7 +144,7 @@ def gold_item(request: HttpRequest, by: Actor, gold_set_id: int, item_id: int) -
 
 @project_view("researcher")
 def datasheet(request: HttpRequest, by: Actor, gold_set_id: int) -> HttpResponse:
-    from annotation.reports.pdf import as_pdf
+    from annotation.documents.pdf import as_pdf
 
     found = get_object_or_404(by.project.gold_sets, pk=gold_set_id)
     by.audit("downloaded datasheet", gold_set=found.pk)
@@ -164,7 +164,7 @@ def comparison(request: HttpRequest, by: Actor, gold_set_id: int, other_id: int)
         changes, key=lambda each: each.kind != CHANGED
     )
     shown = Paginator(chosen, PER_PAGE).get_page(request.GET.get("page"))
-    access.reveal_items(by, (each.item_id for each in shown), later)
+    visibility.reveal_items(by, (each.item_id for each in shown), later)
     by.audit("compared gold sets", gold_sets=[earlier.pk, later.pk])
     context = {
         "earlier": earlier,

@@ -11,15 +11,15 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from annotation.actions import transfers
-from annotation.actions.corrections import DIFFERS, waiting_corrections
-from annotation.actions.erasures import lift_erasure
-from annotation.actor import Actor
-from annotation.corpus.undo_obstacles import count_obstacles
+from annotation.access.actor import Actor
+from annotation.erasure.erased_ids import lift_erasure
 from annotation.errors import UserError
 from annotation.formats import limits
-from annotation.formats.sources import DROPPED
+from annotation.formats.files.sources import DROPPED
 from annotation.models import ImportChange, Job, Transfer
+from annotation.transfer import actions as transfers
+from annotation.transfer.corrections import DIFFERS, waiting_corrections
+from annotation.transfer.undo_obstacles import count_obstacles
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.upload_forms import AnnotationsForm, LabelsForm, NotesForm, UploadForm
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from annotation import access
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.agreement.rulings import Place, name_of
 from annotation.models import Assignment, How, Item, Purpose, Resolution, Submission
 from annotation.text.markup import Markup
@@ -24,10 +24,10 @@ class Shown:
 @project_view("researcher")
 def item_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
     item = get_object_or_404(Item, project=by.project, pk=item_id)
-    access.reveal_items(by, [item.pk])
-    note = access.read_note(by, item.note_id)
-    resolution = access.resolutions(by).filter(item=item).select_related("adjudicator").first()
-    work = access.assignments(by).filter(item=item, state=Assignment.State.SUBMITTED)
+    visibility.reveal_items(by, [item.pk])
+    note = visibility.read_note(by, item.note_id)
+    resolution = visibility.resolutions(by).filter(item=item).select_related("adjudicator").first()
+    work = visibility.assignments(by).filter(item=item, state=Assignment.State.SUBMITTED)
     tabs = [
         Shown(str(assignment.pk), _title(assignment), assignment.latest.markup)
         for assignment in work.select_related("latest", "member", "entry__batch").order_by("pk")
@@ -42,16 +42,16 @@ def item_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
         "note": note,
         "focus": (item.start, item.end),
         "resolution": resolution,
-        "may_decide": access.adjudicable(by).filter(item=item).exists(),
+        "may_decide": visibility.adjudicable(by).filter(item=item).exists(),
         "tabs": tabs,
         "shown": shown,
-        "skips": access.assignments(by).filter(item=item, state=Assignment.State.SKIPPED).order_by("pk"),
+        "skips": visibility.assignments(by).filter(item=item, state=Assignment.State.SKIPPED).order_by("pk"),
         "answers": answers_in_words(shown.markup, scheme) if shown else [],
     }
     if resolution and shown and shown.key == "result":
         context["origins"] = _origins(resolution, note.text, scheme)
         context["reasons"] = _reasons(resolution, scheme)
-    return page(request, by, "editor/item.html", context)
+    return page(request, by, "assignments/item.html", context)
 
 
 def answers_in_words(markup: Markup, scheme: Scheme) -> list[tuple[str, str]]:

@@ -2,7 +2,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.jobs.status import statuses, visible_jobs
 from annotation.views.base import page, project_view
 

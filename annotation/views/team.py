@@ -7,12 +7,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from annotation.actions import team as actions
-from annotation.actor import Actor
-from annotation.links import public_link
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
 from annotation.models import Member
+from annotation.team import actions
+from annotation.team.links import public_link
 from annotation.views.base import as_outcome, errors_on, page, project_view
-from annotation.writing import write
 
 
 class RolesForm(forms.Form):

@@ -10,26 +10,26 @@ from typing import Any
 from django import forms
 
 from annotation.errors import UserError
-from annotation.formats.bodies import plain_text
+from annotation.formats.annotations.import_options import AnnotationOptions, LabelOptions
+from annotation.formats.annotations.staging import Whose
 from annotation.formats.catalog import READERS, detect
-from annotation.formats.dates import AmbiguousDates, date_order, needs_order, parse_date
-from annotation.formats.encodings import LEGACY, legacy_name
-from annotation.formats.file_ids import ids_of_files
-from annotation.formats.import_options import AnnotationOptions, LabelOptions
-from annotation.formats.note_columns import (
+from annotation.formats.files.dates import AmbiguousDates, date_order, needs_order, parse_date
+from annotation.formats.files.encodings import LEGACY, legacy_name
+from annotation.formats.files.file_ids import ids_of_files
+from annotation.formats.files.rich_text import plain_text
+from annotation.formats.files.sources import Source
+from annotation.formats.files.tables import Table, open_table
+from annotation.formats.notes.columns import (
     USUAL_NAMES,
     NoteOptions,
     guess_columns,
     instance_columns,
     note_columns,
 )
-from annotation.formats.note_ids import instance_id
-from annotation.formats.note_tables import open_notes
-from annotation.formats.notes import kind_of, read_notes
+from annotation.formats.notes.ids import instance_id
+from annotation.formats.notes.note_tables import open_notes
+from annotation.formats.notes.reader import kind_of, read_notes
 from annotation.formats.records import Report
-from annotation.formats.sources import Source
-from annotation.formats.staging import Whose
-from annotation.formats.tables import Table, open_table
 from annotation.text.markup import Record
 
 _SHOWN = 5

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from models_app.engine import Example, Target, Training
-from models_app.examples import Truth, truth_of
+from models_app.engines.examples import Truth, truth_of
+from models_app.engines.protocol import Example, Target, Training
 from tests.real_data import DATA
 
 T_STAGE = Target("t_stage", ("T1", "T2", "T3", "T4"))

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
-from models_app.engine import Example, Probabilities, Target, silent
-from models_app.examples import truth_of
-from models_app.learned import probabilities_of
-from models_app.tfidf.engine import TfidfModel
-from models_app.tfidf.linear import fit_linear
-from models_app.tfidf.readings import Reading, Words, readings_of
-from models_app.tfidf.settings import PRESETS
+from models_app.engines.examples import truth_of
+from models_app.engines.learned import probabilities_of
+from models_app.engines.protocol import Example, Probabilities, Target, silent
+from models_app.engines.tfidf.engine import TfidfModel
+from models_app.engines.tfidf.linear import fit_linear
+from models_app.engines.tfidf.readings import Reading, Words, readings_of
+from models_app.engines.tfidf.settings import PRESETS
 
 
 def _vectoriser(reading: Reading) -> CountVectorizer:

@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.urls import Resolver404, resolve, reverse
 
-from annotation.actions.team import invited_member
+from annotation.team.actions import invited_member
 from goldnote.accounts import two_step_keys
 
 logger = logging.getLogger(__name__)

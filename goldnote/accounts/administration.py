@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils.crypto import get_random_string
 from django.utils.http import urlsafe_base64_encode
 
+from annotation.database.transactions import write
 from annotation.errors import NotAllowed, UserError
-from annotation.writing import write
 from goldnote.accounts.auditing import audit
 from goldnote.accounts.tokens import revoke_tokens
 

@@ -2,7 +2,7 @@ from allauth.account.auth_backends import AuthenticationBackend
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from annotation.compiled import compiled_once
+from annotation.database.compiled import compiled_once
 
 
 class Backend(AuthenticationBackend):  # type: ignore[misc]

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.cache.backends.filebased import FileBasedCache
 
-from annotation.locking import locked
+from annotation.database.locking import locked
 
 
 class Cache(FileBasedCache):

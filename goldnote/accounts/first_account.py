@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from annotation.writing import write
+from annotation.database.transactions import write
 from goldnote.accounts.auditing import audit
 from goldnote.accounts.forms import NewAccountForm
 

@@ -5,7 +5,7 @@ from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.compiled import compiled_once
+from annotation.database.compiled import compiled_once
 
 
 class SessionStore(db.SessionStore):

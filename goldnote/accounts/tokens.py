@@ -10,7 +10,7 @@ from django.utils import timezone
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from annotation.writing import write
+from annotation.database.transactions import write
 from goldnote.accounts.auditing import audit
 from goldnote.models import ApiToken
 

@@ -13,12 +13,12 @@ from django.db import transaction
 from django.dispatch import receiver
 from django.utils import timezone
 
-from annotation.actions.jobs import start_job
-from annotation.actor import Actor
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
 from annotation.errors import NotAllowed, UserError
+from annotation.jobs.actions import start_job
 from annotation.models import Job, Project
 from annotation.signals import notes_erased
-from annotation.writing import write
 from goldnote.archives.loading import opened_archive, take_marks
 from goldnote.archives.writing import require_right_to_archive
 

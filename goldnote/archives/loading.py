@@ -20,12 +20,12 @@ from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, connection
 from django.db.models import F, FileField, ForeignKey, Max
 
-from annotation import access
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.models import GuidelineVersion, Job, LexiconVersion, Member, Project, SchemeVersion
-from annotation.writing import write
 from goldnote.archives.manifest import FORMAT, MANIFEST_ENTRY, Manifest, file_entry, table_entry
 from goldnote.archives.tables import AUDIT, JOB, MEMBER, NOTE, PROJECT, Table, project_tables, target_of
 from goldnote.databases import CHUNK, in_chunks, insert_rows, reserve_ids
@@ -222,7 +222,7 @@ class _Loader:
         if "annotation.Reveal" not in self.manifest.tables:
             # Version 0.1 did not record what an exposure showed, so it is taken to have shown all the work.
             exposed = self.by.project.items.filter(note__exposures__isnull=False)
-            access.reveal_items(Actor(self.by.project), exposed.values_list("pk", flat=True))
+            visibility.reveal_items(Actor(self.by.project), exposed.values_list("pk", flat=True))
         self.by.audit("loaded project archive", archived_project=self.manifest.project)
 
 

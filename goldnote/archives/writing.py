@@ -10,8 +10,8 @@ import msgspec
 from django.core.files.storage import default_storage
 from django.db.models import FileField, Q, QuerySet
 
-from annotation import access
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.models import Job, Note
 from goldnote.archives.manifest import FORMAT, MANIFEST_ENTRY, Contents, Manifest, file_entry, table_entry
@@ -21,7 +21,7 @@ from goldnote.databases import read_rows, snapshot
 
 def require_right_to_archive(by: Actor) -> None:
     by.require_text_export()
-    if access.blind_note_ids(by):
+    if visibility.blind_note_ids(by):
         raise NotAllowed("An archive holds everyone's work. Submit the notes that you are annotating first.")
 
 
@@ -32,7 +32,7 @@ def write_archive(by: Actor, file: IO[bytes], progress: Callable[[float, str], N
         notes = rows[Note._meta.label]
         marked = Q(items__assignments__isnull=False) | Q(items__resolution__isnull=False)
         for shown in (notes.filter(marked), notes.filter(predictions__isnull=False)):
-            access.reveal(by, shown.values_list("pk", flat=True).distinct())
+            visibility.reveal(by, shown.values_list("pk", flat=True).distinct())
         contents = {
             table.label: Contents([field.name for field in table.fields], rows[table.label].count())
             for table in project_tables()

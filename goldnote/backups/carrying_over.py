@@ -9,9 +9,10 @@ from django.contrib.auth.models import User
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model, QuerySet
 
-from annotation.actions.erasing import ERASING_ACTIONS, erase_note, erase_patient
-from annotation.actions.handing_out import release_work_of
-from annotation.actor import Actor
+from annotation.access.actor import Actor
+from annotation.assignments.allocation import release_work_of
+from annotation.database.transactions import write
+from annotation.erasure.actions import ERASING_ACTIONS, erase_note, erase_patient
 from annotation.models import (
     AuditEntry,
     Erasure,
@@ -24,11 +25,10 @@ from annotation.models import (
     Transfer,
 )
 from annotation.models.erasure import Digest, matches
-from annotation.writing import write
 from goldnote.backups.history import History
 from goldnote.databases import in_chunks, insert_rows, last_id, set_last_id
 from goldnote.models import ApiToken
-from goldnote.project_deletion import close_project
+from goldnote.projects.deletion import close_project
 
 _ACCOUNT_FIELDS = ("password", "is_active", "is_superuser", "last_login")
 _MEMBER_FIELDS = ("is_active", "is_researcher", "is_annotator", "is_adjudicator", "may_export_text")

@@ -6,9 +6,10 @@ from random import Random
 
 from msgspec.structs import replace
 
-from annotation.actions import adjudicating, annotating
-from annotation.actions.handing_out import next_assignment
-from annotation.actor import Actor
+from annotation.access.actor import Actor
+from annotation.adjudication import actions as adjudicating
+from annotation.assignments import actions as annotating
+from annotation.assignments.allocation import next_assignment
 from annotation.models import Adjudication
 from annotation.text.markup import Markup, Span
 from annotation.text.scheme import NO, YES

@@ -9,27 +9,27 @@ from django.db.models import Min
 from django.utils import timezone
 from msgspec.structs import replace
 
-from annotation import access
-from annotation.actions.drawing import preview_draw, start_draw
-from annotation.actions.gold import freeze_gold_set
-from annotation.actions.guidelines import add_rule, mark_read
-from annotation.actions.note_import import import_notes
-from annotation.actions.projects import create_project
-from annotation.actions.team import accept_invitation, add_member, invite
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.batches.draws import preview_draw, start_draw
+from annotation.batches.recipe import Recipe, Stratum
+from annotation.batches.staffing import Staffing
+from annotation.database.transactions import write
 from annotation.formats.records import NoteRecord, Report
+from annotation.gold.actions import freeze_gold_set
+from annotation.guideline.actions import add_rule, mark_read
 from annotation.jobs.running import run_job
 from annotation.models import Resolution, Submission
-from annotation.sampling.recipe import Recipe, Stratum
-from annotation.sampling.staffing import Staffing
-from annotation.starters import load_starter
+from annotation.projects.actions import create_project
+from annotation.scheme.starters import load_starter
+from annotation.team.actions import accept_invitation, add_member, invite
 from annotation.text.scheme import Question
-from annotation.writing import write
+from annotation.transfer.note_import import import_notes
 from goldnote.demo.notes import synthetic_notes
 from goldnote.demo.simulating import QUESTION, Simulation
-from models_app.actions.models import create_model
 from models_app.recipe import KIND_NAMES
 from models_app.recipe import Recipe as ModelRecipe
+from models_app.training.models import create_model
 
 NAME = "Social support and isolation (demo)"
 _DESCRIPTION = (
@@ -61,7 +61,7 @@ def build(step: Callable[[str], None]) -> None:
             simulation.annotate(annotator, _FIRST_BATCH // 3, slip_rate)
 
     step("Simulating the adjudicator")
-    disputes = access.adjudicable(adjudicator).filter(state=Resolution.State.DISPUTED)
+    disputes = visibility.adjudicable(adjudicator).filter(state=Resolution.State.DISPUTED)
     for item_id in list(disputes.order_by("item_id").values_list("item_id", flat=True)):
         simulation.adjudicate(adjudicator, item_id)
 

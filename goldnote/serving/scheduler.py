@@ -12,12 +12,12 @@ from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 
-from annotation.actions import transfers
 from annotation.erasure.scratch import delete_leftovers
 from annotation.erasure.scrubbing import repeat_unfinished_scrubbing
 from annotation.errors import UserError
 from annotation.jobs.recovery import Sweeper
 from annotation.models import Project
+from annotation.transfer import actions as transfers
 from goldnote.accounts.auditing import audit
 from goldnote.archives.actions import delete_old_archives
 from goldnote.backups.saving import save_daily_backup

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.db import DatabaseError, connection
 
-from annotation import processes
 from annotation.errors import UserError
+from annotation.jobs import processes
 from annotation.jobs.recovery import recover
 from annotation.models import Job
 from goldnote.logs import capture_everything

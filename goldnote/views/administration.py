@@ -15,10 +15,10 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
+from annotation.access.audit_log import AuditLog
 from annotation.errors import UserError
-from annotation.links import public_link
 from annotation.models import AuditEntry, Project
-from annotation.reports.audit_log import AuditLog
+from annotation.team.links import public_link
 from annotation.views.audit import audit_page
 from goldnote.accounts import administration
 from goldnote.accounts.auditing import audit

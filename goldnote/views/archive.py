@@ -5,9 +5,9 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.text import slugify
 
-from annotation.actions.transfers import open_stored
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.models import Job
+from annotation.transfer.actions import open_stored
 from annotation.views.base import errors_on, page, project_view
 from goldnote.archives.actions import EXPORTING, start_archive, start_loading
 from goldnote.archives.loading import is_empty

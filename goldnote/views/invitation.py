@@ -7,9 +7,9 @@ from django.forms import BaseForm, Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotation.actions.team import accept_invitation, invited_member
+from annotation.database.transactions import write
+from annotation.team.actions import accept_invitation, invited_member
 from annotation.views.base import errors_on
-from annotation.writing import write
 from goldnote.accounts.forms import NewAccountForm
 
 

@@ -5,7 +5,7 @@ import sys
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from annotation.faults import is_disk_full, reason_for
+from annotation.jobs.failures import is_disk_full, reason_for
 
 
 def _problem(request: HttpRequest, status: int, heading: str, advice: str) -> HttpResponse:

@@ -10,18 +10,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from annotation import access
-from annotation.actions.handing_out import items_left_for
-from annotation.actions.inquiries import answerable
-from annotation.actions.projects import create_project, rename_project
-from annotation.actions.team import join_as_administrator
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.assignments.allocation import items_left_for
+from annotation.assignments.inquiries import answerable
+from annotation.assignments.practice import under_the_mark
 from annotation.models import Assignment, Inquiry, Project, Resolution
-from annotation.progress.practice import under_the_mark
-from annotation.starters import load_starter, starters
+from annotation.projects.actions import create_project, rename_project
+from annotation.scheme.starters import load_starter, starters
+from annotation.team.actions import join_as_administrator
 from annotation.views.base import errors_on, page, project_view
-from goldnote import project_deletion
-from goldnote.steps import steps_of
+from goldnote.projects import deletion
+from goldnote.projects.steps import steps_of
 
 
 class NameForm(forms.Form):
@@ -53,18 +53,18 @@ class DeletionForm(forms.Form):
 
 def _may_create(user: User | AnonymousUser) -> bool:
     """A project's researcher can invite people, so annotators must not be able to make themselves one."""
-    return user.is_superuser or access.memberships(user).filter(is_researcher=True).exists()
+    return user.is_superuser or visibility.memberships(user).filter(is_researcher=True).exists()
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    members = list(access.memberships(request.user).select_related("project").order_by("project__name"))
+    members = list(visibility.memberships(request.user).select_related("project").order_by("project__name"))
     may_create = _may_create(request.user)
     if len(members) == 1 and not may_create:
         return redirect("project", members[0].project_id)
     others = (
         Project.objects.exclude(members__in=members) if request.user.is_superuser else Project.objects.none()
     )
-    others = others.exclude(pk__in=project_deletion.being_deleted())
+    others = others.exclude(pk__in=deletion.being_deleted())
     context = {"members": members, "may_create": may_create, "others": others.order_by("name")}
     return render(request, "projects/list.html", context)
 
@@ -88,7 +88,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
 def join_project(request: HttpRequest, project_id: int) -> HttpResponse:
     if not isinstance(request.user, User) or not request.user.is_superuser:
         raise Http404
-    projects = Project.objects.exclude(pk__in=project_deletion.being_deleted())
+    projects = Project.objects.exclude(pk__in=deletion.being_deleted())
     join_as_administrator(user=request.user, project=get_object_or_404(projects, pk=project_id))
     return redirect("project", project_id)
 
@@ -113,7 +113,7 @@ def delete_project(request: HttpRequest, by: Actor) -> HttpResponse:
     form = DeletionForm(request.POST or None)
     if form.is_valid():
         with errors_on(form):
-            project_deletion.delete_project(by=by, **form.cleaned_data)
+            deletion.delete_project(by=by, **form.cleaned_data)
             messages.success(
                 request, f"“{by.project.name}” is closed, and its data is being deleted in the background."
             )
@@ -124,12 +124,12 @@ def delete_project(request: HttpRequest, by: Actor) -> HttpResponse:
 @project_view()
 def overview(request: HttpRequest, by: Actor) -> HttpResponse:
     context: dict[str, Any] = {
-        "to_decide": access.adjudicable(by).filter(state=Resolution.State.DISPUTED).count(),
+        "to_decide": visibility.adjudicable(by).filter(state=Resolution.State.DISPUTED).count(),
         "to_answer": answerable(by).filter(answered_at=None).count(),
     }
     held_back = under_the_mark(by.project)
     if by.member and by.member.is_annotator:
-        own = access.own_assignments(by)
+        own = visibility.own_assignments(by)
         context["submitted"] = own.filter(state=Assignment.State.SUBMITTED).count()
         context["to_annotate"] = own.filter(state=Assignment.State.OPEN).count() + items_left_for(by.member)
         lately = timezone.now() - timedelta(days=7)

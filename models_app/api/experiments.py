@@ -9,14 +9,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import valid
+from annotation.database.transactions import write
 from annotation.errors import UserError
-from annotation.writing import write
-from models_app import seeing, staleness
-from models_app.actions.curves import create_curve, start_curve
-from models_app.actions.training import start_tuning
+from models_app import access
 from models_app.api.models import TAGS, OnGoldSetSerializer, ResearcherView, gold_set_in
+from models_app.experiments.actions import create_curve, start_curve
 from models_app.models import Tuning
 from models_app.recipe import ENGINES, KIND_NAMES, Recipe, target_named
+from models_app.training import staleness
+from models_app.training.actions import start_tuning
 from models_app.views.curves import summaries_for
 
 
@@ -63,7 +64,7 @@ class Tune(ResearcherView):
     )
     def post(self, request: Request, project_id: int, model_id: int) -> Response:
         model, given = (
-            get_object_or_404(seeing.models(self.by), pk=model_id),
+            get_object_or_404(access.models(self.by), pk=model_id),
             valid(NewTuningSerializer, request.data),
         )
         gold_set = gold_set_in(self.by, given)
@@ -74,8 +75,8 @@ class Tune(ResearcherView):
 class OneTuning(ResearcherView):
     @extend_schema(operation_id="read_tuning", tags=TAGS, responses=TuningSerializer)
     def get(self, request: Request, project_id: int, tuning_id: int) -> Response:
-        tuning = get_object_or_404(Tuning, model__in=seeing.models(self.by), pk=tuning_id)
-        seeing.require_unwithheld(self.by, tuning.gold_set)
+        tuning = get_object_or_404(Tuning, model__in=access.models(self.by), pk=tuning_id)
+        access.require_unwithheld(self.by, tuning.gold_set)
         trials = [trial.body for trial in tuning.trials.order_by("number")]
         return Response(
             {
@@ -93,7 +94,7 @@ class Curves(ResearcherView):
     )
     def post(self, request: Request, project_id: int) -> Response:
         given = valid(NewCurveSerializer, request.data)
-        gold_set = gold_set_in(self.by, given) or seeing.newest_gold_set(self.by)
+        gold_set = gold_set_in(self.by, given) or access.newest_gold_set(self.by)
         if gold_set is None:
             raise UserError("A learning curve needs a gold set. Freeze one first.")
         if given["kind"] not in ENGINES:
@@ -112,7 +113,7 @@ class Curves(ResearcherView):
 class OneCurve(ResearcherView):
     @extend_schema(operation_id="read_curve", tags=TAGS, responses=CurveSerializer)
     def get(self, request: Request, project_id: int, curve_id: int) -> Response:
-        curve = get_object_or_404(seeing.curves(self.by), pk=curve_id)
+        curve = get_object_or_404(access.curves(self.by), pk=curve_id)
         lines = summaries_for(self.by, curve)
         return Response(
             {

@@ -9,17 +9,17 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.api.base import ProjectAPIView, valid
 from annotation.api.jobs import JobSerializer, job_response
+from annotation.database.transactions import write
 from annotation.models import GoldSet
-from annotation.writing import write
-from models_app import seeing
-from models_app.actions import models as actions
-from models_app.actions.applying import set_window
-from models_app.actions.training import start_training
+from models_app import access
 from models_app.models import Model
+from models_app.predictions.actions import set_window
 from models_app.recipe import Recipe, target_named
+from models_app.training import models as actions
+from models_app.training.actions import start_training
 
 TAGS = ["models"]
 
@@ -92,7 +92,7 @@ def _shown(model: Model) -> dict[str, Any]:
 def _save(by: Actor, model: Model | None, given: dict[str, Any]) -> Model:
     changes = {name: value for name, value in given.items() if name in Recipe.__struct_fields__}
     parts = (
-        [get_object_or_404(seeing.models(by), pk=pk) for pk in given["parts"]] if "parts" in given else None
+        [get_object_or_404(access.models(by), pk=pk) for pk in given["parts"]] if "parts" in given else None
     )
     if model is None:
         recipe = replace(
@@ -111,7 +111,7 @@ def _save(by: Actor, model: Model | None, given: dict[str, Any]) -> Model:
 class Models(ResearcherView):
     @extend_schema(operation_id="list_models", tags=TAGS, responses=ModelSerializer(many=True))
     def get(self, request: Request, project_id: int) -> Response:
-        return Response([_shown(model) for model in seeing.models(self.by)])
+        return Response([_shown(model) for model in access.models(self.by)])
 
     @extend_schema(
         operation_id="create_model", tags=TAGS, request=NewModelSerializer, responses={201: ModelSerializer}
@@ -124,20 +124,20 @@ class Models(ResearcherView):
 class OneModel(ResearcherView):
     @extend_schema(operation_id="read_model", tags=TAGS, responses=ModelSerializer)
     def get(self, request: Request, project_id: int, model_id: int) -> Response:
-        return Response(_shown(get_object_or_404(seeing.models(self.by), pk=model_id)))
+        return Response(_shown(get_object_or_404(access.models(self.by), pk=model_id)))
 
     @extend_schema(
         operation_id="change_model", tags=TAGS, request=ModelChangeSerializer, responses=ModelSerializer
     )
     def patch(self, request: Request, project_id: int, model_id: int) -> Response:
         """Existing versions keep the recipe that they were trained with."""
-        model = get_object_or_404(seeing.models(self.by), pk=model_id)
+        model = get_object_or_404(access.models(self.by), pk=model_id)
         return Response(_shown(_save(self.by, model, valid(ModelChangeSerializer, request.data))))
 
     @extend_schema(operation_id="delete_model", tags=TAGS, responses={204: None})
     def delete(self, request: Request, project_id: int, model_id: int) -> Response:
         """With its versions, their files and their predictions."""
-        actions.delete_model(by=self.by, model=get_object_or_404(seeing.models(self.by), pk=model_id))
+        actions.delete_model(by=self.by, model=get_object_or_404(access.models(self.by), pk=model_id))
         return Response(status=204)
 
 
@@ -147,6 +147,6 @@ class Train(ResearcherView):
     )
     def post(self, request: Request, project_id: int, model_id: int) -> Response:
         """When the job is done, its result has the new version's id as `version`."""
-        model = get_object_or_404(seeing.models(self.by), pk=model_id)
+        model = get_object_or_404(access.models(self.by), pk=model_id)
         gold_set = gold_set_in(self.by, valid(OnGoldSetSerializer, request.data))
         return job_response(self.by, start_training(by=self.by, model=model, gold_set=gold_set))

@@ -10,16 +10,17 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import access, identifiers
+from annotation.access import identifiers, visibility
 from annotation.api.base import valid
 from annotation.api.jobs import JobSerializer, job_response
-from models_app import seeing, staleness
-from models_app.actions.applying import start_applying
-from models_app.actions.models import make_live
-from models_app.actions.training import start_evaluation
+from models_app import access as seeing
 from models_app.api.models import TAGS, ResearcherView, gold_set_in
 from models_app.models import Evaluation, ModelVersion
+from models_app.predictions.actions import start_applying
 from models_app.recipe import answers_of
+from models_app.training import staleness
+from models_app.training.actions import start_evaluation
+from models_app.training.models import make_live
 from models_app.views.models import number_in
 from models_app.views.predictions import csv_response
 
@@ -156,7 +157,7 @@ class Predictions(VersionView):
         )
         ids = identifiers.note_id(self.by, "note__"), identifiers.patient_id(self.by, "note__patient__")
         rows = list(later.values_list("note_id", *ids, "label", "probabilities")[:PAGE])
-        access.expose(self.by, (row[0] for row in rows))
+        visibility.expose(self.by, (row[0] for row in rows))
         self.by.audit("listed predictions", version=version.pk, notes=len(rows))
         answers = answers_of(version.scheme_version.scheme, version.recipe.target)
         predictions = [

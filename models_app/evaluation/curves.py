@@ -8,11 +8,11 @@ import numpy as np
 
 from annotation.errors import UserError
 from annotation.text.markup import Record
-from models_app.engine import Example, Kind, Progress, Settings, Training, part_of, silent
+from models_app.engines.examples import truth_of
+from models_app.engines.protocol import Example, Kind, Progress, Settings, Training, part_of, silent
 from models_app.evaluation.folds import Trainer
 from models_app.evaluation.metrics import weighted_auc
 from models_app.evaluation.tuning import Budget, hold_back, tune_rows
-from models_app.examples import truth_of
 
 USUAL_SIZES = (25, 50, 100, 200, 400, 800, 1500, 3000)
 SMALLEST_SIZE, MOST_SIZES = 10, 30

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotation.errors import UserError
-from models_app.engine import Probabilities, Target
-from models_app.examples import Truth
+from models_app.engines.examples import Truth
+from models_app.engines.protocol import Probabilities, Target
 
 # One number for the positive answer (or for each, if several can hold), or a number for each named answer.
 Thresholds = float | Mapping[str, float] | None

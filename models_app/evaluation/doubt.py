@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from models_app.engine import Probabilities, Target
-from models_app.examples import Truth
+from models_app.engines.examples import Truth
+from models_app.engines.protocol import Probabilities, Target
 
 
 def doubt(probabilities: Probabilities, target: Target) -> NDArray[np.float64]:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from annotation.errors import UserError
-from models_app.engine import Example, Kind, Probabilities, Progress, Settings, Training, engine_for
-from models_app.examples import require_enough
+from models_app.engines.examples import require_enough
+from models_app.engines.protocol import Example, Kind, Probabilities, Progress, Settings, Training, engine_for
 
 if TYPE_CHECKING:
-    from models_app.tfidf.refitting import Refitter
+    from models_app.engines.tfidf.refitting import Refitter
 
 
 def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> list[list[int]]:
@@ -48,7 +48,7 @@ class Trainer:
         self.kind, self.training = kind, training
         self._refitter: Refitter | None = None
         if kind == "tfidf":
-            from models_app.tfidf import refitting
+            from models_app.engines.tfidf import refitting
 
             self._refitter = refitting.Refitter(training)
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from models_app.engine import Probabilities
-from models_app.examples import Truth
+from models_app.engines.examples import Truth
+from models_app.engines.protocol import Probabilities
 
 Floats = NDArray[np.float64]
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models_app.engine import Probabilities, Target
+from models_app.engines.examples import Truth
+from models_app.engines.protocol import Probabilities, Target
 from models_app.evaluation.decisions import Thresholds, decide, positive_answer, sweep
 from models_app.evaluation.measures import BY_ANSWER, MEANS, Floats, aucs, by_answer, mean_of
 from models_app.evaluation.resampling import resamples
-from models_app.examples import Truth
 
 Figure = dict[str, Any]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import optuna
 
-from models_app.engine import Kind
+from models_app.engines.protocol import Kind
 
 Proposal = dict[str, Any]
 Search = Generator[tuple[str, Proposal], float | None, None]

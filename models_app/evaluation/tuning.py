@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from annotation.errors import UserError
 from annotation.text.markup import Record
-from models_app.cnn import settings as cnn_settings
-from models_app.engine import Kind, Progress, Settings, Training, part_of
+from models_app.engines.cnn import settings as cnn_settings
+from models_app.engines.examples import truth_of
+from models_app.engines.protocol import Kind, Progress, Settings, Training, part_of
+from models_app.engines.tfidf import settings as tfidf_settings
 from models_app.evaluation.folds import Trainer, patient_folds
 from models_app.evaluation.metrics import weighted_auc
-from models_app.examples import truth_of
-from models_app.tfidf import settings as tfidf_settings
 
 Strategy = Literal["search", "staged"]
 

@@ -5,8 +5,8 @@ from typing import Any
 from django.dispatch import receiver
 
 from annotation import signals
-from annotation.actor import Actor
-from models_app.actions.lexicon import ask_for_proposals, renew_proposals
+from annotation.access.actor import Actor
+from models_app.lexicon.actions import ask_for_proposals, renew_proposals
 from models_app.models import Proposal
 
 

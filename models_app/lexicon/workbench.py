@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.models import GoldSet, Split
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.text.markup import Range
 from annotation.text.matching import phrase_key
-from models_app.engine import Target
-from models_app.lexicon.material import gold_cases, newest_gold, sample, showable_notes
-from models_app.lexicon.showing import Excerpt, record_showing
-from models_app.rules.answers import yes_answer
-from models_app.rules.excerpts import excerpt, list_name, reasons
-from models_app.rules.reader import Reader
-from models_app.rules.settings import PRESETS, RuleSettings
-from models_app.rules.trial import Case, Mistake, Outcome, Result, changes, try_lexicon
-from models_app.work.gold import target_in
+from models_app.engines.protocol import Target
+from models_app.engines.rules.answers import yes_answer
+from models_app.engines.rules.excerpts import excerpt, list_name, reasons
+from models_app.engines.rules.reader import Reader
+from models_app.engines.rules.settings import PRESETS, RuleSettings
+from models_app.engines.rules.trial import Case, Mistake, Outcome, Result, changes, try_lexicon
+from models_app.lexicon.excerpts import Excerpt, record_showing
+from models_app.lexicon.queries import gold_cases, newest_gold, sample, showable_notes
+from models_app.training.training_data import target_in
 
 # About a thousand notes keep pace with typing; the wider search takes a few seconds.
 QUICK_CHARACTERS, WIDE_CHARACTERS = 3_000_000, 60_000_000

@@ -3,7 +3,7 @@ from django.urls import URLPattern, path
 from models_app.api import experiments as experiments_api
 from models_app.api import models as models_api
 from models_app.api import versions as versions_api
-from models_app.views import curves, loop, models, predictions, tuning, versions
+from models_app.views import active_learning, curves, models, predictions, tuning, versions
 
 _MODEL = "models/<int:model_id>/"
 _VERSION = "models/versions/<int:version_id>/"
@@ -35,10 +35,10 @@ pages: list[URLPattern] = [
     path("models/curves/new/", curves.new_curve, name="new_curve"),
     path("models/curves/<int:curve_id>/", curves.curve, name="curve"),
     path("models/curves/<int:curve_id>/draws.csv", curves.draws, name="curve_draws"),
-    path("models/improve/", loop.loop, name="model_loop"),
-    path("models/improve/doubt/", loop.doubt_batch, name="doubt_batch"),
-    path("models/improve/suggestions/<int:batch_id>/", loop.suggestions, name="batch_suggestions"),
-    path("models/patients/", loop.patient_table, name="patient_table"),
+    path("models/improve/", active_learning.loop, name="model_loop"),
+    path("models/improve/doubt/", active_learning.doubt_batch, name="doubt_batch"),
+    path("models/improve/suggestions/<int:batch_id>/", active_learning.suggestions, name="batch_suggestions"),
+    path("models/patients/", active_learning.patient_table, name="patient_table"),
 ]
 api: list[URLPattern] = [
     path("models/", models_api.Models.as_view(), name="api_models"),

@@ -7,16 +7,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from msgspec.structs import replace
 
-from annotation.actor import Actor
-from annotation.formats.spreadsheets import csv_lines
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.formats.files.spreadsheets import csv_lines
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.behind import attachment
-from annotation.writing import write
-from models_app import seeing, staleness
-from models_app.actions import curves as actions
+from annotation.views.drilldown import attachment
+from models_app import access
 from models_app.evaluation.plots import learning_curve
+from models_app.experiments import actions
 from models_app.models import Curve
 from models_app.recipe import COMBINATION, KIND_NAMES, Recipe, name_of
+from models_app.training import staleness
 from models_app.views.model_forms import gold_set_field, presets_of, target_field
 from models_app.views.versions import as_image
 
@@ -51,7 +52,7 @@ class CurveForm(forms.Form):
             for kind in ("tfidf", "cnn")
             for preset, name in presets_of(kind)
         }
-        for model in seeing.models(by).exclude(body__kind__in=(COMBINATION, "rules")):
+        for model in access.models(by).exclude(body__kind__in=(COMBINATION, "rules")):
             if model.recipe != Recipe(model.recipe.kind, model.recipe.target, model.recipe.preset):
                 self.recipes[f"model/{model.pk}"] = (f"The settings of {model.name}", model.recipe)
         self.fields |= {"target": target_field(by), "gold_set": gold_set_field(by)}
@@ -62,8 +63,10 @@ class CurveForm(forms.Form):
 
 @project_view("researcher")
 def curves(request: HttpRequest, by: Actor) -> HttpResponse:
-    rows = [(curve, name_of(by.project.scheme, curve.target)) for curve in seeing.curves(by)]
-    return page(request, by, "models/curves.html", {"rows": rows, "gold_set": seeing.newest_gold_set(by)})
+    rows = [(curve, name_of(by.project.scheme, curve.target)) for curve in access.curves(by)]
+    return page(
+        request, by, "experiments/curves.html", {"rows": rows, "gold_set": access.newest_gold_set(by)}
+    )
 
 
 @project_view("researcher")
@@ -82,19 +85,19 @@ def new_curve(request: HttpRequest, by: Actor) -> HttpResponse:
             )
             actions.start_curve(by=by, curve=made)
             return redirect("curve", by.project.pk, made.pk)
-    return page(request, by, "models/new_curve.html", {"form": form})
+    return page(request, by, "experiments/new_curve.html", {"form": form})
 
 
 def summaries_for(by: Actor, curve: Curve) -> dict[str, dict[str, Any]]:
-    from models_app.work.curves import summaries
+    from models_app.experiments.curves import summaries
 
-    seeing.require_unwithheld(by, curve.gold_set)
+    access.require_unwithheld(by, curve.gold_set)
     return summaries(curve)
 
 
 @project_view("researcher")
 def curve(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
-    found = get_object_or_404(seeing.curves(by), pk=curve_id)
+    found = get_object_or_404(access.curves(by), pk=curve_id)
     if "delete" in request.POST:
         actions.delete_curve(by=by, curve=found)
         return redirect("curves", by.project.pk)
@@ -112,13 +115,13 @@ def curve(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
         "done": done,
         "is_complete": done and done >= len(found.lines) * len(found.sizes) * found.repeats,
     }
-    return page(request, by, "models/curve.html", context)
+    return page(request, by, "experiments/curve.html", context)
 
 
 @project_view("researcher")
 def draws(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
-    found = get_object_or_404(seeing.curves(by), pk=curve_id)
-    seeing.require_unwithheld(by, found.gold_set)
+    found = get_object_or_404(access.curves(by), pk=curve_id)
+    access.require_unwithheld(by, found.gold_set)
     rows = (
         [found.lines[draw.line][0], draw.size, draw.repeat + 1, draw.body.get("auc"), draw.body.get("reason")]
         for draw in found.draws.order_by("line", "size", "repeat")

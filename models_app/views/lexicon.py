@@ -11,19 +11,19 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from msgspec.structs import asdict, replace
 
-from annotation import access
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.models import LexiconVersion
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.views.base import errors_on, page, project_view
-from models_app import seeing
-from models_app.actions.lexicon import restore_lexicon, save_templates_and_cues, save_terms
-from models_app.lexicon.showing import Excerpt, record_showing
-from models_app.rules.cues import built_in_cues
-from models_app.rules.excerpts import list_name, marks
-from models_app.rules.reader import Reader
-from models_app.rules.settings import AXIS_WORDS, PRESETS, RuleSettings
+from models_app import access as seeing
+from models_app.engines.rules.cues import built_in_cues
+from models_app.engines.rules.excerpts import list_name, marks
+from models_app.engines.rules.reader import Reader
+from models_app.engines.rules.settings import AXIS_WORDS, PRESETS, RuleSettings
+from models_app.lexicon.actions import restore_lexicon, save_templates_and_cues, save_terms
+from models_app.lexicon.excerpts import Excerpt, record_showing
 from models_app.views.lexicon_forms import (
     PRESET_CHOICES,
     CueForms,
@@ -97,10 +97,10 @@ def templates_and_cues(request: HttpRequest, by: Actor) -> HttpResponse:
 
 @project_view("researcher")
 def note(request: HttpRequest, by: Actor, note_id: int) -> HttpResponse:
-    from models_app.lexicon.material import showable_notes
+    from models_app.lexicon.queries import showable_notes
     from models_app.lexicon.workbench import explained
 
-    shown = get_object_or_404(access.notes(by).select_related("patient"), pk=note_id)
+    shown = get_object_or_404(visibility.notes(by).select_related("patient"), pk=note_id)
     if not showable_notes(by).filter(pk=note_id).exists():
         raise NotAllowed(
             "This note is not shown here: either you have it to annotate, or it is held out for validation "

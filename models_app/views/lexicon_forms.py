@@ -9,7 +9,7 @@ from annotation.formats.phrase_list import parse_phrases
 from annotation.text.lexicon import Lexicon, ProjectCue, Terms
 from annotation.text.patterns import Pattern
 from annotation.text.tokens import words_of
-from models_app.rules.settings import AXES, AXIS_WORDS
+from models_app.engines.rules.settings import AXES, AXIS_WORDS
 
 MOST_PATTERNS = 100
 PRESET_CHOICES = [

@@ -6,16 +6,16 @@ from typing import Any
 from django import forms
 from msgspec.structs import replace
 
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.phrase_list import parse_phrases
 from annotation.models import GoldItem, GoldSet
 from annotation.text.scheme import Question
-from models_app import seeing
-from models_app.actions.models import MAX_NAME
+from models_app import access
+from models_app.engines.setting import Setting
 from models_app.models import Model
 from models_app.recipe import COMBINATION, ENGINES, Recipe, is_one_of_many, options_of, targets_in
-from models_app.setting import Setting
+from models_app.training.models import MAX_NAME
 
 PRESET_NAMES = {
     "default": "Goldnote's default",
@@ -46,7 +46,7 @@ def target_field(by: Actor, **options: Any) -> forms.ChoiceField:
         "Labels": [(part.id, part.name) for part in parts if not isinstance(part, Question)],
     }
     # First offered is something that the newest gold set can teach.
-    item = GoldItem.objects.filter(gold_set=seeing.newest_gold_set(by)).order_by("pk").first()
+    item = GoldItem.objects.filter(gold_set=access.newest_gold_set(by)).order_by("pk").first()
     taught = next((part.id for part in parts if item and part.id in item.markup.reviewed), None)
     choices = [each for each in groups.items() if each[1]]
     return forms.ChoiceField(label="What to predict", choices=choices, initial=taught, **options)
@@ -177,7 +177,7 @@ class RecipeForm(forms.Form):
         self.start = start = model.recipe if model else Recipe(COMBINATION, "")
         self.settings = () if start.kind == COMBINATION else options_of(start.kind).SETTINGS
         if start.kind == COMBINATION:
-            singles = seeing.models(by).exclude(body__kind=COMBINATION)
+            singles = access.models(by).exclude(body__kind=COMBINATION)
             self.fields["parts"] = models_field(
                 "Models to combine", singles, help_text="They must have the same target."
             )

@@ -9,17 +9,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from annotation.actions.versions import save_lexicon
-from annotation.actor import Actor
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.models import GoldSet, Job
+from annotation.projects.versions import save_lexicon
 from annotation.views.base import errors_on, page, project_view
-from annotation.writing import write
-from models_app import seeing, staleness
-from models_app.actions import models as actions
-from models_app.actions.training import start_training
+from models_app import access
 from models_app.models import Evaluation, Model, ModelVersion
 from models_app.recipe import KIND_NAMES, Recipe, name_of
+from models_app.training import models as actions
+from models_app.training import staleness
+from models_app.training.actions import start_training
 from models_app.views.model_forms import PRESET_NAMES, NewModelForm, RecipeForm
 
 MODEL_JOBS = ("train", "tune", "apply", "evaluate")
@@ -39,7 +40,7 @@ def chosen_gold_set(request: HttpRequest, by: Actor) -> GoldSet | None:
 
 def _with_scores(by: Actor, versions: list[ModelVersion]) -> list[dict[str, Any]]:
     """Each version's scores on the newest validation split that it has met."""
-    found = seeing.evaluations(by).filter(version__in=versions, on=Evaluation.On.VALIDATION)
+    found = access.evaluations(by).filter(version__in=versions, on=Evaluation.On.VALIDATION)
     newest = {evaluation.version_id: evaluation for evaluation in reversed(found)}
     return [
         {
@@ -49,7 +50,7 @@ def _with_scores(by: Actor, versions: list[ModelVersion]) -> list[dict[str, Any]
             "is_stale": evaluation and staleness.of_evaluation(evaluation),
             "has_predictions": version.predictions.exists(),
             "is_applied": staleness.is_applied(version) and not staleness.of_version(version),
-            "is_withheld": not evaluation and seeing.is_withheld(by, version.gold_set),
+            "is_withheld": not evaluation and access.is_withheld(by, version.gold_set),
         }
         for version in versions
     ]
@@ -68,7 +69,7 @@ def _notices(by: Actor, model: Model, versions: list[ModelVersion]) -> Iterator[
     if not versions:
         return
     newest = versions[0]
-    if not (newest.is_live or newest.retired_at or seeing.is_withheld(by, newest.gold_set)):
+    if not (newest.is_live or newest.retired_at or access.is_withheld(by, newest.gold_set)):
         why = newest.verdict if newest.verdict.startswith("It did not") else "Another was made live by hand."
         yield f"Version {newest.number} is the newest, but is not in use. {why}"
     if model.live and (out_of_date := staleness.of_version(model.live)):
@@ -82,11 +83,11 @@ def _notices(by: Actor, model: Model, versions: list[ModelVersion]) -> Iterator[
 
 @project_view("researcher")
 def models(request: HttpRequest, by: Actor) -> HttpResponse:
-    found = list(seeing.models(by))
+    found = list(access.models(by))
     live = {
         row["version"].model_id: row for row in _with_scores(by, [each.live for each in found if each.live])
     }
-    jobs = seeing.unfinished(seeing.jobs_of(by, *MODEL_JOBS)).reverse()[:SHOWN_JOBS]
+    jobs = access.unfinished(access.jobs_of(by, *MODEL_JOBS)).reverse()[:SHOWN_JOBS]
     rows = [
         {
             "model": each,
@@ -100,7 +101,7 @@ def models(request: HttpRequest, by: Actor) -> HttpResponse:
         "rows": rows,
         "has_sought": _has_sought(rows),
         "jobs": jobs,
-        "gold_set": seeing.newest_gold_set(by),
+        "gold_set": access.newest_gold_set(by),
     }
     return page(request, by, "models/list.html", context)
 
@@ -108,14 +109,14 @@ def models(request: HttpRequest, by: Actor) -> HttpResponse:
 def _free_name(by: Actor, recipe: Recipe) -> str:
     """The target and the kind; then the preset and a number, as far as it takes to tell models apart."""
     target, kind = name_of(by.project.scheme, recipe.target)[:140], KIND_NAMES[recipe.kind]
-    taken = {name.casefold() for name in seeing.models(by).values_list("name", flat=True)}
+    taken = {name.casefold() for name in access.models(by).values_list("name", flat=True)}
     plain, full = f"{target} ({kind})", f"{target} ({kind}, {recipe.preset})"
     names = chain([plain, full], (f"{full} {number}" for number in count(2)))
     return next(name for name in names if name.casefold() not in taken)
 
 
 def _train_if_possible(request: HttpRequest, by: Actor, model: Model) -> None:
-    if model.recipe.learns and seeing.newest_gold_set(by) is None:
+    if model.recipe.learns and access.newest_gold_set(by) is None:
         messages.info(request, f"{model.name} will be trained when you freeze a gold set.")
     else:
         start_training(by=by, model=model)
@@ -149,7 +150,7 @@ def new_model(request: HttpRequest, by: Actor) -> HttpResponse:
 @project_view("researcher")
 def settings(request: HttpRequest, by: Actor, model_id: int | None = None) -> HttpResponse:
     """With no model, a new combination."""
-    model = None if model_id is None else get_object_or_404(seeing.models(by), pk=model_id)
+    model = None if model_id is None else get_object_or_404(access.models(by), pk=model_id)
     form = RecipeForm(by, model, request.POST or None)
     if form.is_valid():
         chosen = form.cleaned_data
@@ -175,9 +176,9 @@ def settings(request: HttpRequest, by: Actor, model_id: int | None = None) -> Ht
 
 @project_view("researcher")
 def model(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
-    found = get_object_or_404(seeing.models(by), pk=model_id)
-    last = seeing.jobs_of(by, "train", model=found.pk).first()
-    versions = list(seeing.versions(by).filter(model=found))
+    found = get_object_or_404(access.models(by), pk=model_id)
+    last = access.jobs_of(by, "train", model=found.pk).first()
+    versions = list(access.versions(by).filter(model=found))
     rows = _with_scores(by, versions)
     context = {
         "model": found,
@@ -186,7 +187,7 @@ def model(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
         "has_sought": _has_sought(rows),
         "target": name_of(by.project.scheme, found.recipe.target),
         "rows": rows,
-        "jobs": seeing.unfinished(seeing.jobs_of(by, *MODEL_JOBS, model=found.pk)).reverse(),
+        "jobs": access.unfinished(access.jobs_of(by, *MODEL_JOBS, model=found.pk)).reverse(),
         "failure": last if last and last.state == Job.State.FAILED else None,
         "gold_sets": by.project.gold_sets.order_by("-pk"),
     }
@@ -196,14 +197,14 @@ def model(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
 @require_POST
 @project_view("researcher")
 def train(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
-    found = get_object_or_404(seeing.models(by), pk=model_id)
+    found = get_object_or_404(access.models(by), pk=model_id)
     start_training(by=by, model=found, gold_set=chosen_gold_set(request, by))
     return redirect("model", by.project.pk, found.pk)
 
 
 @project_view("researcher")
 def delete(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
-    found = get_object_or_404(seeing.models(by), pk=model_id)
+    found = get_object_or_404(access.models(by), pk=model_id)
     if request.method == "POST":
         try:
             actions.delete_model(by=by, model=found)

@@ -13,24 +13,26 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
-from annotation import access
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
-from annotation.formats.spreadsheets import csv_lines
+from annotation.formats.files.spreadsheets import csv_lines
 from annotation.models import Split
-from annotation.text.drawing import AGAINST, FOR, Mark, evidence_marks
+from annotation.text.display import AGAINST, FOR, Mark, evidence_marks
 from annotation.text.rollup import RollUp
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.behind import PER_PAGE
-from models_app import seeing, staleness, tables
-from models_app.actions.applying import MOST_DAYS, set_window, start_applying
-from models_app.merges import scheme_of
+from annotation.views.drilldown import PER_PAGE
+from models_app import access as seeing
 from models_app.models import Evaluation, ModelVersion, Outcome
+from models_app.predictions import downloads
+from models_app.predictions.actions import MOST_DAYS, set_window, start_applying
 from models_app.recipe import answers_of
+from models_app.training import staleness
+from models_app.training.merges import scheme_of
 from models_app.views.models import number_in
 
 if TYPE_CHECKING:
-    from models_app.engine import Evidence
+    from models_app.engines.protocol import Evidence
 
 
 class WindowForm(forms.Form):
@@ -67,7 +69,7 @@ def _listing(request: HttpRequest, by: Actor, version: ModelVersion, rows: Any) 
         "failure": last if (last := jobs.first()) and last.error else None,
         "missing": staleness.unpredicted_notes(version),
         "out_of_date": staleness.of_version(version),
-        "hidden": len(access.blind_note_ids(by)),
+        "hidden": len(visibility.blind_note_ids(by)),
     }
 
 
@@ -80,9 +82,9 @@ def notes(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     context["patient"] = patient
     for row in context["shown"] if patient else ():
         row.is_outside = not version.model.in_window(row.note.date, row.note.patient.index_date)
-    access.expose(by, (row.note_id for row in context["shown"]))
+    visibility.expose(by, (row.note_id for row in context["shown"]))
     by.audit("listed predictions", version=version.pk, notes=len(context["shown"]))
-    return page(request, by, "models/predictions.html", context | {"level": "notes"})
+    return page(request, by, "predictions/predictions.html", context | {"level": "notes"})
 
 
 @project_view("researcher")
@@ -99,13 +101,13 @@ def patients(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
             return redirect("patient_predictions", by.project.pk, version.pk)
     rows = seeing.patient_predictions(by, version).select_related("patient")
     context = _listing(request, by, version, rows if staleness.is_applied(version) else rows.none())
-    tables.expose_patients(by, (row.patient_id for row in context["shown"]))
+    downloads.expose_patients(by, (row.patient_id for row in context["shown"]))
     by.audit("listed predictions", version=version.pk, patients=len(context["shown"]))
-    return page(request, by, "models/predictions.html", context | {"level": "patients", "form": form})
+    return page(request, by, "predictions/predictions.html", context | {"level": "patients", "form": form})
 
 
-def csv_response(by: Actor, version: ModelVersion, level: tables.Level) -> StreamingHttpResponse:
-    lines = csv_lines(tables.header(version, level), tables.export(by, version, level))
+def csv_response(by: Actor, version: ModelVersion, level: downloads.Level) -> StreamingHttpResponse:
+    lines = csv_lines(downloads.header(version, level), downloads.export(by, version, level))
     blocks = iter(lambda: "".join(islice(lines, 1000)), "")
     name = slugify(f"{version.model.name} {version.number} {level}")
     response = StreamingHttpResponse(blocks, content_type="text/csv; charset=utf-8")
@@ -115,7 +117,9 @@ def csv_response(by: Actor, version: ModelVersion, level: tables.Level) -> Strea
 
 
 @project_view("researcher")
-def download(request: HttpRequest, by: Actor, version_id: int, level: tables.Level) -> StreamingHttpResponse:
+def download(
+    request: HttpRequest, by: Actor, version_id: int, level: downloads.Level
+) -> StreamingHttpResponse:
     return csv_response(by, get_object_or_404(seeing.versions(by), pk=version_id), level)
 
 
@@ -146,17 +150,20 @@ def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
 
 @project_view("researcher")
 def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) -> HttpResponse:
-    from models_app.work import files
-    from models_app.work.readers import moved
+    from models_app.training import files
+    from models_app.training.readers import moved
 
     version = get_object_or_404(seeing.versions(by), pk=version_id)
-    if get_object_or_404(access.notes(by).select_related("patient"), pk=note_id).patient.split == Split.TEST:
+    if (
+        get_object_or_404(visibility.notes(by).select_related("patient"), pk=note_id).patient.split
+        == Split.TEST
+    ):
         raise NotAllowed(
             "This is a test patient's note. Why a model read it as it did "
             "could guide changes to the model, so that is not shown."
         )
-    access.expose(by, [note_id])
-    note = access.read_note(by, note_id)
+    visibility.expose(by, [note_id])
+    note = visibility.read_note(by, note_id)
     outcomes = Outcome.objects.filter(
         evaluation__in=seeing.evaluations(by).filter(version=version), item__note=note
     )
@@ -171,9 +178,11 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
     reader, text = files.load(version), note.text[start:end]
     probabilities = reader.predict([text], sentences=is_sentence)
     evidence = moved(reader.explain(text, sentences=is_sentence), start)
-    gold = outcome and access.gold_items(by, outcome.evaluation.gold_set).filter(item=outcome.item).first()
+    gold = (
+        outcome and visibility.gold_items(by, outcome.evaluation.gold_set).filter(item=outcome.item).first()
+    )
     if gold:
-        access.reveal_items(by, [gold.item_id], gold.gold_set)
+        visibility.reveal_items(by, [gold.item_id], gold.gold_set)
     context = {
         "version": version,
         "note": note,
@@ -189,4 +198,4 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
         if outcome
         else reverse("predictions", args=[by.project.pk, version.pk]),
     }
-    return page(request, by, "models/explanation.html", context)
+    return page(request, by, "predictions/explanation.html", context)

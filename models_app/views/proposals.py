@@ -7,16 +7,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from annotation import access
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.models import GoldItem, GoldSet, Job, Split
 from annotation.text.matching import phrase_key
 from annotation.views.base import page, project_view
-from models_app.actions.lexicon import PROPOSING, ask_for_proposals, decide_proposal
-from models_app.lexicon.showing import Excerpt, record_showing
+from models_app.engines.rules.excerpts import excerpt, list_name
+from models_app.lexicon.actions import PROPOSING, ask_for_proposals, decide_proposal
+from models_app.lexicon.excerpts import Excerpt, record_showing
 from models_app.models import Proposal, ProposalEvidence
-from models_app.rules.excerpts import excerpt, list_name
 
 MOST_SHOWN = 20
 KINDS = {"phrase": "Missing phrases", "exclusion": "Exclusions", "neighbour": "Words used alike"}
@@ -34,7 +34,7 @@ def proposals(request: HttpRequest, by: Actor) -> HttpResponse:
         kind = next((kind for kind in KINDS if counts[kind]), "phrase")
     shown = [proposal for proposal in waiting if proposal.kind == kind][:MOST_SHOWN]
     evidence: dict[int, list[Excerpt]] = {proposal.pk: [] for proposal in shown}
-    places = access.unblinded(by, ProposalEvidence.objects.filter(proposal__in=shown), "note_id")
+    places = visibility.unblinded(by, ProposalEvidence.objects.filter(proposal__in=shown), "note_id")
     for place in places.select_related("note").order_by("pk"):
         pieces = excerpt(place.note.text, (place.start, place.end))
         why = "Against: gold does not have it here" if place.is_against else ""
@@ -80,7 +80,7 @@ def _open(by: Actor) -> QuerySet[Proposal]:
 
 def _is_withheld(by: Actor) -> bool:
     sources = GoldItem.objects.filter(gold_set__in=_open(by).values("gold_set"), split=Split.TRAIN)
-    return access.is_blind_to_any(by, sources, "item__note_id")
+    return visibility.is_blind_to_any(by, sources, "item__note_id")
 
 
 def _still_new(by: Actor) -> list[Proposal]:

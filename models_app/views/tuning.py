@@ -6,12 +6,13 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotation.actor import Actor
+from annotation.access.actor import Actor
 from annotation.views.base import errors_on, page, project_view
-from models_app import seeing, staleness
-from models_app.actions.training import MOST_MINUTES, MOST_TRIALS, adopt_trial, start_tuning
+from models_app import access
 from models_app.models import Model, Tuning
 from models_app.recipe import options_of
+from models_app.training import staleness
+from models_app.training.actions import MOST_MINUTES, MOST_TRIALS, adopt_trial, start_tuning
 from models_app.views.model_forms import as_typed, gold_set_field
 from models_app.views.models import number_in
 
@@ -41,19 +42,19 @@ class TuningForm(forms.Form):
 
 @project_view("researcher")
 def tune(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
-    model = get_object_or_404(seeing.models(by), pk=model_id)
+    model = get_object_or_404(access.models(by), pk=model_id)
     form = TuningForm(by, model, request.POST or None)
     if form.is_valid():
         with errors_on(form):
             return redirect("tuning", by.project.pk, start_tuning(by=by, model=model, **form.cleaned_data).pk)
     tunings = model.tunings.select_related("gold_set", "job").order_by("-pk")
-    return page(request, by, "models/tune.html", {"model": model, "form": form, "tunings": tunings})
+    return page(request, by, "experiments/tune.html", {"model": model, "form": form, "tunings": tunings})
 
 
 @project_view("researcher")
 def tuning(request: HttpRequest, by: Actor, tuning_id: int) -> HttpResponse:
-    found = get_object_or_404(Tuning, model__in=seeing.models(by), pk=tuning_id)
-    seeing.require_unwithheld(by, found.gold_set)
+    found = get_object_or_404(Tuning, model__in=access.models(by), pk=tuning_id)
+    access.require_unwithheld(by, found.gold_set)
     if request.method == "POST":
         adopt_trial(by=by, trial=get_object_or_404(found.trials, number=number_in(request.POST.get("trial"))))
         return redirect("model", by.project.pk, found.model_id)
@@ -67,4 +68,4 @@ def tuning(request: HttpRequest, by: Actor, tuning_id: int) -> HttpResponse:
         trial["values"] = [as_typed(trial["settings"].get(setting.name)) for setting in varied]
     trials.sort(key=lambda trial: -(trial["score"] or 0))
     context = {"tuning": found, "model": found.model, "job": found.job, "trials": trials, "varied": varied}
-    return page(request, by, "models/tuning.html", context | {"out_of_date": staleness.of_tuning(found)})
+    return page(request, by, "experiments/tuning.html", context | {"out_of_date": staleness.of_tuning(found)})

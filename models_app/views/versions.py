@@ -10,20 +10,21 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from annotation import access
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.models import GoldItem, Split
 from annotation.views.base import page, project_view
-from annotation.views.behind import PER_PAGE, attachment
-from models_app import seeing, staleness
-from models_app.actions.models import make_live
-from models_app.actions.training import start_evaluation
+from annotation.views.drilldown import PER_PAGE, attachment
+from models_app import access as seeing
 from models_app.evaluation import plots
-from models_app.merges import same_targets
 from models_app.models import Evaluation, LearnedNote, ModelVersion
 from models_app.recipe import COMBINATION, name_of, options_of
-from models_app.views.measures import leading_measures
+from models_app.results.measures import leading_measures
+from models_app.training import staleness
+from models_app.training.actions import start_evaluation
+from models_app.training.merges import same_targets
+from models_app.training.models import make_live
 from models_app.views.model_forms import PRESET_NAMES, as_typed
 from models_app.views.models import chosen_gold_set, number_in
 
@@ -146,7 +147,7 @@ def errors(request: HttpRequest, by: Actor, evaluation_id: int) -> HttpResponse:
         training = GoldItem.objects.filter(gold_set=evaluation.gold_set, split=Split.TRAIN)
         rows = rows.filter(item__in=training.values("item_id"))
     shown = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
-    access.reveal_items(by, (outcome.item_id for outcome in shown), evaluation.gold_set)
+    visibility.reveal_items(by, (outcome.item_id for outcome in shown), evaluation.gold_set)
     by.audit("listed model errors", version=evaluation.version_id, notes=len(shown))
     context = {
         "evaluation": evaluation,
@@ -179,7 +180,7 @@ def card(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
 
 def compared(by: Actor, new: ModelVersion, old: ModelVersion) -> list[dict[str, Any]]:
     """Wherever both have been scored on the same part of the same gold set."""
-    from models_app.work.scoring import difference
+    from models_app.results.scoring import difference
 
     theirs = {(each.gold_set_id, each.on): each for each in seeing.evaluations(by).filter(version=old)}
     found = []

@@ -3,10 +3,10 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from annotation.actions.batches import Pick, create_batch
-from annotation.actions.versions import save_scheme
+from annotation.batches.actions import Pick, create_batch
+from annotation.batches.staffing import Staffing
 from annotation.models import Assignment
-from annotation.sampling.staffing import Staffing
+from annotation.projects.versions import save_scheme
 from annotation.text.markup import Markup
 from tests.browser.gestures import wait_until_saved
 

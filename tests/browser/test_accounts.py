@@ -6,7 +6,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 import tests.sample_jobs.kinds  # noqa: F401
-from annotation.actions.jobs import start_job
+from annotation.jobs.actions import start_job
 from annotation.models import Job, Project
 from tests.browser.looking import assert_accessible, photograph
 from tests.cast import PASSWORD, run_waiting_jobs

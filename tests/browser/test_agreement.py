@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.annotated import annotate_many
+from tests.annotation.reports.conftest import NOTES
 from tests.browser.looking import assert_accessible, photograph
-from tests.reports.conftest import NOTES
 
 
 def test_a_researcher_reads_the_report_opens_a_count_downloads_it_and_freezes_gold(cast, page_of):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from annotation.actions.guidelines import add_rule
+from annotation.guideline.actions import add_rule
 from annotation.models import Resolution
 from tests.browser.gestures import press
 from tests.browser.test_adjudicating import disputed, open_queue, start, take

@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from annotation.actions.versions import save_scheme
 from annotation.models import Resolution, Ruling
+from annotation.projects.versions import save_scheme
 from annotation.text.markup import Event, Relation
 from annotation.text.scheme import Attribute, Label
 from tests.browser.gestures import press, wait_until_saved

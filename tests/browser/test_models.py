@@ -2,11 +2,11 @@
 
 from playwright.sync_api import expect
 
-from models_app.actions.models import set_phrases
 from models_app.models import Tuning
+from models_app.training.models import set_phrases
 from tests.browser.looking import assert_accessible, photograph
 from tests.cast import run_waiting_jobs
-from tests.modelling.study import add_gold, freeze, gold_note, text_for, trained
+from tests.models_app.study import add_gold, freeze, gold_note, text_for, trained
 
 
 def test_a_researcher_trains_checks_and_applies_a_model(cast, page_of):

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from annotation.actions.handing_out import could_take, items_left_for
+from annotation.assignments.allocation import could_take, items_left_for
 from annotation.text.scheme import Scheme
 from tests.browser.designing import go, import_notes, look, new_batch, press, preview, tick
 from tests.cast import Cast

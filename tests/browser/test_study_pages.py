@@ -4,13 +4,13 @@ from datetime import date
 
 from playwright.sync_api import expect
 
-from annotation.actions.follow_ups import start_practice
-from annotation.actions.handing_out import next_assignment
-from annotation.actions.inquiries import ask
+from annotation.assignments.allocation import next_assignment
+from annotation.assignments.inquiries import ask
+from annotation.batches.follow_ups import start_practice
 from tests.annotated import annotate
+from tests.annotation.batches.working import batch_of, do_all
 from tests.browser.designing import go, look, press, wait_for_the_worker
 from tests.marked import marked
-from tests.study.working import batch_of, do_all
 
 HISTORY = "Lives alone in a second-floor flat and has had low mood since her husband died last spring."
 

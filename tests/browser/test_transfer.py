@@ -3,9 +3,9 @@ import zipfile
 
 from playwright.sync_api import expect
 
+from tests.annotation.transfer.commands import saved
 from tests.browser.looking import assert_accessible, photograph
 from tests.cast import run_waiting_jobs
-from tests.transfer.commands import saved
 
 TABLE = (
     "Chart review;;;;\n"

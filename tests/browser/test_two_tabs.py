@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from annotation.actions.versions import save_scheme
 from annotation.models import Adjudication
+from annotation.projects.versions import save_scheme
 from annotation.text.markup import Markup
 from annotation.text.scheme import Label
 from annotation.text.scheme_editing import with_part

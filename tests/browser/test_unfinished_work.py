@@ -1,7 +1,7 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from annotation.actions.erasing import erase_note
+from annotation.erasure.actions import erase_note
 from tests.browser.desk import hand_out, open_editor, shown_assignment, spans
 from tests.browser.gestures import mark, press, wait_until_saved
 from tests.browser.looking import photograph

@@ -3,10 +3,10 @@ from functools import partial
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from annotation.actions.batches import Pick
-from annotation.actions.guidelines import add_rule, mark_read
-from annotation.actions.versions import save_guideline, save_lexicon
+from annotation.batches.actions import Pick
+from annotation.guideline.actions import add_rule, mark_read
 from annotation.models import Assignment, Inquiry, Purpose
+from annotation.projects.versions import save_guideline, save_lexicon
 from annotation.text.guideline import Guideline
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.text.scheme import Question

@@ -14,9 +14,9 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.actions.team import add_member, invite
 from annotation.errors import UserError
 from annotation.models import AuditEntry
+from annotation.team.actions import add_member, invite
 from goldnote.accounts.tokens import create_token
 from goldnote.models import ApiToken
 from goldnote.serving.address import require_protection

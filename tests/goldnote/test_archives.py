@@ -9,17 +9,17 @@ from django.core.management import CommandError
 from django.db.models import JSONField
 from django.urls import reverse
 
-from annotation.actions.projects import create_project
-from annotation.actions.versions import save_scheme
 from annotation.errors import NotAllowed
 from annotation.models import Exposure, Job, Project, Resolution
+from annotation.projects.actions import create_project
+from annotation.projects.versions import save_scheme
 from goldnote.archives import loading
 from goldnote.archives.actions import start_archive
 from goldnote.archives.tables import AUDIT, HIDDEN_IDS, JOB, LEFT_OUT, project_tables
 from tests.annotated import annotate
+from tests.annotation.transfer.commands import goldnote
 from tests.cast import SCHEME, Cast, run_waiting_jobs
 from tests.stored.outcomes import outcomes
-from tests.transfer.commands import goldnote
 from tests.whole_study import WholeStudy
 
 # An archive is read through a connection of its own, which sees only what is committed.

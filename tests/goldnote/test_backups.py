@@ -17,17 +17,17 @@ from annotation.errors import UserError
 from annotation.models import AuditEntry
 from goldnote import upgrading
 from goldnote.backups.saving import save_daily_backup
+from tests.annotation.transfer.commands import goldnote
 from tests.installation import Installation
 from tests.stored.make import OUTCOMES, PROJECT
 from tests.stored.outcomes import outcomes
-from tests.transfer.commands import goldnote
 
 STORED = sorted(path.parent for path in (Path(__file__).parents[1] / "stored").glob("*/outcomes.json"))
 every_version = pytest.mark.parametrize("stored", STORED, ids=lambda folder: folder.name)
 
 # Each transaction adds a project, its three versions and its audit rows, so a torn copy would show.
 KEEP_WRITING = """
-from annotation.actions.projects import create_project
+from annotation.projects.actions import create_project
 for number in range(10**6):
     create_project(user=None, name=f"Written meanwhile {number}")
     if not number:
@@ -36,13 +36,13 @@ for number in range(10**6):
 UPLOAD = """
 import json
 from django.core.files.base import ContentFile
-from annotation.access import operator_for
-from annotation.actions.transfers import open_transfer
+from annotation.access.visibility import operator_for
+from annotation.transfer.actions import open_transfer
 files = [ContentFile(b"Has a cough.", "note.txt")]
 print(json.dumps(open_transfer(by=operator_for("Study"), kind="notes", files=files).stored(0)))
 """
 COUNT = """
-from annotation.actions.projects import create_project
+from annotation.projects.actions import create_project
 create_project(user=None, name="Made after restoring")
 made = AuditEntry.objects.filter(action="created project")
 print([Project.objects.count(), made.count(), Project.objects.exclude(lexicon_version=None).count()])

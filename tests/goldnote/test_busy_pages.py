@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 from django.urls import reverse
 
-from annotation.actions.batches import Pick, create_batch
-from annotation.sampling.staffing import Staffing
+from annotation.batches.actions import Pick, create_batch
+from annotation.batches.staffing import Staffing
 from tests.installation import Installation
 
 MARKUP = {"spans": [{"id": "T1", "label": "Symptom", "ranges": [[0, 5]]}]}
@@ -56,7 +56,7 @@ def test_postgresql_has_counted_a_new_batch_before_its_first_item_is_taken(tmp_p
     code = """
 from django.db import connection
 from tests.cast import Cast
-from tests.study.working import batch_of, notes_of
+from tests.annotation.batches.working import batch_of, notes_of
 cast = Cast()
 batch_of(cast, notes_of(cast, 7))
 with connection.cursor() as cursor:

@@ -15,7 +15,7 @@ from tests.services import free_port, wait_for
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 PUBLIC = "https://goldnote.example.org"
 SET_UP = """
-from annotation.actions.jobs import start_job
+from annotation.jobs.actions import start_job
 from tests.cast import Cast
 by = Cast().operator
 for kind in ("count notes", "wait apart"):

@@ -14,41 +14,41 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.urls import reverse
 
-from annotation.actions.drawing import preview_draw, start_draw
-from annotation.actions.erasing import erase_patient
-from annotation.actions.exports import ExportOptions
-from annotation.actions.gold import freeze_gold_set
-from annotation.actions.jobs import cancel_job
-from annotation.actions.reserving import start_reserving
-from annotation.actions.transfers import open_transfer, start_transfer
-from annotation.actions.undoing import undo_import
+from annotation.batches.draws import preview_draw, start_draw
+from annotation.batches.recipe import Condition, Recipe, Stratum
+from annotation.batches.reservations import start_reserving
+from annotation.batches.staffing import Staffing
+from annotation.erasure.actions import erase_patient
 from annotation.errors import UserError
-from annotation.formats.notes import NoteOptions
-from annotation.jobs import importing
+from annotation.formats.notes.reader import NoteOptions
+from annotation.gold.actions import freeze_gold_set
+from annotation.jobs.actions import cancel_job
 from annotation.jobs.running import run_job
 from annotation.models import Job, Patient, Split
-from annotation.sampling.recipe import Condition, Recipe, Stratum
-from annotation.sampling.staffing import Staffing
+from annotation.transfer import jobs as importing
+from annotation.transfer.actions import open_transfer, start_transfer
+from annotation.transfer.exports import ExportOptions
+from annotation.transfer.undo import undo_import
 from goldnote.archives.actions import start_archive
 from goldnote.backups import saving
 from goldnote.serving import scheduler
 from tests.annotated import annotate
+from tests.annotation.corpus.test_notes import database_bytes
+from tests.annotation.transfer.commands import goldnote
 from tests.cast import run_waiting_jobs
 from tests.installation import ROOT, Installation
-from tests.study.test_notes import database_bytes
-from tests.transfer.commands import goldnote
 
 WORD, PATIENT, NOTE = "zymurgist", "MRN-70413", "DOC-55120"
 NOTES = f"note_id,patient_id,text\n{NOTE},{PATIENT},Works as a {WORD}.\nn2,p2,Has a cough.\n"
 STUDY = f"""
-from annotation.actions.projects import create_project
+from annotation.projects.actions import create_project
 project = create_project(user=None, name="Study").project
 for key, patient, text in (("{NOTE}", "{PATIENT}", "Works as a {WORD}."), ("n2", "p2", "Has a cough.")):
     project.notes.create(key=key, patient=project.patients.create(key=patient), text=text, length=len(text))
 """
 ERASE = f"""
-from annotation.access import operator_for
-from annotation.actions.erasing import erase_patient
+from annotation.access.visibility import operator_for
+from annotation.erasure.actions import erase_patient
 from annotation.jobs.running import run_job
 run_job(erase_patient(by=operator_for("Study"), patient=Patient.objects.get(key="{PATIENT}")).pk)
 """

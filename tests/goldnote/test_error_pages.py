@@ -4,7 +4,7 @@ import logging
 import pytest
 from django.urls import reverse
 
-from annotation import access
+from annotation.access import visibility
 from goldnote.logs import JsonFormatter
 
 CANARY = "zebra quartz canary"
@@ -20,7 +20,7 @@ def fail_with(cast, monkeypatch, caplog):
 
         client = cast.client(cast.researcher)
         client.raise_request_exception = False
-        monkeypatch.setattr(access, "actor_for", raising)
+        monkeypatch.setattr(visibility, "actor_for", raising)
         response = client.post(reverse(name, args=[cast.project.pk]) + f"?q={CANARY}", {"text": CANARY})
         return response, "\n".join(map(JsonFormatter().format, caplog.records))
 

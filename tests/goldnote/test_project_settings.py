@@ -7,8 +7,8 @@ from django.conf import settings
 from django.db import connection
 from django.urls import reverse
 
-from annotation.actions.projects import create_project
 from annotation.models import AuditEntry, Job, Project
+from annotation.projects.actions import create_project
 from tests.cast import Cast, run_waiting_jobs
 from tests.whole_study import WholeStudy
 

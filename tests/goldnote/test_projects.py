@@ -1,7 +1,7 @@
 from django.contrib.auth.models import User
 
-from annotation.actions.projects import create_project
 from annotation.models import Project
+from annotation.projects.actions import create_project
 from goldnote.demo.entrance import secret
 from tests.marked import marked
 

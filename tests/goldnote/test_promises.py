@@ -6,9 +6,9 @@ import pytest
 from django.db import transaction
 from django.urls import reverse
 
-from annotation.actions.exports import ExportOptions
 from annotation.models import Adjudication, Assignment, AuditEntry, GoldItem, Resolution, Submission
 from annotation.reports import recent
+from annotation.transfer.exports import ExportOptions
 from annotation.views.exports import request_export
 from models_app.models import Prediction
 from tests.cast import run_waiting_jobs

@@ -11,12 +11,12 @@ from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
-from annotation.actions.team import add_member, invite
-from annotation.actions.versions import save_guideline
 from annotation.models import AuditEntry, Project
+from annotation.projects.versions import save_guideline
+from annotation.team.actions import add_member, invite
 from annotation.text.guideline import Guideline
+from tests.annotation.batches.working import batch_of, do_all, notes_of, reloaded, url
 from tests.cast import PASSWORD
-from tests.study.working import batch_of, do_all, notes_of, reloaded, url
 
 
 def filled(client, address, **typed):

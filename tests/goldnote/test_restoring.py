@@ -14,8 +14,8 @@ IMPORTS = """
 import json
 from allauth.mfa.totp.internal.auth import TOTP
 from allauth.mfa.utils import decrypt
-from annotation.access import operator_for
-from annotation.actions import team
+from annotation.access.visibility import operator_for
+from annotation.team import actions as team
 from annotation.models.erasure import erased_ids
 from goldnote.accounts import administration, tokens
 by = operator_for("Study")
@@ -137,18 +137,18 @@ def test_a_restore_over_a_deleted_project_and_an_undone_import_leaks_neither(tmp
     right.write_text("note_id,patient_id,text\nd1,m1,Withdrew later.\n")
     site.run("import_notes", "Study", wrong)
     site.python("""
-from annotation.actions.projects import create_project
+from annotation.projects.actions import create_project
 create_project(user=User.objects.create_user("owner"), name="Ended")
 """)
     backup = shutil.move(site.run("backup").strip(), tmp_path)
     site.python(f"""{IMPORTS}
 import io
 from django.core.management import call_command
-from annotation.actions.erasing import erase_patient
-from annotation.actions.undoing import undo_import
-from annotation.actor import Actor
+from annotation.erasure.actions import erase_patient
+from annotation.transfer.undo import undo_import
+from annotation.access.actor import Actor
 from annotation.jobs.running import run_job
-from goldnote.project_deletion import delete_project
+from goldnote.projects.deletion import delete_project
 undo_import(by=by, transfer=Transfer.objects.get(), progress=float)
 call_command("import_notes", "Study", {str(right)!r}, stdout=io.StringIO())
 erase_patient(by=by, patient=Patient.objects.get(key="m1"))

@@ -24,8 +24,8 @@ cast.note("Seen today: zebra quartz canary.")
 print('"%s"' % create_token(user=cast.researcher.member.user, name="test", days=1))
 """
 START = """
-from annotation.access import operator_for
-from annotation.actions.jobs import start_job
+from annotation.access.visibility import operator_for
+from annotation.jobs.actions import start_job
 by = operator_for("Study")
 print([start_job(by=by, kind=kind, title=kind, parameters={parameters}).pk for kind in {kinds}])
 """

@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import reverse
 from oidc_provider_mock import run_server_in_thread
 
-from annotation.actions.team import add_member, invite
+from annotation.team.actions import add_member, invite
 from goldnote.accounts.administration import reset_password
 from tests.cast import PASSWORD
 

@@ -3,4 +3,4 @@
 from goldnote.settings import *  # noqa: F403
 from goldnote.settings import JOB_PACKAGES
 
-JOB_PACKAGES = [*JOB_PACKAGES, "tests.sample_jobs.kinds"]
+JOB_PACKAGES = [*JOB_PACKAGES, "tests.sample_jobs"]

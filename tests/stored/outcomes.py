@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from annotation.models import Project
-from tests.transfer.commands import exported, goldnote
+from tests.annotation.transfer.commands import exported, goldnote
 
 _FIGURES = ("/kappa", "/observed", "/f1", "/fleiss", "/alpha", "/items")
 

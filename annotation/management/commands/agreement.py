@@ -6,12 +6,12 @@ import msgspec
 from django.core.management import CommandParser
 from rich.console import Console
 
-from annotation import access
-from annotation.actions.reports import download_report
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import UserError
-from annotation.formats.sources import Source
+from annotation.formats.files.sources import Source
 from annotation.management.base import GoldnoteCommand
+from annotation.reports.actions import download_report
 from annotation.reports.downloads import render, render_document, report_for_download
 from annotation.reports.options import FORMATS, HALF_WIDTH, Options
 from annotation.reports.rating_table import read_rating_table
@@ -73,7 +73,7 @@ class Command(GoldnoteCommand):
                 self.say(notice)
             content = render(report_for_download(study, options), format)
         else:
-            by = access.operator_for(given["project"])
+            by = visibility.operator_for(given["project"])
             with Console(stderr=True).status("Measuring agreement"):
                 content = download_report(
                     by=by, selection=_selection(by, given), options=options, format=format

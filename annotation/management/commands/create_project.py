@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.actions.projects import create_project
+from annotation.formats.annotations.bundled_schemes import read_scheme
 from annotation.formats.records import Report
-from annotation.formats.schemes_beside import read_scheme
 from annotation.management.base import GoldnoteCommand
+from annotation.projects.actions import create_project
 
 
 class Command(GoldnoteCommand):

@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation import access
-from annotation.actions.exports import ExportOptions, check_export
-from annotation.actions.transfers import job_for, open_transfer
+from annotation.access import visibility
 from annotation.errors import UserError
 from annotation.formats.catalog import WRITERS
 from annotation.management.base import GoldnoteCommand
 from annotation.models import Transfer
+from annotation.transfer.actions import job_for, open_transfer
+from annotation.transfer.exports import ExportOptions, check_export
 
 
 class Command(GoldnoteCommand):
@@ -26,7 +26,7 @@ class Command(GoldnoteCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        by = access.operator_for(options["project"])
+        by = visibility.operator_for(options["project"])
         chosen = ExportOptions(options["format"], options["gold"] or "", options["annotator"] or "")
         if not (chosen.gold or chosen.annotator or options["notes"]):
             raise UserError("--gold and --annotator need a name.")

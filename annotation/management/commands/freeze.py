@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation import access
-from annotation.agreement.splits import DEFAULT_SPLIT
+from annotation.access import visibility
+from annotation.gold.selection import Exclusions
+from annotation.gold.splits import DEFAULT_SPLIT
 from annotation.management.base import GoldnoteCommand
-from annotation.reports.freezing import Exclusions
 
 
 class Command(GoldnoteCommand):
@@ -33,7 +33,7 @@ class Command(GoldnoteCommand):
         )
 
     def handle(self, *args: Any, project: str, name: str, split: str, **options: Any) -> None:
-        by = access.operator_for(project)
+        by = visibility.operator_for(project)
         exclusions = Exclusions(options["without_single_annotated"], tuple(options["without_batch"]))
         parameters = {"name": name, "split": split, "exclusions": exclusions.to_json()}
         result = self.run_job(by=by, kind="freeze", title=f"Freeze “{name}”", parameters=parameters)

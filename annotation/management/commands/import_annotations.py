@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation import access
+from annotation.access import visibility
 from annotation.errors import UserError
+from annotation.formats.annotations.import_options import AnnotationOptions
+from annotation.formats.annotations.staging import Whose
 from annotation.formats.catalog import READERS
-from annotation.formats.import_options import AnnotationOptions
-from annotation.formats.staging import Whose
 from annotation.management.importing import ImportCommand
 from annotation.models import Transfer
 
@@ -34,5 +34,5 @@ class Command(ImportCommand):
             raise UserError("--annotator needs a name.")
         chosen = AnnotationOptions(whose, options["format"], options["replace"])
         self.run_import(
-            access.operator_for(options["project"]), Transfer.Kind.ANNOTATIONS, [options["path"]], chosen
+            visibility.operator_for(options["project"]), Transfer.Kind.ANNOTATIONS, [options["path"]], chosen
         )

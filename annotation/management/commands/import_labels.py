@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation import access
-from annotation.formats.import_options import LabelOptions
+from annotation.access import visibility
+from annotation.formats.annotations.import_options import LabelOptions
 from annotation.management.importing import ImportCommand
 from annotation.models import Transfer
 
@@ -28,5 +28,5 @@ class Command(ImportCommand):
             options["question"], options["id"], annotators, options["gold"], options["replace"]
         )
         self.run_import(
-            access.operator_for(options["project"]), Transfer.Kind.LABELS, [options["table"]], chosen
+            visibility.operator_for(options["project"]), Transfer.Kind.LABELS, [options["table"]], chosen
         )

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.access import operator_for
+from annotation.access.visibility import operator_for
 from annotation.management.base import GoldnoteCommand
 from goldnote.archives.actions import EXPORTING
 

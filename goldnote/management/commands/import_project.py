@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.actions.projects import create_project
 from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from annotation.models import Project
+from annotation.projects.actions import create_project
 from goldnote.archives.actions import LOADING
 from goldnote.archives.loading import opened_archive, take_marks
 

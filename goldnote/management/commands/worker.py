@@ -4,8 +4,8 @@ from typing import Any, get_args
 
 from django.conf import settings
 
+from annotation.database.locking import locked
 from annotation.jobs.registry import Queue
-from annotation.locking import locked
 from annotation.management.base import GoldnoteCommand
 from goldnote.celery import app
 from goldnote.logs import capture_everything

@@ -8,18 +8,19 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress
 
-from annotation import access
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
 from annotation.errors import UserError
+from annotation.formats.files.sources import find_sources
+from annotation.formats.files.spreadsheets import Cell, csv_lines, write_csv
 from annotation.formats.limits import ID_CHARACTERS
-from annotation.formats.notes import NoteOptions, read_notes
+from annotation.formats.notes.reader import NoteOptions, read_notes
 from annotation.formats.records import NoteRecord, Report
-from annotation.formats.sources import find_sources
-from annotation.formats.spreadsheets import Cell, csv_lines, write_csv
 from annotation.management.base import GoldnoteCommand
-from models_app import seeing, tables
-from models_app.actions.applying import applying_order
+from models_app import access as seeing
 from models_app.models import ModelVersion
+from models_app.predictions import downloads
+from models_app.predictions.actions import applying_order
 
 
 class _KeepingUnread(Report):
@@ -63,9 +64,9 @@ class Command(GoldnoteCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        by = access.operator_for(options["project"])
+        by = visibility.operator_for(options["project"])
         version, output = _version(by, options["model"], options["number"]), Path(options["output"])
-        level: tables.Level = "patients" if options["patients"] else "notes"
+        level: downloads.Level = "patients" if options["patients"] else "notes"
         if output.is_dir() or not output.parent.is_dir():
             raise UserError(f"{output} cannot be written: name a file in a folder that exists.")
         if options["notes"] and options["patients"]:
@@ -75,15 +76,15 @@ class Command(GoldnoteCommand):
         if options["notes"]:
             rows = self._outside_rows(by, version, options)
         else:
-            if not access.notes(by).exists():
+            if not visibility.notes(by).exists():
                 raise UserError("The project has no notes. Import some, or name a table with --notes.")
             self.run_job(by=by, **applying_order(by=by, version=version)._asdict())
             version.refresh_from_db()
-            rows = tables.export(by, version, level)
+            rows = downloads.export(by, version, level)
         first = next(rows, None)
         if first is None:
             raise UserError("There is no usable note to apply the model to.")
-        header, rows = tables.header(version, level), chain([first], rows)
+        header, rows = downloads.header(version, level), chain([first], rows)
         if options["output"] == "-":
             sys.stdout.writelines(csv_lines(header, rows))
             return
@@ -101,7 +102,7 @@ class Command(GoldnoteCommand):
     def _outside_rows(
         self, by: Actor, version: ModelVersion, options: dict[str, Any]
     ) -> Iterator[list[Cell]]:
-        from models_app.work.applying import Applier
+        from models_app.predictions.chunks import Applier
 
         sources, applier = find_sources([options["notes"]]), Applier(version)
         # Dates play no part here, so one that is ambiguous must not stop the run.

@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 
 from annotation.errors import UserError
-from annotation.formats.sources import Source
+from annotation.formats.files.sources import Source
 from annotation.management.base import GoldnoteCommand
-from models_app.rules.context import Context
-from models_app.rules.cues import built_in_cues
-from models_app.rules.settings import AXES
+from models_app.engines.rules.context import Context
+from models_app.engines.rules.cues import built_in_cues
+from models_app.engines.rules.settings import AXES
 
 
 class Line(msgspec.Struct):

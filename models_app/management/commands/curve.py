@@ -4,11 +4,11 @@ from argparse import ArgumentParser
 from contextlib import redirect_stdout
 from typing import Any
 
-from annotation import access
+from annotation.access import visibility
 from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
-from models_app import seeing
-from models_app.actions.curves import create_curve, curve_order, delete_curve, numbers_in
+from models_app import access as seeing
+from models_app.experiments.actions import create_curve, curve_order, delete_curve, numbers_in
 from models_app.recipe import ENGINES, KIND_NAMES, Recipe, target_named
 
 
@@ -30,9 +30,9 @@ class Command(GoldnoteCommand):
         parser.add_argument("--format", choices=("json",), default="json", type=str.lower)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from models_app.work.curves import summaries
+        from models_app.experiments.curves import summaries
 
-        by = access.operator_for(options["project"])
+        by = visibility.operator_for(options["project"])
         gold_set = (
             seeing.gold_set_named(by, options["gold"]) if options["gold"] else seeing.newest_gold_set(by)
         )

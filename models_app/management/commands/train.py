@@ -6,19 +6,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from annotation import access
-from annotation.actions.versions import save_lexicon
-from annotation.actor import Actor
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
 from annotation.errors import UserError
+from annotation.formats.files.sources import Source
 from annotation.formats.phrase_list import read_phrases
-from annotation.formats.sources import Source
 from annotation.management.base import GoldnoteCommand
-from annotation.writing import write
-from models_app import seeing
-from models_app.actions.models import add_label, change_model, create_model, delete_model, set_phrases
-from models_app.actions.training import training_order
+from annotation.projects.versions import save_lexicon
+from models_app import access as seeing
 from models_app.models import Evaluation, Model, ModelVersion
 from models_app.recipe import ENGINES, Recipe, target_named
+from models_app.training.actions import training_order
+from models_app.training.models import add_label, change_model, create_model, delete_model, set_phrases
 
 _HEADLINES = {"weighted_auc": "weighted AUC", "macro_f1": "macro F1", "accuracy": "accuracy"}
 
@@ -44,7 +44,7 @@ class Command(GoldnoteCommand):
         parser.add_argument("--seed", type=int)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        by = access.operator_for(options["project"])
+        by = visibility.operator_for(options["project"])
         gold_set = seeing.gold_set_named(by, options["gold"]) if options["gold"] else None
         known = seeing.models(by).filter(name__iexact=" ".join(options["model"].split())).first()
         before, lexicon = known.recipe if known else None, by.project.lexicon

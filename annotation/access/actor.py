@@ -1,0 +1,59 @@
+"""Who is acting, in which project, and what their roles allow."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from annotation.database.compiled import insert
+from annotation.errors import NotAllowed
+from annotation.models import AuditEntry, Member, Project
+
+Role = Literal["researcher", "annotator", "adjudicator"]
+
+
+@dataclass(frozen=True)
+class Actor:
+    project: Project
+    # None is the operator, who runs commands: audited, but neither limited nor blinded.
+    member: Member | None = None
+
+    def holds(self, *roles: Role) -> bool:
+        return self.member is None or (
+            self.member.is_active and any(role in self.member.roles for role in roles)
+        )
+
+    def require(self, *roles: Role) -> None:
+        if not self.holds(*roles):
+            raise NotAllowed(f"Only a project's {' or '.join(roles)} can do this.")
+
+    def require_member(self, *roles: Role) -> Member:
+        """For work that must have an author, which the operator cannot be."""
+        self.require(*roles)
+        if self.member is None:
+            raise NotAllowed("Only a member of the project can do this.")
+        return self.member
+
+    @property
+    def may_export_text(self) -> bool:
+        """The right to export patient data: notes' text, and their ids and dates too."""
+        return self.member is None or self.member.may_export_text
+
+    def require_text_export(self) -> None:
+        self.require("researcher")
+        if not self.may_export_text:
+            raise NotAllowed(
+                "You lack the right to export patient data. Someone who has it can grant it on the Team page."
+            )
+
+    def audit(self, action: str, *, note_id: int | None = None, **details: object) -> None:
+        insert(self.audit_entry(action, note_id=note_id, **details))
+
+    def audit_entry(self, action: str, *, note_id: int | None = None, **details: object) -> AuditEntry:
+        """An unsaved row, for writing many at once."""
+        return AuditEntry(
+            project_id=self.project.pk,
+            user_id=self.member.user_id if self.member else None,
+            who=self.member.name if self.member else "operator",
+            action=action,
+            note_id=note_id,
+            details=details,
+        )

@@ -1,0 +1,255 @@
+"""Deciding an item's differences, as a third person or in a consensus review, and reopening it."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from django.http import Http404
+from django.utils import timezone
+from msgspec.structs import replace
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.agreement.differences import Difference, Reconciled, reconcile
+from annotation.agreement.rulings import Place, outcome_of, phrases_of, place_of
+from annotation.assignments.actions import Edit, is_repeat
+from annotation.assignments.resolution import counted_work, parties_to, settle, undecided_views
+from annotation.database.transactions import write
+from annotation.errors import Conflict, NotAllowed, UserError
+from annotation.guideline.actions import numbered
+from annotation.models import Adjudication, Batch, How, Item, Member, Resolution, Ruling
+from annotation.models.note import text_hash
+from annotation.text.markup import Markup, Range, without_orphans
+from annotation.text.overlay import after_merges, superseded
+from annotation.text.rollup import RollUp
+from annotation.text.validation import check_answered, check_parts, check_use, well_formed
+
+# A difference's id to its {"choice", "reason"}.
+Decisions = Mapping[str, Mapping[str, Any]]
+
+
+@write()
+def open_dispute(*, by: Actor, item_id: int) -> Resolution:
+    """Reveal an item's markup to whoever may decide it, and start on it if it is in dispute."""
+    resolution = _locked(by, item_id)
+    visibility.reveal_items(by, [item_id])
+    by.audit("read note", note_id=resolution.item.note_id, to="adjudicate")
+    work = work_on(resolution)
+    # Until a decision is saved there is nothing to lose, so work that has come in since is shown too.
+    is_under_way = work and work.last_request and not work.is_finished
+    if resolution.state == Resolution.State.DISPUTED and not is_under_way:
+        _start(by, resolution)
+    return resolution
+
+
+@write()
+def save_decisions(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions) -> Adjudication:
+    work = _opened(_locked(by, item_id))
+    if _take(by, work, edit, decisions) is not None:
+        work.save()
+    return work
+
+
+@write()
+def finish(
+    *, by: Actor, item_id: int, edit: Edit, decisions: Decisions, guideline_number: int | None = None
+) -> Adjudication:
+    """The edit's markup is the result. Every difference needs a decision, unless its span is out.
+
+    `guideline_number` is the version that was on screen: a rule added since was not applied.
+    """
+    resolution = _locked(by, item_id)
+    work = _opened(resolution)
+    markup = _take(by, work, edit, decisions)
+    if markup is None:
+        return work
+    scheme, text = by.project.scheme, resolution.item.note.text
+    compared = reconciled(by, work)
+    result = _as_result(markup, compared.agreed.reviewed)
+    span_ids = {span.id for span in result.spans}
+    at_stake = [difference for difference in compared.differences if not difference.is_moot(span_ids)]
+    if left := sum("choice" not in decisions.get(difference.id, {}) for difference in at_stake):
+        raise UserError(f"{left} {'difference is' if left == 1 else 'differences are'} still open.")
+    check_parts(result, scheme, text)
+    check_use(after_merges(result, scheme), scheme)
+    check_answered(
+        result, scheme, {id for party in work.parties for id in party["markup"].get("answers", ())}
+    )
+
+    work.is_finished = True
+    work.save()
+    taken_in = {*resolution.decided_submissions, *work.submissions.values_list("pk", flat=True)}
+    resolution.decided = superseded(Markup.from_json(resolution.decided or {}), result, scheme).to_json()
+    resolution.decided_how = How.CONSENSUS if is_consensus(item_id) else How.ADJUDICATED
+    resolution.decided_submissions = sorted(taken_in)
+    resolution.adjudicator, resolution.is_reopened = by.member, False
+    resolution.guideline_version = (
+        by.project.guideline_version if guideline_number is None else numbered(by, guideline_number)
+    )
+    resolution.save()
+    _record_rulings(by, work, compared, at_stake, result)
+    by.audit("adjudicated item", note_id=resolution.item.note_id, item=item_id, how=resolution.decided_how)
+    settle(by=by, item_ids=[item_id])
+    return work
+
+
+@write()
+def reopen(*, by: Actor, item_id: int) -> None:
+    """Put a resolved item back in the queue, as it was decided. No submission or gold set changes."""
+    resolution = _locked(by, item_id)
+    if resolution.state != Resolution.State.RESOLVED:
+        return
+    visibility.reveal_items(by, [item_id])
+    work = work_on(resolution)
+    if work and is_as_decided(resolution):
+        work.is_finished, work.member, work.last_request = False, by.member, ""
+        work.revision += 1
+        work.save()
+    else:
+        work = _replace_work(by, resolution, [{"name": "", "markup": resolution.body}])
+        work.draft = reconciled(by, work).agreed.to_json()
+        work.save()
+    resolution.is_reopened = True
+    resolution.save(update_fields=["is_reopened"])
+    by.audit("reopened item", note_id=resolution.item.note_id, item=item_id)
+    settle(by=by, item_ids=[item_id])
+
+
+def work_on(resolution: Resolution) -> Adjudication | None:
+    return getattr(resolution, "adjudication", None)
+
+
+def is_as_decided(resolution: Resolution) -> bool:
+    """Whether the result is the last adjudication's, with no other work laid over it."""
+    work = work_on(resolution)
+    if not (work and work.is_finished) or resolution.decided_how == How.IMPORTED:
+        return False
+    return all(one.latest_id in resolution.decided_submissions for one in counted_work([resolution.item_id]))
+
+
+def reconciled(by: Actor, work: Adjudication) -> Reconciled:
+    parties = [Markup.from_json(party["markup"]) for party in work.parties]
+    return reconcile(parties, work.resolution.item.note.text, by.project.scheme)
+
+
+def rulings_on(
+    current: Callable[[str], str], rulings: Sequence[Ruling], place: Place, phrases: Sequence[str]
+) -> list[Ruling]:
+    """Those of an item's rulings that are about one difference."""
+    placed = [each for each in rulings if each.place and Place.from_json(each.place).is_same(place, current)]
+    # Version 0.1 kept only the phrase, which names a difference if no other one has the same words.
+    for hashed in map(text_hash, phrases):
+        unplaced = [each for each in rulings if not each.place and each.phrase_hash == hashed]
+        if len(unplaced) == 1:
+            placed += unplaced
+    return placed
+
+
+def sentence_of(item: Item) -> Range | None:
+    return (item.start, item.end) if item.is_sentence else None
+
+
+def is_consensus(item_id: int) -> bool:
+    return Batch.objects.filter(entries__item_id=item_id, is_consensus=True, closed_at__isnull=False).exists()
+
+
+def _locked(by: Actor, item_id: int) -> Resolution:
+    member = by.require_member("researcher", "annotator", "adjudicator")
+    visibility.lock_member(member)
+    # `settle` takes the same lock, so no submission is settled halfway through a decision.
+    if not list(
+        Item.objects.filter(project=by.project, pk=item_id).select_for_update(no_key=True).values("pk")
+    ):
+        raise Http404
+    rows = visibility.adjudicable(by).filter(item_id=item_id)
+    resolution = rows.select_related("item__note__patient", "adjudication", "adjudicator").first()
+    if resolution is None:
+        # One message for every cause, so that an annotator cannot learn where their item stands.
+        raise NotAllowed(
+            "You cannot adjudicate this item now. That takes an adjudicator who did not annotate it, "
+            "once all its annotators have submitted. A consensus cannot change an adjudicator's result."
+        )
+    return resolution
+
+
+def _opened(resolution: Resolution) -> Adjudication:
+    work = work_on(resolution)
+    if work is None:
+        raise Conflict("Open this item before you decide it.")
+    return work
+
+
+def _range(resolution: Resolution) -> Range:
+    return resolution.item.start, resolution.item.end
+
+
+def _start(by: Actor, resolution: Resolution) -> None:
+    scheme = by.project.scheme
+    submitted = counted_work([resolution.item_id])
+    work = work_on(resolution)
+    if work and not work.is_finished and set(work.submissions.all()) == {one.latest for one in submitted}:
+        Adjudication.objects.filter(pk=work.pk).update(member=by.member, updated_at=timezone.now())
+        return
+    held = parties_to(resolution, undecided_views(resolution, submitted, scheme), scheme)
+    names = dict(Member.objects.filter(pk__in=[id for id in held if id]).values_list("pk", "name"))
+    parties = [{"name": names[id] if id else "", "markup": markup.to_json()} for id, markup in held.items()]
+    random.SystemRandom().shuffle(parties)
+    _replace_work(by, resolution, parties)
+
+
+def _replace_work(by: Actor, resolution: Resolution, parties: Sequence[Mapping[str, Any]]) -> Adjudication:
+    work = work_on(resolution) or Adjudication(resolution=resolution)
+    work.member, work.parties, work.draft, work.decisions = by.member, parties, None, {}
+    work.is_finished, work.last_request = False, ""
+    work.revision += 1
+    work.save()
+    work.submissions.set(one.latest for one in counted_work([resolution.item_id]) if one.latest)
+    return work
+
+
+def _take(by: Actor, work: Adjudication, edit: Edit, decisions: Decisions) -> Markup | None:
+    """Put the edit in the work, unless it is there already."""
+    if is_repeat(edit, last_request=work.last_request, revision=work.revision):
+        return None
+    if work.is_finished:
+        raise UserError("This item is finished. Reopen it to change it.")
+    markup = well_formed(edit.markup, _range(work.resolution))
+    work.draft, work.decisions = markup.to_json(), decisions
+    work.member, work.last_request = by.member, edit.request
+    work.revision += 1
+    work.seconds += edit.seconds
+    return markup
+
+
+def _record_rulings(
+    by: Actor, work: Adjudication, compared: Reconciled, differences: Sequence[Difference], result: Markup
+) -> None:
+    """Each takes the place of any earlier ruling on the same difference."""
+    resolution, text = work.resolution, work.resolution.item.note.text
+    earlier, current = list(resolution.rulings.all()), RollUp(by.project.scheme).current
+    replaced: set[int] = set()
+    rulings: list[Ruling] = []
+    for difference in differences:
+        place = place_of(difference, compared, result)
+        phrases = phrases_of(difference, compared, text, sentence_of(resolution.item))
+        hashes = [text_hash(phrase) for phrase in phrases]
+        replaced.update(each.pk for each in rulings_on(current, earlier, place, ()))
+        replaced.update(each.pk for each in earlier if not each.place and each.phrase_hash in hashes)
+        rulings += [
+            Ruling(
+                resolution=resolution,
+                phrase_hash=phrase_hash,
+                place=place.to_json(),
+                outcome=outcome_of(difference, compared, result, text, by.project.scheme),
+                reason=work.decisions[difference.id].get("reason", ""),
+            )
+            for phrase_hash in hashes or [""]
+        ]
+    resolution.rulings.filter(pk__in=replaced).delete()
+    Ruling.objects.bulk_create(rulings)
+
+
+def _as_result(markup: Markup, reviewed: tuple[str, ...]) -> Markup:
+    markup = without_orphans(markup)[0]
+    spans = tuple(replace(span, unsure=False) for span in markup.spans)
+    return replace(markup, spans=spans, reviewed=reviewed)

@@ -1,0 +1,70 @@
+"""Marking a trainee's work against gold."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from annotation.agreement.matching import align
+from annotation.text.markup import Markup, Span
+from annotation.text.overlay import restricted
+from annotation.text.rollup import RollUp
+from annotation.text.scheme import Scheme
+
+Verdict = Literal["right", "missed", "extra", "label", "attribute"]
+
+
+class MarkedSpan(NamedTuple):
+    verdict: Verdict
+    own: Span | None
+    gold: Span | None
+
+
+class MarkedAnswer(NamedTuple):
+    question: str
+    own: tuple[str, ...]
+    gold: tuple[str, ...]
+
+    @property
+    def is_right(self) -> bool:
+        return set(self.own) == set(self.gold)
+
+
+class Marking(NamedTuple):
+    spans: list[MarkedSpan]
+    answers: list[MarkedAnswer]
+
+    @property
+    def right(self) -> int:
+        """Rightly leaving an item bare counts as one right decision."""
+        right = sum(span.verdict == "right" for span in self.spans) + sum(a.is_right for a in self.answers)
+        return right if self.spans or self.answers else 1
+
+    @property
+    def decisions(self) -> int:
+        return max(len(self.spans) + len(self.answers), 1)
+
+
+def mark(own: Markup, gold: Markup, text: str, scheme: Scheme) -> Marking:
+    """A span is right if it overlaps gold's, with the same label and attributes."""
+    roll_up = RollUp(scheme)
+    own, gold = roll_up.after_merges(own), roll_up.after_merges(gold)
+    shared = set(own.reviewed).intersection(gold.reviewed)
+    own, gold = restricted(own, shared), restricted(gold, shared)
+    pairs = align(own.spans, gold.spans, text)
+    return Marking(
+        [MarkedSpan(_verdict(pair.first, pair.second), pair.first, pair.second) for pair in pairs],
+        [MarkedAnswer(id, own.answers.get(id, ()), chosen) for id, chosen in gold.answers.items()],
+    )
+
+
+def score(markings: Iterable[Marking]) -> float | None:
+    """The share of decisions that were right, over all the items."""
+    counts = [(marking.right, marking.decisions) for marking in markings]
+    return sum(right for right, _ in counts) / sum(total for _, total in counts) if counts else None
+
+
+def _verdict(own: Span | None, gold: Span | None) -> Verdict:
+    if own is None or gold is None:
+        return "missed" if own is None else "extra"
+    if own.label != gold.label:
+        return "label"
+    return "right" if own.attributes == gold.attributes else "attribute"

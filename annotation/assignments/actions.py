@@ -1,0 +1,190 @@
+"""An annotator's own work: saving a draft, submitting it, and skipping an item."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from msgspec.structs import replace
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.assignments.allocation import pass_on
+from annotation.assignments.resolution import settle
+from annotation.database.compiled import compiled_once, insert, update
+from annotation.database.transactions import write
+from annotation.errors import Conflict, UserError
+from annotation.guideline.actions import version_read
+from annotation.models import Assignment, Exposure, Purpose, Resolution, Reveal, SchemeVersion, Submission
+from annotation.text.markup import Markup
+from annotation.text.overlay import after_merges, restricted
+from annotation.text.validation import check_answered, check_parts, check_use, well_formed
+
+State = Assignment.State
+_DRAFT_FIELDS = ["draft", "dismissed", "has_doubt", "revision", "last_request", "seconds", "updated_at"]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A draft as one tab has it."""
+
+    # Made up by the client, and the same when it sends this edit again.
+    request: str
+    # The revision that the edit was made on.
+    revision: int
+    markup: object
+    # Time at work since the last edit that was saved.
+    seconds: float = 0
+    # The ids of the suggestions that were accepted or rejected.
+    dismissed: tuple[str, ...] = ()
+
+
+def is_repeat(edit: Edit, *, last_request: str, revision: int) -> bool:
+    """Whether the edit is already saved. One from a stale tab is refused."""
+    if edit.request == last_request:
+        return True
+    if edit.revision != revision:
+        raise Conflict("This item was changed in another tab or window.")
+    return False
+
+
+@write()
+def save_draft(*, by: Actor, assignment_id: int, edit: Edit) -> Assignment:
+    """A draft is kept whatever has happened to its batch. It counts for nothing until it is submitted."""
+    assignment = _locked(by, assignment_id, "item")
+    markup = _take(assignment, edit)
+    if markup is None:
+        return assignment
+    # A correction that was taken back leaves nothing to submit.
+    if assignment.latest and replace(assignment.latest.markup, reviewed=markup.reviewed) == markup:
+        assignment.submitted_revision = assignment.revision
+    update(assignment, [*_DRAFT_FIELDS, "submitted_revision"])
+    return assignment
+
+
+@write()
+def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | None = None) -> Assignment:
+    """`scheme_number` is the version that was on screen: a label added since was not looked for."""
+    assignment = _locked(by, assignment_id, "item__note", "entry__batch")
+    markup = _take(assignment, edit)
+    if markup is None:
+        return assignment
+    if reason := why_locked(assignment):
+        raise UserError(reason)
+    version = _scheme_version(by, scheme_number)
+    try:
+        body = _as_submitted(markup, assignment, version).to_json()
+    except UserError:
+        if version == by.project.scheme_version:
+            raise
+        # The draft can hold what another tab marked under the newer scheme.
+        raise UserError("The scheme has changed. Reload the page, check your work, and submit it.") from None
+    is_first = assignment.latest_id is None
+    if assignment.latest is None or assignment.latest.body != body:
+        assignment.latest = insert(
+            Submission(
+                assignment_id=assignment.pk,
+                body=body,
+                scheme_version_id=version.pk,
+                guideline_version_id=version_read(by),
+            )
+        )
+        if _is_independent(by, assignment, is_first=is_first):
+            assignment.independent = assignment.latest
+    assignment.state, assignment.submitted_revision = State.SUBMITTED, assignment.revision
+    update(assignment, [*_DRAFT_FIELDS, "state", "submitted_revision", "latest", "independent"])
+    action = "submitted item" if is_first else "submitted item again"
+    by.audit(action, note_id=assignment.item.note_id, assignment=assignment.pk)
+    if assignment.purpose != Purpose.PRACTICE:
+        settle(by=by, item_ids=[assignment.item_id])
+    return assignment
+
+
+@write()
+def skip(*, by: Actor, assignment_id: int, edit: Edit, reason: str) -> Assignment:
+    assignment = _locked(by, assignment_id, "item", "entry__batch")
+    if _take(assignment, edit) is None:
+        return assignment
+    if assignment.state != State.OPEN:
+        raise UserError("Only an item that you have not finished can be skipped.")
+    if not reason.strip():
+        raise UserError("Say why you are skipping this item.")
+    assignment.state, assignment.skip_reason = State.SKIPPED, reason.strip()
+    update(assignment, [*_DRAFT_FIELDS, "state", "skip_reason"])
+    by.audit("skipped item", note_id=assignment.item.note_id, assignment=assignment.pk)
+    pass_on(by=by, assignment=assignment)
+    return assignment
+
+
+def why_locked(assignment: Assignment) -> str:
+    """Why the work cannot be submitted now, or nothing if it can."""
+    if assignment.state == State.SKIPPED:
+        return "You skipped this item."
+    if assignment.purpose == Purpose.IMPORTED:
+        return "This work was imported, so it cannot be changed here."
+    if assignment.entry.batch.closed_at:
+        return "This batch is closed, so its items can no longer be changed."
+    if assignment.latest_id is None:
+        return ""
+    if assignment.purpose == Purpose.PRACTICE:
+        return "A practice item is marked once, so it cannot be changed."
+    resolution = Resolution.objects.filter(item_id=assignment.item_id)
+    if assignment.latest_id in (resolution.values_list("decided_submissions", flat=True).first() or ()):
+        return "This item has been adjudicated. To have it changed, ask a question."
+    return ""
+
+
+def _locked(by: Actor, assignment_id: int, *related: str) -> Assignment:
+    by.require_member("annotator")
+    return visibility.own_assignment(by, assignment_id, *related, to_change=True)
+
+
+def _take(assignment: Assignment, edit: Edit) -> Markup | None:
+    """Put the edit in the assignment, unless it is there already."""
+    if is_repeat(edit, last_request=assignment.last_request, revision=assignment.revision):
+        return None
+    markup = well_formed(edit.markup, (assignment.item.start, assignment.item.end))
+    assignment.draft, assignment.dismissed = markup.to_json(), list(edit.dismissed)
+    assignment.has_doubt = any(span.unsure for span in markup.spans)
+    assignment.revision += 1
+    assignment.last_request = edit.request
+    assignment.seconds += edit.seconds
+    return markup
+
+
+def _scheme_version(by: Actor, number: int | None) -> SchemeVersion:
+    version = by.project.scheme_version
+    if version is None or number not in (None, version.number):
+        version = by.project.scheme_versions.filter(number=number or 0).first()
+    if version is None:
+        raise UserError("The scheme has no such version.")
+    return version
+
+
+def _as_submitted(markup: Markup, assignment: Assignment, version: SchemeVersion) -> Markup:
+    scheme = version.scheme
+    markup = replace(after_merges(markup, scheme), reviewed=scheme.reviewable_ids())
+    check_parts(markup, scheme, assignment.item.note.text)
+    check_use(markup, scheme)
+    if asked := assignment.entry.batch.asks_about:
+        markup = restricted(markup, asked)
+    check_answered(markup, scheme, markup.reviewed)
+    return markup
+
+
+def _is_independent(by: Actor, assignment: Assignment, *, is_first: bool) -> bool:
+    """First work is, if its author has seen nobody else's. A change is, until the work is shown."""
+    if assignment.purpose == Purpose.SECOND_LOOK:
+        return False
+    if _exposure(assignment.member_id, assignment.item.note_id):
+        return assignment.purpose == Purpose.PRACTICE
+    if is_first:
+        return True
+    # A researcher can tell from kappa, or from the count of disputes, that their answer differed.
+    others = Assignment.objects.filter(item_id=assignment.item_id, latest__isnull=False)
+    if by.holds("researcher") and others.exclude(member=assignment.member_id).exists():
+        return False
+    return not Reveal.objects.filter(entry_id=assignment.entry_id).exists()
+
+
+@compiled_once
+def _exposure(member_id: int, note_id: int) -> QuerySet[Exposure, int]:
+    return Exposure.objects.filter(member=member_id, note_id=note_id).values_list("pk", flat=True)

@@ -1,0 +1,68 @@
+"""Questions from annotators, and the adjudicator's answers."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import Conflict, NotAllowed, UserError
+from annotation.models import Assignment, Inquiry
+from annotation.text.markup import Range
+
+MAX_LENGTH = 2_000
+
+
+def own_inquiries(by: Actor, item_id: int | None = None) -> QuerySet[Inquiry]:
+    rows = Inquiry.objects.filter(assignment__member=by.member).order_by("pk")
+    return rows if item_id is None else rows.filter(assignment__item_id=item_id)
+
+
+def answerable(by: Actor) -> QuerySet[Inquiry]:
+    """A question gives away how its asker reads the note, so it is blinded as markup is."""
+    if not by.holds("adjudicator", "researcher"):
+        return Inquiry.objects.none()
+    rows = Inquiry.objects.filter(assignment__item__project=by.project).exclude(assignment__member=by.member)
+    return visibility.unblinded(by, rows, "assignment__item__note_id")
+
+
+@write()
+def ask(*, by: Actor, assignment: Assignment, question: str, passage: Range | None = None) -> Inquiry:
+    """Asking the same thing twice makes one question."""
+    if not visibility.own_assignments(by).filter(pk=assignment.pk).exists():
+        raise NotAllowed("You can ask only about your own items.")
+    start, end = passage or (None, None)
+    if passage and not 0 <= passage[0] < passage[1] <= assignment.item.note.length:
+        raise UserError("The passage lies outside the note.")
+    inquiry, is_new = Inquiry.objects.get_or_create(
+        assignment=assignment, start=start, end=end, question=_checked(question, "question")
+    )
+    if is_new:
+        by.audit("asked question", note_id=assignment.item.note_id, inquiry=inquiry.pk)
+    return inquiry
+
+
+@write()
+def answer(*, by: Actor, inquiry: Inquiry, text: str) -> None:
+    member = by.require_member("adjudicator", "researcher")
+    if not answerable(by).filter(pk=inquiry.pk).exists():
+        raise NotAllowed("You annotate this note yourself, so someone else must answer.")
+    note_id = inquiry.assignment.item.note_id
+    visibility.expose(by, [note_id])
+    current = Inquiry.objects.select_for_update().get(pk=inquiry.pk)
+    if current.answered_by_id not in (None, member.pk):
+        raise Conflict(f"{current.answered_by} has already answered this question.")
+    inquiry.answer, inquiry.answered_by, inquiry.answered_at = (
+        _checked(text, "answer"),
+        member,
+        timezone.now(),
+    )
+    inquiry.save(update_fields=["answer", "answered_by", "answered_at"])
+    by.audit("answered question", note_id=note_id, inquiry=inquiry.pk)
+
+
+def _checked(text: str, what: str) -> str:
+    text = text.replace("\0", " ").strip()
+    if not 0 < len(text) <= MAX_LENGTH:
+        raise UserError(f"Write your {what}, in at most {MAX_LENGTH:,} characters.")
+    return text

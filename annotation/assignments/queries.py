@@ -1,0 +1,151 @@
+"""What an annotator's screen shows. Nothing here comes from anyone else's work."""
+
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from django.db.models import Count, F, Max, Q
+from django.urls import reverse
+from django.utils.dateformat import format as format_date
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.assignments.actions import why_locked
+from annotation.assignments.allocation import is_held_back, items_left_for, next_assignment
+from annotation.assignments.inquiries import own_inquiries
+from annotation.database.transactions import write
+from annotation.guideline.actions import has_unread_changes
+from annotation.models import Assignment, Item, Purpose
+from annotation.text.display import coloured
+from annotation.text.guideline import glossary_ranges, to_html
+from annotation.text.lexicon import Lexicon
+from annotation.text.matching import Matcher
+
+Payload = dict[str, Any]
+
+
+def setup(by: Actor) -> Payload:
+    """What stays the same from item to item."""
+    project = by.project
+    return {
+        "version": _setup_version(by),
+        "scheme_number": project.scheme_version.number if project.scheme_version else 0,
+        "guideline_number": project.guideline_version.number if project.guideline_version else 0,
+        "scheme": coloured(project.scheme),
+        "passages": {id: to_html(passage) for id, passage in project.guideline.passages.items()},
+    }
+
+
+def _setup_version(by: Actor) -> str:
+    return f"{by.project.scheme_version_id}.{by.project.guideline_version_id}"
+
+
+def item_shown(by: Actor, item: Item) -> Payload:
+    """The caller leaves the audit row."""
+    note = item.note
+    about = [f"Patient {note.patient.key}", note.type, format_date(note.date, "j M Y") if note.date else ""]
+    return {
+        "setup_version": _setup_version(by),
+        "item_id": item.pk,
+        "note_id": note.key,
+        "about": " · ".join(filter(None, about)),
+        "text": note.text,
+        "start": item.start,
+        "end": item.end,
+        "is_sentence": item.is_sentence,
+        "glossary": glossary_ranges(note.text, by.project.guideline.glossary),
+    }
+
+
+@write()
+def read_assignment(by: Actor, assignment_id: int) -> Payload:
+    assignment = visibility.own_assignment(by, assignment_id, "item__note__patient", "entry__batch")
+    batch = assignment.entry.batch
+    by.audit("read note", note_id=assignment.item.note_id, to="annotate")
+    return {
+        **item_shown(by, assignment.item),
+        "id": assignment.pk,
+        "batch": batch.name,
+        "purpose": assignment.purpose,
+        "instruction": batch.description if assignment.purpose == Purpose.SECOND_LOOK else "",
+        "asks_about": batch.asks_about,
+        "state": assignment.state,
+        "locked": why_locked(assignment),
+        "submitted_markup": _submitted_markup(assignment),
+        "revision": assignment.revision,
+        "markup": assignment.draft,
+        "suggestions": assignment.entry.suggestions if assignment.purpose == Purpose.ASSISTED else None,
+        "dismissed": assignment.dismissed,
+    }
+
+
+def _submitted_markup(assignment: Assignment) -> Payload | None:
+    if assignment.revision > assignment.submitted_revision and assignment.latest:
+        return assignment.latest.markup.to_json()
+    return None
+
+
+def unsubmitted_correction(by: Actor) -> int | None:
+    """The oldest assignment that was changed after it was submitted, and can be submitted again."""
+    changed = visibility.own_assignments(by).filter(
+        state=Assignment.State.SUBMITTED, revision__gt=F("submitted_revision"), entry__batch__closed_at=None
+    )
+    found = changed.select_related("entry__batch").defer("draft").order_by("pk")
+    return next((assignment.pk for assignment in found if not why_locked(assignment)), None)
+
+
+@write()
+def next_step(by: Actor) -> Payload:
+    """The next item; or a page to read first; or why there is nothing to do."""
+    member = by.require_member("annotator")
+    if has_unread_changes(by):
+        return step(page=reverse("guideline_changes", args=[by.project.pk]))
+    if assignment := next_assignment(by=by):
+        return step(assignment=read_assignment(by, assignment.pk))
+    if is_held_back(member):
+        return step(message="Your practice score is under the pass mark. Ask your researcher how to go on.")
+    return step(message="Nothing is waiting for you. New items appear here when a researcher starts a batch.")
+
+
+@write()
+def upcoming_step(by: Actor, assignment_id: int) -> Payload:
+    """The item after an open one, taken early so that it shows at once. A member holds at most two."""
+    current = visibility.own_assignment(by, assignment_id)
+    # Practice is followed by its feedback, and taking a second look reveals markup.
+    is_plain_work = current.purpose in (Purpose.BLIND, Purpose.ASSISTED)
+    if current.state != Assignment.State.OPEN or not is_plain_work or has_unread_changes(by):
+        return step()
+    following = next_assignment(by=by, besides=current.pk)
+    return step(assignment=read_assignment(by, following.pk) if following else None)
+
+
+def step(assignment: Payload | None = None, page: str = "", message: str = "") -> Payload:
+    return {"assignment": assignment, "page": page, "message": message}
+
+
+def aids(by: Actor, assignment_id: int) -> Payload:
+    """What can follow the note a moment later, so that the note need not wait for it."""
+    member = by.require_member("annotator")
+    assignment = visibility.own_assignment(by, assignment_id, "item__note", "entry__batch")
+    in_batch = Q(entry__batch=assignment.entry.batch_id)
+    counts = visibility.own_assignments(by).aggregate(
+        position=Count("pk", filter=in_batch & Q(pk__lte=assignment.pk)),
+        taken=Count("pk", filter=in_batch),
+        previous=Max("pk", filter=Q(pk__lt=assignment.pk, entry__batch__closed_at=None)),
+    )
+    lexicon = by.project.lexicon
+    hits = _matcher(msgspec.json.encode(lexicon)).find(assignment.item.note.text) if lexicon.terms else []
+    return {
+        "position": counts["position"],
+        "total": counts["taken"] + items_left_for(member, assignment.entry.batch),
+        "previous_id": counts["previous"],
+        "has_lexicon": bool(lexicon.terms),
+        # Without their labels, which would be a model's suggestions.
+        "terms": sorted({(hit.start, hit.end) for hit in hits}),
+        "inquiries": list(own_inquiries(by, assignment.item_id).values("question", "answer")),
+    }
+
+
+@lru_cache(maxsize=8)
+def _matcher(lexicon: bytes) -> Matcher:
+    return Matcher(msgspec.json.decode(lexicon, type=Lexicon))

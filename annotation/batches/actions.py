@@ -1,0 +1,229 @@
+"""Making a batch from chosen items, closing it, and deleting one that was made by mistake."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from annotation.access.actor import Actor
+from annotation.assignments.allocation import in_chunks, require_annotators
+from annotation.assignments.resolution import settle
+from annotation.batches.progress import unfillable
+from annotation.batches.reservations import reserve_for_batch
+from annotation.batches.staffing import Staffing, Team, plan_teams
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.models import Assignment, Batch, Entry, Item, KeptPlace, Member, Note, Purpose, Resolution
+from annotation.text.markup import Markup, Range
+
+MAX_ITEMS = 20_000
+MAX_NAME = 200
+
+
+class Pick(NamedTuple):
+    """One item for a batch: the whole note, or the sentence at `range`."""
+
+    note_id: int
+    range: Range | None = None
+    stratum: str = ""
+    inclusion_probability: float | None = None
+    suggestions: Markup | None = None
+    reference: Markup | None = None
+    # In place of the batch's staffing, for this item.
+    team: Team | None = None
+
+    @classmethod
+    def of(cls, item: Item) -> "Pick":
+        return cls(item.note_id, (item.start, item.end) if item.is_sentence else None)
+
+
+@write()
+def create_batch(
+    *,
+    by: Actor,
+    name: str,
+    picks: Sequence[Pick],
+    staffing: Staffing,
+    purpose: str = Purpose.BLIND,
+    use: str = "",
+    drawn: str = Batch.Drawn.PICKED,
+    recipe: dict[str, Any] | None = None,
+    description: str = "",
+    asks_about: Sequence[str] = (),
+    pass_mark: float | None = None,
+    validation_share: float = 0.2,
+    seed: int = 0,
+) -> Batch:
+    """Items are worked in the order of `picks`. With no name, the batch is numbered."""
+    by.require("researcher")
+    name = checked_name(by, name)
+    members = checked_annotators(by, staffing)
+    picks = list({(pick.note_id, pick.range): pick for pick in picks}.values())
+    if not 0 < len(picks) <= MAX_ITEMS:
+        raise UserError(f"A batch holds from 1 to {MAX_ITEMS:,} items, and this would have {len(picks):,}.")
+    batch = Batch.objects.create(
+        project=by.project,
+        name=name,
+        purpose=purpose,
+        use=use,
+        drawn=drawn,
+        recipe={**(recipe or {}), "staffing": staffing.to_json()},
+        description=description,
+        asks_about=list(asks_about),
+        pass_mark=pass_mark,
+    )
+    batch.annotators.set(members)
+    planned = plan_teams(staffing, len(picks), seed)
+    teams = [pick.team or team for pick, team in zip(picks, planned, strict=True)]
+    entries = Entry.objects.bulk_create(
+        Entry(
+            batch=batch,
+            item_id=item_id,
+            stratum=pick.stratum,
+            inclusion_probability=pick.inclusion_probability,
+            wanted=team.wanted,
+            vacancies=team.wanted,
+            suggestions=None if pick.suggestions is None else pick.suggestions.to_json(),
+            reference=None if pick.reference is None else pick.reference.to_json(),
+        )
+        for pick, item_id, team in zip(picks, _item_ids(by, picks), teams, strict=True)
+    )
+    KeptPlace.objects.bulk_create(
+        KeptPlace(entry=entry, member_id=member_id)
+        for entry, team in zip(entries, teams, strict=True)
+        for member_id in team.named
+    )
+    reserve_for_batch(by=by, batch=batch, validation_share=validation_share, seed=seed)
+    settle_batch(by, batch)
+    by.audit("created batch", batch=batch.pk, items=len(entries), purpose=purpose)
+    if connection.vendor == "postgresql":
+        transaction.on_commit(_refresh_statistics, robust=True)
+    return batch
+
+
+def _refresh_statistics() -> None:
+    """Until PostgreSQL has counted a new batch, it may sort all of it to hand out each item."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {Entry._meta.db_table}, {KeptPlace._meta.db_table}")
+
+
+def checked_name(by: Actor, name: str) -> str:
+    taken = {known.casefold() for known in by.project.batches.values_list("name", flat=True)}
+    name = name.strip() or free_name(by, "Batch")
+    if len(name) > MAX_NAME:
+        raise UserError(f"A batch's name has at most {MAX_NAME} characters.")
+    if name.casefold() in taken:
+        raise UserError(f"There is already a batch named “{name}”.")
+    return name
+
+
+def free_name(by: Actor, stem: str) -> str:
+    taken = {known.casefold() for known in by.project.batches.values_list("name", flat=True)}
+    names = (f"{stem[: MAX_NAME - 10]} {number}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name.casefold() not in taken)
+
+
+def checked_annotators(by: Actor, staffing: Staffing) -> list[Member]:
+    staffing.check()
+    members = list(Member.objects.filter(pk__in=staffing.annotators, project=by.project))
+    if len(members) < len(set(staffing.annotators)):
+        raise UserError("Someone chosen to annotate is not a member of this project.")
+    require_annotators(by, members)
+    return members
+
+
+def _item_ids(by: Actor, picks: Sequence[Pick]) -> list[int]:
+    lengths: dict[int, int] = {}
+    note_ids = sorted({pick.note_id for pick in picks})
+    for some in in_chunks(note_ids):
+        lengths.update(Note.objects.filter(project=by.project, pk__in=some).values_list("pk", "length"))
+    if len(lengths) < len(note_ids):
+        raise UserError("A note chosen for this batch is no longer in the project.")
+    keys = [(pick.note_id, *(pick.range or (0, lengths[pick.note_id]))) for pick in picks]
+    if not all(0 <= start < end <= lengths[note_id] for note_id, start, end in keys):
+        raise UserError("An item chosen for this batch is empty, or lies outside its note.")
+    if len(set(keys)) < len(keys):
+        raise UserError("A note is chosen twice for this batch.")
+    items = [
+        Item(project=by.project, note_id=note_id, start=start, end=end, is_sentence=pick.range is not None)
+        for pick, (note_id, start, end) in zip(picks, keys, strict=True)
+    ]
+    Item.objects.bulk_create(items, ignore_conflicts=True)
+    ids = {
+        (note_id, start, end): pk
+        for some in in_chunks(note_ids)
+        for pk, note_id, start, end in Item.objects.filter(note_id__in=some).values_list(
+            "pk", "note_id", "start", "end"
+        )
+    }
+    return [ids[key] for key in keys]
+
+
+def settle_batch(by: Actor, batch: Batch) -> None:
+    for some in in_chunks(_worked_items(batch)):
+        settle(by=by, item_ids=some)
+
+
+def _worked_items(batch: Batch) -> list[int]:
+    return list(Resolution.objects.filter(item__entries__batch=batch).values_list("item_id", flat=True))
+
+
+@write()
+def close_batch(*, by: Actor, batch: Batch, consensus: bool = False) -> None:
+    """End annotation, which fixes the batch's kappa. With `consensus` its team settles the differences."""
+    by.require("researcher")
+    batch.refresh_from_db()
+    if consensus and batch.purpose == Purpose.PRACTICE:
+        raise UserError("Practice is marked against gold, so it has no consensus review.")
+    if batch.closed_at and (batch.is_consensus or not consensus):
+        return
+    # First, so that a claim made at this moment is either refused or withdrawn below.
+    batch.entries.filter(vacancies__gt=0).update(vacancies=0)
+    KeptPlace.objects.filter(entry__batch=batch).delete()
+    unfinished = Assignment.objects.filter(entry__batch=batch, state=Assignment.State.OPEN)
+    unfinished.update(state=Assignment.State.WITHDRAWN)
+    batch.closed_at = batch.closed_at or timezone.now()
+    batch.is_consensus = consensus
+    batch.save(update_fields=["closed_at", "is_consensus"])
+    settle_batch(by, batch)
+    by.audit("opened consensus review" if consensus else "closed batch", batch=batch.pk)
+
+
+@write()
+def make_do(*, by: Actor, batch: Batch) -> int:
+    """Give up the places that nobody in the pool can take, so that those items can resolve."""
+    by.require("researcher")
+    list(batch.entries.filter(vacancies__gt=0).select_for_update(no_key=True).values_list("pk"))
+    short = unfillable(batch)
+    for missing in set(short.values()):
+        for some in in_chunks([pk for pk, places in short.items() if places == missing]):
+            fewer = {"wanted": F("wanted") - missing, "vacancies": F("vacancies") - missing}
+            Entry.objects.filter(pk__in=some).update(**fewer)
+            KeptPlace.objects.filter(entry_id__in=some).delete()
+    settle_batch(by, batch)
+    by.audit("gave up places", batch=batch.pk, places=sum(short.values()))
+    return len(short)
+
+
+@write()
+def waive_pass_mark(*, by: Actor, batch: Batch, member: Member) -> None:
+    by.require("researcher")
+    if batch.pool.filter(member=member, has_passed=False).update(has_passed=True):
+        by.audit("waived pass mark", batch=batch.pk, member=member.name)
+
+
+@write()
+def delete_batch(*, by: Actor, batch: Batch) -> None:
+    """Only before any work is done. Patients whom it reserved stay in their split."""
+    by.require("researcher")
+    batch.entries.update(vacancies=0)
+    started = Assignment.objects.filter(entry__batch=batch).exclude(revision=0, latest=None)
+    if started.exists() or batch.purpose == Purpose.IMPORTED:
+        raise UserError("Work has been done on this batch, so it cannot be deleted. Close it instead.")
+    item_ids = _worked_items(batch)
+    by.audit("deleted batch", batch=batch.pk)
+    batch.delete()
+    for some in in_chunks(item_ids):
+        settle(by=by, item_ids=some)

@@ -1,0 +1,109 @@
+"""Previewing a sample, and making it a batch."""
+
+from django.db.models import Count, Max
+
+from annotation.access.actor import Actor
+from annotation.batches.actions import MAX_ITEMS, Pick, checked_annotators, checked_name, create_batch
+from annotation.batches.description import sampling_in_words
+from annotation.batches.recipe import Recipe
+from annotation.batches.sampling import Sample
+from annotation.batches.staffing import Staffing
+from annotation.database.transactions import write
+from annotation.errors import Conflict, UserError
+from annotation.jobs.actions import start_job
+from annotation.models import AuditEntry, Batch, Draw, Project, Purpose
+from annotation.transfer.corrections import DETAILS_CHANGED
+
+
+@write()
+def preview_draw(*, by: Actor, name: str, recipe: Recipe, staffing: Staffing) -> Draw:
+    """Start the job that reads the notes. Nothing is given out or reserved until `start_draw`."""
+    by.require("researcher")
+    checked_name(by, name)
+    checked_annotators(by, staffing)
+    _check(recipe)
+    assert by.project.lexicon_version
+    draw = Draw.objects.create(
+        project=by.project,
+        name=name.strip(),
+        recipe=recipe.to_json(),
+        staffing=staffing.to_json(),
+        lexicon_version=by.project.lexicon_version,
+    )
+    draw.job = start_job(by=by, kind="draw", title="Count and draw a sample", parameters={"draw": draw.pk})
+    draw.save(update_fields=["job"])
+    return draw
+
+
+def _check(recipe: Recipe) -> None:
+    names = [stratum.name.casefold() for stratum in recipe.strata]
+    if not names:
+        raise UserError("Say which notes to draw from.")
+    if len(set(names)) < len(names):
+        raise UserError("Two strata have the same name.")
+    if any(stratum.kind == "rest" for stratum in recipe.strata[:-1]):
+        raise UserError("A stratum of all remaining notes leaves none for those below it. Put it last.")
+    if sum(stratum.size or 0 for stratum in recipe.strata) > MAX_ITEMS:
+        raise UserError(f"A batch holds at most {MAX_ITEMS:,} items.")
+
+
+def fingerprint_of(project: Project, recipe: Recipe) -> str:
+    """Changes with anything that decides which notes the recipe can draw, and with what chance."""
+    # Giving a known note another patient, date, site or column changes no count of rows.
+    corrections = AuditEntry.objects.filter(project_id=project.pk, action=DETAILS_CHANGED)
+    uses_lexicon = recipe.key_targets or any(stratum.kind == "lexicon" for stratum in recipe.strata)
+    return str(
+        [
+            *project.notes.aggregate(Count("pk"), Max("pk")).values(),
+            *project.batches.exclude(purpose=Purpose.PRACTICE).aggregate(Count("pk"), Max("pk")).values(),
+            project.patients.exclude(split="").count(),
+            corrections.count(),
+            *([project.lexicon_version_id, project.scheme_version_id] if uses_lexicon else []),
+        ]
+    )
+
+
+def is_stale(draw: Draw) -> bool:
+    """Whether the project has changed since the sample was drawn."""
+    project = Project.objects.get(pk=draw.project_id)
+    return draw.fingerprint != fingerprint_of(project, Recipe.from_json(draw.recipe))
+
+
+@write()
+def start_draw(*, by: Actor, draw: Draw) -> Batch:
+    """Make the previewed sample a batch. Asking twice gives the same batch."""
+    by.require("researcher")
+    Project.objects.select_for_update(no_key=True).get(pk=by.project.pk)
+    draw.refresh_from_db()
+    if draw.batch:
+        return draw.batch
+    if draw.sample is None:
+        raise UserError("The sample has not been drawn yet.")
+    if is_stale(draw):
+        raise Conflict("The batch has not started, because the project has changed since this preview.")
+    recipe, sample = Recipe.from_json(draw.recipe), Sample.from_json(draw.sample)
+    picks = [
+        Pick(
+            item.note_id,
+            item.range,
+            recipe.strata[item.stratum].name,
+            None if recipe.is_hand_picked else item.inclusion_probability,
+        )
+        for item in sample.chosen
+    ]
+    is_census = recipe.strata[-1].kind == "rest" and all(pick.inclusion_probability == 1 for pick in picks)
+    drawn = Batch.Drawn.ALL if is_census and not sample.left_out else Batch.Drawn.SAMPLE
+    draw.batch = create_batch(
+        by=by,
+        name=draw.name,
+        picks=picks,
+        staffing=Staffing.from_json(draw.staffing),
+        use=recipe.use,
+        drawn=Batch.Drawn.PICKED if recipe.is_hand_picked else drawn,
+        recipe={**draw.recipe, "lexicon_version": draw.lexicon_version.number},
+        description=sampling_in_words(recipe, sample, by.project.scheme),
+        validation_share=recipe.validation_share,
+        seed=recipe.seed,
+    )
+    draw.save(update_fields=["batch"])
+    return draw.batch

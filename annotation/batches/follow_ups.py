@@ -1,0 +1,272 @@
+"""Batches that return to finished items: top-ups, second looks and practice."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import Count, Exists, OuterRef, Q
+from msgspec.structs import replace
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.assignments.allocation import entries_due_to, in_chunks
+from annotation.batches.actions import MAX_ITEMS, Pick, create_batch, free_name
+from annotation.batches.staffing import Staffing, Team
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.models import Assignment, Batch, Entry, Exposure, Item, Member, Purpose, Resolution, Split
+from annotation.text.markup import Markup
+from annotation.text.matching import Matcher
+from annotation.text.names import Names
+from annotation.text.rollup import RollUp
+from annotation.text.scheme_editing import ancestors
+
+IMPORTED_GOLD = "Imported gold"
+_FIRST_ROUNDS = (Purpose.BLIND, Purpose.ASSISTED, Purpose.IMPORTED)
+
+
+@dataclass
+class Finished:
+    """An item whose annotators have all submitted."""
+
+    item: Item
+    # Where it was first annotated, and by whom. Imported gold has no entry.
+    entry: Entry | None
+    annotators: list[int] = field(default_factory=list)
+    # Label or question id to the members who have looked for it.
+    reviewers: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    decided: Collection[str] = ()
+
+    @property
+    def batch_id(self) -> int | None:
+        return self.entry.batch_id if self.entry else None
+
+    def lacks(self, part_id: str) -> int:
+        """How many more people must review this, for it to have as many as the rest of the item."""
+        wanted = max(len(self.annotators), 1)
+        return 0 if part_id in self.decided else max(wanted - len(self.reviewers.get(part_id, ())), 0)
+
+
+def finished_items(by: Actor, batches: Collection[Batch], *, imported_gold: bool = False) -> list[Finished]:
+    current = RollUp(by.project.scheme).current
+    entries = Entry.objects.filter(batch__in=batches, batch__purpose__in=_FIRST_ROUNDS)
+    settled = visibility.resolutions(by).exclude(state=Resolution.State.WAITING)
+    first_rounds = Entry.objects.filter(item_id=OuterRef("pk"), batch__purpose__in=_FIRST_ROUNDS)
+    unbatched = by.project.items.filter(
+        ~Exists(first_rounds.filter(batch__asks_about=[])), resolution__decided__isnull=False
+    ).order_by("pk")[: MAX_ITEMS * imported_gold]
+    settled = settled.filter(Q(item_id__in=entries.values("item_id")) | Q(item__in=unbatched))
+    decided = dict(settled.values_list("item_id", "decided__reviewed"))
+    found: dict[int, Finished] = {}
+    entries = entries.select_related("item").defer("suggestions").order_by("pk")
+    for item, entry in (*((each.item, each) for each in entries), *((item, None) for item in unbatched)):
+        if item.pk in decided and item.pk not in found:
+            found[item.pk] = Finished(item, entry, decided=set(map(current, decided[item.pk] or ())))
+    work = Assignment.objects.filter(item_id__in=settled.values("item_id"), latest__isnull=False)
+    rows = work.exclude(purpose=Purpose.PRACTICE).order_by("pk")
+    for item_id, entry_id, member_id, reviewed in rows.values_list(
+        "item_id", "entry_id", "member_id", "latest__body__reviewed"
+    ):
+        if finished := found.get(item_id):
+            if finished.entry and finished.entry.pk == entry_id:
+                finished.annotators.append(member_id)
+            for part_id in reviewed or ():
+                finished.reviewers[current(part_id)].add(member_id)
+    return list(found.values())
+
+
+def first_round_batches(by: Actor) -> list[Batch]:
+    """Without any import that is too large to be gone through again as one batch."""
+    batches = by.project.batches.filter(purpose__in=_FIRST_ROUNDS).defer("recipe").order_by("pk")
+    batches = batches.alias(size=Count("entries")).filter(size__lte=MAX_ITEMS)
+    return [batch for batch in batches if not batch.asks_about]
+
+
+class _Teams:
+    """Gives an item back to those who annotated it where it can, and otherwise to the least busy."""
+
+    def __init__(self) -> None:
+        self._loads: Counter[int] = Counter()
+
+    def choose(self, finished: Finished, able: Iterable[int], size: int) -> Team:
+        order = sorted(able, key=lambda id: (id not in finished.annotators, self._loads[id], id))
+        self._loads.update(order[:size])
+        return Team(len(order[:size]), tuple(order[:size]))
+
+
+@write()
+def top_up(
+    *,
+    by: Actor,
+    part_ids: Sequence[str],
+    batches: Collection[Batch],
+    annotators: Collection[Member],
+    imported_gold: bool = False,
+) -> list[Batch]:
+    """Ask finished items about what they were never asked.
+
+    Each earlier batch gets its own top-up, so that a pilot's stays a pilot. Items that too few can still
+    annotate blind go as a second look, which reaches gold and stays out of kappa.
+    """
+    by.require("researcher")
+    if not set(part_ids) <= set(by.project.scheme.reviewable_ids()):
+        raise UserError("The scheme has changed since you opened this page. Reload it.")
+    pool = tuple(member.pk for member in annotators)
+    exposed = set(Exposure.objects.filter(member_id__in=pool).values_list("member_id", "note_id"))
+    teams = _Teams()
+    groups: dict[tuple[int | None, tuple[str, ...], Purpose], list[Pick]] = defaultdict(list)
+    for finished in finished_items(by, batches, imported_gold=imported_gold):
+        missing = tuple(id for id in part_ids if finished.lacks(id))
+        able = [id for id in pool if not any(id in finished.reviewers.get(part, ()) for part in missing)]
+        if not missing or not able:
+            continue
+        size = min(max(map(finished.lacks, missing)), len(able))
+        blind = [id for id in able if (id, finished.item.note_id) not in exposed]
+        purpose = Purpose.BLIND if len(blind) >= size else Purpose.SECOND_LOOK
+        pick = Pick.of(finished.item)._replace(
+            stratum=finished.entry.stratum if finished.entry else "",
+            team=teams.choose(finished, blind if purpose == Purpose.BLIND else able, size),
+        )
+        groups[finished.batch_id, missing, purpose].append(pick)
+    if not groups:
+        raise UserError("No finished item in those batches is left for these annotators to top up.")
+    sources: dict[int | None, Batch] = {batch.pk: batch for batch in batches}
+    sources[None] = Batch(name=IMPORTED_GOLD)
+    names = Names(by.project.scheme)
+    return [
+        create_batch(
+            by=by,
+            name=free_name(by, f"{sources[batch_id]}, top-up"),
+            picks=picks,
+            staffing=Staffing(pool, 1, balanced=False),
+            purpose=purpose,
+            use=sources[batch_id].use,
+            asks_about=missing,
+            description=f"“{sources[batch_id]}” again, only on {', '.join(map(names.of, missing))}."
+            + " Their annotators had seen each other's markup, so this is left out of kappa."
+            * (purpose == Purpose.SECOND_LOOK),
+        )
+        for (batch_id, missing, purpose), picks in groups.items()
+    ]
+
+
+def affected_items(
+    by: Actor, *, before_version: int, part_ids: Collection[str], phrases: Collection[str]
+) -> list[Finished]:
+    """Items last annotated under an earlier guideline, that have one of the labels or one of the phrases."""
+    made_here = [batch for batch in first_round_batches(by) if batch.purpose != Purpose.IMPORTED]
+    work = Assignment.objects.filter(item__project=by.project, latest__isnull=False)
+    work = work.exclude(purpose__in=(Purpose.PRACTICE, Purpose.IMPORTED))
+    earlier = Q(latest__guideline_version__number__lt=before_version)
+    seen_since = work.filter(~earlier, purpose=Purpose.SECOND_LOOK, entry__batch__asks_about=[])
+    due = set(work.filter(earlier).values_list("item_id", flat=True))
+    due.difference_update(seen_since.values_list("item_id", flat=True))
+    items = {each.item.pk: each for each in finished_items(by, made_here) if each.item.pk in due}
+    if not part_ids and not phrases:
+        return list(items.values())
+    touched = {
+        item_id
+        for some in in_chunks(list(items))
+        for item_id in (*_with_labels(by, some, part_ids), *_with_phrases(some, phrases))
+    }
+    return [each for item_id, each in items.items() if item_id in touched]
+
+
+def _with_labels(by: Actor, item_ids: list[int], part_ids: Collection[str]) -> Iterator[int]:
+    """Anyone's mark counts, also one that was rejected or negated: the new rule may bear on that."""
+    scheme = by.project.scheme
+    current = RollUp(scheme).current
+    wanted = set(part_ids).union(
+        label.id for label in scheme.labels if any(above.id in part_ids for above in ancestors(scheme, label))
+    )
+    work = visibility.assignments(by).filter(item_id__in=item_ids, latest__isnull=False)
+    results = visibility.resolutions(by).filter(item_id__in=item_ids)
+    bodies = (*work.values_list("item_id", "latest__body"), *results.values_list("item_id", "body"))
+    for item_id, body in bodies if part_ids else ():
+        markup = Markup.from_json(body)
+        if not wanted.isdisjoint((*(current(span.label) for span in markup.spans), *markup.answers)):
+            yield item_id
+
+
+def _with_phrases(item_ids: list[int], phrases: Collection[str]) -> Iterator[int]:
+    if phrases:
+        matcher = Matcher.for_phrases(phrases)
+        for pk, start, end, text in Item.objects.filter(pk__in=item_ids).values_list(
+            "pk", "start", "end", "note__text"
+        ):
+            if matcher.find(text[start:end]):
+                yield pk
+
+
+@write()
+def send_for_second_look(
+    *, by: Actor, items: Sequence[Finished], annotators: Collection[Member], reason: str
+) -> Batch:
+    by.require("researcher")
+    if not items:
+        raise UserError("No finished item is affected.")
+    pool, teams = tuple(member.pk for member in annotators), _Teams()
+    resolved = Resolution.objects.filter(state=Resolution.State.RESOLVED)
+    results = {
+        row.item_id: _without_sources(row.markup)
+        for some in in_chunks([each.item.pk for each in items])
+        for row in resolved.filter(item_id__in=some)
+    }
+    picks = [
+        Pick.of(each.item)._replace(
+            reference=results.get(each.item.pk),
+            team=teams.choose(each, pool, max(len(each.annotators), 1)),
+        )
+        for each in items
+    ]
+    return create_batch(
+        by=by,
+        name=free_name(by, "Second look"),
+        picks=picks,
+        staffing=Staffing(pool, 1, balanced=False),
+        purpose=Purpose.SECOND_LOOK,
+        description=reason,
+    )
+
+
+@write()
+def start_practice(
+    *,
+    by: Actor,
+    trainees: Collection[Member],
+    size: int,
+    source: Batch | None = None,
+    pass_mark: float | None = None,
+) -> Batch:
+    """Uses resolved items that the trainees have not met and will not be given, and no test patient."""
+    rows = visibility.resolutions(by).filter(state=Resolution.State.RESOLVED)
+    rows = rows.exclude(item__note__patient__split=Split.TEST)
+    rows = rows.exclude(
+        item__note_id__in=Assignment.objects.filter(member__in=trainees).values("item__note_id")
+    )
+    for trainee in trainees:
+        rows = rows.exclude(item__note_id__in=entries_due_to(trainee).values("item__note_id"))
+    if source:
+        rows = rows.filter(item__entries__batch=source)
+    ids = list(rows.values_list("pk", flat=True))
+    if not ids:
+        raise UserError(
+            "There is no resolved item that is new to these annotators. Annotate a few yourself in a batch "
+            "of your own, or import gold, and then come back."
+        )
+    chosen = Resolution.objects.filter(pk__in=random.sample(ids, min(size, len(ids)))).select_related("item")
+    picks = [Pick.of(row.item)._replace(reference=_without_sources(row.markup)) for row in chosen]
+    return create_batch(
+        by=by,
+        name=free_name(by, "Practice"),
+        picks=picks,
+        staffing=Staffing(tuple(trainee.pk for trainee in trainees), len(trainees)),
+        purpose=Purpose.PRACTICE,
+        pass_mark=pass_mark,
+        description=f"{len(picks):,} resolved items at random. Practice never enters agreement or gold.",
+    )
+
+
+def _without_sources(markup: Markup) -> Markup:
+    return replace(markup, spans=tuple(replace(span, sources=()) for span in markup.spans))

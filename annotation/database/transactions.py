@@ -1,0 +1,31 @@
+"""The transaction that every write uses."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+
+from django.conf import settings
+from django.db import connection, transaction
+
+from annotation.database.locking import locked
+
+_is_writing = ContextVar("is_writing", default=False)
+
+
+@contextmanager
+def write() -> Iterator[None]:
+    """Use as `with write():` or `@write()`. Keep it short: on SQLite annotators wait for it.
+
+    One inside another joins it, so catch an action's refusal only outside them all.
+    """
+    if _is_writing.get() and connection.in_atomic_block:
+        yield
+        return
+    with ExitStack() as held:
+        # SQLite takes one writer at a time and makes the others poll. Queueing here is fairer and faster.
+        # Work that was put off until the commit still has the turn.
+        if connection.vendor == "sqlite" and not _is_writing.get():
+            held.enter_context(locked(settings.HOME / "writing.lock"))
+        held.callback(_is_writing.reset, _is_writing.set(True))
+        with transaction.atomic():
+            yield

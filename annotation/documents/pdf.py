@@ -1,0 +1,211 @@
+"""A document as a PDF, with any data files attached."""
+
+import io
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+import matplotlib
+from reportlab import platypus
+from reportlab.lib.colors import HexColor
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase import pdfdoc, pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+from reportlab.pdfgen.canvas import Canvas
+
+from annotation.documents.blocks import Block, Document, Figure, Heading, Matrices, Paragraph, Table
+from annotation.documents.figures import DARK_FROM, INK, LINE, MUTED, SHADES
+
+_MARGIN = 48
+_WIDTH = A4[0] - 2 * _MARGIN - 12
+_PLAIN, _BOLD, _MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono"
+_CELL_SIZE, _PADDING = 7.2, 4
+_PNG_DPI = 300
+_ROWS_KEPT_TOGETHER = 25
+
+
+def _style(size: float, font: str = _PLAIN, colour: str = INK, **more: Any) -> ParagraphStyle:
+    return ParagraphStyle(
+        "", fontName=font, fontSize=size, leading=size * 1.4, textColor=HexColor(colour), **more
+    )
+
+
+_BOXED: dict[str, Any] = {
+    "borderPadding": 6,
+    "spaceBefore": 9,
+    "spaceAfter": 13,
+    "leftIndent": 6,
+    "rightIndent": 6,
+}
+_TONES = {
+    "": _style(9, spaceAfter=6),
+    "muted": _style(7.5, colour=MUTED, spaceBefore=3, spaceAfter=6),
+    "warning": _style(8.5, backColor="#fdf4dc", **_BOXED),
+    "quote": _style(9, backColor="#f5f7f9", **_BOXED),
+    "code": _style(7.5, _MONO, spaceAfter=6),
+}
+_CAPTION = _style(8.5, _BOLD, spaceBefore=8, spaceAfter=3)
+
+
+def as_pdf(document: Document, attachments: Mapping[str, bytes] | None = None) -> bytes:
+    _register_fonts()
+    story: list[platypus.Flowable] = [
+        _text(document.title, _style(16, _BOLD, spaceAfter=2)),
+        _text(document.subtitle, _TONES["muted"]),
+    ]
+    for section in document.sections:
+        # Headings, and the remarks under them, wait to share a page with what they introduce.
+        waiting: list[platypus.Flowable] = [
+            _text(section.title, _style(12, _BOLD, spaceBefore=14, spaceAfter=5))
+        ]
+        for block in section.blocks:
+            groups = list(_flowables(block))
+            if isinstance(block, Heading) or (
+                waiting and isinstance(block, Paragraph) and block.tone == "muted"
+            ):
+                waiting += groups[0]
+                continue
+            for group in groups:
+                is_long = isinstance(block, Table) and len(block.rows) > _ROWS_KEPT_TOGETHER
+                together = [*waiting, *group]
+                story += (
+                    [platypus.CondPageBreak(160), *together] if is_long else [platypus.KeepTogether(together)]
+                )
+                waiting = []
+        story += waiting
+
+    def footer(canvas: Canvas, template: platypus.BaseDocTemplate) -> None:
+        canvas.setFont(_PLAIN, 7)
+        canvas.setFillColor(MUTED)
+        canvas.drawString(_MARGIN + 6, 28, document.title[:100])
+        canvas.drawRightString(A4[0] - _MARGIN - 6, 28, str(canvas.getPageNumber()))
+        if canvas.getPageNumber() == 1 and attachments:
+            _attach(canvas, attachments)
+
+    file = io.BytesIO()
+    margins: dict[str, Any] = dict.fromkeys(
+        ("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN
+    )
+    template = platypus.SimpleDocTemplate(
+        file, pagesize=A4, title=document.title, author="", creator="Goldnote", **margins
+    )
+    template.build(story, onFirstPage=footer, onLaterPages=footer)
+    return file.getvalue()
+
+
+@cache
+def _register_fonts() -> None:
+    """The standard PDF fonts stop at Western European letters; these come with matplotlib."""
+    for name in (_PLAIN, _BOLD, _MONO):
+        pdfmetrics.registerFont(TTFont(name, Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf")))
+
+
+def _text(text: str, style: ParagraphStyle) -> platypus.Paragraph:
+    return platypus.Paragraph(
+        escape("".join(each if each.isprintable() or each == "\xa0" else " " for each in text)), style
+    )
+
+
+def _flowables(block: Block) -> Iterator[list[platypus.Flowable]]:
+    """A block in groups, each of which belongs on one page."""
+    match block:
+        case Heading():
+            yield [_text(block.text, _style(10, _BOLD, spaceBefore=10, spaceAfter=3))]
+        case Paragraph(tone="code"):
+            yield [platypus.Preformatted(block.text, _TONES["code"])]
+        case Paragraph():
+            yield [_text(block.text, _TONES[block.tone])]
+        case Table():
+            caption = _text(block.caption, _CAPTION) if block.caption else platypus.Spacer(1, 6)
+            yield [caption, _table(block, _WIDTH), _text(block.footnote, _TONES["muted"])]
+        case Matrices() if block.tables:
+            across = max(min(int(_WIDTH // max(sum(_widths(table)) + 16 for table in block.tables)), 4), 1)
+            width = _WIDTH / across
+            boxes = [[_text(table.caption, _CAPTION), _table(table, width - 12)] for table in block.tables]
+            for start in range(0, len(boxes), across):
+                row = boxes[start : start + across]
+                style: list[Any] = [
+                    ("VALIGN", (0, 0), (-1, -1), "TOP"),
+                    ("LEFTPADDING", (0, 0), (-1, -1), 0),
+                ]
+                yield [platypus.Table([row], [width] * len(row), style=style, hAlign="LEFT", spaceAfter=6)]
+        case Figure(is_spare=False):
+            png = block.draw("png")
+            wide, high = ImageReader(io.BytesIO(png)).getSize()
+            scale = min(_WIDTH / wide, 72 / _PNG_DPI)
+            image = platypus.Image(io.BytesIO(png), wide * scale, high * scale, hAlign="LEFT")
+            yield [image, _text(block.caption, _TONES["muted"])]
+
+
+def _widths(table: Table) -> list[float]:
+    """What each column needs for its cells unbroken, and its heading's longest word."""
+    return [
+        2 * _PADDING
+        + 1
+        + max(
+            18 if table.is_matrix else 0,
+            *(pdfmetrics.stringWidth(word, _BOLD, _CELL_SIZE) for word in name.split() or [""]),
+            *(pdfmetrics.stringWidth(row[column].text, _PLAIN, _CELL_SIZE) for row in table.rows),
+        )
+        for column, name in enumerate(table.header)
+    ]
+
+
+def _table(table: Table, room: float) -> platypus.Table:
+    widths, numeric = _widths(table), table.numeric
+    if sum(widths) > room:
+        # Words wrap before figures do.
+        figures = sum(width for width, is_number in zip(widths, numeric, strict=True) if is_number)
+        if not all(numeric) and room - figures > 60 * numeric.count(False):
+            share = (room - figures) / (sum(widths) - figures)
+            widths = [
+                width if is_number else width * share
+                for width, is_number in zip(widths, numeric, strict=True)
+            ]
+        widths = [width * room / sum(widths) for width in widths]
+    elif not table.is_matrix:
+        spare = min((room - sum(widths)) / len(widths), 40)
+        widths = [width + spare for width in widths]
+    commands: list[Any] = [
+        ("VALIGN", (0, 0), (-1, 0), "BOTTOM"),
+        ("VALIGN", (0, 1), (-1, -1), "TOP"),
+        *((f"{side}PADDING", (0, 0), (-1, -1), _PADDING) for side in ("LEFT", "RIGHT")),
+        *((f"{side}PADDING", (0, 0), (-1, -1), 2) for side in ("TOP", "BOTTOM")),
+        ("GRID", (1, 1), (-1, -1), 1, "white")
+        if table.is_matrix
+        else ("LINEBELOW", (0, 0), (-1, -1), 0.4, LINE),
+    ]
+    rows = [[_text(name, _cell_style(_BOLD, MUTED, is_number)) for name, is_number in table.columns]]
+    for y, row in enumerate(table.rows, 1):
+        colours = ["#ffffff" if cell.shade >= DARK_FROM else INK for cell in row]
+        rows.append(
+            [_text(cell.text, _cell_style(_PLAIN, colours[x], numeric[x])) for x, cell in enumerate(row)]
+        )
+        commands += [
+            ("BACKGROUND", (x, y), (x, y), SHADES[cell.shade]) for x, cell in enumerate(row) if cell.shade
+        ]
+    return platypus.Table(rows, widths, style=commands, repeatRows=1, hAlign="LEFT", splitInRow=0)
+
+
+@cache
+def _cell_style(font: str, colour: str, is_number: bool) -> ParagraphStyle:
+    return _style(_CELL_SIZE, font, colour, alignment=2 if is_number else 0)
+
+
+def _attach(canvas: Any, attachments: Mapping[str, bytes]) -> None:
+    """ReportLab has no call for embedded files (ISO 32000, 7.11.4), so these are its low-level objects."""
+    doc: Any = pdfdoc
+    names = []
+    for name, content in sorted(attachments.items()):
+        stream = doc.PDFStream(doc.PDFDictionary({"Type": "/EmbeddedFile"}), content, [doc.PDFZCompress])
+        embedded = doc.PDFDictionary({"F": canvas._doc.Reference(stream)})
+        title = doc.PDFString(name)
+        specification = doc.PDFDictionary({"Type": "/Filespec", "F": title, "UF": title, "EF": embedded})
+        names += [title, canvas._doc.Reference(specification)]
+    canvas.setCatalogEntry(
+        "Names", doc.PDFDictionary({"EmbeddedFiles": doc.PDFDictionary({"Names": doc.PDFArray(names)})})
+    )

@@ -1,0 +1,170 @@
+"""A document as a workbook: a sheet a section, with figures as numbers, and the ratings behind them."""
+
+import io
+from collections.abc import Mapping
+from math import ceil
+from typing import Any
+
+import xlsxwriter
+
+from annotation.agreement.results import Estimate
+from annotation.documents.blocks import (
+    UNDEFINED,
+    Cell,
+    Document,
+    Figure,
+    Heading,
+    Matrices,
+    Paragraph,
+    Section,
+    Table,
+)
+from annotation.documents.figures import DARK_FROM, LINE, MUTED, SHADES
+from annotation.reports.records import Sheet
+
+_FIRST_WIDTH, _OTHER_WIDTH, _SPANNED = 42, 15, 8
+_ROWS_A_SHEET = 1_000_000
+_LINE_HEIGHT, _ROW_PIXELS = 15, 20
+_CHARACTERS_A_LINE = _FIRST_WIDTH + _OTHER_WIDTH * (_SPANNED - 1)
+
+
+def as_workbook(document: Document, data: Mapping[str, Sheet]) -> bytes:
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True, "use_zip64": True}) as book:
+        formats: dict[object, Any] = {}
+        for number, section in enumerate(document.sections):
+            sheet = _SectionSheet(book, section.title, formats)
+            sheet.words(section.title if number else document.title, bold=True, font_size=14)
+            if not number:
+                sheet.words(document.subtitle, font_color=MUTED)
+            sheet.fill(section)
+        for name, table in data.items():
+            for part, start in enumerate(range(0, len(table.rows), _ROWS_A_SHEET), 1):
+                title = ("Ratings" if name == "ratings" else f"Marked {name}") + f" {part}" * (part > 1)
+                _add_data(book, title, Sheet(table.header, table.rows[start : start + _ROWS_A_SHEET]))
+    return file.getvalue()
+
+
+def _add_data(book: Any, title: str, table: Sheet) -> None:
+    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True, "bottom": 1})
+    left = book.add_format({"align": "left"})
+    sheet.freeze_panes(1, 0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    for x, name in enumerate(table.header):
+        sheet.set_column(x, x, min(max(len(name) + 4, 12), _FIRST_WIDTH), left)
+        _write_text(sheet, 0, x, name, bold)
+    for y, row in enumerate(table.rows, 1):
+        for x, cell in enumerate(row):
+            if isinstance(cell, str):
+                _write_text(sheet, y, x, cell)
+            elif cell is not None:
+                sheet.write_number(y, x, cell)
+
+
+def _write_text(sheet: Any, y: int, x: int, text: str, format: Any = None) -> None:
+    """Never as a formula, nor as the ready-made XML for which XlsxWriter takes "<r>...</r>"."""
+    sheet.write_string(y, x, text + " " * text.endswith("</r>"), format)
+
+
+class _SectionSheet:
+    def __init__(self, book: Any, title: str, formats: dict[object, Any]) -> None:
+        self._book, self._formats, self._row = book, formats, 0
+        self._sheet = book.add_worksheet(title)
+        self._sheet.hide_gridlines(2)
+        self._sheet.set_column(0, 0, _FIRST_WIDTH)
+        self._sheet.set_column(1, 40, _OTHER_WIDTH)
+        self._sheet.set_landscape()
+        self._sheet.fit_to_pages(1, 0)
+
+    def fill(self, section: Section) -> None:
+        for block in section.blocks:
+            match block:
+                case Heading():
+                    self.words(block.text, bold=True, font_size=12)
+                case Paragraph(tone="code"):
+                    self.words(block.text, font_name="Consolas", font_size=10)
+                case Paragraph():
+                    self.words(block.text, font_color=MUTED if block.tone == "muted" else "#000000")
+                case Table():
+                    self._table(block)
+                case Matrices():
+                    for table in block.tables:
+                        self._table(table)
+                case Figure(is_spare=False):
+                    png = block.draw("png")
+                    self._sheet.insert_image(
+                        self._row,
+                        0,
+                        f"{block.name}.png",
+                        {"image_data": io.BytesIO(png), "description": block.caption},
+                    )
+                    # A PNG's height is in bytes 20 to 23; it is drawn at 300 dots an inch, and shown at 96.
+                    self._row += ceil(int.from_bytes(png[20:24]) * 96 / 300 / _ROW_PIXELS) + 1
+
+    def words(self, text: str, **style: Any) -> None:
+        """Spreadsheets do not grow a merged row to fit, and cap its height, so long text takes several."""
+        lines = sum(len(line) // _CHARACTERS_A_LINE + 1 for line in text.split("\n"))
+        rows = lines // 25 + 1
+        format = self._format(text_wrap=True, valign="top", **style)
+        self._sheet.merge_range(self._row, 0, self._row + rows - 1, _SPANNED - 1, "", format)
+        _write_text(self._sheet, self._row, 0, text, format)
+        for _ in range(rows):
+            self._sheet.set_row(self._row, lines * _LINE_HEIGHT * style.get("font_size", 11) / 11 / rows + 6)
+            self._row += 1
+
+    def _table(self, table: Table) -> None:
+        if table.caption:
+            self.words(table.caption, bold=True)
+        x = 0
+        for column, (name, numeric) in enumerate(table.columns):
+            cells = [row[column] for row in table.rows]
+            spread = any(isinstance(cell.value, Estimate) for cell in cells)
+            names = [name.removesuffix(" (95%\xa0CI)"), "95% CI from", "to"] if spread else [name]
+            heading = self._format(
+                bold=True,
+                bottom=1,
+                text_wrap=True,
+                align="right" if numeric else "left",
+                indent=int(bool(x) and not numeric),
+            )
+            for offset, each in enumerate(names):
+                _write_text(self._sheet, self._row, x + offset, each, heading)
+            for y, cell in enumerate(cells, self._row + 1):
+                self._cell(y, x, cell, len(names), numeric, last=column == len(table.header) - 1)
+            x += len(names)
+        self._row += len(table.rows) + 1
+        if table.footnote:
+            self.words(table.footnote, font_color=MUTED, font_size=9)
+        self._row += 1
+
+    def _cell(self, y: int, x: int, cell: Cell, columns: int, numeric: bool, *, last: bool) -> None:
+        style: dict[str, Any] = {"bottom": 1, "bottom_color": LINE, "align": "right" if numeric else "left"}
+        if x and not numeric:
+            style["indent"] = 1
+        if cell.shade:
+            style |= {
+                "bg_color": SHADES[cell.shade],
+                "font_color": "#ffffff" if cell.shade >= DARK_FROM else "#000000",
+            }
+        values: list[float | str] = [
+            cell.text if cell.value is None or isinstance(cell.value, Estimate) else cell.value
+        ]
+        mark = ""
+        if isinstance(cell.value, Estimate):
+            values = [UNDEFINED if cell.value.value is None else cell.value.value, *(cell.value.ci or ())]
+            mark = '" †"' if cell.value.caution else '" ‡"' if cell.value.reason else ""
+        digits = "0.0%" if cell.is_share else "#,##0" if isinstance(cell.value, int) else "0.000"
+        for offset, value in enumerate([*values, "", ""][:columns]):
+            if isinstance(value, str):
+                _write_text(self._sheet, y, x + offset, value, self._format(text_wrap=not last, **style))
+            else:
+                self._sheet.write_number(
+                    y, x + offset, value, self._format(num_format=digits + mark * (not offset), **style)
+                )
+
+    def _format(self, **style: Any) -> Any:
+        key = tuple(sorted(style.items()))
+        if key not in self._formats:
+            self._formats[key] = self._book.add_format(style)
+        return self._formats[key]

@@ -1,0 +1,283 @@
+"""Assembles markup from what a file claims, and reports each claim that does not hold."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from msgspec.structs import replace
+
+from annotation.errors import UserError
+from annotation.formats import limits
+from annotation.formats.records import NoteRecord, Report
+from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation, Range, Relation, Span
+from annotation.text.names import bearers
+from annotation.text.offsets import Offsets, Unit
+
+# From a file's offset to ours.
+Reading = Callable[[int], int]
+
+_OFF = {"", "false", "na", "n/a"}
+_ID = re.compile(r"[TREN][0-9]{1,9}")
+_LETTERS: dict[type, str] = {Span: "T", Relation: "R", Event: "E", Normalisation: "N"}
+
+
+def readings(text: str, *units: Unit) -> Iterator[Reading]:
+    """The ways in which a tool may have counted this text, the likeliest first."""
+    for unit in units:
+        yield Offsets(text, unit).to_code_points
+    if text.startswith("\ufeff"):
+        for reading in readings(text[1:], *units):
+            yield lambda offset, reading=reading: reading(offset) + 1  # type: ignore[misc]
+    if "\n" in text and "\r" not in text:
+        # XML parsers and editors fold CRLF after it has been counted.
+        unfolded = text.replace("\n", "\r\n")
+        fold = Offsets(unfolded, "crlf once").from_code_points
+        for reading in readings(unfolded, *units):
+            yield lambda offset, reading=reading: fold(reading(offset))  # type: ignore[misc]
+
+
+def settings(pairs: Sequence[tuple[str, object]]) -> dict[str, str]:
+    """Attributes from a tool that writes every one, set or not."""
+    values = ((name, str(value).strip()) for name, value in pairs if value is not None)
+    return {n: ON if value.lower() == "true" else value for n, value in values if value.lower() not in _OFF}
+
+
+@dataclass
+class Claim:
+    """One part as the file has it. `part` is a Span, Relation, Event, Normalisation or Equivalence."""
+
+    part: Any
+    line: int
+    quote: str | None = None
+    attributes: dict[str, str] = field(default_factory=dict)
+    comments: list[str] = field(default_factory=list)
+
+
+class MarkupBuilder:
+    def __init__(self, note: NoteRecord, report: Report) -> None:
+        self._note = note
+        self._report = report
+        self._claims: dict[str, Claim] = {}
+        self._notes: list[tuple[int, str, str, str | None]] = []
+        self._problems: list[tuple[int, str]] = []
+        self._covered = 0
+        self.answers: dict[str, tuple[str, ...]] = {}
+        self.comments: list[str] = []
+
+    def reject(self, line: int, cause: str) -> None:
+        self._problems.append((line or self._note.line, cause))
+
+    def add(
+        self,
+        part: Span | Relation | Event | Normalisation | Equivalence,
+        line: int = 0,
+        quote: str | None = None,
+    ) -> None:
+        key = f"\t{len(self._claims)}" if isinstance(part, Equivalence) else part.id
+        names = [getattr(part, "label", "?"), *getattr(part, "attributes", ())]
+        self._covered += sum(
+            min(abs(end - start), len(self._note.text)) for start, end in getattr(part, "ranges", ())
+        )
+        if len(self._claims) >= limits.ANNOTATIONS or self._covered > limits.COVERED_CHARACTERS:
+            raise UserError(
+                f"{self._note.file} has a note with over {limits.ANNOTATIONS:,} annotations, or with "
+                f"spans that add up to over {limits.COVERED_CHARACTERS:,} characters. Those are the limits."
+            )
+        if key in self._claims:
+            self.reject(line, "An earlier annotation has the same id.")
+        elif not all(name.strip() and len(name) <= 200 for name in names):
+            self.reject(line, "The annotation has no label, or a name of over 200 characters.")
+        else:
+            comment = getattr(part, "comment", "")
+            self._claims[key] = Claim(
+                part, line, quote, dict(getattr(part, "attributes", {})), [comment] * bool(comment)
+            )
+
+    def attribute(self, target: str, name: str, value: str, line: int = 0) -> None:
+        self._notes.append((line, target, value, name))
+
+    def comment(self, target: str, comment: str, line: int = 0) -> None:
+        self._notes.append((line, target, comment, None))
+
+    def build(self, ways: Iterator[Reading]) -> Markup:
+        self._place(ways)
+        self._drop_orphans()
+        self._attach()
+        parts = self._parts()
+        for line, cause in sorted(self._problems):
+            self._report.left_out(self._note.file, line, cause, self._note.note_id)
+
+        def of(kind: type) -> tuple[Any, ...]:
+            return tuple(part for part in parts if isinstance(part, kind))
+
+        markup = Markup(of(Span), of(Relation), of(Event), of(Normalisation), of(Equivalence), self.answers)
+        return with_brat_ids(replace(markup, comment="\n".join(self.comments)), self._duplicates(markup))
+
+    def _place(self, ways: Iterator[Reading]) -> None:
+        """One way of counting holds for a whole file: the one under which most spans are on their words."""
+        spans = [claim for claim in self._claims.values() if isinstance(claim.part, Span)]
+        text = self._note.text
+        best: list[tuple[Range, ...]] = []
+        fits: list[int] = []
+        for reading in ways:
+            placed = [tuple((reading(start), reading(end)) for start, end in c.part.ranges) for c in spans]
+            scores = [fit(ranges, claim.quote, text) for ranges, claim in zip(placed, spans, strict=True)]
+            if not fits or sum(scores) > sum(fits):
+                best, fits = placed, scores
+            if all(score == 3 for score in fits):
+                break
+        for claim, ranges, score in zip(spans, best, fits, strict=True):
+            if score:
+                claim.part = replace(claim.part, ranges=_ordered(ranges))
+                continue
+            del self._claims[claim.part.id]
+            at = ", ".join(f"{start} to {end}" for start, end in claim.part.ranges[:3])
+            if fit(ranges, None, text):
+                self.reject(claim.line, f"The note has other words at {at} than the span quotes.")
+            else:
+                self.reject(claim.line, f"The span at {at or 'no place'} is empty, or lies outside the note.")
+
+    def _drop_orphans(self) -> None:
+        def is_a(key: str, *kinds: type) -> bool:
+            return key in self._claims and isinstance(self._claims[key].part, kinds)
+
+        for kind in (Event, Relation, Normalisation, Equivalence):
+            for key, claim in list(self._claims.items()):
+                match claim.part:
+                    case part if not isinstance(part, kind):
+                        continue
+                    case Event(trigger=trigger):
+                        whole = is_a(trigger, Span)
+                    case Relation(source=source, target=target):
+                        whole = is_a(source, Span, Event) and is_a(target, Span, Event)
+                    case Normalisation(target=target):
+                        whole = is_a(target, Span, Event, Relation)
+                    case group:
+                        members = tuple(member for member in group.members if is_a(member, Span, Event))
+                        whole = len(members) > 1
+                        claim.part = replace(group, members=members)
+                        if whole and len(members) < len(group.members):
+                            self.reject(
+                                claim.line, "A member of this equivalence is missing; the others stay."
+                            )
+                if not whole:
+                    del self._claims[key]
+                    self.reject(claim.line, f"The {kind.__name__.lower()} refers to a span that is missing.")
+        for claim in self._claims.values():
+            if isinstance(event := claim.part, Event):
+                claim.part = replace(
+                    event, arguments=tuple(a for a in event.arguments if is_a(a[1], Span, Event))
+                )
+                if claim.part != event:
+                    self.reject(
+                        claim.line, "An argument of this event is missing; the event stays without it."
+                    )
+
+    def _attach(self) -> None:
+        for line, target, value, name in self._notes:
+            claim = self._claims.get(target)
+            if claim is None or not isinstance(claim.part, Span | Event | Relation):
+                self.reject(
+                    line, f"The {'comment' if name is None else 'attribute'} is on a span that is missing."
+                )
+            elif name is None:
+                claim.comments.append(value)
+            elif not 0 < len(name.strip()) <= 200 or claim.attributes.setdefault(name, value) != value:
+                self.reject(line, "The attribute has no usable name, or already has another value there.")
+
+    def _parts(self) -> list[Any]:
+        return [
+            replace(claim.part, attributes=claim.attributes, comment="\n".join(claim.comments))
+            if claim.attributes or claim.comments
+            else claim.part
+            for claim in self._claims.values()
+        ]
+
+    def _duplicates(self, markup: Markup) -> dict[str, str]:
+        first: dict[object, str] = {}
+        same = {}
+        for span in markup.spans:
+            key = (span.label, span.ranges, frozenset(span.attributes.items()), span.comment)
+            if first.setdefault(key, span.id) != span.id:
+                same[span.id] = first[key]
+        self._report.tally("Spans that repeated another exactly, and count once", len(same))
+        return same
+
+
+def fit(ranges: tuple[Range, ...], quote: str | None, text: str) -> int:
+    """0 if the span cannot stand here, and 3 if nothing speaks against it."""
+    if not ranges or not all(0 <= start < end <= len(text) for start, end in ranges):
+        return 0
+    pieces = [text[start:end] for start, end in ranges]
+    if quote is None:
+        # Without a quote, the best evidence is that people select whole words.
+        edges = (edge for pair in ranges for edge in pair)
+        cut = any(edge and edge < len(text) and text[edge - 1 : edge + 1].isalnum() for edge in edges)
+        return 3 - cut - any(piece != piece.strip() for piece in pieces)
+    if quote == " ".join(pieces):
+        return 3
+    in_order = [text[start:end] for start, end in sorted(ranges)]
+    ours = ["".join(pieces), "".join(in_order), "...".join(pieces), "...".join(in_order)]
+    first, last = min(ranges)[0], max(end for _, end in ranges)
+    ours += [text[first:last]] * (last - first <= 2 * len(quote))
+    return 2 if _squeezed(quote) in map(_squeezed, ours) else 0
+
+
+def _squeezed(text: str) -> str:
+    # MedTator's hints quote the same words in the letter case of their first mention.
+    return "".join(text.replace("\x00", " ").casefold().split())
+
+
+def _ordered(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
+    joined: list[Range] = []
+    for start, end in sorted(ranges):
+        if joined and start < joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return tuple(joined)
+
+
+def with_brat_ids(
+    markup: Markup, same: dict[str, str] | None = None, taken: set[str] | None = None
+) -> Markup:
+    """Ids such as T1 and R1, kept where they are so already. A span in `same` gives way to its twin."""
+    same, taken = same or {}, taken or set()
+    parts: list[Any] = [part for part in (*bearers(markup), *markup.normalisations) if part.id not in same]
+    ids = {
+        p.id: p.id
+        for p in parts
+        if p.id[:1] == _LETTERS[type(p)] and _ID.fullmatch(p.id) and p.id not in taken
+    }
+    if len(ids) == len(parts) and not same:
+        return markup
+    numbers = {letter: count(1) for letter in "TREN"}
+    used = taken | ids.keys()
+    for part in parts:
+        if part.id not in ids:
+            letter = _LETTERS[type(part)]
+            ids[part.id] = next(id for n in numbers[letter] if (id := f"{letter}{n}") not in used)
+    ids |= {twin: ids[kept] for twin, kept in same.items()}
+    groups = (
+        replace(e, members=tuple(dict.fromkeys(ids[m] for m in e.members))) for e in markup.equivalences
+    )
+    return replace(
+        markup,
+        spans=tuple(replace(span, id=ids[span.id]) for span in markup.spans if span.id not in same),
+        relations=tuple(
+            replace(r, id=ids[r.id], source=ids[r.source], target=ids[r.target]) for r in markup.relations
+        ),
+        events=tuple(
+            replace(
+                e,
+                id=ids[e.id],
+                trigger=ids[e.trigger],
+                arguments=tuple((r, ids[to]) for r, to in e.arguments),
+            )
+            for e in markup.events
+        ),
+        normalisations=tuple(replace(n, id=ids[n.id], target=ids[n.target]) for n in markup.normalisations),
+        equivalences=tuple(group for group in groups if len(group.members) > 1),
+    )

@@ -1,0 +1,69 @@
+"""Schemes that come with annotations: brat's configuration files, and Goldnote's scheme.yaml."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from annotation.errors import UserError
+from annotation.formats import limits
+from annotation.formats.annotations.brat_conf import FILES, is_brat_conf, read_conf
+from annotation.formats.annotations.jsonl import SCHEME_FILE
+from annotation.formats.files.sources import Source
+from annotation.formats.records import Report
+from annotation.formats.scheme_file import SchemeFile, read_scheme_file
+from annotation.text.lexicon import Lexicon
+from annotation.text.names import GrowingScheme
+from annotation.text.scheme import Scheme
+
+_LEVELS_UP = 3
+
+
+def read_scheme(path: Path, report: Report) -> SchemeFile:
+    """From Goldnote's YAML, or from an annotation.conf and the two files beside it."""
+    text = Source.of(path).text(limits.SCHEME_FILE_BYTES)
+    if not is_brat_conf(text):
+        return read_scheme_file(text)
+    beside = (Source.of(path.with_name(name)) for name in FILES[1:] if path.with_name(name).is_file())
+    return _from_conf(
+        {FILES[0]: text} | {file.name: file.text(limits.SCHEME_FILE_BYTES) for file in beside}, report
+    )
+
+
+def _from_conf(files: Mapping[str, str], report: Report, folder: str = "") -> SchemeFile:
+    declared, guideline = read_conf(files, report, folder)
+    growing = GrowingScheme(Scheme())
+    ids = growing.adopt(declared)
+    passages = {ids[id]: passage for id, passage in guideline.passages.items()}
+    return SchemeFile(growing.scheme, replace(guideline, passages=passages), Lexicon())
+
+
+def configuration_above(path: Path) -> list[Source]:
+    """brat takes each file from the nearest folder that has one, which is often above the annotators'."""
+    folders = [path, *path.parents][: _LEVELS_UP + 1]
+    nearest = (
+        next((folder / name for folder in folders if (folder / name).is_file()), None) for name in FILES
+    )
+    return [Source.of(file) for file in nearest if file and file.parent != path]
+
+
+def schemes_among(sources: Sequence[Source], report: Report) -> Iterator[SchemeFile]:
+    by_name = {source.name: source for source in sources}
+
+    def nearest(folder: str, name: str) -> str:
+        parts = folder.split("/")
+        places = ("/".join([*parts[:depth], name]).lstrip("/") for depth in range(len(parts), -1, -1))
+        return next(
+            (by_name[place].text(limits.SCHEME_FILE_BYTES) for place in places if place in by_name), ""
+        )
+
+    for source in sources:
+        try:
+            if source.file_name == FILES[0]:
+                yield _from_conf(
+                    {name: nearest(source.folder, name) for name in FILES}, report, source.folder
+                )
+            elif source.file_name == SCHEME_FILE:
+                yield read_scheme_file(source.text(limits.SCHEME_FILE_BYTES))
+        except UserError as error:
+            report.left_out(source.name, 0, str(error))

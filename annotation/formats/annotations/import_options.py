@@ -1,0 +1,29 @@
+"""What a person chooses when importing labels or annotations."""
+
+from annotation.errors import UserError
+from annotation.formats.annotations.staging import Whose
+from annotation.text.markup import Record
+
+
+class LabelOptions(Record, frozen=True):
+    question: str
+    id: str = ""
+    # Columns, each named for its annotator.
+    annotators: tuple[str, ...] = ()
+    gold: str = ""
+    replace: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.question.strip():
+            raise UserError("Name the question that the labels answer.")
+        if not (self.annotators or self.gold) or not all(name.strip() for name in self.annotators):
+            raise UserError(
+                "Choose at least one column of labels: an annotator's, or the resolved (gold) one."
+            )
+
+
+class AnnotationOptions(Record, frozen=True):
+    whose: Whose
+    # Found from the files if empty.
+    format: str = ""
+    replace: bool = False

@@ -1,0 +1,305 @@
+"""Goldnote's own JSON Lines, which holds everything. docs/formats.md describes a line."""
+
+import datetime
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+from msgspec.structs import replace
+
+from annotation.formats.annotations.builder import MarkupBuilder, readings
+from annotation.formats.exports.export import Export
+from annotation.formats.files.json_records import each_record
+from annotation.formats.files.sources import Source
+from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.scheme_file import write_scheme_file
+from annotation.text.markup import Equivalence, Event, Markup, Normalisation, Range, Relation, Span
+from annotation.text.rollup import RollUp
+
+SCHEME_FILE = "scheme.yaml"
+# Hugging Face's loader takes the columns and their types from a file's first 10 MB.
+_SNIFFED_BYTES = 5_000_000
+
+
+# Arrow needs one type for each field, so attributes are lists, and a span omits no field.
+class _Setting(msgspec.Struct, gc=False):
+    name: str
+    value: str
+
+
+class _Argument(msgspec.Struct, gc=False):
+    role: str
+    target: str
+
+
+class _Span(msgspec.Struct, gc=False):
+    id: str = ""
+    label: str = ""
+    start: int = 0
+    end: int = 0
+    text: str | None = None
+    ranges: tuple[Range, ...] = ()
+    attributes: tuple[_Setting, ...] = ()
+    comment: str = ""
+    unsure: bool = False
+
+
+class _Relation(msgspec.Struct, gc=False):
+    id: str
+    label: str
+    source: str
+    target: str
+    roles: tuple[str, str] = ("Arg1", "Arg2")
+    attributes: tuple[_Setting, ...] = ()
+    comment: str = ""
+
+
+class _Event(msgspec.Struct, gc=False):
+    id: str
+    label: str
+    trigger: str
+    arguments: tuple[_Argument, ...] = ()
+    attributes: tuple[_Setting, ...] = ()
+    comment: str = ""
+
+
+class _Line(msgspec.Struct, omit_defaults=True):
+    note_id: str | int
+    text: str
+    patient_id: str | int | None = None
+    split: str | None = None
+    date: datetime.date | None = None
+    type: str | None = None
+    site: str | None = None
+    columns: dict[str, str | None] | None = None
+    sentence: Range | None = None
+    answers: dict[str, str | tuple[str, ...] | None] | None = None
+    labels: dict[str, bool | None] | None = None
+    spans: tuple[_Span, ...] | None = None
+    relations: tuple[_Relation, ...] | None = None
+    events: tuple[_Event, ...] | None = None
+    normalisations: tuple[dict[str, str], ...] | None = None
+    equivalences: tuple[Equivalence, ...] | None = None
+    reviewed: tuple[str, ...] | None = None
+    comment: str | None = None
+
+
+def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
+    for source, number, line in each_record(sources, report, _Line):
+        columns = {name: value for name, value in (line.columns or {}).items() if value}
+        note = NoteRecord(str(line.note_id), str(line.patient_id or ""), line.text, line.date)
+        note = replace(
+            note, type=line.type or "", site=line.site or "", columns=columns, file=source.name, line=number
+        )
+        if line.sentence and not 0 <= line.sentence[0] < line.sentence[1] <= len(line.text):
+            report.skip(note, "The sentence is empty, or lies outside the note.")
+            continue
+        markup = _markup(line, MarkupBuilder(note, report))
+        annotated = line.spans is not None or line.reviewed is not None or bool(markup.answers)
+        all_labels = line.reviewed is None and line.spans is not None
+        yield Document(note, markup, "", line.split or "", line.sentence, all_labels, annotated)
+
+
+def _markup(line: _Line, builder: MarkupBuilder) -> Markup:
+    def settings(part: _Span | _Relation | _Event) -> dict[str, str]:
+        return {setting.name: setting.value for setting in part.attributes}
+
+    for number, s in enumerate(line.spans or ()):
+        ranges = s.ranges or ((s.start, s.end),)
+        builder.add(
+            Span(s.id or f"\t{number}", s.label, ranges, settings(s), s.comment, s.unsure), quote=s.text
+        )
+    for r in line.relations or ():
+        builder.add(Relation(r.id, r.label, r.source, r.target, r.roles, settings(r), r.comment))
+    for e in line.events or ():
+        arguments = tuple((argument.role, argument.target) for argument in e.arguments)
+        builder.add(Event(e.id, e.label, e.trigger, arguments, settings(e), e.comment))
+    for entry in line.normalisations or ():
+        try:
+            builder.add(Normalisation.from_json(entry))
+        except msgspec.ValidationError:
+            builder.reject(0, "A normalisation needs an id, a target, a resource and an entry.")
+    for group in line.equivalences or ():
+        builder.add(group)
+    for question, answer in (line.answers or {}).items():
+        if answer is not None:
+            builder.answers[question] = (answer,) if isinstance(answer, str) else answer
+    builder.comments = [line.comment or ""]
+    return replace(builder.build(readings(line.text, "code points")), reviewed=line.reviewed or ())
+
+
+class _Encoder:
+    """Documents as lines. It runs once for every span, so it renames as it goes and copies nothing."""
+
+    def __init__(self, export: Export) -> None:
+        self._rollup = RollUp(export.scheme)
+        self._name = export.names.of
+        self._several = {question.id for question in export.scheme.questions if question.kind == "several_of"}
+
+    def line(self, document: Document) -> _Line:
+        note = document.note
+        line = _Line(note.note_id, note.text, note.patient_id, document.split or None, note.date)
+        line.type, line.site = note.type or None, note.site or None
+        line.columns, line.sentence = dict(note.columns) or None, document.sentence
+        if document.annotated:
+            self._add_markup(line, document.markup)
+        return line
+
+    def _add_markup(self, line: _Line, markup: Markup) -> None:
+        name = self._name
+        line.answers = {
+            name(id): given if id in self._several or len(given) != 1 else given[0]
+            for id, given in markup.answers.items()
+        } or None
+        line.labels = {name(id): present for id, present in self._presence(markup).items()} or None
+        line.spans = tuple([self._span(span, line.text) for span in markup.spans])
+        line.relations = tuple(map(self._relation, markup.relations))
+        line.events = tuple(map(self._event, markup.events)) or None
+        line.normalisations = tuple(map(msgspec.structs.asdict, markup.normalisations)) or None
+        line.equivalences = tuple(replace(e, label=name(e.label)) for e in markup.equivalences) or None
+        line.reviewed = tuple(dict.fromkeys(map(name, markup.reviewed)))
+        line.comment = markup.comment or None
+
+    def _presence(self, markup: Markup) -> dict[str, bool]:
+        # One plain span of a label says as much as all of them.
+        telling = {(s.label, s.id if s.attributes or markup.events else ""): s for s in markup.spans}
+        return self._rollup.presence(replace(markup, spans=tuple(telling.values())))
+
+    def _span(self, span: Span, text: str) -> _Span:
+        ranges = span.ranges
+        start, end = ranges[0][0], ranges[-1][1]
+        quote = text[start:end] if len(ranges) == 1 else span.quote(text)
+        settings = self._settings(span) if span.attributes else ()
+        return _Span(
+            span.id, self._name(span.label), start, end, quote, ranges, settings, span.comment, span.unsure
+        )
+
+    def _relation(self, link: Relation) -> _Relation:
+        ends = (link.source, link.target, link.roles)
+        return _Relation(link.id, self._name(link.label), *ends, self._settings(link), link.comment)
+
+    def _event(self, event: Event) -> _Event:
+        arguments = tuple(_Argument(*argument) for argument in event.arguments)
+        label = self._name(event.label)
+        return _Event(event.id, label, event.trigger, arguments, self._settings(event), event.comment)
+
+    def _settings(self, part: Span | Relation | Event) -> tuple[_Setting, ...]:
+        return tuple(_Setting(self._name(id), value) for id, value in part.attributes.items())
+
+
+def _fields(line: _Line) -> set[tuple[str, str]]:
+    """The fields, and the fields within them, whose type this line shows."""
+    shown = {(field, "") for field in line.__struct_fields__ if getattr(line, field)}
+    for field in ("columns", "answers", "labels"):
+        shown.update((field, key) for key, value in (getattr(line, field) or {}).items() if value != ())
+    for field in ("spans", "relations", "events"):
+        if any(part.attributes for part in getattr(line, field) or ()):
+            shown.add((field, "attributes"))
+    return shown | {("events", "arguments") for event in line.events or () if event.arguments}
+
+
+class _File:
+    """The first line to show some field moves to the top, if it would come too late for the loader."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = path.open("wb", buffering=1 << 20)
+        self._written = 0
+        self._top: list[bytes] = []
+        self.fields: set[tuple[str, str]] = set()
+
+    def add(self, line: _Line) -> None:
+        content, fields = msgspec.json.encode(line) + b"\n", _fields(line)
+        if not content.isascii():
+            # Python's splitlines() would break the line at these.
+            for character in "\x85\u2028\u2029":
+                content = content.replace(character.encode(), b"\\u%04x" % ord(character))
+        if self._written > _SNIFFED_BYTES and not fields <= self.fields:
+            self._top.append(content)
+        else:
+            self._written += self._file.write(content)
+        self.fields |= fields
+
+    def close(self) -> None:
+        self._file.close()
+        if self._top:
+            rest = self._path.rename(self._path.with_name(f"{self._path.name}.rest"))
+            with rest.open("rb") as below, self._path.open("wb") as file:
+                file.writelines(self._top)
+                shutil.copyfileobj(below, file)
+            rest.unlink()
+
+
+def write(export: Export, path: Path) -> None:
+    with ExitStack() as stack:
+        file = _File(path)
+        stack.callback(file.close)
+        for line in map(_Encoder(export).line, export.documents):
+            file.add(line)
+
+
+def write_splits(export: Export, folder: Path) -> None:
+    """A folder for `datasets.load_dataset(folder)`, whose README declares the types that all splits share."""
+    folder.mkdir()
+    files: dict[str, _File] = {}
+    with ExitStack() as stack:
+        for line in map(_Encoder(export).line, export.documents):
+            split = line.split or "train"
+            if split not in files:
+                files[split] = _File(folder / f"{split}.jsonl")
+                stack.callback(files[split].close)
+            files[split].add(line)
+    card = {
+        "configs": [
+            {"config_name": "default", "data_files": [{"split": s, "path": f"{s}.jsonl"} for s in files]}
+        ],
+        "dataset_info": {
+            "features": _features(export, {field for file in files.values() for field in file.fields})
+        },
+    }
+    # A copy, as YAML would write shared parts as aliases, which the loader misreads.
+    header = yaml.safe_dump(msgspec.to_builtins(card), sort_keys=False, allow_unicode=True)
+    (folder / "README.md").write_bytes(
+        f"---\n{header}---\n\n{export.datasheet or f'# {export.title}'}\n".encode()
+    )
+    (folder / SCHEME_FILE).write_bytes(write_scheme_file(export.scheme, export.guideline).encode())
+
+
+def _features(export: Export, fields: set[tuple[str, str]]) -> list[dict[str, Any]]:
+    def typed(names: str, dtype: str = "string") -> list[dict[str, Any]]:
+        return [{"name": name, "dtype": dtype} for name in names.split()]
+
+    def listed(name: str, of: object) -> dict[str, Any]:
+        return {"name": name, "list": of}
+
+    def keys(field: str) -> list[str]:
+        return sorted(key for owner, key in fields if owner == field and key)
+
+    notes = [listed("attributes", typed("name value")), *typed("comment")]
+    place = [*typed("start end", "int64"), *typed("text"), listed("ranges", {"list": "int64"})]
+    answers = [
+        listed(q.name, "string") if q.kind == "several_of" else {"name": q.name, "dtype": "string"}
+        for q in export.scheme.questions
+    ]
+    features = [
+        *typed("note_id text patient_id split"),
+        *typed("date", "date32"),
+        *typed("type site"),
+        {"name": "columns", "struct": [{"name": key, "dtype": "string"} for key in keys("columns")]},
+        listed("sentence", "int64"),
+        {"name": "answers", "struct": answers},
+        {"name": "labels", "struct": [{"name": key, "dtype": "bool"} for key in keys("labels")]},
+        listed("spans", [*typed("id label"), *place, *notes, *typed("unsure", "bool")]),
+        listed("relations", [*typed("id label source target"), listed("roles", "string"), *notes]),
+        listed("events", [*typed("id label trigger"), listed("arguments", typed("role target")), *notes]),
+        listed("normalisations", typed("id target resource entry name kind")),
+        listed("equivalences", [*typed("label"), listed("members", "string")]),
+        listed("reviewed", "string"),
+        *typed("comment"),
+    ]
+    always = ("spans", "relations", "reviewed")
+    return [feature for feature in features if feature["name"] in always or (feature["name"], "") in fields]

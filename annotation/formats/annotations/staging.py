@@ -1,0 +1,161 @@
+"""Holds an import's annotations on disk until all have been seen, and settles whose work each one is."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from annotation.formats import limits
+from annotation.formats.files.file_ids import shared_depth
+from annotation.formats.records import Document, Report
+from annotation.text.markup import Markup, Range, Record
+from annotation.text.names import bearers
+from annotation.text.overlay import substance
+
+# Stands for resolved markup where an annotator's name would.
+GOLD = ""
+_LISTED_VALUES = 50
+_VALUE_CHARACTERS = 80
+
+
+class Whose(Record, frozen=True):
+    """One annotator's, or gold. With neither, the files say: by the people that they name, or by folder."""
+
+    annotator: str = ""
+    gold: bool = False
+
+    @property
+    def files_say(self) -> bool:
+        return not (self.annotator or self.gold)
+
+
+class _Seen(NamedTuple):
+    place: tuple[str, Range | None]
+    file: str
+    line: int
+    annotator: str
+    curated: bool
+    uncurated: bool
+    # None for a note that nobody has annotated.
+    content: int | None
+
+
+class Stage:
+    def __init__(self, file: IO[bytes], report: Report, *, closed_values: bool = True) -> None:
+        self._file = file
+        self._report = report
+        self._most_values = limits.ANSWERS - 1 if closed_values else _LISTED_VALUES
+        self._seen: list[_Seen] = []
+        self._texts: dict[str, bytes] = {}
+        self._values: dict[str, set[str]] = defaultdict(set)
+        self._free_text: set[str] = set()
+        self._owners: list[list[str]] = []
+
+    def __len__(self) -> int:
+        return len(self._seen)
+
+    def has_other_text(self, note_id: str, text: str) -> bool:
+        return self._texts.get(note_id) not in (None, _digest(text))
+
+    def add(self, document: Document) -> None:
+        note, markup = document.note, document.markup
+        if self.has_other_text(note.note_id, note.text):
+            self._report.skip(
+                note, "An earlier file has another text for this note, so this copy is left out."
+            )
+            return
+        self._texts[note.note_id] = _digest(note.text)
+        for part in bearers(markup):
+            for name, value in part.attributes.items():
+                if name not in self._free_text:
+                    self._values[name].add(value)
+                    if len(value) > _VALUE_CHARACTERS or len(self._values[name]) > self._most_values:
+                        self._free_text.add(name)
+        content = hash(frozenset(substance(markup, note.text))) if document.annotated else None
+        place = (note.note_id, document.sentence)
+        whose = (document.annotator, document.curated, document.uncurated)
+        self._seen.append(_Seen(place, note.file, note.line, *whose, content))
+        # No database takes a NUL, and a comment or a name can hold one as well as a note can.
+        self._file.write(
+            msgspec.json.encode(document).replace(b"\\\\", b"\\u005c").replace(b"\\u0000", b" ") + b"\n"
+        )
+
+    def assign(self, whose: Whose, *, file_a_note: bool = False) -> list[str]:
+        """Settle whose work each document is, and return their names."""
+        worked = [seen for seen in self._seen if seen.content is not None]
+        people = {seen.annotator for seen in worked} - {""}
+        depth = shared_depth({seen.file for seen in worked})
+        if len(people) > 1 and whose.annotator and whose.annotator not in people:
+            self._report.notice(f"The files name {len(people)} annotators, who are kept apart.")
+
+        def owners(seen: _Seen) -> list[str]:
+            if whose.gold:
+                self._report.tally(
+                    "Annotators' own versions, left out as only curation is gold", seen.uncurated
+                )
+                return [] if seen.uncurated else [GOLD]
+            if whose.files_say:
+                parts = seen.file.split("/")
+                in_folder = file_a_note and len(parts) == depth + 1 > 1
+                by_place = parts[depth - in_folder].rsplit(".", 1)[0] if parts[depth:] else ""
+                return [seen.annotator or by_place] * bool(seen.annotator or not seen.curated) + [
+                    GOLD
+                ] * seen.curated
+            if (seen.curated and not seen.annotator) or (
+                whose.annotator in people and seen.annotator != whose.annotator
+            ):
+                self._report.tally("Annotations by other people, which were left out")
+                return []
+            apart = len(people) > 1 and seen.annotator and whose.annotator not in people
+            return [f"{whose.annotator}-{seen.annotator}" if apart else whose.annotator]
+
+        versions: dict[tuple[str, object], list[int]] = defaultdict(list)
+        for index, seen in enumerate(self._seen):
+            for owner in owners(seen) if seen.content is not None else ():
+                versions[owner, seen.place].append(index)
+        self._owners = [[] for _ in self._seen]
+        for (owner, _), indexes in versions.items():
+            curated = [index for index in indexes if self._seen[index].curated]
+            rivals = curated if owner == GOLD and curated else indexes
+            if len({self._seen[index].content for index in rivals}) == 1:
+                self._owners[rivals[0]].append(owner)
+                continue
+            for seen in (self._seen[index] for index in rivals):
+                cause = (
+                    f"The files hold {len(rivals)} differing versions of this for {owner or 'gold'}, so "
+                    "none is taken. If they are different people's work, import them as several people's."
+                )
+                self._report.left_out(seen.file, seen.line, cause, seen.place[0])
+        for name in sorted(self._free_text):
+            self._report.notice(f"The attribute {name} holds free text, which is kept as comments.")
+        return sorted({owner for owners in self._owners for owner in owners})
+
+    def documents(self) -> Iterator[tuple[Document, list[str]]]:
+        """Each document with its owners. One with none brings only its note."""
+        self._file.seek(0)
+        decoder = msgspec.json.Decoder(Document)
+        for line, owners in zip(self._file, self._owners, strict=True):
+            document = decoder.decode(line)
+            yield replace(document, markup=self._with_comments(document.markup)), owners
+
+    def _with_comments(self, markup: Markup) -> Markup:
+        if not self._free_text:
+            return markup
+        changed = {}
+        for kind in ("spans", "relations", "events"):
+            parts = []
+            for part in getattr(markup, kind):
+                moved = [
+                    f"{name}: {part.attributes.pop(name)}"
+                    for name in sorted(self._free_text & part.attributes.keys())
+                ]
+                parts.append(replace(part, comment="\n".join(filter(None, [part.comment, *moved]))))
+            changed[kind] = tuple(parts)
+        return replace(markup, **changed)
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=12).digest()

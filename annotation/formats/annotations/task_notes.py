@@ -1,0 +1,34 @@
+"""The note behind a doccano example or a Label Studio task, whose other fields are the user's own."""
+
+from collections.abc import Mapping
+
+from annotation.formats.files.dates import needs_order, parse_date
+from annotation.formats.files.tables import cell_text, header_key
+from annotation.formats.notes.columns import MISSING, USUAL_NAMES
+from annotation.formats.notes.note_tables import id_from_text
+from annotation.formats.records import Document, NoteRecord
+
+
+def field_for(role: str, fields: Mapping[str, object]) -> str | None:
+    keys = {header_key(name): name for name, value in fields.items() if value is not None}
+    return next((keys[key] for name in USUAL_NAMES[role] if (key := header_key(name)) in keys), None)
+
+
+def unannotated(text: str, fields: Mapping[str, object], row_id: object, file: str, line: int) -> Document:
+    cells = {
+        name: cell_text(value).strip() for name, value in fields.items() if not isinstance(value, dict | list)
+    }
+    cells = {name: cell for name, cell in cells.items() if cell not in MISSING}
+
+    def take(role: str) -> str:
+        name = field_for(role, cells)
+        return cells.pop(name) if name else ""
+
+    own_id, patient, kind, site = take("id"), take("patient"), take("type"), take("site")
+    written = cells.get(field_for("date", cells) or "", "")
+    date = None if needs_order(written) else parse_date(written)
+    if date:
+        take("date")
+    note_id = own_id or cell_text(row_id) or id_from_text(text, patient)
+    note = NoteRecord(note_id, patient, text, date, kind, site, cells, file, line)
+    return Document(note, annotated=False, weak_id=not own_id)

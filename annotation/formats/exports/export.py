@@ -1,0 +1,81 @@
+"""What the writers share."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from annotation.formats.annotations.builder import with_brat_ids
+from annotation.formats.records import Document, Report
+from annotation.text.guideline import Guideline
+from annotation.text.markup import Markup
+from annotation.text.names import Names, bearers
+from annotation.text.scheme import Scheme
+
+_COUNTS: dict[str, Callable[[Markup], int]] = {
+    "spans": lambda markup: len(markup.spans),
+    "attributes": lambda markup: sum(len(part.attributes) for part in bearers(markup)),
+    "relations": lambda markup: len(markup.relations),
+    "events": lambda markup: len(markup.events),
+    "normalisations": lambda markup: len(markup.normalisations),
+    "equivalences": lambda markup: len(markup.equivalences),
+    "comments on spans": lambda markup: sum(bool(part.comment) for part in bearers(markup)),
+    "comments on notes": lambda markup: bool(markup.comment),
+    "marks of doubt": lambda markup: sum(span.unsure for span in markup.spans),
+    "answers": lambda markup: len(markup.answers),
+}
+
+
+@dataclass
+class Export:
+    """What to write. Its markup is by ids, and the items of a note come together."""
+
+    documents: Iterable[Document]
+    report: Report
+    scheme: Scheme = field(default_factory=Scheme)
+    guideline: Guideline = field(default_factory=Guideline)
+    title: str = "Goldnote"
+    # Markdown.
+    datasheet: str = ""
+    # The names of the notes' other columns.
+    columns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.names = Names(self.scheme)
+
+    def by_note(self, holds: Collection[str]) -> Iterator[Document]:
+        """A document a note, by names and with brat's ids, counting whatever the format has no room for."""
+        reviewable = {label.id for label in self.scheme.markable_labels()}
+        for _, items in groupby(self.documents, key=lambda document: document.note.note_id):
+            first, *others = items
+            markup = with_brat_ids(first.markup)
+            for other in others:
+                markup = _joined(markup, other.markup)
+            self.count_losses(markup, holds)
+            if first.annotated:
+                self.report.tally(
+                    "Notes annotated only in some sentences, which is not shown", bool(first.sentence)
+                )
+                unreviewed = not reviewable.issubset(markup.reviewed)
+                self.report.tally("Notes on which a label was not looked for, which is not shown", unreviewed)
+            yield replace(first, markup=self.names.to_names(markup))
+
+    def count_losses(self, markup: Markup, holds: Collection[str]) -> None:
+        for what, count in _COUNTS.items():
+            if what not in holds:
+                self.report.tally(f"Left out, as this format cannot hold {what}", count(markup))
+
+
+def _joined(first: Markup, second: Markup) -> Markup:
+    second = with_brat_ids(second, taken=set(first.ids()))
+    return Markup(
+        first.spans + second.spans,
+        first.relations + second.relations,
+        first.events + second.events,
+        first.normalisations + second.normalisations,
+        first.equivalences + second.equivalences,
+        first.answers | second.answers,
+        tuple(label for label in first.reviewed if label in second.reviewed),
+        "\n".join(filter(None, (first.comment, second.comment))),
+    )

@@ -1,0 +1,95 @@
+"""XML with entities refused, and with line numbers for the report."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import iterparse
+from lxml import etree
+
+from annotation.errors import UserError
+from annotation.formats import limits
+from annotation.formats.files.sources import Source
+from annotation.formats.records import Document, Report
+
+# An lxml element.
+Element = Any
+SUFFIXES = (".xml", ".xmi")
+_INERT = {
+    "resolve_entities": False,
+    "no_network": True,
+    "load_dtd": False,
+    "remove_comments": True,
+    "remove_pis": True,
+}
+
+
+@contextmanager
+def _parsing(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except DefusedXmlException:
+        raise UserError(f"{source.name} declares XML entities, which Goldnote does not read.") from None
+    except (ParseError, etree.XMLSyntaxError, LookupError, ValueError) as error:
+        line = getattr(error, "position", (1,))[0]
+        raise UserError(
+            f"{source.name} is not well-formed XML, or is nested too deeply, at line {line}."
+        ) from None
+
+
+def root_name(source: Source) -> str:
+    """Entities are declared before the root, so a file that passes this has none."""
+    if not source.size:
+        raise UserError(f"{source.name} is empty.")
+    with _parsing(source), source.open() as file:
+        name: str = next(iter(iterparse(file, events=("start",))))[1].tag
+    return name.rpartition("}")[2]
+
+
+def parse(source: Source) -> Element:
+    root_name(source)
+    with _parsing(source):
+        return etree.fromstring(source.read(limits.WHOLE_FILE_BYTES), etree.XMLParser(**_INERT))
+
+
+def stream(source: Source, tag: str) -> Iterator[Element]:
+    """Each element with this tag, forgotten once the next is asked for."""
+    root_name(source)
+    parser, unclaimed = etree.XMLPullParser(tag=tag, **_INERT), 0
+    with source.open() as file:
+        while True:
+            with _parsing(source):
+                parser.feed(block) if (block := file.read(1 << 16)) else parser.close()
+            unclaimed += len(block)
+            for _, element in parser.read_events():
+                yield element
+                unclaimed = 0
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+            if unclaimed > limits.RECORD_BYTES:
+                raise UserError(
+                    f"{source.name} has a {tag} of over {limits.size(limits.RECORD_BYTES)}, the limit."
+                )
+            if not block:
+                return
+
+
+def each_file(
+    sources: Sequence[Source], report: Report, read: Callable[[Source], Iterator[Document]]
+) -> Iterator[Document]:
+    files = [source for source in sources if source.suffix in SUFFIXES or len(sources) == 1]
+    for done, source in enumerate(files):
+        report.progress(done / len(files))
+        try:
+            yield from read(source)
+        except UserError as error:
+            report.left_out(source.name, 0, str(error))
+
+
+def whole_number(text: str | None) -> int:
+    """An offset, or -1, which places nothing."""
+    digits = (text or "").strip()
+    return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 10 else -1

@@ -1,0 +1,151 @@
+"""Freezing a gold set."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import Conflict, NotAllowed, UserError
+from annotation.gold.record import content_hash, record_of
+from annotation.gold.selection import (
+    NO_EXCLUSIONS,
+    Exclusions,
+    Plan,
+    checked_exclusions,
+    drawn_entries,
+    excludable_batches,
+    plan_freezing,
+)
+from annotation.gold.splits import DEFAULT_SPLIT, SPLITS, parse_shares
+from annotation.jobs.actions import start_job
+from annotation.models import GoldItem, GoldSet, Item, Job, Patient, Project, Resolution
+from annotation.signals import gold_frozen
+
+MAX_NAME = 200
+# More items than this are frozen by a worker, with progress.
+AT_ONCE = 2000
+_ROWS = 500
+
+
+def freeze_gold_set(
+    *,
+    by: Actor,
+    name: str,
+    split: str = DEFAULT_SPLIT,
+    exclusions: Exclusions = NO_EXCLUSIONS,
+    progress: Callable[[float, str], None] = lambda share, step: None,
+) -> GoldSet:
+    """Copy all resolved markup but the exclusions. `split` governs the patients who have no split yet."""
+    name, exclusions = _checked(by, name, split), checked_exclusions(by, exclusions)
+    earlier = by.project.gold_sets.count()
+    progress(0, "Choosing items and splits")
+    plan = plan_freezing(Actor(by.project), split, exclusions)
+    if not plan.included:
+        raise UserError(_why_nothing(plan))
+    progress(0.3, "Measuring agreement and prevalence")
+    record = msgspec.to_builtins(record_of(by, plan, split, exclusions))
+    gold_set = GoldSet(
+        project=by.project,
+        name=name,
+        scheme_version_id=by.project.scheme_version_id or 0,
+        guideline_version_id=by.project.guideline_version_id or 0,
+        content_hash=content_hash(plan, by.project.scheme),
+        record=record,
+        author=by.member,
+    )
+    progress(0.8, "Copying the markup")
+    rows = _rows(by, gold_set, plan)
+    # All the reading is done, so that annotators wait only for the copying.
+    with write():
+        Project.objects.select_for_update(no_key=True).get(pk=by.project.pk)
+        alive = set(
+            Item.objects.filter(project=by.project, resolution__isnull=False).values_list("pk", flat=True)
+        )
+        unchanged = by.project.gold_sets.count() == earlier and alive.issuperset(row.item_id for row in rows)
+        if not (unchanged and _set_splits(plan)):
+            raise Conflict(
+                "The project changed while it was being frozen. Nothing was saved: freeze it again."
+            )
+        gold_set.save()
+        GoldItem.objects.bulk_create(rows, batch_size=_ROWS)
+        by.audit("froze gold set", gold_set=gold_set.pk, name=name, items=len(rows))
+        gold_frozen.send(GoldSet, by=by, gold_set=gold_set)
+    return gold_set
+
+
+def last_split(by: Actor) -> str:
+    """Offered again, since a patient who is dealt by other shares can never be moved."""
+    shares = by.project.gold_sets.order_by("pk").values_list("record__split", flat=True).last()
+    return str(shares or DEFAULT_SPLIT)
+
+
+def last_exclusions(by: Actor) -> Exclusions:
+    """Offered again, and kept by automatic freezing, so that what was left out does not slip back in."""
+    stored = by.project.gold_sets.order_by("pk").values_list("record__exclusions", flat=True).last()
+    last = Exclusions.from_json(stored or {})
+    remaining = excludable_batches(by).filter(name__in=last.batches).values_list("name", flat=True)
+    return Exclusions(last.single_annotated, tuple(remaining))
+
+
+def request_freezing(
+    *, by: Actor, name: str, split: str = DEFAULT_SPLIT, exclusions: Exclusions = NO_EXCLUSIONS
+) -> GoldSet | Job:
+    """Freeze a small project at once, and hand a large one to a worker."""
+    name, exclusions = _checked(by, name, split), checked_exclusions(by, exclusions)
+    if by.project.resolutions.count() <= AT_ONCE:
+        return freeze_gold_set(by=by, name=name, split=split, exclusions=exclusions)
+    parameters = {"name": name, "split": split, "exclusions": exclusions.to_json()}
+    return start_job(by=by, kind="freeze", title=f"Freeze “{name}”", parameters=parameters)
+
+
+def _checked(by: Actor, name: str, split: str) -> str:
+    by.require("researcher")
+    parse_shares(split)
+    # What went in, and what was left out, would tell them whether the others had agreed.
+    finished = by.project.resolutions.exclude(state=Resolution.State.WAITING)
+    if visibility.is_blind_to_any(by, finished, "item__note_id"):
+        raise NotAllowed(
+            "You have a note open that others have finished with, and freezing would show you how it stands. "
+            "Submit or skip your open items first."
+        )
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_NAME:
+        raise UserError(f"A gold set needs a name of at most {MAX_NAME} characters.")
+    if by.project.gold_sets.filter(name__iexact=name).exists():
+        raise UserError(
+            f"There is already a gold set named “{name}”, and it never changes. Choose another name."
+        )
+    return name
+
+
+def _why_nothing(plan: Plan) -> str:
+    if plan.left_out["single"] or plan.left_out["batch"]:
+        return "No resolved item remains once those that you chose are left out."
+    if any(plan.left_out.values()):
+        return "No item can be frozen yet. Finish annotating, and adjudicate the differences."
+    return "There is nothing to freeze. Annotate a batch, or import annotations, first."
+
+
+def _rows(by: Actor, gold_set: GoldSet, plan: Plan) -> list[GoldItem]:
+    first_drawn = {entry.item_id: entry for entry in reversed(drawn_entries(by))}
+    rows = []
+    for each in plan.included:
+        split, body = plan.splits[each.patient_id], each.markup.to_json()
+        row = GoldItem(gold_set=gold_set, item_id=each.item_id, split=split, how=each.how, body=body)
+        if entry := first_drawn.get(each.item_id):
+            row.stratum, row.inclusion_probability = entry.stratum, entry.inclusion_probability
+        rows.append(row)
+    return rows
+
+
+def _set_splits(plan: Plan) -> bool:
+    """False if one of the patients was reserved for another split in the meantime."""
+    for split in SPLITS:
+        patients = sorted(patient for patient in plan.new_patients if plan.splits[patient] == split)
+        for start in range(0, len(patients), _ROWS):
+            some = patients[start : start + _ROWS]
+            if Patient.objects.filter(pk__in=some, split__in=("", split)).update(split=split) != len(some):
+                return False
+    return True

@@ -1,0 +1,158 @@
+"""What would go into a gold set now, and how two gold sets differ, item by item."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.documents.blocks import Block, Cell, Paragraph, Section, behind, count_cell, counted
+from annotation.gold.datasheet import Census, assisted_items, reason_tables
+from annotation.gold.selection import Exclusions, plan_freezing
+from annotation.models import GoldSet, How, Item
+from annotation.text.markup import Markup
+from annotation.text.names import Names
+from annotation.text.rollup import RollUp
+
+ADDED, REMOVED, CHANGED = "added", "removed", "changed"
+
+
+class Change(NamedTuple):
+    item_id: int
+    note_id: int
+    note_key: str
+    kind: str
+    # What changed, in words that quote no text.
+    details: list[str]
+
+
+class Changes(NamedTuple):
+    changes: list[Change]
+    unchanged: int
+
+
+def preview(by: Actor, split: str, exclusions: Exclusions) -> Section:
+    plan = plan_freezing(by, split, exclusions)
+    items = Item.objects.filter(project=by.project, resolution__isnull=False)
+    sites = dict(visibility.unblinded(by, items, "note_id").values_list("pk", "note__site"))
+    census = Census(by.project.scheme, assisted_items(by))
+    hidden = len(sites) < items.count()
+    for each in plan.included:
+        its_split, site = plan.splits[each.patient_id], sites.get(each.item_id, "")
+        census.add(each.item_id, each.patient_id, its_split, site, each.how, each.values)
+
+    def cells(title: str, reasons: dict[str, list[int]]) -> dict[str, Cell]:
+        return {
+            reason: count_cell(len(ids), behind(title, partial(list, ids), reason, tells_markup=False))
+            for reason, ids in reasons.items()
+            if ids
+        }
+
+    blocks: list[Block] = []
+    if census.sites:
+        new, kept = len(plan.new_patients), len(plan.splits) - len(plan.new_patients)
+        sentences = [f"Freezing gives {counted(new, 'patient')} a split, which never moves again."] * bool(
+            new
+        )
+        sentences += [
+            f"The shares do not apply to the {counted(kept, 'patient')} whose split is already set."
+        ] * bool(kept)
+        blocks += [Paragraph(" ".join(sentences)), census.size_table()]
+    elif plan.left_out["single"] or plan.left_out["batch"]:
+        blocks.append(
+            Paragraph("No resolved item remains once those that you chose are left out.", "warning")
+        )
+    elif not hidden:
+        blocks.append(
+            Paragraph(
+                "Nothing is resolved yet. Annotate a batch and adjudicate its differences first.", "warning"
+            )
+        )
+    if hidden:
+        blocks.append(
+            Paragraph(
+                "Notes that you have to annotate are not counted here. Those already resolved go in too.",
+                "warning",
+            )
+        )
+    blocks += reason_tables(
+        cells("Left out", plan.left_out), cells("Resolved under other rules", plan.outdated)
+    )
+    return Section("What goes in", [*blocks, *census.label_tables()])
+
+
+def compare(by: Actor, earlier: GoldSet, later: GoldSet) -> Changes:
+    """Both are read through the later scheme, so that renaming or merging a label is no change."""
+    scheme = max(earlier.scheme_version, later.scheme_version, key=lambda version: version.number).scheme
+    names, roll_up = Names(scheme), RollUp(scheme)
+    columns = ("item_id", "item__note_id", "item__note__key", "how", "body")
+    before, after = (
+        {row.item_id: row for row in visibility.gold_items(by, each).values_list(*columns, named=True)}
+        for each in (earlier, later)
+    )
+    changes, unchanged = [], 0
+    for item_id, row in sorted((before | after).items()):
+        change = partial(Change, item_id, row.item__note_id, row.item__note__key)
+        if item_id not in before or item_id not in after:
+            changes.append(change(ADDED if item_id in after else REMOVED, [How(row.how).label]))
+            continue
+        old = before[item_id]
+        details = (
+            []
+            if old.body == row.body
+            else list(_details(Markup.from_json(old.body), Markup.from_json(row.body), names, roll_up))
+        )
+        if old.how != row.how:
+            details.append(f"{How(old.how).label}, now {How(row.how).label.lower()}")
+        if details:
+            changes.append(change(CHANGED, details))
+        else:
+            unchanged += 1
+    return Changes(changes, unchanged)
+
+
+def _details(old: Markup, new: Markup, names: Names, roll_up: RollUp) -> Iterator[str]:
+    was, now = roll_up.values(old), roll_up.values(new)
+    for id in sorted(was.keys() | now.keys()):
+        first, second = (
+            ", ".join(sorted(each[id])) or "none" if id in each else "not reviewed" for each in (was, now)
+        )
+        if first != second:
+            yield f"{names.of(id)}: {first}, now {second}"
+    first_parts, second_parts = (_parts(names.to_names(markup)) for markup in (old, new))
+    for verb, parts in (("added", second_parts - first_parts), ("removed", first_parts - second_parts)):
+        for noun, count in sorted(Counter(noun for noun, _ in parts).items()):
+            yield f"{counted(count, noun)} {verb}"
+
+
+def _parts(markup: Markup) -> set[tuple[str, object]]:
+    """Each part under its noun, without the ids that any edit may change."""
+    place: dict[str, object] = {span.id: (span.label, span.ranges) for span in markup.spans}
+    place |= {event.id: place.get(event.trigger) for event in markup.events}
+    return {
+        *((f"{span.label} span", span.ranges) for span in markup.spans),
+        *(("attribute", (place[span.id], pair)) for span in markup.spans for pair in span.attributes.items()),
+        *(
+            ("attribute", (place[event.id], pair))
+            for event in markup.events
+            for pair in event.attributes.items()
+        ),
+        *(
+            (f"{link.label} relation", (place.get(link.source), place.get(link.target)))
+            for link in markup.relations
+        ),
+        *(
+            ("event argument", (place[event.id], role, place.get(target)))
+            for event in markup.events
+            for role, target in event.arguments
+        ),
+        *(
+            ("normalisation", (place.get(each.target), each.resource, each.entry))
+            for each in markup.normalisations
+        ),
+        *(
+            ("equivalence", (each.label, frozenset(map(place.get, each.members))))
+            for each in markup.equivalences
+        ),
+    }

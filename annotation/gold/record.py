@@ -1,0 +1,133 @@
+"""What a gold set keeps from the day of its freezing, since the project moves on."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+
+from annotation.access.actor import Actor
+from annotation.agreement.results import Estimate, Result
+from annotation.agreement.summary import Summary, summarise
+from annotation.gold.selection import NO_EXCLUSIONS, Exclusions, Plan, drawn_entries
+from annotation.models import Batch, Entry, Purpose
+from annotation.reports.selection import Selection, load_study, sampling_of
+from annotation.reports.study import sampling_sentences
+from annotation.text.scheme import YES, Scheme
+
+
+class Prevalence(Result, frozen=True):
+    batch: str
+    # What the shares describe: "notes" or "sentences".
+    unit: str
+    drawn: int
+    in_gold: int
+    labels: dict[str, Estimate]
+
+
+class GoldRecord(Result, frozen=True):
+    split: str = ""
+    sampling: list[str] = []
+    left_out: dict[str, int] = {}
+    outdated: dict[str, int] = {}
+    agreement: Summary | None = None
+    prevalence: list[Prevalence] = []
+    # Where there are several sites, since pooling them inflates agreement.
+    agreement_by_site: list[Summary] = []
+    # Where both notes and sentences were shared, the kind that does not lead.
+    agreement_apart: list[Summary] = []
+    exclusions: Exclusions = NO_EXCLUSIONS
+
+
+class Counted(NamedTuple):
+    """A line of a datasheet: a label, or one answer to a question."""
+
+    name: str
+    kind: str
+    id: str
+    answer: str
+
+    def held_by(self, values: Mapping[str, tuple[str, ...]]) -> bool:
+        return self.answer in values.get(self.id, ())
+
+
+def counted_in(scheme: Scheme) -> Iterator[Counted]:
+    for label in sorted(scheme.labels, key=lambda label: not label.coarse):
+        if not label.merged_into:
+            yield Counted(label.name, "coarse" if label.coarse else "fine", label.id, YES)
+    for question in scheme.questions:
+        for answer in question.answers:
+            yield Counted(f"{question.name}: {answer}", "answer", question.id, answer)
+
+
+def content_hash(plan: Plan, scheme: Scheme) -> str:
+    """Of what an export holds, and of nothing that belongs to one database, such as row numbers."""
+    encode = msgspec.json.Encoder(order="deterministic").encode
+    digest = hashlib.sha256(encode(scheme))
+    for each in sorted(plan.included, key=lambda each: (each.note_key, each.start, each.end)):
+        spans = tuple(msgspec.structs.replace(span, sources=()) for span in each.markup.spans)
+        place = (each.note_key, each.patient_key, each.text_hash, each.start, each.end)
+        digest.update(
+            encode((place, plan.splits[each.patient_id], msgspec.structs.replace(each.markup, spans=spans)))
+        )
+    return digest.hexdigest()
+
+
+def record_of(by: Actor, plan: Plan, split: str, exclusions: Exclusions) -> GoldRecord:
+    from annotation.agreement.analysis import Analysis
+
+    # Agreement covers all independent work: the gold set alone lacks the open disputes, and would flatter.
+    study = load_study(Actor(by.project), Selection())
+    shared = study.shared
+    analysis = Analysis(study.scheme, shared)
+    values = {each.item_id: each.values for each in plan.included}
+    entries = Entry.objects.filter(batch__project=by.project).exclude(batch__purpose=Purpose.PRACTICE)
+    used = {batch for batch, item in entries.values_list("batch_id", "item_id") if item in values}
+    batches = by.project.batches.filter(pk__in=used).order_by("pk")
+    drawn: defaultdict[int, list[Any]] = defaultdict(list)
+    for entry in drawn_entries(by):
+        drawn[entry.batch_id].append(entry)
+    return GoldRecord(
+        split,
+        sampling_sentences({batch.name: sampling_of(batch) for batch in batches}),
+        {reason: len(items) for reason, items in plan.left_out.items() if items},
+        {reason: len(items) for reason, items in plan.outdated.items() if items},
+        summarise(analysis) if shared else None,
+        [
+            _prevalence(batch, drawn[batch.pk], values, study.scheme)
+            for batch in batches
+            if drawn[batch.pk]
+            and (
+                batch.drawn == Batch.Drawn.ALL
+                or all(entry.inclusion_probability for entry in drawn[batch.pk])
+            )
+        ],
+        [summarise(each, each.site) for each in analysis.sites],
+        [summarise(each.apart, each.site) for each in analysis.sites or [analysis] if shared and each.apart],
+        exclusions,
+    )
+
+
+def _prevalence(
+    batch: Batch, entries: list[Any], values: dict[int, dict[str, tuple[str, ...]]], scheme: Scheme
+) -> Prevalence:
+    """Each batch speaks for its own population, so no two are pooled."""
+    from annotation.agreement.intervals import Bootstrap
+    from annotation.agreement.prevalence import Sampled, weighted_prevalence
+
+    lines = list(counted_in(scheme))
+    sample = []
+    for entry in entries:
+        found = values.get(entry.item_id, {})
+        has = {line.name: line.held_by(found) for line in lines if line.id in found}
+        sample.append(
+            Sampled(entry.item__note__patient__key, entry.stratum, entry.inclusion_probability or 1, has)
+        )
+    return Prevalence(
+        batch.name,
+        "sentences" if entries[0].item__is_sentence else "notes",
+        len(entries),
+        sum(entry.item_id in values for entry in entries),
+        weighted_prevalence(sample, [line.name for line in lines], Bootstrap()),
+    )

@@ -1,0 +1,194 @@
+"""What freezing would do now: what goes in, under which split, and what is left out and why."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.errors import UserError
+from annotation.gold.splits import TEST, deal, parse_shares
+from annotation.models import Batch, Entry, GoldItem, How, Purpose, Resolution
+from annotation.text.markup import Markup, Record
+from annotation.text.rollup import RollUp
+
+LEFT_OUT = {
+    "disputed": "The annotators differ, and nobody has adjudicated yet",
+    "waiting": "An annotator has yet to submit",
+    "repeated": "The note repeats a text that is in another split",
+    "pilot": "It was in a pilot, and its patient is in the test split",
+    "single": "Only one person annotated it, and such items were left out by choice",
+    "batch": "It is in a batch that was left out by choice",
+}
+OUTDATED = {
+    "guideline": "Resolved under an earlier version of the guideline",
+    "scheme": ("Not reviewed for some label or question of today's scheme. They count for the others"),
+}
+
+
+class Exclusions(Record, frozen=True):
+    """What the researcher chooses to leave out of a gold set."""
+
+    single_annotated: bool = False
+    # By name.
+    batches: tuple[str, ...] = ()
+
+
+NO_EXCLUSIONS = Exclusions()
+
+
+class Candidate(NamedTuple):
+    item_id: int
+    note_id: int
+    patient_id: int
+    note_key: str
+    patient_key: str
+    text_hash: str
+    start: int
+    end: int
+    how: str
+    markup: Markup
+    # Its answer to each label and question that was reviewed.
+    values: dict[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    included: list[Candidate]
+    # Every resolved patient's split, and the patients who get theirs from this freezing.
+    splits: dict[int, str]
+    new_patients: set[int]
+    # Item ids, under the keys of LEFT_OUT and of OUTDATED.
+    left_out: dict[str, list[int]]
+    outdated: dict[str, list[int]]
+
+
+def excludable_batches(by: Actor) -> QuerySet[Batch]:
+    return by.project.batches.exclude(purpose=Purpose.PRACTICE).order_by("pk")
+
+
+def checked_exclusions(by: Actor, exclusions: Exclusions) -> Exclusions:
+    """With each batch once, and spelt as the project spells it."""
+    known = list(excludable_batches(by).values_list("name", flat=True))
+    spelling = {name.casefold(): name for name in known} | {name: name for name in known}
+    chosen = set()
+    for name in exclusions.batches:
+        if not (found := spelling.get(name) or spelling.get(name.strip().casefold())):
+            raise UserError(f"There is no batch “{name}”. Batches: {', '.join(known) or 'none yet'}.")
+        chosen.add(found)
+    return Exclusions(exclusions.single_annotated, tuple(name for name in known if name in chosen))
+
+
+def plan_freezing(by: Actor, split: str, exclusions: Exclusions = NO_EXCLUSIONS) -> Plan:
+    """Without the notes that `by` is blind to, whose labels would steer the split. Freeze as the operator."""
+    by.require("researcher")
+    shares = parse_shares(split)
+    roll_up = RollUp(by.project.scheme)
+    left_out: dict[str, list[int]] = {reason: [] for reason in LEFT_OUT}
+    candidates: list[Candidate] = []
+    fixed: dict[str, str] = {}
+    under_old_guideline: set[int] = set()
+    unwanted = excludable_batches(by).filter(name__in=exclusions.batches)
+    in_unwanted = set(Entry.objects.filter(batch__in=unwanted).values_list("item_id", flat=True))
+    for row in _resolutions(by):
+        reasons = {
+            "batch": row.item_id in in_unwanted,
+            row.state: row.state != Resolution.State.RESOLVED,
+            "single": exclusions.single_annotated and row.how == How.SINGLE,
+        }
+        if reason := next(filter(reasons.get, reasons), None):
+            left_out[reason].append(row.item_id)
+            continue
+        candidates.append(_candidate(row, roll_up))
+        if row.item__note__patient__split:
+            fixed[row.item__note__patient__key] = row.item__note__patient__split
+        if row.guideline_version_id != by.project.guideline_version_id:
+            under_old_guideline.add(row.item_id)
+
+    labels: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+    for each in candidates:
+        labels[each.patient_key].update(
+            (id, answer) for id, chosen in each.values.items() for answer in chosen
+        )
+    pilots = Entry.objects.filter(batch__project=by.project, batch__use=Batch.Use.PILOT)
+    piloted = dict(pilots.values_list("item_id", "item__note__patient__key"))
+    split_of = fixed | deal(labels, shares, fixed=fixed, never_test=set(piloted.values()))
+
+    # A text belongs to the split that first froze it.
+    frozen = GoldItem.objects.filter(gold_set__project=by.project)
+    owner = dict(frozen.values_list("item__note__text_hash", "split").distinct())
+    included = []
+    for each in candidates:
+        its_split = split_of[each.patient_key]
+        if its_split == TEST and each.item_id in piloted:
+            left_out["pilot"].append(each.item_id)
+        elif owner.setdefault(each.text_hash, its_split) != its_split:
+            left_out["repeated"].append(each.item_id)
+        else:
+            included.append(each)
+
+    scheme = by.project.scheme
+    asked = {label.id for label in scheme.markable_labels()}
+    asked |= {question.id for question in scheme.open_questions() if question.required}
+    return Plan(
+        included,
+        {each.patient_id: split_of[each.patient_key] for each in candidates},
+        {each.patient_id for each in candidates if each.patient_key not in fixed},
+        left_out,
+        {
+            "guideline": [each.item_id for each in included if each.item_id in under_old_guideline],
+            "scheme": [each.item_id for each in included if not asked <= each.values.keys()],
+        },
+    )
+
+
+def drawn_entries(by: Actor) -> list[Any]:
+    """The items of the batches that were drawn by chance or took everything, oldest first."""
+    entries = Entry.objects.filter(
+        batch__project=by.project, batch__drawn__in=(Batch.Drawn.ALL, Batch.Drawn.SAMPLE)
+    ).exclude(batch__purpose__in=(Purpose.PRACTICE, Purpose.SECOND_LOOK))
+    columns = ("batch_id", "item_id", "item__is_sentence", "item__note__patient__key", "stratum")
+    return list(entries.order_by("pk").values_list(*columns, "inclusion_probability", named=True))
+
+
+def _resolutions(by: Actor) -> Any:
+    return (
+        visibility.resolutions(by)
+        .order_by("item__note_id", "item__start", "item__end")
+        .values_list(
+            "item_id",
+            "state",
+            "how",
+            "guideline_version_id",
+            "item__start",
+            "item__end",
+            "item__note_id",
+            "item__note__key",
+            "item__note__text_hash",
+            "item__note__patient_id",
+            "item__note__patient__key",
+            "item__note__patient__split",
+            "body",
+            named=True,
+        )
+        .iterator(2000)
+    )
+
+
+def _candidate(row: Any, roll_up: RollUp) -> Candidate:
+    markup = Markup.from_json(row.body)
+    return Candidate(
+        row.item_id,
+        row.item__note_id,
+        row.item__note__patient_id,
+        row.item__note__key,
+        row.item__note__patient__key,
+        row.item__note__text_hash,
+        row.item__start,
+        row.item__end,
+        row.how,
+        markup,
+        roll_up.values(markup),
+    )

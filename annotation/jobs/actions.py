@@ -1,0 +1,54 @@
+from typing import Any
+
+from django.utils import timezone
+
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.jobs.recovery import send
+from annotation.jobs.registry import Queue, kind_named
+from annotation.models import Job
+
+
+@write()
+def record_job(*, by: Actor, kind: str, title: str, parameters: dict[str, Any], queue: str = "") -> Job:
+    """The row alone, for a job that the caller runs itself."""
+    job = Job.objects.create(
+        project=by.project,
+        member=by.member,
+        kind=kind,
+        queue=queue,
+        title=title[:300],
+        parameters=parameters,
+        heartbeat_at=timezone.now(),
+    )
+    by.audit("started job", job=job.pk, kind=kind)
+    return job
+
+
+def start_job(
+    *, by: Actor, kind: str, title: str, parameters: dict[str, Any], queue: Queue | None = None
+) -> Job:
+    """Hand work to a worker. The calling action checks who may."""
+    job = record_job(
+        by=by, kind=kind, title=title, parameters=parameters, queue=queue or kind_named(kind).queue
+    )
+    send(job)
+    return job
+
+
+@write()
+def cancel_job(*, by: Actor, job: Job) -> None:
+    """A waiting job ends now, a running one at its next step."""
+    if job.member != by.member:
+        by.require("researcher")
+    if job.kind == "scrub" and by.member:
+        raise UserError(
+            "This job cannot be cancelled: erased text stays in the database's files until it ends."
+        )
+    row = Job.objects.filter(pk=job.pk, project=by.project, cancel_requested=False)
+    if row.filter(state=Job.State.WAITING).update(
+        state=Job.State.CANCELLED, cancel_requested=True, finished_at=timezone.now()
+    ) or row.filter(state=Job.State.RUNNING).update(cancel_requested=True):
+        by.audit("cancelled job", job=job.pk, kind=job.kind)
+    job.refresh_from_db()

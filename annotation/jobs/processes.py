@@ -1,0 +1,69 @@
+"""Child processes that never outlive the process that started them, on any system."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from django.conf import settings
+
+_PARENT = "GOLDNOTE_PARENT"
+
+
+def spawn(*arguments: str) -> subprocess.Popen[bytes]:
+    """Run `goldnote ARGUMENTS`, out of reach of the terminal's Ctrl-C: its parent decides when it ends."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "goldnote", *arguments],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"GOLDNOTE_HOME": str(settings.HOME), _PARENT: str(os.getpid())},
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+
+def kill(child: subprocess.Popen[bytes]) -> None:
+    """End a child and all that it started. Nothing here needs a tidy exit: every write is a transaction."""
+    if child.poll() is None:
+        descendants = _descendants(child.pid)
+        child.kill()
+        _kill_all(descendants)
+    child.wait()
+
+
+def exit_with_parent() -> None:
+    """In a process that `spawn` started, watch for the parent's death, even a sudden one."""
+    if pid := os.environ.pop(_PARENT, None):
+        threading.Thread(target=_outlast, args=[int(pid)], daemon=True).start()
+
+
+def name_of(pid: int) -> str:
+    """Tells a process from those of other hosts."""
+    return f"{socket.gethostname()}:{pid}"[-100:]
+
+
+def _outlast(pid: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    _kill_all(_descendants(os.getpid()))
+    os._exit(1)
+
+
+def _descendants(pid: int) -> list[psutil.Process]:
+    try:
+        return psutil.Process(pid).children(recursive=True)
+    except psutil.NoSuchProcess:
+        return []
+
+
+def _kill_all(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()

@@ -1,0 +1,46 @@
+"""Taking an agreement report out of Goldnote."""
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.erasure.attempts import until_no_erasure
+from annotation.errors import UserError
+from annotation.reports.options import FORMATS, Options
+from annotation.reports.selection import Selection, load_study
+
+
+def download_report(*, by: Actor, selection: Selection, options: Options, format: str) -> bytes:
+    for _ in until_no_erasure(by.project.erasures.all()):
+        content = _rendered_report(by, selection, options, format)
+    return content
+
+
+def _rendered_report(by: Actor, selection: Selection, options: Options, format: str) -> bytes:
+    from annotation.reports.downloads import render, report_for_download
+    from annotation.reports.recent import report_for
+
+    by.require("researcher")
+    if options.with_text or options.with_ids:
+        by.require_text_export()
+    if format not in FORMATS:
+        raise UserError(f"The formats are {', '.join(FORMATS)}.")
+    if options.pseudonyms or by.member is None:
+        report = report_for_download(load_study(by, selection), options)
+    else:
+        report = report_for(by, selection, options)
+    shared = report.study.shared
+    if format == "counts" and len(report.study.sites) > 1:
+        raise UserError(
+            "This work comes from several sites, whose tables must not be summed. "
+            "Choose one site, and download each site's counts in turn."
+        )
+    if format not in ("counts", "figures"):
+        # The ratings are item by item, and their running numbers follow the order of the notes.
+        visibility.reveal_items(by, (item.key for item in shared))
+    by.audit(
+        "downloaded agreement report",
+        format=format,
+        items=len(shared),
+        text=options.with_text,
+        ids=options.with_ids,
+    )
+    return render(report, format)

@@ -1,0 +1,150 @@
+"""Editing the scheme without changing what earlier work means."""
+
+import json
+from typing import Any
+
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from msgspec.structs import replace
+
+from annotation.access.actor import Actor
+from annotation.assignments.allocation import in_chunks
+from annotation.assignments.resolution import counted_work, settle
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.formats.scheme_file import SchemeFile
+from annotation.models import Assignment, Batch, Entry, Patient, Resolution, Submission
+from annotation.projects.versions import save_guideline, save_lexicon, save_scheme
+from annotation.signals import merges_changed
+from annotation.text import scheme_editing
+from annotation.text.guideline import Guideline
+from annotation.text.lexicon import Lexicon
+from annotation.text.scheme import Label, Part, Scheme
+
+
+def ids_ever_used(by: Actor) -> list[str]:
+    """A new part never takes the id of a deleted one, which a model or an old gold set may still name."""
+    bodies = by.project.scheme_versions.values_list("body", flat=True)
+    return list({part["id"] for body in bodies for parts in body.values() for part in parts})
+
+
+def is_in_use(by: Actor, part: Part) -> bool:
+    """Whether any work, finished or not, marked it or looked for it."""
+    holders: list[tuple[QuerySet[Any], str]] = [
+        (Submission.objects.filter(assignment__item__project=by.project), "body"),
+        (Assignment.objects.filter(item__project=by.project), "draft"),
+        (Resolution.objects.filter(project=by.project), "decided"),
+        (Batch.objects.filter(project=by.project), "asks_about"),
+        (Patient.objects.filter(project=by.project), "answers"),
+    ]
+    return any(_naming(part.id, rows, field).exists() for rows, field in holders)
+
+
+def _naming(part_id: str, rows: QuerySet[Any], field: str) -> QuerySet[Any]:
+    # SQLite keeps JSON as it was written, with escapes, and PostgreSQL without them.
+    named = Q(stored__contains=json.dumps(part_id)) | Q(
+        stored__contains=json.dumps(part_id, ensure_ascii=False)
+    )
+    naming: QuerySet[Any] = rows.alias(stored=Cast(field, TextField())).filter(named)
+    return naming
+
+
+@write()
+def edit_scheme(*, by: Actor, scheme: Scheme, summary: str, based_on: int | None = None) -> None:
+    """Save an edited scheme, unless earlier work would lose its meaning."""
+    by.require("researcher")
+    before, edited = by.project.scheme, {part.id: part for part in scheme.parts()}
+    for old in before.parts():
+        new = edited.get(old.id)
+        loss = scheme_editing.lost_meaning(old, new) if new else "it can be retired but not deleted"
+        if loss and is_in_use(by, old):
+            raise UserError(f"Work has been done with “{old.name}”, so {loss}.")
+    _require_top_ups_answerable(by, before, scheme)
+    save_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
+    _settle_after_merges(by, before, scheme)
+    lexicon = by.project.lexicon
+    terms = tuple(entry for entry in lexicon.terms if entry.target in edited)
+    if terms != lexicon.terms:
+        save_lexicon(by=by, lexicon=replace(lexicon, terms=terms), summary=summary)
+
+
+def _require_top_ups_answerable(by: Actor, before: Scheme, after: Scheme) -> None:
+    """A top-up whose every label was split or retired would hand out items with nothing to do."""
+    was_offered, offered = set(before.reviewable_ids()), set(after.reviewable_ids())
+    unfinished = Entry.objects.filter(Q(vacancies__gt=0) | Q(assignments__state=Assignment.State.OPEN))
+    for batch in by.project.batches.filter(closed_at=None).exclude(asks_about=[]):
+        is_emptied = offered.isdisjoint(batch.asks_about) and not was_offered.isdisjoint(batch.asks_about)
+        if is_emptied and unfinished.filter(batch=batch).exists():
+            raise UserError(f"“{batch}” would have nothing left to ask. Finish, close or delete it first.")
+
+
+def _settle_after_merges(by: Actor, before: Scheme, after: Scheme) -> None:
+    """A merge can end a dispute, and undoing it brings back the differences that it hid."""
+    results = Resolution.objects.filter(project=by.project).exclude(state=Resolution.State.WAITING)
+    was_merged = {label.id for label in before.labels if label.merged_into}
+    is_merged = {label.id for label in after.labels if label.merged_into}
+    if was_merged == is_merged:
+        return
+    merges_changed.send(Scheme, by=by)
+    stale = Q(state=Resolution.State.DISPUTED)
+    for restored in was_merged - is_merged:
+        # A result that still names the label was settled before the merge, and stands.
+        stale |= ~Q(pk__in=_naming(restored, results, "body").values("pk"))
+    for some in in_chunks(list(results.filter(stale).values_list("item_id", flat=True))):
+        settle(by=by, item_ids=some)
+
+
+@write()
+def merge_labels(*, by: Actor, label: Label, into: Label, based_on: int | None = None) -> None:
+    """Stored markup keeps the old label, and is read as the new. Its phrases and passage move across."""
+    summary = f"Merged {label.name} into {into.name}"
+    scheme = scheme_editing.merged(by.project.scheme, label, into)
+    _seal_top_ups(by, label, into)
+    edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
+    lexicon, guideline = by.project.lexicon, by.project.guideline
+    terms = tuple(replace(t, target=into.id) if t.target == label.id else t for t in lexicon.terms)
+    save_lexicon(by=by, lexicon=replace(lexicon, terms=terms), summary=summary)
+    if passage := guideline.passages.get(label.id):
+        joined = f"{guideline.passages.get(into.id, '').rstrip()}\n\n{passage}".lstrip()
+        passages = {**guideline.passages, into.id: joined}
+        save_guideline(by=by, guideline=replace(guideline, passages=passages), summary=summary)
+
+
+def _seal_top_ups(by: Actor, label: Label, into: Label) -> None:
+    """Fix the results of top-ups on just one of the two labels.
+
+    After the merge such a top-up would read as a review of both, and replace the other label's spans.
+    """
+    for batch in by.project.batches.exclude(asks_about=[]):
+        if (label.id in batch.asks_about) == (into.id in batch.asks_about):
+            continue
+        results = Resolution.objects.filter(item__entries__batch=batch)
+        if results.exclude(state=Resolution.State.RESOLVED).exists():
+            raise UserError(
+                f"“{batch}” asks about one of these labels. Finish or close it, and adjudicate it."
+            )
+        for row in results:
+            row.decided, row.decided_how = row.body, row.how
+            row.decided_submissions = [assignment.latest_id for assignment in counted_work([row.item_id])]
+            row.save(update_fields=["decided", "decided_how", "decided_submissions"])
+
+
+@write()
+def adopt_scheme_file(*, by: Actor, file: SchemeFile, source: str, based_on: int | None = None) -> None:
+    """`file` was read onto the project's scheme. What it says replaces ours; what it omits stays."""
+    summary = f"Imported {source}"
+    edit_scheme(
+        by=by, scheme=scheme_editing.without_key_clashes(file.scheme), summary=summary, based_on=based_on
+    )
+    guideline, lexicon = by.project.guideline, by.project.lexicon
+    combined = Guideline(
+        file.guideline.body or guideline.body,
+        guideline.passages | file.guideline.passages,
+        guideline.glossary | file.guideline.glossary,
+    )
+    save_guideline(by=by, guideline=combined, summary=summary)
+    replaced = {entry.target for entry in file.lexicon.terms}
+    kept = tuple(entry for entry in lexicon.terms if entry.target not in replaced)
+    templates = tuple(dict.fromkeys(lexicon.templates + file.lexicon.templates))
+    cues = tuple(dict.fromkeys(lexicon.cues + file.lexicon.cues))
+    save_lexicon(by=by, lexicon=Lexicon(kept + file.lexicon.terms, templates, cues), summary=summary)

@@ -1,0 +1,169 @@
+"""Starting imports and exports, and looking after their files, which hold patient text."""
+
+import csv
+import datetime
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import IO, Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db.models import Q, QuerySet
+from django.http import Http404
+from django.utils import timezone
+
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.formats import limits
+from annotation.formats.files.sources import Source, inert_name, unpacked
+from annotation.formats.files.spreadsheets import unguarded
+from annotation.formats.records import LeftOut
+from annotation.jobs.actions import start_job
+from annotation.models import Job, Transfer
+from annotation.text.markup import Record
+
+KEPT_FOR = datetime.timedelta(hours=24)
+STARTED = ~Q(job=None) | Q(kind=Transfer.Kind.PATIENTS)
+_UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
+
+
+def open_transfer(*, by: Actor, kind: str, files: Sequence["File[Any]"] = ()) -> Transfer:
+    by.require("researcher")
+    if sum(file.size for file in files) > limits.UPLOAD_BYTES:
+        raise UserError(
+            f"An upload can be up to {limits.size(limits.UPLOAD_BYTES)}. Split it, or pack it as a ZIP."
+        )
+    delete_old_files()
+    listed = [[inert_name(file.name or "") or "file", file.size] for file in files]
+    with write():
+        transfer = Transfer.objects.create(project=by.project, member=by.member, kind=kind, files=listed)
+        if files:
+            by.audit("uploaded files", transfer=transfer.pk, files=len(files))
+    for number, file in enumerate(files):
+        default_storage.save(transfer.stored(number), file)
+    return transfer
+
+
+def job_for(transfer: Transfer, options: Record, **more: object) -> dict[str, Any]:
+    """The arguments that start its job, in a worker or in a command."""
+    exporting = transfer.kind == Transfer.Kind.EXPORT
+    return {
+        "kind": "export" if exporting else f"import_{transfer.kind}",
+        "title": "Export" if exporting else f"Import {transfer.kind}",
+        "parameters": {"transfer": transfer.pk, "options": options.to_json(), **more},
+    }
+
+
+@write()
+def start_transfer(*, by: Actor, transfer: Transfer, options: Record, **more: object) -> Job:
+    """Pressing the button twice starts it once. One that failed or was cancelled can start again."""
+    by.require("researcher")
+    job = Transfer.objects.select_for_update().get(pk=transfer.pk).job
+    if job is None or job.state in (Job.State.FAILED, Job.State.CANCELLED):
+        job = transfer.job = start_job(by=by, **job_for(transfer, options, **more))
+        transfer.save(update_fields=["job"])
+    return job
+
+
+@write()
+def start_undoing(*, by: Actor, transfer: Transfer) -> Job:
+    return _start_later_job(by, transfer, "undo_import", f"Undo import {transfer.pk}")
+
+
+@write()
+def start_correcting(*, by: Actor, transfer: Transfer) -> Job:
+    return _start_later_job(by, transfer, "take_corrections", f"Take the corrections of import {transfer.pk}")
+
+
+def _start_later_job(by: Actor, transfer: Transfer, kind: str, title: str) -> Job:
+    """Pressing the button twice starts it once."""
+    by.require("researcher")
+    transfer = Transfer.objects.select_for_update(no_key=True).get(pk=transfer.pk)
+    last = transfer.later_job
+    if last and last.kind == kind and not (last.is_over and transfer.changes.exists()):
+        return last
+    if any(job and not job.is_over for job in (transfer.job, last)):
+        raise UserError("Work on this import is still under way. Wait for it, or cancel it.")
+    if not transfer.has_changes_recorded:
+        raise UserError("Goldnote 0.1 made this import, and kept no record of what it changed.")
+    job = transfer.later_job = start_job(by=by, kind=kind, title=title, parameters={"transfer": transfer.pk})
+    transfer.save(update_fields=["later_job"])
+    return job
+
+
+@write()
+def note_command_job(*, transfer: Transfer, job_id: int) -> None:
+    """A command runs its job itself, and so does not pass through `start_transfer`."""
+    Transfer.objects.filter(pk=transfer.pk, job=None).update(job=job_id)
+
+
+def visible_imports(by: Actor) -> QuerySet[Transfer]:
+    """One's own, and any that was started: another researcher can undo those, but not see their files."""
+    by.require("researcher")
+    rows = by.project.transfers.exclude(kind=Transfer.Kind.EXPORT).filter(Q(member=by.member) | STARTED)
+    return rows.select_related("job", "later_job", "member").order_by("-pk")
+
+
+def own_transfer(by: Actor, transfer_id: int, *, exporting: bool) -> Transfer:
+    """Only its maker reaches a transfer: its files can hold markup that another researcher is blind to."""
+    found = own_transfers(by, exporting=exporting).filter(pk=transfer_id).first()
+    if found is None:
+        raise Http404
+    return found
+
+
+def own_transfers(by: Actor, *, exporting: bool) -> QuerySet[Transfer]:
+    by.require("researcher")
+    rows = by.project.transfers.filter(member=by.member).select_related("job").order_by("-pk")
+    return rows.filter(kind=Transfer.Kind.EXPORT) if exporting else rows.exclude(kind=Transfer.Kind.EXPORT)
+
+
+def uploaded_sources(transfer: Transfer) -> list[Source]:
+    if not transfer.files:
+        raise UserError("The uploaded files have been deleted, as they are after a day. Upload them again.")
+    names = Counter(name for name, _ in transfer.files)
+    return unpacked(
+        Source(
+            f"{n + 1}/{name}" if names[name] > 1 else name,
+            size,
+            partial(open_stored, transfer.stored(n)),
+        )
+        for n, (name, size) in enumerate(transfer.files)
+    )
+
+
+def open_stored(name: str) -> IO[bytes]:
+    try:
+        return default_storage.open(name, "rb")
+    except FileNotFoundError:
+        raise UserError("That file has been deleted. Uploads and exports are kept for a day.") from None
+
+
+def store(name: str, content: IO[bytes]) -> None:
+    default_storage.delete(name)
+    default_storage.save(name, File(content))
+
+
+def delete_old_files() -> None:
+    old = Transfer.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).exclude(files=[])
+    for transfer in old.exclude(job__state__in=_UNFINISHED):
+        transfer.delete_files()
+    # A file's name can be the id of the erased note that it holds.
+    naming_erased = Job.objects.filter(
+        finished_at__lt=timezone.now() - KEPT_FOR, result__counts__has_key="erased"
+    )
+    for transfer in Transfer.objects.filter(job__in=naming_erased):
+        default_storage.delete(transfer.report_name)
+
+
+def left_out_of(transfer: Transfer) -> Iterator[LeftOut]:
+    if not default_storage.exists(transfer.report_name):
+        return
+    with open_stored(transfer.report_name) as file:
+        rows = csv.reader(io.TextIOWrapper(file, "utf-8-sig", newline=""))
+        for name, line, note_id, cause in (map(unguarded, row) for row in islice(rows, 1, None)):
+            yield LeftOut(name, int(line or 0), note_id, cause)

@@ -1,0 +1,169 @@
+"""Gathering what an export holds, as far as its maker may see it."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import groupby
+from typing import Any, TypeVar
+
+import msgspec
+from django.db.models import DateField, QuerySet, TextField, Value
+from django.db.models.functions import Cast
+
+from annotation.access import identifiers, visibility
+from annotation.access.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.catalog import WRITERS, Writer, named
+from annotation.formats.exports.export import Export
+from annotation.formats.records import Document, NoteRecord, Report
+from annotation.models import Assignment, GoldSet, Member, Purpose
+from annotation.text.markup import Markup, Record
+from annotation.text.overlay import overlay
+from annotation.transfer.note_import import in_batches
+
+Row = TypeVar("Row", GoldSet, Member)
+
+_MARKUP = msgspec.json.Decoder(Markup)
+
+
+class ExportOptions(Record, frozen=True):
+    """A gold set or an annotator, by name. With neither, every note without markup."""
+
+    format: str
+    gold: str = ""
+    annotator: str = ""
+
+
+def check_export(by: Actor, options: ExportOptions) -> Writer:
+    writer = named(options.format, WRITERS)
+    if writer.with_text:
+        by.require_text_export()
+    by.require("researcher")
+    if options.gold and options.annotator:
+        raise UserError("Export a gold set or an annotator's work, not both at once.")
+    if options.gold:
+        _gold_set(by, options.gold)
+    elif options.annotator:
+        _annotator(by, options.annotator)
+    elif writer.needs_markup:
+        raise UserError("This format holds annotations. Choose a gold set or an annotator.")
+    return writer
+
+
+def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Export, int]:
+    """The export, and its number of items. Others' markup in it counts as seen from here on."""
+    everyone, project = Actor(by.project), by.project
+    if options.gold:
+        # Here, because it brings NumPy, which no other export needs.
+        from annotation.gold.datasheet import Datasheet
+
+        gold_set = _gold_set(by, options.gold)
+        gold = visibility.gold_items(by, gold_set)
+        withheld = visibility.gold_items(everyone, gold_set).count() - gold.count()
+        documents, note_ids = _marked(by, gold, "body", "split", report.progress)
+        scheme, guideline = gold_set.scheme_version.scheme, gold_set.guideline_version.guideline
+        datasheet = Datasheet(by, gold_set).to_markdown()
+        export = Export(documents, report, scheme, guideline, f"{project.name}, {gold_set.name}", datasheet)
+    elif options.annotator:
+        member = _annotator(by, options.annotator)
+        work, all_work = (
+            visibility.assignments(reader)
+            .filter(member=member, state=Assignment.State.SUBMITTED)
+            .exclude(purpose=Purpose.PRACTICE)
+            for reader in (by, everyone)
+        )
+        withheld = all_work.count() - work.count()
+        documents, note_ids = _marked(by, work, "latest__body", "item__note__patient__split", report.progress)
+        export = Export(
+            documents, report, project.scheme, project.guideline, f"{project.name}, {member.name}"
+        )
+    else:
+        withheld, notes = 0, visibility.notes(by)
+        places = list(notes.order_by("pk").values_list("pk", "length"))
+        note_ids = [pk for pk, _ in places]
+        rows = _rows(notes, places, _note_fields(by), report.progress)
+        export = Export(
+            (Document(NoteRecord(*row), annotated=False) for row in rows), report, title=project.name
+        )
+        if check_export(by, options).module == "label_tables":
+            columns = _rows(notes, [(pk, 0) for pk in note_ids], ("columns",), lambda share: None)
+            export.columns = tuple({name: None for (own,) in columns for name in own})
+    report.tally("Items left out because you have their notes to annotate blind", withheld)
+    if not note_ids:
+        raise UserError(
+            "There is nothing to export" + (" until you have submitted your own work." if withheld else ".")
+        )
+    if options.gold:
+        visibility.reveal_items(by, gold.values_list("item_id", flat=True), gold_set)
+    elif options.annotator and member != by.member:
+        visibility.reveal_items(by, work.values_list("item_id", flat=True))
+    by.audit("exported", notes=len(set(note_ids)), **options.to_json())
+    return export, len(note_ids)
+
+
+def _gold_set(by: Actor, name: str) -> GoldSet:
+    return _named(by.project.gold_sets.all(), name, "gold set")
+
+
+def _annotator(by: Actor, name: str) -> Member:
+    return _named(by.project.members.all(), name, "annotator")
+
+
+def _named(rows: QuerySet[Row], name: str, what: str) -> Row:
+    found = rows.filter(name=name).first() or rows.filter(name__iexact=name.strip()).first()
+    if found is None:
+        known = ", ".join(rows.order_by("name").values_list("name", flat=True)) or "none yet"
+        raise UserError(f"The project has no {what} “{name}”. It has: {known}.")
+    return found
+
+
+def _note_fields(by: Actor, path: str = "") -> tuple[Any, ...]:
+    """Those of a NoteRecord. `path` leads to the note."""
+    return (
+        identifiers.note_id(by, path),
+        identifiers.patient_id(by, f"{path}patient__"),
+        f"{path}text",
+        f"{path}date" if by.may_export_text else Value(None, DateField()),
+        *(path + field for field in ("type", "site", "columns")),
+    )
+
+
+def _marked(
+    by: Actor, rows: QuerySet[Any], body: str, split: str, progress: Callable[[float], object]
+) -> tuple[Iterator[Document], list[int]]:
+    """A document for each item, and the id of each one's note."""
+    order = ("item__note_id", "item__start", "item_id", "pk")
+    index = list(rows.order_by(*order).values_list("pk", "item__note__length", "item_id", "item__note_id"))
+    fields = ("item_id", "item__start", "item__end", "item__is_sentence", split, "as_text")
+    note_fields = _note_fields(by, "item__note__")
+    # As text, so that it is parsed once, straight into markup.
+    rows = rows.annotate(as_text=Cast(body, TextField()))
+
+    def documents() -> Iterator[Document]:
+        found = _rows(rows, [place[:2] for place in index], (*fields, *note_fields), progress)
+        for _, group in groupby(found, key=lambda row: row[0]):
+            # A second look or a top-up is laid over the same person's earlier work.
+            versions = list(group)
+            _, start, end, is_sentence, in_split, _, *note = versions[0]
+            markup = reduce(overlay, (_MARKUP.decode(version[5]) for version in versions))
+            yield Document(
+                NoteRecord(*note), markup, split=in_split, sentence=(start, end) if is_sentence else None
+            )
+
+    return documents(), list({item_id: note_id for _, _, item_id, note_id in index}.values())
+
+
+def _rows(
+    rows: QuerySet[Any],
+    places: list[tuple[int, int]],
+    fields: tuple[Any, ...],
+    progress: Callable[[float], object],
+) -> Iterator[tuple[Any, ...]]:
+    """In the order of (id, length) `places`, by short queries: an open cursor would block writes."""
+    done = 0
+    for some in in_batches(places, lambda place: place[1]):
+        found = {
+            row[0]: row[1:] for row in rows.filter(pk__in=[pk for pk, _ in some]).values_list("pk", *fields)
+        }
+        yield from (found[pk] for pk, _ in some if pk in found)
+        done += len(some)
+        progress(done / len(places))

@@ -1,0 +1,240 @@
+"""Storing imported markup: an annotator's as submitted work, and gold as resolved."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.utils import timezone
+from msgspec.structs import replace
+
+from annotation.access.actor import Actor
+from annotation.assignments.resolution import import_resolved, settle
+from annotation.database.transactions import write
+from annotation.formats.records import Document, Report
+from annotation.models import (
+    Assignment,
+    Batch,
+    Entry,
+    How,
+    ImportChange,
+    Item,
+    Member,
+    Note,
+    Purpose,
+    Resolution,
+    Split,
+    Submission,
+    Transfer,
+)
+from annotation.text.markup import Markup
+from annotation.text.overlay import overlay, restricted, substance
+from annotation.transfer.undo_obstacles import DECIDED_HOW
+
+_ANSWER, _SPANS = "answer:", "spans"
+
+
+class Work(NamedTuple):
+    document: Document
+    # By ids, with everything that was reviewed.
+    markup: Markup
+    # None for gold.
+    member: Member | None
+
+
+@write()
+def store_work(
+    *,
+    by: Actor,
+    work: Sequence[Work],
+    used: Collection[str],
+    overwrite: bool,
+    report: Report,
+    transfer: Transfer | None = None,
+) -> Counter[str]:
+    """`used` holds the labels and relations that the whole import has, not only these notes."""
+    counts: Counter[str] = Counter()
+    notes = {
+        note.key: note
+        for note in by.project.notes.filter(key__in={w.document.note.note_id for w in work}).defer("text")
+    }
+    work = [each for each in work if each.markup.reviewed and each.document.note.note_id in notes]
+    items = _items(by, [(notes[w.document.note.note_id], w.document.sentence) for w in work])
+    imported = Assignment.objects.filter(item_id__in=items, purpose=Purpose.IMPORTED, latest__isnull=False)
+    # By item, then by member, with None for gold.
+    held: dict[int, dict[int | None, Markup]] = defaultdict(dict)
+    for item_id, member_id, body in imported.values_list("item_id", "member_id", "latest__body"):
+        held[item_id][member_id] = Markup.from_json(body)
+    decisions = Resolution.objects.filter(item_id__in=items, decided__isnull=False)
+    made_here: dict[int, str] = {}
+    for item_id, how, body in decisions.values_list("item_id", "decided_how", "decided"):
+        held[item_id][None] = Markup.from_json(body)
+        made_here |= {item_id: how} if how != How.IMPORTED else {}
+    before = {(item_id, owner): markup for item_id in held for owner, markup in held[item_id].items()}
+    changed: dict[tuple[int, int | None], Markup] = {}
+    for (document, markup, member), item_id in zip(work, items, strict=True):
+        owner = member.pk if member else None
+        earlier = held[item_id].get(owner)
+        merged = _merged(earlier, markup, document.note.text, used, overwrite) if earlier else markup
+        if merged is None:
+            whose = f"other work by {member.name}" if member else "other resolved markup"
+            report.skip(
+                document.note, f"The project has {whose} on this note, which stays unless you replace it."
+            )
+        elif merged is earlier:
+            counts["already"] += 1
+        else:
+            counts["stored"] += 1
+            held[item_id][owner] = changed[item_id, owner] = merged
+            # Without a declared scheme, a label that only this person used is new to the project. Those
+            # who did the same note under the same labels looked for it too, and found none.
+            for other, theirs in held[item_id].items():
+                unused = [id for id in markup.reviewed if id in used and id not in theirs.reviewed]
+                same_task = document.all_labels and any(id in used for id in theirs.reviewed)
+                if unused and same_task and (other is not None or item_id not in made_here):
+                    held[item_id][other] = changed[item_id, other] = replace(
+                        theirs, reviewed=(*theirs.reviewed, *unused)
+                    )
+    if transfer:
+        note_ids = {pk: notes[w.document.note.note_id].pk for w, pk in zip(work, items, strict=True)}
+        ImportChange.objects.bulk_create(
+            ImportChange(
+                transfer=transfer,
+                kind=ImportChange.Kind.MARKUP,
+                note_id=note_ids[item_id],
+                item_id=item_id,
+                member_id=owner,
+                values=_replaced(before.get((item_id, owner), Markup()), markup)
+                | ({DECIDED_HOW: made_here[item_id]} if owner is None and item_id in made_here else {}),
+            )
+            for (item_id, owner), markup in changed.items()
+        )
+    submit_imported(
+        by, {(item_id, owner): markup for (item_id, owner), markup in changed.items() if owner is not None}
+    )
+    gold = {item_id: markup for (item_id, owner), markup in changed.items() if owner is None}
+    if gold:
+        import_resolved(by=by, markup_by_item=gold)
+    if changed:
+        settle(by=by, item_ids={item_id for item_id, _ in changed} - gold.keys())
+        by.audit("imported markup", items=len({item_id for item_id, _ in changed}), replacing=overwrite)
+    for split in Split.values:
+        patients = {notes[w.document.note.note_id].patient_id for w in work if w.document.split == split}
+        reserved = by.project.patients.filter(pk__in=patients, split="").update(split=split)
+        report.tally("Patients who keep the split that the file gives them", reserved)
+    return counts
+
+
+def parts_of(markup: Markup) -> dict[str, Any]:
+    """Each answer, and all the rest as one part: the pieces that imports change independently, as JSON."""
+    parts: dict[str, Any] = {f"{_ANSWER}{id}": list(chosen) for id, chosen in markup.answers.items()}
+    reviewed = tuple(sorted(set(markup.reviewed) - markup.answers.keys()))
+    rest = replace(markup, answers={}, reviewed=reviewed).to_json()
+    return parts | ({_SPANS: rest} if rest else {})
+
+
+def from_parts(parts: dict[str, Any]) -> Markup:
+    answers = {
+        name.removeprefix(_ANSWER): tuple(chosen)
+        for name, chosen in parts.items()
+        if name.startswith(_ANSWER) and chosen is not None
+    }
+    rest = Markup.from_json(parts.get(_SPANS) or {})
+    return replace(rest, answers=answers, reviewed=tuple(dict.fromkeys((*rest.reviewed, *answers))))
+
+
+def _replaced(before: Markup, after: Markup) -> dict[str, Any]:
+    old, new = parts_of(before), parts_of(after)
+    return {name: old.get(name) for name in old | new if old.get(name) != new.get(name)}
+
+
+def _merged(
+    earlier: Markup, markup: Markup, text: str, used: Collection[str], overwrite: bool
+) -> Markup | None:
+    """`earlier` itself if the import adds nothing, and None if the two disagree."""
+    shared = set(earlier.reviewed) & set(markup.reviewed)
+    if substance(restricted(earlier, shared), text) != substance(restricted(markup, shared), text):
+        return overlay(earlier, markup) if overwrite else None
+    # A label that joined the scheme since the first import was not looked for in the same old files.
+    new = [
+        id
+        for id in markup.reviewed
+        if id not in shared and (id in used or id in markup.answers or not shared)
+    ]
+    return overlay(earlier, restricted(markup, {*shared, *new})) if new else earlier
+
+
+def _items(by: Actor, places: Sequence[tuple[Note, tuple[int, int] | None]]) -> list[int]:
+    wanted = [(note.pk, *(sentence or (0, note.length))) for note, sentence in places]
+    rows = Item.objects.filter(note_id__in={note.pk for note, _ in places})
+    ids = {
+        (note, start, end): pk for pk, note, start, end in rows.values_list("pk", "note_id", "start", "end")
+    }
+    missing = {
+        key: Item(
+            project_id=by.project.pk, note_id=key[0], start=key[1], end=key[2], is_sentence=bool(sentence)
+        )
+        for key, (_, sentence) in zip(wanted, places, strict=True)
+        if key not in ids
+    }
+    ids |= {
+        key: item.pk for key, item in zip(missing, Item.objects.bulk_create(missing.values()), strict=True)
+    }
+    return [ids[key] for key in wanted]
+
+
+def submit_imported(by: Actor, markups: dict[tuple[int, int], Markup]) -> None:
+    """By (item id, member id)."""
+    if not markups:
+        return
+    batch, item_ids = _batch(by), {item_id for item_id, _ in markups}
+    batch.annotators.add(*{member_id for _, member_id in markups})
+    Entry.objects.bulk_create(
+        [Entry(batch=batch, item_id=pk) for pk in sorted(item_ids)], ignore_conflicts=True
+    )
+    entries = batch.entries.filter(item_id__in=item_ids)
+    entry_ids = dict(entries.values_list("item_id", "pk"))
+    assignments = Assignment.objects.bulk_create(
+        [
+            Assignment(
+                entry_id=entry_ids[item_id],
+                item_id=item_id,
+                member_id=member_id,
+                purpose=Purpose.IMPORTED,
+                state=Assignment.State.SUBMITTED,
+                draft=markup.to_json(),
+            )
+            for (item_id, member_id), markup in markups.items()
+        ],
+        update_conflicts=True,
+        unique_fields=["entry", "member"],
+        update_fields=["draft", "updated_at"],
+    )
+    versions = {
+        "scheme_version": by.project.scheme_version,
+        "guideline_version": by.project.guideline_version,
+    }
+    Submission.objects.bulk_create(
+        Submission(assignment=each, body=each.draft, **versions) for each in assignments
+    )
+    newest = Subquery(Submission.objects.filter(assignment=OuterRef("pk")).order_by("-pk").values("pk")[:1])
+    Assignment.objects.filter(pk__in=[each.pk for each in assignments]).update(
+        latest=newest, independent=newest
+    )
+    count_annotators(entries)
+
+
+def count_annotators(entries: QuerySet[Entry]) -> None:
+    """An imported entry wants as many annotators as it has."""
+    people = Assignment.objects.filter(entry=OuterRef("pk")).values("entry").annotate(count=Count("pk"))
+    entries.update(wanted=Subquery(people.values("count")))
+
+
+def _batch(by: Actor) -> Batch:
+    batch = by.project.batches.filter(purpose=Purpose.IMPORTED).first()
+    name = "Imported"
+    while batch is None and by.project.batches.filter(name=name).exists():
+        name += " work"
+    return batch or by.project.batches.create(
+        name=name, purpose=Purpose.IMPORTED, drawn=Batch.Drawn.IMPORTED, closed_at=timezone.now()
+    )

@@ -1,0 +1,256 @@
+"""The job that writes an export: to storage for a download, or to the path that a command gave."""
+
+import re
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from django.urls import reverse
+
+from annotation.erasure.attempts import removals, until_no_erasure
+from annotation.erasure.scrubbing import start_scrubbing
+from annotation.errors import UserError
+from annotation.formats.annotations import label_tables
+from annotation.formats.annotations.bundled_schemes import configuration_above, schemes_among
+from annotation.formats.annotations.import_options import AnnotationOptions, LabelOptions
+from annotation.formats.annotations.staging import Whose
+from annotation.formats.catalog import READERS, detect, named
+from annotation.formats.files.sources import Source, find_sources
+from annotation.formats.files.spreadsheets import csv_line
+from annotation.formats.notes.reader import NoteOptions, read_notes
+from annotation.formats.records import LeftOut, Report
+from annotation.jobs.registry import Result, Run, job_kind
+from annotation.models import Transfer
+from annotation.text.names import GrowingScheme
+from annotation.text.scheme import Question
+from annotation.transfer.actions import note_command_job, store, uploaded_sources
+from annotation.transfer.corrections import take_corrections
+from annotation.transfer.exports import ExportOptions, check_export, gather_export
+from annotation.transfer.markup_import import import_markup
+from annotation.transfer.note_import import import_notes
+from annotation.transfer.similar_ids import pointing_out_similar_ids
+from annotation.transfer.undo import undo_import
+
+
+@job_kind("export")
+def run_export(run: Run) -> Result:
+    options = ExportOptions.from_json(run.parameters["options"])
+    writer = check_export(run.by, options)
+    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    target = Path(run.parameters["path"]) if "path" in run.parameters else None
+    zipped = not writer.suffix and (target is None or target.suffix.lower() == ".zip")
+    if target:
+        _check_target(target, is_folder=not (writer.suffix or zipped))
+    title = f"{run.by.project.name} {options.gold or options.annotator or 'notes'} {options.format}"
+    name = re.sub(r"\W+", "-", title).strip("-")[-60:]
+    with tempfile.TemporaryDirectory() as scratch:
+        for _ in until_no_erasure(removals(project_id=run.by.project.pk)):
+            transfer.delete_files()
+            report = Report(on_progress=lambda share: run.progress(share, "Writing"))
+            export, count = gather_export(run.by, options, report)
+            made = Path(tempfile.mkdtemp(dir=scratch)) / f"{name}{'.zip' if zipped else writer.suffix}"
+            (writer.write_zip if zipped else writer.write)(export, made)
+            if not target:
+                transfer.files = [[made.name, made.stat().st_size]]
+                transfer.save(update_fields=["files"])
+                with made.open("rb") as content:
+                    store(transfer.stored(0), content)
+        if target:
+            _deliver(made, target)
+    ids = (run.by.project.pk, transfer.pk)
+    links = {"url": reverse("export_file", args=ids), "file_url": reverse("api_export_file", args=ids)}
+    return {
+        "message": f"Exported {count:,} item{'s' * (count != 1)}.",
+        "notices": report.notices,
+        "has_patient_data": run.by.may_export_text,
+        **({} if target else {**links, "link_text": "Download"}),
+    }
+
+
+def _check_target(target: Path, *, is_folder: bool) -> None:
+    if is_folder and target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UserError(f"{target} exists, and this format needs a new or empty folder.")
+    if not is_folder and target.is_dir():
+        raise UserError(f"{target} is a folder, and this format is one file.")
+
+
+def _deliver(made: Path, target: Path) -> None:
+    try:
+        (target if made.is_dir() else target.parent).mkdir(parents=True, exist_ok=True)
+        if made.is_dir():
+            for file in list(made.iterdir()):
+                shutil.move(file, target / file.name)
+        else:
+            with made.open("rb") as content, target.open("wb") as written:
+                shutil.copyfileobj(content, written)
+    except OSError as error:
+        raise UserError(f"{target} cannot be written: {error.strerror}.") from None
+
+
+REPORT_HEADER = ("file", "line", "note_id", "cause")
+# The share of an annotation import that is reading, which comes before any writing.
+_READING = 0.4
+
+
+@job_kind("import_notes")
+def run_note_import(run: Run) -> Result:
+    def work(sources: list[Source], report: Report, transfer: Transfer) -> Counter[str]:
+        records = read_notes(sources, NoteOptions.from_json(run.parameters["options"]), report)
+        overwrite = run.parameters.get("replace", False)
+        return import_notes(by=run.by, records=records, report=report, transfer=transfer, overwrite=overwrite)
+
+    return _importing(run, work, reading=1)
+
+
+@job_kind("import_labels")
+def run_label_import(run: Run) -> Result:
+    options = LabelOptions.from_json(run.parameters["options"])
+    name = options.question.strip()
+
+    def work(sources: list[Source], report: Report, transfer: Transfer) -> Counter[str]:
+        if len(sources) > 1:
+            raise UserError("Labels are imported from one table at a time.")
+        question = GrowingScheme(run.by.project.scheme).find(Question, name) or Question(
+            name, name, "one_of", ()
+        )
+        return import_markup(
+            by=run.by,
+            documents=label_tables.read(sources[0], question, options, report),
+            whose=Whose(),
+            report=report,
+            overwrite=options.replace,
+            transfer=transfer,
+            progress=_saving(run),
+        )
+
+    return _importing(run, work)
+
+
+@job_kind("import_annotations")
+def run_annotation_import(run: Run) -> Result:
+    options = AnnotationOptions.from_json(run.parameters["options"])
+
+    def work(sources: list[Source], report: Report, transfer: Transfer) -> Counter[str]:
+        paths = [Path(path) for path in run.parameters.get("paths", ())]
+        if sources[0].suffix == ".ann" and len(sources) == len(paths) == 1 and paths[0].is_file():
+            sources = find_sources([paths[0], paths[0].with_suffix(".txt")])
+        reader = named(options.format or detect(sources), READERS)
+        above = [
+            file for path in paths[:1] if reader is READERS["brat"] for file in configuration_above(path)
+        ]
+        if above:
+            report.notice(
+                f"Used {' and '.join(file.name for file in above)} from a folder above, as brat does."
+            )
+        return import_markup(
+            by=run.by,
+            documents=reader.read(sources, report, by_folder=options.whose.files_say),
+            whose=options.whose,
+            report=report,
+            reader=reader,
+            declared=schemes_among([*above, *sources], report),
+            overwrite=options.replace,
+            transfer=transfer,
+            progress=_saving(run),
+        )
+
+    return _importing(run, work)
+
+
+@job_kind("take_corrections")
+def run_corrections(run: Run) -> Result:
+    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    counts = take_corrections(
+        by=run.by, transfer=transfer, progress=lambda share: run.progress(share, "Saving")
+    )
+    sentences = [f"Corrected {_counted(counts['corrected'], 'note')}."]
+    if counts["fixed"]:
+        sentences.append(f"Notes that keep their patient, who has a split: {counts['fixed']:,}.")
+    return {"message": " ".join(sentences), "url": reverse("import", args=(run.by.project.pk, transfer.pk))}
+
+
+@job_kind("undo_import")
+def run_undo(run: Run) -> Result:
+    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    counts = undo_import(by=run.by, transfer=transfer, progress=lambda share: run.progress(share, "Undoing"))
+    sentences = [f"The import was {'partly ' * bool(counts['kept'])}undone."]
+    if counts["removed"]:
+        start_scrubbing(by=run.by)
+        sentences.append(f"Removed {_counted(counts['removed'], 'note')}.")
+    if counts["restored"]:
+        sentences.append(f"Took back its changes to {_counted(counts['restored'], 'note')}.")
+    if counts["patients"]:
+        sentences.append(f"Took back its changes to {_counted(counts['patients'], 'patient')}.")
+    if counts["kept"]:
+        sentences.append(f"Left {_counted(counts['kept'], 'note')} unchanged, as other work depends on them.")
+    return {
+        "message": " ".join(sentences),
+        "counts": dict(counts),
+        "url": reverse("import", args=(run.by.project.pk, transfer.pk)),
+    }
+
+
+def _saving(run: Run) -> Callable[[float], None]:
+    return lambda share: run.progress(_READING + share * (1 - _READING), "Saving")
+
+
+def _importing(
+    run: Run, work: Callable[[list[Source], Report, Transfer], Counter[str]], reading: float = _READING
+) -> Result:
+    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    note_command_job(transfer=transfer, job_id=run.job_id)
+    paths = run.parameters.get("paths")
+    with tempfile.TemporaryFile() as listed:
+
+        def list_it(entry: LeftOut) -> None:
+            listed.write(
+                csv_line([entry.file, entry.line or "", entry.note_id, entry.cause]).encode(errors="replace")
+            )
+
+        listed.write(f"\ufeff{csv_line(REPORT_HEADER)}".encode())
+        report = Report(list_it, lambda share: run.progress(share * reading, "Reading"))
+        try:
+            sources = find_sources(map(Path, paths)) if paths else uploaded_sources(transfer)
+            with pointing_out_similar_ids(run.by.project, report):
+                counts = +work(sources, report, transfer)
+        finally:
+            store(transfer.report_name, listed)
+    if not counts:
+        more = f" ({report.left_out_count - 1:,} more were left out.)" if report.left_out_count > 1 else ""
+        cause = f"{report.examples[0]}{more}" if report.examples else " ".join(report.notices)
+        raise UserError(
+            f"Nothing could be imported. {cause or f'There are no {transfer.kind} in the files.'}"
+        )
+    run.when_done.append(transfer.delete_files)
+    ids = (run.by.project.pk, transfer.pk)
+    return {
+        "message": _summary(counts, report.left_out_count, transfer.kind),
+        "notices": report.notices,
+        "counts": {"added": 0, **counts, "left_out": report.left_out_count},
+        "url": reverse("import", args=ids),
+        "report_url": reverse("api_import_report", args=ids),
+    }
+
+
+def _counted(count: int, what: str) -> str:
+    return f"{count:,} {what}{'s' * (count != 1)}"
+
+
+def _summary(counts: Counter[str], left_out: int, kind: str) -> str:
+    unit = "label" if kind == Transfer.Kind.LABELS else "annotated note"
+    if kind == Transfer.Kind.NOTES:
+        sentences = [f"Imported {_counted(counts['added'], 'note')}."]
+    else:
+        sentences = [f"Imported {_counted(counts['stored'], unit)}."]
+        sentences += [f"Added {_counted(counts['added'], 'note')}."] * bool(counts["added"])
+    if known := counts["known"] + counts["already"]:
+        sentences.append(f"Already in the project: {known:,}.")
+    if counts["corrected"]:
+        sentences.append(f"Corrected {_counted(counts['corrected'], 'note')}.")
+    if counts["differing"]:
+        sentences.append(f"In the project with other details: {counts['differing']:,}.")
+    if left_out := left_out - counts["differing"]:
+        sentences.append(f"Left out, each with its cause: {left_out:,}.")
+    return " ".join(sentences)

@@ -1,0 +1,203 @@
+"""Bringing in annotations and labels: checking them against the notes, and growing the scheme to fit."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.erasure.erased_ids import leave_out_erased
+from annotation.errors import UserError
+from annotation.formats.annotations.staging import GOLD, Stage, Whose
+from annotation.formats.catalog import Reader
+from annotation.formats.notes.note_tables import id_from_text
+from annotation.formats.notes.reader import checked
+from annotation.formats.records import Document, Report
+from annotation.formats.scheme_file import SchemeFile
+from annotation.models import ImportChange, Member, Project, Transfer
+from annotation.models.erasure import erased_ids
+from annotation.models.note import text_hash
+from annotation.projects.versions import save_guideline, save_scheme
+from annotation.text.markup import Markup
+from annotation.text.names import GrowingScheme
+from annotation.text.scheme import Question
+from annotation.transfer.imported_work import Work, store_work
+from annotation.transfer.note_import import OTHER_TEXT, add_notes, in_batches
+
+_NAME_CHARACTERS = 150
+_MOST_ANNOTATORS = 200
+
+
+def import_markup(
+    *,
+    by: Actor,
+    documents: Iterable[Document],
+    whose: Whose,
+    report: Report,
+    reader: Reader | None = None,
+    declared: Iterable[SchemeFile] = (),
+    overwrite: bool = False,
+    transfer: Transfer | None = None,
+    progress: Callable[[float], object] = lambda share: None,
+) -> Counter[str]:
+    """Without a `reader` the documents are rows of a label table, which bring no text.
+
+    Returns how many pieces of work were "stored" or there "already", how many were left
+    out as "erased", and how many notes were "added". What it changes is recorded under `transfer`.
+    """
+    by.require("researcher")
+    counts: Counter[str] = Counter()
+    with tempfile.TemporaryFile() as file:
+        stage = Stage(file, report, closed_values=reader is None or reader.closed_values)
+        for batch in in_batches(documents, lambda document: len(document.note.text)):
+            counts["erased"] += _stage(by, batch, stage, report, with_text=reader is not None)
+        owners = stage.assign(whose, file_a_note=bool(reader and reader.file_a_note))
+        if not owners:
+            return counts
+        if len(owners) > _MOST_ANNOTATORS or max(map(len, owners)) > _NAME_CHARACTERS:
+            raise UserError(
+                f"An import takes {_MOST_ANNOTATORS} annotators, with names of {_NAME_CHARACTERS} letters."
+            )
+        fitting = _Fitting(by, stage, declared)
+        with write():
+            fitting.save(report, transfer)
+            members = {name: _member(by, name, report, transfer) for name in owners if name != GOLD}
+        done = 0
+        for some in in_batches(
+            stage.documents(), lambda pair: len(pair[0].note.text) + 1000 * len(pair[0].markup.spans)
+        ):
+            if reader:
+                notes = add_notes(
+                    by=by, records=[document.note for document, _ in some], report=report, transfer=transfer
+                )
+                counts += Counter(added=notes["added"], differing=notes["differing"])
+            work = [
+                Work(document, fitting.by_ids(document), members.get(owner))
+                for document, its_owners in some
+                for owner in its_owners
+            ]
+            counts += store_work(
+                by=by, work=work, used=fitting.used, overwrite=overwrite, report=report, transfer=transfer
+            )
+            done += len(some)
+            progress(done / len(stage))
+    return counts
+
+
+def _stage(by: Actor, documents: Sequence[Document], stage: Stage, report: Report, *, with_text: bool) -> int:
+    """Returns how many were left out as erased."""
+    if with_text:
+        documents = [document for document in documents if checked(document.note, report)]
+    keys = {document.note.note_id.replace("\x00", " ") for document in documents}
+    keys |= {id_from_text(text) for document in documents for text in document.other_texts}
+    rows = by.project.notes.filter(key__in=keys).values_list("key", "text" if with_text else "key")
+    stored: dict[str, str] = dict(rows)
+    hashes = {text_hash(document.note.text) for document in documents if document.weak_id}
+    by_text = dict(by.project.notes.filter(text_hash__in=hashes).order_by("-pk").values_list("text", "key"))
+    blind = set(by.project.notes.filter(pk__in=visibility.blind_note_ids(by)).values_list("key", flat=True))
+    erased_rows = erased_ids(by.project.erasures.all(), "note", keys if hashes else ())
+    given_texts: dict[str, str] = {}
+    for document in documents:
+        note = document.note
+        if document.weak_id and stored.get(note.note_id) != note.text:
+            taken = note.note_id in stored or note.note_id in erased_rows
+            taken |= stage.has_other_text(note.note_id, note.text)
+            taken |= given_texts.setdefault(note.note_id, note.text) != note.text
+            earlier = (
+                key
+                for text in document.other_texts
+                for key in (note.note_id, id_from_text(text))
+                if stored.get(key) == text
+            )
+            unused = id_from_text(note.text) if taken else note.note_id
+            note.note_id = by_text.get(note.text) or next(earlier, unused)
+    notes = [document.note for document in documents]
+    erased = leave_out_erased(by, notes, {*stored, *by_text.values()}, report)
+    for index, document in enumerate(documents):
+        note = document.note
+        differs = with_text and stored.get(note.note_id, note.text) != note.text
+        if index in erased:
+            continue
+        if note.note_id in blind:
+            report.skip(note, "You have this note to annotate. Submit your own work first.")
+        elif differs:
+            report.skip(note, OTHER_TEXT)
+        elif with_text or note.note_id in stored:
+            stage.add(document)
+        else:
+            report.skip(note, "The project has no note with this id. Import it first; leading zeros count.")
+    return len(erased)
+
+
+class _Fitting:
+    """The project's scheme, grown until it holds everything in the import."""
+
+    def __init__(self, by: Actor, stage: Stage, declared: Iterable[SchemeFile]) -> None:
+        self._by = by
+        project = Project.objects.get(pk=by.project.pk)
+        self._before, self._guideline = project.scheme_version, project.guideline
+        self._growing = GrowingScheme(project.scheme)
+        self._passages: dict[str, str] = {}
+        # The labels and relations that the import declares or uses.
+        self.used: set[str] = set()
+        for file in declared:
+            ids = self._growing.adopt(file.scheme)
+            self._passages |= {ids[id]: passage for id, passage in file.guideline.passages.items()}
+            self.used.update(ids[id] for id in file.scheme.reviewable_ids() if not file.scheme.question(id))
+        any_answers = False
+        for document, owners in stage.documents():
+            if owners:
+                self.used |= _labels_in(self._growing.to_ids(document.markup))
+                any_answers |= bool(document.markup.answers)
+        self._scheme = self._growing.scheme
+        self._additions = self._growing.additions()
+        self._growing = GrowingScheme(self._scheme)
+        # Work that shares a label with the project was done under its scheme. Other work says nothing of it.
+        same_study = self.used & set(project.scheme.reviewable_ids()) or not (self.used or any_answers)
+        questions = {part.id for part in self._scheme.parts() if isinstance(part, Question)}
+        reviewable = (id for id in self._scheme.reviewable_ids() if id not in questions)
+        self._all_labels = tuple(id for id in reviewable if same_study or id in self.used)
+
+    def save(self, report: Report, transfer: Transfer | None) -> None:
+        based_on = self._before.number if self._before else None
+        grown = save_scheme(
+            by=self._by, scheme=self._scheme, summary="Grown to fit an import", based_on=based_on
+        )
+        if transfer and grown.number != based_on:
+            versions = {"before": based_on, "after": grown.number}
+            transfer.changes.create(kind=ImportChange.Kind.SCHEME, values=versions)
+        if self._passages.keys() - self._guideline.passages.keys():
+            guideline = replace(self._guideline, passages=self._passages | self._guideline.passages)
+            save_guideline(by=self._by, guideline=guideline, summary="Passages from an import")
+        for sentence in self._additions:
+            report.notice(sentence)
+
+    def by_ids(self, document: Document) -> Markup:
+        markup = self._growing.to_ids(document.markup)
+        looked_for = (
+            *(self._all_labels if document.all_labels else ()),
+            *markup.reviewed,
+            *sorted(_labels_in(markup)),
+        )
+        return replace(markup, reviewed=tuple(dict.fromkeys(looked_for)))
+
+
+def _labels_in(markup: Markup) -> set[str]:
+    kinds = (markup.spans, markup.events, markup.relations, markup.equivalences)
+    return {part.label for parts in kinds for part in parts}
+
+
+def _member(by: Actor, name: str, report: Report, transfer: Transfer | None) -> Member:
+    member = (
+        by.project.members.filter(name=name).first() or by.project.members.filter(name__iexact=name).first()
+    )
+    if member is None:
+        member = Member.objects.create(project=by.project, name=name, is_annotator=True)
+        by.audit("added member", member=name)
+        if transfer:
+            transfer.changes.create(kind=ImportChange.Kind.MEMBER, member=member)
+        report.notice(f"Added the annotator {name}.")
+    return member

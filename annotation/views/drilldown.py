@@ -1,0 +1,46 @@
+"""The notes behind a count, in a report or a datasheet."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import add_never_cache_headers
+from django.utils.http import content_disposition_header
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.documents.blocks import Behind
+from annotation.errors import Conflict
+from annotation.models import GoldSet, Item
+from annotation.views.base import page
+
+PER_PAGE = 50
+
+
+def notes_behind(
+    request: HttpRequest, by: Actor, count: Behind | None, gold_set: GoldSet | None = None
+) -> HttpResponse:
+    """With a gold set, each note opens as it was frozen."""
+    if count is None:
+        raise Conflict("That count is no longer in the report. Go back, and reload the page.")
+    shown = Paginator(sorted(set(count.items())), PER_PAGE).get_page(request.GET.get("page"))
+    rows = Item.objects.filter(project=by.project, pk__in=list(shown)).order_by("pk")
+    items = list(
+        visibility.unblinded(by, rows, "note_id")
+        .select_related("note__patient", "resolution")
+        .defer("note__text")
+    )
+    if count.tells_markup:
+        visibility.reveal_items(by, (item.pk for item in items), gold_set)
+    else:
+        # The list still says whether each item's annotators agreed.
+        visibility.expose(by, (item.note_id for item in items))
+    by.audit("listed notes behind a count", notes=len(items))
+    context = {"title": count.title, "shown": shown, "items": items, "gold_set": gold_set}
+    return page(request, by, "reports/behind.html", context)
+
+
+def attachment(content: bytes | str, content_type: str, name: str) -> HttpResponse:
+    response = HttpResponse(content, content_type=content_type)
+    safe_name = "".join(each if each.isalnum() or each in "._" else "-" for each in name)
+    response["Content-Disposition"] = content_disposition_header(True, safe_name) or "attachment"
+    add_never_cache_headers(response)
+    return response

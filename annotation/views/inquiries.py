@@ -1,0 +1,86 @@
+"""Annotators' questions: their own, and those that a member can answer."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.assignments import inquiries as actions
+from annotation.assignments.allocation import entries_due_to
+from annotation.database.transactions import write
+from annotation.guideline.actions import MAX_RULE, add_rule
+from annotation.text.display import Mark
+from annotation.views.base import errors_on, page, project_view
+from annotation.views.scheme.forms import choices_of, offer
+
+_SHOWN = 200
+
+
+@project_view()
+def inquiries(request: HttpRequest, by: Actor) -> HttpResponse:
+    """Others' questions are listed without their words, which would show how the asker reads the note."""
+    own = list(actions.own_inquiries(by).select_related("assignment__item__note").order_by("-pk")[:_SHOWN])
+    for note_id in {each.assignment.item.note_id for each in own if each.start is not None}:
+        by.audit("read note", note_id=note_id)
+    others = actions.answerable(by).order_by(F("answered_at").desc(nulls_first=True), "pk")
+    context = {
+        "own": [
+            (each, "" if each.start is None else each.assignment.item.note.text[each.start : each.end])
+            for each in own
+        ],
+        "may_answer": by.holds("adjudicator", "researcher"),
+        "others": others.values("pk", "created_at", "answered_at", note=F("assignment__item__note__key"))[
+            :_SHOWN
+        ],
+    }
+    return page(request, by, "assignments/inquiries.html", context)
+
+
+class AnswerForm(forms.Form):
+    answer = forms.CharField(
+        label="Your answer",
+        help_text="Only the asker sees it. Explain the rule; do not say what anyone else marked.",
+        max_length=actions.MAX_LENGTH,
+        widget=forms.Textarea(attrs={"rows": 3}),
+    )
+    rule = forms.CharField(
+        label="A rule for everyone (optional)",
+        help_text="It is added to the guideline. Word it so that it points to no note or patient.",
+        max_length=MAX_RULE,
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 2}),
+    )
+    label = forms.ChoiceField(label="The rule is about", required=False)
+
+
+@project_view("adjudicator", "researcher")
+def inquiry(request: HttpRequest, by: Actor, inquiry_id: int) -> HttpResponse:
+    row = get_object_or_404(actions.answerable(by).select_related("assignment__item__note"), pk=inquiry_id)
+    item, scheme = row.assignment.item, by.project.scheme
+    if request.method == "GET" and "anyway" not in request.GET:
+        due = entries_due_to(by.member).filter(item__note_id=item.note_id)
+        if by.member and visibility.unexposed(by.member, due, "item__note_id").exists():
+            return page(request, by, "assignments/inquiry.html", {"is_due": True})
+    visibility.expose(by, [item.note_id])
+    form = AnswerForm(request.POST or None, initial={"answer": row.answer})
+    offer(form, "label", [("", "The whole task"), *choices_of([*scheme.labels, *scheme.questions])])
+    if form.is_valid():
+        with errors_on(form), write():
+            actions.answer(by=by, inquiry=row, text=form.cleaned_data["answer"])
+            if form.cleaned_data["rule"]:
+                add_rule(by=by, rule=form.cleaned_data["rule"], label_id=form.cleaned_data["label"])
+            messages.success(request, "Your answer is sent.")
+            return redirect("inquiries", by.project.pk)
+    by.audit("read note", note_id=item.note_id)
+    passage = None if row.start is None or row.end is None else (row.start, row.end)
+    context = {
+        "inquiry": row,
+        "form": form,
+        "note": item.note,
+        "focus": passage or (item.start, item.end),
+        "marks": [Mark((passage,), "Asked about", look="term")] if passage else [],
+    }
+    return page(request, by, "assignments/inquiry.html", context)

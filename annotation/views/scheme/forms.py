@@ -1,0 +1,237 @@
+"""A form for each kind of part in a scheme."""
+
+from collections.abc import Iterable
+from typing import Any, Generic, TypeVar
+
+from django import forms
+from msgspec.structs import asdict, replace
+
+from annotation.text.display import PALETTE, label_colours
+from annotation.text.names import meaning_of
+from annotation.text.scheme import NO, YES, Attribute, Label, Part, Question, RelationType, Scheme
+from annotation.text.scheme_editing import MAX_NAME, free_key, is_live, outline
+
+Edited = TypeVar("Edited", bound=Part)
+
+MEANINGS = {
+    "negated": "Negated",
+    "historical": "In the past",
+    "hypothetical": "Hypothetical or planned",
+    "uncertain": "Uncertain",
+    "other_person": "About someone else",
+}
+_COLOUR_NAMES = (
+    *("Blue", "Orange", "Green", "Pink", "Sky blue", "Red"),
+    *("Olive", "Indigo", "Teal", "Wine", "Yellow", "Purple"),
+)
+QUESTION_KINDS = {
+    "yes_no": "Yes or no",
+    "one_of": "One of a list",
+    "several_of": "Several of a list",
+    "ordinal": "A scale, from lowest to highest",
+}
+
+
+class LinesField(forms.CharField):
+    """A box that holds one value a line."""
+
+    widget = forms.Textarea(attrs={"rows": 4})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, tuple | list) else value
+
+    def clean(self, value: Any) -> tuple[str, ...]:
+        lines = (" ".join(line.split()) for line in super().clean(value).splitlines())
+        return tuple(filter(None, lines))
+
+
+def ticks(label: str, help_text: str = "", *, required: bool = False) -> forms.MultipleChoiceField:
+    widget = forms.CheckboxSelectMultiple(attrs={"class": "ticks"})
+    return forms.MultipleChoiceField(label=label, help_text=help_text, required=required, widget=widget)
+
+
+def offer(form: forms.BaseForm, name: str, choices: list[tuple[str, str]]) -> None:
+    field = form.fields[name]
+    assert isinstance(field, forms.ChoiceField)
+    field.choices = choices
+
+
+def choices_of(parts: Iterable[Part], also: Iterable[str] = ()) -> list[tuple[str, str]]:
+    """The live parts, and any others that are already chosen."""
+    chosen = set(also)
+    return [(part.id, part.name) for part in parts if is_live(part) or part.id in chosen]
+
+
+def _key_field() -> forms.RegexField:
+    return forms.RegexField(
+        r"^[A-Za-z0-9]$",
+        label="Key",
+        help_text="One letter or digit that annotators can press.",
+        required=False,
+        strip=True,
+        widget=forms.TextInput(attrs={"class": "key", "maxlength": 1}),
+        error_messages={"invalid": "Use one letter or digit."},
+    )
+
+
+class PartForm(forms.Form, Generic[Edited]):
+    blank: Edited
+    name = forms.CharField(max_length=MAX_NAME)
+
+    def __init__(self, scheme: Scheme, part: Edited | None, data: Any = None) -> None:
+        self.scheme = scheme
+        self.old: Edited = part or self.blank
+        super().__init__(data, initial=asdict(self.old))
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Fill in the choices and first values that depend on the scheme."""
+
+    def part(self) -> Part:
+        raise NotImplementedError
+
+    def typed_key(self) -> str:
+        typed: str = self.cleaned_data["key"]
+        return typed if typed == self.initial["key"] else typed.lower()
+
+
+class LabelForm(PartForm[Label]):
+    blank = Label("", "")
+    parent = forms.ChoiceField(
+        label="Under", help_text="A note with this label also gets the one that it is under.", required=False
+    )
+    coarse = forms.BooleanField(label="Coarse: it groups other labels, and nobody marks it", required=False)
+    key = _key_field()
+    colour = forms.ChoiceField(required=False)
+    counts = forms.ChoiceField(
+        label="A span gives its note this label",
+        choices=[
+            ("usual", "Unless it is negated, hypothetical or about someone else"),
+            ("chosen", "Unless it has one of the attributes that I choose"),
+        ],
+        widget=forms.RadioSelect,
+    )
+    unless = ticks("Not when", "With none ticked, every span counts.")
+    patient_rule = forms.ChoiceField(
+        label="A patient has this label",
+        choices=[("any", "If any of their notes has it"), ("all", "Only if all their notes have it")],
+    )
+
+    def prepare(self) -> None:
+        parents = (label for _, label in outline(self.scheme) if label.coarse or label.id == self.old.parent)
+        others = (label for label in parents if label.id != self.old.id)
+        offer(self, "parent", [("", "Nothing"), *choices_of(others, [self.old.parent])])
+        colour = label_colours(self.scheme).get(self.old.id, "")
+        own = [] if colour in ("", *PALETTE) else [(colour, f"As imported ({colour})")]
+        named = list(zip(PALETTE, _COLOUR_NAMES, strict=True))
+        offer(self, "colour", [*([] if colour else [("", "The next in turn")]), *own, *named])
+        offer(self, "unless", choices_of(self.scheme.attributes, self.old.unless or ()))
+        self.initial.update(colour=colour, counts="usual" if self.old.unless is None else "chosen")
+        if not self.old.id:
+            self.initial["key"] = free_key(self.scheme)
+
+    def part(self) -> Part:
+        chosen = self.cleaned_data
+        label: Label = replace(
+            self.old,
+            **{field: chosen[field] for field in ("name", "parent", "coarse", "colour", "patient_rule")},
+            key="" if chosen["coarse"] else self.typed_key(),
+            unless=tuple(chosen["unless"]) if chosen["counts"] == "chosen" else None,
+        )
+        return label
+
+
+class AttributeForm(PartForm[Attribute]):
+    blank = Attribute("", "")
+    key = _key_field()
+    meaning = forms.ChoiceField(
+        label="It means that the span is",
+        help_text="Roll-up and the rule models act on this. It does not apply to a value such as “Present”.",
+        required=False,
+    )
+    values = LinesField(help_text="One a line. With none, the attribute is on or off.", required=False)
+    labels = ticks("Only for these labels", "With none ticked, it applies to all.")
+
+    def prepare(self) -> None:
+        guess = [] if self.old.id else [("by name", "Whatever its name says")]
+        offer(self, "meaning", [*guess, ("", "None of these"), *MEANINGS.items()])
+        markable = (label for label in self.scheme.labels if not label.coarse or label.id in self.old.labels)
+        offer(self, "labels", choices_of(markable, self.old.labels))
+        if guess:
+            self.initial["meaning"] = "by name"
+
+    def part(self) -> Part:
+        chosen = self.cleaned_data
+        by_name = None if chosen["values"] else meaning_of(chosen["name"])
+        attribute: Attribute = replace(
+            self.old,
+            name=chosen["name"],
+            key=self.typed_key(),
+            values=chosen["values"],
+            labels=tuple(chosen["labels"]),
+            meaning=by_name if chosen["meaning"] == "by name" else chosen["meaning"] or None,
+        )
+        return attribute
+
+
+class RelationForm(PartForm[RelationType]):
+    blank = RelationType("", "")
+    sources = ticks("From", "With none ticked, from any span.")
+    targets = ticks("To", "With none ticked, to any span.")
+    symmetric = forms.BooleanField(label="It has no direction", required=False)
+
+    def prepare(self) -> None:
+        for side, field in enumerate(("sources", "targets")):
+            allowed = [pair[side] for pair in self.old.between]
+            self.initial[field] = sorted({id for ids in allowed for id in ids}) if all(allowed) else []
+            offered = (
+                label for label in self.scheme.labels if not label.coarse or label.id in self.initial[field]
+            )
+            offer(self, field, choices_of(offered, self.initial[field]))
+
+    def part(self) -> Part:
+        chosen = self.cleaned_data
+        # An imported relation may list several pairs, which stay as they are unless the ticks change.
+        between = self.old.between
+        if {"sources", "targets"}.intersection(self.changed_data):
+            pair = (tuple(chosen["sources"]), tuple(chosen["targets"]))
+            between = (pair,) if any(pair) else ()
+        relation: RelationType = replace(
+            self.old, name=chosen["name"], between=between, symmetric=chosen["symmetric"]
+        )
+        return relation
+
+
+class QuestionForm(PartForm[Question]):
+    blank = Question("", "", answers=())
+    name = forms.CharField(max_length=MAX_NAME, help_text="A few words, for reports and column headings.")
+    prompt = forms.CharField(label="What annotators are asked", max_length=1000, required=False)
+    kind = forms.ChoiceField(label="Answered with", choices=list(QUESTION_KINDS.items()))
+    answers = LinesField(help_text="One a line.", required=False)
+    required = forms.BooleanField(label="It must be answered", required=False)
+
+    def part(self) -> Part:
+        chosen = self.cleaned_data
+        question: Question = replace(
+            self.old,
+            **{field: chosen[field] for field in ("name", "prompt", "kind", "required")},
+            answers=(YES, NO) if chosen["kind"] == "yes_no" else chosen["answers"],
+        )
+        return question
+
+
+FORMS: dict[str, type[PartForm[Any]]] = {
+    "label": LabelForm,
+    "attribute": AttributeForm,
+    "relation": RelationForm,
+    "question": QuestionForm,
+}
+
+
+class LabelListForm(forms.Form):
+    listing = forms.CharField(
+        label="Labels",
+        help_text="One a line. Indent a label to put it under the coarse label above.",
+        strip=False,
+        widget=forms.Textarea(attrs={"rows": 10, "placeholder": "Finding\n  Symptom\n  Sign\nDrug"}),
+    )

@@ -1,0 +1,228 @@
+"""The scheme editor."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from annotation.access.actor import Actor
+from annotation.errors import UserError
+from annotation.formats import limits
+from annotation.formats.annotations.brat_conf import is_brat_conf, read_conf
+from annotation.formats.files.encodings import decode
+from annotation.formats.records import Report
+from annotation.formats.scheme_file import SchemeFile, read_scheme_file, write_scheme_file
+from annotation.models import Purpose, Submission
+from annotation.scheme.actions import adopt_scheme_file, edit_scheme, ids_ever_used, merge_labels
+from annotation.scheme.starters import load_starter, starters
+from annotation.text import scheme_editing as editing
+from annotation.text.names import KIND_WORDS, Names
+from annotation.text.scheme import Label, Part, Scheme
+from annotation.views.base import errors_on, page, project_view
+from annotation.views.scheme.forms import FORMS, MEANINGS, QUESTION_KINDS, LabelListForm, LinesField
+from annotation.views.scheme.preview import preview_of
+
+
+@project_view("researcher")
+def scheme(request: HttpRequest, by: Actor) -> HttpResponse:
+    scheme, names = by.project.scheme, Names(by.project.scheme)
+
+    def listed(ids: Any, otherwise: str) -> str:
+        return ", ".join(dict.fromkeys(map(names.of, ids))) or otherwise
+
+    preview = preview_of(scheme)
+    context = {
+        "preview": preview,
+        "is_empty": not any(scheme.parts()),
+        "starters": starters(),
+        "attributes": [
+            (part, MEANINGS.get(part.meaning or "", ""), listed(part.labels, "All labels"))
+            for part in preview["attributes"]
+        ],
+        "relations": [
+            (part, "; ".join(f"{listed(a, 'any')} → {listed(b, 'any')}" for a, b in part.between))
+            for part in preview["relations"]
+        ],
+        "questions": [(part, QUESTION_KINDS[part.kind]) for part in preview["questions"]],
+        "past": [
+            (part, names.of(part.id) if isinstance(part, Label) and part.merged_into else "")
+            for part in scheme.parts()
+            if not editing.is_live(part)
+        ],
+        "versions": by.project.scheme_versions.select_related("author")
+        .defer("body")
+        .order_by("-number")[:50],
+    }
+    return page(request, by, "scheme/scheme.html", context)
+
+
+@project_view("researcher")
+def scheme_part(request: HttpRequest, by: Actor, kind: str) -> HttpResponse:
+    """Add a part, or edit the one whose id is in the query: an id may hold any character."""
+    scheme = by.project.scheme
+    old = _part(by, request.GET["id"]) if "id" in request.GET else None
+    if kind not in FORMS or (old and KIND_WORDS[type(old)] != kind):
+        raise Http404
+    form = FORMS[kind](scheme, old, request.POST or None)
+
+    def edited() -> Scheme:
+        return editing.with_part(scheme, form.part(), ids_ever_used(by))
+
+    def summary() -> str:
+        name = form.cleaned_data["name"]
+        if old and old.name != name:
+            return f"Renamed {old.name} to {name}"
+        return f"{'Changed' if old else 'Added'} the {kind} {name}"
+
+    others = [label for label in scheme.markable_labels() if label != old]
+    context = {
+        "heading": old.name if old else f"New {kind}",
+        "kind": kind,
+        "part": old,
+        "is_markable": old in scheme.markable_labels(),
+        "others": others,
+    }
+    return _editing_page(request, by, form, edited, summary, context)
+
+
+@project_view("researcher")
+def scheme_labels(request: HttpRequest, by: Actor) -> HttpResponse:
+    form = LabelListForm(request.POST or None)
+
+    def edited() -> Scheme:
+        return editing.with_labels(by.project.scheme, form.cleaned_data["listing"], ids_ever_used(by))
+
+    return _editing_page(request, by, form, edited, lambda: "Added labels", {"heading": "Add several labels"})
+
+
+def _editing_page(
+    request: HttpRequest,
+    by: Actor,
+    form: forms.Form,
+    edited: Callable[[], Scheme],
+    summary: Callable[[], str],
+    context: dict[str, Any],
+) -> HttpResponse:
+    before, part = by.project.scheme, context.get("part")
+    if "preview" in request.POST:
+        after, problem = before, ""
+        try:
+            after = edited() if form.is_valid() else before
+        except UserError as error:
+            problem = str(error)
+        added = after.labels[-1].id if len(after.labels) > len(before.labels) else ""
+        shown = {"preview": preview_of(after, part.id if part else added), "problem": problem}
+        return render(request, "scheme/scheme_preview.html", shown)
+    if form.is_valid():
+        with errors_on(form):
+            edit_scheme(by=by, scheme=edited(), summary=summary(), based_on=based_on(request))
+            return _saved(request, by, before, summary())
+    context |= {"form": form, "preview": preview_of(before, part.id if part else "")}
+    return page(request, by, "scheme/scheme_part.html", context)
+
+
+@require_POST
+@project_view("researcher")
+def scheme_change(request: HttpRequest, by: Actor) -> HttpResponse:
+    """Retire, restore, delete, move, merge or split a part."""
+    before, part, change = (
+        by.project.scheme,
+        _part(by, request.POST.get("id", "")),
+        request.POST.get("change"),
+    )
+    simple = {
+        "retire": ("Retired", editing.retired),
+        "restore": ("Restored", editing.restored),
+        "delete": ("Deleted", editing.without_part),
+        "up": ("Moved", editing.moved_up),
+    }
+    try:
+        if change == "merge" and isinstance(part, Label):
+            into = before.label(request.POST.get("into", "")) or part
+            merge_labels(by=by, label=part, into=into, based_on=based_on(request))
+            return _saved(request, by, before, f"Merged {part.name} into {into.name}")
+        if change == "split" and isinstance(part, Label):
+            names = LinesField(required=False).clean(request.POST.get("names", "").replace("\0", ""))
+            verb, after = "Split", editing.split(before, part, names, ids_ever_used(by))
+        elif change in simple:
+            verb, after = simple[change][0], simple[change][1](before, part)
+        else:
+            raise Http404
+        edit_scheme(by=by, scheme=after, summary=f"{verb} {part.name}", based_on=based_on(request))
+    except UserError as error:
+        messages.error(request, str(error))
+        address = reverse("scheme_part", args=[by.project.pk, KIND_WORDS[type(part)]])
+        return redirect(f"{address}?{urlencode({'id': part.id})}")
+    return _saved(request, by, before, f"{verb} {part.name}")
+
+
+@project_view("researcher")
+def scheme_export(request: HttpRequest, by: Actor) -> HttpResponse:
+    project = by.project
+    by.audit("exported scheme")
+    return HttpResponse(
+        write_scheme_file(project.scheme, project.guideline, project.lexicon),
+        content_type="application/yaml; charset=utf-8",
+        headers={"Content-Disposition": content_disposition_header(True, f"scheme-{project.pk}.yaml")},
+    )
+
+
+@require_POST
+@project_view("researcher")
+def scheme_import(request: HttpRequest, by: Actor) -> HttpResponse:
+    before = by.project.scheme
+    try:
+        source, file = _offered_file(request, before)
+        adopt_scheme_file(by=by, file=file, source=source, based_on=based_on(request))
+    except UserError as error:
+        messages.error(request, str(error))
+        return redirect("scheme", by.project.pk)
+    return _saved(request, by, before, f"Imported {source}")
+
+
+def _offered_file(request: HttpRequest, onto: Scheme) -> tuple[str, SchemeFile]:
+    if slug := request.POST.get("starter"):
+        return f"the {slug.replace('-', ' ')} starter"[:100], load_starter(slug, onto)
+    upload = request.FILES.get("file")
+    if upload is None:
+        raise UserError("Choose a file to import.")
+    name = upload.name or "the file"
+    if (upload.size or 0) > limits.SCHEME_FILE_BYTES:
+        raise UserError(f"{name} is over {limits.size(limits.SCHEME_FILE_BYTES)}, the limit for a scheme.")
+    text = decode(upload.read(), name)
+    if is_brat_conf(text):
+        text = write_scheme_file(*read_conf({"annotation.conf": text}, Report()))
+    return name, read_scheme_file(text, onto)
+
+
+def based_on(request: HttpRequest) -> int | None:
+    """The number of the version that was on screen."""
+    number = request.POST.get("based_on", "")
+    return int(number) if number.isdecimal() else None
+
+
+def _part(by: Actor, id: str) -> Part:
+    part = editing.part_with_id(by.project.scheme, id)
+    if part is None:
+        raise Http404
+    return part
+
+
+def _saved(request: HttpRequest, by: Actor, before: Scheme, summary: str) -> HttpResponse:
+    messages.success(request, f"{summary}.")
+    work = Submission.objects.filter(assignment__item__project=by.project)
+    is_wider = set(by.project.scheme.reviewable_ids()).difference(before.reviewable_ids())
+    if is_wider and work.exclude(assignment__purpose=Purpose.PRACTICE).exists():
+        messages.info(
+            request,
+            "Items that are already done count as unreviewed for what you added, not as lacking it. "
+            "To have them reviewed, start a top-up from the Batches page.",
+        )
+    return redirect("scheme", by.project.pk)

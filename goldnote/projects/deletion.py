@@ -1,0 +1,86 @@
+"""Deleting a project. It closes at once, and a job then deletes it in short transactions."""
+
+import time
+from collections.abc import Callable
+
+from django.db.models import QuerySet
+
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.jobs.actions import cancel_job, start_job
+from annotation.models import GoldSet, Invitation, Job, Note, Project
+from annotation.models.versions import Version
+from annotation.projects.actions import lock_project
+from annotation.signals import notes_erased
+from goldnote.accounts.auditing import audit
+from goldnote.archives.tables import AUDIT, JOB, PROJECT, project_tables
+
+_KIND = "delete_project"
+_UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
+_ROWS = 500
+
+
+@write()
+def delete_project(*, by: Actor, typed_name: str) -> None:
+    """Everyone loses access, and the name is free again, as this returns."""
+    user = by.require_member("researcher").user
+    lock_project(by)
+    project = Project.objects.get(pk=by.project.pk)
+    if being_deleted().filter(pk=project.pk).exists():
+        return
+    if typed_name.split() != project.name.split():
+        raise UserError("That is not the project's name, so nothing was deleted.")
+    # Under no project, which is where an administrator can read it afterwards.
+    audit(user, "deleted project", project=project.pk, name=project.name, notes=project.notes.count())
+    close_project(project)
+    Project.objects.filter(pk=project.pk).update(name=f"{project.name[:150]} (partly deleted, {project.pk})")
+    operator = Actor(project)
+    _cancel(operator, project.jobs.all())
+    start_job(by=operator, kind=_KIND, title="Delete the project", parameters={})
+
+
+def close_project(project: Project) -> None:
+    Invitation.objects.filter(member__project=project).delete()
+    project.members.update(is_active=False)
+
+
+def being_deleted() -> QuerySet[Project]:
+    """If the job fails, an administrator can join what is left, and delete it again."""
+    return Project.objects.filter(jobs__kind=_KIND, jobs__state__in=_UNFINISHED)
+
+
+def _cancel(by: Actor, jobs: QuerySet[Job]) -> bool:
+    """Whether any is still running."""
+    for job in jobs.filter(state__in=_UNFINISHED):
+        cancel_job(by=by, job=job)
+    return jobs.filter(state__in=_UNFINISHED).exists()
+
+
+def delete_contents(*, by: Actor, job_id: int, progress: Callable[[float, str], None]) -> None:
+    """All but the project's own row, this job's and the audit log."""
+    project = by.project
+    other_jobs = project.jobs.exclude(pk=job_id)
+    # A job that is still running could write a file after the rest has gone.
+    while _cancel(by, other_jobs):
+        progress(0, "Waiting for other jobs to stop")
+        time.sleep(1)
+    with write():
+        # Whatever keeps copies of notes in files deletes them on this signal.
+        notes_erased.send(Note, by=by, note_ids=[], patient_ids=[])
+    tables = [table for table in reversed(project_tables()) if table.label not in (PROJECT, AUDIT, JOB)]
+    # Other rows refer to these without being deleted with them, so they go last.
+    tables.sort(key=lambda table: issubclass(table.model, GoldSet) + 2 * issubclass(table.model, Version))
+    for done, table in enumerate(tables):
+        while some := list(table.rows_of(project.pk).values_list("pk", flat=True)[:_ROWS]):
+            progress(done / len(tables), "Deleting")
+            with write():
+                table.model._base_manager.filter(pk__in=some).delete()
+    with write():
+        project.transfers.all().delete()
+        other_jobs.delete()
+
+
+@write()
+def delete_last_rows(*, by: Actor) -> None:
+    Project.objects.filter(pk=by.project.pk).delete()

@@ -1,0 +1,119 @@
+"""Reading models, scores and predictions. What must be hidden is asked of `annotation.access.visibility`."""
+
+from django.db.models import QuerySet
+
+from annotation.access import visibility
+from annotation.access.actor import Actor
+from annotation.errors import NotAllowed, UserError
+from annotation.models import GoldItem, GoldSet, Job
+from models_app.models import (
+    Curve,
+    Evaluation,
+    LookAtTest,
+    Model,
+    ModelVersion,
+    Outcome,
+    PatientPrediction,
+    Prediction,
+)
+from models_app.training.merges import same_targets
+
+WITHHELD = "You have a note of this gold set to annotate, so its figures are hidden until you submit it."
+
+
+def models(by: Actor) -> QuerySet[Model]:
+    by.require("researcher")
+    return Model.objects.filter(project=by.project).select_related("live").order_by("name")
+
+
+def versions(by: Actor) -> QuerySet[ModelVersion]:
+    by.require("researcher")
+    rows = ModelVersion.objects.filter(model__project=by.project)
+    return rows.select_related("model", "gold_set", "scheme_version").order_by("model__name", "-number")
+
+
+def curves(by: Actor) -> QuerySet[Curve]:
+    by.require("researcher")
+    return Curve.objects.filter(project=by.project).select_related("gold_set", "job").order_by("-pk")
+
+
+def is_withheld(by: Actor, gold_set: GoldSet | None) -> bool:
+    """Scores and counts would give away the gold of a note that `by` has yet to annotate."""
+    items = GoldItem.objects.filter(gold_set=gold_set)
+    return gold_set is not None and visibility.is_blind_to_any(by, items, "item__note_id")
+
+
+def require_unwithheld(by: Actor, gold_set: GoldSet | None) -> None:
+    if is_withheld(by, gold_set):
+        raise NotAllowed(WITHHELD)
+
+
+def evaluations(by: Actor) -> QuerySet[Evaluation]:
+    by.require("researcher")
+    gold_sets = GoldSet.objects.filter(project=by.project)
+    if visibility.blind_note_ids(by):
+        gold_sets = gold_sets.exclude(pk__in=[each.pk for each in gold_sets if is_withheld(by, each)])
+    rows = Evaluation.objects.filter(gold_set__in=gold_sets).select_related("gold_set", "version__model")
+    return rows.order_by("-gold_set_id", "pk")
+
+
+def looks_at_test(by: Actor, target_id: str) -> QuerySet[LookAtTest]:
+    targets = same_targets(by.project.scheme, target_id)
+    return LookAtTest.objects.filter(project=by.project, target__in=targets).order_by("pk")
+
+
+def errors(by: Actor, evaluation: Evaluation) -> QuerySet[Outcome]:
+    """The surest mistakes first. Call `access.reveal_items` for those that are shown."""
+    if evaluation.on == Evaluation.On.TEST:
+        raise NotAllowed("Mistakes on test patients are not shown, so that nothing can be learned from them.")
+    rows = (
+        evaluation.outcomes.exclude(error=None)
+        .select_related("item__note__patient")
+        .defer("item__note__text")
+    )
+    return visibility.unblinded(by, rows, "item__note_id").order_by("-error", "pk")
+
+
+def predictions(by: Actor, version: ModelVersion) -> QuerySet[Prediction]:
+    """Call `access.expose` for those that are shown."""
+    by.require("researcher")
+    return visibility.unblinded(by, version.predictions.all(), "note_id").order_by("note_id")
+
+
+def patient_predictions(by: Actor, version: ModelVersion) -> QuerySet[PatientPrediction]:
+    """Without any patient who has a note that `by` is blind to."""
+    notes = visibility.notes(by).filter(pk__in=visibility.blind_note_ids(by))
+    by.require("researcher")
+    return version.patients.exclude(patient__in=notes.values("patient_id")).order_by("patient_id")
+
+
+def jobs_of(by: Actor, *kinds: str, **parameters: object) -> QuerySet[Job]:
+    matching = {f"parameters__{name}": value for name, value in parameters.items()}
+    return Job.objects.filter(project=by.project, kind__in=kinds, **matching).order_by("-pk")
+
+
+def unfinished(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    return jobs.filter(state__in=(Job.State.WAITING, Job.State.RUNNING), cancel_requested=False)
+
+
+def newest_gold_set(by: Actor) -> GoldSet | None:
+    return GoldSet.objects.filter(project=by.project).order_by("pk").last()
+
+
+def gold_set_named(by: Actor, name: str) -> GoldSet:
+    gold_sets = GoldSet.objects.filter(project=by.project).order_by("pk")
+    found = gold_sets.filter(name__iexact=" ".join(name.split())).first()
+    if found is None:
+        known = ", ".join(gold_sets.values_list("name", flat=True)) or "none yet"
+        raise UserError(f"There is no gold set “{name}”. Gold sets: {known}.")
+    return found
+
+
+def require_usable(version: ModelVersion | None) -> ModelVersion:
+    if version is None:
+        raise UserError("This version has been deleted.")
+    if version.retired_at:
+        raise UserError(
+            f"{version} learned from a note that was since erased, so it is retired. Train it again."
+        )
+    return version

@@ -1,0 +1,108 @@
+"""Handing the models' doubts and suggestions back to the annotators."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from annotation.access.actor import Actor
+from annotation.assignments.allocation import in_chunks
+from annotation.batches.actions import MAX_ITEMS, checked_annotators, checked_name
+from annotation.batches.staffing import Staffing
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.jobs.actions import start_job
+from annotation.models import Assignment, Batch, Entry, Job, Patient, Purpose, Split
+from annotation.text.markup import Markup
+from models_app.models import Model
+from models_app.training.actions import Order, start_once
+
+Measure = Literal["doubt", "disagreement"]
+
+
+def _live_ids(by: Actor, models: Sequence[Model]) -> list[int]:
+    by.require("researcher")
+    ids = [model.live_id for model in models if model.live_id and model.project_id == by.project.pk]
+    if not ids or len(ids) < len(models):
+        raise UserError("Choose models that have a live version.")
+    return ids
+
+
+def start_doubt_batch(
+    *, by: Actor, name: str, models: Sequence[Model], measure: Measure, size: int, staffing: Staffing
+) -> Job:
+    versions = _live_ids(by, models)
+    if measure == "disagreement" and (len(models) < 2 or len({model.recipe.target for model in models}) > 1):
+        raise UserError("To draw by disagreement, choose two or more models with the same target.")
+    if measure == "doubt" and all(model.recipe.kind == "rules" for model in models):
+        raise UserError("Rules have no doubts. Choose a TF-IDF or CNN model too.")
+    if not 0 < size <= MAX_ITEMS:
+        raise UserError(f"A batch holds from 1 to {MAX_ITEMS:,} items.")
+    checked_annotators(by, staffing)
+    name = checked_name(by, name)
+    parameters = {
+        "name": name,
+        "versions": versions,
+        "measure": measure,
+        "size": size,
+        "staffing": staffing.to_json(),
+    }
+    return start_once(by, Order("doubt_batch", f"Draw {name} by {measure}", parameters))
+
+
+def can_suggest(by: Actor, model: Model) -> bool:
+    """A label is suggested as spans, which only rules can place."""
+    return model.recipe.kind == "rules" or by.project.scheme.question(model.recipe.target) is not None
+
+
+def start_suggesting(*, by: Actor, batch: Batch, models: Sequence[Model]) -> Job:
+    versions = _live_ids(by, models)
+    _require_open(batch)
+    if not all(can_suggest(by, model) for model in models):
+        raise UserError("Only a rule model can suggest spans for a label.")
+    if len({model.recipe.target for model in models}) < len(models):
+        raise UserError("Choose one model for each question or label.")
+    parameters = {"batch": batch.pk, "versions": versions}
+    return start_job(by=by, kind="suggest", title=f"Make suggestions for {batch}", parameters=parameters)
+
+
+def _require_open(batch: Batch) -> None:
+    if batch.use == Batch.Use.TEST:
+        raise UserError("This batch is for testing, and work done with suggestions can never be tested on.")
+    if batch.closed_at or batch.purpose not in (Purpose.BLIND, Purpose.ASSISTED):
+        raise UserError("Suggestions are for an open batch of blind annotation.")
+
+
+@write()
+def offer_suggestions(*, by: Actor, batch: Batch, by_entry: Mapping[int, Markup]) -> int:
+    """Their patients are reserved for training, so assisted work never enters validation or test."""
+    by.require("researcher")
+    batch.refresh_from_db()
+    _require_open(batch)
+    offered = reserved = 0
+    for some in in_chunks(sorted(by_entry)):
+        entries = batch.entries.filter(pk__in=some)
+        patients = Patient.objects.filter(pk__in=entries.values("item__note__patient_id"))
+        reserved += patients.filter(split="").update(split=Split.TRAIN)
+        allowed = list(entries.filter(item__note__patient__split=Split.TRAIN).values_list("pk", flat=True))
+        Entry.objects.bulk_update(
+            [Entry(pk=pk, suggestions=by_entry[pk].to_json()) for pk in allowed], ["suggestions"]
+        )
+        waiting = Assignment.objects.filter(
+            entry_id__in=allowed, state=Assignment.State.OPEN, purpose=Purpose.BLIND
+        )
+        waiting.update(purpose=Purpose.ASSISTED)
+        offered += len(allowed)
+    if not offered:
+        raise UserError("No item of this batch can have suggestions: each is begun, in gold, or held out.")
+    batch.purpose = Purpose.ASSISTED
+    batch.save(update_fields=["purpose"])
+    by.audit("switched suggestions on", batch=batch.pk, items=offered, patients_reserved=reserved)
+    return offered
+
+
+@write()
+def stop_suggesting(*, by: Actor, batch: Batch) -> None:
+    """Work that was handed out with suggestions keeps them, and stays marked."""
+    by.require("researcher")
+    if Batch.objects.filter(pk=batch.pk, purpose=Purpose.ASSISTED).update(purpose=Purpose.BLIND):
+        batch.entries.exclude(assignments__purpose=Purpose.ASSISTED).update(suggestions=None)
+        by.audit("switched suggestions off", batch=batch.pk)

@@ -1,0 +1,60 @@
+"""Freezing a gold set every so many resolved items, which in turn retrains the models."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.access.actor import Actor
+from annotation.database.compiled import compiled_once
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.gold.splits import DEFAULT_SPLIT, parse_shares
+from annotation.jobs.actions import start_job
+from annotation.models import Resolution
+from models_app import access
+from models_app.models import FreezeSchedule
+
+MOST_ITEMS = 1_000_000
+
+
+@write()
+def set_schedule(*, by: Actor, every: int | None, split: str = DEFAULT_SPLIT) -> None:
+    """None switches it off."""
+    by.require("researcher")
+    if every is None:
+        FreezeSchedule.objects.filter(project=by.project).delete()
+    elif 0 < every <= MOST_ITEMS:
+        parse_shares(split)
+        FreezeSchedule.objects.update_or_create(project=by.project, defaults={"every": every, "split": split})
+    else:
+        raise UserError(f"A gold set can be frozen every 1 to {MOST_ITEMS:,} resolved items.")
+    by.audit("changed freezing schedule", every=every)
+
+
+def resolved_since_freezing(by: Actor, schedule: FreezeSchedule) -> int:
+    newest = access.newest_gold_set(by)
+    moments = [moment for moment in (schedule.asked_at, newest.created_at if newest else None) if moment]
+    resolved = Resolution.objects.filter(project=by.project, state=Resolution.State.RESOLVED)
+    return (resolved.filter(resolved_at__gt=max(moments)) if moments else resolved).count()
+
+
+def freeze_if_due(*, by: Actor) -> None:
+    """Called inside the change that resolved an item. Whoever made that change, Goldnote itself freezes."""
+    schedule = next(iter(_schedule_of(by.project.pk)), None)
+    if schedule is None or resolved_since_freezing(by, schedule) < schedule.every:
+        return
+    if access.unfinished(access.jobs_of(by, "scheduled_freeze")).exists():
+        return
+    if FreezeSchedule.objects.filter(pk=schedule.pk, asked_at=schedule.asked_at).update(
+        asked_at=timezone.now()
+    ):
+        start_job(
+            by=Actor(by.project),
+            kind="scheduled_freeze",
+            title="Freeze a gold set",
+            parameters={"split": schedule.split},
+        )
+
+
+@compiled_once
+def _schedule_of(project_id: int) -> QuerySet[FreezeSchedule]:
+    return FreezeSchedule.objects.filter(project=project_id)

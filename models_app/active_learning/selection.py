@@ -1,0 +1,114 @@
+"""Which notes the models are least sure of, and what they would mark."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+from django.db.models import Exists, OuterRef, Q
+from msgspec.structs import replace
+
+from annotation.batches.actions import Pick
+from annotation.models import Assignment, Batch, Item, Note, Project, Split
+from annotation.text.markup import Markup, Range, Span
+from annotation.text.rollup import RollUp
+from models_app.active_learning.actions import Measure
+from models_app.engines.protocol import Progress
+from models_app.evaluation.doubt import disagreement, doubt
+from models_app.models import LearnedNote, ModelVersion
+from models_app.training import files
+from models_app.training.readers import KeySentences, rules_in
+from models_app.training.training_data import held_out_copies
+
+# The most doubtful of this many are as good as those of a million, and take seconds to find.
+POOL = 20_000
+_AT_ONCE = 200
+
+
+def doubtful(
+    project: Project, versions: Sequence[ModelVersion], measure: Measure, size: int, progress: Progress
+) -> list[Pick]:
+    """One item a patient, and one a text, among notes that are in no batch and may be trained on."""
+    readers = [files.load(version) for version in versions]
+    # A combination has no key terms of its own.
+    singles = [single for version in versions for single in version.parts.all() or [version]]
+    learners = [single.recipe for single in singles if single.recipe.learns]
+    in_sentences = bool(learners) and all(recipe.unit == "sentence" for recipe in learners)
+    sentences = KeySentences([term for recipe in learners for term in recipe.key_terms])
+    annotated = Item.objects.filter(project=project).filter(
+        Q(entries__isnull=False) | Q(resolution__isnull=False)
+    )
+    notes = Note.objects.filter(~Exists(held_out_copies(project)), project=project)
+    notes = notes.exclude(text_hash__in=annotated.values("note__text_hash"))
+    pool = list(notes.order_by("pk").values_list("pk", flat=True))
+    pool = sorted(random.Random(project.batches.count()).sample(pool, min(len(pool), POOL)))
+
+    ranked: list[tuple[float, int, Range | None, int, str]] = []
+    for first in range(0, len(pool), _AT_ONCE):
+        progress(first / len(pool), f"Reading {len(pool):,} notes")
+        some = Note.objects.filter(pk__in=pool[first : first + _AT_ONCE]).order_by("pk")
+        items = [
+            (note, where)
+            for note in some
+            for where in (sentences.find(note.text) if in_sentences else [None])
+        ]
+        if not items:
+            continue
+        texts = [note.text[where[0] : where[1]] if where else note.text for note, where in items]
+        each = [reader.predict(texts, sentences=in_sentences) for reader in readers]
+        if measure == "disagreement":
+            scores = disagreement(each, readers[0].target)
+        else:
+            scores = np.mean(
+                [doubt(p, reader.target) for p, reader in zip(each, readers, strict=True)], axis=0
+            )
+        best: dict[int, tuple[float, int, Range | None, int, str]] = {}
+        for (note, where), score in zip(items, scores.tolist(), strict=True):
+            if note.pk not in best or score > best[note.pk][0]:
+                best[note.pk] = (score, note.pk, where, note.patient_id, note.text_hash)
+        ranked.extend(best.values())
+
+    picks: list[Pick] = []
+    taken: set[int | str] = set()
+    for _, note_id, where, patient_id, text_hash in sorted(ranked, key=lambda row: -row[0]):
+        if len(picks) < size and taken.isdisjoint((patient_id, text_hash)):
+            taken.update((patient_id, text_hash))
+            picks.append(Pick(note_id, where))
+    return picks
+
+
+def suggestions(batch: Batch, versions: Sequence[ModelVersion], progress: Progress) -> dict[int, Markup]:
+    """By entry id. A model that learned a note's gold would only repeat it to a blind annotator."""
+    scheme, readers = batch.project.scheme, [files.load(version) for version in versions]
+    roll_up = RollUp(scheme)
+    markable = {label.id for label in scheme.markable_labels()}
+    questions = {question.id: question.answers for question in scheme.open_questions()}
+    if batch.asks_about:
+        markable &= set(batch.asks_about)
+        questions = {id: answers for id, answers in questions.items() if id in batch.asks_about}
+    lessons = LearnedNote.objects.filter(Q(version__in=versions) | Q(version__combinations__in=versions))
+    begun = Assignment.objects.filter(entry=OuterRef("pk")).exclude(revision=0, latest=None)
+    entries = batch.entries.filter(~Exists(begun), item__note__patient__split__in=("", Split.TRAIN))
+    entries = entries.exclude(item__note_id__in=lessons.filter(with_labels=True).values("note_id"))
+    ids = list(entries.order_by("pk").values_list("pk", flat=True))
+
+    found = {}
+    for first in range(0, len(ids), _AT_ONCE):
+        progress(first / len(ids), f"Reading {len(ids):,} items")
+        for entry in batch.entries.filter(pk__in=ids[first : first + _AT_ONCE]).select_related("item__note"):
+            item, text = entry.item, entry.item.note.text
+            spans: dict[tuple[str, tuple[Range, ...]], Span] = {}
+            answers = {}
+            for reader in readers:
+                if reader.target.id in questions:
+                    probabilities = reader.predict([text[item.start : item.end]], sentences=item.is_sentence)
+                    chosen = tuple(reader.answers(probabilities)[0])
+                    if chosen and set(chosen) <= set(questions[reader.target.id]):
+                        answers[reader.target.id] = chosen
+                elif rules := rules_in(reader):
+                    for span in roll_up.after_merges(rules.markup(text, scheme)).spans:
+                        if span.label in markable and item.start <= span.start and span.end <= item.end:
+                            spans[span.label, span.ranges] = span
+            in_order = sorted(spans.values(), key=lambda span: span.ranges)
+            numbered = tuple(replace(span, id=f"S{number}") for number, span in enumerate(in_order, 1))
+            found[entry.pk] = Markup(spans=numbered, answers=answers)
+    return found

@@ -1,0 +1,128 @@
+"""The neural model: word2vec in gensim, then a network trained in TensorFlow and applied in NumPy."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from annotation.errors import UserError
+from models_app.engines.cnn.inference import TEXTS_AT_ONCE, Floats, Network, Weights
+from models_app.engines.cnn.settings import PRESETS, check, reads_unlabelled
+from models_app.engines.cnn.vocabulary import FIRST_WORD, Vocabulary, commonest
+from models_app.engines.cnn.word2vec import learn_vectors
+from models_app.engines.evidence import explained_columns, passages
+from models_app.engines.examples import require_enough, truth_of
+from models_app.engines.learned import direction_of, probabilities_of, read_model, write_model
+from models_app.engines.protocol import Evidence, Probabilities, Progress, Settings, Target, Training, part_of
+from models_app.engines.words import Splitter
+
+__all__ = ["PRESETS", "NeuralModel", "fit", "load"]
+
+# word2vec reads a random sample of the unlabelled notes up to this size, to bound time and memory.
+MOST_UNLABELLED_WORDS = 10_000_000
+RANDOM_SPREAD = 0.12
+LEARNED_SPREAD = 0.08
+
+
+class NeuralModel:
+    def __init__(self, target: Target, settings: Settings, words: Sequence[str], weights: Weights) -> None:
+        self.target = target
+        self.settings = settings
+        self.vocabulary = Vocabulary(words, settings["preprocessing"], settings["length"])
+        self.network = Network(weights, settings)
+
+    def predict(self, texts: Sequence[str]) -> Probabilities:
+        logits = np.empty((len(texts), len(self.target.answers)))
+        for start in range(0, len(texts), TEXTS_AT_ONCE):
+            part = slice(start, start + TEXTS_AT_ONCE)
+            logits[part] = self.network.logits(self.vocabulary.encode(texts[part]))
+        return probabilities_of(logits, self.target)
+
+    def explain(self, text: str) -> list[Evidence]:
+        ids = self.vocabulary.encode([text])[0]
+        if not len(ids):
+            return []
+        ranges = list(self.vocabulary.splitter.ranges(text))
+        logits = self.network.plain_logits(ids)
+        evidence = []
+        for column in explained_columns(logits, self.target):
+            found = self.network.contributions(ids, direction_of(column, self.target))
+            located = ((ranges[first][0], ranges[last][1], weight) for first, last, weight in found)
+            evidence += passages(text, self.target.answers[column], located)
+        return evidence
+
+    def save(self, folder: Path) -> None:
+        described = {"settings": dict(self.settings), "words": self.vocabulary.words}
+        write_model(folder, self.target, described, self.network.weights)
+
+
+def load(folder: Path) -> NeuralModel:
+    target, described, weights = read_model(folder)
+    return NeuralModel(target, described["settings"], described["words"], weights)
+
+
+def fit(training: Training, settings: Settings, progress: Progress) -> NeuralModel:
+    settings = check(settings)
+    require_enough(training)
+    progress(0, "Reading the text")
+    words, vectors = starting_vectors(training, settings, part_of(progress, 0, 0.2))
+    vocabulary = Vocabulary(words, settings["preprocessing"], settings["length"])
+    progress(0.2, "Starting TensorFlow")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    # Otherwise it greets every user who has no graphics card with what looks like an error.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    from models_app.engines.cnn.head_start import give_head_start
+    from models_app.engines.cnn.network import new_network, set_weights, train, weights_of
+
+    network = new_network(settings, len(vocabulary), len(training.target.answers), training.seed)
+    start = weights_of(network) | {"embedding.embeddings": vectors}
+    if settings["head_start"] and settings["convolutional_layers"]:
+        give_head_start(start, words, training, settings)
+    set_weights(network, start)
+    weights = train(
+        network,
+        vocabulary.encode(example.text for example in training.examples),
+        truth_of((example.answers for example in training.examples), training.target),
+        settings,
+        several=training.target.several,
+        seed=training.seed,
+        progress=part_of(progress, 0.2, 1),
+    )
+    progress(1, "Trained")
+    return NeuralModel(training.target, settings, words, weights)
+
+
+def starting_vectors(training: Training, settings: Settings, progress: Progress) -> tuple[list[str], Floats]:
+    random = np.random.default_rng(training.seed)
+    splitter = Splitter(settings["preprocessing"])
+    labelled = [splitter.words(example.text) for example in training.examples]
+    if not any(labelled):
+        raise UserError("The training items hold no words that this preprocessing keeps.")
+    others: list[list[str]] = []
+    room = MOST_UNLABELLED_WORDS
+    for row in random.permutation(len(training.unlabelled) if reads_unlabelled(settings) else 0).tolist():
+        others.append(splitter.words(training.unlabelled[row]))
+        room -= len(others[-1])
+        if room <= 0:
+            break
+    words = commonest(labelled, others, settings["vocabulary_size"])
+    vectors = random.normal(0, RANDOM_SPREAD, (FIRST_WORD + len(words), settings["embedding_size"]))
+    if settings["word2vec"] != "none":
+        learned = learn_vectors(
+            labelled + others,
+            variant=settings["word2vec"],
+            size=settings["embedding_size"],
+            window=settings["word2vec_window"],
+            fewest=2,
+            seed=training.seed,
+            progress=progress,
+        )
+        if len(learned) > 1:
+            # Centred and of equal length, so that one learning rate suits any corpus. The random part
+            # stays, to keep apart words that are used alike but mean the opposite, such as left and right.
+            centred = learned[words] - learned.vectors.mean(axis=0)
+            vectors[FIRST_WORD:] += (
+                LEARNED_SPREAD * centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-9)
+            )
+    return words, vectors.astype(np.float32)

@@ -1,0 +1,67 @@
+"""Starts some filters as detectors of the most telling phrases.
+
+From random filters, a network needs thousands of long notes to find the few words that matter, and
+meanwhile memorises each hospital's template. Li et al. (2017) seed filters with n-grams to that end;
+here a sparse linear model chooses them, and gives their first output weights too.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from models_app.engines.cnn.inference import Weights
+from models_app.engines.cnn.vocabulary import FIRST_WORD
+from models_app.engines.examples import truth_of
+from models_app.engines.protocol import Settings, Training, silent
+from models_app.engines.tfidf.counts import Counts
+from models_app.engines.tfidf.linear import fit_linear
+from models_app.engines.tfidf.readings import Words
+from models_app.engines.tfidf.settings import PRESETS
+
+LONGEST_PHRASE = 3
+# A detector gives 1 for an exact match, and 0 once this share of one word is amiss.
+SLACK = 0.5
+# The other filters start quiet, so as not to drown the detectors.
+RANDOM_SCALE = 0.1
+
+
+def give_head_start(weights: Weights, words: Sequence[str], training: Training, settings: Settings) -> None:
+    """Change a new network's weights in place."""
+    sizes, filters = settings["kernel_sizes"], settings["filters"]
+    reading = Words(min(max(sizes), LONGEST_PHRASE), settings["preprocessing"])
+    counts = Counts(reading, [example.text for example in training.examples], silent)
+    truth = truth_of((example.answers for example in training.examples), training.target)
+    linear = fit_linear(
+        counts.matrix,
+        truth,
+        PRESETS["default"],
+        several=training.target.several,
+        seed=training.seed,
+        progress=silent,
+    )
+    phrases = counts.ngrams(linear.columns)
+    importance = np.abs(linear.weights).sum(axis=1) * np.sqrt(counts.matrix[:, linear.columns].getnnz(axis=0))
+
+    ids = {word: number for number, word in enumerate(words, FIRST_WORD)}
+    seeded = [0] * len(sizes)
+    room = int(filters * settings["head_start"])
+    direct = settings["convolutional_layers"] == 1 and not settings["dense_layers"]
+    if direct:
+        weights["dense_0.kernel"] *= RANDOM_SCALE
+    for row in np.argsort(-importance, kind="stable"):
+        phrase = phrases[row].split()
+        fitting = [
+            branch for branch, size in enumerate(sizes) if size >= len(phrase) and seeded[branch] < room
+        ]
+        if not fitting or any(word not in ids for word in phrase):
+            continue
+        branch = min(fitting, key=sizes.__getitem__)
+        vectors = weights["embedding.embeddings"][[ids[word] for word in phrase]]
+        kernel = weights[f"convolution_0_{branch}.kernel"][:, :, seeded[branch]]
+        first, gain = (sizes[branch] - len(phrase)) // 2, 1 / SLACK
+        kernel[:] = 0
+        kernel[first : first + len(phrase)] = gain * vectors / (vectors**2).sum(axis=1, keepdims=True)
+        weights[f"convolution_0_{branch}.bias"][seeded[branch]] = 1 - gain * len(phrase)
+        if direct:
+            weights["dense_0.kernel"][branch * filters + seeded[branch]] = linear.weights[row]
+        seeded[branch] += 1

@@ -1,0 +1,61 @@
+"""From mentions to a text's answer. One mention that counts is enough, in a sentence as in a note."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from annotation.text.matching import Hit
+from models_app.engines.protocol import Example, Target
+from models_app.engines.rules.reader import Mention
+
+_YES = {"yes", "y", "true", "1", "+", "positive", "pos", "present"}
+_NO = {"no", "n", "false", "0", "-", "negative", "neg", "absent", "none"}
+
+
+def yes_answer(target: Target) -> str:
+    """The answer that bare phrases give, however the question spells it. Empty if it has none."""
+    return next((answer for answer in target.answers if answer.casefold() in _YES), "")
+
+
+class Answerer:
+    def __init__(self, target: Target, default: str) -> None:
+        self.target = target
+        self.sources = frozenset((target.id, *target.labels))
+        self._default = default
+        self._yes = yes_answer(target)
+
+    def answer_of(self, hit: Hit) -> str:
+        return hit.answer or self._yes
+
+    def shares(self, mentions: Iterable[Mention]) -> list[float]:
+        """A probability for each answer. Where mentions disagree, it is their share."""
+        answers = self.target.answers
+        votes = Counter(
+            self.answer_of(mention.hit)
+            for mention in mentions
+            if mention.counts
+            and mention.hit.target in self.sources
+            and self.answer_of(mention.hit) in answers
+        )
+        if self.target.several:
+            return [float(answer in votes) for answer in answers]
+        if self._yes in votes and len(answers) == 2:
+            votes = Counter([self._yes])
+        votes = votes or Counter([self._default] if self._default else answers)
+        return [votes[answer] / votes.total() for answer in answers]
+
+    def decide(self, mentions: Iterable[Mention]) -> list[str]:
+        shares = dict(zip(self.target.answers, self.shares(mentions), strict=True))
+        if self.target.several:
+            return [answer for answer, share in shares.items() if share]
+        return [max(shares, key=shares.__getitem__)]
+
+
+def default_answer(target: Target, examples: Iterable[Example]) -> str:
+    """What to answer when nothing is found: no, if that is an answer, or else the commonest."""
+    for answer in target.answers:
+        if answer.casefold() in _NO:
+            return answer
+    if len(target.answers) == 2 and (yes := yes_answer(target)):
+        return next(answer for answer in target.answers if answer != yes)
+    seen = Counter(answer for example in examples for answer in example.answers)
+    return max(target.answers, key=seen.__getitem__) if seen else ""

@@ -1,0 +1,104 @@
+"""Context cues as data: the files in `cue_data`, their notation, and a project's additions."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import product
+from typing import Literal
+
+import msgspec
+
+from annotation.text.lexicon import ProjectCue
+from annotation.text.markup import Record
+from annotation.text.scheme import Axis
+from models_app.engines.rules.cue_tokens import tokenise
+
+CueAxis = Axis | Literal["affirmed"]
+
+# A soft stop yields to a list that goes on to "or". A pause skips to the list's next entry.
+# A reset is a stop that also overrules the section.
+Action = Literal["forward", "backward", "both", "pseudo", "stop", "soft stop", "pause", "reset"]
+# From narrowest to widest. A subject is a list that goes on through its own verb. An instruction
+# is the clause that gives its occasions: "call the ward on 5555 for [fever or chills]". A background
+# is a list that the complaint then follows: "a man with [asthma and gout] who presents with a cough".
+# A cue with the scope "self" covers only a mention that holds it.
+Scope = Literal["self", "word", "phrase", "list", "subject", "clause", "instruction", "background"]
+
+_NOTATION = re.compile(r"<\w+>|[(){}|?]|[^\s(){}|?<]+")
+
+
+class Rule(Record, frozen=True):
+    name: str
+    axes: tuple[CueAxis, ...]
+    action: Action
+    phrases: str
+    scope: Scope = "list"
+    # Axes on which the same words are no cue: "cannot be ruled out" does not negate.
+    masks: tuple[CueAxis, ...] = ()
+    # A project's phrase is plain words, not notation, and wins over a built-in cue.
+    own: bool = False
+
+
+class Section(Record, frozen=True):
+    name: str
+    axes: tuple[Axis, ...]
+    headings: str
+
+
+class Cues(Record, frozen=True):
+    version: int
+    classes: dict[str, str]
+    rules: tuple[Rule, ...]
+    sections: tuple[Section, ...]
+
+    def extended(self, additions: Iterable[ProjectCue]) -> "Cues":
+        added = (Rule("project cue", (cue.axis,), cue.action, cue.phrase, own=True) for cue in additions)
+        return msgspec.structs.replace(self, rules=(*self.rules, *added))
+
+
+@cache
+def built_in_cues() -> Cues:
+    folder = files(__package__) / "cue_data"
+    parts = {
+        file.name: tomllib.loads(file.read_text(encoding="utf-8"))
+        for file in sorted(folder.iterdir(), key=lambda file: file.name)
+        if file.name.endswith(".toml")
+    }
+    rules = [rule for part in parts.values() for rule in part.get("rule", ())]
+    return Cues.from_json(
+        {**parts["words.toml"], "rules": rules, "sections": parts["sections.toml"]["section"]}
+    )
+
+
+def spellings(rule: Rule) -> Iterator[tuple[list[str], int, int]]:
+    """Every run of tokens that a rule stands for, with how many at each end are only its surroundings."""
+    if rule.own:
+        if tokens := tokenise(rule.phrases):
+            yield tokens, 0, 0
+        return
+    for line in filter(None, rule.phrases.splitlines()):
+        for run in _alternatives(_NOTATION.findall(line)[::-1]):
+            before = run.index("}") - 1 if run[0] == "{" else 0
+            after = run[::-1].index("{") - 1 if run[-1] == "}" else 0
+            yield [token for token in run if token not in ("{", "}")], before, after
+
+
+def _alternatives(stack: list[str]) -> list[tuple[str, ...]]:
+    """Expand the notation up to the bracket that closes the current group."""
+    runs: list[tuple[str, ...]] = []
+    parts: list[list[tuple[str, ...]]] = []
+    while True:
+        piece = stack.pop() if stack else ")"
+        if piece in ("|", ")"):
+            runs += [sum(choice, ()) for choice in product(*parts)]
+            parts = []
+            if piece == ")":
+                return runs
+        elif piece == "(":
+            parts.append(_alternatives(stack))
+        elif piece == "?":
+            parts[-1].append(())
+        else:
+            parts.append([(piece,) if piece[0] in "<{}" else tuple(tokenise(piece))])

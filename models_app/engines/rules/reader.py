@@ -1,0 +1,102 @@
+"""From raw text to mentions: the lexicon finds them, ConText qualifies them, the settings decide."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+import msgspec
+
+from annotation.text.lexicon import Lexicon, ProjectCue
+from annotation.text.markup import ON, Markup, Span
+from annotation.text.matching import Hit, Matcher
+from annotation.text.scheme import Scheme
+from models_app.engines.rules.context import Context, Modifier
+from models_app.engines.rules.cues import Cues, built_in_cues
+from models_app.engines.rules.settings import AXES, AXIS_WORDS, RuleSettings
+
+
+class Mention(msgspec.Struct, frozen=True):
+    hit: Hit
+    # The cues that apply, less those on axes that its label ignores.
+    modifiers: list[Modifier]
+    # Those of them that rule it out.
+    blockers: list[Modifier]
+    counts: bool
+
+    def verdict(self) -> str:
+        if self.blockers:
+            return f"Does not count: {' and '.join(AXIS_WORDS[blocker.axis] for blocker in self.blockers)}"
+        if not self.counts:
+            return "Does not count: no cue affirms it"
+        if not self.modifiers:
+            return "Counts"
+        return f"Counts: {' and '.join(AXIS_WORDS[modifier.axis] for modifier in self.modifiers)}"
+
+
+class Reader:
+    def __init__(self, lexicon: Lexicon, settings: RuleSettings, cues: Cues | None = None) -> None:
+        self.lexicon = lexicon
+        self.settings = settings
+        self.cues = cues or built_in_cues()
+        self.matcher = Matcher(lexicon)
+        self._context = _context_for(msgspec.json.encode(self.cues), lexicon.cues, settings.needs_affirming)
+        self._axes = {
+            (terms.target, terms.answer): (
+                terms.ignored_axes,
+                {*settings.blocking_axes, *terms.blocking_axes},
+            )
+            for terms in lexicon.terms
+        }
+
+    def mentions(self, text: str, targets: Collection[str] | None = None) -> list[Mention]:
+        """Every match in order, or only those of some labels and questions."""
+        hits = [hit for hit in self.matcher.find(text) if targets is None or hit.target in targets]
+        if not hits:
+            return []
+        found = self._context.modifiers(self.matcher.masked(text), [(hit.start, hit.end) for hit in hits])
+        return [self._judge(hit, modifiers) for hit, modifiers in zip(hits, found, strict=True)]
+
+    def _judge(self, hit: Hit, modifiers: list[Modifier]) -> Mention:
+        if not modifiers:
+            return Mention(hit, [], [], not self.settings.needs_affirming)
+        ignored, blocking = self._axes[hit.target, hit.answer]
+        modifiers = [modifier for modifier in modifiers if modifier.axis not in ignored]
+        blockers = [modifier for modifier in modifiers if modifier.axis in blocking]
+        supported = not self.settings.needs_affirming or any(cue.axis == "affirmed" for cue in modifiers)
+        return Mention(hit, modifiers, blockers, supported and not blockers)
+
+
+def as_markup(mentions: list[Mention], scheme: Scheme | None = None) -> Markup:
+    """Mentions as spans, with an attribute for each axis.
+
+    With a scheme, the attributes are its own. A mention that does not count is then left out unless one
+    of them says why, since the bare span would claim the opposite.
+    """
+    spans: list[Span] = []
+    for mention in mentions:
+        hit = mention.hit
+        ids = _attribute_ids(scheme, hit.target)
+        explained = any(blocker.axis in ids for blocker in mention.blockers)
+        if (mention.counts or explained) and not hit.answer and (scheme is None or scheme.label(hit.target)):
+            attributes = {ids[cue.axis]: ON for cue in mention.modifiers if cue.axis in ids}
+            spans.append(Span(f"T{len(spans) + 1}", hit.target, ((hit.start, hit.end),), attributes))
+    return Markup(spans=tuple(spans))
+
+
+def _attribute_ids(scheme: Scheme | None, label: str) -> dict[str, str]:
+    if scheme is None:
+        return {axis: axis for axis in AXES}
+    return {
+        attribute.meaning: attribute.id
+        for attribute in scheme.attributes
+        if attribute.meaning
+        and not (attribute.retired or attribute.values)
+        and (not attribute.labels or label in attribute.labels)
+    }
+
+
+@lru_cache(maxsize=4)
+def _context_for(encoded: bytes, additions: tuple[ProjectCue, ...], affirming: bool) -> Context:
+    cues = msgspec.json.decode(encoded, type=Cues).extended(additions)
+    # Affirming cues are the commonest, and change nothing unless a mention needs one.
+    rules = tuple(rule for rule in cues.rules if affirming or rule.axes != ("affirmed",))
+    return Context(msgspec.structs.replace(cues, rules=rules))

@@ -1,0 +1,85 @@
+"""What can be set on a rule model, and the papers' recipes. Light enough for the web process."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self, get_args
+
+from annotation.text.scheme import NOT_ASSERTED, Axis
+from models_app.engines.setting import Setting, completed
+
+AXES: tuple[Axis, ...] = get_args(Axis)
+AXIS_WORDS = {
+    "negated": "negated",
+    "historical": "in the past",
+    "hypothetical": "hypothetical or planned",
+    "uncertain": "uncertain",
+    "other_person": "about someone else",
+    "affirmed": "affirmed",
+}
+COUNTS, RULED_OUT = "counts", "does_not_count"
+_OUTCOMES = ((COUNTS, "Counts"), (RULED_OUT, "Does not count"))
+
+SETTINGS = (
+    *(
+        Setting(
+            axis,
+            f"A mention that is {AXIS_WORDS[axis]}",
+            "choice",
+            RULED_OUT if axis in NOT_ASSERTED else COUNTS,
+            choices=_OUTCOMES,
+            group="Context",
+        )
+        for axis in AXES
+    ),
+    Setting(
+        "no_cue",
+        "A mention that no cue affirms",
+        "choice",
+        COUNTS,
+        "Words such as “underwent” and “showed” affirm a mention.",
+        choices=_OUTCOMES,
+        group="Context",
+    ),
+    Setting(
+        "phrases",
+        "Phrases",
+        "choice",
+        "lexicon",
+        "What a model learns stays in that model. The project's lexicon does not change.",
+        choices=(("lexicon", "Use the lexicon"), ("learn", "Also learn phrases from training gold")),
+        group="Lexicon",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class RuleSettings:
+    """The settings as the rules use them."""
+
+    blocking_axes: tuple[Axis, ...]
+    needs_affirming: bool
+    learns_phrases: bool
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        full = check(settings)
+        blocking = tuple(axis for axis in AXES if full[axis] == RULED_OUT)
+        return cls(blocking, full["no_cue"] == RULED_OUT, full["phrases"] == "learn")
+
+
+def check(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return completed(SETTINGS, settings)
+
+
+def reads_unlabelled(settings: Mapping[str, Any]) -> bool:
+    return False
+
+
+PRESETS = {
+    "default": check({}),
+    "learning": check({"phrases": "learn"}),
+    # Only a scan that is stated to have been done counts.
+    "coquet": check({"historical": RULED_OUT, "no_cue": RULED_OUT}),
+    # The phrases carry their own negation and name relatives, so they and the exclusions alone decide.
+    "patra": check(dict.fromkeys(AXES, COUNTS)),
+}

@@ -1,0 +1,74 @@
+"""Right, wrong and missed, for items and for spans."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation.agreement.matching import Mark, match_exact, match_overlapping
+from annotation.text.offsets import canonical
+from models_app.engines.protocol import Example
+from models_app.engines.rules.reader import Mention
+
+
+@dataclass
+class Tally:
+    right: int = 0
+    false_alarms: int = 0
+    misses: int = 0
+
+    def add(self, *, right: int, found: int, gold: int) -> None:
+        self.right += right
+        self.false_alarms += found - right
+        self.misses += gold - right
+
+    @property
+    def precision(self) -> float | None:
+        return _share(self.right, self.false_alarms)
+
+    @property
+    def recall(self) -> float | None:
+        return _share(self.right, self.misses)
+
+    @property
+    def f1(self) -> float | None:
+        return _share(2 * self.right, self.false_alarms + self.misses)
+
+    @property
+    def reason(self) -> str:
+        """Why a figure is undefined, if one is."""
+        causes = [(self.precision, "the rules found none"), (self.recall, "the gold has none")]
+        return " and ".join(cause for figure, cause in causes if figure is None)
+
+    def to_json(self) -> dict[str, Any]:
+        figures = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
+        return {**vars(self), **figures, **({"reason": self.reason} if self.reason else {})}
+
+
+@dataclass
+class SpanScores:
+    exact: Tally = field(default_factory=Tally)
+    overlap: Tally = field(default_factory=Tally)
+
+    def add(
+        self,
+        example: Example,
+        mentions: Iterable[Mention],
+        labels: Collection[str],
+        current: Callable[[str], str] = str,
+    ) -> None:
+        hits = (
+            mention.hit for mention in mentions if mention.counts and current(mention.hit.target) in labels
+        )
+        found = {Mark(canonical([(hit.start, hit.end)], example.text), current(hit.target)) for hit in hits}
+        marks = (Mark(canonical([at], example.text), label) for label, at in example.spans if label in labels)
+        gold = {mark for mark in marks if mark.ranges}
+        if found or gold:
+            self.exact.add(right=len(match_exact(found, gold)), found=len(found), gold=len(gold))
+            self.overlap.add(right=len(match_overlapping(found, gold)), found=len(found), gold=len(gold))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"exact": self.exact.to_json(), "overlap": self.overlap.to_json()}
+
+
+def _share(part: int, rest: int) -> float | None:
+    return part / (part + rest) if part + rest else None

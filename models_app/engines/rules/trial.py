@@ -1,0 +1,140 @@
+"""A lexicon tried on gold: its scores, its mistakes, and what an edit fixes or breaks."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from annotation.text.markup import Range
+from models_app.engines.protocol import Example, Target
+from models_app.engines.rules.answers import Answerer, default_answer, yes_answer
+from models_app.engines.rules.reader import Mention, Reader
+from models_app.engines.rules.tally import SpanScores, Tally
+
+# A label's id and "yes", or a question's id and one of its answers.
+Outcome = tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A gold item. Only a training item is ever shown; a validation item is only counted."""
+
+    note_id: int
+    note_key: str
+    patient: str
+    # Where the item starts in its note. All other offsets are in `text`.
+    start: int
+    text: str
+    is_training: bool
+    # The answers to each label and question that was reviewed.
+    answers: Mapping[str, tuple[str, ...]]
+    # The spans that roll up, so no negated ones.
+    spans: tuple[tuple[str, Range], ...]
+
+    def example(self, target: Target) -> Example | None:
+        if target.id not in self.answers:
+            return None
+        spans = tuple(span for span in self.spans if span[0] in target.labels)
+        return Example(self.text, self.answers[target.id], self.patient, spans)
+
+
+class Mistake(NamedTuple):
+    case: Case
+    # The gold span or the match. None where gold has only an answer and nothing matched.
+    place: Range | None
+    mention: Mention | None
+    # Whether the item's answer is wrong too, and not only this span.
+    decides: bool
+
+
+@dataclass
+class Result:
+    """How the rules do on one outcome."""
+
+    training: Tally = field(default_factory=Tally)
+    validation: Tally = field(default_factory=Tally)
+    validation_spans: SpanScores = field(default_factory=SpanScores)
+    misses: list[Mistake] = field(default_factory=list)
+    false_alarms: list[Mistake] = field(default_factory=list)
+    # For each training item: whether the answer is right, and the mentions behind it.
+    judged: dict[Case, tuple[bool, list[Mention]]] = field(default_factory=dict)
+
+
+def scored_answers(target: Target) -> tuple[str, ...]:
+    yes = yes_answer(target)
+    return (yes,) if yes and len(target.answers) == 2 and not target.several else target.answers
+
+
+def try_lexicon(reader: Reader, targets: Sequence[Target], cases: Sequence[Case]) -> dict[Outcome, Result]:
+    results: dict[Outcome, Result] = defaultdict(Result)
+    ids = {target.id for target in targets}
+    read = [(case, reader.mentions(case.text)) for case in cases if not ids.isdisjoint(case.answers)]
+    for target in targets:
+        reviewed = [(case, example, found) for case, found in read if (example := case.example(target))]
+        lessons = (example for case, example, _ in reviewed if case.is_training)
+        answerer = Answerer(target, default_answer(target, lessons))
+        has_spans = any(example.spans for _, example, _ in reviewed)
+        for case, example, found in reviewed:
+            own = [mention for mention in found if mention.hit.target in answerer.sources]
+            given = answerer.decide(own)
+            for answer in scored_answers(target):
+                result = results[target.id, answer]
+                said, gold = answer in given, answer in example.answers
+                tally = result.training if case.is_training else result.validation
+                tally.add(right=said and gold, found=said, gold=gold)
+                if case.is_training:
+                    behind = [mention for mention in own if answerer.answer_of(mention.hit) == answer]
+                    result.judged[case] = (said == gold, behind)
+                    result.misses += _misses(case, example, behind, decides=gold and not said)
+                    result.false_alarms += _false_alarms(case, example, behind, decides=said and not gold)
+                elif has_spans:
+                    result.validation_spans.add(example, own, target.labels)
+    return dict(results)
+
+
+def changes(before: Result, after: Result) -> tuple[list[Mistake], list[Mistake]]:
+    """The training items that an edit fixes, and those that it breaks, each at the match that changed."""
+    fixed: list[Mistake] = []
+    broken: list[Mistake] = []
+    for case, (right, mentions) in after.judged.items():
+        was_right, earlier = before.judged[case]
+        if right != was_right:
+            counted = [mention for mention in (*mentions, *earlier) if mention.counts]
+            place = (counted[0].hit.start, counted[0].hit.end) if counted else None
+            (fixed if right else broken).append(Mistake(case, place, _at(place, mentions), True))
+    return fixed, broken
+
+
+def _overlaps(place: Range, mention: Mention) -> bool:
+    return place[0] < mention.hit.end and mention.hit.start < place[1]
+
+
+def _at(place: Range | None, mentions: Sequence[Mention]) -> Mention | None:
+    return next((mention for mention in mentions if place and _overlaps(place, mention)), None)
+
+
+def _misses(case: Case, example: Example, mentions: list[Mention], *, decides: bool) -> Iterator[Mistake]:
+    counted = [mention for mention in mentions if mention.counts]
+    for _, place in example.spans:
+        if not _at(place, counted):
+            yield Mistake(case, place, _at(place, mentions), decides)
+    if decides and not example.spans:
+        yield _at_first(case, mentions)
+
+
+def _false_alarms(
+    case: Case, example: Example, mentions: list[Mention], *, decides: bool
+) -> Iterator[Mistake]:
+    counted = [mention for mention in mentions if mention.counts]
+    if decides:
+        yield _at_first(case, counted)
+    elif example.spans:
+        for mention in counted:
+            if not any(_overlaps(place, mention) for _, place in example.spans):
+                yield Mistake(case, (mention.hit.start, mention.hit.end), mention, False)
+
+
+def _at_first(case: Case, mentions: list[Mention]) -> Mistake:
+    if not mentions:
+        return Mistake(case, None, None, True)
+    return Mistake(case, (mentions[0].hit.start, mentions[0].hit.end), mentions[0], True)

@@ -1,0 +1,129 @@
+"""The TF-IDF model: the mean of one sparse linear model for each way of reading the text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from ahocorasick_rs import AhoCorasick, Implementation
+from numpy.typing import NDArray
+
+from models_app.engines.evidence import explained_columns, passages
+from models_app.engines.examples import require_enough, truth_of
+from models_app.engines.learned import direction_of, probabilities_of, read_model, write_model
+from models_app.engines.protocol import Evidence, Probabilities, Progress, Settings, Target, Training, part_of
+from models_app.engines.tfidf.readings import Reading, readings_of
+from models_app.engines.tfidf.settings import PRESETS, check
+
+__all__ = ["PRESETS", "TfidfModel", "fit", "load"]
+
+Floats = NDArray[np.float64]
+
+# The fastest kind of automaton grows too large beyond this.
+MOST_FOR_A_DFA = 10_000
+
+
+class Part:
+    """One reading's kept n-grams, and a search for just those."""
+
+    def __init__(
+        self, reading: Reading, ngrams: list[str], weights: Floats, bias: Floats, idf: Floats
+    ) -> None:
+        self.reading, self.ngrams, self.weights, self.bias, self.idf = reading, ngrams, weights, bias, idf
+        self._rows = {ngram: row for row, ngram in enumerate(ngrams)}
+        kind = Implementation.DFA if len(ngrams) <= MOST_FOR_A_DFA else None
+        self._search = AhoCorasick(ngrams, store_patterns=True, implementation=kind)
+
+    def logits(self, text: str) -> Floats:
+        rows, values = self._values(
+            self._search.find_matches_as_strings(self.reading.rewritten(text), overlapping=True)
+        )
+        return values @ self.weights[rows] + self.bias
+
+    def contributions(self, text: str, direction: Floats) -> Iterator[tuple[int, int, float]]:
+        """An n-gram's weight is shared among its occurrences."""
+        matches = self._search.find_matches_as_indexes(self.reading.rewritten(text), overlapping=True)
+        rows, values = self._values([self.ngrams[row] for row, _, _ in matches])
+        weights = dict(zip(rows.tolist(), (values * (self.weights[rows] @ direction)).tolist(), strict=True))
+        times = Counter(row for row, _, _ in matches)
+        locate = self.reading.locator(text)
+        return ((*locate(start, end), weights[row] / times[row]) for row, start, end in matches)
+
+    def _values(self, found: list[str]) -> tuple[NDArray[np.intp], Floats]:
+        if not len(self.idf):
+            rows = np.fromiter(map(self._rows.__getitem__, dict.fromkeys(found)), np.intp)
+            return rows, np.ones(len(rows))
+        counts = Counter(found)
+        rows = np.fromiter(map(self._rows.__getitem__, counts), np.intp)
+        values = np.fromiter(counts.values(), np.float64) * self.idf[rows]
+        return rows, values / (np.linalg.norm(values) or 1)
+
+
+class TfidfModel:
+    def __init__(self, target: Target, settings: Settings, parts: Sequence[Part]) -> None:
+        self.target, self.settings, self.parts = target, settings, parts
+
+    def predict(self, texts: Sequence[str]) -> Probabilities:
+        logits = np.zeros((len(texts), len(self.target.answers)))
+        for part in self.parts:
+            for row, text in enumerate(texts):
+                logits[row] += part.logits(text)
+        return probabilities_of(logits / len(self.parts), self.target)
+
+    def explain(self, text: str) -> list[Evidence]:
+        evidence = []
+        for column in explained_columns(self.predict([text])[0], self.target):
+            direction = direction_of(column, self.target) / len(self.parts)
+            found = (each for part in self.parts for each in part.contributions(text, direction))
+            evidence += passages(text, self.target.answers[column], found)
+        return evidence
+
+    def save(self, folder: Path) -> None:
+        ngrams = {part.reading.name: part.ngrams for part in self.parts}
+        arrays = {
+            f"{part.reading.name}.{name}": getattr(part, name) for part in self.parts for name in _ARRAYS
+        }
+        write_model(folder, self.target, {"settings": dict(self.settings), "ngrams": ngrams}, arrays)
+
+
+_ARRAYS = ("weights", "bias", "idf")
+
+
+def load(folder: Path) -> TfidfModel:
+    target, described, arrays = read_model(folder)
+    parts = [
+        Part(
+            reading,
+            described["ngrams"][reading.name],
+            *(arrays[f"{reading.name}.{name}"] for name in _ARRAYS),
+        )
+        for reading in readings_of(described["settings"])
+    ]
+    return TfidfModel(target, described["settings"], parts)
+
+
+def fit(training: Training, settings: Settings, progress: Progress) -> TfidfModel:
+    # SciPy and scikit-learn are needed only to train.
+    from models_app.engines.tfidf.counts import Counts
+    from models_app.engines.tfidf.linear import fit_linear
+
+    settings = check(settings)
+    require_enough(training)
+    texts = [example.text for example in training.examples]
+    truth = truth_of((example.answers for example in training.examples), training.target)
+    readings = readings_of(settings)
+    parts = []
+    for done, reading in enumerate(readings):
+        share = part_of(progress, done / len(readings), (done + 1) / len(readings))
+        counts = Counts(reading, texts, part_of(share, 0, 0.6))
+        linear = fit_linear(
+            counts.matrix,
+            truth,
+            settings,
+            several=training.target.several,
+            seed=training.seed,
+            progress=part_of(share, 0.6, 1),
+        )
+        parts.append(Part(reading, counts.ngrams(linear.columns), linear.weights, linear.bias, linear.idf))
+    progress(1, "Trained")
+    return TfidfModel(training.target, settings, parts)

@@ -1,0 +1,58 @@
+"""What erasing notes does to the models."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.access.actor import Actor
+from annotation.assignments.allocation import in_chunks
+from annotation.database.transactions import write
+from annotation.models import Job, Note, Project
+from models_app.models import LearnedNote, Model, ModelVersion
+from models_app.predictions.actions import roll_up_again
+
+
+@write()
+def forget(*, by: Actor, note_ids: Collection[int], patient_ids: Collection[int]) -> None:
+    """A vocabulary can hold a name, so a version that learned from these notes loses its file."""
+    learned: set[int] = set()
+    bereft: set[int] = set()
+    for some in in_chunks(sorted(note_ids)):
+        learned.update(LearnedNote.objects.filter(note_id__in=some).values_list("version_id", flat=True))
+        bereft.update(Note.objects.filter(pk__in=some).values_list("patient_id", flat=True))
+    for some in in_chunks(sorted(patient_ids)):
+        learned.update(
+            LearnedNote.objects.filter(note__patient_id__in=some).values_list("version_id", flat=True)
+        )
+    versions = ModelVersion.objects.filter(Q(pk__in=learned) | Q(parts__in=learned), retired_at=None)
+    for version in versions.distinct():
+        delete_file(version)
+        version.file, version.retired_at = "", timezone.now()
+        version.save(update_fields=["file", "retired_at"])
+        Model.objects.filter(live=version).update(live=None)
+        by.audit("retired version", model=version.model_id, version=version.number)
+    # A patient who stays was rolled up from a note that goes.
+    if bereft.difference(patient_ids):
+        roll_up_again(by=by)
+
+
+def delete_orphaned_files(project: Project) -> None:
+    """A job that is killed after storing a version's file leaves patients' words in a file with no row."""
+    folder = f"models/{project.pk}"
+    with suppress(FileNotFoundError):
+        stored = {f"{folder}/{name}" for name in default_storage.listdir(folder)[1]}
+        # These store a file before its row. One that ran during an erasure asks for another scrub as it ends.
+        if not project.jobs.filter(state=Job.State.RUNNING, kind__in=["train", "import_project"]).exists():
+            named = ModelVersion.objects.filter(model__project=project).values_list("file", flat=True)
+            for name in stored.difference(named):
+                default_storage.delete(name)
+
+
+def delete_file(version: ModelVersion) -> None:
+    storage, name = version.file.storage, version.file.name
+    if name:
+        transaction.on_commit(lambda: storage.delete(name))

@@ -1,0 +1,125 @@
+"""Setting up, resuming and deleting a learning curve."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.jobs.actions import cancel_job
+from annotation.models import GoldSet, Job, Split
+from models_app import access
+from models_app.models import Curve, LookAtTest
+from models_app.recipe import COMBINATION, Recipe, name_of
+from models_app.training import staleness
+from models_app.training.actions import Order, start_once
+
+GOALS = (0.95, 0.98)
+MOST_LINES, MOST_SIZES, MOST_REPEATS, MOST_TRIALS = 8, 30, 1000, 50
+
+Number = TypeVar("Number", int, float)
+
+
+def numbers_in(typed: str, kind: type[Number]) -> list[Number]:
+    try:
+        return [kind(part) for part in re.findall(r"[^\s,;]+", typed)]
+    except ValueError:
+        wanted = "whole numbers, such as 50, 200" if kind is int else "numbers, such as 0.95, 0.98"
+        raise UserError(f"“{typed[:100]}” is not a list of {wanted}.") from None
+
+
+@write()
+def create_curve(
+    *,
+    by: Actor,
+    gold_set: GoldSet,
+    lines: Mapping[str, Recipe],
+    sizes: Sequence[int] = (),
+    repeats: int = 100,
+    goals: Sequence[float] = GOALS,
+    trials: int = 0,
+    on_test: bool = False,
+) -> Curve:
+    """With no sizes, they are chosen to suit the gold set."""
+    by.require("researcher")
+    targets = {recipe.target for recipe in lines.values()}
+    if (
+        len(targets) != 1
+        or len(lines) > MOST_LINES
+        or any(each.kind == COMBINATION for each in lines.values())
+    ):
+        raise UserError(f"A learning curve compares from 1 to {MOST_LINES} single models of one target.")
+    if len(sizes) > MOST_SIZES or any(not 10 <= size < 10**9 for size in sizes):
+        raise UserError(f"Give at most {MOST_SIZES} sizes, each a whole number from 10 up, such as 50, 200.")
+    if not 0 < repeats <= MOST_REPEATS:
+        raise UserError(f"A size takes from 1 to {MOST_REPEATS:,} draws.")
+    if not 0 <= trials <= MOST_TRIALS:
+        raise UserError(f"Tuning inside a draw takes at most {MOST_TRIALS} trials.")
+    if not 0 < len(goals) <= 5 or not all(0.5 < goal <= 1 for goal in goals):
+        raise UserError("Give up to five goals, each an AUC above 0.5 and up to 1, such as 0.95, 0.98.")
+    for recipe in lines.values():
+        recipe.full_settings()
+    _require_items_for(sizes, gold_set, lines.values())
+    curve = Curve.objects.create(
+        project=by.project,
+        gold_set=gold_set,
+        target=(target := targets.pop()),
+        basis=staleness.basis_of(gold_set, target).to_json(),
+        lines=[[name, recipe.to_json()] for name, recipe in lines.items()],
+        sizes=sorted(set(sizes)),
+        repeats=repeats,
+        goals=sorted(set(goals)),
+        trials=trials,
+        on_test=on_test,
+    )
+    if on_test:
+        who = by.member.name if by.member else "operator"
+        LookAtTest.objects.create(
+            project=by.project, target=curve.target, what=f"A learning curve, on {gold_set}", who=who
+        )
+    by.audit("scored on test" if on_test else "created learning curve", curve=curve.pk, gold_set=gold_set.pk)
+    return curve
+
+
+def _require_items_for(sizes: Sequence[int], gold_set: GoldSet, recipes: Iterable[Recipe]) -> None:
+    """The job counts exactly, but by then the form is gone and a look at test has been counted."""
+    items = gold_set.items.filter(split=Split.TRAIN)
+    # A note can be cut into several sentences to learn from.
+    if any(recipe.unit == "sentence" for recipe in recipes) or items.filter(item__is_sentence=True).exists():
+        return
+    if sizes and max(sizes) > (most := items.count()):
+        raise UserError(
+            f"{gold_set} has {most:,} training items, so no size can be above that. "
+            "Leave the sizes empty to have them chosen."
+        )
+
+
+def curve_order(*, by: Actor, curve: Curve) -> Order:
+    by.require("researcher")
+    return Order(
+        "curve", f"Learning curve for {name_of(by.project.scheme, curve.target)}", {"curve": curve.pk}
+    )
+
+
+@write()
+def start_curve(*, by: Actor, curve: Curve) -> Job:
+    """Also resumes one that was stopped."""
+    order = curve_order(by=by, curve=curve)
+    # Its later draws would be of other gold than its earlier ones.
+    if out_of_date := staleness.of_curve(curve):
+        raise UserError(out_of_date)
+    curve.job = job = access.unfinished(access.jobs_of(by, "curve", curve=curve.pk)).first() or start_once(
+        by, order
+    )
+    curve.save(update_fields=["job"])
+    return job
+
+
+@write()
+def delete_curve(*, by: Actor, curve: Curve) -> None:
+    by.require("researcher")
+    if curve.job:
+        cancel_job(by=by, job=curve.job)
+    by.audit("deleted learning curve", curve=curve.pk)
+    curve.delete()

@@ -1,0 +1,83 @@
+"""Making a learning curve's draws. Each is seeded, so any worker makes the same one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from annotation.errors import UserError
+from annotation.models import Split
+from models_app.evaluation import curves
+from models_app.lexicon.excerpts import patients_shown
+from models_app.models import Curve, Draw
+from models_app.recipe import Recipe
+from models_app.training.versions import Course
+
+# [line, size, repeats]
+Piece = list[Any]
+_QUICK_DRAWS_AT_ONCE = 5
+
+
+class Drawer:
+    def __init__(self, curve: Curve) -> None:
+        self.curve = curve
+        self._lines: dict[int, curves.Curve] = {}
+        # For each line: its training items, and those of them that are not set aside to score on.
+        self._counts: dict[int, tuple[int, int]] = {}
+
+    def _line(self, line: int) -> curves.Curve:
+        if line not in self._lines:
+            self._lines[line] = self._prepare(line)
+        return self._lines[line]
+
+    def _prepare(self, line: int) -> curves.Curve:
+        curve = self.curve
+        course = Course(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
+        # Every line is scored on the same items, so a line of rules costs them all the patients it has seen.
+        tests_rules = curve.on_test and any(recipe["kind"] == "rules" for _, recipe in curve.lines)
+        shown = patients_shown(curve.project.lexicon_version) if tests_rules else set()
+        training, curve.scored_on = course.held_out(Split.TEST if curve.on_test else Split.VALIDATION, shown)
+        self._counts[line] = len(course.lessons), len(training.examples)
+        return curves.Curve(course.kind, training, training.validation, course.recipe.settings, curve.trials)
+
+    def plan(self) -> list[Piece]:
+        """The missing draws, ordered so that the whole curve appears early and then sharpens."""
+        curve = self.curve
+        for line in range(len(curve.lines)):
+            self._line(line)
+        curve.available, drawn_from = min(self._counts.values())
+        curve.sizes = curve.sizes or curves.default_sizes(max(drawn_from, curves.SMALLEST_SIZE))
+        curves.check_sizes(curve.sizes, curve.available)
+        curve.save(update_fields=["available", "sizes", "scored_on"])
+        done = set(curve.draws.values_list("line", "size", "repeat"))
+        pieces: list[Piece] = []
+        for line, (_, recipe) in enumerate(curve.lines):
+            step = 1 if curve.trials or recipe["kind"] == "cnn" else _QUICK_DRAWS_AT_ONCE
+            for size in curve.sizes:
+                missing = [repeat for repeat in range(curve.repeats) if (line, size, repeat) not in done]
+                pieces.extend(
+                    [line, size, missing[first : first + step]] for first in range(0, len(missing), step)
+                )
+        return sorted(pieces, key=lambda piece: piece[2][0])
+
+    def draw(self, piece: Piece, tick: Callable[[], None]) -> None:
+        line, size, repeats = piece
+        made = [self._line(line).draw(size, repeat, lambda share, step: tick()) for repeat in repeats]
+        if not Curve.objects.filter(pk=self.curve.pk).exists():
+            raise UserError("This learning curve has been deleted.")
+        Draw.objects.bulk_create(
+            [
+                Draw(curve=self.curve, line=line, size=size, repeat=draw.repeat, body=draw.to_json())
+                for draw in made
+            ],
+            ignore_conflicts=True,
+        )
+
+
+def summaries(curve: Curve) -> dict[str, dict[str, Any]]:
+    """Each line's points, goals and advice, from the draws that are in so far."""
+    found = {}
+    for line, (name, _) in enumerate(curve.lines):
+        rows = curve.draws.filter(line=line).order_by("size", "repeat").values_list("body", flat=True)
+        if draws := [curves.Draw.from_json(body) for body in rows]:
+            is_finished = len(draws) >= len(curve.sizes) * curve.repeats
+            found[name] = curves.summarise(draws, curve.goals, curve.available, is_finished=is_finished)
+    return found

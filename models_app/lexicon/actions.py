@@ -1,0 +1,121 @@
+"""Changing the lexicon, and asking for and deciding on proposals."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import Conflict, UserError
+from annotation.jobs.actions import start_job
+from annotation.models import GoldSet, Job, LexiconVersion, Project
+from annotation.projects.versions import save_lexicon
+from annotation.text.lexicon import Lexicon, ProjectCue, Terms
+from annotation.text.matching import phrase_key
+from annotation.text.rollup import RollUp
+from models_app.engines.rules.excerpts import list_name
+from models_app.models import Proposal, ProposalEvidence
+
+PROPOSING = "propose phrases"
+_STALE = "Someone has changed this since you opened it. Copy your edit, reload the page, and make it again."
+
+
+@write()
+def save_terms(*, by: Actor, terms: Terms, based_on: int) -> None:
+    """Replace one list. Changes to other lists since `based_on` are kept."""
+    current, key = _current(by), (terms.target, terms.answer)
+    if current.terms_for(*key) not in (terms, _numbered(by, based_on).terms_for(*key)):
+        raise Conflict(_STALE)
+    summary = f"Edited {list_name(by.project.scheme, *key)}"
+    save_lexicon(by=by, lexicon=current.with_terms(terms), summary=summary)
+
+
+@write()
+def save_templates_and_cues(
+    *, by: Actor, templates: tuple[str, ...], cues: tuple[ProjectCue, ...], based_on: int
+) -> None:
+    current, base = _current(by), _numbered(by, based_on)
+    if (current.templates, current.cues) not in ((templates, cues), (base.templates, base.cues)):
+        raise Conflict(_STALE)
+    save_lexicon(
+        by=by, lexicon=replace(current, templates=templates, cues=cues), summary="Edited templates and cues"
+    )
+
+
+@write()
+def restore_lexicon(*, by: Actor, version: LexiconVersion, based_on: int) -> None:
+    save_lexicon(
+        by=by, lexicon=version.lexicon, summary=f"Restored version {version.number}", based_on=based_on
+    )
+
+
+@write()
+def ask_for_proposals(*, by: Actor) -> Job:
+    """The job takes the newest gold set and lexicon when it starts, so one that waits will do."""
+    by.require("researcher")
+    if not GoldSet.objects.filter(project=by.project).exists():
+        raise UserError("Proposals are made from a gold set. Freeze one first.")
+    waiting = Job.objects.filter(project=by.project, kind=PROPOSING, state=Job.State.WAITING).first()
+    return waiting or start_job(by=by, kind=PROPOSING, title="Propose phrases for the lexicon", parameters={})
+
+
+@write()
+def renew_proposals(*, by: Actor) -> None:
+    """After a merge, what was a false alarm may be right."""
+    Proposal.objects.filter(gold_set__project=by.project, state=Proposal.State.OPEN).delete()
+    if GoldSet.objects.filter(project=by.project).exists():
+        ask_for_proposals(by=by)
+
+
+@write()
+def replace_proposals(
+    *, by: Actor, gold_set: GoldSet, drafts: Sequence[tuple[Proposal, list[ProposalEvidence]]]
+) -> None:
+    """What a person has accepted or dismissed is not proposed again."""
+    # An erasure while the job ran may have taken text that a draft quotes.
+    if GoldSet.objects.get(pk=gold_set.pk).erased_items != gold_set.erased_items:
+        raise UserError("Notes were erased while the proposals were being made. Ask for them again.")
+    earlier = Proposal.objects.filter(gold_set__project=by.project)
+    earlier.filter(state=Proposal.State.OPEN).delete()
+    current = RollUp(by.project.scheme).current
+
+    def identity(proposal: Proposal) -> tuple[str, ...]:
+        return (current(proposal.target), proposal.answer, *phrase_key(proposal.phrase))
+
+    seen = {identity(proposal) for proposal in earlier}
+    for proposal, evidence in drafts:
+        if identity(proposal) not in seen:
+            seen.add(identity(proposal))
+            proposal.save()
+            for place in evidence:
+                place.proposal = proposal
+            ProposalEvidence.objects.bulk_create(evidence)
+    by.audit("proposed phrases", gold_set=gold_set.pk)
+
+
+@write()
+def decide_proposal(*, by: Actor, proposal: Proposal, accept: bool) -> None:
+    lexicon = _current(by)
+    state = Proposal.State.ACCEPTED if accept else Proposal.State.DISMISSED
+    row = Proposal.objects.filter(pk=proposal.pk)
+    if not accept and row.filter(state=Proposal.State.ACCEPTED).exists():
+        raise Conflict("This proposal was accepted. To be rid of its phrase, take it out of its list.")
+    if row.exclude(state=state).update(state=state):
+        by.audit(f"{state.value} proposal", proposal=proposal.pk)
+    if accept:
+        field = "exclusions" if proposal.kind == Proposal.Kind.EXCLUSION else "phrases"
+        target = RollUp(by.project.scheme).current(proposal.target)
+        lexicon = lexicon.adding(target, proposal.answer, **{field: [proposal.phrase]})
+        name = list_name(by.project.scheme, target, proposal.answer)
+        save_lexicon(by=by, lexicon=lexicon, summary=f"Accepted a proposal for {name}")
+
+
+def _current(by: Actor) -> Lexicon:
+    """The lexicon in force, held until the transaction ends."""
+    by.require("researcher")
+    return Project.objects.select_for_update(no_key=True).get(pk=by.project.pk).lexicon
+
+
+def _numbered(by: Actor, number: int) -> Lexicon:
+    version = LexiconVersion.objects.filter(project=by.project, number=number).first()
+    return version.lexicon if version else Lexicon()

@@ -1,0 +1,62 @@
+"""Asking workers to apply a version, and setting which notes count for a patient."""
+
+from django.db.models import F, Q, QuerySet
+
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.models import Job
+from models_app import access
+from models_app.models import Model, ModelVersion
+from models_app.predictions.making_way import queue_for_applying
+from models_app.training.actions import Order, start_once
+
+MOST_DAYS = 50_000
+
+
+def applying_order(*, by: Actor, version: ModelVersion) -> Order:
+    by.require("researcher")
+    access.require_usable(version)
+    return Order("apply", f"Apply {version} to all notes", {"model": version.model_id, "version": version.pk})
+
+
+def start_applying(*, by: Actor, version: ModelVersion) -> Job:
+    return start_once(by, applying_order(by=by, version=version), queue_for_applying(version.pk))
+
+
+@write()
+def apply_live_versions(*, by: Actor) -> None:
+    """After notes arrive or change. Other versions' tables stay out of date until they are applied again."""
+    _outdate(access.versions(by))
+    for model in access.models(by).filter(follows_imports=True):
+        if model.live:
+            start_applying(by=by, version=model.live)
+
+
+@write()
+def set_window(*, by: Actor, model: Model, days_before: int | None, days_after: int | None) -> None:
+    by.require("researcher")
+    if not all(days is None or 0 <= days <= MOST_DAYS for days in (days_before, days_after)):
+        raise UserError(f"A window reaches from 0 to {MOST_DAYS:,} days to each side of the index date.")
+    if (days_before, days_after) == (model.days_before, model.days_after):
+        return
+    model.days_before, model.days_after = days_before, days_after
+    model.save(update_fields=["days_before", "days_after"])
+    by.audit("changed window", model=model.pk, days_before=days_before, days_after=days_after)
+    roll_up_again(by=by, model=model)
+
+
+@write()
+def roll_up_again(*, by: Actor, model: Model | None = None) -> None:
+    """After a change to windows, index dates or notes. Until the job ends, no patient table is shown."""
+    # One that is being applied may be past the point where it reads them.
+    busy = [job.parameters["version"] for job in access.unfinished(access.jobs_of(by, "apply"))]
+    versions = access.versions(by).filter(model=model) if model else access.versions(by)
+    in_use = list(versions.filter(Q(applied_at__isnull=False) | Q(pk__in=busy), retired_at=None))
+    _outdate(versions)
+    for version in in_use:
+        start_applying(by=by, version=version)
+
+
+def _outdate(versions: QuerySet[ModelVersion]) -> None:
+    versions.update(applied_at=None, input_changes=F("input_changes") + 1)

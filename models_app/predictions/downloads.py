@@ -1,0 +1,86 @@
+"""Predictions as rows, for pages, the API, downloads and the `apply` command alike."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from annotation.access import identifiers, visibility
+from annotation.access.actor import Actor
+from annotation.errors import UserError
+from annotation.formats.files.spreadsheets import Cell
+from annotation.models import Note
+from models_app import access as seeing
+from models_app.models import ModelVersion
+from models_app.recipe import answers_of
+from models_app.training import staleness
+
+Level = Literal["notes", "patients"]
+_ROWS = 2000
+
+
+def header(version: ModelVersion, level: Level) -> list[str]:
+    answers = [f"p_{answer}" for answer in answers_of(version.scheme_version.scheme, version.recipe.target)]
+    if level == "notes":
+        return ["note_id", "patient_id", "label", *answers]
+    return ["patient_id", "index_date", "notes", "label", *answers]
+
+
+def expose_patients(by: Actor, patient_ids: Iterable[int]) -> None:
+    """A patient's label tells of each of their notes."""
+    if by.member:
+        visibility.expose(
+            by, Note.objects.filter(patient_id__in=list(patient_ids)).values_list("pk", flat=True)
+        )
+
+
+def require_complete(version: ModelVersion, level: Level) -> None:
+    if staleness.unpredicted_notes(version) or (level == "patients" and version.applied_at is None):
+        raise UserError(
+            f"{version} has not finished being applied to all notes and patients as they are now. "
+            "Apply it, or wait for its job."
+        )
+
+
+def export(by: Actor, version: ModelVersion, level: Level) -> Iterator[list[Cell]]:
+    """Audited at once; the rows are then read a few at a time."""
+    by.require("researcher")
+    require_complete(version, level)
+    by.audit("exported predictions", version=version.pk, level=level)
+    return _note_rows(by, version) if level == "notes" else _patient_rows(by, version)
+
+
+def _note_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
+    rows = seeing.predictions(by, version).values_list(
+        "note_id",
+        identifiers.note_id(by, "note__"),
+        identifiers.patient_id(by, "note__patient__"),
+        "label",
+        "probabilities",
+    )
+    for some in _pages(rows, "note_id"):
+        visibility.expose(by, [row[0] for row in some])
+        yield from ([note, patient, label, *probabilities] for _, note, patient, label, probabilities in some)
+
+
+def _patient_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
+    rows = seeing.patient_predictions(by, version).values_list(
+        "patient_id",
+        identifiers.patient_id(by, "patient__"),
+        "patient__index_date",
+        "notes",
+        "label",
+        "probabilities",
+    )
+    blanks = [None] * (len(header(version, "patients")) - 4)
+    for some in _pages(rows, "patient_id"):
+        expose_patients(by, [row[0] for row in some])
+        for _, patient, date, notes, label, probabilities in some:
+            day = date.isoformat() if date and by.may_export_text else None
+            yield [patient, day, notes, label, *(probabilities or blanks)]
+
+
+def _pages(rows: Any, key: str) -> Iterator[list[tuple[Any, ...]]]:
+    """By key, not by an open cursor, which on SQLite would hold back the write-ahead log."""
+    last = 0
+    while some := list(rows.filter(**{f"{key}__gt": last})[:_ROWS]):
+        yield some
+        last = some[-1][0]

@@ -1,0 +1,113 @@
+"""A table of patients, with index dates and patient-level labels."""
+
+import datetime
+import re
+from dataclasses import dataclass, field
+
+from annotation.errors import UserError
+from annotation.formats import limits
+from annotation.formats.annotations.typed_answers import ONE_ZERO, WHOLE, YES_NO, blanks_among, plainly
+from annotation.formats.files.dates import DateOrder, date_order, needs_order, parse_date
+from annotation.formats.files.sources import Source
+from annotation.formats.files.tables import Table, open_table
+from annotation.formats.notes.columns import MISSING, USUAL_NAMES
+from annotation.formats.records import Report
+from annotation.text.names import loose
+from annotation.text.scheme import NO, YES, Label, Question, Scheme
+from models_app.recipe import targets_in
+
+MOST_PATIENTS = 200_000
+_PATIENT = (*USUAL_NAMES["patient"], "id")
+_DATE = ("index_date", "index", "diagnosis_date", "date_of_diagnosis", "dx_date", "anchor_date", "date")
+_SPELLINGS = YES_NO | ONE_ZERO
+
+
+@dataclass
+class PatientRow:
+    index_date: datetime.date | None = None
+    # A blank cell is unreviewed, and so is absent here.
+    answers: dict[str, list[str]] = field(default_factory=dict)
+    line: int = field(default=0, compare=False)
+
+
+def read_patients(
+    source: Source, scheme: Scheme, report: Report, order: DateOrder | None = None
+) -> dict[str, PatientRow]:
+    """By patient id. A column that is named after a label or question holds the patients' own labels."""
+    with open_table(source, expect=(*_PATIENT, *_DATE)) as table:
+        key_at, date_at, label_columns = _columns(table, scheme, report)
+        rows = []
+        for row in table.rows:
+            if row.problem:
+                report.left_out(table.name, row.number, row.problem)
+            else:
+                rows.append((row.number, [cell.replace("\x00", " ").strip() for cell in row.cells]))
+            if len(rows) > MOST_PATIENTS:
+                raise UserError(f"{table.name} has more than {MOST_PATIENTS:,} rows, which is the limit.")
+    dates = {number: cells[date_at] for number, cells in rows} if date_at is not None else {}
+    if order is None and any(needs_order(cell) for cell in dates.values()):
+        order = date_order(dates.items(), table.name)
+
+    patients: dict[str, PatientRow] = {}
+    contradicted: set[str] = set()
+    for number, cells in rows:
+        key = cells[key_at]
+        try:
+            if key in MISSING or len(key) > limits.ID_CHARACTERS:
+                raise UserError("The row has no usable patient id.")
+            found = _row(
+                dates.get(number, ""), order, [(part, cells[at]) for at, part in label_columns.items()]
+            )
+            found.line = number
+            if patients.setdefault(key, found) != found:
+                contradicted.add(key)
+                raise UserError("An earlier row gives this patient other values, so both are left out.")
+        except UserError as error:
+            report.left_out(table.name, number, str(error))
+    return {key: row for key, row in patients.items() if key not in contradicted}
+
+
+def _columns(
+    table: Table, scheme: Scheme, report: Report
+) -> tuple[int, int | None, dict[int, Label | Question]]:
+    key_at, date_at = table.find(*_PATIENT), table.find(*_DATE)
+    if key_at is None:
+        raise UserError(f"{table.name} has no column patient_id. {table.columns_sentence()}")
+    found = {at: part for part in reversed(targets_in(scheme)) if (at := table.find(part.name)) is not None}
+    labels = {at: part for at, part in found.items() if at not in (key_at, date_at)}
+    if date_at is None and not labels:
+        raise UserError(
+            f"{table.name} has no column index_date, and none named after a label or question. "
+            f"{table.columns_sentence()}"
+        )
+    if date_at is not None:
+        report.notice(f"Index dates were read from the column {table.header[date_at]}.")
+    if unused := [
+        name for at, name in enumerate(table.header) if name and at not in (key_at, date_at, *labels)
+    ]:
+        report.notice(
+            f"These columns name no label or question, and were not read: {', '.join(unused[:20])}."
+        )
+    return key_at, date_at, labels
+
+
+def _row(date: str, order: DateOrder | None, labels: list[tuple[Label | Question, str]]) -> PatientRow:
+    row = PatientRow(None if date in MISSING else parse_date(date, order))
+    if row.index_date is None and date not in MISSING:
+        raise UserError("The index date cannot be read.")
+    for part, cell in labels:
+        known = part.answers if isinstance(part, Question) else (YES, NO)
+        spelt = {loose(answer): answer for answer in known}
+        spelt = {typed: spelt[meant] for typed, meant in _SPELLINGS.items() if meant in spelt} | spelt
+        if cell in MISSING | blanks_among(known) and loose(cell) not in spelt:
+            continue
+        several = isinstance(part, Question) and part.kind == "several_of" and loose(cell) not in spelt
+        given = [loose(piece) for piece in (re.split("[;|,]", cell) if several else [cell]) if piece.strip()]
+        # pandas writes 1.0 in any column of whole numbers that has a blank.
+        given = [typed if typed in spelt else WHOLE.sub(r"\1", plainly(typed)) for typed in given]
+        if not set(given) <= spelt.keys():
+            raise UserError(f"The value for {part.name} is none of: {', '.join(known[:20])}.")
+        row.answers[part.id] = [answer for answer in known if answer in {spelt[typed] for typed in given}]
+    if row == PatientRow():
+        raise UserError("The row has neither an index date nor a label.")
+    return row

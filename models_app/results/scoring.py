@@ -1,0 +1,261 @@
+"""Scoring a version on gold that it did not learn: sentences, notes and patients."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.models import GoldItem, GoldSet, Note, Split
+from annotation.text.rollup import RollUp
+from models_app.engines.examples import truth_of
+from models_app.engines.protocol import Probabilities, Progress, Target
+from models_app.evaluation import metrics
+from models_app.evaluation.decisions import roll_up
+from models_app.evaluation.doubt import contradiction
+from models_app.lexicon.excerpts import patients_shown
+from models_app.models import Evaluation, LearnedNote, ModelVersion, Outcome
+from models_app.results.cohort import ScorablePatient, scorable_patients
+from models_app.training.merges import same_targets
+from models_app.training.readers import Reader, patient_rule, rules_in
+from models_app.training.staleness import Basis, basis_of
+from models_app.training.training_data import Case, Gold, scorable, target_in
+
+Scores = dict[str, Any]
+_AT_ONCE = 500
+
+
+@dataclass
+class Marks:
+    """An evaluation that is not stored yet."""
+
+    unit: str
+    scores: dict[str, Scores]
+    outcomes: list[Outcome]
+    remarks: list[str] = field(default_factory=list)
+    basis: Basis = field(default_factory=Basis)
+
+
+def predict_cases(reader: Reader, cases: Sequence[Case], progress: Progress) -> Probabilities:
+    result = np.zeros((len(cases), len(reader.target.answers)))
+    for unit in ("sentence", "note"):
+        rows = [row for row, case in enumerate(cases) if case.unit == unit]
+        for first in range(0, len(rows), _AT_ONCE):
+            progress(first / len(rows), f"Scoring {unit}s")
+            some = rows[first : first + _AT_ONCE]
+            result[some] = reader.predict(
+                [cases[row].example.text for row in some], sentences=unit == "sentence"
+            )
+    return result
+
+
+def headline_rows(cases: Sequence[Case]) -> list[int]:
+    """Notes where there are any, since those are what a model is applied to."""
+    return [row for row, case in enumerate(cases) if case.unit == "note"] or list(range(len(cases)))
+
+
+def mark(reader: Reader, cases: Sequence[Case], probabilities: Probabilities) -> Marks:
+    scores = {}
+    for unit in ("note", "sentence"):
+        if rows := [row for row, case in enumerate(cases) if case.unit == unit]:
+            scores[unit] = _scores(reader, [cases[row] for row in rows], probabilities[rows])
+    truth = truth_of([case.example.answers for case in cases], reader.target)
+    wrong = (reader.decide(probabilities) != truth).any(axis=1)
+    sureness = contradiction(truth, probabilities, reader.target)
+    predicted = reader.answers(probabilities)
+    outcomes = [
+        Outcome(
+            item_id=case.row.item_id,
+            gold=list(case.example.answers),
+            predicted=predicted[row],
+            probabilities=probabilities[row].tolist(),
+            error=float(sureness[row]) if wrong[row] else None,
+        )
+        for row, case in enumerate(cases)
+    ]
+    return Marks(next(iter(scores)), scores, outcomes)
+
+
+def corpus_weights(cases: Sequence[Case]) -> list[float] | None:
+    """A stratified sample is enriched, so its plain precision and recall are not the corpus's."""
+    chances = [chance for case in cases if (chance := case.row.inclusion_probability)]
+    return (
+        [1 / chance for chance in chances] if len(chances) == len(cases) and len(set(chances)) > 1 else None
+    )
+
+
+def _scores(reader: Reader, cases: Sequence[Case], probabilities: Probabilities) -> Scores:
+    truth = truth_of([case.example.answers for case in cases], reader.target)
+    arguments = (truth, probabilities, reader.target, [case.example.patient for case in cases])
+    scores = metrics.scores(*arguments, threshold=reader.thresholds)
+    if weights := corpus_weights(cases):
+        scores["corpus"] = metrics.scores(
+            *arguments,
+            weights=weights,
+            strata=[case.row.stratum for case in cases],
+            threshold=reader.thresholds,
+        )
+    return scores
+
+
+def mark_split(
+    version: ModelVersion, reader: Reader, gold_set: GoldSet, split: str, progress: Progress
+) -> Marks | None:
+    """None if the split has nothing on which this version can be scored."""
+    cases = scorable(version.recipe, Gold(gold_set, reader.target).cases(split))
+    patients = scorable_patients(version.model, gold_set, split)
+    remarks = []
+    learned: set[int] = set()
+    if split == Split.TEST:
+        learned = _learned_patients(version, cases)
+        if left_out := len({patient.id for patient in patients} & learned):
+            remarks.append(
+                f"Test patients left out, since this version learned from their text, as a copy or before "
+                f"they joined the test split: {left_out:,}."
+            )
+        lexicons = {each.lexicon_version for each in (version, *version.parts.all())}
+        shown = {patient for lexicon in lexicons for patient in patients_shown(lexicon)} - learned
+        if left_out := len({patient.id for patient in patients} & shown):
+            remarks.append(
+                f"Test patients left out, since their text was shown while the lexicon was being written: "
+                f"{left_out:,}. They were shown because a phrase matched, so recall may be understated."
+            )
+        learned |= shown
+        cases = [case for case in cases if case.note.patient_id not in learned]
+    marks = mark(reader, cases, predict_cases(reader, cases, progress)) if cases else Marks("patient", {}, [])
+    marks.remarks, marks.basis = remarks, basis_of(gold_set, version.recipe.target, patients)
+    rules = rules_in(reader)
+    if rules and any(case.example.spans for case in cases):
+        examples = [cases[row].example for row in headline_rows(cases)]
+        current = RollUp(gold_set.project.scheme).current
+        marks.scores[marks.unit]["spans"] = rules.span_scores(examples, current).to_json()
+    _mark_patients(marks, version, reader, [each for each in patients if each.id not in learned], cases)
+    return marks if marks.scores else None
+
+
+def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
+    """Patients whose own notes the version saw, and those whose gold is a copy of a text that it saw."""
+    lessons = LearnedNote.objects.filter(version__in=[version, *version.parts.all()])
+    seen = list(lessons.values_list("note__patient_id", "note__text_hash"))
+    texts = {text_hash for _, text_hash in seen}
+    copies = {case.note.patient_id for case in cases if case.note.text_hash in texts}
+    # A patient's own label is gold for all of their notes, which no freeze has checked for copies.
+    copies.update(
+        Note.objects.filter(
+            project_id=version.model.project_id,
+            patient__answers__has_any_keys=same_targets(version.model.project.scheme, version.recipe.target),
+            text_hash__in=lessons.filter(with_labels=True).values("note__text_hash"),
+        ).values_list("patient_id", flat=True)
+    )
+    return {patient_id for patient_id, _ in seen} | copies
+
+
+def _mark_patients(
+    marks: Marks,
+    version: ModelVersion,
+    reader: Reader,
+    patients: Sequence[ScorablePatient],
+    cases: Sequence[Case],
+) -> None:
+    """Only against a patient's own label, or where every note in the window was reviewed."""
+    target, model = reader.target, version.model
+    rule = patient_rule(version.scheme_version.scheme, target)
+    reviewed = {case.note.pk: case.example.answers for case in cases if case.unit == "note"}
+    windows = {patient.id: patient.note_ids for patient in patients}
+    gold: dict[int, tuple[str, ...]] = {}
+    for patient_id, own, notes in patients:
+        if own is not None and notes and set(own) <= set(target.answers):
+            gold[patient_id] = own
+        elif notes and all(note_id in reviewed for note_id in notes):
+            answers = _of_patient([reviewed[note_id] for note_id in notes], reader, rule == "all")
+            if answers is not None:
+                gold[patient_id] = answers
+    has_labels = any(patient.own_answers is not None for patient in patients)
+    # With one note each, the patients' scores would only repeat the notes'.
+    if not gold or not (has_labels or any(len(windows[patient_id]) > 1 for patient_id in gold)):
+        return
+    note_ids = [note_id for patient_id in gold for note_id in windows[patient_id]]
+    owners: list[int] = []
+    each = []
+    for first in range(0, len(note_ids), _AT_ONCE):
+        rows = list(
+            Note.objects.filter(pk__in=note_ids[first : first + _AT_ONCE]).values_list("patient_id", "text")
+        )
+        owners.extend(owner for owner, _ in rows)
+        each.append(reader.predict([text for _, text in rows]))
+    keys, rolled = roll_up(np.concatenate(each), owners, target, rule)
+    truth = truth_of([gold[key] for key in keys], target)
+    marks.scores["patient"] = metrics.scores(
+        truth, rolled, target, [str(key) for key in keys], threshold=reader.thresholds
+    )
+    marks.remarks.append(f"Patients are scored on {model.window_in_words}.")
+    if left_out := len(patients) - len(gold):
+        marks.remarks.append(
+            f"Patients left out of the patient scores, for want of a note in the window, or of both a "
+            f"label of their own and a review of every such note: {left_out:,}."
+        )
+
+
+def _of_patient(
+    in_notes: Sequence[tuple[str, ...]], reader: Reader, needs_all: bool
+) -> tuple[str, ...] | None:
+    """None where the notes give different answers, and no rule says which stands."""
+    target = reader.target
+    if len(set(in_notes)) == 1:
+        return in_notes[0]
+    if not target.several and len(target.answers) > 2:
+        return None
+    truth = truth_of(in_notes, target).astype(float)
+    _, rolled = roll_up(truth, [0] * len(in_notes), target, "all" if needs_all else "any")
+    return tuple(answer for answer, share in zip(target.answers, rolled[0], strict=True) if share > 0.5)
+
+
+@write()
+def store_marks(version: ModelVersion, gold_set: GoldSet, on: str, marks: Marks) -> Evaluation:
+    Evaluation.objects.filter(version=version, gold_set=gold_set, on=on).delete()
+    evaluation = Evaluation.objects.create(
+        version=version,
+        gold_set=gold_set,
+        on=on,
+        unit=marks.unit,
+        scores=marks.scores,
+        remarks=marks.remarks,
+        basis=marks.basis.to_json(),
+    )
+    items = set(GoldItem.objects.filter(gold_set=gold_set).values_list("item_id", flat=True))
+    if any(outcome.item_id not in items for outcome in marks.outcomes):
+        raise UserError("Notes were erased while the scores were being made. Try again.")
+    for outcome in marks.outcomes:
+        outcome.evaluation = evaluation
+    Outcome.objects.bulk_create(marks.outcomes)
+    return evaluation
+
+
+def target_of(version: ModelVersion) -> Target:
+    return target_in(version.scheme_version.scheme, version.recipe.target)
+
+
+def difference(new: Evaluation, old: Evaluation) -> tuple[int, Scores]:
+    """New minus old, on the items that both were scored on, and how many those are."""
+    target = target_of(new.version)
+    alike = same_targets(new.version.model.project.scheme, target.id)
+    if old.version.recipe.target not in alike or target.answers != target_of(old.version).answers:
+        raise UserError("These versions do not choose among the same answers, so they cannot be compared.")
+    theirs = dict(old.outcomes.values_list("item_id", "probabilities"))
+    ours = new.outcomes.order_by("pk").values_list(
+        "item_id", "item__is_sentence", "item__note__patient_id", "gold", "probabilities"
+    )
+    shared = [row for row in ours if row[0] in theirs]
+    shared = [row for row in shared if not row[1]] or shared
+    if not shared:
+        raise UserError("These versions were scored on no item in common, so they cannot be compared.")
+    return len(shared), metrics.paired_difference(
+        truth_of([tuple(row[3]) for row in shared], target),
+        np.array([row[4] for row in shared]),
+        np.array([theirs[row[0]] for row in shared]),
+        target,
+        [str(row[2]) for row in shared],
+        thresholds=(new.version.thresholds, old.version.thresholds),
+    )

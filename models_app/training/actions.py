@@ -1,0 +1,136 @@
+"""Asking workers to train, score and tune."""
+
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.jobs.actions import cancel_job, start_job
+from annotation.jobs.registry import Queue
+from annotation.models import GoldSet, Job
+from models_app import access
+from models_app.models import Evaluation, Model, ModelVersion, Trial, Tuning
+from models_app.recipe import COMBINATION, Recipe
+from models_app.training import staleness
+from models_app.training.models import change_model
+
+MOST_TRIALS, MOST_MINUTES = 500, 7 * 24 * 60
+
+
+class Order(NamedTuple):
+    """A job that has been checked. A page hands it to a worker, and a command runs it itself."""
+
+    kind: str
+    title: str
+    parameters: dict[str, Any]
+
+
+@write()
+def start_once(by: Actor, order: Order, queue: Queue | None = None) -> Job:
+    """A repeated request finds the job that is still waiting."""
+    for job in access.jobs_of(by, order.kind).filter(state=Job.State.WAITING, cancel_requested=False):
+        if job.queue and job.parameters == order.parameters:
+            return job
+    return start_job(by=by, queue=queue, **order._asdict())
+
+
+def training_order(
+    *, by: Actor, model: Model, gold_set: GoldSet | None = None, automatic: bool = False
+) -> Order:
+    """On the newest gold set, unless one is given."""
+    by.require("researcher")
+    gold_set = gold_set or access.newest_gold_set(by)
+    if gold_set is None and model.recipe.learns:
+        raise UserError(
+            f"A {model.kind_name} model learns from a gold set, and there is none yet. Freeze one first."
+        )
+    parameters = {"model": model.pk, "gold_set": gold_set.pk if gold_set else None, "automatic": automatic}
+    return Order("train", f"Train {model.name}" + (f" on {gold_set}" if gold_set else ""), parameters)
+
+
+def start_training(*, by: Actor, model: Model, gold_set: GoldSet | None = None) -> Job:
+    return start_once(by, training_order(by=by, model=model, gold_set=gold_set))
+
+
+@write()
+def retrain_all(*, by: Actor, gold_set: GoldSet) -> None:
+    """The quick kinds go first. A combination waits for its parts."""
+    for job in access.jobs_of(by, "train", automatic=True).filter(state=Job.State.WAITING):
+        cancel_job(by=by, job=job)
+    models = list(access.models(by).filter(follows_gold=True))
+    for kind in ("rules", "tfidf", "cnn", COMBINATION):
+        for model in models:
+            if model.recipe.kind == kind and not model.parts.filter(follows_gold=True).exists():
+                start_once(by, training_order(by=by, model=model, gold_set=gold_set, automatic=True))
+
+
+@write()
+def retrain_combinations(*, by: Actor, part: Model, finished_job: int) -> None:
+    """Once the last of a combination's parts has been retrained."""
+    # Two parts that finish together must not each wait for the other, so a stored version counts as the end.
+    busy = access.unfinished(access.jobs_of(by, "train", automatic=True)).exclude(pk=finished_job)
+    training = {job.parameters["model"] for job in busy if not ModelVersion.objects.filter(job=job).exists()}
+    for combination in Model.objects.filter(parts=part.pk, follows_gold=True):
+        if training.isdisjoint(combination.parts.values_list("pk", flat=True)):
+            start_once(by, training_order(by=by, model=combination, automatic=True))
+
+
+def start_evaluation(*, by: Actor, version: ModelVersion, on: str, gold_set: GoldSet | None = None) -> Job:
+    """On the version's own gold set, unless one is given. Each scoring on test is counted."""
+    by.require("researcher")
+    access.require_usable(version)
+    if on not in Evaluation.On.values:
+        raise UserError(f"A version is scored on one of: {', '.join(Evaluation.On.values)}.")
+    gold_set = gold_set or version.gold_set or access.newest_gold_set(by)
+    if gold_set is None:
+        raise UserError("There is no gold set to score on yet. Freeze one first.")
+    title = f"Cross-validate {version}" if on == Evaluation.On.FOLDS else f"Score {version} on {on}"
+    parameters = {"model": version.model_id, "version": version.pk, "gold_set": gold_set.pk, "on": on}
+    with write():
+        running = access.unfinished(access.jobs_of(by, "evaluate", **parameters)).first()
+        return running or start_job(by=by, kind="evaluate", title=title, parameters=parameters)
+
+
+@write()
+def start_tuning(
+    *,
+    by: Actor,
+    model: Model,
+    trials: int,
+    minutes: int,
+    strategy: str = "search",
+    gold_set: GoldSet | None = None,
+) -> Tuning:
+    by.require("researcher")
+    gold_set = gold_set or access.newest_gold_set(by)
+    if not model.recipe.learns:
+        raise UserError("Only TF-IDF and CNN models can be tuned.")
+    if gold_set is None:
+        raise UserError("Tuning needs a gold set. Freeze one first.")
+    if strategy != "search" and (strategy, model.recipe.kind) != ("staged", "cnn"):
+        raise UserError("The staged search is for CNN models.")
+    if not (0 < trials <= MOST_TRIALS and 0 < minutes <= MOST_MINUTES):
+        raise UserError(
+            f"Tuning takes from 1 to {MOST_TRIALS} trials, and from 1 to {MOST_MINUTES:,} minutes."
+        )
+    return Tuning.objects.create(
+        model=model,
+        gold_set=gold_set,
+        job=start_job(by=by, kind="tune", title=f"Tune {model.name}", parameters={"model": model.pk}),
+        body=model.body,
+        basis=staleness.basis_of(gold_set, model.recipe.target).to_json(),
+        strategy=strategy,
+        most_trials=trials,
+        most_minutes=minutes,
+    )
+
+
+@write()
+def adopt_trial(*, by: Actor, trial: Trial) -> Job:
+    """Give the model this trial's settings, and train it with them."""
+    model, start = trial.tuning.model, Recipe.from_json(trial.tuning.body)
+    recipe = replace(model.recipe, preset=start.preset).with_settings(trial.body["settings"])
+    change_model(by=by, model=model, recipe=recipe)
+    return start_training(by=by, model=model, gold_set=trial.tuning.gold_set)

@@ -1,0 +1,103 @@
+"""Training, scoring and tuning. The engines are imported inside each job, in its own process."""
+
+from django.urls import reverse
+
+from annotation.database.transactions import write
+from annotation.errors import UserError
+from annotation.jobs.registry import Result, Run, job_kind
+from annotation.models import Split
+from models_app.models import Evaluation, LookAtTest, ModelVersion, Trial, Tuning
+from models_app.predictions.making_way import make_way_if_wanted
+from models_app.recipe import Recipe
+from models_app.training.actions import retrain_combinations
+from models_app.training.job_parameters import gold_set_of, model_of, version_of
+
+
+@job_kind("train", queue="models", isolated=True)
+def train(run: Run) -> Result:
+    from models_app.training import versions as training
+
+    model = model_of(run)
+    gold_set = gold_set_of(run) if run.parameters["gold_set"] else None
+    try:
+        version = ModelVersion.objects.filter(job_id=run.job_id).first() or training.train(
+            run, model, gold_set
+        )
+    finally:
+        # Even if this part failed, the others may have changed.
+        if run.parameters.get("automatic"):
+            retrain_combinations(by=run.by, part=model, finished_job=run.job_id)
+    return {
+        "message": f"{version} is trained.",
+        "url": reverse("model_version", args=[model.project_id, version.pk]),
+        "link_text": "See its scores",
+        "version": version.pk,
+    }
+
+
+@job_kind("evaluate", queue="models", isolated=True)
+def evaluate(run: Run) -> Result:
+    from models_app.results import cross_validation, scoring
+    from models_app.training import files
+
+    version, gold_set, on = version_of(run), gold_set_of(run), run.parameters["on"]
+    if on == Evaluation.On.FOLDS:
+        marks = cross_validation.cross_validate(run.by.project, version, gold_set, run.progress)
+    elif found := scoring.mark_split(version, files.load(version), gold_set, on, run.progress):
+        marks = found
+    else:
+        raise UserError(
+            f"The gold set {gold_set} has no {on} item that this version can be scored on. "
+            "It needs items in which its target was reviewed, of patients whose text it has not learned "
+            "from. Rules count as having learned from the notes that the lexicon's pages showed."
+        )
+    with write():
+        evaluation = scoring.store_marks(version, gold_set, on, marks)
+        if on == Split.TEST:
+            who = run.by.member.name if run.by.member else "operator"
+            LookAtTest.objects.create(
+                project=run.by.project,
+                target=version.recipe.target,
+                what=f"{version}, on {gold_set}"[:300],
+                who=who,
+            )
+        run.by.audit(
+            "scored on test" if on == Split.TEST else "scored model", version=version.pk, gold_set=gold_set.pk
+        )
+    return {
+        "message": f"{version} is scored.",
+        "url": reverse("model_version", args=[run.by.project.pk, version.pk]) + f"?scores={evaluation.pk}",
+        "link_text": "See the scores",
+    }
+
+
+@job_kind("tune", queue="models", isolated=True)
+def tune(run: Run) -> Result:
+    from models_app.evaluation import tuning as search
+    from models_app.training.versions import Course
+
+    tuning = Tuning.objects.filter(model=model_of(run), job_id=run.job_id).get()
+    course = Course(run.by.project, Recipe.from_json(tuning.body), tuning.gold_set)
+    training, tuning.scored_on = course.held_out(Split.VALIDATION)
+    tuning.save(update_fields=["scored_on"])
+
+    def keep(trial: search.Trial) -> None:
+        Trial.objects.update_or_create(tuning=tuning, number=trial.number, defaults={"body": trial.to_json()})
+        if tuning.job and trial.number < tuning.most_trials:
+            make_way_if_wanted(tuning.job)
+
+    search.tune(
+        course.kind,
+        training,
+        course.recipe.settings,
+        search.Budget(trials=tuning.most_trials, minutes=tuning.most_minutes),
+        run.progress,
+        strategy="staged" if tuning.strategy == "staged" else "search",
+        on_trial=keep,
+        earlier=[search.Trial.from_json(trial.body) for trial in tuning.trials.order_by("number")],
+    )
+    return {
+        "message": "Tuning has finished.",
+        "url": reverse("tuning", args=[run.by.project.pk, tuning.pk]),
+        "link_text": "See the trials",
+    }

@@ -1,0 +1,70 @@
+"""Whether a new version goes live."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from models_app.models import Evaluation, ModelVersion
+from models_app.results.scoring import Scores, target_of
+from models_app.training import staleness
+
+
+def verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) -> tuple[bool, str]:
+    """And why, in words. `new` holds the new version's validation scores."""
+    if live is None:
+        return True, "It went live, as the model had no live version."
+    if new is None:
+        if asked and not live.evaluations.filter(on=Evaluation.On.VALIDATION).exists():
+            return True, "It went live: you asked for it, and there are no validation items to judge it by."
+        return False, "It did not go live, as there are no validation items to judge it by."
+    old, rival = current_scores(live, new.gold_set_id), f"version {live.number}"
+    tables = list(_shared_tables(new, old)) if old else []
+    if not tables or target_of(live).answers != target_of(new.version).answers:
+        return False, f"It did not go live, as it cannot be scored on the same items as {rival}."
+    if not asked and tables[0][1]["overall"]["weighted_auc"]["value"] is None:
+        return False, "It did not go live, as all validation items have the same answer, so cannot judge it."
+    # Rules, and a model with a threshold, are wanted for their decisions alone.
+    by_ranking = new.version.recipe.kind != "rules" and not new.version.thresholds
+    compared = [
+        (name, where, ours, theirs)
+        for where, *scores in tables
+        for name, ours, theirs in _measures(*scores, by_ranking=by_ranking)
+    ]
+    if not compared:
+        return False, "It did not go live, as its validation scores are undefined."
+    for name, where, ours, theirs in compared:
+        if ours < theirs - 1e-12:
+            digits = next(n for n in range(2, 14) if f"{ours:.{n}f}" != f"{theirs:.{n}f}")
+            return False, (
+                f"It did not go live: its validation {name} was worse than {rival}'s on the same {where} "
+                f"({ours:.{digits}f} against {theirs:.{digits}f})."
+            )
+    names = " and ".join(dict.fromkeys(name for name, *_ in compared if name in ("AUC", "macro F1")))
+    return True, f"It went live: on the same validation items, it was no worse than {rival} in {names}."
+
+
+def current_scores(version: ModelVersion, gold_set_id: int) -> Evaluation | None:
+    found = version.evaluations.filter(gold_set_id=gold_set_id, on=Evaluation.On.VALIDATION).first()
+    return None if found is None or staleness.of_evaluation(found) else found
+
+
+def _shared_tables(new: Evaluation, old: Evaluation) -> Iterator[tuple[str, Scores, Scores]]:
+    """Notes and patients, which are what is downloaded. Sentences count only where there are no notes."""
+    units = [unit for unit in ("note", "sentence", "patient") if unit in new.scores and unit in old.scores]
+    for unit in units:
+        if unit != "sentence" or "note" not in units:
+            ours, theirs = new.scores[unit], old.scores[unit]
+            yield f"{unit}s", ours, theirs
+            if "corpus" in ours and "corpus" in theirs:
+                yield f"{unit}s, weighted back to the corpus", ours["corpus"], theirs["corpus"]
+
+
+def _measures(ours: Scores, theirs: Scores, *, by_ranking: bool) -> Iterator[tuple[str, float, float]]:
+    # Over the answers that gold has, so that both means are of the same answers.
+    f1s = [[each["f1"]["value"] for each in side["answers"] if each["positives"]] for side in (ours, theirs)]
+    if all(f1s):
+        yield "macro F1", fmean(f1s[0]), fmean(f1s[1])
+    names = {"f1": f"F1 for “{str(ours['sought'])[:60]}”"} | ({"weighted_auc": "AUC"} if by_ranking else {})
+    for key, name in names.items():
+        new, old = (side["overall"].get(key, {}).get("value") for side in (ours, theirs))
+        if new is not None and old is not None:
+            yield name, new, old

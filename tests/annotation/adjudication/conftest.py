@@ -1,0 +1,1 @@
+from tests.annotation.assignments.fixtures import *  # noqa: F403

@@ -1,0 +1,31 @@
+"""Reads made-up files, given as {name: content}, without a database."""
+
+from annotation.formats.catalog import READERS, detect
+from annotation.formats.files.sources import Source, unpacked
+from annotation.formats.notes.reader import NoteOptions, read_notes
+from annotation.formats.records import Report
+
+
+def sources(files):
+    return unpacked(
+        Source.of_bytes(name, content if isinstance(content, bytes) else content.encode())
+        for name, content in files.items()
+    )
+
+
+def notes_in(files, **options):
+    report = Report()
+    return list(read_notes(sources(files), NoteOptions(**options), report)), report
+
+
+def documents_in(files):
+    report, found = Report(), sources(files)
+    return list(READERS[detect(found)].read(found, report)), report
+
+
+def quoted(document):
+    return [(span.label, span.quote(document.note.text)) for span in document.markup.spans]
+
+
+def causes(report):
+    return [(entry.line, entry.cause) for entry in report.examples]
