@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 from playwright.sync_api import expect
 
-import tests.sample_jobs.kinds  # noqa: F401
+import tests.sample_jobs.kinds.jobs  # noqa: F401
 from annotation.jobs.actions import start_job
 from annotation.models import Job, Project
 from tests.browser.looking import assert_accessible, photograph

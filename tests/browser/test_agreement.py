@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.annotated import annotate_many
-from tests.annotation.reports.conftest import NOTES
+from tests.annotation.reports.study import NOTES
 from tests.browser.looking import assert_accessible, photograph
 
 

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from annotation.models import Resolution
-from tests.annotation.formats.test_brat import EVERY_LINE, TEXT
+from tests.annotation.formats.annotations.test_brat import EVERY_LINE, TEXT
 from tests.annotation.transfer.commands import goldnote, saved
 from tests.annotation.transfer.test_real_files import annotations
 from tests.browser.gestures import press

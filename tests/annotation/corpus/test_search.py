@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 from django.db import connection
 from hypothesis import given
@@ -15,6 +13,7 @@ from models_app.engines.rules.settings import RuleSettings
 from tests.annotation.corpus.test_notes import found
 from tests.installation import Installation
 from tests.marked import marked
+from tests.stored import FIRST_BACKUP
 
 SPELLINGS = [
     ("肺癌", "患者确诊[肺癌]三年，[肺\n癌]", "右肺。癌胚抗原"),
@@ -116,5 +115,5 @@ print(int(note.pk in find(by, Search(f'"{" ".join(note.text.split()[:3])}"'))))
 
 def test_notes_that_the_first_release_indexed_are_found_after_an_upgrade(tmp_path, stack):
     site = Installation(tmp_path / "home", **stack)
-    site.run("restore", Path(__file__).parents[1] / "stored" / "0.1" / "backup.zip")
+    site.run("restore", FIRST_BACKUP)
     assert site.run("shell", "-v0", "-c", SEARCH_FOR_THE_FIRST_NOTE).strip() == "1"

@@ -16,7 +16,10 @@ from annotation.formats.records import Report
 from annotation.text.markup import without_orphans
 from annotation.text.names import GrowingScheme
 from annotation.text.scheme import Scheme
-from tests.annotation.formats import test_brat, test_notes, test_other_tools, test_scheme_file, test_tables
+from tests.annotation.formats import test_scheme_file
+from tests.annotation.formats.annotations import test_brat, test_other_tools
+from tests.annotation.formats.files import test_tables
+from tests.annotation.formats.notes import test_notes
 from tests.annotation.formats.reading import documents_in, notes_in, sources
 
 ROUNDS = int(os.environ.get("GOLDNOTE_FUZZ_ROUNDS", 120))

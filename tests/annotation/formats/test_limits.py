@@ -10,8 +10,8 @@ import pytest
 import xlsxwriter
 
 from annotation.formats import limits
+from tests.annotation.formats.notes.test_notes import zipped
 from tests.annotation.formats.reading import causes, notes_in
-from tests.annotation.formats.test_notes import zipped
 
 CAPPED = """
 import resource, sys

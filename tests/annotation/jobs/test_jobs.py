@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 from django.urls import reverse
 from django.utils import timezone
 
-import tests.sample_jobs.kinds  # noqa: F401
+import tests.sample_jobs.kinds.jobs  # noqa: F401
 from annotation.formats.notes.columns import NoteOptions
 from annotation.jobs.actions import cancel_job, record_job, start_job
 from annotation.jobs.failures import DISK_FULL

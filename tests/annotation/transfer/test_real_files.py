@@ -78,6 +78,7 @@ def test_each_hard_brat_case_has_its_spans(tmp_path):
         **{id: ["fever"] for id in ["emoji-code-points", "emoji-utf16"]},
         **{id: ["rash"] for id in ["form-feed", "broken-line"]},
         "line-wrap": ["chest pain"],
+        "possible": ["pneumonia", "-ve"],
         "discontinuous": ["left arm", "right arm"],
         "crossing": ["acute chest", "chest pain", "chest"],
     }

@@ -6,9 +6,9 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
-from tests.goldnote.test_backups import STORED
-from tests.goldnote.test_erasure import ERASE, PATIENT, files_with_traces, paused, study_at
+from tests.annotation.erasure.test_erasure import ERASE, PATIENT, files_with_traces, paused, study_at
 from tests.installation import Installation
+from tests.stored import STORED
 
 IMPORTS = """
 import json

@@ -15,9 +15,9 @@ from django.urls import reverse
 
 from tests import services
 from tests.annotation.transfer.commands import goldnote
-from tests.goldnote.test_accounts import code_for, confirmed, is_signed_in, sign_in, turn_on_two_step
-from tests.goldnote.test_backups import STORED
+from tests.goldnote.accounts.test_accounts import code_for, confirmed, is_signed_in, sign_in, turn_on_two_step
 from tests.installation import Installation
+from tests.stored import STORED
 
 KEY, SEED = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP", "5eed" * 20
 READ_KEYS = """

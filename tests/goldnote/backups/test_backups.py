@@ -19,10 +19,10 @@ from goldnote import upgrading
 from goldnote.backups.saving import save_daily_backup
 from tests.annotation.transfer.commands import goldnote
 from tests.installation import Installation
+from tests.stored import STORED
 from tests.stored.make import OUTCOMES, PROJECT
 from tests.stored.outcomes import outcomes
 
-STORED = sorted(path.parent for path in (Path(__file__).parents[1] / "stored").glob("*/outcomes.json"))
 every_version = pytest.mark.parametrize("stored", STORED, ids=lambda folder: folder.name)
 
 # Each transaction adds a project, its three versions and its audit rows, so a torn copy would show.

@@ -1,6 +1,8 @@
 import pytest
 
+from tests.annotated import annotate_many
 from tests.annotation.assignments.calls import Caller
+from tests.annotation.reports.study import NOTES
 
 
 @pytest.fixture
@@ -30,3 +32,8 @@ def disputed(note, first, second):
     first.submit(note, "[fever](Sign) and rash")
     second.submit(note, "[fever](Symptom) and rash")
     return note
+
+
+@pytest.fixture
+def notes(cast):
+    return annotate_many(cast, NOTES, patient=lambda number: f"zzmrn{number // 2}")

@@ -5,9 +5,9 @@ import datetime
 import pytest
 
 from annotation.errors import UserError
+from tests.annotation.formats.files.test_tables import workbook
+from tests.annotation.formats.notes.test_notes import texts
 from tests.annotation.formats.reading import causes, notes_in
-from tests.annotation.formats.test_notes import texts
-from tests.annotation.formats.test_tables import workbook
 
 
 @pytest.mark.parametrize("separator", "\t|,;")

@@ -6,8 +6,8 @@ import xlwt
 
 from annotation.errors import UserError
 from annotation.formats.files.cells import formatted
+from tests.annotation.formats.notes.test_notes import zipped
 from tests.annotation.formats.reading import notes_in
-from tests.annotation.formats.test_notes import zipped
 
 
 def xlsx(cells):

@@ -14,9 +14,9 @@ from annotation.formats.files.dates import parse_date
 from annotation.formats.files.spreadsheets import csv_line
 from annotation.formats.records import Document, NoteRecord, Report
 from annotation.text.scheme import Question
+from tests.annotation.formats.files.test_tables import workbook
+from tests.annotation.formats.notes.test_notes import reference, texts
 from tests.annotation.formats.reading import causes, documents_in, notes_in, sources
-from tests.annotation.formats.test_notes import reference, texts
-from tests.annotation.formats.test_tables import workbook
 
 
 def test_a_number_cell_too_long_for_excel_is_no_id():

@@ -12,9 +12,9 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from annotation.errors import UserError
+from tests.annotation.formats.files.test_tables import parquet
+from tests.annotation.formats.notes.test_notes import texts, zipped
 from tests.annotation.formats.reading import notes_in
-from tests.annotation.formats.test_notes import texts, zipped
-from tests.annotation.formats.test_tables import parquet
 
 FILES = {"b.csv": b"id,text\n2,No rash.\n", "a.csv": b"id,text\n1,Has cough.\n"}
 

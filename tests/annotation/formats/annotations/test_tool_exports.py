@@ -5,8 +5,8 @@ import json
 import pytest
 
 from annotation.errors import UserError
+from tests.annotation.formats.annotations.test_other_tools import XMI
 from tests.annotation.formats.reading import causes, documents_in, notes_in, quoted
-from tests.annotation.formats.test_other_tools import XMI
 
 
 def lines(*records, end="\n"):

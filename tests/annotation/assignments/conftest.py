@@ -1,1 +1,0 @@
-from tests.annotation.assignments.fixtures import *  # noqa: F403
