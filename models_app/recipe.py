@@ -105,4 +105,4 @@ def answers_of(scheme: Scheme, target: str) -> tuple[str, ...]:
 def is_one_of_many(scheme: Scheme, target: str) -> bool:
     """One of three or more answers, to which no threshold, AND or OR applies."""
     question = scheme.question(target)
-    return question is not None and question.kind != "several_of" and len(question.answers) > 2
+    return question is not None and not question.traits.several and len(question.answers) > 2

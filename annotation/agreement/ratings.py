@@ -109,14 +109,14 @@ def numbered(keys: Sequence[str]) -> Array:
 def targets_of(scheme: Scheme) -> list[Target]:
     targets: list[Target] = []
     for question in scheme.questions:
-        if question.kind == "several_of":
+        if question.traits.several:
             targets.append(Target(question.id, question.name, answers=()))
             targets += [
                 Target(_option(question, answer), f"{question.name}: {answer}", "option")
                 for answer in question.answers
             ]
             continue
-        target = Target(question.id, question.name, "question", question.answers, question.kind == "ordinal")
+        target = Target(question.id, question.name, "question", question.answers, question.traits.ordered)
         turned = target._replace(answers=question.answers[::-1])
         targets.append(turned if turned.binary else target)
     roll_up = RollUp(scheme)
@@ -139,7 +139,7 @@ def ratings_of(scheme: Scheme, items: Sequence[RatedItem], raters: Sequence[str]
     targets = targets_of(scheme)
     labels = [target for target in targets if target.kind in ("coarse", "fine")]
     questions = targets[: len(targets) - len(labels)]
-    several = [question for question in scheme.questions if question.kind == "several_of"]
+    several = [question for question in scheme.questions if question.traits.several]
     rows = [
         {rater: _answers(markup, several) for rater, markup in item.work.items() if markup.answers}
         for item in items

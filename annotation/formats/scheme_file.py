@@ -14,6 +14,7 @@ from annotation.text.guideline import Guideline
 from annotation.text.lexicon import Lexicon
 from annotation.text.markup import Record
 from annotation.text.names import KIND_WORDS, GrowingScheme, loose, meaning_of
+from annotation.text.question_kinds import QUESTION_KINDS, QuestionKind, kind_for
 from annotation.text.scheme import (
     NO,
     YES,
@@ -21,7 +22,6 @@ from annotation.text.scheme import (
     Axis,
     Label,
     Question,
-    QuestionKind,
     RelationType,
     Scheme,
 )
@@ -313,9 +313,9 @@ def _declared(file: _File) -> Scheme:
 
 
 def _question(id: str, entry: _Question) -> Question:
-    kind = entry.kind or ("yes_no" if entry.answers == (YES, NO) else "one_of")
+    kind = entry.kind or kind_for(entry.answers)
     if not entry.answers or len({loose(answer) for answer in entry.answers}) < len(entry.answers):
         raise UserError(f"The question “{entry.name}” needs answers, and each only once.")
-    if kind == "yes_no" and entry.answers != (YES, NO):
-        raise UserError(f"The question “{entry.name}” has answers of its own, so its kind cannot be yes_no.")
+    if QUESTION_KINDS[kind].fixed_answers not in ((), entry.answers):
+        raise UserError(f"The question “{entry.name}” has answers of its own, so its kind cannot be {kind}.")
     return Question(id, entry.name, kind, entry.answers, entry.prompt, entry.required, entry.retired)

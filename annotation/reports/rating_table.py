@@ -15,6 +15,7 @@ from annotation.formats.files.tables import Table, header_key, open_table
 from annotation.reports.study import Study
 from annotation.text.markup import Markup
 from annotation.text.names import loose, natural_order
+from annotation.text.question_kinds import kind_for
 from annotation.text.scheme import NO, YES, Question, Scheme
 
 QUESTION = "rating"
@@ -248,5 +249,5 @@ def _question(name: str, typed: Counter[str], levels: Sequence[str]) -> tuple[Qu
             key: key if _NUMBER.fullmatch(key) else spellings[key][0]
             for key in sorted(spellings, key=natural_order)
         }
-    question = Question(QUESTION, QUESTION, "ordinal" if levels else "one_of", tuple(shown.values()))
+    question = Question(QUESTION, QUESTION, kind_for((), ordered=bool(levels)), tuple(shown.values()))
     return question, {cell: shown[key] for key, cells in spellings.items() for cell in cells}

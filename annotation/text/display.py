@@ -72,4 +72,6 @@ def coloured(scheme: Scheme) -> dict[str, Any]:
     }
     for label, shown in zip(scheme.labels, record.get("labels", ()), strict=True):
         shown |= {"colour": _visible(colours[label.id]), "blockers": blocking[label.unless]}
+    for question, shown in zip(scheme.questions, record.get("questions", ()), strict=True):
+        shown |= {"answers": list(question.answers), "traits": question.traits.to_json()}
     return record

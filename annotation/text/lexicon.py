@@ -70,7 +70,7 @@ class Lexicon(Record, frozen=True):
         So is the list of a merged label, which an old version or a file can bring back, and its heir's.
         """
         current = RollUp(scheme).current
-        yes_no = {(question.id, YES) for question in scheme.questions if question.kind == "yes_no"}
+        yes_no = {(question.id, YES) for question in scheme.questions if question.traits.binary}
         lists = (
             replace(each, answer="")
             if (each.target, each.answer) in yes_no

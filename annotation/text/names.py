@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from annotation.errors import UserError
 from annotation.text.markup import ON, Event, Markup, Relation, Span
+from annotation.text.question_kinds import kind_for
 from annotation.text.scheme import NO, YES, Attribute, Axis, Label, Part, Question, RelationType, Scheme
 
 P = TypeVar("P", Label, Attribute, RelationType, Question)
@@ -206,7 +207,7 @@ class GrowingScheme:
             if kind is Attribute:
                 self._change(id, meaning=meaning_of(name))
             elif kind is Question:
-                self._change(id, kind="one_of", answers=())
+                self._change(id, kind=kind_for(()), answers=())
         return id
 
     def _change(self, id: str, **changes: Any) -> None:
@@ -220,11 +221,12 @@ class GrowingScheme:
                 answer = next((own for own in question.answers if loose(own) == loose(answer)), answer)
             if answer not in question.answers:
                 self._note_value(question, question.answers, answer)
-                kind = "one_of" if question.kind == "yes_no" else question.kind
-                self._change(id, answers=(*question.answers, answer), kind=kind)
+                answers = (*question.answers, answer)
+                kind = kind_for(answers) if question.traits.fixed_answers else question.kind
+                self._change(id, answers=answers, kind=kind)
             chosen.append(answer)
         if len(set(chosen)) != 1:
-            self._change(id, kind="several_of")
+            self._change(id, kind=kind_for((), several=True))
         return tuple(dict.fromkeys(chosen))
 
     def _note_value(self, part: Attribute | Question, values: tuple[str, ...], value: str) -> None:
@@ -281,9 +283,9 @@ class GrowingScheme:
 def _settled(question: Question) -> Question:
     """A question that was learnt from its answers, once they have all been seen."""
     spelt = {loose(answer): answer for answer in question.answers}
-    if question.kind == "one_of" and spelt.keys() <= {YES, NO}:
+    if not question.traits.several and spelt.keys() <= {YES, NO}:
         answers = (spelt.get(YES, YES), spelt.get(NO, NO))
-        return replace(question, kind="yes_no" if answers == (YES, NO) else "one_of", answers=answers)
+        return replace(question, kind=kind_for(answers), answers=answers)
     return replace(question, answers=tuple(sorted(question.answers, key=natural_order)))
 
 

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from annotation.text.markup import Record
+from annotation.text.question_kinds import QUESTION_KINDS, QuestionKind, QuestionTraits
 
 YES, NO = "yes", "no"
-
-QuestionKind = Literal["yes_no", "one_of", "several_of", "ordinal"]
 
 # By default a span that is marked in one of these ways says nothing about its note.
 NOT_ASSERTED = ("negated", "hypothetical", "other_person")
@@ -63,6 +62,14 @@ class Question(Record, frozen=True):
     prompt: str = ""
     required: bool = True
     retired: bool = False
+
+    @property
+    def traits(self) -> QuestionTraits:
+        return QUESTION_KINDS[self.kind]
+
+    def accepts(self, chosen: tuple[str, ...]) -> bool:
+        is_counted_right = self.traits.several or len(chosen) == 1
+        return is_counted_right and len(set(chosen) & set(self.answers)) == len(chosen)
 
 
 Part = Label | Attribute | RelationType | Question

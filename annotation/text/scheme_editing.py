@@ -155,7 +155,7 @@ def lost_meaning(old: Part, new: Part) -> str:
     if isinstance(old, Question) and isinstance(new, Question):
         if gone := [answer for answer in old.answers if answer not in new.answers]:
             return f"its answer “{gone[0]}” must stay"
-        if old.kind != new.kind and "several_of" in (old.kind, new.kind):
+        if old.traits.several != new.traits.several:
             return "it cannot change between one answer and several"
     if isinstance(old, Attribute) and isinstance(new, Attribute):
         if gone := [value for value in old.values if value not in new.values]:

@@ -62,8 +62,7 @@ def check_parts(markup: Markup, scheme: Scheme, text: str) -> None:
         question = scheme.question(id)
         if question is None:
             raise UserError(f'The scheme has no question "{id}".')
-        is_counted_right = question.kind == "several_of" or len(chosen) == 1
-        if not is_counted_right or len(set(chosen) & set(question.answers)) < len(chosen):
+        if not question.accepts(chosen):
             raise UserError(f'"{question.name}" takes these answers: {", ".join(question.answers)}.')
 
 

@@ -24,6 +24,7 @@ from annotation.formats.records import LeftOut, Report
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Transfer
 from annotation.text.names import GrowingScheme
+from annotation.text.question_kinds import kind_for
 from annotation.text.scheme import Question
 from annotation.transfer.actions import note_command_job, store, uploaded_sources
 from annotation.transfer.corrections import take_corrections
@@ -113,7 +114,7 @@ def run_label_import(run: Run) -> Result:
         if len(sources) > 1:
             raise UserError("Labels are imported from one table at a time.")
         question = GrowingScheme(run.by.project.scheme).find(Question, name) or Question(
-            name, name, "one_of", ()
+            name, name, kind_for(()), ()
         )
         return import_markup(
             by=run.by,

@@ -101,7 +101,7 @@ def _row(date: str, order: DateOrder | None, labels: list[tuple[Label | Question
         spelt = {typed: spelt[meant] for typed, meant in _SPELLINGS.items() if meant in spelt} | spelt
         if cell in MISSING | blanks_among(known) and loose(cell) not in spelt:
             continue
-        several = isinstance(part, Question) and part.kind == "several_of" and loose(cell) not in spelt
+        several = isinstance(part, Question) and part.traits.several and loose(cell) not in spelt
         given = [loose(piece) for piece in (re.split("[;|,]", cell) if several else [cell]) if piece.strip()]
         # pandas writes 1.0 in any column of whole numbers that has a blank.
         given = [typed if typed in spelt else WHOLE.sub(r"\1", plainly(typed)) for typed in given]

@@ -39,7 +39,7 @@ class Case:
 
 def target_in(scheme: Scheme, target_id: str) -> Target:
     if question := scheme.question(target_id):
-        return Target(target_id, question.answers, several=question.kind == "several_of")
+        return Target(target_id, question.answers, several=question.traits.several)
     labels = labels_of(scheme, target_id)
     return Target(labels[0], answers_of(scheme, target_id), labels=labels)
 

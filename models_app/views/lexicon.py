@@ -181,7 +181,7 @@ def _list_keys(by: Actor) -> list[tuple[str, str]]:
     scheme = by.project.scheme
     keys = [(label.id, "") for label in scheme.markable_labels()]
     for question in scheme.open_questions():
-        answers = ("",) if question.kind == "yes_no" else question.answers
+        answers = ("",) if question.traits.binary else question.answers
         keys += [(question.id, answer) for answer in answers]
     return list(dict.fromkeys([*keys, *((terms.target, terms.answer) for terms in by.project.lexicon.terms)]))
 

@@ -80,7 +80,7 @@ function show(next) {
   const scheme = schemeFor(next.asks_about);
   const [question, ...others] = scheme.questions;
   const takesOneKey =
-    !!question && !others.length && question.kind !== "several_of" && (next.is_sentence || !scheme.labels.length);
+    !!question && !others.length && !question.traits.several && (next.is_sentence || !scheme.labels.length);
   work.screen = { ...screen, answered: takesOneKey ? submit : undefined };
   work.passages = given.setup.passages;
   suggestions.load(next, scheme);

@@ -68,8 +68,9 @@ interface RelationType extends SchemePart {
 }
 
 interface Question extends SchemePart {
-  kind?: "yes_no" | "one_of" | "several_of" | "ordinal";
-  answers?: string[];
+  /** The row for its kind in annotation/text/question_kinds.py. */
+  traits: { several?: boolean; binary?: boolean };
+  answers: string[];
   prompt?: string;
   required?: boolean;
 }

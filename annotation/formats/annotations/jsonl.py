@@ -138,7 +138,7 @@ class _Encoder:
     def __init__(self, export: Export) -> None:
         self._rollup = RollUp(export.scheme)
         self._name = export.names.of
-        self._several = {question.id for question in export.scheme.questions if question.kind == "several_of"}
+        self._several = {question.id for question in export.scheme.questions if question.traits.several}
 
     def line(self, document: Document) -> _Line:
         note = document.note
@@ -282,7 +282,7 @@ def _features(export: Export, fields: set[tuple[str, str]]) -> list[dict[str, An
     notes = [listed("attributes", typed("name value")), *typed("comment")]
     place = [*typed("start end", "int64"), *typed("text"), listed("ranges", {"list": "int64"})]
     answers = [
-        listed(q.name, "string") if q.kind == "several_of" else {"name": q.name, "dtype": "string"}
+        {"name": q.name, "list" if q.traits.several else "dtype": q.traits.export_type}
         for q in export.scheme.questions
     ]
     features = [

@@ -52,7 +52,7 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
         return YES_NO.get(plain, plain)
 
     def parts(cell: str) -> list[str]:
-        return cell.split(";") if question.kind == "several_of" and loose(cell) not in spelt else [cell]
+        return cell.split(";") if question.traits.several and loose(cell) not in spelt else [cell]
 
     counts: Counter[str] = Counter()
     for cell, count in typed.items():
@@ -99,7 +99,7 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
                     report.skip(note, f"Under {table.header[index]}, {slip} {advice}")
                     continue
                 given = tuple(filter(None, map(answer, parts(cell))))
-                if question.kind == "ordinal" and not set(given) <= set(question.answers):
+                if question.traits.ordered and not set(given) <= set(question.answers):
                     report.skip(
                         note, f"The answer under {table.header[index]} is not on the question's scale."
                     )

@@ -8,7 +8,8 @@ from msgspec.structs import asdict, replace
 
 from annotation.text.display import PALETTE, label_colours
 from annotation.text.names import meaning_of
-from annotation.text.scheme import NO, YES, Attribute, Label, Part, Question, RelationType, Scheme
+from annotation.text.question_kinds import QUESTION_KINDS
+from annotation.text.scheme import Attribute, Label, Part, Question, RelationType, Scheme
 from annotation.text.scheme_editing import MAX_NAME, free_key, is_live, outline
 
 Edited = TypeVar("Edited", bound=Part)
@@ -24,12 +25,15 @@ _COLOUR_NAMES = (
     *("Blue", "Orange", "Green", "Pink", "Sky blue", "Red"),
     *("Olive", "Indigo", "Teal", "Wine", "Yellow", "Purple"),
 )
-QUESTION_KINDS = {
-    "yes_no": "Yes or no",
-    "one_of": "One of a list",
-    "several_of": "Several of a list",
-    "ordinal": "A scale, from lowest to highest",
-}
+
+
+class KindSelect(forms.Select):
+    """Flags the kinds whose answers are fixed, so that the style sheet can hide the box for answers."""
+
+    def create_option(self, name: str, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        option = super().create_option(name, value, *args, **kwargs)
+        option["attrs"]["data-fixed-answers"] = bool(QUESTION_KINDS[value].fixed_answers)
+        return option
 
 
 class LinesField(forms.CharField):
@@ -206,7 +210,11 @@ class QuestionForm(PartForm[Question]):
     blank = Question("", "", answers=())
     name = forms.CharField(max_length=MAX_NAME, help_text="A few words, for reports and column headings.")
     prompt = forms.CharField(label="What annotators are asked", max_length=1000, required=False)
-    kind = forms.ChoiceField(label="Answered with", choices=list(QUESTION_KINDS.items()))
+    kind = forms.ChoiceField(
+        label="Answered with",
+        choices=[(kind, each.title) for kind, each in QUESTION_KINDS.items()],
+        widget=KindSelect,
+    )
     answers = LinesField(help_text="One a line.", required=False)
     required = forms.BooleanField(label="It must be answered", required=False)
 
@@ -215,7 +223,7 @@ class QuestionForm(PartForm[Question]):
         question: Question = replace(
             self.old,
             **{field: chosen[field] for field in ("name", "prompt", "kind", "required")},
-            answers=(YES, NO) if chosen["kind"] == "yes_no" else chosen["answers"],
+            answers=QUESTION_KINDS[chosen["kind"]].fixed_answers or chosen["answers"],
         )
         return question
 

@@ -26,7 +26,7 @@ from annotation.text import scheme_editing as editing
 from annotation.text.names import KIND_WORDS, Names
 from annotation.text.scheme import Label, Part, Scheme
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.scheme.forms import FORMS, MEANINGS, QUESTION_KINDS, LabelListForm, LinesField
+from annotation.views.scheme.forms import FORMS, MEANINGS, LabelListForm, LinesField
 from annotation.views.scheme.preview import preview_of
 
 
@@ -50,7 +50,7 @@ def scheme(request: HttpRequest, by: Actor) -> HttpResponse:
             (part, "; ".join(f"{listed(a, 'any')} → {listed(b, 'any')}" for a, b in part.between))
             for part in preview["relations"]
         ],
-        "questions": [(part, QUESTION_KINDS[part.kind]) for part in preview["questions"]],
+        "questions": [(part, part.traits.title) for part in preview["questions"]],
         "past": [
             (part, names.of(part.id) if isinstance(part, Label) and part.merged_into else "")
             for part in scheme.parts()

@@ -1,7 +1,5 @@
 /** Which key gives which label, attribute and answer. The scheme's own choices come first; no key has two jobs. */
 
-import { answersOf } from "../note/scheme.js";
-
 const DIGITS = "1234567890";
 const LETTERS = "abcdefghijklmnopqrstuvwxyz";
 
@@ -46,19 +44,19 @@ export class Keys {
   /** @param {boolean} mayUseDigits */
   #giveAnswers(mayUseDigits) {
     for (const question of this.scheme.questions) {
-      const isYesNo = (question.kind ?? "yes_no") === "yes_no";
+      const isYesNo = question.traits.binary;
       // N often means "negated". Shift keeps the initials, which is easier than two unrelated letters.
-      const initials = answersOf(question).map((answer) => answer[0]?.toLowerCase());
+      const initials = question.answers.map((answer) => answer[0]?.toLowerCase());
       const shifted = initials.map((initial) => `Shift+${initial}`);
       const isFree = (/** @type {string} */ key) => !this.taken.has(key);
       if (isYesNo && `${initials}` === "y,n" && !initials.every(isFree) && shifted.every(isFree)) {
-        answersOf(question).forEach((answer, index) => {
+        question.answers.forEach((answer, index) => {
           this.taken.add(shifted[index]);
           this.answers.push({ question, answer, key: shifted[index] });
         });
         continue;
       }
-      for (const answer of answersOf(question)) {
+      for (const answer of question.answers) {
         // "T2" gets 2. Answers without a digit are numbered in order.
         const digits = mayUseDigits ? answer.replace(/\D/g, "").slice(0, 1) + DIGITS : "";
         const letters = answer.replace(/\d/g, "");

@@ -1,7 +1,7 @@
 /** What an annotator does to a note, whether by mouse, key or button. */
 
 import { arcsOf, attributesOf } from "../note/picture.js";
-import { answersOf, ON } from "../note/scheme.js";
+import { ON } from "../note/scheme.js";
 import { askFor } from "./dialogs.js";
 import * as edits from "./edits.js";
 
@@ -203,8 +203,8 @@ export function giveAnswer(work, question, answer) {
   /** @type {string[] | undefined} */
   let chosen;
   if (answer === undefined) chosen = now?.length === 0 ? undefined : [];
-  else if (question.kind === "several_of") {
-    chosen = answersOf(question).filter((one) => (one === answer) !== !!now?.includes(one));
+  else if (question.traits.several) {
+    chosen = question.answers.filter((one) => (one === answer) !== !!now?.includes(one));
     if (!chosen.length) chosen = undefined;
   } else chosen = now?.[0] === answer && question.required === false && !work.screen.answered ? undefined : [answer];
   const draft = { ...work.draft, markup: edits.withAnswer(work.markup, question.id, chosen) };

@@ -93,7 +93,7 @@ function questions(work) {
       .map(({ answer, key }) =>
         keyButton(answer, key, () => marking.giveAnswer(work, question, answer), !!chosen?.includes(answer)),
       );
-    if (question.kind === "several_of") {
+    if (question.traits.several) {
       buttons.push(
         keyButton("None of them", undefined, () => marking.giveAnswer(work, question), chosen?.length === 0),
       );

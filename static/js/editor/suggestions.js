@@ -2,7 +2,6 @@
 
 import { element } from "../dom.js";
 import { markOf } from "../note/picture.js";
-import { answersOf } from "../note/scheme.js";
 import { twinIn, withAnswer, withLabelledSpan } from "./edits.js";
 import { choices, heading, keyButton, section } from "./panel.js";
 
@@ -40,7 +39,7 @@ export class Suggestions {
         .sort((a, b) => a.ranges[0][0] - b.ranges[0][0])
         .map((span) => ({ id: `span ${span.id}`, topic: span.label, span })),
       ...scheme.questions
-        .filter((question) => answers[question.id]?.every((answer) => answersOf(question).includes(answer)))
+        .filter((question) => answers[question.id]?.every((answer) => question.answers.includes(answer)))
         .map(({ id }) => ({ id: `answer ${id}`, topic: id, answer: answers[id] })),
     ];
   }

@@ -81,8 +81,3 @@ export class Scheme {
     return [...this.allLabels.values()].filter((label) => given.has(label.id));
   }
 }
-
-/** @param {Question} question */
-export function answersOf(question) {
-  return question.answers ?? ["yes", "no"];
-}
