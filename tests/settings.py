@@ -1,6 +1,7 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 
 _home = tempfile.mkdtemp(prefix="goldnote-tests-")
@@ -9,6 +10,11 @@ os.environ["GOLDNOTE_HOME"] = _home
 # A real deployment's variables never reach the tests, nor the servers that they start.
 for _name in ("DATABASE_URL", "REDIS_URL", "GOLDNOTE_URL"):
     os.environ.pop(_name, None)
+# Libraries are installed without bytecode. Unless it is kept, each of hundreds of processes compiles them.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# The tests already use every core, and a BLAS thread that waits for work spins.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from goldnote.settings import *  # noqa: E402, F403
 from goldnote.settings import DATABASES, HOME  # noqa: E402
