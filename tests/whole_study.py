@@ -27,8 +27,8 @@ from annotation.team.actions import add_member, invite
 from annotation.text.guideline import Guideline
 from annotation.text.lexicon import Lexicon
 from annotation.transfer import actions as transfers
+from annotation.transfer.actions import request_export
 from annotation.transfer.exports import ExportOptions
-from annotation.views.exports import request_export
 from goldnote.accounts.tokens import create_token
 from goldnote.archives.actions import EXPORTING
 from models_app.active_learning.schedule import set_schedule
@@ -161,7 +161,7 @@ class WholeStudy(Cast):
         upload = ContentFile(table.encode(), name=f"{self.word}.csv")
         self.upload = transfers.open_transfer(by=by, kind="notes", files=[upload])
         transfers.start_transfer(by=by, transfer=self.upload, options=NoteOptions())
-        self.export_job = request_export(by, ExportOptions("jsonl", gold=self.gold.name))
+        self.export_job = request_export(by=by, options=ExportOptions("jsonl", gold=self.gold.name))
 
 
 def arguments_in(study):

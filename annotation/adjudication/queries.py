@@ -1,5 +1,6 @@
 """What an adjudicator's screen and queue show."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from annotation.agreement.rulings import phrases_of, side_of
 from annotation.assignments.allocation import entries_due_to
 from annotation.assignments.queries import Payload, item_shown
 from annotation.database.transactions import write
+from annotation.errors import UserError
 from annotation.models import Resolution, Ruling
 from annotation.models.note import text_hash
 
@@ -38,6 +40,13 @@ class QueueFilter:
     label: str = ""
     kind: str = ""
     batch: int | None = None
+
+    @classmethod
+    def from_query(cls, query: Mapping[str, Any]) -> "QueueFilter":
+        batch = query.get("batch", "")
+        if batch and not re.fullmatch("[1-9][0-9]{0,17}", batch):
+            raise UserError("The queue's filter is not valid.")
+        return cls(query.get("label", ""), query.get("kind", ""), int(batch) if batch else None)
 
     def fits(self, differences: Sequence[Sequence[Sequence[str]]]) -> bool:
         return not (self.label or self.kind) or any(

@@ -11,7 +11,6 @@ from rest_framework.views import APIView, exception_handler
 from annotation.access import visibility
 from annotation.access.actor import Actor, Role
 from annotation.errors import UserError
-from annotation.views.base import status_of
 
 
 class ProjectAPIView(APIView):
@@ -40,5 +39,5 @@ def _checker(serializer: type[Serializer[Any]]) -> Serializer[Any]:
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, UserError):
-        return Response({"detail": str(error)}, status=status_of(error))
+        return Response({"detail": str(error)}, status=error.http_status)
     return exception_handler(error, context)

@@ -12,9 +12,10 @@ from annotation.api.base import ProjectAPIView, valid
 from annotation.gold.actions import MAX_NAME, request_freezing
 from annotation.gold.changes import compare
 from annotation.gold.datasheet import Datasheet
+from annotation.gold.queries import with_sizes
+from annotation.gold.selection import Exclusions
 from annotation.gold.splits import DEFAULT_SPLIT
 from annotation.models import Job
-from annotation.views.gold import exclusions_in, with_sizes
 
 
 class GoldSetSerializer(serializers.Serializer[Any]):
@@ -79,7 +80,7 @@ class GoldSets(ProjectAPIView):
         """Freeze all resolved markup, split by patient."""
         given = valid(FreezeSerializer, request.data)
         made = request_freezing(
-            by=self.by, name=given["name"], split=given["split"], exclusions=exclusions_in(given)
+            by=self.by, name=given["name"], split=given["split"], exclusions=Exclusions.from_fields(given)
         )
         if isinstance(made, Job):
             return Response({"job": made.pk}, status=202)

@@ -19,8 +19,6 @@ from annotation.models import Transfer
 from annotation.text.markup import Record
 from annotation.transfer import actions as transfers
 from annotation.transfer.exports import ExportOptions
-from annotation.views.exports import file_response, request_export
-from annotation.views.imports import report_response
 
 _TAGS = ["import and export"]
 _STARTED = {202: JobSerializer}
@@ -131,7 +129,7 @@ class ImportReport(ProjectAPIView):
     )
     def get(self, request: Request, project_id: int, transfer_id: int) -> FileResponse:
         """Each row or file that your import left out, with the cause."""
-        return report_response(self.by, transfer_id)
+        return transfers.download_import_report(by=self.by, transfer_id=transfer_id)
 
 
 class Exports(ProjectAPIView):
@@ -140,9 +138,8 @@ class Exports(ProjectAPIView):
     @extend_schema(operation_id="export", request=ExportSerializer, responses=_STARTED, tags=_TAGS)
     def post(self, request: Request, project_id: int) -> Response:
         """Start an export. The finished job's result has `notices` and a `file_url`."""
-        return job_response(
-            self.by, request_export(self.by, ExportOptions(**valid(ExportSerializer, request.data)))
-        )
+        options = ExportOptions(**valid(ExportSerializer, request.data))
+        return job_response(self.by, transfers.request_export(by=self.by, options=options))
 
 
 class ExportFile(ProjectAPIView):
@@ -155,4 +152,4 @@ class ExportFile(ProjectAPIView):
     )
     def get(self, request: Request, project_id: int, transfer_id: int) -> FileResponse:
         """Your export, for a day after you made it. A folder comes as a ZIP."""
-        return file_response(self.by, transfer_id)
+        return transfers.download_export(by=self.by, transfer_id=transfer_id)

@@ -8,11 +8,11 @@ from annotation.batches.description import sampling_in_words
 from annotation.batches.recipe import Recipe
 from annotation.batches.sampling import Sample
 from annotation.batches.staffing import Staffing
+from annotation.corpus.columns import DETAILS_CHANGED
 from annotation.database.transactions import write
 from annotation.errors import Conflict, UserError
 from annotation.jobs.actions import start_job
 from annotation.models import AuditEntry, Batch, Draw, Project, Purpose
-from annotation.transfer.corrections import DETAILS_CHANGED
 
 
 @write()

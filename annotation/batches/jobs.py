@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from annotation.assignments.allocation import in_chunks
 from annotation.batches.actions import MAX_ITEMS
 from annotation.batches.draws import fingerprint_of
-from annotation.batches.recipe import Condition, Recipe
+from annotation.batches.recipe import Recipe
 from annotation.batches.reservations import ALLOWED_SPLITS, patients_meeting, reserve
 from annotation.batches.sampling import Candidate, draw
 from annotation.batches.strata import Sorter
-from annotation.corpus.columns import meeting
+from annotation.corpus.columns import Condition, meeting
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.registry import Result, Run, job_kind

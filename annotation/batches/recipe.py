@@ -2,20 +2,8 @@
 
 from typing import Literal
 
+from annotation.corpus.columns import Condition
 from annotation.text.markup import Record
-
-Comparison = Literal["is", "is not", "contains", "is at least", "is at most"]
-
-
-class Condition(Record, frozen=True):
-    """A test of a note's date, type, site, patient or imported column."""
-
-    column: str
-    comparison: Comparison = "is"
-    value: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.column} {self.comparison} “{self.value}”"
 
 
 class Stratum(Record, frozen=True):

@@ -6,8 +6,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import in_chunks
-from annotation.batches.recipe import Condition
-from annotation.corpus.columns import meeting
+from annotation.corpus.columns import Condition, meeting
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.actions import start_job

@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, datetime
-from typing import Any
+from typing import Any, Literal
 
 from dateutil import parser
 from django.db.models import Case, Expression, F, FloatField, Func, Max, Min, Q, TextField, Value, When
@@ -15,15 +15,30 @@ from django.db.models.lookups import (
     Regex,
 )
 
-from annotation.batches.recipe import Condition
 from annotation.errors import UserError
 from annotation.models import Note, Project
+from annotation.text.markup import Record
 
 _OWN_COLUMNS = {"date": "date", "type": "type", "site": "site", "patient": "patient__key", "note id": "key"}
 # The columns that hold ids, and whose.
 ID_COLUMNS = {"patient": "patient", "note id": "note"}
 _NUMBER = r"^-?[0-9]{1,18}(\.[0-9]{1,18})?$"
 _MOST_CHOICES = 200
+# The audit action of a change to one of a note's columns.
+DETAILS_CHANGED = "changed note details"
+
+Comparison = Literal["is", "is not", "contains", "is at least", "is at most"]
+
+
+class Condition(Record, frozen=True):
+    """A test of a note's date, type, site, patient or imported column."""
+
+    column: str
+    comparison: Comparison = "is"
+    value: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.comparison} “{self.value}”"
 
 
 class _Imported(Func):

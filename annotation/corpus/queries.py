@@ -10,9 +10,8 @@ from django.db.models.functions import Left
 from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import entries_due_to
-from annotation.batches.recipe import Condition
 from annotation.corpus import index
-from annotation.corpus.columns import meeting
+from annotation.corpus.columns import Condition, meeting
 from annotation.database.transactions import write
 from annotation.models import Assignment, AuditEntry, Entry, Note, Resolution
 from annotation.models.note import IN_ORDER

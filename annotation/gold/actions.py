@@ -15,7 +15,6 @@ from annotation.gold.selection import (
     Plan,
     checked_exclusions,
     drawn_entries,
-    excludable_batches,
     plan_freezing,
 )
 from annotation.gold.splits import DEFAULT_SPLIT, SPLITS, parse_shares
@@ -73,20 +72,6 @@ def freeze_gold_set(
         by.audit("froze gold set", gold_set=gold_set.pk, name=name, items=len(rows))
         gold_frozen.send(GoldSet, by=by, gold_set=gold_set)
     return gold_set
-
-
-def last_split(by: Actor) -> str:
-    """Offered again, since a patient who is dealt by other shares can never be moved."""
-    shares = by.project.gold_sets.order_by("pk").values_list("record__split", flat=True).last()
-    return str(shares or DEFAULT_SPLIT)
-
-
-def last_exclusions(by: Actor) -> Exclusions:
-    """Offered again, and kept by automatic freezing, so that what was left out does not slip back in."""
-    stored = by.project.gold_sets.order_by("pk").values_list("record__exclusions", flat=True).last()
-    last = Exclusions.from_json(stored or {})
-    remaining = excludable_batches(by).filter(name__in=last.batches).values_list("name", flat=True)
-    return Exclusions(last.single_annotated, tuple(remaining))
 
 
 def request_freezing(

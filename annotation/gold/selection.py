@@ -1,6 +1,7 @@
 """What freezing would do now: what goes in, under which split, and what is left out and why."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -34,6 +35,11 @@ class Exclusions(Record, frozen=True):
     single_annotated: bool = False
     # By name.
     batches: tuple[str, ...] = ()
+
+    @classmethod
+    def from_fields(cls, given: Mapping[str, Any]) -> "Exclusions":
+        """From the fields of the page, the API or the command, which share their names."""
+        return cls(given["without_single_annotated"], tuple(given["without_batches"]))
 
 
 NO_EXCLUSIONS = Exclusions()

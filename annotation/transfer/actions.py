@@ -12,7 +12,7 @@ from typing import IO, Any
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import Q, QuerySet
-from django.http import Http404
+from django.http import FileResponse, Http404
 from django.utils import timezone
 
 from annotation.access.actor import Actor
@@ -25,6 +25,7 @@ from annotation.formats.records import LeftOut
 from annotation.jobs.actions import start_job
 from annotation.models import Job, Transfer
 from annotation.text.markup import Record
+from annotation.transfer.exports import ExportOptions, check_export
 
 KEPT_FOR = datetime.timedelta(hours=24)
 STARTED = ~Q(job=None) | Q(kind=Transfer.Kind.PATIENTS)
@@ -46,6 +47,32 @@ def open_transfer(*, by: Actor, kind: str, files: Sequence["File[Any]"] = ()) ->
     for number, file in enumerate(files):
         default_storage.save(transfer.stored(number), file)
     return transfer
+
+
+def request_export(*, by: Actor, options: ExportOptions) -> Job:
+    check_export(by, options)
+    return start_transfer(by=by, transfer=open_transfer(by=by, kind=Transfer.Kind.EXPORT), options=options)
+
+
+def download_export(*, by: Actor, transfer_id: int) -> FileResponse:
+    transfer = own_transfer(by, transfer_id, exporting=True)
+    if not (transfer.job and transfer.job.state == Job.State.DONE and transfer.files):
+        raise UserError("This export is not ready, or has been deleted. Exports are kept for a day.")
+    # The right to export text may have been withdrawn since the file was made.
+    if transfer.job.result.get("has_patient_data", True):
+        by.require_text_export()
+    content = open_stored(transfer.stored(0))
+    by.audit("downloaded export", transfer=transfer.pk)
+    return FileResponse(content, as_attachment=True, filename=transfer.files[0][0])
+
+
+def download_import_report(*, by: Actor, transfer_id: int) -> FileResponse:
+    transfer = own_transfer(by, transfer_id, exporting=False)
+    content = open_stored(transfer.report_name)
+    by.audit("downloaded import report", transfer=transfer.pk)
+    return FileResponse(
+        content, as_attachment=True, filename="left-out.csv", content_type="text/csv; charset=utf-8"
+    )
 
 
 def job_for(transfer: Transfer, options: Record, **more: object) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from annotation.access.actor import Actor
+from annotation.corpus.columns import DETAILS_CHANGED
 from annotation.database.transactions import write
 from annotation.formats.records import NoteRecord, Report
 from annotation.models import ImportChange, Note, Transfer
@@ -15,7 +16,6 @@ from annotation.transfer.patients import patient_ids_for, remove_unused_patients
 # A note's details by name. An empty one is missing.
 Details = dict[str, str]
 
-DETAILS_CHANGED = "changed note details"
 DIFFERS = "The file differs from the project, which is unchanged"
 _HAS_SPLIT = "belongs to another patient, who has a split"
 _COLUMN = "column:"

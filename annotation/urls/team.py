@@ -1,4 +1,4 @@
-from django.urls import URLPattern, path
+from django.urls import path
 
 from annotation.views import team
 
@@ -8,4 +8,3 @@ pages = [
     path("team/<int:member_id>/invite/", team.invite_again, name="invite_member"),
     path("team/<int:member_id>/remove/", team.remove_member, name="remove_member"),
 ]
-api: list[URLPattern] = []

@@ -1,9 +1,9 @@
-from django.urls import URLPattern, path
+from django.urls import path
 
 from annotation.api import transfer
-from annotation.views import exports, imports
+from annotation.views.transfer import exports, imports
 
-pages: list[URLPattern] = [
+pages = [
     path("import/", imports.imports, name="imports"),
     path("import/<int:transfer_id>/", imports.one_import, name="import"),
     path("import/<int:transfer_id>/left-out.csv", imports.import_report, name="import_report"),
@@ -13,7 +13,7 @@ pages: list[URLPattern] = [
     path("export/", exports.exports, name="exports"),
     path("export/<int:transfer_id>/file", exports.export_file, name="export_file"),
 ]
-api: list[URLPattern] = [
+api = [
     path("imports/notes/", transfer.NoteImport.as_view(), name="api_import_notes"),
     path("imports/labels/", transfer.LabelImport.as_view(), name="api_import_labels"),
     path("imports/annotations/", transfer.AnnotationImport.as_view(), name="api_import_annotations"),

@@ -11,13 +11,9 @@ from django.shortcuts import render
 
 from annotation.access import visibility
 from annotation.access.actor import Actor, Role
-from annotation.errors import Conflict, NotAllowed, UserError
+from annotation.errors import UserError
 
 View = Callable[..., HttpResponseBase]
-
-
-def status_of(error: UserError) -> int:
-    return 403 if isinstance(error, NotAllowed) else 409 if isinstance(error, Conflict) else 400
 
 
 def project_view(*roles: Role) -> Callable[[View], View]:
@@ -32,7 +28,7 @@ def project_view(*roles: Role) -> Callable[[View], View]:
                     by.require(*roles)
                 return view(request, by, **arguments)
             except UserError as error:
-                return page(request, by, "refused.html", {"reason": str(error)}, status=status_of(error))
+                return page(request, by, "refused.html", {"reason": str(error)}, status=error.http_status)
 
         return checked
 

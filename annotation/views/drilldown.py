@@ -2,8 +2,6 @@
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.utils.cache import add_never_cache_headers
-from django.utils.http import content_disposition_header
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
@@ -36,11 +34,3 @@ def notes_behind(
     by.audit("listed notes behind a count", notes=len(items))
     context = {"title": count.title, "shown": shown, "items": items, "gold_set": gold_set}
     return page(request, by, "reports/behind.html", context)
-
-
-def attachment(content: bytes | str, content_type: str, name: str) -> HttpResponse:
-    response = HttpResponse(content, content_type=content_type)
-    safe_name = "".join(each if each.isalnum() or each in "._" else "-" for each in name)
-    response["Content-Disposition"] = content_disposition_header(True, safe_name) or "attachment"
-    add_never_cache_headers(response)
-    return response

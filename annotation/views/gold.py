@@ -1,27 +1,27 @@
 """Gold sets: the list, freezing, a datasheet, and a comparison of two."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.errors import UserError
-from annotation.gold.actions import MAX_NAME, last_exclusions, last_split, request_freezing
+from annotation.gold.actions import MAX_NAME, request_freezing
 from annotation.gold.changes import CHANGED, compare, preview
 from annotation.gold.datasheet import Datasheet
+from annotation.gold.queries import last_exclusions, last_split, with_sizes
 from annotation.gold.selection import Exclusions, excludable_batches
-from annotation.gold.splits import SPLITS, parse_shares
-from annotation.models import GoldSet, Item, Job
+from annotation.gold.splits import parse_shares
+from annotation.models import Item, Job
+from annotation.responses import attachment
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.drilldown import PER_PAGE, attachment, notes_behind
+from annotation.views.drilldown import PER_PAGE, notes_behind
 from annotation.views.items import answers_in_words
 from annotation.views.scheme.forms import offer
 
@@ -57,19 +57,6 @@ class FreezeForm(ContentsForm):
     name = forms.CharField(max_length=MAX_NAME)
 
 
-def exclusions_in(given: Mapping[str, Any]) -> Exclusions:
-    return Exclusions(given["without_single_annotated"], tuple(given["without_batches"]))
-
-
-def with_sizes(by: Actor) -> QuerySet[GoldSet]:
-    sizes = {split: Count("items", filter=Q(items__split=split)) for split in SPLITS}
-    return (
-        by.project.gold_sets.select_related("scheme_version", "guideline_version")
-        .annotate(**sizes)
-        .order_by("-pk")
-    )
-
-
 @project_view("researcher")
 def gold_sets(request: HttpRequest, by: Actor) -> HttpResponse:
     return page(request, by, "gold/list.html", {"gold_sets": with_sizes(by)})
@@ -86,13 +73,13 @@ def freeze(request: HttpRequest, by: Actor) -> HttpResponse:
     if "count" in request.GET:
         asked = ContentsForm(by, request.GET)
         chosen |= asked.cleaned_data if asked.is_valid() else {}
-        section = preview(by, chosen["split"], exclusions_in(chosen))
+        section = preview(by, chosen["split"], Exclusions.from_fields(chosen))
         return notes_behind(request, by, section.behind(request.GET["count"]))
     name = f"Gold {by.project.gold_sets.count() + 1}"
     form = FreezeForm(by, request.POST or None, initial={"name": name, **chosen})
     is_valid = form.is_valid()
     chosen |= form.cleaned_data if form.is_bound else {}
-    name, exclusions = chosen.pop("name", name), exclusions_in(chosen)
+    name, exclusions = chosen.pop("name", name), Exclusions.from_fields(chosen)
     if is_valid and "preview" not in request.POST:
         with errors_on(form):
             made = request_freezing(by=by, name=name, split=chosen["split"], exclusions=exclusions)

@@ -1,4 +1,4 @@
-from annotation.corpus.jobs import scrub
+from annotation.erasure.jobs import scrub
 from annotation.jobs.registry import Result, Run, job_kind
 from goldnote.projects.deletion import delete_contents, delete_last_rows
 

@@ -7,7 +7,8 @@ from django.urls import reverse
 from annotation.batches.actions import create_batch
 from annotation.batches.staffing import Staffing
 from annotation.errors import UserError
-from annotation.gold.actions import freeze_gold_set, last_exclusions
+from annotation.gold.actions import freeze_gold_set
+from annotation.gold.queries import last_exclusions
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Batch
 from models_app import access

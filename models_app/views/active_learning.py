@@ -12,7 +12,7 @@ from annotation.access.actor import Actor
 from annotation.batches.actions import MAX_ITEMS, MAX_NAME
 from annotation.database.transactions import write
 from annotation.formats.files.sources import Source
-from annotation.gold.actions import last_split
+from annotation.gold.queries import last_split
 from annotation.models import Batch, Purpose, Split
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.batches.staffing import StaffingForm

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.formats.files.spreadsheets import csv_lines
+from annotation.responses import attachment
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.drilldown import attachment
 from models_app import access
 from models_app.evaluation.plots import learning_curve
 from models_app.experiments import actions

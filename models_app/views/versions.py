@@ -14,8 +14,9 @@ from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.models import GoldItem, Split
+from annotation.responses import attachment
 from annotation.views.base import page, project_view
-from annotation.views.drilldown import PER_PAGE, attachment
+from annotation.views.drilldown import PER_PAGE
 from models_app import access as seeing
 from models_app.evaluation import plots
 from models_app.models import Evaluation, LearnedNote, ModelVersion

@@ -8,8 +8,8 @@ from django.urls import reverse
 
 from annotation.models import Adjudication, Assignment, AuditEntry, GoldItem, Resolution, Submission
 from annotation.reports import recent
+from annotation.transfer.actions import request_export
 from annotation.transfer.exports import ExportOptions
-from annotation.views.exports import request_export
 from models_app.models import Prediction
 from tests.cast import run_waiting_jobs
 from tests.goldnote import routes
@@ -170,7 +170,7 @@ def test_ids_and_dates_leave_only_with_the_right_to_export_patient_data(study, h
         if name.startswith("api_") or "attachment" in response.get("Content-Disposition", ""):
             files[name] = response
     files["audit"] = client.post(url_of(study, "audit"), {"download": "csv"})
-    labels = request_export(who, ExportOptions("labels-csv", gold=study.gold.name))
+    labels = request_export(by=who, options=ExportOptions("labels-csv", gold=study.gold.name))
     run_waiting_jobs()
     labels.refresh_from_db()
     files["labels"] = client.get(labels.result["url"])

@@ -9,10 +9,10 @@ from msgspec.structs import asdict
 
 from annotation.access.actor import Actor
 from annotation.batches.actions import MAX_ITEMS, MAX_NAME
-from annotation.batches.recipe import Comparison, Condition, Recipe, Stratum
+from annotation.batches.recipe import Recipe, Stratum
 from annotation.batches.staffing import Staffing
 from annotation.batches.strata import listed_targets
-from annotation.corpus.columns import known_column, meeting, values_of
+from annotation.corpus.columns import Comparison, Condition, known_column, meeting, values_of
 from annotation.errors import UserError
 from annotation.text.names import Names
 from annotation.text.scheme import Part

@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from annotation.batches.draws import preview_draw, start_draw
-from annotation.batches.recipe import Condition, Recipe, Stratum
+from annotation.batches.recipe import Recipe, Stratum
 from annotation.batches.staffing import Staffing
-from annotation.corpus.columns import meeting
+from annotation.corpus.columns import Condition, meeting
 from annotation.errors import Conflict, UserError
 from annotation.models import Batch, Draw, Patient
 from annotation.projects.versions import save_lexicon

@@ -15,9 +15,10 @@ from django.db import connection
 from django.urls import reverse
 
 from annotation.batches.draws import preview_draw, start_draw
-from annotation.batches.recipe import Condition, Recipe, Stratum
+from annotation.batches.recipe import Recipe, Stratum
 from annotation.batches.reservations import start_reserving
 from annotation.batches.staffing import Staffing
+from annotation.corpus.columns import Condition
 from annotation.erasure.actions import erase_patient
 from annotation.errors import UserError
 from annotation.formats.notes.reader import NoteOptions

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.formats.files.sources import Source
-from annotation.views.upload_forms import AnnotationsForm
+from annotation.views.transfer.forms import AnnotationsForm
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,8 @@ from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.adjudication import queries as screen
 from annotation.agreement.differences import KINDS
-from annotation.api.adjudicating import queue_filter
 from annotation.models import Batch, Resolution
-from annotation.views.annotating import desk
+from annotation.views.assignments import desk
 from annotation.views.base import page, project_view
 
 _PAGE_SIZE = 50
@@ -26,7 +25,7 @@ _PAGE_SIZE = 50
 def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
     if not visibility.adjudicable(by).exists():
         by.require("adjudicator", "researcher")
-    wanted = queue_filter(request.GET)
+    wanted = screen.QueueFilter.from_query(request.GET)
     everything = screen.queue(by, screen.QueueFilter(batch=wanted.batch))
     waiting = [row for row in everything if wanted.fits(row["differences"])]
     finished = wanted.rows(by, Resolution.State.RESOLVED)

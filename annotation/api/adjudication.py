@@ -1,6 +1,5 @@
 """The adjudication screen's calls."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from django.http import Http404
@@ -14,7 +13,7 @@ from annotation.access import visibility
 from annotation.adjudication import actions as adjudicating
 from annotation.adjudication import queries as screen
 from annotation.agreement.differences import KINDS
-from annotation.api.annotating import (
+from annotation.api.assignments import (
     EditSerializer,
     SavedSerializer,
     SetupSerializer,
@@ -23,7 +22,6 @@ from annotation.api.annotating import (
 )
 from annotation.api.base import ProjectAPIView, valid
 from annotation.assignments.queries import setup
-from annotation.errors import UserError
 from annotation.guideline.actions import add_rule
 from annotation.models import Item
 
@@ -37,13 +35,6 @@ class QueueFilterSerializer(serializers.Serializer[Any]):
     )  # type: ignore[assignment]
     kind = serializers.CharField(default="", allow_blank=True, help_text=f"One of: {', '.join(KINDS)}.")
     batch = serializers.IntegerField(min_value=1, max_value=2**62, default=None, allow_null=True)
-
-
-def queue_filter(query: Mapping[str, Any]) -> screen.QueueFilter:
-    given = QueueFilterSerializer(data=query)
-    if not given.is_valid():
-        raise UserError("The queue's filter is not valid.")
-    return screen.QueueFilter(**given.validated_data)
 
 
 class QueuedSerializer(serializers.Serializer[Any]):
@@ -118,7 +109,7 @@ class QueueView(DecidingView):
     )
     def get(self, request: Request, project_id: int) -> Response:
         """The items in dispute that you may decide, oldest first."""
-        wanted = queue_filter(request.query_params)
+        wanted = screen.QueueFilter.from_query(request.query_params)
         rows = screen.queue(self.by, wanted)
         screen.reveal_listed(self.by, wanted, rows)
         return Response(QueuedSerializer(rows, many=True).data)
@@ -154,7 +145,7 @@ class NextDisputeView(DecidingView):
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """The dispute after this one, and how many are waiting."""
         get_object_or_404(Item, project=self.by.project, pk=item_id)
-        rows = screen.queue(self.by, queue_filter(request.query_params))
+        rows = screen.queue(self.by, screen.QueueFilter.from_query(request.query_params))
         return Response({"next_id": screen.next_dispute(self.by, rows, item_id), "waiting": len(rows)})
 
 
@@ -182,7 +173,7 @@ class FinishView(DecidingView):
     )
     def post(self, request: Request, project_id: int, item_id: int) -> Response:
         """Make the markup the item's result. Every difference must be decided, within the scheme."""
-        wanted = queue_filter(request.query_params)
+        wanted = screen.QueueFilter.from_query(request.query_params)
         given = valid(FinishingSerializer, request.data)
         work = adjudicating.finish(
             by=self.by,

@@ -16,8 +16,9 @@ from annotation.models import Batch
 from annotation.reports.actions import download_report
 from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, Options
 from annotation.reports.selection import MEASURED, Selection, visible_work
+from annotation.responses import attachment
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.drilldown import attachment, notes_behind
+from annotation.views.drilldown import notes_behind
 
 # Each tab's title, its sections, and what it says when they are empty.
 TABS = {

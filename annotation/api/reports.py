@@ -10,7 +10,7 @@ from annotation.api.base import ProjectAPIView, valid
 from annotation.reports.actions import download_report
 from annotation.reports.options import FORMATS, HALF_WIDTH, Options
 from annotation.reports.selection import Selection
-from annotation.views.drilldown import attachment
+from annotation.responses import attachment
 
 _LARGEST_ID = 2**31 - 1
 

@@ -8,11 +8,9 @@ from django.shortcuts import redirect
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
-from annotation.errors import UserError
 from annotation.formats.catalog import WRITERS
-from annotation.models import Job, Transfer
 from annotation.transfer import actions as transfers
-from annotation.transfer.exports import ExportOptions, check_export
+from annotation.transfer.exports import ExportOptions
 from annotation.views.base import errors_on, page, project_view
 
 
@@ -53,31 +51,13 @@ def exports(request: HttpRequest, by: Actor) -> HttpResponse:
     form = ExportForm(by, request.POST or None, request.GET.get("gold", ""))
     if form.is_valid():
         with errors_on(form):
-            request_export(by, form.options())
+            transfers.request_export(by=by, options=form.options())
             return redirect("exports", by.project.pk)
     earlier = transfers.own_transfers(by, exporting=True).exclude(job=None)[:10]
     context = {"form": form, "earlier": earlier, "gold_sets": by.project.gold_sets.values_list("pk", "name")}
     return page(request, by, "transfer/exports.html", context)
 
 
-def request_export(by: Actor, options: ExportOptions) -> Job:
-    check_export(by, options)
-    transfer = transfers.open_transfer(by=by, kind=Transfer.Kind.EXPORT)
-    return transfers.start_transfer(by=by, transfer=transfer, options=options)
-
-
 @project_view("researcher")
 def export_file(request: HttpRequest, by: Actor, transfer_id: int) -> FileResponse:
-    return file_response(by, transfer_id)
-
-
-def file_response(by: Actor, transfer_id: int) -> FileResponse:
-    transfer = transfers.own_transfer(by, transfer_id, exporting=True)
-    if not (transfer.job and transfer.job.state == Job.State.DONE and transfer.files):
-        raise UserError("This export is not ready, or has been deleted. Exports are kept for a day.")
-    # The right can be taken away while a file waits.
-    if transfer.job.result.get("has_patient_data", True):
-        by.require_text_export()
-    content = transfers.open_stored(transfer.stored(0))
-    by.audit("downloaded export", transfer=transfer.pk)
-    return FileResponse(content, as_attachment=True, filename=transfer.files[0][0])
+    return transfers.download_export(by=by, transfer_id=transfer_id)

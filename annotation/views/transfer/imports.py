@@ -21,7 +21,7 @@ from annotation.transfer import actions as transfers
 from annotation.transfer.corrections import DIFFERS, waiting_corrections
 from annotation.transfer.undo_obstacles import count_obstacles
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.upload_forms import AnnotationsForm, LabelsForm, NotesForm, UploadForm
+from annotation.views.transfer.forms import AnnotationsForm, LabelsForm, NotesForm, UploadForm
 
 _FORMS: dict[str, type[UploadForm]] = {
     Transfer.Kind.NOTES: NotesForm,
@@ -137,13 +137,4 @@ def allow_erased(request: HttpRequest, by: Actor) -> HttpResponse:
 
 @project_view("researcher")
 def import_report(request: HttpRequest, by: Actor, transfer_id: int) -> FileResponse:
-    return report_response(by, transfer_id)
-
-
-def report_response(by: Actor, transfer_id: int) -> FileResponse:
-    transfer = transfers.own_transfer(by, transfer_id, exporting=False)
-    content = transfers.open_stored(transfer.report_name)
-    by.audit("downloaded import report", transfer=transfer.pk)
-    return FileResponse(
-        content, as_attachment=True, filename="left-out.csv", content_type="text/csv; charset=utf-8"
-    )
+    return transfers.download_import_report(by=by, transfer_id=transfer_id)
