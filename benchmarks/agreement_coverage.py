@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.agreement.coefficients import Array, kappa_of_table, specific_agreement
+from annotation.agreement.coefficients import kappa_of_table, specific_agreement
 from annotation.agreement.comparison import Count, Row, Tallies
-from annotation.agreement.intervals import Bootstrap
 from annotation.agreement.labels import measure_pair, measure_team
 from annotation.agreement.prevalence import Sampled, weighted_prevalence
 from annotation.agreement.ratings import PRESENT, UNRATED, Ratings
-from annotation.agreement.results import Estimate, Target
+from annotation.agreement.results import Target
 from annotation.agreement.spans import MarkCounts
+from annotation.statistics.arrays import Array
+from annotation.statistics.bootstrap import Bootstrap
+from annotation.statistics.estimates import Estimate
 
 TARGET = 0.92
 _COPIED = 0.5

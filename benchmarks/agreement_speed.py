@@ -15,12 +15,12 @@ from sklearn.metrics import cohen_kappa_score
 from threadpoolctl import threadpool_limits
 
 from annotation.agreement.analysis import Analysis
-from annotation.agreement.coefficients import Array
-from annotation.agreement.intervals import Bootstrap
 from annotation.agreement.items import RatedItem
 from annotation.agreement.labels import measure_level
 from annotation.agreement.ratings import PRESENT, Ratings
 from annotation.agreement.results import Target
+from annotation.statistics.arrays import Array
+from annotation.statistics.bootstrap import Bootstrap
 from annotation.text.markup import Markup, Span
 from annotation.text.scheme import Label, Scheme
 

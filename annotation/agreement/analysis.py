@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.agreement.coefficients import Array
 from annotation.agreement.comparison import Comparison, Difference
-from annotation.agreement.intervals import Bootstrap
 from annotation.agreement.items import RatedItem
 from annotation.agreement.labels import measure_headline, measure_level
-from annotation.agreement.ratings import UNRATED, Ratings, numbered, ratings_of
+from annotation.agreement.ratings import UNRATED, Ratings, ratings_of
 from annotation.agreement.results import Level, MarkLevel, Marks
 from annotation.agreement.spans import MarkCounts
+from annotation.statistics.arrays import Array, numbered
+from annotation.statistics.bootstrap import Bootstrap
 from annotation.text.names import natural_order
 from annotation.text.scheme import Scheme
 

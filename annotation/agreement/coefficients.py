@@ -1,23 +1,18 @@
 """Chance-corrected coefficients, from sums that add up over patients.
 
 Answers lie on the last axis, so one call serves a single table or every bootstrap draw at once.
-An undefined value is NaN here; `intervals.estimate` turns it into a reason.
+An undefined value is NaN here; `statistics.intervals.estimate` turns it into a reason.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from annotation.statistics.arrays import Array, ratio
+from annotation.statistics.classification import f1
+
 Weighting = Literal["linear", "quadratic"]
 WEIGHTINGS: tuple[Weighting, ...] = ("linear", "quadratic")
-
-
-def ratio(top: Array | float, bottom: Array | float) -> Array:
-    top, bottom = np.broadcast_arrays(np.asarray(top, float), np.asarray(bottom, float))
-    quotient: Array = np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)
-    return quotient
 
 
 def distances(levels: int, weighting: Weighting) -> Array:
@@ -67,7 +62,7 @@ def pabak(disagreed: Array, first: Array) -> Array:
 
 def specific_agreement(table: Array) -> Array:
     """For each answer, how often its use was matched (Cicchetti and Feinstein 1990)."""
-    return ratio(2 * np.diagonal(table), table.sum(0) + table.sum(1))
+    return f1(np.diagonal(table), table.sum(0), table.sum(1))
 
 
 def fleiss_kappa(disagreed: Array, totals: Array) -> Array:
@@ -97,8 +92,3 @@ def ordinal_alpha(coincidences: Array) -> Array:
 def pooled_kappa(observed_disagreement: Array, chance: Array) -> Array:
     """(mean po - mean pe) / (1 - mean pe), over the labels on the first axis (de Vries et al. 2008)."""
     return 1 - ratio(np.nansum(observed_disagreement, 0), np.nansum(chance, 0))
-
-
-def f1(matched: Array, first: Array, second: Array) -> Array:
-    """The same whichever person is taken as the reference (Hripcsak and Rothschild 2005)."""
-    return ratio(2 * matched, first + second)

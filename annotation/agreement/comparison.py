@@ -12,8 +12,9 @@ import numpy as np
 
 from annotation.agreement.items import RatedItem
 from annotation.agreement.matching import Mark, align_marks, mark_of, match_overlapping
-from annotation.agreement.ratings import Ratings, coded, numbered
+from annotation.agreement.ratings import Ratings, coded
 from annotation.agreement.results import Target
+from annotation.statistics.arrays import numbered
 from annotation.text.markup import Markup, Span
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Scheme

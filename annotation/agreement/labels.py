@@ -6,18 +6,13 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from annotation.agreement import coefficients as co
-from annotation.agreement.coefficients import WEIGHTINGS, Array, ratio
-from annotation.agreement.intervals import (
-    Bootstrap,
-    caution_for,
-    estimate,
-    per_kind_and_patient,
-    per_patient,
-    point,
-    renumbered,
-)
+from annotation.agreement.coefficients import WEIGHTINGS
 from annotation.agreement.ratings import UNRATED, Ratings
-from annotation.agreement.results import Average, Estimate, Level, Pair, PairLabel, Target, Team, TeamLabel
+from annotation.agreement.results import Average, Level, Pair, PairLabel, Target, Team, TeamLabel
+from annotation.statistics.arrays import Array, per_kind_and_patient, per_patient, ratio, renumbered
+from annotation.statistics.bootstrap import Bootstrap
+from annotation.statistics.estimates import Estimate
+from annotation.statistics.intervals import caution_for, estimate, point
 
 GROUPS = {"coarse": "coarse labels", "fine": "fine labels", "question": "questions"}
 NOTHING_SHARED = "The annotators share no item on which this was rated."

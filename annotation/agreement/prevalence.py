@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.agreement.coefficients import ratio
-from annotation.agreement.intervals import Bootstrap, caution_for, estimate, never_seen_bound, per_patient
-from annotation.agreement.ratings import numbered
-from annotation.agreement.results import Estimate
+from annotation.statistics.arrays import numbered, per_patient, ratio
+from annotation.statistics.bootstrap import Bootstrap, patient_strata
+from annotation.statistics.estimates import Estimate
+from annotation.statistics.intervals import caution_for, weighted_estimate
 
 
 class Sampled(NamedTuple):
@@ -29,10 +29,8 @@ def weighted_prevalence(
     """
     stratum = numbered([item.stratum for item in sample])
     patient = numbered([item.patient for item in sample])
-    patients = int(patient.max()) + 1
-    # A patient with notes in several strata is resampled whole, with the first of them.
-    home = np.full(patients, stratum.max())
-    np.minimum.at(home, patient, stratum)
+    home = patient_strata(patient, stratum)
+    patients = len(home)
     weight = np.array([1 / item.probability for item in sample])
     found: dict[str, Estimate] = {}
     measured, counts = [], []
@@ -52,12 +50,6 @@ def weighted_prevalence(
             np.concatenate([per_patient(patient, patients, each) for each in (weights * has, weights)])
         )
     for label, (cases, weights), sums in zip(measured, counts, bootstrap.sums(counts, home), strict=True):
-        shares = ratio(sums[:, 0], sums[:, 1])
-        if shares[0] in (0, 1):
-            # Kish's effective sample size stands in for the number of patients.
-            bound = never_seen_bound(weights.sum() ** 2 / (weights**2).sum())
-            found[label] = Estimate(float(shares[0]), (1 - bound, 1.0) if shares[0] else (0.0, bound))
-        else:
-            caution = caution_for(int((cases > 0).sum()), "this")
-            found[label] = estimate(shares, int((weights > 0).sum()), "", caution=caution)
+        caution = caution_for(int((cases > 0).sum()), "this")
+        found[label] = weighted_estimate(ratio(sums[:, 0], sums[:, 1]), weights, "", caution=caution)
     return {label: found[label] for label in labels}

@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from annotation.agreement.coefficients import Array
 from annotation.agreement.items import RatedItem
 from annotation.agreement.results import Target
+from annotation.statistics.arrays import Array, numbered
 from annotation.text.markup import ON, Markup, Span
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Question, Scheme
@@ -98,12 +98,6 @@ class Ratings:
             first, second = ((codes == answer).sum(0) for answer in answers)
             keep = first > 1 if answers[0] == answers[1] else (first > 0) & (second > 0)
         return np.unique(self.item[keep[row]])
-
-
-def numbered(keys: Sequence[str]) -> Array:
-    """Each key's rank, so that the order in which items arrive changes no draw."""
-    ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
-    return np.array([ranks[key] for key in keys], np.intp)
 
 
 def targets_of(scheme: Scheme) -> list[Target]:

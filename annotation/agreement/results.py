@@ -1,9 +1,8 @@
-"""What measuring gives back: plain records, with no arrays and no NaN."""
+"""The records in which agreement is reported."""
 
 from typing import Literal, NamedTuple
 
-import msgspec
-
+from annotation.statistics.estimates import Estimate, Measurement
 from annotation.text.scheme import NO, YES
 
 TargetKind = Literal["question", "option", "coarse", "fine", "attribute"]
@@ -30,20 +29,7 @@ class Target(NamedTuple):
         return tuple(answer.casefold() for answer in self.answers) == (YES, NO)
 
 
-class Result(msgspec.Struct, frozen=True, omit_defaults=True):
-    pass
-
-
-class Estimate(Result, frozen=True):
-    value: float | None
-    ci: tuple[float, float] | None = None
-    # Why the value, or its interval, is missing.
-    reason: str = ""
-    # Why the interval should not be taken at face value.
-    caution: str = ""
-
-
-class PairLabel(Result, frozen=True):
+class PairLabel(Measurement, frozen=True):
     kappa: Estimate
     observed: float | None
     items: int
@@ -61,7 +47,7 @@ class PairLabel(Result, frozen=True):
     post_hoc: bool = False
 
 
-class TeamLabel(Result, frozen=True):
+class TeamLabel(Measurement, frozen=True):
     alpha: Estimate
     fleiss: Estimate
     observed: float | None
@@ -76,7 +62,7 @@ class TeamLabel(Result, frozen=True):
     post_hoc: bool = False
 
 
-class Average(Result, frozen=True):
+class Average(Measurement, frozen=True):
     mean: Estimate
     labels: int
     # The undefined labels that the mean leaves out.
@@ -84,7 +70,7 @@ class Average(Result, frozen=True):
     pooled: Estimate | None = None
 
 
-class Pair(Result, frozen=True):
+class Pair(Measurement, frozen=True):
     annotators: tuple[str, str]
     items: int
     patients: int
@@ -92,14 +78,14 @@ class Pair(Result, frozen=True):
     averages: dict[str, Average]
 
 
-class Team(Result, frozen=True):
+class Team(Measurement, frozen=True):
     items: int
     patients: int
     labels: dict[str, TeamLabel]
     averages: dict[str, Average]
 
 
-class Level(Result, frozen=True):
+class Level(Measurement, frozen=True):
     """Agreement on one kind of unit: sentences, notes, patients or matched spans."""
 
     pairs: list[Pair]
@@ -124,14 +110,14 @@ class Level(Result, frozen=True):
         return label.kappa if isinstance(label, PairLabel) else label.alpha
 
 
-class Matched(Result, frozen=True):
+class Matched(Measurement, frozen=True):
     f1: Estimate
     matched: int
     first: int
     second: int
 
 
-class Marks(Result, frozen=True):
+class Marks(Measurement, frozen=True):
     """Agreement on spans or on relations, of one label or of all."""
 
     exact: Matched
@@ -140,7 +126,7 @@ class Marks(Result, frozen=True):
     by_label: dict[str, "Marks"] = {}
 
 
-class MarkLevel(Result, frozen=True):
+class MarkLevel(Measurement, frozen=True):
     pairs: dict[tuple[str, str], Marks]
     # Counts pooled over every pair.
     all: Marks

@@ -2,7 +2,7 @@
 
 from math import ceil
 
-from annotation.agreement.results import Estimate
+from annotation.statistics.estimates import Estimate
 
 _Z = 1.96
 # The formula promises a zero-width interval at kappa 1, which no small sample can vouch for.

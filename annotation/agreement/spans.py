@@ -6,10 +6,13 @@ from itertools import combinations
 import numpy as np
 
 from annotation.agreement import coefficients as co
-from annotation.agreement.coefficients import Array, ratio
 from annotation.agreement.comparison import Count, Tallies
-from annotation.agreement.intervals import Bootstrap, caution_for, estimate, per_kind_and_patient, renumbered
-from annotation.agreement.results import Estimate, MarkLevel, Marks, Matched
+from annotation.agreement.results import MarkLevel, Marks, Matched
+from annotation.statistics.arrays import Array, per_kind_and_patient, ratio, renumbered
+from annotation.statistics.bootstrap import Bootstrap
+from annotation.statistics.classification import f1
+from annotation.statistics.estimates import Estimate
+from annotation.statistics.intervals import caution_for, estimate
 
 _NO_CONTRAST = "No word was marked, or every word was."
 
@@ -81,7 +84,7 @@ class MarkCounts:
         caution = caution_for(patients, f"such a {self._what}")
         strict, lenient = (
             Matched(
-                estimate(co.f1(matched, first, second), patients, "", caution=caution),
+                estimate(f1(matched, first, second), patients, "", caution=caution),
                 int(matched[0]),
                 int(first[0]),
                 int(second[0]),

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 
-from annotation.agreement.results import Average, Estimate, Matched, Measure, PairLabel, Result, TargetKind
+from annotation.agreement.results import Average, Matched, Measure, PairLabel, TargetKind
+from annotation.statistics.estimates import Estimate, Measurement
 
 if TYPE_CHECKING:
     from annotation.agreement.analysis import Analysis
@@ -17,7 +18,7 @@ Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 Whole = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 
 
-class LabelCounts(Result, frozen=True):
+class LabelCounts(Measurement, frozen=True):
     name: Name
     kind: TargetKind
     items: Whole
@@ -29,7 +30,7 @@ class LabelCounts(Result, frozen=True):
     post_hoc: bool = False
 
 
-class Summary(Result, frozen=True):
+class Summary(Measurement, frozen=True):
     format: Literal["goldnote agreement counts 1"]
     site: Name
     unit: Name

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
-from annotation.agreement.results import Average, Estimate
+from annotation.statistics.estimates import Estimate
 
 FigureFormat = Literal["svg", "png"]
 UNDEFINED = "undefined"
@@ -139,6 +139,13 @@ class Section:
         return next((cell.behind for cell in cells if cell.behind and cell.behind.key == key), None)
 
 
+class Sheet(NamedTuple):
+    """Plain rows of data that go with a document."""
+
+    header: list[str]
+    rows: list[list[Any]]
+
+
 class Document(NamedTuple):
     title: str
     subtitle: str
@@ -191,11 +198,6 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def listed(words: Sequence[str], most: int = 8) -> str:
     shown = [*words[:most], f"{len(words) - most} more"] if len(words) > most + 1 else list(words)
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
-
-
-def left_out_of_means(averages: Iterable[Average]) -> str:
-    names = list(dict.fromkeys(name for each in averages for name in each.left_out))
-    return f"The means leave out {listed(names, 60)}, for which there is no figure." if names else ""
 
 
 def as_markdown(document: Document) -> str:

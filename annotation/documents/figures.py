@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from annotation.agreement.results import Estimate
 from annotation.documents.blocks import UNDEFINED, Figure, FigureFormat, Table, interval
+from annotation.statistics.estimates import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas

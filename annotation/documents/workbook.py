@@ -7,7 +7,6 @@ from typing import Any
 
 import xlsxwriter
 
-from annotation.agreement.results import Estimate
 from annotation.documents.blocks import (
     UNDEFINED,
     Cell,
@@ -17,10 +16,11 @@ from annotation.documents.blocks import (
     Matrices,
     Paragraph,
     Section,
+    Sheet,
     Table,
 )
 from annotation.documents.figures import DARK_FROM, LINE, MUTED, SHADES
-from annotation.reports.records import Sheet
+from annotation.statistics.estimates import Estimate
 
 _FIRST_WIDTH, _OTHER_WIDTH, _SPANNED = 42, 15, 8
 _ROWS_A_SHEET = 1_000_000

@@ -24,7 +24,6 @@ from annotation.documents.blocks import (
     counted,
     figure_cell,
     interval,
-    left_out_of_means,
     listed,
     percent,
 )
@@ -32,6 +31,7 @@ from annotation.gold.record import GoldRecord, counted_in
 from annotation.gold.selection import LEFT_OUT, OUTDATED
 from annotation.gold.splits import SPLITS
 from annotation.models import Assignment, GoldSet, How, Purpose, Split, Submission
+from annotation.reports.wording import left_out_of_means
 from annotation.text.markup import Markup
 from annotation.text.names import natural_order
 from annotation.text.rollup import RollUp

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import msgspec
 
 from annotation.access.actor import Actor
-from annotation.agreement.results import Estimate, Result
 from annotation.agreement.summary import Summary, summarise
 from annotation.gold.selection import NO_EXCLUSIONS, Exclusions, Plan, drawn_entries
 from annotation.models import Batch, Entry, Purpose
 from annotation.reports.selection import Selection, load_study, sampling_of
 from annotation.reports.study import sampling_sentences
+from annotation.statistics.estimates import Estimate, Measurement
 from annotation.text.scheme import YES, Scheme
 
 
-class Prevalence(Result, frozen=True):
+class Prevalence(Measurement, frozen=True):
     batch: str
     # What the shares describe: "notes" or "sentences".
     unit: str
@@ -26,7 +26,7 @@ class Prevalence(Result, frozen=True):
     labels: dict[str, Estimate]
 
 
-class GoldRecord(Result, frozen=True):
+class GoldRecord(Measurement, frozen=True):
     split: str = ""
     sampling: list[str] = []
     left_out: dict[str, int] = {}
@@ -113,8 +113,8 @@ def _prevalence(
     batch: Batch, entries: list[Any], values: dict[int, dict[str, tuple[str, ...]]], scheme: Scheme
 ) -> Prevalence:
     """Each batch speaks for its own population, so no two are pooled."""
-    from annotation.agreement.intervals import Bootstrap
     from annotation.agreement.prevalence import Sampled, weighted_prevalence
+    from annotation.statistics.bootstrap import Bootstrap
 
     lines = list(counted_in(scheme))
     sample = []

@@ -14,7 +14,7 @@ from django.template.loader import render_to_string
 from annotation.agreement.summary import summarise
 from annotation.documents.blocks import Document
 from annotation.reports.options import Options
-from annotation.reports.records import as_csv, as_json, item_level
+from annotation.reports.records import as_csv, as_json, item_level, sheet_as_csv
 from annotation.reports.report import Report
 from annotation.reports.study import Study
 
@@ -46,7 +46,7 @@ def render(report: Report, format: str) -> bytes:
             return as_workbook(report.document(), item_level(report))
         case "figures":
             return render_document(report.document(), format)
-    files = {f"{name}.csv": sheet.as_csv() for name, sheet in item_level(report).items()}
+    files = {f"{name}.csv": sheet_as_csv(sheet) for name, sheet in item_level(report).items()}
     return render_document(report.document(), format, files)
 
 

@@ -6,10 +6,11 @@ from statistics import median
 
 from annotation.agreement.analysis import Analysis
 from annotation.agreement.labels import GROUPS
-from annotation.agreement.results import Estimate, PairLabel
+from annotation.agreement.results import PairLabel
 from annotation.agreement.sample_size import more_items
 from annotation.documents.blocks import counted, decimal, listed, percent
 from annotation.reports.study import Study
+from annotation.statistics.estimates import Estimate
 
 # Landis and Koch 1977, by each band's upper end.
 _BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"), (1.0, "almost perfect"))

@@ -5,9 +5,8 @@ from functools import partial
 from math import ceil
 
 from annotation.agreement.analysis import ATTRIBUTE, PATIENT, Analysis
-from annotation.agreement.coefficients import Array
 from annotation.agreement.labels import GROUPS
-from annotation.agreement.results import Estimate, Level, Pair, PairLabel, Target, TeamLabel
+from annotation.agreement.results import Level, Pair, PairLabel, Target, TeamLabel
 from annotation.documents.blocks import (
     UNDEFINED,
     Behind,
@@ -22,12 +21,14 @@ from annotation.documents.blocks import (
     counted,
     decimal,
     figure_cell,
-    left_out_of_means,
     listed,
     share_cell,
 )
 from annotation.documents.figures import Line, forest, heat_maps
 from annotation.reports.findings import defined
+from annotation.reports.wording import left_out_of_means
+from annotation.statistics.arrays import Array
+from annotation.statistics.estimates import Estimate
 
 MOST_ANSWERS_IN_A_MATRIX = 12
 MOST_ANNOTATORS_IN_A_HEAT_MAP = 12

@@ -1,19 +1,21 @@
 """A report for programs: its JSON, its tidy CSV, and the ratings behind it."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from annotation.agreement.analysis import Analysis
 from annotation.agreement.items import RatedItem
 from annotation.agreement.ratings import UNRATED
-from annotation.agreement.results import Estimate, Level, MarkLevel, Result
+from annotation.agreement.results import Level, MarkLevel
+from annotation.documents.blocks import Sheet
 from annotation.formats.files.spreadsheets import Cell, csv_lines
 from annotation.reports.findings import cautions, findings, left_out
 from annotation.reports.methods import methods_paragraph
 from annotation.reports.report import Report
 from annotation.reports.span_sections import disputed_phrases
+from annotation.statistics.estimates import Estimate, Measurement
 from annotation.text.names import Names
 from annotation.text.offsets import canonical
 
@@ -27,12 +29,8 @@ _TIDY = (
 )
 
 
-class Sheet(NamedTuple):
-    header: list[str]
-    rows: list[list[Cell]]
-
-    def as_csv(self) -> bytes:
-        return "".join(csv_lines(self.header, self.rows)).encode()
+def sheet_as_csv(sheet: Sheet) -> bytes:
+    return "".join(csv_lines(*sheet)).encode()
 
 
 def item_level(report: Report) -> dict[str, Sheet]:
@@ -96,9 +94,9 @@ def plain(value: object) -> Any:
     """Results as JSON, in which each null has its reason in the same object."""
     if isinstance(value, Mapping):
         return {key: plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple) and value and isinstance(value[0], Result):
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Measurement):
         return [plain(each) for each in value]
-    if not isinstance(value, Result) or isinstance(value, Estimate):
+    if not isinstance(value, Measurement) or isinstance(value, Estimate):
         return msgspec.to_builtins(value)
     found: dict[str, Any] = {}
     for field in msgspec.structs.fields(value):
@@ -249,7 +247,7 @@ def _rows(value: object, place: dict[str, Cell], path: tuple[str, ...] = ()) -> 
             "remark": found.reason or found.caution,
         }
         yield {**place, "measure": "_".join(path), **figures}
-    elif isinstance(value, Result):
+    elif isinstance(value, Measurement):
         fields = msgspec.structs.asdict(value)
         size = (
             fields["first"] + fields["second"] if "matched" in fields else fields.get("items", place.get("n"))

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from annotation.agreement import coefficients
-from annotation.agreement.results import KAPPA, Estimate
+from annotation.agreement.results import KAPPA
 from annotation.agreement.summary import Summary
 from annotation.documents.blocks import (
     Block,
@@ -18,12 +18,13 @@ from annotation.documents.blocks import (
     Table,
     count_cell,
     figure_cell,
-    left_out_of_means,
     listed,
     share_cell,
 )
 from annotation.documents.figures import Line, forest
 from annotation.errors import UserError
+from annotation.reports.wording import left_out_of_means
+from annotation.statistics.estimates import Estimate
 from annotation.text.names import loose
 
 MOST_SITES = 4

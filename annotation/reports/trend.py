@@ -7,9 +7,9 @@ from django.db.models import Max
 
 from annotation.access.actor import Actor
 from annotation.agreement.items import RatedItem
-from annotation.agreement.results import Estimate
 from annotation.models import Batch, Purpose
 from annotation.reports.selection import Selection, load_study, visible_work
+from annotation.statistics.estimates import Estimate
 
 # Fewer items than this give a point that is mostly noise.
 _FEWEST_ITEMS = 20
@@ -33,7 +33,7 @@ class Point(NamedTuple):
 def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
     """Blind work in the order in which it was finished, in equal runs. Pilots and sites have their own."""
     from annotation.agreement.analysis import NO_SITE, Analysis
-    from annotation.agreement.intervals import Bootstrap
+    from annotation.statistics.bootstrap import Bootstrap
 
     def site_of(item: RatedItem) -> str:
         return item.groups.get("site") or NO_SITE

@@ -1,8 +1,8 @@
 """Small studies from plain answers."""
 
 from annotation.agreement.analysis import Analysis
-from annotation.agreement.intervals import Bootstrap
 from annotation.agreement.items import RatedItem
+from annotation.statistics.bootstrap import Bootstrap
 from annotation.text.markup import Markup
 from annotation.text.scheme import Question, Scheme
 from tests.cast import SCHEME

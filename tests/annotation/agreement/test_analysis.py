@@ -7,8 +7,9 @@ from pytest import approx
 
 from annotation.agreement.analysis import AGAINST_GOLD, KEPT
 from annotation.agreement.items import RatedItem
-from annotation.agreement.results import ALPHA, KAPPA, Estimate, Result
+from annotation.agreement.results import ALPHA, KAPPA
 from annotation.reports.findings import findings
+from annotation.statistics.estimates import Estimate, Measurement
 from annotation.text.markup import Markup, Relation
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import Label, Question, Scheme
@@ -220,7 +221,7 @@ def random_items(rng):
 def estimates(value, path=()):
     if isinstance(value, Estimate):
         yield path, (value.value, *(value.ci or ()))
-    elif isinstance(value, Result | dict):
+    elif isinstance(value, Measurement | dict):
         for key, each in (value if isinstance(value, dict) else msgspec.structs.asdict(value)).items():
             yield from estimates(each, (*path, key))
 

@@ -1,10 +1,10 @@
 import numpy as np
 from pytest import approx
 
-from annotation.agreement.intervals import Bootstrap
 from annotation.agreement.prevalence import Sampled, weighted_prevalence
-from annotation.agreement.results import Estimate
 from annotation.agreement.sample_size import items_needed, more_items
+from annotation.statistics.bootstrap import Bootstrap
+from annotation.statistics.estimates import Estimate
 from tests.annotation.agreement.studies import pair_label, rated, rows_of
 
 

@@ -4,7 +4,6 @@ import zipfile
 from dataclasses import replace
 
 from annotation.agreement.analysis import Analysis
-from annotation.agreement.intervals import Bootstrap
 from annotation.documents.blocks import as_markdown
 from annotation.reports.downloads import render
 from annotation.reports.methods import methods_paragraph
@@ -12,6 +11,7 @@ from annotation.reports.options import Options
 from annotation.reports.rating_table import read_rating_table
 from annotation.reports.report import Report
 from annotation.reports.study import Study
+from annotation.statistics.bootstrap import Bootstrap
 from tests.annotation.agreement.studies import analysed, item, rated, rows_of
 
 

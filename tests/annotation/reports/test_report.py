@@ -5,7 +5,6 @@ import re
 import pytest
 
 from annotation.agreement.analysis import Analysis
-from annotation.agreement.intervals import Bootstrap
 from annotation.agreement.items import RatedItem
 from annotation.documents.blocks import as_markdown, decimal
 from annotation.reports.downloads import render
@@ -13,6 +12,7 @@ from annotation.reports.options import Options
 from annotation.reports.report import Report
 from annotation.reports.sites import read_counts, side_by_side
 from annotation.reports.study import Study
+from annotation.statistics.bootstrap import Bootstrap
 from annotation.text.markup import Markup, Relation, Span
 from annotation.text.scheme import Question, Scheme
 from tests.cast import SCHEME
