@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from annotation.agreement.coefficients import kappa_of_table, specific_agreement
-from annotation.agreement.comparison import Count, Row, Tallies
+from annotation.agreement.comparison import ComparedItem, LabelTally, Tallies
 from annotation.agreement.labels import measure_pair, measure_team
 from annotation.agreement.prevalence import Sampled, weighted_prevalence
 from annotation.agreement.ratings import PRESENT, UNRATED, Ratings
-from annotation.agreement.results import Target
+from annotation.agreement.results import RatedTarget
 from annotation.agreement.spans import MarkCounts
 from annotation.statistics.arrays import Array
 from annotation.statistics.bootstrap import Bootstrap
@@ -23,7 +23,7 @@ from annotation.statistics.estimates import Estimate
 
 TARGET = 0.92
 _COPIED = 0.5
-_LABEL = Target("x", "x", "fine")
+_LABEL = RatedTarget("x", "x", "fine")
 
 
 class Design(NamedTuple):
@@ -99,7 +99,7 @@ def mean_and_span_coverage(studies: int) -> tuple[float, float]:
     design, rng = DESIGNS[0], np.random.default_rng(3)
     table = true_table(design, rng)
     true_kappa, true_f1 = float(kappa_of_table(table)), float(specific_agreement(table)[PRESENT])
-    targets = [Target(name, name, "fine") for name in "xyz"]
+    targets = [RatedTarget(name, name, "fine") for name in "xyz"]
     means = spans = 0
     for _ in range(studies):
         first, patient = simulate(design, design.patients, rng)
@@ -109,10 +109,11 @@ def mean_and_span_coverage(studies: int) -> tuple[float, float]:
         )
         means += holds(pair.averages["fine labels"].mean, true_kappa)
         rows = [
-            Row(note, each, ("a", "b"), 0, frozenset("xyz")) for note, each in enumerate(patient.tolist())
+            ComparedItem(note, each, ("a", "b"), 0, frozenset("xyz"))
+            for note, each in enumerate(patient.tolist())
         ]
         counts = [
-            Count(note, label, a, b, a & b, a & b)
+            LabelTally(note, label, a, b, a & b, a & b)
             for label, marked in enumerate(codes == PRESENT)
             for note, (a, b) in enumerate(marked.T.tolist())
             if a or b

@@ -18,7 +18,7 @@ from annotation.agreement.analysis import Analysis
 from annotation.agreement.items import RatedItem
 from annotation.agreement.labels import measure_level
 from annotation.agreement.ratings import PRESENT, Ratings
-from annotation.agreement.results import Target
+from annotation.agreement.results import RatedTarget
 from annotation.statistics.arrays import Array
 from annotation.statistics.bootstrap import Bootstrap
 from annotation.text.markup import Markup, Span
@@ -33,7 +33,7 @@ def simulated(notes: int) -> Ratings:
     absent = rng.random((LABELS, 1, notes)) > np.linspace(0.03, 0.4, LABELS)[:, None, None]
     codes = (absent ^ (rng.random((LABELS, 2, notes)) < 0.03)).astype(np.int16)
     return Ratings(
-        [Target(name, name, "fine") for name in NAMES], "ab", codes, np.arange(notes), np.arange(notes)
+        [RatedTarget(name, name, "fine") for name in NAMES], "ab", codes, np.arange(notes), np.arange(notes)
     )
 
 

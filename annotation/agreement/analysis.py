@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.agreement.comparison import Comparison, Difference
+from annotation.agreement.comparison import Comparison, Disagreement
 from annotation.agreement.items import RatedItem
 from annotation.agreement.labels import measure_headline, measure_level
 from annotation.agreement.ratings import UNRATED, Ratings, ratings_of
-from annotation.agreement.results import Level, MarkLevel, Marks
+from annotation.agreement.results import Level, MarkAgreement, MarkLevel
 from annotation.agreement.spans import MarkCounts
 from annotation.statistics.arrays import Array, numbered
 from annotation.statistics.bootstrap import Bootstrap
@@ -36,7 +36,7 @@ class Group(NamedTuple):
     """The headline figures of one batch, site, stratum or guideline version."""
 
     level: Level
-    spans: Marks
+    spans: MarkAgreement
     # A mask over the study's items.
     items: Array
 
@@ -145,7 +145,7 @@ class Analysis:
         return self.relation_counts.level(self.raters, self.bootstrap)
 
     @cached_property
-    def differences(self) -> list[Difference]:
+    def differences(self) -> list[Disagreement]:
         return [*self._comparison.differences, *self._differing_answers()]
 
     @cached_property
@@ -204,7 +204,7 @@ class Analysis:
         ]
         return Analysis(self.scheme, items, self.bootstrap) if items else None
 
-    def _differing_answers(self) -> Iterator[Difference]:
+    def _differing_answers(self) -> Iterator[Disagreement]:
         ratings = self.item_ratings
         for target, codes in zip(ratings.targets, ratings.codes, strict=True):
             if target.kind != "question":
@@ -213,4 +213,4 @@ class Analysis:
                 for item in np.flatnonzero(
                     (ours != theirs) & (ours != UNRATED) & (theirs != UNRATED)
                 ).tolist():
-                    yield Difference(item, (first, second), "answer", (target.name,))
+                    yield Disagreement(item, (first, second), "answer", (target.name,))

@@ -13,7 +13,7 @@ import numpy as np
 from annotation.agreement.items import RatedItem
 from annotation.agreement.matching import Mark, align_marks, mark_of, match_overlapping
 from annotation.agreement.ratings import Ratings, coded
-from annotation.agreement.results import Target
+from annotation.agreement.results import RatedTarget
 from annotation.statistics.arrays import numbered
 from annotation.text.markup import Markup, Span
 from annotation.text.rollup import RollUp
@@ -25,7 +25,7 @@ _WORD = re.compile(r"\w+")
 Link = tuple[str, Mark, Mark]
 
 
-class Difference(NamedTuple):
+class Disagreement(NamedTuple):
     item: int
     pair: tuple[str, str]
     kind: str
@@ -35,7 +35,7 @@ class Difference(NamedTuple):
     phrase: str = ""
 
 
-class Count(NamedTuple):
+class LabelTally(NamedTuple):
     """One label on one item, for one pair."""
 
     row: int
@@ -49,7 +49,7 @@ class Count(NamedTuple):
     shared_words: int = 0
 
 
-class Row(NamedTuple):
+class ComparedItem(NamedTuple):
     """One item, for one pair."""
 
     item: int
@@ -65,8 +65,8 @@ class Tallies:
 
     # Label ids to names. A count's label is an index into these.
     labels: dict[str, str]
-    rows: list[Row]
-    counts: list[Count] = field(default_factory=list)
+    rows: list[ComparedItem]
+    counts: list[LabelTally] = field(default_factory=list)
 
 
 class _Work(NamedTuple):
@@ -83,13 +83,13 @@ class Comparison:
         self._symmetric = {relation.id for relation in scheme.relations if relation.symmetric}
         self._names = {part.id: part.name for part in scheme.parts()}
         self._reviewed: dict[tuple[str, ...], frozenset[str]] = {}
-        self._rows: list[Row] = []
+        self._rows: list[ComparedItem] = []
         self.spans = Tallies(
             {each.id: each.name for each in scheme.labels if not each.merged_into}, self._rows
         )
         self.relations = Tallies({each.id: each.name for each in scheme.relations}, self._rows)
         self._place = {id: i for each in (self.spans, self.relations) for i, id in enumerate(each.labels)}
-        self.differences: list[Difference] = []
+        self.differences: list[Disagreement] = []
         self._matched: list[dict[str, dict[str, str]]] = []
         self._matched_items: list[int] = []
         patient = numbered([item.patient for item in items])
@@ -97,7 +97,9 @@ class Comparison:
             if len(item.work) > 1:
                 self._compare(index, int(patient[index]), item)
         targets = [
-            Target(each.id, each.name, "attribute", (*each.values, NOT_SET) if each.values else (YES, NO))
+            RatedTarget(
+                each.id, each.name, "attribute", (*each.values, NOT_SET) if each.values else (YES, NO)
+            )
             for each in scheme.attributes
         ]
         rows = np.array(self._matched_items, np.intp)
@@ -112,7 +114,7 @@ class Comparison:
             reviewed = (
                 first.reviewed if first.reviewed is second.reviewed else first.reviewed & second.reviewed
             )
-            row = Row(index, patient, pair, words.count, reviewed)
+            row = ComparedItem(index, patient, pair, words.count, reviewed)
             self._rows.append(row)
             ours, theirs = (
                 {mark: span for mark, span in each.spans.items() if mark.label in reviewed}
@@ -167,11 +169,11 @@ class Comparison:
             their_words = our_words if first == second else words.under(second)
             sizes = (len(first), len(second), exact, overlap, len(our_words), len(their_words))
             self.spans.counts.append(
-                Count(len(self._rows) - 1, self._place[label], *sizes, len(our_words & their_words))
+                LabelTally(len(self._rows) - 1, self._place[label], *sizes, len(our_words & their_words))
             )
 
     def _align(
-        self, row: Row, item: RatedItem, ours: dict[Mark, Span], theirs: dict[Mark, Span]
+        self, row: ComparedItem, item: RatedItem, ours: dict[Mark, Span], theirs: dict[Mark, Span]
     ) -> dict[Mark, Mark]:
         """Note the differences and the attributes, and give our mark for each matched one of theirs."""
         partners: dict[Mark, Mark] = {}
@@ -196,7 +198,7 @@ class Comparison:
                 phrase = " ".join(" ".join(item.text[start:end] for start, end in ranges).lower().split())
                 about = tuple(sorted(self._names[each] for each in ids))
                 self.differences.append(
-                    Difference(row.item, row.pair, difference, about, ranges[0][0], phrase)
+                    Disagreement(row.item, row.pair, difference, about, ranges[0][0], phrase)
                 )
         return partners
 
@@ -207,7 +209,9 @@ class Comparison:
             if each.id not in item.unasked and (not each.labels or span.label in self._applies[each.id])
         }
 
-    def _count_links(self, row: Row, first: set[Link], second: set[Link], partners: dict[Mark, Mark]) -> None:
+    def _count_links(
+        self, row: ComparedItem, first: set[Link], second: set[Link], partners: dict[Mark, Mark]
+    ) -> None:
         if not first and not second:
             return
         ours, theirs = (
@@ -225,9 +229,9 @@ class Comparison:
         for label in tallies[0].keys() | tallies[1].keys():
             mine, yours, exact, overlap = (tally[label] for tally in tallies)
             self.relations.counts.append(
-                Count(len(self._rows) - 1, self._place[label], mine, yours, exact, overlap)
+                LabelTally(len(self._rows) - 1, self._place[label], mine, yours, exact, overlap)
             )
-            difference = Difference(row.item, row.pair, "relation", (self._names[label],))
+            difference = Disagreement(row.item, row.pair, "relation", (self._names[label],))
             self.differences += [difference] * (mine + yours - 2 * overlap)
 
 

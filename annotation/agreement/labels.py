@@ -8,7 +8,15 @@ import numpy as np
 from annotation.agreement import coefficients as co
 from annotation.agreement.coefficients import WEIGHTINGS
 from annotation.agreement.ratings import UNRATED, Ratings
-from annotation.agreement.results import Average, Level, Pair, PairLabel, Target, Team, TeamLabel
+from annotation.agreement.results import (
+    Average,
+    Level,
+    PairAgreement,
+    PairLabel,
+    RatedTarget,
+    TeamAgreement,
+    TeamLabel,
+)
 from annotation.statistics.arrays import Array, per_kind_and_patient, per_patient, ratio, renumbered
 from annotation.statistics.bootstrap import Bootstrap
 from annotation.statistics.estimates import Estimate
@@ -66,37 +74,37 @@ def measure_headline(ratings: Ratings, bootstrap: Bootstrap) -> Level:
     return Level([pair], measure_team(shared, bootstrap._replace(draws=0)))
 
 
-def measure_pair(ratings: Ratings, first: str, second: str, bootstrap: Bootstrap) -> Pair:
+def measure_pair(ratings: Ratings, first: str, second: str, bootstrap: Bootstrap) -> PairAgreement:
     return _count_pair(ratings, first, second).resampled(bootstrap)
 
 
-def measure_team(ratings: Ratings, bootstrap: Bootstrap) -> Team:
+def measure_team(ratings: Ratings, bootstrap: Bootstrap) -> TeamAgreement:
     return _count_team(ratings).resampled(bootstrap)
 
 
-def _count_pair(ratings: Ratings, first: str, second: str) -> _Counted[Pair]:
+def _count_pair(ratings: Ratings, first: str, second: str) -> _Counted[PairAgreement]:
     judged, _ = ratings.between(first, second).judged()
     patient, patients = renumbered(judged.patient)
-    rated: list[tuple[Target, Array, Array]] = []
+    rated: list[tuple[RatedTarget, Array, Array]] = []
     for target, (ours, theirs) in zip(judged.targets, judged.codes, strict=True):
         both = (ours != UNRATED) & (theirs != UNRATED)
         if both.any():
             rated.append((target, *_pair_counts(target, ours[both], theirs[both], patient[both], patients)))
 
-    def result(all_sums: list[Array]) -> Pair:
+    def result(all_sums: list[Array]) -> PairAgreement:
         nothing = PairLabel(Estimate(None, reason=NOTHING_SHARED), None, 0)
         labels = {target.name: nothing for target in judged.targets}
         draws: dict[str, _Draws] = {}
         for (target, table, counts), sums in zip(rated, all_sums, strict=True):
             labels[target.name], draws[target.name] = _pair_label(target, table, counts, sums)
-        return Pair(
+        return PairAgreement(
             (first, second), len(judged.item), patients, labels, _averages(judged.targets, draws, patients)
         )
 
     return _Counted([counts for _, _, counts in rated], result)
 
 
-def _count_team(ratings: Ratings) -> _Counted[Team]:
+def _count_team(ratings: Ratings) -> _Counted[TeamAgreement]:
     judged, _ = ratings.shared().judged()
     patient, patients = renumbered(judged.patient)
     rated = [
@@ -105,19 +113,19 @@ def _count_team(ratings: Ratings) -> _Counted[Team]:
         if (tally := _TeamTally(target, codes, patient, patients)).items
     ]
 
-    def result(all_sums: list[Array]) -> Team:
+    def result(all_sums: list[Array]) -> TeamAgreement:
         nothing = Estimate(None, reason=NOTHING_SHARED)
         labels = {target.name: TeamLabel(nothing, nothing, None, 0) for target in judged.targets}
         draws: dict[str, _Draws] = {}
         for tally, sums in zip(rated, all_sums, strict=True):
             labels[tally.target.name], draws[tally.target.name] = tally.result(sums)
-        return Team(len(judged.item), patients, labels, _averages(judged.targets, draws, patients))
+        return TeamAgreement(len(judged.item), patients, labels, _averages(judged.targets, draws, patients))
 
     return _Counted([tally.counts for tally in rated], result)
 
 
 def _pair_counts(
-    target: Target, ours: Array, theirs: Array, patient: Array, patients: int
+    target: RatedTarget, ours: Array, theirs: Array, patient: Array, patients: int
 ) -> tuple[Array, Array]:
     """The table, and per patient: each person's totals, the disagreements, and their summed distances."""
     size = len(target.answers)
@@ -132,7 +140,7 @@ def _pair_counts(
     return table, np.concatenate(parts, dtype=np.float32)
 
 
-def _pair_label(target: Target, table: Array, counts: Array, sums: Array) -> tuple[PairLabel, _Draws]:
+def _pair_label(target: RatedTarget, table: Array, counts: Array, sums: Array) -> tuple[PairLabel, _Draws]:
     size = len(target.answers)
     ours, theirs, disagreed = sums[:, :size], sums[:, size : 2 * size], sums[:, 2 * size]
     patients, undefined, caution = _support(target, counts[:size] + counts[size : 2 * size])
@@ -173,7 +181,7 @@ def _pair_label(target: Target, table: Array, counts: Array, sums: Array) -> tup
 class _TeamTally:
     """One target's coincidences per patient, over all items rated twice and over the fully rated ones."""
 
-    def __init__(self, target: Target, codes: Array, patient: Array, patients: int) -> None:
+    def __init__(self, target: RatedTarget, codes: Array, patient: Array, patients: int) -> None:
         self.target = target
         raters = (codes != UNRATED).sum(0)
         twice = raters > 1
@@ -239,7 +247,7 @@ class _TeamTally:
         )
 
 
-def _support(target: Target, uses: Array) -> tuple[int, str, str]:
+def _support(target: RatedTarget, uses: Array) -> tuple[int, str, str]:
     """From each answer's uses per patient: the patients, the reason if undefined, and any caution."""
     totals, by_patient = uses.sum(1), uses.sum(0)
     commonest = int(totals.argmax())
@@ -254,17 +262,17 @@ def _support(target: Target, uses: Array) -> tuple[int, str, str]:
     return int((by_patient > 0).sum()), undefined, caution_for(rarer, what)
 
 
-def _prevalence(target: Target, table: Array) -> dict[str, float]:
+def _prevalence(target: RatedTarget, table: Array) -> dict[str, float]:
     shares = (table.sum(0) + table.sum(1)) / (2 * table.sum())
     return dict(zip(target.answers, shares.tolist(), strict=True))
 
 
-def _specific(target: Target, table: Array) -> dict[str, Estimate]:
+def _specific(target: RatedTarget, table: Array) -> dict[str, Estimate]:
     values = zip(target.answers, co.specific_agreement(table), strict=True)
     return {answer: point(value, "Nobody gave this answer.") for answer, value in values}
 
 
-def _averages(targets: Sequence[Target], draws: dict[str, _Draws], patients: int) -> dict[str, Average]:
+def _averages(targets: Sequence[RatedTarget], draws: dict[str, _Draws], patients: int) -> dict[str, Average]:
     averages: dict[str, Average] = {}
     for kind, group in GROUPS.items():
         names = [target.name for target in targets if target.kind == kind]

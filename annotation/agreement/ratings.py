@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from annotation.agreement.items import RatedItem
-from annotation.agreement.results import Target
+from annotation.agreement.results import RatedTarget
 from annotation.statistics.arrays import Array, numbered
 from annotation.text.markup import ON, Markup, Span
 from annotation.text.rollup import RollUp
@@ -23,7 +23,7 @@ NONE_CHOSEN = "(none)"
 
 @dataclass(frozen=True)
 class Ratings:
-    targets: Sequence[Target]
+    targets: Sequence[RatedTarget]
     raters: Sequence[str]
     # (target, rater, row): an index into the target's answers, or UNRATED.
     codes: Array
@@ -100,23 +100,25 @@ class Ratings:
         return np.unique(self.item[keep[row]])
 
 
-def targets_of(scheme: Scheme) -> list[Target]:
-    targets: list[Target] = []
+def targets_of(scheme: Scheme) -> list[RatedTarget]:
+    targets: list[RatedTarget] = []
     for question in scheme.questions:
         if question.traits.several:
-            targets.append(Target(question.id, question.name, answers=()))
+            targets.append(RatedTarget(question.id, question.name, answers=()))
             targets += [
-                Target(_option(question, answer), f"{question.name}: {answer}", "option")
+                RatedTarget(_option(question, answer), f"{question.name}: {answer}", "option")
                 for answer in question.answers
             ]
             continue
-        target = Target(question.id, question.name, "question", question.answers, question.traits.ordered)
+        target = RatedTarget(
+            question.id, question.name, "question", question.answers, question.traits.ordered
+        )
         turned = target._replace(answers=question.answers[::-1])
         targets.append(turned if turned.binary else target)
     roll_up = RollUp(scheme)
     merged = {roll_up.current(label.id) for label in scheme.labels if label.merged_into}
     return targets + [
-        Target(
+        RatedTarget(
             label.id,
             label.name,
             "coarse" if label.coarse else "fine",
@@ -156,7 +158,7 @@ def _answers(markup: Markup, several: Sequence[Question]) -> dict[str, str]:
 
 
 def _presence(
-    scheme: Scheme, labels: Sequence[Target], items: Sequence[RatedItem], raters: Sequence[str]
+    scheme: Scheme, labels: Sequence[RatedTarget], items: Sequence[RatedItem], raters: Sequence[str]
 ) -> Array:
     """Each span rolls up by itself, so RollUp is asked once for each kind of span, not for every item."""
     roll_up, everything = RollUp(scheme), tuple(label.id for label in scheme.labels)
@@ -188,7 +190,7 @@ def _presence(
 
 
 def coded(
-    targets: Sequence[Target],
+    targets: Sequence[RatedTarget],
     raters: Sequence[str],
     rows: Sequence[Mapping[str, Mapping[str, str]]],
     item: Array,
@@ -201,7 +203,7 @@ def coded(
         for rater in row:
             done[rater].append(index)
     work = [(np.array(done[rater], np.intp), [rows[i][rater] for i in done[rater]]) for rater in raters]
-    complete: list[Target] = []
+    complete: list[RatedTarget] = []
     for index, target in enumerate(targets):
         given = [[answers.get(target.id) for answers in theirs] for _, theirs in work]
         # An answer that the scheme has since lost still counts, but has no place in an order.

@@ -11,7 +11,7 @@ KAPPA: Measure = "Cohen's kappa"
 ALPHA: Measure = "Krippendorff's alpha"
 
 
-class Target(NamedTuple):
+class RatedTarget(NamedTuple):
     """One thing that is rated: a label, a question, one option of a question, or an attribute."""
 
     id: str
@@ -70,7 +70,7 @@ class Average(Measurement, frozen=True):
     pooled: Estimate | None = None
 
 
-class Pair(Measurement, frozen=True):
+class PairAgreement(Measurement, frozen=True):
     annotators: tuple[str, str]
     items: int
     patients: int
@@ -78,7 +78,7 @@ class Pair(Measurement, frozen=True):
     averages: dict[str, Average]
 
 
-class Team(Measurement, frozen=True):
+class TeamAgreement(Measurement, frozen=True):
     items: int
     patients: int
     labels: dict[str, TeamLabel]
@@ -88,16 +88,16 @@ class Team(Measurement, frozen=True):
 class Level(Measurement, frozen=True):
     """Agreement on one kind of unit: sentences, notes, patients or matched spans."""
 
-    pairs: list[Pair]
-    all: Team
+    pairs: list[PairAgreement]
+    all: TeamAgreement
 
     @property
-    def fixed_pair(self) -> Pair | None:
+    def fixed_pair(self) -> PairAgreement | None:
         working = [pair for pair in self.pairs if pair.items]
         return working[0] if len(working) == 1 else None
 
     @property
-    def lead(self) -> Pair | Team:
+    def lead(self) -> PairAgreement | TeamAgreement:
         """Whose figures are the headline: a fixed pair's, or else the whole team's."""
         return self.fixed_pair or self.all
 
@@ -117,19 +117,19 @@ class Matched(Measurement, frozen=True):
     second: int
 
 
-class Marks(Measurement, frozen=True):
+class MarkAgreement(Measurement, frozen=True):
     """Agreement on spans or on relations, of one label or of all."""
 
     exact: Matched
     overlap: Matched
     token_kappa: Estimate | None = None
-    by_label: dict[str, "Marks"] = {}
+    by_label: dict[str, "MarkAgreement"] = {}
 
 
 class MarkLevel(Measurement, frozen=True):
-    pairs: dict[tuple[str, str], Marks]
+    pairs: dict[tuple[str, str], MarkAgreement]
     # Counts pooled over every pair.
-    all: Marks
+    all: MarkAgreement
 
     @property
     def marked(self) -> int:

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from annotation.agreement import coefficients as co
-from annotation.agreement.comparison import Count, Tallies
-from annotation.agreement.results import MarkLevel, Marks, Matched
+from annotation.agreement.comparison import LabelTally, Tallies
+from annotation.agreement.results import MarkAgreement, MarkLevel, Matched
 from annotation.statistics.arrays import Array, per_kind_and_patient, ratio, renumbered
 from annotation.statistics.bootstrap import Bootstrap
 from annotation.statistics.classification import f1
@@ -34,7 +34,7 @@ class MarkCounts:
         self._reviewed = np.array([masks[row.reviewed] for row in rows], bool).reshape(
             len(rows), len(self._names)
         )
-        self._counts = np.array(tallies.counts, np.intp).reshape(-1, len(Count._fields))
+        self._counts = np.array(tallies.counts, np.intp).reshape(-1, len(LabelTally._fields))
 
     def level(self, raters: Iterable[str], bootstrap: Bootstrap) -> MarkLevel:
         pairs = {pair: self.measure(bootstrap, pair=pair) for pair in combinations(raters, 2)}
@@ -49,14 +49,14 @@ class MarkCounts:
 
     def measure(
         self, bootstrap: Bootstrap, *, pair: tuple[str, str] | None = None, items: Array | None = None
-    ) -> Marks:
+    ) -> MarkAgreement:
         """`items` is a mask over all items."""
         rows = self._rows(pair, items)
         counts = self._counts[rows[self._counts[:, 0]]]
         if not len(counts):
             reason = f"Nobody marked a {self._what} on a shared item."
             nothing = Matched(Estimate(None, reason=reason), 0, 0, 0)
-            return Marks(nothing, nothing)
+            return MarkAgreement(nothing, nothing)
         patient = np.zeros_like(self._patient)
         patient[rows], patients = renumbered(self._patient[rows])
         used, label = np.unique(counts[:, 1], return_inverse=True)
@@ -79,7 +79,7 @@ class MarkCounts:
         rows = np.ones(len(self._item), bool) if items is None else items[self._item]
         return rows if pair is None else rows & (self._pair == self._pairs.get(pair, -1))
 
-    def _marks(self, sums: Array, patients: int, by_label: dict[str, Marks]) -> Marks:
+    def _marks(self, sums: Array, patients: int, by_label: dict[str, MarkAgreement]) -> MarkAgreement:
         first, second, exact, overlap = sums[:4].sum(-1)
         caution = caution_for(patients, f"such a {self._what}")
         strict, lenient = (
@@ -92,8 +92,10 @@ class MarkCounts:
             for matched in (exact, overlap)
         )
         if self._what != "span":
-            return Marks(strict, lenient, None, by_label)
+            return MarkAgreement(strict, lenient, None, by_label)
         ours, theirs, shared, words = sums[4:]
         chance = co.chance_disagreement(*(np.stack([each, words - each], -1) for each in (ours, theirs)))
         kappa = co.pooled_kappa(ratio(ours + theirs - 2 * shared, words).T, chance.T)
-        return Marks(strict, lenient, estimate(kappa, patients, _NO_CONTRAST, caution=caution), by_label)
+        return MarkAgreement(
+            strict, lenient, estimate(kappa, patients, _NO_CONTRAST, caution=caution), by_label
+        )

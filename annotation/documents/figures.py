@@ -35,10 +35,10 @@ _STYLE: dict[Any, Any] = {
 _drawing = threading.Lock()
 
 # A label, with an estimate for each series; with none, it is a heading.
-Line = tuple[str, Mapping[str, Estimate]]
+ForestRow = tuple[str, Mapping[str, Estimate]]
 
 
-def forest(name: str, caption: str, measure: str, lines: Sequence[Line]) -> Iterator[Figure]:
+def forest(name: str, caption: str, measure: str, lines: Sequence[ForestRow]) -> Iterator[Figure]:
     series = list(dict.fromkeys(each for _, estimates in lines for each in estimates))
     rows_a_line = len(series) + _GAP_BETWEEN_LINES * (len(series) > 1)
     pages = _pages(len(lines), max(int(_ROWS_A_PAGE / rows_a_line), 1)) if series else []
@@ -90,7 +90,7 @@ def _short(text: str, most: int) -> str:
 
 
 def _forest(
-    canvas: "Canvas", lines: Sequence[Line], series: Sequence[str], measure: str, lowest: float
+    canvas: "Canvas", lines: Sequence[ForestRow], series: Sequence[str], measure: str, lowest: float
 ) -> None:
     rows = sum(len(estimates) + _GAP_BETWEEN_LINES * (len(series) > 1) or 1 for _, estimates in lines)
     top, bottom = 0.35 if len(series) > 1 else 0.08, 0.5

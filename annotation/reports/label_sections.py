@@ -6,7 +6,7 @@ from math import ceil
 
 from annotation.agreement.analysis import ATTRIBUTE, PATIENT, Analysis
 from annotation.agreement.labels import GROUPS
-from annotation.agreement.results import Level, Pair, PairLabel, Target, TeamLabel
+from annotation.agreement.results import Level, PairAgreement, PairLabel, RatedTarget, TeamLabel
 from annotation.documents.blocks import (
     UNDEFINED,
     Behind,
@@ -24,7 +24,7 @@ from annotation.documents.blocks import (
     listed,
     share_cell,
 )
-from annotation.documents.figures import Line, forest, heat_maps
+from annotation.documents.figures import ForestRow, forest, heat_maps
 from annotation.reports.findings import defined
 from annotation.reports.wording import left_out_of_means
 from annotation.statistics.arrays import Array
@@ -55,13 +55,13 @@ def opens(
     return behind(title, lambda: [analysis.items[index].key for index in indexes()], identity)
 
 
-def shown_name(target: Target) -> str:
+def shown_name(target: RatedTarget) -> str:
     return target.name + " (post hoc)" * target.post_hoc
 
 
 def forest_of(analyses: Sequence[Analysis]) -> list[Block]:
     """One study, or each of its sites as a series."""
-    levels, lines = {each.site: each.lead for each in analyses}, list[Line]()
+    levels, lines = {each.site: each.lead for each in analyses}, list[ForestRow]()
     rated = {
         target.name: target
         for each in analyses
@@ -162,7 +162,7 @@ def confusion(analysis: Analysis, suffix: str = "") -> list[Block]:
 
 
 def _matrix(
-    analysis: Analysis, name: str, label: PairLabel | TeamLabel, used: list[int], pair: Pair | None
+    analysis: Analysis, name: str, label: PairLabel | TeamLabel, used: list[int], pair: PairAgreement | None
 ) -> Table:
     ratings = analysis.ratings[analysis.unit]
     ratings = ratings.between(*pair.annotators) if pair else ratings
@@ -227,7 +227,7 @@ def pair_heat_map(analysis: Analysis, suffix: str = "") -> list[Block]:
     return [*blocks, *heat_maps(f"pairs{suffix}", "Agreement pair by pair.", tables[:1])]
 
 
-def _shared_by(analysis: Analysis, level: str, pair: Pair) -> Behind:
+def _shared_by(analysis: Analysis, level: str, pair: PairAgreement) -> Behind:
     title = f"Rated by both {listed(pair.annotators)} ({level})"
     return opens(analysis, title, lambda: analysis.ratings_at(level).between(*pair.annotators).item)
 
@@ -284,7 +284,7 @@ def other_measures(analysis: Analysis) -> list[Block]:
         [Cell(f"{name}: {answer}"), share_cell(share), share_cell(label.specific_agreement[answer].value)]
         for name, label in rated.items()
         for answer, share in label.prevalence.items()
-        if share and not Target(name, name, answers=label.answers).binary
+        if share and not RatedTarget(name, name, answers=label.answers).binary
     ]
     if by_answer:
         note = "Specific agreement is how often one person's use of the answer was matched by another's."

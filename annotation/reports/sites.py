@@ -21,7 +21,7 @@ from annotation.documents.blocks import (
     listed,
     share_cell,
 )
-from annotation.documents.figures import Line, forest
+from annotation.documents.figures import ForestRow, forest
 from annotation.errors import UserError
 from annotation.reports.wording import left_out_of_means
 from annotation.statistics.estimates import Estimate
@@ -77,7 +77,7 @@ def side_by_side(summaries: Sequence[Summary]) -> Document:
         means = [each.averages[group].mean if group in each.averages else _NOT_RATED for each in summaries]
         lines.append((f"Mean of {group}", means))
     measures = listed(sorted({each.measure for each in summaries}))
-    plotted: list[Line] = [(name, dict(zip(sites, estimates, strict=True))) for name, estimates in lines]
+    plotted: list[ForestRow] = [(name, dict(zip(sites, estimates, strict=True))) for name, estimates in lines]
     for way in dict.fromkeys(way for each in summaries for way in each.spans):
         lines.append(
             (

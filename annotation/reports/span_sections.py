@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 
 from annotation.agreement.analysis import Analysis
-from annotation.agreement.comparison import Difference
-from annotation.agreement.results import MarkLevel, Marks
+from annotation.agreement.comparison import Disagreement
+from annotation.agreement.results import MarkAgreement, MarkLevel
 from annotation.agreement.spans import MarkCounts
 from annotation.documents.blocks import (
     Behind,
@@ -19,7 +19,7 @@ from annotation.documents.blocks import (
     listed,
     share_cell,
 )
-from annotation.documents.figures import Line, forest
+from annotation.documents.figures import ForestRow, forest
 from annotation.reports.label_sections import opens
 
 KINDS = {
@@ -39,7 +39,7 @@ def spans_and_relations(analysis: Analysis) -> list[Block]:
     blocks: list[Block] = []
     if analysis.spans.marked:
         every = {"All labels": analysis.spans.all, **analysis.spans.all.by_label}
-        lines: list[Line] = [
+        lines: list[ForestRow] = [
             (name, {"Exact": each.exact.f1, "Overlapping": each.overlap.f1}) for name, each in every.items()
         ]
         blocks += forest("span-f1", "Span F1 by label.", "F1", lines)
@@ -57,7 +57,7 @@ def _mark_tables(analysis: Analysis, what: str, level: MarkLevel, counts: MarkCo
     header = [f"{what} marked", "Exact pairs", "Exact F1 (95% CI)", "Overlapping F1 (95% CI)", *words]
 
     def row(
-        name: str, marks: Marks, label: str | None = None, pair: tuple[str, str] | None = None
+        name: str, marks: MarkAgreement, label: str | None = None, pair: tuple[str, str] | None = None
     ) -> list[Cell]:
         link = opens(
             analysis, f"{what}: {name}", partial(counts.items_with, label, pair), (what, label, pair)
@@ -128,12 +128,12 @@ def _how_counted(analysis: Analysis) -> str:
     return " ".join(remarks)
 
 
-def disputed_phrases(analysis: Analysis) -> list[list[Difference]]:
+def disputed_phrases(analysis: Analysis) -> list[list[Disagreement]]:
     quoting = [each for each in analysis.differences if each.phrase]
     return _commonest(_grouped(quoting, [each.phrase for each in quoting]))
 
 
-def _phrase_row(analysis: Analysis, found: list[Difference]) -> list[Cell]:
+def _phrase_row(analysis: Analysis, found: list[Disagreement]) -> list[Cell]:
     first = found[0]
     phrase = first.phrase if len(first.phrase) <= _LONGEST_PHRASE else first.phrase[:_LONGEST_PHRASE] + "…"
     link = _link(
@@ -144,18 +144,20 @@ def _phrase_row(analysis: Analysis, found: list[Difference]) -> list[Cell]:
     return [Cell(phrase), count_cell(len(found), link), Cell(listed(about, 3)), Cell(", ".join(kinds))]
 
 
-def _link(analysis: Analysis, title: str, found: list[Difference], identity: object = None) -> Behind:
+def _link(analysis: Analysis, title: str, found: list[Disagreement], identity: object = None) -> Behind:
     return opens(analysis, title, lambda: [each.item for each in found], identity)
 
 
-def _grouped(differences: Sequence[Difference], keys: Sequence[Hashable]) -> dict[Hashable, list[Difference]]:
-    groups: defaultdict[Hashable, list[Difference]] = defaultdict(list)
+def _grouped(
+    differences: Sequence[Disagreement], keys: Sequence[Hashable]
+) -> dict[Hashable, list[Disagreement]]:
+    groups: defaultdict[Hashable, list[Disagreement]] = defaultdict(list)
     for key, difference in zip(keys, differences, strict=True):
         groups[key].append(difference)
     return groups
 
 
-def _commonest(groups: dict[Hashable, list[Difference]]) -> list[list[Difference]]:
+def _commonest(groups: dict[Hashable, list[Disagreement]]) -> list[list[Disagreement]]:
     return [
         groups[key] for key in sorted(groups, key=lambda key: (-len(groups[key]), str(key)))[:MOST_LISTED]
     ]
