@@ -19,7 +19,15 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: `make quick` leaves it out")
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("slow")
     if ON_POSTGRESQL:
         items[:] = [
             item

@@ -52,6 +52,7 @@ def test_the_busy_pages_take_the_same_few_queries_at_any_size(cast, notes):
     assert counts == QUERIES
 
 
+@pytest.mark.slow
 def test_postgresql_has_counted_a_new_batch_before_its_first_item_is_taken(tmp_path, postgresql):
     code = """
 from django.db import connection

@@ -113,6 +113,7 @@ print(int(note.pk in find(by, Search(f'"{" ".join(note.text.split()[:3])}"'))))
 """
 
 
+@pytest.mark.slow
 def test_notes_that_the_first_release_indexed_are_found_after_an_upgrade(tmp_path, stack):
     site = Installation(tmp_path / "home", **stack)
     site.run("restore", FIRST_BACKUP)

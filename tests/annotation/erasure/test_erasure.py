@@ -245,6 +245,7 @@ def paused(site, module, function, *command):
     return process
 
 
+@pytest.mark.slow
 def test_erasing_deletes_what_a_killed_backup_left_and_spares_a_running_one(tmp_path, stack):
     site, where = study_at(tmp_path, **stack), ("goldnote.backups.saving", "stored_files", "backup", "-o")
     with paused(site, *where, tmp_path / "killed.zip") as killed:
@@ -263,6 +264,7 @@ def test_erasing_deletes_what_a_killed_backup_left_and_spares_a_running_one(tmp_
     assert [*tmp_path.rglob("*.partial"), *site.home.glob("tmp/*")] == []
 
 
+@pytest.mark.slow
 def test_erasing_deletes_the_sqlite_file_that_a_move_left_behind(tmp_path, postgresql):
     moved = Installation(study_at(tmp_path).home, DATABASE_URL=postgresql.new_database())
     moved.run("move_to_postgresql")

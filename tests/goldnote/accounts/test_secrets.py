@@ -85,6 +85,7 @@ def assert_holds_no_key(backup):
     assert [key for key in (KEY, SEED) if key.encode() in database_in(backup)] == []
 
 
+@pytest.mark.slow
 def test_an_upgrade_encrypts_the_keys_and_leaves_none_in_any_backup(plain_database):
     site = Installation(plain_database.parent)
     site.run("backup")
@@ -94,6 +95,7 @@ def test_an_upgrade_encrypts_the_keys_and_leaves_none_in_any_backup(plain_databa
     assert site.python(READ_KEYS) == [KEY, SEED]
 
 
+@pytest.mark.slow
 def test_an_old_backups_keys_are_encrypted_as_it_is_restored(tmp_path, plain_database, stack):
     with zipfile.ZipFile(tmp_path / "old.zip", "w") as old:
         old.write(plain_database, "database.sqlite3")
@@ -135,6 +137,7 @@ def tls_redis(tmp_path):
             server.kill()
 
 
+@pytest.mark.slow
 def test_redis_over_tls_needs_a_trusted_certificate_for_its_own_name(tmp_path, tls_redis):
     port, certificate = tls_redis
 

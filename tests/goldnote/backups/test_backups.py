@@ -63,6 +63,7 @@ def test_an_earlier_versions_archive_opens(db, stored):
     assert outcomes(PROJECT) == expected(stored)
 
 
+@pytest.mark.slow
 @every_version
 def test_a_backup_taken_during_writes_restores_the_same_hashes_reports_and_predictions(
     tmp_path, stack, stored
@@ -82,6 +83,7 @@ def test_a_backup_taken_during_writes_restores_the_same_hashes_reports_and_predi
     assert projects == audited == complete > 2
 
 
+@pytest.mark.slow
 def test_moving_to_postgresql_keeps_everything(tmp_path, postgresql):
     Installation(tmp_path).run("restore", STORED[-1] / "backup.zip")
     with closing(sqlite3.connect(tmp_path / "goldnote.sqlite3")) as old, old:
@@ -97,6 +99,7 @@ def test_moving_to_postgresql_keeps_everything(tmp_path, postgresql):
         assert new.execute("SELECT nextval('annotation_note_id_seq')").fetchone() == (9001,)
 
 
+@pytest.mark.slow
 def test_a_forgotten_variable_gives_no_empty_backup_and_no_restore_to_the_wrong_place(tmp_path, postgresql):
     Installation(tmp_path, DATABASE_URL=postgresql.new_database()).run("create_project", "Precious")
     for command in (["backup"], ["restore", STORED[-1] / "backup.zip"]):
@@ -107,6 +110,7 @@ def test_a_forgotten_variable_gives_no_empty_backup_and_no_restore_to_the_wrong_
     assert not list(tmp_path.rglob("*.zip"))
 
 
+@pytest.mark.slow
 def test_an_empty_postgresql_is_not_taken_up_before_the_move(tmp_path, postgresql):
     Installation(tmp_path).run("create_project", "Precious")
     early = Installation(tmp_path, DATABASE_URL=postgresql.new_database()).attempt("account")
@@ -114,6 +118,7 @@ def test_an_empty_postgresql_is_not_taken_up_before_the_move(tmp_path, postgresq
     assert names(Installation(tmp_path)) == ["Precious"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("made_with", "cause"),
     [
@@ -135,6 +140,7 @@ def test_an_unfit_postgresql_is_refused_with_the_cause(tmp_path, postgresql, mad
     assert "Traceback" not in refused.stderr
 
 
+@pytest.mark.slow
 def test_a_restore_leaves_no_upload_or_export_that_would_never_expire(tmp_path):
     site = Installation(tmp_path)
     site.run("create_project", "Study")
@@ -145,6 +151,7 @@ def test_a_restore_leaves_no_upload_or_export_that_would_never_expire(tmp_path):
     assert list(tmp_path.glob("files/transfers/*")) == [tmp_path / "files" / earlier]
 
 
+@pytest.mark.slow
 def test_restoring_over_data_must_be_asked_for_and_can_be_undone(tmp_path, stack):
     site, backup = Installation(tmp_path, **stack), STORED[-1] / "backup.zip"
     site.run("create_project", "Precious")
@@ -158,6 +165,7 @@ def test_restoring_over_data_must_be_asked_for_and_can_be_undone(tmp_path, stack
     assert not [path for path in tmp_path.glob("files/**/*") if path.is_file()]
 
 
+@pytest.mark.slow
 def test_a_restore_is_refused_while_goldnote_runs(tmp_path):
     site = Installation(tmp_path)
     wait = "print('running', flush=True); input()"
@@ -169,6 +177,7 @@ def test_a_restore_is_refused_while_goldnote_runs(tmp_path):
     assert names(site) == []
 
 
+@pytest.mark.slow
 def test_a_damaged_database_is_set_aside_and_restored_over(tmp_path):
     site, backup = Installation(tmp_path), STORED[-1] / "backup.zip"
     with zipfile.ZipFile(backup) as file:
@@ -195,6 +204,7 @@ def test_the_administrator_sees_when_backups_have_stopped(admin_client, settings
     assert "Over two days old" in page()
 
 
+@pytest.mark.slow
 def test_an_upgrade_backs_up_before_it_migrates(tmp_path, stack):
     site = Installation(tmp_path, **stack)
     site.run("migrate", "goldnote", "zero")
@@ -229,6 +239,7 @@ def test_an_upgrade_that_keeps_failing_is_backed_up_once(db, settings, tmp_path,
     assert backups_after_restart() == 2
 
 
+@pytest.mark.slow
 def test_the_database_refuses_to_change_the_audit_log_and_newer_data_is_refused(tmp_path, stack):
     site = Installation(tmp_path, **stack)
     code = """

@@ -6,6 +6,8 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
+import pytest
+
 from tests.annotation.erasure.test_erasure import ERASE, PATIENT, files_with_traces, paused, study_at
 from tests.installation import Installation
 from tests.stored import STORED
@@ -60,6 +62,7 @@ print(json.dumps({{
 """
 
 
+@pytest.mark.slow
 def test_a_restore_keeps_erasures_lost_access_and_the_audit_log_even_if_it_is_killed(tmp_path, stack):
     site = study_at(tmp_path, **stack)
     site.python(IMPORTS + BEFORE)
@@ -91,6 +94,7 @@ def test_a_restore_keeps_erasures_lost_access_and_the_audit_log_even_if_it_is_ki
     assert files_with_traces(site.home) == []
 
 
+@pytest.mark.slow
 def test_a_newer_backup_keeps_its_own_passwords(tmp_path):
     site, standby = study_at(tmp_path), Installation(tmp_path / "standby")
     site.python(IMPORTS + BEFORE)
@@ -104,6 +108,7 @@ def test_a_newer_backup_keeps_its_own_passwords(tmp_path):
     assert standby.python(IMPORTS + check) == [True, False]
 
 
+@pytest.mark.slow
 def test_the_first_releases_erasures_are_found_in_its_audit_log(tmp_path):
     backup = STORED[0] / "backup.zip"
     with zipfile.ZipFile(backup) as file:
@@ -130,6 +135,7 @@ def test_the_first_releases_erasures_are_found_in_its_audit_log(tmp_path):
     assert patient not in patients
 
 
+@pytest.mark.slow
 def test_a_restore_over_a_deleted_project_and_an_undone_import_leaks_neither(tmp_path, stack):
     site = study_at(tmp_path / "home", **stack)
     wrong, right = tmp_path / "wrong.csv", tmp_path / "right.csv"

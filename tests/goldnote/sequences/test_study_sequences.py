@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from random import Random
 from uuid import uuid4
 
+import pytest
 from django.apps import apps
 from django.core.files.base import ContentFile
 from hypothesis import HealthCheck, Phase, note, seed, settings
@@ -30,6 +31,8 @@ from tests.annotation.assignments.calls import Caller
 from tests.annotation.batches.working import batch_of, reloaded, url
 from tests.goldnote.posting import undone
 from tests.goldnote.sequences.expected import TEXT, WORDS, Expected, Work
+
+pytestmark = pytest.mark.slow
 
 SEED, STUDIES = map(int, os.environ.get("GOLDNOTE_SEQUENCES", "1:5").split(":"))
 ROLES = {

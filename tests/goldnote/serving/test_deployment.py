@@ -60,6 +60,7 @@ def test_secrets_are_generated_once(tmp_path):
     assert secrets["redis.conf"] == f"requirepass {secrets['redis_password']}\n"
 
 
+@pytest.mark.slow
 def test_the_containers_commands_run_jobs_and_serve_behind_tls(tmp_path, postgresql, redis_server):
     secrets, port = generate_secrets(tmp_path), free_port()
     for statement in secrets["role.sql"].splitlines():

@@ -16,6 +16,8 @@ import requests
 from tests.installation import Installation, is_gone
 from tests.services import wait_for
 
+pytestmark = pytest.mark.slow
+
 SET_UP = """
 from tests.cast import Cast
 from goldnote.accounts.tokens import create_token

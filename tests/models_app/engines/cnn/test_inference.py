@@ -7,6 +7,8 @@ from models_app.engines.cnn.network import new_network, set_weights, weights_of
 from models_app.engines.cnn.settings import check
 from models_app.engines.cnn.vocabulary import Sequences
 
+pytestmark = pytest.mark.slow
+
 SHAPES = {
     "one layer": {"kernel_sizes": [1, 2, 5]},
     "even kernel, hidden layers": {"kernel_sizes": [4], "dense_layers": 2},

@@ -8,6 +8,8 @@ from models_app.engines.protocol import silent
 from models_app.evaluation.metrics import weighted_auc
 from tests.toy_notes import LONELY, notes, texts, training, truth
 
+pytestmark = pytest.mark.slow
+
 UNSEEN = notes(LONELY, 30, seed=1)
 
 
