@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from annotation.errors import UserError
-from annotation.formats.exports.export import Export
+from annotation.formats.annotations.export import Export
 from annotation.formats.files import json_records
 from annotation.formats.files.json_records import JsonRecords
 from annotation.formats.files.sources import Source
@@ -19,25 +19,29 @@ Format = TypeVar("Format")
 
 
 @dataclass(frozen=True)
-class Reader:
+class ImportFormat:
     title: str
+    # A module in annotation.formats.annotations.
     module: str
-    # Then a person's work is a folder; otherwise it is a file.
+    # Each note has a file of its own, so one person's work is a folder of files.
     file_a_note: bool = False
     # Attributes come from a declared list, and so are never free text.
     closed_values: bool = False
+    # A note's id comes from its path, so the reader must know whether folders name annotators.
+    ids_from_paths: bool = False
 
     def read(
         self, sources: Sequence[Source], report: Report, *, by_folder: bool = False
     ) -> Iterator[Document]:
-        more = {"by_folder": by_folder} if self.module in ("annotations.brat", "annotations.ehost") else {}
+        more = {"by_folder": by_folder} if self.ids_from_paths else {}
         documents: Iterator[Document] = _module(self.module).read(sources, report, **more)
         return documents
 
 
 @dataclass(frozen=True)
-class Writer:
+class ExportFormat:
     title: str
+    # A module in annotation.formats.annotations.
     module: str
     function: str
     # "" for a folder.
@@ -63,41 +67,39 @@ class Writer:
 
 
 def _module(name: str) -> Any:
-    return import_module(f"annotation.formats.{name}")
+    return import_module(f"annotation.formats.annotations.{name}")
 
 
 READERS = {
-    "brat": Reader("brat", "annotations.brat", file_a_note=True, closed_values=True),
-    "jsonl": Reader("Goldnote JSONL", "annotations.jsonl", closed_values=True),
-    "doccano": Reader("doccano JSONL", "annotations.doccano"),
-    "label-studio": Reader("Label Studio JSON", "annotations.label_studio"),
-    "xmi": Reader("INCEpTION or WebAnno CAS XMI", "annotations.cas_xmi", file_a_note=True),
-    "ehost": Reader("eHOST", "annotations.ehost", file_a_note=True),
-    "medtator": Reader("MedTator XML", "annotations.medtator", file_a_note=True),
-    "bioc": Reader("BioC", "annotations.bioc_files"),
-    "pubtator": Reader("PubTator", "annotations.pubtator"),
+    "brat": ImportFormat("brat", "brat", file_a_note=True, closed_values=True, ids_from_paths=True),
+    "jsonl": ImportFormat("Goldnote JSONL", "jsonl", closed_values=True),
+    "doccano": ImportFormat("doccano JSONL", "doccano"),
+    "label-studio": ImportFormat("Label Studio JSON", "label_studio"),
+    "xmi": ImportFormat("INCEpTION or WebAnno CAS XMI", "cas_xmi", file_a_note=True),
+    "ehost": ImportFormat("eHOST", "ehost", file_a_note=True, ids_from_paths=True),
+    "medtator": ImportFormat("MedTator XML", "medtator", file_a_note=True),
+    "bioc": ImportFormat("BioC", "bioc_files"),
+    "pubtator": ImportFormat("PubTator", "pubtator"),
 }
 _NO_TEXT = {"with_text": False}
 WRITERS = {
-    "brat": Writer(
-        "brat folder, with its configuration", "annotations.brat", "write", "", zip_function="write_zip"
+    "brat": ExportFormat(
+        "brat folder, with its configuration", "brat", "write", "", zip_function="write_zip"
     ),
-    "jsonl": Writer("JSONL, which holds everything", "annotations.jsonl", "write", ".jsonl"),
-    "jsonl-splits": Writer(
-        "JSONL by split, for Hugging Face datasets", "annotations.jsonl", "write_splits", ""
+    "jsonl": ExportFormat("JSONL, which holds everything", "jsonl", "write", ".jsonl"),
+    "jsonl-splits": ExportFormat("JSONL by split, for Hugging Face datasets", "jsonl", "write_splits", ""),
+    "xlsx": ExportFormat("Excel: labels and text", "label_tables", "write_as_xlsx", ".xlsx"),
+    "csv": ExportFormat("CSV: labels and text", "label_tables", "write_as_csv", ".csv"),
+    "labels-xlsx": ExportFormat(
+        "Excel: labels, no text", "label_tables", "write_as_xlsx", ".xlsx", False, True, _NO_TEXT
     ),
-    "xlsx": Writer("Excel: labels and text", "annotations.label_tables", "write_as_xlsx", ".xlsx"),
-    "csv": Writer("CSV: labels and text", "annotations.label_tables", "write_as_csv", ".csv"),
-    "labels-xlsx": Writer(
-        "Excel: labels, no text", "annotations.label_tables", "write_as_xlsx", ".xlsx", False, True, _NO_TEXT
+    "labels-csv": ExportFormat(
+        "CSV: labels, no text", "label_tables", "write_as_csv", ".csv", False, True, _NO_TEXT
     ),
-    "labels-csv": Writer(
-        "CSV: labels, no text", "annotations.label_tables", "write_as_csv", ".csv", False, True, _NO_TEXT
-    ),
-    "bioc": Writer("BioC XML", "annotations.bioc_files", "write", ".xml"),
-    "conll": Writer("CoNLL BIO", "exports.conll", "write", ".conll", needs_markup=True),
-    "conll-splits": Writer("CoNLL BIO by split", "exports.conll", "write_splits", "", needs_markup=True),
-    "omop": Writer("OMOP NOTE_NLP table", "exports.omop", "write", ".csv", needs_markup=True),
+    "bioc": ExportFormat("BioC XML", "bioc_files", "write", ".xml"),
+    "conll": ExportFormat("CoNLL BIO", "conll", "write", ".conll", needs_markup=True),
+    "conll-splits": ExportFormat("CoNLL BIO by split", "conll", "write_splits", "", needs_markup=True),
+    "omop": ExportFormat("OMOP NOTE_NLP table", "omop", "write", ".csv", needs_markup=True),
 }
 _ALSO_CALLED = {"cas": "xmi", "casxmi": "xmi", "inception": "xmi", "notenlp": "omop", "omopnotenlp": "omop"}
 

@@ -12,7 +12,7 @@ from annotation.assignments.allocation import in_chunks
 from annotation.assignments.resolution import counted_work, settle
 from annotation.database.transactions import write
 from annotation.errors import UserError
-from annotation.formats.scheme_file import SchemeFile
+from annotation.formats.schemes.scheme_file import SchemeFile
 from annotation.models import Assignment, Batch, Entry, Patient, Resolution, Submission
 from annotation.projects.versions import save_guideline, save_lexicon, save_scheme
 from annotation.signals import merges_changed

@@ -12,8 +12,8 @@ from django.db.models.functions import Cast
 from annotation.access import identifiers, visibility
 from annotation.access.actor import Actor
 from annotation.errors import UserError
-from annotation.formats.catalog import WRITERS, Writer, named
-from annotation.formats.exports.export import Export
+from annotation.formats.annotations.export import Export
+from annotation.formats.catalog import WRITERS, ExportFormat, named
 from annotation.formats.records import Document, NoteRecord, Report
 from annotation.models import Assignment, GoldSet, Member, Purpose
 from annotation.text.markup import Markup, Record
@@ -33,7 +33,7 @@ class ExportOptions(Record, frozen=True):
     annotator: str = ""
 
 
-def check_export(by: Actor, options: ExportOptions) -> Writer:
+def check_export(by: Actor, options: ExportOptions) -> ExportFormat:
     writer = named(options.format, WRITERS)
     if writer.with_text:
         by.require_text_export()

@@ -12,11 +12,11 @@ from annotation.database.transactions import write
 from annotation.erasure.erased_ids import leave_out_erased
 from annotation.errors import UserError
 from annotation.formats.annotations.staging import GOLD, Stage, Whose
-from annotation.formats.catalog import Reader
+from annotation.formats.catalog import ImportFormat
 from annotation.formats.notes.note_tables import id_from_text
 from annotation.formats.notes.reader import checked
 from annotation.formats.records import Document, Report
-from annotation.formats.scheme_file import SchemeFile
+from annotation.formats.schemes.scheme_file import SchemeFile
 from annotation.models import ImportChange, Member, Project, Transfer
 from annotation.models.erasure import erased_ids
 from annotation.models.note import text_hash
@@ -37,7 +37,7 @@ def import_markup(
     documents: Iterable[Document],
     whose: Whose,
     report: Report,
-    reader: Reader | None = None,
+    reader: ImportFormat | None = None,
     declared: Iterable[SchemeFile] = (),
     overwrite: bool = False,
     transfer: Transfer | None = None,

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from annotation.errors import UserError
-from annotation.formats.phrase_list import parse_phrases
+from annotation.formats.schemes.phrase_list import parse_phrases
 from annotation.text.lexicon import Lexicon, ProjectCue, Terms
 from annotation.text.patterns import Pattern
 from annotation.text.tokens import words_of

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from annotation.access.actor import Actor
 from annotation.errors import UserError
-from annotation.formats.phrase_list import parse_phrases
+from annotation.formats.schemes.phrase_list import parse_phrases
 from annotation.models import GoldItem, GoldSet
 from annotation.text.scheme import Question
 from models_app import access

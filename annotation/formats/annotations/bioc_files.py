@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.annotations.builder import MarkupBuilder, Reading, fit, readings, settings
-from annotation.formats.exports.export import Export
+from annotation.formats.annotations.export import Export
 from annotation.formats.files import json_records, xml_files
 from annotation.formats.files.dates import parse_date
 from annotation.formats.files.sources import Source

@@ -8,15 +8,15 @@ from itertools import count
 from pathlib import Path
 
 from annotation.errors import UserError
-from annotation.formats.annotations.brat_conf import brat_name, brat_names, brat_value, write_conf
 from annotation.formats.annotations.builder import MarkupBuilder, readings
-from annotation.formats.exports.export import Export
+from annotation.formats.annotations.export import Export
 from annotation.formats.files.dates import parse_date
 from annotation.formats.files.file_ids import FileNames, id_of_file, ids_of_files
 from annotation.formats.files.sources import Source
 from annotation.formats.files.spreadsheets import unguarded, write_csv
 from annotation.formats.files.tables import open_table
 from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.schemes.brat_conf import brat_name, brat_names, brat_value, write_conf
 from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation, Relation, Span
 from annotation.text.names import bearers
 from annotation.text.scheme import Attribute, Label, RelationType, Scheme

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from annotation.errors import UserError
 from annotation.formats import limits
-from annotation.formats.annotations.brat_conf import FILES, is_brat_conf, read_conf
 from annotation.formats.annotations.jsonl import SCHEME_FILE
 from annotation.formats.files.sources import Source
 from annotation.formats.records import Report
-from annotation.formats.scheme_file import SchemeFile, read_scheme_file
+from annotation.formats.schemes.brat_conf import FILES, is_brat_conf, read_conf
+from annotation.formats.schemes.scheme_file import SchemeFile, read_scheme_file
 from annotation.text.lexicon import Lexicon
 from annotation.text.names import GrowingScheme
 from annotation.text.scheme import Scheme

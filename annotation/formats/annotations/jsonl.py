@@ -12,11 +12,11 @@ import yaml
 from msgspec.structs import replace
 
 from annotation.formats.annotations.builder import MarkupBuilder, readings
-from annotation.formats.exports.export import Export
+from annotation.formats.annotations.export import Export
 from annotation.formats.files.json_records import each_record
 from annotation.formats.files.sources import Source
 from annotation.formats.records import Document, NoteRecord, Report
-from annotation.formats.scheme_file import write_scheme_file
+from annotation.formats.schemes.scheme_file import write_scheme_file
 from annotation.text.markup import Equivalence, Event, Markup, Normalisation, Range, Relation, Span
 from annotation.text.rollup import RollUp
 

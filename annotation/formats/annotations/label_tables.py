@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from annotation.errors import UserError
+from annotation.formats.annotations.export import Export
 from annotation.formats.annotations.import_options import LabelOptions
 from annotation.formats.annotations.typed_answers import (
     ONE_ZERO,
@@ -15,7 +16,6 @@ from annotation.formats.annotations.typed_answers import (
     plainly,
     slips_among,
 )
-from annotation.formats.exports.export import Export
 from annotation.formats.files.sources import Source
 from annotation.formats.files.spreadsheets import Cell, unguarded, write_csv, write_xlsx
 from annotation.formats.files.tables import open_table

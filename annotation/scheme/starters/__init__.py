@@ -4,7 +4,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from annotation.errors import UserError
-from annotation.formats.scheme_file import SchemeFile, read_scheme_file
+from annotation.formats.schemes.scheme_file import SchemeFile, read_scheme_file
 from annotation.text.scheme import Scheme
 
 

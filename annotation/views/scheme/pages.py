@@ -15,10 +15,10 @@ from django.views.decorators.http import require_POST
 from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.formats import limits
-from annotation.formats.annotations.brat_conf import is_brat_conf, read_conf
 from annotation.formats.files.encodings import decode
 from annotation.formats.records import Report
-from annotation.formats.scheme_file import SchemeFile, read_scheme_file, write_scheme_file
+from annotation.formats.schemes.brat_conf import is_brat_conf, read_conf
+from annotation.formats.schemes.scheme_file import SchemeFile, read_scheme_file, write_scheme_file
 from annotation.models import Purpose, Submission
 from annotation.scheme.actions import adopt_scheme_file, edit_scheme, ids_ever_used, merge_labels
 from annotation.scheme.starters import load_starter, starters

@@ -11,7 +11,7 @@ from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.formats.files.sources import Source
-from annotation.formats.phrase_list import read_phrases
+from annotation.formats.schemes.phrase_list import read_phrases
 from annotation.management.base import GoldnoteCommand
 from annotation.projects.versions import save_lexicon
 from models_app import access as seeing

@@ -10,8 +10,8 @@ import pytest
 
 from annotation.errors import UserError
 from annotation.formats.annotations.bundled_schemes import schemes_among
+from annotation.formats.annotations.export import Export
 from annotation.formats.catalog import READERS, WRITERS
-from annotation.formats.exports.export import Export
 from annotation.formats.records import Report
 from annotation.text.markup import without_orphans
 from annotation.text.names import GrowingScheme

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.errors import UserError
-from annotation.formats.scheme_file import read_scheme_file, write_scheme_file
+from annotation.formats.schemes.scheme_file import read_scheme_file, write_scheme_file
 from annotation.text.scheme import Label, Scheme
 
 TYPED = """

@@ -1,7 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.formats.scheme_file import read_scheme_file, write_scheme_file
+from annotation.formats.schemes.scheme_file import read_scheme_file, write_scheme_file
 from annotation.gold.actions import freeze_gold_set
 from annotation.models import Resolution, Submission
 from annotation.scheme.starters import load_starter, starters

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.errors import UserError
-from annotation.formats.phrase_list import read_phrases
+from annotation.formats.schemes.phrase_list import read_phrases
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.text.matching import Matcher
 from annotation.text.patterns import Pattern

@@ -1,10 +1,10 @@
 import pytest
 
 from annotation.formats.annotations.brat import StandoffWriter
-from annotation.formats.annotations.brat_conf import read_conf, write_conf
 from annotation.formats.files.file_ids import FileNames, id_of_file
 from annotation.formats.files.sources import Source
 from annotation.formats.records import Report
+from annotation.formats.schemes.brat_conf import read_conf, write_conf
 from annotation.text.markup import Markup, Span
 from annotation.text.scheme import Scheme
 from tests.annotation.formats.reading import causes, documents_in, quoted

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from annotation.formats.annotations import label_tables
+from annotation.formats.annotations.export import Export
 from annotation.formats.annotations.import_options import LabelOptions
 from annotation.formats.catalog import READERS, WRITERS, detect
-from annotation.formats.exports.export import Export
 from annotation.formats.files.sources import Source, find_sources
 from annotation.formats.notes.reader import NoteOptions, read_notes
 from annotation.formats.records import Document, NoteRecord, Report

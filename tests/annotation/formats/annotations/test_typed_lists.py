@@ -5,8 +5,8 @@ import pytest
 from annotation.errors import UserError
 from annotation.formats.annotations import label_tables
 from annotation.formats.annotations.import_options import LabelOptions
-from annotation.formats.phrase_list import parse_phrases, read_phrases
 from annotation.formats.records import Report
+from annotation.formats.schemes.phrase_list import parse_phrases, read_phrases
 from annotation.text.scheme import Question
 from tests.annotation.formats.reading import sources
 from tests.annotation.reports.reading import command

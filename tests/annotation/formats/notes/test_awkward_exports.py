@@ -8,8 +8,8 @@ import pytest
 
 from annotation.errors import UserError
 from annotation.formats.annotations import label_tables
+from annotation.formats.annotations.export import Export
 from annotation.formats.annotations.import_options import LabelOptions
-from annotation.formats.exports.export import Export
 from annotation.formats.files.dates import parse_date
 from annotation.formats.files.spreadsheets import csv_line
 from annotation.formats.records import Document, NoteRecord, Report

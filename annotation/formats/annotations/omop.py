@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, count
 from pathlib import Path
 
-from annotation.formats.exports.export import Export
+from annotation.formats.annotations.export import Export
 from annotation.formats.files.spreadsheets import Cell, csv_line, guarded
 from annotation.text.attribute_values import axis_of
 from annotation.text.scheme import NOT_ASSERTED

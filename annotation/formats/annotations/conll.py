@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from annotation.formats.exports.export import Export
+from annotation.formats.annotations.export import Export
 from annotation.formats.records import Document
 from annotation.text.offsets import canonical
 from annotation.text.sentences import split_sentences
