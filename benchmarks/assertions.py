@@ -1,25 +1,7 @@
 """ConText's accuracy on the public assertion sets: `python -m benchmarks.assertions`."""
 
-import json
-from collections import defaultdict
-from pathlib import Path
-
-from models_app.engines.rules.context import Context
-from models_app.engines.rules.cues import built_in_cues
-from models_app.engines.rules.tally import Tally
+from tests.models_app.engines.rules.accuracy import scores
 from tests.real_data import DATA
-
-
-def scores(path: Path) -> dict[str, Tally]:
-    context = Context(built_in_cues())
-    tallies: dict[str, Tally] = defaultdict(Tally)
-    for line in path.read_bytes().splitlines():
-        row = json.loads(line)
-        [modifiers] = context.modifiers(row["text"], [(row["start"], row["end"])], own_words=True)
-        for axis, gold in row["expected"].items():
-            found = any(modifier.axis == axis for modifier in modifiers)
-            tallies[axis].add(right=found and gold, found=found, gold=gold)
-    return tallies
 
 
 def main() -> None:

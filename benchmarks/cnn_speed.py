@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
-from benchmarks.learning.corpora import trec
 from benchmarks.learning.timing import timed
 from models_app.engines.cnn import engine
 from models_app.engines.cnn.inference import TEXTS_AT_ONCE
 from models_app.engines.cnn.network import build, set_weights
 from models_app.engines.learned import probabilities_of
 from models_app.engines.protocol import Probabilities, silent
+from tests.corpora import trec
 
 PADDED_LENGTH = 361
 PADDED_SENTENCES = 512

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.learning.corpora import T_STAGE, patient_split
 from models_app.engines.protocol import silent
 from models_app.evaluation.doubt import doubt
 from models_app.evaluation.folds import Trainer
 from models_app.evaluation.metrics import weighted_auc
+from tests.corpora import T_STAGE, patient_split
 
 SEEDS = range(10, 15)
 # Labels in hand after each batch. The first batch is random on both sides.

@@ -10,12 +10,12 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from benchmarks.learning.corpora import SITE_GROUPS, T_STAGE, Split, patient_split, site_split, trec
 from benchmarks.learning.timing import timed
 from models_app.engines.protocol import Kind, Predictor, Probabilities, engine_for, silent
 from models_app.evaluation.decisions import combine
 from models_app.evaluation.measures import aucs
 from models_app.evaluation.metrics import weighted_auc
+from tests.corpora import SITE_GROUPS, T_STAGE, Split, patient_split, site_split, trec
 
 # Defaults were chosen on the splits of seeds 0 to 3.
 SEEDS = range(10, 15)

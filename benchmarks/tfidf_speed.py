@@ -5,13 +5,13 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.learning.corpora import T_STAGE, Split, patient_split
-from benchmarks.learning.pipeline import Pipeline
 from benchmarks.learning.timing import timed
 from models_app.engines.protocol import silent
 from models_app.engines.tfidf import engine
 from models_app.evaluation.curves import Curve
 from models_app.evaluation.metrics import weighted_auc
+from tests.corpora import T_STAGE, Split, patient_split
+from tests.models_app.engines.tfidf.reference import Pipeline
 
 SIZES = (50, 200, 800)
 

@@ -6,11 +6,11 @@ from django.core.management import CommandError, call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.assertions import scores
 from models_app.engines.rules.context import Context
 from models_app.engines.rules.cue_tokens import tokenise
 from models_app.engines.rules.cues import built_in_cues, spellings
 from tests.marked import marked
+from tests.models_app.engines.rules.accuracy import scores
 from tests.real_data import DATA, needs_real_data
 
 CONTEXT = Context(built_in_cues())

@@ -5,13 +5,13 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.learning.corpora import patient_split
-from benchmarks.learning.pipeline import Pipeline
 from models_app.engines.protocol import Example, silent
 from models_app.engines.tfidf import engine
 from models_app.engines.tfidf.refitting import Refitter
 from models_app.engines.words import Splitter
 from models_app.evaluation.metrics import weighted_auc
+from tests.corpora import patient_split
+from tests.models_app.engines.tfidf.reference import Pipeline
 from tests.real_data import needs_real_data
 from tests.toy_notes import GRADE, LONELY, notes, texts, training
 
