@@ -1,8 +1,8 @@
-"""Reading models, scores and predictions. What must be hidden is asked of `annotation.access.visibility`."""
+"""Reading models, scores and predictions. `annotation.access.blinding` decides what is hidden."""
 
 from django.db.models import QuerySet
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed, UserError
 from annotation.models import GoldItem, GoldSet, Job
@@ -13,8 +13,6 @@ from models_app.models import (
     Model,
     ModelVersion,
     Outcome,
-    PatientPrediction,
-    Prediction,
 )
 from models_app.training.merges import same_targets
 
@@ -40,7 +38,7 @@ def curves(by: Actor) -> QuerySet[Curve]:
 def is_withheld(by: Actor, gold_set: GoldSet | None) -> bool:
     """Scores and counts would give away the gold of a note that `by` has yet to annotate."""
     items = GoldItem.objects.filter(gold_set=gold_set)
-    return gold_set is not None and visibility.is_blind_to_any(by, items, "item__note_id")
+    return gold_set is not None and blinding.is_withheld(by, items)
 
 
 def require_unwithheld(by: Actor, gold_set: GoldSet | None) -> None:
@@ -51,7 +49,7 @@ def require_unwithheld(by: Actor, gold_set: GoldSet | None) -> None:
 def evaluations(by: Actor) -> QuerySet[Evaluation]:
     by.require("researcher")
     gold_sets = GoldSet.objects.filter(project=by.project)
-    if visibility.blind_note_ids(by):
+    if blinding.blind_note_ids(by):
         gold_sets = gold_sets.exclude(pk__in=[each.pk for each in gold_sets if is_withheld(by, each)])
     rows = Evaluation.objects.filter(gold_set__in=gold_sets).select_related("gold_set", "version__model")
     return rows.order_by("-gold_set_id", "pk")
@@ -63,7 +61,7 @@ def looks_at_test(by: Actor, target_id: str) -> QuerySet[LookAtTest]:
 
 
 def errors(by: Actor, evaluation: Evaluation) -> QuerySet[Outcome]:
-    """The surest mistakes first. Call `access.reveal_items` for those that are shown."""
+    """The most confident mistakes come first."""
     if evaluation.on == Evaluation.On.TEST:
         raise NotAllowed("Mistakes on test patients are not shown, so that nothing can be learned from them.")
     rows = (
@@ -71,20 +69,7 @@ def errors(by: Actor, evaluation: Evaluation) -> QuerySet[Outcome]:
         .select_related("item__note__patient")
         .defer("item__note__text")
     )
-    return visibility.unblinded(by, rows, "item__note_id").order_by("-error", "pk")
-
-
-def predictions(by: Actor, version: ModelVersion) -> QuerySet[Prediction]:
-    """Call `access.expose` for those that are shown."""
-    by.require("researcher")
-    return visibility.unblinded(by, version.predictions.all(), "note_id").order_by("note_id")
-
-
-def patient_predictions(by: Actor, version: ModelVersion) -> QuerySet[PatientPrediction]:
-    """Without any patient who has a note that `by` is blind to."""
-    notes = visibility.notes(by).filter(pk__in=visibility.blind_note_ids(by))
-    by.require("researcher")
-    return version.patients.exclude(patient__in=notes.values("patient_id")).order_by("patient_id")
+    return rows.order_by("-error", "pk")
 
 
 def jobs_of(by: Actor, *kinds: str, **parameters: object) -> QuerySet[Job]:

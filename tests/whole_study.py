@@ -6,7 +6,7 @@ Every note, name and comment holds the study's `word`, so that a test can tell w
 from django.core.files.base import ContentFile
 from msgspec.structs import replace
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.adjudication import actions as adjudicating
 from annotation.assignments import actions as annotating
 from annotation.assignments.allocation import next_assignment
@@ -58,7 +58,7 @@ class WholeStudy(Cast):
         self._transfer()
         withdrawn = self.project.notes.filter(pk=self._note("withdrawn", "Gone.").pk)
         record_erasure(by, withdrawn, self.project.patients.none())
-        visibility.expose(by, withdrawn.values_list("pk", flat=True))
+        blinding.show(by, withdrawn, None)
         remember_exposures(by, withdrawn)
         withdrawn.delete()
         run_waiting_jobs()

@@ -8,7 +8,7 @@ from typing import Self
 
 from django.db.models import Q, QuerySet
 
-from annotation.access import identifiers, visibility
+from annotation.access import blinding, identifiers
 from annotation.access.actor import Actor
 from annotation.models import AuditEntry, Note
 
@@ -48,11 +48,11 @@ class AuditLog:
     def of(cls, by: Actor) -> Self:
         by.require("researcher")
         entries = AuditEntry.objects.filter(project_id=by.project.pk)
-        if by.member is None or not visibility.blind_note_ids(by):
+        if by.member is None or not blinding.blind_note_ids(by):
             return cls(entries)
         # Even the number of a colleague's saves on a note hints at how much they marked.
         own = entries.filter(user_id=by.member.user_id)
-        return cls(visibility.unblinded(by, entries, "note_id") | own, by.member.user_id)
+        return cls(blinding.for_figures(by, entries) | own, by.member.user_id)
 
     def narrowed(self, condition: Q) -> Self:
         return replace(self, entries=self.entries.filter(condition))

@@ -1,28 +1,16 @@
-"""Who may see what. Blinding lives here and nowhere else.
-
-A member with an open blind assignment sees nobody else's markup of that note, nor a figure made from
-it: `unblinded` takes such notes out of a query. Whatever else could colour their reading of a note goes
-through `expose`, which bars a later blind assignment of it. Showing markup goes through `reveal_items`,
-which also keeps later corrections of that work out of agreement.
-"""
-
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import TypeVar
+"""Which projects, notes and work each role can reach. `blinding` then hides what a member must not see."""
 
 from django.contrib.auth.models import AnonymousUser, User
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.database.compiled import compiled_once
-from annotation.database.transactions import write
-from annotation.errors import NotAllowed, UserError
+from annotation.errors import UserError
 from annotation.models import (
     Assignment,
     Batch,
-    Entry,
-    Exposure,
     GoldItem,
     GoldSet,
     How,
@@ -32,13 +20,7 @@ from annotation.models import (
     Project,
     Purpose,
     Resolution,
-    Reveal,
 )
-
-Row = TypeVar("Row", bound=Model)
-
-# Work that must not be coloured by anyone else's. A second look comes after the reveal.
-BLIND_PURPOSES = (Purpose.BLIND, Purpose.ASSISTED, Purpose.PRACTICE)
 
 
 def actor_for(user: User | AnonymousUser, project_id: int) -> Actor:
@@ -68,84 +50,6 @@ def memberships(user: User | AnonymousUser) -> QuerySet[Member]:
     return Member.objects.filter(user=user, is_active=True)
 
 
-def _open_blind_work(by: Actor) -> QuerySet[Assignment]:
-    if by.member is None:
-        return Assignment.objects.none()
-    return Assignment.objects.filter(
-        member=by.member, state=Assignment.State.OPEN, purpose__in=BLIND_PURPOSES
-    )
-
-
-def blind_note_ids(by: Actor) -> set[int]:
-    return set(_open_blind_work(by).values_list("item__note_id", flat=True))
-
-
-def unblinded(by: Actor, rows: QuerySet[Row], note: str) -> QuerySet[Row]:
-    """`rows` without those of notes that `by` is blind to. `note` is the path to the note's id."""
-    if by.member is None:
-        return rows
-    return rows.exclude(**{f"{note}__in": _open_blind_work(by).values("item__note_id")})
-
-
-def expose(by: Actor, note_ids: Iterable[int]) -> None:
-    """Call before showing what is not markup but tells of these notes: a prediction, or a question."""
-    if by.member is None:
-        return
-    for some in _in_chunks(note_ids):
-        with write():
-            lock_member(by.member)
-            if not blind_note_ids(by).isdisjoint(some):
-                raise NotAllowed("You have this note to annotate. Submit your own work first.")
-            exposures = [Exposure(member=by.member, note_id=note_id) for note_id in some]
-            Exposure.objects.bulk_create(exposures, ignore_conflicts=True)
-
-
-def reveal_items(by: Actor, item_ids: Iterable[int], as_frozen_in: GoldSet | None = None) -> None:
-    """Call before showing these items' markup, or the labels that it gives them.
-
-    The operator counts too, because files get passed round. A gold set shows no work that came after it.
-    """
-    submitted = Assignment.objects.filter(entry_id=OuterRef("pk"), latest__isnull=False)
-    if as_frozen_in:
-        submitted = submitted.filter(submissions__created_at__lte=as_frozen_in.created_at)
-    correctable = Entry.objects.filter(
-        Exists(submitted), batch__closed_at=None, batch__purpose__in=(Purpose.BLIND, Purpose.ASSISTED)
-    )
-    for some in _in_chunks(item_ids):
-        with write():
-            expose(by, Item.objects.filter(pk__in=some).values_list("note_id", flat=True))
-            entry_ids = correctable.filter(item_id__in=some).order_by("pk").values_list("pk", flat=True)
-            Reveal.objects.bulk_create([Reveal(entry_id=id) for id in entry_ids], ignore_conflicts=True)
-
-
-def reveal(by: Actor, note_ids: Iterable[int]) -> None:
-    """Call before showing a member the markup of every item of these notes."""
-    for some in _in_chunks(note_ids) if by.member else ():
-        expose(by, some)
-        reveal_items(by, Item.objects.filter(note_id__in=some).values_list("pk", flat=True))
-
-
-def _in_chunks(ids: Iterable[int]) -> Iterator[list[int]]:
-    remaining = iter(set(ids))
-    while some := list(islice(remaining, 5000)):
-        yield some
-
-
-def lock_member(member: Member) -> None:
-    """Hold until the transaction ends, so that a reveal and a new blind assignment cannot cross."""
-    _lock_member(member.pk)
-
-
-@compiled_once
-def _lock_member(member_id: int) -> QuerySet[Member, int]:
-    return Member.objects.select_for_update(no_key=True).filter(pk=member_id).values_list("pk", flat=True)
-
-
-def unexposed(member: Member, rows: QuerySet[Row], note: str) -> QuerySet[Row]:
-    """`rows` that `member` could still annotate blind."""
-    return rows.filter(~Exists(Exposure.objects.filter(member=member, note_id=OuterRef(note))))
-
-
 def notes(by: Actor) -> QuerySet[Note]:
     """Researchers reach every note, annotators those given to them, adjudicators those in dispute too."""
     rows = Note.objects.filter(project=by.project)
@@ -161,6 +65,12 @@ def read_note(by: Actor, note_id: int) -> Note:
         raise Http404
     by.audit("read note", note_id=note.pk)
     return note
+
+
+def read_item(by: Actor, item: Item, frozen_in: GoldSet | None = None) -> Note:
+    """The item's note, for a page that shows it with the item's markup."""
+    blinding.show(by, by.project.items.all(), None, chosen=[item.pk], frozen_in=frozen_in)
+    return read_note(by, item.note_id)
 
 
 def own_assignments(by: Actor) -> QuerySet[Assignment]:
@@ -192,12 +102,12 @@ def _assignment_of(
 def assignments(by: Actor) -> QuerySet[Assignment]:
     """Everyone's work, for reports and exports."""
     by.require("researcher")
-    return unblinded(by, Assignment.objects.filter(item__project=by.project), "item__note_id")
+    return blinding.for_figures(by, Assignment.objects.filter(item__project=by.project))
 
 
 def resolutions(by: Actor) -> QuerySet[Resolution]:
     by.require("researcher", "adjudicator")
-    return unblinded(by, Resolution.objects.filter(project=by.project), "item__note_id")
+    return blinding.for_figures(by, Resolution.objects.filter(project=by.project))
 
 
 def adjudicable(by: Actor) -> QuerySet[Resolution]:
@@ -224,15 +134,10 @@ def adjudicable(by: Actor) -> QuerySet[Resolution]:
     if by.holds("adjudicator"):
         allowed |= is_third_person
     rows = Resolution.objects.filter(allowed, project=by.project).exclude(state=Resolution.State.WAITING)
-    return unblinded(by, rows, "item__note_id")
+    return blinding.for_figures(by, rows)
 
 
 def gold_items(by: Actor, gold_set: GoldSet) -> QuerySet[GoldItem]:
     by.require("researcher")
     rows = GoldItem.objects.filter(gold_set=gold_set, gold_set__project=by.project)
-    return unblinded(by, rows, "item__note_id")
-
-
-def is_blind_to_any(by: Actor, rows: QuerySet[Row], note: str) -> bool:
-    """Whether a stored figure that was made from `rows` must be withheld from `by`."""
-    return rows.filter(**{f"{note}__in": _open_blind_work(by).values("item__note_id")}).exists()
+    return blinding.for_figures(by, rows)

@@ -8,7 +8,7 @@ from django.http import Http404
 from django.utils import timezone
 from msgspec.structs import replace
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.agreement.differences import Difference, Reconciled, reconcile
 from annotation.agreement.rulings import Place, outcome_of, phrases_of, place_of
@@ -32,8 +32,8 @@ Decisions = Mapping[str, Mapping[str, Any]]
 def open_dispute(*, by: Actor, item_id: int) -> Resolution:
     """Reveal an item's markup to whoever may decide it, and start on it if it is in dispute."""
     resolution = _locked(by, item_id)
-    visibility.reveal_items(by, [item_id])
-    by.audit("read note", note_id=resolution.item.note_id, to="adjudicate")
+    note_id = resolution.item.note_id
+    blinding.show(by, by.project.items.all(), "read note", chosen=[item_id], note_id=note_id, to="adjudicate")
     work = work_on(resolution)
     # Until a decision is saved there is nothing to lose, so work that has come in since is shown too.
     is_under_way = work and work.last_request and not work.is_finished
@@ -99,7 +99,7 @@ def reopen(*, by: Actor, item_id: int) -> None:
     resolution = _locked(by, item_id)
     if resolution.state != Resolution.State.RESOLVED:
         return
-    visibility.reveal_items(by, [item_id])
+    blinding.show(by, by.project.items.all(), None, chosen=[item_id])
     work = work_on(resolution)
     if work and is_as_decided(resolution):
         work.is_finished, work.member, work.last_request = False, by.member, ""
@@ -155,7 +155,7 @@ def is_consensus(item_id: int) -> bool:
 
 def _locked(by: Actor, item_id: int) -> Resolution:
     member = by.require_member("researcher", "annotator", "adjudicator")
-    visibility.lock_member(member)
+    list(blinding.lock_member(member.pk))
     # `settle` takes the same lock, so no submission is settled halfway through a decision.
     if not list(
         Item.objects.filter(project=by.project, pk=item_id).select_for_update(no_key=True).values("pk")

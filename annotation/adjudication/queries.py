@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from msgspec.structs import replace
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.adjudication.actions import (
     is_as_decided,
@@ -69,7 +69,9 @@ def queue(by: Actor, wanted: QueueFilter) -> list[dict[str, Any]]:
 def reveal_listed(by: Actor, wanted: QueueFilter, rows: Iterable[dict[str, Any]]) -> None:
     """A note that is listed under a label is known to have been given it."""
     if wanted.label:
-        visibility.reveal_items(by, [row["item_id"] for row in rows])
+        blinding.show(
+            by, by.project.items.all(), "listed disputes by label", chosen=[row["item_id"] for row in rows]
+        )
 
 
 def next_dispute(by: Actor, rows: list[dict[str, Any]], after: int | None = None) -> int | None:
@@ -146,7 +148,7 @@ def _precedents(by: Actor, resolution: Resolution, compared: Reconciled) -> dict
         for id in asking[phrase_hash]:
             notes[id][outcome].add(note_id)
             reasons[id, outcome] = reason or reasons.get((id, outcome), "")
-    visibility.reveal_items(by, shown)
+    blinding.show(by, by.project.items.all(), None, chosen=shown)
     return {
         id: [
             {"outcome": outcome, "notes": count, "reason": reasons[id, outcome]}

@@ -7,10 +7,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import identifiers, visibility
+from annotation.access import identifiers
 from annotation.api.base import ProjectAPIView, valid
 from annotation.gold.actions import MAX_NAME, request_freezing
-from annotation.gold.changes import compare
+from annotation.gold.changes import compare, show_changes
 from annotation.gold.datasheet import Datasheet
 from annotation.gold.queries import with_sizes
 from annotation.gold.selection import Exclusions
@@ -108,8 +108,7 @@ class GoldSetComparison(ProjectAPIView):
             get_object_or_404(self.by.project.gold_sets, pk=pk) for pk in sorted((gold_set_id, other_id))
         )
         found = compare(self.by, earlier, later)
-        visibility.reveal_items(self.by, (each.item_id for each in found.changes), later)
-        self.by.audit("compared gold sets", gold_sets=[earlier.pk, later.pk])
+        show_changes(self.by, found.changes, earlier, later)
         ids = dict(
             later.project.notes.filter(items__gold_items__gold_set__in=[earlier, later]).values_list(
                 "pk", identifiers.note_id(self.by)

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.assignments.practice import standing_of
 from annotation.assignments.resolution import settle
@@ -21,12 +21,14 @@ HOLDING = (State.OPEN, State.SUBMITTED)
 _BOOKMARK_STRIDE = 50
 _CHUNK = 500
 
+_lock_member = compiled_once(blinding.lock_member)
+
 
 def next_assignment(*, by: Actor, besides: int = 0) -> Assignment | None:
     """The member's open assignment, or else a new one: of practice, a top-up, or the oldest batch."""
     member = by.require_member("annotator")
     with write():
-        visibility.lock_member(member)
+        _lock_member(member.pk)
         if held := _open_besides(member.pk, besides):
             return min(held, key=lambda assignment: assignment.pk)
         seats = _seats(member)
@@ -92,7 +94,7 @@ def could_take(member: Member, batch: Batch) -> QuerySet[Entry]:
     entries = Entry.objects.filter(~Exists(earlier), batch=batch)
     if batch.purpose in (Purpose.SECOND_LOOK, Purpose.PRACTICE):
         return entries
-    return visibility.unexposed(member, entries, "item__note_id")
+    return blinding.unexposed(member, entries)
 
 
 def _seats(member: Member) -> list[PoolMember]:
@@ -178,7 +180,7 @@ def _free_useless_places(batch: Batch) -> None:
 def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
     draft: dict[str, object] = {}
     if entry.batch.purpose == Purpose.SECOND_LOOK and not entry.batch.asks_about:
-        visibility.reveal_items(by, [entry.item_id])
+        blinding.show(by, by.project.items.all(), None, chosen=[entry.item_id])
         own = Assignment.objects.filter(member=member, item_id=entry.item_id, latest__isnull=False)
         draft = (
             entry.reference or own.order_by("latest_id").values_list("latest__body", flat=True).last() or {}
@@ -210,7 +212,7 @@ def pass_on(*, by: Actor, assignment: Assignment) -> None:
 def resume_skipped(*, by: Actor, assignment: Assignment) -> None:
     """Reopen the member's own skipped item, unless someone else has taken their place."""
     member = by.require_member("annotator")
-    visibility.lock_member(member)
+    list(blinding.lock_member(member.pk))
     entry = _locked([assignment.entry_id])[0]
     assignment.refresh_from_db(fields=["state"])
     if assignment.member_id != member.pk or assignment.state != State.SKIPPED:
@@ -218,11 +220,8 @@ def resume_skipped(*, by: Actor, assignment: Assignment) -> None:
     free = entry.wanted - _places_held(entry)
     if entry.batch.closed_at or free <= entry.kept_places.count():
         raise Conflict("This item has gone to someone else, or its batch is closed.")
-    is_blind = assignment.purpose in visibility.BLIND_PURPOSES
-    if (
-        is_blind
-        and not visibility.unexposed(member, Entry.objects.filter(pk=entry.pk), "item__note_id").exists()
-    ):
+    is_blind = assignment.purpose in blinding.BLIND_PURPOSES
+    if is_blind and not blinding.unexposed(member, Entry.objects.filter(pk=entry.pk)).exists():
         raise NotAllowed("You have seen other people's markup of this note, so you cannot annotate it now.")
     entry.vacancies = min(entry.vacancies, free - 1)
     entry.save(update_fields=["vacancies"])
@@ -245,7 +244,7 @@ def release_work_of(
 ) -> int:
     """Take a member out of one open batch, or of all. Submitted work stays; the rest is offered again."""
     by.require("researcher")
-    visibility.lock_member(member)
+    list(blinding.lock_member(member.pk))
     batches = Batch.objects.filter(project=by.project, closed_at=None).exclude(purpose=Purpose.IMPORTED)
     if batch:
         batches = batches.filter(pk=batch.pk)

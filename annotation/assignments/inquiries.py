@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import Conflict, NotAllowed, UserError
@@ -23,7 +23,7 @@ def answerable(by: Actor) -> QuerySet[Inquiry]:
     if not by.holds("adjudicator", "researcher"):
         return Inquiry.objects.none()
     rows = Inquiry.objects.filter(assignment__item__project=by.project).exclude(assignment__member=by.member)
-    return visibility.unblinded(by, rows, "assignment__item__note_id")
+    return blinding.for_figures(by, rows)
 
 
 @write()
@@ -48,7 +48,7 @@ def answer(*, by: Actor, inquiry: Inquiry, text: str) -> None:
     if not answerable(by).filter(pk=inquiry.pk).exists():
         raise NotAllowed("You annotate this note yourself, so someone else must answer.")
     note_id = inquiry.assignment.item.note_id
-    visibility.expose(by, [note_id])
+    blinding.show(by, Inquiry.objects.all(), None, chosen=[inquiry.pk])
     current = Inquiry.objects.select_for_update().get(pk=inquiry.pk)
     if current.answered_by_id not in (None, member.pk):
         raise Conflict(f"{current.answered_by} has already answered this question.")

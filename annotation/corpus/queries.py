@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Left
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import entries_due_to
 from annotation.corpus import index
@@ -72,8 +72,7 @@ def find(by: Actor, search: Search) -> list[int]:
 def reveal_listed(by: Actor, search: Search, note_ids: list[int]) -> None:
     """A search reads only the items whose annotators have all submitted."""
     finished = visibility.resolutions(by).exclude(state=Resolution.State.WAITING)
-    told = finished.filter(item__note_id__in=_given_away(by, search, note_ids))
-    visibility.reveal_items(by, told.values_list("item_id", flat=True))
+    blinding.show(by, finished.filter(item__note_id__in=_given_away(by, search, note_ids)), None)
 
 
 def _given_away(by: Actor, search: Search, note_ids: list[int]) -> list[int]:

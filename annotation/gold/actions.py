@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import Conflict, NotAllowed, UserError
@@ -90,7 +90,7 @@ def _checked(by: Actor, name: str, split: str) -> str:
     parse_shares(split)
     # What went in, and what was left out, would tell them whether the others had agreed.
     finished = by.project.resolutions.exclude(state=Resolution.State.WAITING)
-    if visibility.is_blind_to_any(by, finished, "item__note_id"):
+    if blinding.is_withheld(by, finished):
         raise NotAllowed(
             "You have a note open that others have finished with, and freezing would show you how it stands. "
             "Submit or skip your open items first."

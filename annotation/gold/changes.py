@@ -1,11 +1,11 @@
 """What would go into a gold set now, and how two gold sets differ, item by item."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.documents.blocks import Block, Cell, Paragraph, Section, behind, count_cell, counted
 from annotation.gold.datasheet import Census, assisted_items, reason_tables
@@ -35,7 +35,7 @@ class Changes(NamedTuple):
 def preview(by: Actor, split: str, exclusions: Exclusions) -> Section:
     plan = plan_freezing(by, split, exclusions)
     items = Item.objects.filter(project=by.project, resolution__isnull=False)
-    sites = dict(visibility.unblinded(by, items, "note_id").values_list("pk", "note__site"))
+    sites = dict(blinding.for_figures(by, items).values_list("pk", "note__site"))
     census = Census(by.project.scheme, assisted_items(by))
     hidden = len(sites) < items.count()
     for each in plan.included:
@@ -80,6 +80,13 @@ def preview(by: Actor, split: str, exclusions: Exclusions) -> Section:
         cells("Left out", plan.left_out), cells("Resolved under other rules", plan.outdated)
     )
     return Section("What goes in", [*blocks, *census.label_tables()])
+
+
+def show_changes(by: Actor, changes: Iterable[Change], earlier: GoldSet, later: GoldSet) -> None:
+    chosen, pair = [each.item_id for each in changes], [earlier.pk, later.pk]
+    blinding.show(
+        by, by.project.items.all(), "compared gold sets", chosen=chosen, frozen_in=later, gold_sets=pair
+    )
 
 
 def compare(by: Actor, earlier: GoldSet, later: GoldSet) -> Changes:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.agreement.summary import Summary
 from annotation.documents.blocks import (
@@ -131,9 +131,9 @@ class Datasheet:
         measured = Assignment.objects.filter(
             item__project=by.project, submissions__created_at__lte=gold_set.created_at
         )
-        self.withheld = visibility.is_blind_to_any(by, gold_set.items.all(), "item__note_id")
+        self.withheld = blinding.is_withheld(by, gold_set.items.all())
         self.record = msgspec.convert(gold_set.record, GoldRecord)
-        self._figures_withheld = self.withheld or visibility.is_blind_to_any(by, measured, "item__note_id")
+        self._figures_withheld = self.withheld or blinding.is_withheld(by, measured)
         if self._figures_withheld:
             self.record = msgspec.structs.replace(
                 self.record, agreement=None, agreement_by_site=[], agreement_apart=[], prevalence=[]

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.models import Job
 
@@ -36,7 +36,7 @@ def visible_jobs(by: Actor) -> QuerySet[Job]:
 def statuses(by: Actor, jobs: list[Job]) -> list[JobStatus]:
     others = [job for job in jobs if by.member and job.member_id != by.member.pk]
     # What another's job says could count labels, so a blind member gets only its link, which guards itself.
-    withheld = others if others and visibility.blind_note_ids(by) else []
+    withheld = others if others and blinding.blind_note_ids(by) else []
     return [_status(by, job, is_withheld=job in withheld) for job in jobs]
 
 

@@ -1,6 +1,6 @@
 """Taking an agreement report out of Goldnote."""
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.erasure.attempts import until_no_erasure
 from annotation.errors import UserError
@@ -33,11 +33,12 @@ def _rendered_report(by: Actor, selection: Selection, options: Options, format: 
             "This work comes from several sites, whose tables must not be summed. "
             "Choose one site, and download each site's counts in turn."
         )
-    if format not in ("counts", "figures"):
-        # The ratings are item by item, and their running numbers follow the order of the notes.
-        visibility.reveal_items(by, (item.key for item in shared))
-    by.audit(
+    blinding.show(
+        by,
+        by.project.items.all(),
         "downloaded agreement report",
+        # The other formats list ratings item by item, numbered in the order of the notes.
+        chosen=[] if format in ("counts", "figures") else [item.key for item in shared],
         format=format,
         items=len(shared),
         text=options.with_text,

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.agreement.items import RatedItem
 from annotation.errors import UserError
@@ -52,7 +52,7 @@ def visible_work(by: Actor) -> QuerySet[Assignment]:
         return rows
     # Showing a note that the reader could still be given would cost the study that rating.
     offered = Entry.objects.filter(vacancies__gt=0, batch__annotators=by.member, batch__closed_at=None)
-    offered = visibility.unexposed(by.member, offered.exclude(assignments__member=by.member), "item__note_id")
+    offered = blinding.unexposed(by.member, offered.exclude(assignments__member=by.member))
     return rows.exclude(item__note_id__in=offered.values("item__note_id"))
 
 

@@ -9,7 +9,7 @@ import msgspec
 from django.db.models import DateField, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 
-from annotation.access import identifiers, visibility
+from annotation.access import blinding, identifiers, visibility
 from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.annotations.export import Export
@@ -92,11 +92,15 @@ def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Ex
         raise UserError(
             "There is nothing to export" + (" until you have submitted your own work." if withheld else ".")
         )
-    if options.gold:
-        visibility.reveal_items(by, gold.values_list("item_id", flat=True), gold_set)
-    elif options.annotator and member != by.member:
-        visibility.reveal_items(by, work.values_list("item_id", flat=True))
-    by.audit("exported", notes=len(set(note_ids)), **options.to_json())
+    shown = gold if options.gold else work if options.annotator and member != by.member else None
+    blinding.show(
+        by,
+        project.items.none() if shown is None else shown,
+        "exported",
+        frozen_in=gold_set if options.gold else None,
+        notes=len(set(note_ids)),
+        **options.to_json(),
+    )
     return export, len(note_ids)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.erasure.erased_ids import leave_out_erased
@@ -97,7 +97,7 @@ def _stage(by: Actor, documents: Sequence[Document], stage: Stage, report: Repor
     stored: dict[str, str] = dict(rows)
     hashes = {text_hash(document.note.text) for document in documents if document.weak_id}
     by_text = dict(by.project.notes.filter(text_hash__in=hashes).order_by("-pk").values_list("text", "key"))
-    blind = set(by.project.notes.filter(pk__in=visibility.blind_note_ids(by)).values_list("key", flat=True))
+    blind = set(by.project.notes.filter(pk__in=blinding.blind_note_ids(by)).values_list("key", flat=True))
     erased_rows = erased_ids(by.project.erasures.all(), "note", keys if hashes else ())
     given_texts: dict[str, str] = {}
     for document in documents:

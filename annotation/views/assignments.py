@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.adjudication.actions import rulings_on, sentence_of
 from annotation.agreement.differences import reconcile
@@ -62,7 +62,7 @@ def my_items_page(request: HttpRequest, by: Actor) -> HttpResponse:
     ruled = own.filter(
         state=Assignment.State.SUBMITTED, item__resolution__how__in=(How.ADJUDICATED, How.CONSENSUS)
     )
-    ruled = visibility.unblinded(by, ruled.exclude(purpose=Purpose.PRACTICE), "item__note_id")
+    ruled = blinding.for_figures(by, ruled.exclude(purpose=Purpose.PRACTICE))
     views = {
         "": ("All", own),
         "unsure": ("Marked unsure", own.filter(has_doubt=True)),
@@ -116,10 +116,12 @@ def result_page(request: HttpRequest, by: Actor, assignment_id: int) -> HttpResp
         raise UserError("This item has no result yet. It gets one when all its annotators have submitted.")
     if entries_due_to(by.member).filter(item__note_id=item.note_id).exists():
         raise NotAllowed("More of this note may come to you. Its result is shown once that is annotated.")
-    visibility.reveal_items(by, [item.pk])
     if resolution.state != Resolution.State.RESOLVED:
+        blinding.show(
+            by, by.project.items.all(), "read state of result", chosen=[item.pk], note_id=item.note_id
+        )
         return page(request, by, "assignments/result.html")
-    note = visibility.read_note(by, item.note_id)
+    note = visibility.read_item(by, item)
     own = after_merges(assignment.latest.markup, scheme)
     result = restricted(resolution.markup, own.reviewed)
     compared = reconcile([own, result], note.text, scheme)

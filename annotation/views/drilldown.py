@@ -3,7 +3,7 @@
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.documents.blocks import Behind
 from annotation.errors import Conflict
@@ -21,16 +21,14 @@ def notes_behind(
         raise Conflict("That count is no longer in the report. Go back, and reload the page.")
     shown = Paginator(sorted(set(count.items())), PER_PAGE).get_page(request.GET.get("page"))
     rows = Item.objects.filter(project=by.project, pk__in=list(shown)).order_by("pk")
-    items = list(
-        visibility.unblinded(by, rows, "note_id")
-        .select_related("note__patient", "resolution")
-        .defer("note__text")
+    # Even a list that shows no markup says whether each item's annotators agreed.
+    items = blinding.show(
+        by,
+        rows.select_related("note__patient", "resolution").defer("note__text"),
+        "listed notes behind a count",
+        markup=count.tells_markup,
+        frozen_in=gold_set,
+        count_as="notes",
     )
-    if count.tells_markup:
-        visibility.reveal_items(by, (item.pk for item in items), gold_set)
-    else:
-        # The list still says whether each item's annotators agreed.
-        visibility.expose(by, (item.note_id for item in items))
-    by.audit("listed notes behind a count", notes=len(items))
     context = {"title": count.title, "shown": shown, "items": items, "gold_set": gold_set}
     return page(request, by, "reports/behind.html", context)

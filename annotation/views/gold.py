@@ -13,7 +13,7 @@ from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.gold.actions import MAX_NAME, request_freezing
-from annotation.gold.changes import CHANGED, compare, preview
+from annotation.gold.changes import CHANGED, compare, preview, show_changes
 from annotation.gold.datasheet import Datasheet
 from annotation.gold.queries import last_exclusions, last_split, with_sizes
 from annotation.gold.selection import Exclusions, excludable_batches
@@ -113,7 +113,7 @@ def gold_item(request: HttpRequest, by: Actor, gold_set_id: int, item_id: int) -
     """One item as it was frozen, in the scheme of that day."""
     found = get_object_or_404(by.project.gold_sets, pk=gold_set_id)
     item = get_object_or_404(Item, project=by.project, pk=item_id, gold_items__gold_set=found)
-    visibility.reveal_items(by, [item.pk], found)
+    note = visibility.read_item(by, item, found)
     frozen = get_object_or_404(visibility.gold_items(by, found), item=item)
     scheme = found.scheme_version.scheme
     context = {
@@ -121,7 +121,7 @@ def gold_item(request: HttpRequest, by: Actor, gold_set_id: int, item_id: int) -
         "holders": by.project.gold_sets.filter(items__item=item).order_by("pk"),
         "frozen": frozen,
         "item": item,
-        "note": visibility.read_note(by, item.note_id),
+        "note": note,
         "focus": (item.start, item.end),
         "scheme": scheme,
         "answers": answers_in_words(frozen.markup, scheme),
@@ -151,8 +151,7 @@ def comparison(request: HttpRequest, by: Actor, gold_set_id: int, other_id: int)
         changes, key=lambda each: each.kind != CHANGED
     )
     shown = Paginator(chosen, PER_PAGE).get_page(request.GET.get("page"))
-    visibility.reveal_items(by, (each.item_id for each in shown), later)
-    by.audit("compared gold sets", gold_sets=[earlier.pk, later.pk])
+    show_changes(by, shown, earlier, later)
     context = {
         "earlier": earlier,
         "later": later,

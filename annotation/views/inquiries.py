@@ -6,7 +6,7 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.assignments import inquiries as actions
 from annotation.assignments.allocation import entries_due_to
@@ -62,9 +62,9 @@ def inquiry(request: HttpRequest, by: Actor, inquiry_id: int) -> HttpResponse:
     item, scheme = row.assignment.item, by.project.scheme
     if request.method == "GET" and "anyway" not in request.GET:
         due = entries_due_to(by.member).filter(item__note_id=item.note_id)
-        if by.member and visibility.unexposed(by.member, due, "item__note_id").exists():
+        if by.member and blinding.unexposed(by.member, due).exists():
             return page(request, by, "assignments/inquiry.html", {"is_due": True})
-    visibility.expose(by, [item.note_id])
+    blinding.show(by, actions.answerable(by), "read note", chosen=[row.pk], note_id=item.note_id)
     form = AnswerForm(request.POST or None, initial={"answer": row.answer})
     offer(form, "label", [("", "The whole task"), *choices_of([*scheme.labels, *scheme.questions])])
     if form.is_valid():
@@ -74,7 +74,6 @@ def inquiry(request: HttpRequest, by: Actor, inquiry_id: int) -> HttpResponse:
                 add_rule(by=by, rule=form.cleaned_data["rule"], label_id=form.cleaned_data["label"])
             messages.success(request, "Your answer is sent.")
             return redirect("inquiries", by.project.pk)
-    by.audit("read note", note_id=item.note_id)
     passage = None if row.start is None or row.end is None else (row.start, row.end)
     context = {
         "inquiry": row,

@@ -24,8 +24,7 @@ class Shown:
 @project_view("researcher")
 def item_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
     item = get_object_or_404(Item, project=by.project, pk=item_id)
-    visibility.reveal_items(by, [item.pk])
-    note = visibility.read_note(by, item.note_id)
+    note = visibility.read_item(by, item)
     resolution = visibility.resolutions(by).filter(item=item).select_related("adjudicator").first()
     work = visibility.assignments(by).filter(item=item, state=Assignment.State.SUBMITTED)
     tabs = [

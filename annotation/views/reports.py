@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import urlencode
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed, UserError
 from annotation.models import Batch
@@ -143,12 +143,9 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
         if request.GET.get("image") == "svg":
             return attachment(figure.draw("svg"), "image/svg+xml", f"{name}.svg")
         return attachment(figure.draw("png"), "image/png", f"{name}.png")
-    if "disagreements" in names:
-        items = found.analysis.items
-        visibility.reveal_items(
-            by, {items[each.item].key for phrase in disputed_phrases(found.analysis) for each in phrase}
-        )
-    by.audit("read agreement report", tab=tab)
+    phrases = disputed_phrases(found.analysis) if "disagreements" in names else []
+    quoted = [found.analysis.items[each.item].key for phrase in phrases for each in phrase]
+    blinding.show(by, by.project.items.all(), "read agreement report", chosen=quoted, tab=tab)
     study = found.study
     is_empty = not study.shared and not any(item.assisted or item.gold for item in study.items)
     if is_empty and study.pilot_items and not request.GET:

@@ -20,7 +20,7 @@ from django.core.files.storage import default_storage
 from django.db import DataError, IntegrityError, connection
 from django.db.models import F, FileField, ForeignKey, Max
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import UserError
@@ -222,7 +222,7 @@ class _Loader:
         if "annotation.Reveal" not in self.manifest.tables:
             # Version 0.1 did not record what an exposure showed, so it is taken to have shown all the work.
             exposed = self.by.project.items.filter(note__exposures__isnull=False)
-            visibility.reveal_items(Actor(self.by.project), exposed.values_list("pk", flat=True))
+            blinding.show(Actor(self.by.project), exposed, None)
         self.by.audit("loaded project archive", archived_project=self.manifest.project)
 
 

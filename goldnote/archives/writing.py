@@ -10,10 +10,10 @@ import msgspec
 from django.core.files.storage import default_storage
 from django.db.models import FileField, Q, QuerySet
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
-from annotation.models import Job, Note
+from annotation.models import Item, Job, Note
 from goldnote.archives.manifest import FORMAT, MANIFEST_ENTRY, Contents, Manifest, file_entry, table_entry
 from goldnote.archives.tables import JOB, Table, project_tables, referenced_labels
 from goldnote.databases import read_rows, snapshot
@@ -21,7 +21,7 @@ from goldnote.databases import read_rows, snapshot
 
 def require_right_to_archive(by: Actor) -> None:
     by.require_text_export()
-    if visibility.blind_note_ids(by):
+    if blinding.blind_note_ids(by):
         raise NotAllowed("An archive holds everyone's work. Submit the notes that you are annotating first.")
 
 
@@ -31,8 +31,9 @@ def write_archive(by: Actor, file: IO[bytes], progress: Callable[[float, str], N
         rows = {table.label: table.rows_of(by.project.pk).using(database.alias) for table in project_tables()}
         notes = rows[Note._meta.label]
         marked = Q(items__assignments__isnull=False) | Q(items__resolution__isnull=False)
-        for shown in (notes.filter(marked), notes.filter(predictions__isnull=False)):
-            visibility.reveal(by, shown.values_list("pk", flat=True).distinct())
+        for shown in (notes.filter(marked), notes.filter(predictions__isnull=False)) if by.member else ():
+            for table in (shown.distinct(), rows[Item._meta.label].filter(note__in=shown)):
+                blinding.show(by, table, None, chosen=table.values_list("pk", flat=True))
         contents = {
             table.label: Contents([field.name for field in table.fields], rows[table.label].count())
             for table in project_tables()

@@ -10,10 +10,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import identifiers, visibility
+from annotation.access import blinding, identifiers
 from annotation.api.base import valid
 from annotation.api.jobs import JobSerializer, job_response
-from models_app import access as seeing
+from models_app import access
 from models_app.api.models import TAGS, ResearcherView, gold_set_in
 from models_app.models import Evaluation, ModelVersion
 from models_app.predictions.actions import start_applying
@@ -80,11 +80,11 @@ class PredictionPageSerializer(serializers.Serializer[Any]):
 
 class VersionView(ResearcherView):
     def model_version(self, version_id: int) -> ModelVersion:
-        return get_object_or_404(seeing.versions(self.by), pk=version_id)
+        return get_object_or_404(access.versions(self.by), pk=version_id)
 
     def shown(self, version: ModelVersion) -> Response:
-        withheld = seeing.is_withheld(self.by, version.gold_set)
-        looks = seeing.looks_at_test(self.by, version.recipe.target)
+        withheld = access.is_withheld(self.by, version.gold_set)
+        looks = access.looks_at_test(self.by, version.recipe.target)
         record = {
             "id": version.pk,
             "model": version.model_id,
@@ -99,7 +99,7 @@ class VersionView(ResearcherView):
             "verdict": "" if withheld else version.verdict,
             "remarks": [] if withheld else version.remarks,
             "thresholds": None if withheld else version.thresholds,
-            "evaluations": seeing.evaluations(self.by).filter(version=version),
+            "evaluations": access.evaluations(self.by).filter(version=version),
             "looks_at_test": looks.count(),
         }
         return Response(ModelVersionSerializer(record).data)
@@ -152,13 +152,14 @@ class Predictions(VersionView):
     def get(self, request: Request, project_id: int, version_id: int) -> Response:
         """1,000 notes at a time. You can no longer annotate these notes blind."""
         version = self.model_version(version_id)
-        later = seeing.predictions(self.by, version).filter(
+        later = version.predictions.order_by("note_id").filter(
             note_id__gt=number_in(request.query_params.get("after"))
         )
         ids = identifiers.note_id(self.by, "note__"), identifiers.patient_id(self.by, "note__patient__")
-        rows = list(later.values_list("note_id", *ids, "label", "probabilities")[:PAGE])
-        visibility.expose(self.by, (row[0] for row in rows))
-        self.by.audit("listed predictions", version=version.pk, notes=len(rows))
+        shown = blinding.show(
+            self.by, later, "listed predictions", limit=PAGE, count_as="notes", version=version.pk
+        )
+        rows = list(shown.values_list("note_id", *ids, "label", "probabilities"))
         answers = answers_of(version.scheme_version.scheme, version.recipe.target)
         predictions = [
             {

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.models import AuditEntry, GoldItem, LexiconVersion, Note
@@ -26,13 +26,11 @@ class Excerpt(NamedTuple):
 def record_showing(by: Actor, excerpts: Collection[Excerpt], action: str) -> None:
     """An excerpt shows gold or a rule's verdict, so it is an exposure as well as a read."""
     note_ids = sorted({excerpt.note_id for excerpt in excerpts if excerpt.note_id})
-    visibility.expose(by, note_ids)
+    blinding.show(by, by.project.notes.all(), action, chosen=note_ids)
     gold = GoldItem.objects.filter(item__note__in=[each.note_id for each in excerpts if each.shows_gold])
-    visibility.reveal_items(
-        by, gold.values_list("item_id", flat=True), by.project.gold_sets.order_by("pk").last()
-    )
+    blinding.show(by, gold, None, frozen_in=by.project.gold_sets.order_by("pk").last())
     reads = [by.audit_entry("read note", note_id=note_id, excerpt=True) for note_id in note_ids]
-    AuditEntry.objects.bulk_create([by.audit_entry(action), *reads])
+    AuditEntry.objects.bulk_create(reads)
 
 
 def patients_shown(lexicon: LexiconVersion | None) -> set[int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Exists, QuerySet
 from msgspec.structs import replace
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.models import GoldSet, Note, Split
 from annotation.text.rollup import RollUp
@@ -50,7 +50,7 @@ def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[Case]:
 
 def showable_notes(by: Actor) -> QuerySet[Note]:
     """Notes of training patients and of those with no split yet, less any copy of a held-out note."""
-    return visibility.unblinded(by, visibility.notes(by).filter(~Exists(held_out_copies(by.project))), "pk")
+    return blinding.for_figures(by, visibility.notes(by).filter(~Exists(held_out_copies(by.project))))
 
 
 def sample(notes: QuerySet[Note], most_characters: int) -> Iterator[tuple[int, str, str]]:

@@ -1,14 +1,12 @@
 """Predictions as rows, for pages, the API, downloads and the `apply` command alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal
 
-from annotation.access import identifiers, visibility
+from annotation.access import blinding, identifiers
 from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.files.spreadsheets import Cell
-from annotation.models import Note
-from models_app import access as seeing
 from models_app.models import ModelVersion
 from models_app.recipe import answers_of
 from models_app.training import staleness
@@ -22,14 +20,6 @@ def header(version: ModelVersion, level: Level) -> list[str]:
     if level == "notes":
         return ["note_id", "patient_id", "label", *answers]
     return ["patient_id", "index_date", "notes", "label", *answers]
-
-
-def expose_patients(by: Actor, patient_ids: Iterable[int]) -> None:
-    """A patient's label tells of each of their notes."""
-    if by.member:
-        visibility.expose(
-            by, Note.objects.filter(patient_id__in=list(patient_ids)).values_list("pk", flat=True)
-        )
 
 
 def require_complete(version: ModelVersion, level: Level) -> None:
@@ -49,20 +39,19 @@ def export(by: Actor, version: ModelVersion, level: Level) -> Iterator[list[Cell
 
 
 def _note_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
-    rows = seeing.predictions(by, version).values_list(
+    rows = version.predictions.values_list(
         "note_id",
         identifiers.note_id(by, "note__"),
         identifiers.patient_id(by, "note__patient__"),
         "label",
         "probabilities",
     )
-    for some in _pages(rows, "note_id"):
-        visibility.expose(by, [row[0] for row in some])
-        yield from ([note, patient, label, *probabilities] for _, note, patient, label, probabilities in some)
+    for _, note, patient, label, probabilities in _shown(by, rows, "note_id"):
+        yield [note, patient, label, *probabilities]
 
 
 def _patient_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
-    rows = seeing.patient_predictions(by, version).values_list(
+    rows = version.patients.values_list(
         "patient_id",
         identifiers.patient_id(by, "patient__"),
         "patient__index_date",
@@ -71,16 +60,16 @@ def _patient_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
         "probabilities",
     )
     blanks = [None] * (len(header(version, "patients")) - 4)
-    for some in _pages(rows, "patient_id"):
-        expose_patients(by, [row[0] for row in some])
-        for _, patient, date, notes, label, probabilities in some:
-            day = date.isoformat() if date and by.may_export_text else None
-            yield [patient, day, notes, label, *(probabilities or blanks)]
+    for _, patient, date, notes, label, probabilities in _shown(by, rows, "patient_id"):
+        day = date.isoformat() if date and by.may_export_text else None
+        yield [patient, day, notes, label, *(probabilities or blanks)]
 
 
-def _pages(rows: Any, key: str) -> Iterator[list[tuple[Any, ...]]]:
+def _shown(by: Actor, rows: Any, key: str) -> Iterator[tuple[Any, ...]]:
     """By key, not by an open cursor, which on SQLite would hold back the write-ahead log."""
     last = 0
-    while some := list(rows.filter(**{f"{key}__gt": last})[:_ROWS]):
-        yield some
+    while some := list(
+        blinding.show(by, rows.filter(**{f"{key}__gt": last}).order_by(key), None, limit=_ROWS)
+    ):
+        yield from some
         last = some[-1][0]

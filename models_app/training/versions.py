@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.db.models import Max
 from msgspec.structs import replace
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import UserError
@@ -135,9 +135,7 @@ def _counts(examples: Sequence[Example], target: Target) -> list[tuple[str, int]
 def _blinds_a_researcher(gold_set: GoldSet) -> bool:
     project, items = gold_set.project, GoldItem.objects.filter(gold_set=gold_set)
     researchers = project.members.filter(is_researcher=True, is_active=True)
-    return any(
-        visibility.is_blind_to_any(Actor(project, member), items, "item__note_id") for member in researchers
-    )
+    return any(blinding.is_withheld(Actor(project, member), items) for member in researchers)
 
 
 def _sampled_terms(gold_set: GoldSet | None) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from annotation.errors import NotAllowed
 from annotation.models import LexiconVersion
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.views.base import errors_on, page, project_view
-from models_app import access as seeing
+from models_app import access
 from models_app.engines.rules.cues import built_in_cues
 from models_app.engines.rules.excerpts import list_name, marks
 from models_app.engines.rules.reader import Reader
@@ -168,7 +168,7 @@ def _bench(
 
 def _usual_preset(by: Actor) -> str:
     """That of the newest rule model, so that the workbench shows the mistakes that it makes."""
-    newest = seeing.models(by).filter(body__kind="rules").order_by("pk").last()
+    newest = access.models(by).filter(body__kind="rules").order_by("pk").last()
     return newest.recipe.preset if newest and newest.recipe.preset in dict(PRESET_CHOICES) else "default"
 
 

@@ -4,7 +4,6 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -13,7 +12,7 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.formats.files.spreadsheets import csv_lines
@@ -22,7 +21,7 @@ from annotation.text.display import AGAINST, FOR, Mark, evidence_marks
 from annotation.text.rollup import RollUp
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.drilldown import PER_PAGE
-from models_app import access as seeing
+from models_app import access
 from models_app.models import Evaluation, ModelVersion, Outcome
 from models_app.predictions import downloads
 from models_app.predictions.actions import MOST_DAYS, set_window, start_applying
@@ -45,51 +44,53 @@ class WindowForm(forms.Form):
 @require_POST
 @project_view("researcher")
 def apply(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
-    version = get_object_or_404(seeing.versions(by), pk=version_id)
+    version = get_object_or_404(access.versions(by), pk=version_id)
     start_applying(by=by, version=version)
     return redirect("predictions", by.project.pk, version.pk)
 
 
-def _listing(request: HttpRequest, by: Actor, version: ModelVersion, rows: Any) -> dict[str, Any]:
-    counts = list(rows.order_by("label").values_list("label").annotate(Count("pk")))
+def _listing(
+    request: HttpRequest, by: Actor, version: ModelVersion, level: downloads.Level, rows: Any
+) -> dict[str, Any]:
+    counts = list(blinding.for_figures(by, rows).order_by("label").values_list("label").annotate(Count("pk")))
     label = next((name for name, _ in counts if name == request.GET.get("label")), None)
-    shown = Paginator(rows if label is None else rows.filter(label=label), PER_PAGE).get_page(
-        request.GET.get("page")
+    rows, number = rows if label is None else rows.filter(label=label), request.GET.get("page")
+    shown = blinding.show_page(
+        by, rows, "listed predictions", number, PER_PAGE, count_as=level, version=version.pk
     )
-    jobs = seeing.jobs_of(by, "apply", version=version.pk)
+    jobs = access.jobs_of(by, "apply", version=version.pk)
     return {
         "version": version,
         "model": version.model,
         "answers": answers_of(version.scheme_version.scheme, version.recipe.target),
         "counts": counts,
         "total": sum(count for _, count in counts),
+        "level": level,
         "label": label,
         "shown": shown,
-        "jobs": seeing.unfinished(jobs).reverse(),
+        "jobs": access.unfinished(jobs).reverse(),
         "failure": last if (last := jobs.first()) and last.error else None,
         "missing": staleness.unpredicted_notes(version),
         "out_of_date": staleness.of_version(version),
-        "hidden": len(visibility.blind_note_ids(by)),
+        "hidden": len(blinding.blind_note_ids(by)),
     }
 
 
 @project_view("researcher")
 def notes(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
-    version = get_object_or_404(seeing.versions(by), pk=version_id)
-    rows = seeing.predictions(by, version).select_related("note__patient").defer("note__text")
+    version = get_object_or_404(access.versions(by), pk=version_id)
+    rows = version.predictions.order_by("note_id").select_related("note__patient").defer("note__text")
     patient = by.project.patients.filter(pk=number_in(request.GET.get("patient"))).first()
-    context = _listing(request, by, version, rows.filter(note__patient=patient) if patient else rows)
+    context = _listing(request, by, version, "notes", rows.filter(note__patient=patient) if patient else rows)
     context["patient"] = patient
     for row in context["shown"] if patient else ():
         row.is_outside = not version.model.in_window(row.note.date, row.note.patient.index_date)
-    visibility.expose(by, (row.note_id for row in context["shown"]))
-    by.audit("listed predictions", version=version.pk, notes=len(context["shown"]))
-    return page(request, by, "predictions/predictions.html", context | {"level": "notes"})
+    return page(request, by, "predictions/predictions.html", context)
 
 
 @project_view("researcher")
 def patients(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
-    version = get_object_or_404(seeing.versions(by), pk=version_id)
+    version = get_object_or_404(access.versions(by), pk=version_id)
     model = version.model
     form = WindowForm(
         request.POST if request.method == "POST" else None,
@@ -99,11 +100,11 @@ def patients(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
         with errors_on(form):
             set_window(by=by, model=model, **form.cleaned_data)
             return redirect("patient_predictions", by.project.pk, version.pk)
-    rows = seeing.patient_predictions(by, version).select_related("patient")
-    context = _listing(request, by, version, rows if staleness.is_applied(version) else rows.none())
-    downloads.expose_patients(by, (row.patient_id for row in context["shown"]))
-    by.audit("listed predictions", version=version.pk, patients=len(context["shown"]))
-    return page(request, by, "predictions/predictions.html", context | {"level": "patients", "form": form})
+    rows = version.patients.order_by("patient_id").select_related("patient")
+    context = _listing(
+        request, by, version, "patients", rows if staleness.is_applied(version) else rows.none()
+    )
+    return page(request, by, "predictions/predictions.html", context | {"form": form})
 
 
 def csv_response(by: Actor, version: ModelVersion, level: downloads.Level) -> StreamingHttpResponse:
@@ -120,7 +121,7 @@ def csv_response(by: Actor, version: ModelVersion, level: downloads.Level) -> St
 def download(
     request: HttpRequest, by: Actor, version_id: int, level: downloads.Level
 ) -> StreamingHttpResponse:
-    return csv_response(by, get_object_or_404(seeing.versions(by), pk=version_id), level)
+    return csv_response(by, get_object_or_404(access.versions(by), pk=version_id), level)
 
 
 def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
@@ -153,19 +154,16 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
     from models_app.training import files
     from models_app.training.readers import moved
 
-    version = get_object_or_404(seeing.versions(by), pk=version_id)
-    if (
-        get_object_or_404(visibility.notes(by).select_related("patient"), pk=note_id).patient.split
-        == Split.TEST
-    ):
+    version = get_object_or_404(access.versions(by), pk=version_id)
+    note = get_object_or_404(visibility.notes(by).select_related("patient"), pk=note_id)
+    if note.patient.split == Split.TEST:
         raise NotAllowed(
             "This is a test patient's note. Why a model read it as it did "
             "could guide changes to the model, so that is not shown."
         )
-    visibility.expose(by, [note_id])
-    note = visibility.read_note(by, note_id)
+    blinding.show(by, visibility.notes(by), "read note", chosen=[note_id], note_id=note_id)
     outcomes = Outcome.objects.filter(
-        evaluation__in=seeing.evaluations(by).filter(version=version), item__note=note
+        evaluation__in=access.evaluations(by).filter(version=version), item__note=note
     )
     outcome = (
         outcomes.filter(pk=number_in(request.GET.get("outcome"))).select_related("item", "evaluation").first()
@@ -182,7 +180,7 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
         outcome and visibility.gold_items(by, outcome.evaluation.gold_set).filter(item=outcome.item).first()
     )
     if gold:
-        visibility.reveal_items(by, [gold.item_id], gold.gold_set)
+        blinding.show(by, by.project.items.all(), None, chosen=[gold.item_id], frozen_in=gold.gold_set)
     context = {
         "version": version,
         "note": note,

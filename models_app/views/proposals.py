@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.models import GoldItem, GoldSet, Job, Split
@@ -34,7 +34,7 @@ def proposals(request: HttpRequest, by: Actor) -> HttpResponse:
         kind = next((kind for kind in KINDS if counts[kind]), "phrase")
     shown = [proposal for proposal in waiting if proposal.kind == kind][:MOST_SHOWN]
     evidence: dict[int, list[Excerpt]] = {proposal.pk: [] for proposal in shown}
-    places = visibility.unblinded(by, ProposalEvidence.objects.filter(proposal__in=shown), "note_id")
+    places = blinding.for_figures(by, ProposalEvidence.objects.filter(proposal__in=shown))
     for place in places.select_related("note").order_by("pk"):
         pieces = excerpt(place.note.text, (place.start, place.end))
         why = "Against: gold does not have it here" if place.is_against else ""
@@ -80,7 +80,7 @@ def _open(by: Actor) -> QuerySet[Proposal]:
 
 def _is_withheld(by: Actor) -> bool:
     sources = GoldItem.objects.filter(gold_set__in=_open(by).values("gold_set"), split=Split.TRAIN)
-    return visibility.is_blind_to_any(by, sources, "item__note_id")
+    return blinding.is_withheld(by, sources)
 
 
 def _still_new(by: Actor) -> list[Proposal]:

@@ -4,20 +4,19 @@ from base64 import b64encode
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.models import GoldItem, Split
 from annotation.responses import attachment
 from annotation.views.base import page, project_view
 from annotation.views.drilldown import PER_PAGE
-from models_app import access as seeing
+from models_app import access
 from models_app.evaluation import plots
 from models_app.models import Evaluation, LearnedNote, ModelVersion
 from models_app.recipe import COMBINATION, name_of, options_of
@@ -89,17 +88,17 @@ def _about(by: Actor, version: ModelVersion) -> dict[str, Any]:
         "model": version.model,
         "facts": described(version),
         "thresholds": list((version.thresholds or {}).items()),
-        "looks": seeing.looks_at_test(by, version.recipe.target),
+        "looks": access.looks_at_test(by, version.recipe.target),
         "out_of_date": staleness.of_version(version),
         "target": name_of(by.project.scheme, version.recipe.target),
-        "withheld": seeing.WITHHELD if seeing.is_withheld(by, version.gold_set) else "",
+        "withheld": access.WITHHELD if access.is_withheld(by, version.gold_set) else "",
     }
 
 
 @project_view("researcher")
 def version(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
-    found = get_object_or_404(seeing.versions(by), pk=version_id)
-    evaluations = list(seeing.evaluations(by).filter(version=found))
+    found = get_object_or_404(access.versions(by), pk=version_id)
+    evaluations = list(access.evaluations(by).filter(version=found))
     asked = [each for each in evaluations if each.pk == number_in(request.GET.get("scores"))]
     # Test scores are shown only to someone who asks for them.
     usual = sorted(
@@ -112,10 +111,10 @@ def version(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
         "shown": shown,
         "stale_scores": shown and staleness.of_evaluation(shown),
         "sections": sections(shown) if shown else [],
-        "jobs": seeing.unfinished(seeing.jobs_of(by, "apply", "evaluate", version=found.pk)).reverse(),
+        "jobs": access.unfinished(access.jobs_of(by, "apply", "evaluate", version=found.pk)).reverse(),
         "gold_sets": by.project.gold_sets.order_by("-pk"),
         "has_index_dates": by.project.patients.exclude(index_date=None).exists(),
-        "others": seeing.versions(by).filter(body__target__in=alike).exclude(pk=found.pk),
+        "others": access.versions(by).filter(body__target__in=alike).exclude(pk=found.pk),
     }
     return page(request, by, "models/version.html", context)
 
@@ -123,7 +122,7 @@ def version(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
 @require_POST
 @project_view("researcher")
 def evaluate(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
-    found = get_object_or_404(seeing.versions(by), pk=version_id)
+    found = get_object_or_404(access.versions(by), pk=version_id)
     job = start_evaluation(
         by=by, version=found, on=request.POST.get("on", ""), gold_set=chosen_gold_set(request, by)
     )
@@ -133,7 +132,7 @@ def evaluate(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
 @require_POST
 @project_view("researcher")
 def go_live(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
-    found = get_object_or_404(seeing.versions(by), pk=version_id)
+    found = get_object_or_404(access.versions(by), pk=version_id)
     make_live(by=by, version=found)
     messages.success(request, f"Version {found.number} is live.")
     return redirect("model", by.project.pk, found.model_id)
@@ -142,14 +141,21 @@ def go_live(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
 @project_view("researcher")
 def errors(request: HttpRequest, by: Actor, evaluation_id: int) -> HttpResponse:
     """On folds, the mistakes on training items are the gold that the models contradict."""
-    evaluation = get_object_or_404(seeing.evaluations(by), pk=evaluation_id)
-    rows, in_training = seeing.errors(by, evaluation), "training" in request.GET
+    evaluation = get_object_or_404(access.evaluations(by), pk=evaluation_id)
+    rows, in_training = access.errors(by, evaluation), "training" in request.GET
     if in_training:
         training = GoldItem.objects.filter(gold_set=evaluation.gold_set, split=Split.TRAIN)
         rows = rows.filter(item__in=training.values("item_id"))
-    shown = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
-    visibility.reveal_items(by, (outcome.item_id for outcome in shown), evaluation.gold_set)
-    by.audit("listed model errors", version=evaluation.version_id, notes=len(shown))
+    shown = blinding.show_page(
+        by,
+        rows,
+        "listed model errors",
+        request.GET.get("page"),
+        PER_PAGE,
+        frozen_in=evaluation.gold_set,
+        count_as="notes",
+        version=evaluation.version_id,
+    )
     context = {
         "evaluation": evaluation,
         "version": evaluation.version,
@@ -162,12 +168,12 @@ def errors(request: HttpRequest, by: Actor, evaluation_id: int) -> HttpResponse:
 
 @project_view("researcher")
 def card(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
-    found = get_object_or_404(seeing.versions(by), pk=version_id)
-    seeing.require_unwithheld(by, found.gold_set)
+    found = get_object_or_404(access.versions(by), pk=version_id)
+    access.require_unwithheld(by, found.gold_set)
     lessons = LearnedNote.objects.filter(version__in=[found, *found.parts.all()])
     evaluations = [
         (each, sections(each), staleness.of_evaluation(each))
-        for each in seeing.evaluations(by).filter(version=found)
+        for each in access.evaluations(by).filter(version=found)
     ]
     context = _about(by, found) | {
         "project": by.project,
@@ -183,9 +189,9 @@ def compared(by: Actor, new: ModelVersion, old: ModelVersion) -> list[dict[str, 
     """Wherever both have been scored on the same part of the same gold set."""
     from models_app.results.scoring import difference
 
-    theirs = {(each.gold_set_id, each.on): each for each in seeing.evaluations(by).filter(version=old)}
+    theirs = {(each.gold_set_id, each.on): each for each in access.evaluations(by).filter(version=old)}
     found = []
-    for ours in seeing.evaluations(by).filter(version=new):
+    for ours in access.evaluations(by).filter(version=new):
         if other := theirs.get((ours.gold_set_id, ours.on)):
             items, figures = difference(ours, other)
             stale = [(each.version, staleness.of_evaluation(each)) for each in (ours, other)]
@@ -197,9 +203,9 @@ def compared(by: Actor, new: ModelVersion, old: ModelVersion) -> list[dict[str, 
 
 @project_view("researcher")
 def comparison(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
-    new = get_object_or_404(seeing.versions(by), pk=version_id)
-    old = get_object_or_404(seeing.versions(by), pk=number_in(request.GET.get("with")))
-    seeing.require_unwithheld(by, new.gold_set)
+    new = get_object_or_404(access.versions(by), pk=version_id)
+    old = get_object_or_404(access.versions(by), pk=number_in(request.GET.get("with")))
+    access.require_unwithheld(by, new.gold_set)
     if new.recipe.target not in same_targets(by.project.scheme, old.recipe.target):
         raise UserError("These versions predict different things, so they cannot be compared.")
     tables = compared(by, new, old)
@@ -211,5 +217,5 @@ def comparison(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse
             for key, name in leading_measures(ours).items()
             if key in theirs["overall"]
         ]
-    context = {"version": new, "other": old, "tables": tables, "gold_set": seeing.newest_gold_set(by)}
+    context = {"version": new, "other": old, "tables": tables, "gold_set": access.newest_gold_set(by)}
     return page(request, by, "models/comparison.html", context)

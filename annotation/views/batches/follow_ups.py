@@ -154,12 +154,7 @@ def practice_feedback(request: HttpRequest, by: Actor, assignment_id: int) -> Ht
     )
     assignment = get_object_or_404(done, pk=assignment_id)
     item, scheme = assignment.item, by.project.scheme
-    visibility.reveal_items(by, [item.pk])
-    note, marking, names = (
-        visibility.read_note(by, item.note_id),
-        marking_of(assignment, scheme),
-        Names(scheme),
-    )
+    note, marking, names = (visibility.read_item(by, item), marking_of(assignment, scheme), Names(scheme))
     wrong = [
         span.label
         for each in marking.spans

@@ -3,13 +3,12 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from annotation.access import identifiers, visibility
+from annotation.access import blinding, identifiers
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import entries_due_to, join_pool, offer_again, release_work_of
 from annotation.assignments.practice import standing_of
@@ -78,15 +77,13 @@ def batch_skips(request: HttpRequest, by: Actor, batch_id: int) -> HttpResponse:
     """A reason tells how someone read the note, so it is blinded as a question is."""
     batch = get_object_or_404(by.project.batches, pk=batch_id)
     skips = Assignment.objects.filter(entry__batch=batch, state=Assignment.State.SKIPPED)
-    readable = visibility.unblinded(by, skips, "item__note_id").exclude(
-        item__note_id__in=entries_due_to(by.member).values("item__note_id")
-    )
+    readable = skips.exclude(item__note_id__in=entries_due_to(by.member).values("item__note_id"))
     rows = readable.order_by("-updated_at", "-pk").values(
         "skip_reason", "updated_at", "member__name", "item__note_id", "item__note__key"
     )
-    shown = Paginator(rows, 50).get_page(request.GET.get("page"))
-    visibility.expose(by, (row["item__note_id"] for row in shown))
-    by.audit("read reasons for skipping", batch=batch.pk)
+    shown = blinding.show_page(
+        by, rows, "read reasons for skipping", request.GET.get("page"), 50, markup=False, batch=batch.pk
+    )
     context = {"batch": batch, "shown": shown, "withheld": skips.count() - shown.paginator.count}
     return page(request, by, "batches/skips.html", context)
 

@@ -17,7 +17,7 @@ from annotation.formats.limits import ID_CHARACTERS
 from annotation.formats.notes.reader import NoteOptions, read_notes
 from annotation.formats.records import NoteRecord, Report
 from annotation.management.base import GoldnoteCommand
-from models_app import access as seeing
+from models_app import access
 from models_app.models import ModelVersion
 from models_app.predictions import downloads
 from models_app.predictions.actions import applying_order
@@ -123,13 +123,13 @@ class Command(GoldnoteCommand):
 
 
 def _version(by: Actor, name: str, number: int | None) -> ModelVersion:
-    model = seeing.models(by).filter(name__iexact=" ".join(name.split())).first()
+    model = access.models(by).filter(name__iexact=" ".join(name.split())).first()
     if model is None:
-        known = ", ".join(seeing.models(by).values_list("name", flat=True)) or "none yet"
+        known = ", ".join(access.models(by).values_list("name", flat=True)) or "none yet"
         raise UserError(f"There is no model “{name}”. Models: {known}.")
     version = model.live if number is None else model.versions.filter(number=number).first()
     if version is None:
         raise UserError(
             f"{model.name} has no {'live version. Train it first' if number is None else 'such version'}."
         )
-    return seeing.require_usable(version)
+    return access.require_usable(version)

@@ -7,7 +7,7 @@ from typing import Any
 from annotation.access import visibility
 from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
-from models_app import access as seeing
+from models_app import access
 from models_app.experiments.actions import create_curve, curve_order, delete_curve, numbers_in
 from models_app.recipe import ENGINES, KIND_NAMES, Recipe, target_named
 
@@ -34,7 +34,7 @@ class Command(GoldnoteCommand):
 
         by = visibility.operator_for(options["project"])
         gold_set = (
-            seeing.gold_set_named(by, options["gold"]) if options["gold"] else seeing.newest_gold_set(by)
+            access.gold_set_named(by, options["gold"]) if options["gold"] else access.newest_gold_set(by)
         )
         if gold_set is None:
             raise UserError("A learning curve needs a gold set. Freeze one first.")

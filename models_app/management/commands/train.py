@@ -14,7 +14,7 @@ from annotation.formats.files.sources import Source
 from annotation.formats.schemes.phrase_list import read_phrases
 from annotation.management.base import GoldnoteCommand
 from annotation.projects.versions import save_lexicon
-from models_app import access as seeing
+from models_app import access
 from models_app.models import Evaluation, Model, ModelVersion
 from models_app.recipe import ENGINES, Recipe, target_named
 from models_app.training.actions import training_order
@@ -45,8 +45,8 @@ class Command(GoldnoteCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         by = visibility.operator_for(options["project"])
-        gold_set = seeing.gold_set_named(by, options["gold"]) if options["gold"] else None
-        known = seeing.models(by).filter(name__iexact=" ".join(options["model"].split())).first()
+        gold_set = access.gold_set_named(by, options["gold"]) if options["gold"] else None
+        known = access.models(by).filter(name__iexact=" ".join(options["model"].split())).first()
         before, lexicon = known.recipe if known else None, by.project.lexicon
         with write():
             model, notices = _set_up(by, known, options)
@@ -64,7 +64,7 @@ class Command(GoldnoteCommand):
             raise
         for notice in notices:
             self.say(notice)
-        self._report(seeing.versions(by).get(pk=result["version"]))
+        self._report(access.versions(by).get(pk=result["version"]))
 
     def _report(self, version: ModelVersion) -> None:
         for remark in version.remarks:

@@ -1,9 +1,10 @@
 import pytest
 from django.http import Http404
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.errors import NotAllowed
-from annotation.models import AuditEntry, Note
+from annotation.models import AuditEntry, Note, Reveal
+from tests.exposures import see_markup
 from tests.marked import marked
 
 TEXT, FEVER = marked("Has [fever](Sign).")
@@ -28,7 +29,7 @@ def test_a_researcher_is_blind_to_a_note_until_they_submit_it(cast, everything, 
     assert not visibility.assignments(everything).exists()
     assert not visibility.resolutions(everything).exists()
     with pytest.raises(NotAllowed):
-        visibility.reveal(everything, [note.pk])
+        see_markup(everything, [note.pk])
     cast.hand_in(everything, note, NOTHING)
     assert visibility.assignments(everything).count() == 2
 
@@ -45,8 +46,8 @@ def test_an_annotator_of_an_item_cannot_adjudicate_it(cast, everything, note):
 
 def test_seeing_markup_bars_a_later_blind_assignment(cast, everything):
     seen, unseen = cast.note("Seen."), cast.note("Unseen.")
-    visibility.reveal(everything, [seen.pk])
-    assert list(visibility.unexposed(everything.member, Note.objects.all(), "pk")) == [unseen]
+    see_markup(everything, [seen.pk])
+    assert list(blinding.unexposed(everything.member, Note.objects.all())) == [unseen]
 
 
 def test_an_annotator_reads_only_the_notes_given_to_them_and_each_read_is_audited(cast, note):
@@ -54,3 +55,20 @@ def test_an_annotator_reads_only_the_notes_given_to_them_and_each_read_is_audite
     assert AuditEntry.objects.get(action="read note", note_id=note.pk).who == "second"
     with pytest.raises(Http404):
         visibility.read_note(cast.first, note.pk)
+
+
+def test_one_call_leaves_out_blind_notes_records_the_rest_and_audits(cast, everything, note):
+    other = cast.note(TEXT + " Again.")
+    cast.batch([other], [cast.first, cast.second])
+    cast.hand_in(cast.first, other, FEVER)
+    shown = blinding.show(everything, cast.project.items.all(), "listed items", count_as="items")
+    assert [item.note for item in shown] == [other]
+    assert list(blinding.unexposed(everything.member, Note.objects.all())) == [note]
+    assert Reveal.objects.get().entry.item.note == other
+    assert AuditEntry.objects.get(action="listed items").details == {"items": 1}
+
+
+def test_a_look_that_shows_no_markup_leaves_the_work_independent(cast, note):
+    blinding.show(cast.researcher, cast.project.items.all(), "listed items", markup=False)
+    assert not blinding.unexposed(cast.researcher.member, Note.objects.all()).exists()
+    assert not Reveal.objects.exists()

@@ -1,6 +1,6 @@
 from msgspec.structs import replace
 
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.batches.actions import close_batch
 from annotation.gold.actions import freeze_gold_set
 from annotation.models import AuditEntry, Exposure, GoldItem, Purpose
@@ -149,9 +149,9 @@ def test_the_queue_filters_by_label_and_kind_and_a_label_is_an_exposure(cast, di
         return len(adjudicator.call("get", "api_disputes", query=query).json())
 
     assert [found(""), found("?kind=label"), found("?kind=missed"), found("?label=Drug")] == [1, 1, 0, 0]
-    assert visibility.unexposed(cast.adjudicator.member, cast.project.notes.all(), "pk").exists()
+    assert blinding.unexposed(cast.adjudicator.member, cast.project.notes.all()).exists()
     assert found("?label=Sign&kind=label") == 1
-    assert not visibility.unexposed(cast.adjudicator.member, cast.project.notes.all(), "pk").exists()
+    assert not blinding.unexposed(cast.adjudicator.member, cast.project.notes.all()).exists()
     assert adjudicator.call("get", "adjudication", query="?batch=x").status_code == 400
 
 

@@ -3,7 +3,6 @@ from itertools import combinations
 
 import pytest
 
-from annotation.access import visibility
 from annotation.assignments.allocation import (
     next_assignment,
     offer_again,
@@ -17,6 +16,7 @@ from annotation.errors import Conflict, UserError
 from annotation.models import Assignment, Patient, Resolution
 from tests.annotation.batches.working import batch_of, do_all, notes_of
 from tests.cast import Cast
+from tests.exposures import see_markup
 
 
 def test_an_open_item_is_given_again_until_it_is_handed_in(cast):
@@ -47,7 +47,7 @@ def test_a_place_kept_for_someone_since_exposed_goes_to_another(cast):
     third = cast.member("third", is_annotator=True)
     notes = notes_of(cast, 3)
     batch_of(cast, notes, [cast.first, cast.second, third])
-    visibility.reveal(third, [note.pk for note in notes])
+    see_markup(third, [note.pk for note in notes])
     assert [len(do_all(cast, who)) for who in (cast.first, cast.second, third)] == [3, 3, 0]
 
 

@@ -1,7 +1,6 @@
 import pytest
 from msgspec.structs import replace
 
-from annotation.access import visibility
 from annotation.batches.actions import Pick, close_batch, create_batch
 from annotation.batches.staffing import Staffing
 from annotation.models import AuditEntry, Exposure, Purpose, Submission
@@ -10,6 +9,7 @@ from annotation.text.scheme import Label, Question
 from tests.annotation.assignments.calls import labels, outcome
 from tests.annotation.transfer.commands import goldnote
 from tests.cast import SCHEME
+from tests.exposures import see_markup
 from tests.marked import marked
 
 SIGN, SYMPTOM = "[fever](Sign) and rash", "[fever](Symptom) and rash"
@@ -111,7 +111,7 @@ def test_a_top_up_reviews_only_what_it_asks_about(cast, first):
 def test_a_correction_counts_for_agreement_until_anyone_has_seen_the_markup(cast, note, first):
     first.submit(note, SIGN)
     first.submit(note, SYMPTOM)
-    visibility.reveal(cast.researcher, [note.pk])
+    see_markup(cast.researcher, [note.pk])
     first.submit(note, "[fever](Drug) and rash")
     assignment = cast.assignment(cast.first, note)
     assert (labels(assignment.independent.markup), labels(assignment.latest.markup)) == (
@@ -144,7 +144,7 @@ def test_a_researchers_correction_reaches_gold_but_never_kappa(cast, disputed, f
 
 def test_a_first_submission_is_independent_though_a_researcher_saw_the_other(cast, note, first, second):
     first.submit(note, SIGN)
-    visibility.reveal(cast.researcher, [note.pk])
+    see_markup(cast.researcher, [note.pk])
     second.submit(note, SYMPTOM)
     assert labels(cast.assignment(cast.second, note).independent.markup) == ["Symptom"]
 

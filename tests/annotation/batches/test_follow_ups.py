@@ -1,7 +1,6 @@
 import pytest
 from msgspec.structs import replace
 
-from annotation.access import visibility
 from annotation.agreement.practice import mark
 from annotation.assignments.allocation import is_held_back, next_assignment
 from annotation.assignments.resolution import import_resolved
@@ -20,6 +19,7 @@ from annotation.text.scheme_editing import restored, split, with_part
 from tests.annotated import annotate
 from tests.annotation.batches.working import batch_of, do_all, notes_of, url
 from tests.cast import SCHEME
+from tests.exposures import see_markup
 from tests.marked import marked
 
 COUGH = marked("[Cough](Symptom)")[1]
@@ -83,7 +83,7 @@ def test_only_a_second_look_brings_an_item_up_to_a_newer_guideline(cast):
 def test_a_pilots_top_up_is_a_pilot_and_exposed_annotators_do_it_as_a_second_look(cast):
     pilot = finished(cast, use="pilot")
     finished(cast)
-    visibility.reveal(cast.first, pilot.entries.values_list("item__note_id", flat=True))
+    see_markup(cast.first, pilot.entries.values_list("item__note_id", flat=True))
     add_label(cast)
     assert [(batch.use, batch.purpose) for batch in top_up(cast)] == [("pilot", "second_look"), ("", "blind")]
     assert len(do_all(cast, cast.first, Markup(reviewed=("Time",)))) == 2

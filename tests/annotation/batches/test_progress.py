@@ -12,6 +12,7 @@ from annotation.guideline.actions import add_rule
 from annotation.models import Assignment, Batch, Entry, Resolution
 from tests.annotated import annotate, annotate_many
 from tests.annotation.batches.working import batch_of, do_all, notes_of, url
+from tests.exposures import see_markup
 
 
 def change(cast, batch, **fields):
@@ -43,7 +44,7 @@ def test_a_batch_that_exposure_has_stalled_says_so_and_can_go_on(cast):
     notes = notes_of(cast, 2)
     batch = batch_of(cast, notes)
     do_all(cast, cast.first)
-    visibility.reveal(cast.second, [notes[0].pk])
+    see_markup(cast.second, [notes[0].pk])
     do_all(cast, cast.second)
     client = cast.client(cast.researcher)
     assert "1 item cannot be finished" in client.get(url(cast, "batch", batch.pk)).text

@@ -14,7 +14,7 @@ from django.db import connection
 from django.urls import reverse
 
 from annotation import migrations
-from annotation.access import visibility
+from annotation.access import blinding
 from annotation.adjudication import actions as adjudicating
 from annotation.assignments import actions as annotating
 from annotation.erasure.actions import erase_note, erase_patient
@@ -25,6 +25,7 @@ from annotation.jobs.running import run_job
 from annotation.models import Assignment, Erasure, ImportChange, Item, Job, Resolution, Submission
 from models_app.predictions.patients import import_patients
 from tests.annotation.transfer.commands import goldnote, saved
+from tests.exposures import see_markup
 
 HEADER = "note_id,patient_id,date,site,text\n"
 FIRST = f"{HEADER}1,00417,2024-04-03,North,First note.\n3,00500,2024-05-06,Nort,Third note.\n"
@@ -393,14 +394,14 @@ def test_the_only_annotations_that_version_0_1_imported_can_be_undone(desk):
 @pytest.mark.parametrize("how", ["undone", "erased"])
 def test_whoever_saw_a_notes_markup_is_not_blind_to_it_when_it_is_imported_again(desk, how):
     by, transfer = desk.cast.researcher, desk.notes()
-    visibility.reveal(by, [desk.project.notes.get(key="1").pk])
+    see_markup(by, [desk.project.notes.get(key="1").pk])
     if how == "undone":
         desk.undo(transfer)
     else:
         desk.erase("00417")
         lift_erasure(by=by, field="patient", id="00417")
     desk.notes(FIRST.replace("\n1,", "\nrenamed,"))
-    assert [note.key for note in visibility.unexposed(by.member, desk.project.notes.all(), "pk")] == ["3"]
+    assert [note.key for note in blinding.unexposed(by.member, desk.project.notes.all())] == ["3"]
 
 
 @pytest.mark.parametrize("newest_first", [True, False])

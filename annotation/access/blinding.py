@@ -1,0 +1,156 @@
+"""Blinding: a member with an open blind assignment sees nobody else's reading of that note.
+
+Rows reach a member through `show`, and counts and figures are made from `for_figures`. Both take a query
+of any table that leads to a note.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Exists, Model, OuterRef, QuerySet
+
+from annotation.access.actor import Actor
+from annotation.database.transactions import write
+from annotation.errors import NotAllowed
+from annotation.models import Assignment, Entry, Exposure, GoldSet, Item, Member, Note, Purpose, Reveal
+
+Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
+
+# A second look is not among these, because it starts from what others marked.
+BLIND_PURPOSES = (Purpose.BLIND, Purpose.ASSISTED, Purpose.PRACTICE)
+
+# The first of these columns that a table has gives the path from its rows to their notes.
+_PATHS = {
+    "note_id": "note_id",
+    "item_id": "item__note_id",
+    "assignment_id": "assignment__item__note_id",
+    "patient_id": "patient__notes",
+}
+
+
+def show(
+    by: Actor,
+    rows: Rows,
+    action: str | None,
+    *,
+    chosen: Iterable[int] | None = None,
+    limit: int | None = None,
+    markup: bool = True,
+    frozen_in: GoldSet | None = None,
+    count_as: str = "",
+    **details: Any,
+) -> Rows:
+    """The rows that `by` may see. They can no longer annotate those notes blind, and the look is audited.
+
+    Rows of notes that `by` is blind to are left out. Where the primary keys are already `chosen`, such a
+    row is refused instead.
+
+    Rows that belong to an item are taken to show its markup, unless `markup` is false. That ends the
+    independence of the work on it, so that later corrections stay out of agreement. This holds for the
+    operator too, because files are passed on. With `frozen_in`, it holds for the work in that gold set.
+
+    `action` and `details` make the audit row, to which `count_as` adds the number of rows under that name.
+    Pass None only as a step of a request that writes its own audit row.
+    """
+    if chosen is None:
+        chosen = for_figures(by, rows).values_list("pk", flat=True)[:limit]
+    pks, model = set(chosen), rows.model
+    item = "pk" if model is Item else "item_id"
+    for some in _in_chunks(pks):
+        found = model._base_manager.filter(pk__in=some)
+        if markup and hasattr(model, item):
+            with write():
+                _expose(by, found)
+                _end_independence(found.values(item), frozen_in)
+        else:
+            _expose(by, found)
+    if action:
+        by.audit(action, **details, **({count_as: len(pks)} if count_as else {}))
+    return rows.filter(pk__in=pks)
+
+
+def show_page(
+    by: Actor, rows: QuerySet[Any, Any], action: str, number: str | None, size: int, **options: Any
+) -> Page[Any]:
+    """`show` for one page of a list."""
+    page: Page[Any] = Paginator(for_figures(by, rows).values_list("pk", flat=True), size).get_page(number)
+    page.object_list = list(show(by, rows, action, chosen=list(page), **options))
+    return page
+
+
+def for_figures(by: Actor, rows: Rows) -> Rows:
+    """`rows` without those of notes that `by` is blind to, for counts and figures that show no item."""
+    return rows.exclude(**_blind_to(by, rows.model)) if by.member else rows
+
+
+def is_withheld(by: Actor, rows: QuerySet[Any]) -> bool:
+    """Whether a stored figure that was made from `rows` must be hidden from `by`."""
+    return rows.filter(**_blind_to(by, rows.model)).exists()
+
+
+def blind_note_ids(by: Actor) -> set[int]:
+    return set(_open_blind_work(by).values_list("item__note_id", flat=True))
+
+
+def unexposed(member: Member | int, rows: Rows) -> Rows:
+    """`rows` of the notes that `member` could still annotate blind."""
+    seen = Exposure.objects.filter(member=member, note_id=OuterRef(_note_path(rows.model)))
+    return rows.filter(~Exists(seen))
+
+
+def lock_member(member_id: int) -> QuerySet[Member, int]:
+    """Evaluate this in a transaction, so that an exposure and a new blind assignment cannot overlap."""
+    return Member.objects.select_for_update(no_key=True).filter(pk=member_id).values_list("pk", flat=True)
+
+
+def _note_path(model: type[Model]) -> str:
+    return "pk" if model is Note else next(path for name, path in _PATHS.items() if hasattr(model, name))
+
+
+def _open_blind_work(by: Actor) -> QuerySet[Assignment]:
+    if by.member is None:
+        return Assignment.objects.none()
+    return Assignment.objects.filter(
+        member=by.member, state=Assignment.State.OPEN, purpose__in=BLIND_PURPOSES
+    )
+
+
+def _blind_to(by: Actor, model: type[Model]) -> dict[str, object]:
+    path, work = _note_path(model), _open_blind_work(by)
+    if path == _PATHS["patient_id"]:
+        return {"patient_id__in": work.values("item__note__patient_id")}
+    return {f"{path}__in": work.values("item__note_id")}
+
+
+def _expose(by: Actor, rows: QuerySet[Any]) -> None:
+    if by.member is None:
+        return
+    for some in _in_chunks(set(rows.values_list(_note_path(rows.model), flat=True)) - {None}):
+        with write():
+            list(lock_member(by.member.pk))
+            if not blind_note_ids(by).isdisjoint(some):
+                raise NotAllowed("You have this note to annotate. Submit your own work first.")
+            exposures = [Exposure(member=by.member, note_id=note_id) for note_id in some]
+            Exposure.objects.bulk_create(exposures, ignore_conflicts=True)
+
+
+def _end_independence(item_ids: QuerySet[Any, Any], frozen_in: GoldSet | None) -> None:
+    submitted = Assignment.objects.filter(entry_id=OuterRef("pk"), latest__isnull=False)
+    if frozen_in:
+        submitted = submitted.filter(submissions__created_at__lte=frozen_in.created_at)
+    correctable = Entry.objects.filter(
+        Exists(submitted),
+        item_id__in=item_ids,
+        batch__closed_at=None,
+        batch__purpose__in=(Purpose.BLIND, Purpose.ASSISTED),
+    )
+    entry_ids = correctable.order_by("pk").values_list("pk", flat=True)
+    Reveal.objects.bulk_create([Reveal(entry_id=id) for id in entry_ids], ignore_conflicts=True)
+
+
+def _in_chunks(ids: Iterable[int]) -> Iterator[list[int]]:
+    remaining = iter(ids)
+    while some := list(islice(remaining, 5000)):
+        yield some
