@@ -68,8 +68,8 @@ def compare(preset: str) -> None:
 
     print(f"{preset}: {len(texts):,} TREC questions, in sentences per CPU second")
     print(f"  Goldnote: {1 / our_time:,.0f} ({1 / (our_time + reading_time):,.0f} from raw text)")
-    report(f"padded to {PADDED_LENGTH}", keras_padded)
     report("sorted by length", keras_sorted)
+    report(f"padded to {PADDED_LENGTH}", keras_padded)
     alone = np.concatenate([model.predict([text]) for text in texts[:500]])
     print(f"  a sentence alone differs from the same in a batch by {np.abs(alone - ours[:500]).max():.0e}")
 

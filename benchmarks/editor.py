@@ -24,7 +24,11 @@ from benchmarks.transfer_notes import LABELS, Spans
 from tests.browser.gestures import drag, edges_of
 
 LONG_NOTE, LONG_NOTE_SPANS = 100_000, 2_000
-OPEN, NEXT, LONG = "a 3 KB note, from navigation", "the next note", "a 100 KB note with 2,000 spans"
+OPEN, NEXT, LONG = (
+    "a 3 KB note, from navigation",
+    "the next note, fetched on request",
+    "a 100 KB note with 2,000 spans",
+)
 TARGETS = {OPEN: 5, NEXT: 4, LONG: 3}
 
 # `shown` resolves once each [selector, pattern] has a match, with the time at which that frame was drawn.
@@ -168,6 +172,13 @@ def respond(page: Page, act: Callable[[], object], wanted: tuple[str, str]) -> f
     return float(page.evaluate("shown.then((time) => time - acted)"))
 
 
+def next_notes(page: Page, screen: Screen, numbers: range) -> float:
+    return statistics.median(
+        respond(page, lambda: page.keyboard.press(screen.next_key), (screen.words, f"note{number}x"))
+        for number in numbers
+    )
+
+
 def adding_a_span(page: Page, text: str, repeats: int) -> float:
     """From letting go of the mouse, with a label armed, to the label on screen."""
     page.keyboard.press("1")
@@ -203,7 +214,7 @@ def measure(name: str, browser: Browser, folder: Path, repeats: int) -> dict[str
     }
     start, prepare = tools[name]
     steps = 2 * repeats
-    texts = short_notes(steps + 20)
+    texts = short_notes(2 * steps + 20)
     with start(folder / "data") as server:
         context = browser.new_context(base_url=server.url, viewport={"width": 1440, "height": 900})
         context.set_default_timeout(300_000)
@@ -212,13 +223,15 @@ def measure(name: str, browser: Browser, folder: Path, repeats: int) -> dict[str
         screen = prepare(server, page, folder, texts)
         first = (screen.words, "note0x")
         opening = [navigate(page, screen.short_url, first) for _ in range(repeats + 1)][1:]
-        stepping = [
-            respond(page, lambda: page.keyboard.press(screen.next_key), (screen.words, f"note{number}x"))
-            for number in range(1, steps + 1)
-        ]
-        figures = {OPEN: statistics.median(opening), NEXT: statistics.median(stepping)}
+        # The peers fetch a note when it is asked for, so Goldnote's prefetch is blocked for the comparison.
+        network = context.new_cdp_session(page)
+        network.send("Network.enable")
+        network.send("Network.setBlockedURLs", {"urls": ["*/upcoming/"]})
+        figures = {OPEN: statistics.median(opening), NEXT: next_notes(page, screen, range(1, steps + 1))}
+        network.detach()
         if name == "Goldnote":
-            figures["span, short"] = adding_a_span(page, texts[steps], steps)
+            figures["prefetched"] = next_notes(page, screen, range(steps + 1, 2 * steps + 1))
+            figures["span, short"] = adding_a_span(page, texts[2 * steps], steps)
         wanted = ((screen.words, "longnote"), screen.span)
         figures[LONG] = statistics.median(
             navigate(page, screen.long_url, *wanted) for _ in range(min(repeats, 3))
@@ -247,6 +260,7 @@ def report(figures: dict[str, dict[str, float]]) -> None:
             f"{f'JavaScript, {row}':34}" + "".join(f"{one[row] / 1000:11,.0f} KB" for one in figures.values())
         )
     if ours:
+        print(f"With its prefetch, Goldnote shows the next note in {ours['prefetched']:.0f} ms.")
         short, long = ours["span, short"], ours["span, long"]
         print(
             f"Adding a span takes {short:.0f} ms in a 3 KB note, and {long:.0f} ms in the long one: ", end=""

@@ -1,55 +1,75 @@
 """Applying and learning curves against scikit-learn's vectorisers: `python -m benchmarks.tfidf_speed`."""
 
 import argparse
-from statistics import fmean
 
 import numpy as np
 
 from benchmarks.learning.timing import timed
-from models_app.engines.protocol import silent
+from models_app.engines.examples import truth_of
+from models_app.engines.learned import probabilities_of
+from models_app.engines.protocol import Probabilities, silent
 from models_app.engines.tfidf import engine
+from models_app.engines.tfidf.linear import fit_linear
+from models_app.engines.tfidf.readings import readings_of
+from models_app.engines.tfidf.settings import PRESETS
 from models_app.evaluation.curves import Curve
 from models_app.evaluation.metrics import weighted_auc
 from tests.corpora import T_STAGE, Split, patient_split
-from tests.models_app.engines.tfidf.reference import Pipeline
+from tests.models_app.engines.tfidf.reference import Pipeline, kept_ngrams, vectoriser_for
 
 SIZES = (50, 200, 800)
 
 
 def applying(split: Split) -> None:
     model = engine.fit(split.training, {}, silent)
-    pipeline = Pipeline(split.training.examples, T_STAGE)
-    pipeline.take_weights_of(model)
+    pruned = [(vectoriser_for(part.reading, kept_ngrams(part)), part) for part in model.parts]
+    full = Pipeline(split.training.examples, T_STAGE)
+    full.take_weights_of(model)
+
+    def with_kept_ngrams(texts: list[str]) -> Probabilities:
+        logits = [vectoriser.transform(texts) @ part.weights + part.bias for vectoriser, part in pruned]
+        return probabilities_of(np.mean(logits, axis=0), T_STAGE)
+
     # One run, so that no word is remembered from a previous pass over the same reports.
     ours, our_seconds = timed(lambda: model.predict(split.texts))
-    theirs, their_seconds = timed(lambda: pipeline.predict(split.texts))
     kept = sum(len(part.ngrams) for part in model.parts)
     print(f"Applying to {len(split.test)} unseen reports, from raw text, in reports per CPU second")
-    print(f"  scikit-learn, {pipeline.features:,} n-grams: {len(split.test) / their_seconds:,.0f}")
     print(f"  Goldnote, {kept:,} n-grams: {len(split.test) / our_seconds:,.0f}")
-    print(f"  ratio {their_seconds / our_seconds:.1f}; probability gap {np.abs(ours - theirs).max():.0e}")
+    for name, predict in ((f"the same {kept:,}", with_kept_ngrams), (f"all {full.features:,}", full.predict)):
+        theirs, seconds = timed(lambda predict=predict: predict(split.texts))
+        print(
+            f"  scikit-learn, {name} n-grams: {len(split.test) / seconds:,.0f}; "
+            f"ratio {seconds / our_seconds:.1f}; probability gap {np.abs(ours - theirs).max():.0e}"
+        )
 
 
 def curve(split: Split, repeats: int) -> None:
+    """Both sides count each report once, and fit every draw on rows of those counts."""
     ours = Curve("tfidf", split.training, split.test, {})
     wanted = [(size, repeat) for size in SIZES for repeat in range(repeats)]
     draws, our_seconds = timed(lambda: [ours.draw(size, repeat) for size, repeat in wanted])
+    examples, settings = split.training.examples, PRESETS["default"]
+    truth = truth_of((example.answers for example in examples), T_STAGE)
 
-    def refit(size: int) -> float | None:
-        examples = [split.training.examples[row] for row in ours.rows(size, 0)]
-        return weighted_auc(split.truth, Pipeline(examples, T_STAGE).predict(split.texts))
+    def on_scikit_learn() -> list[float | None]:
+        texts = [*(example.text for example in examples), *split.texts]
+        matrices = [vectoriser_for(reading).fit_transform(texts) for reading in readings_of(settings)]
+        aucs = []
+        for size, repeat in wanted:
+            rows, logits = list(ours.rows(size, repeat)), []
+            for counts in matrices:
+                linear = fit_linear(
+                    counts[rows], truth[rows], settings, several=False, seed=0, progress=silent
+                )
+                logits.append(linear.logits(counts[len(examples) :]))
+            aucs.append(weighted_auc(split.truth, probabilities_of(np.mean(logits, axis=0), T_STAGE)))
+        return aucs
 
+    aucs, their_seconds = timed(on_scikit_learn)
+    gap = max(abs(auc - draw.auc) for auc, draw in zip(aucs, draws, strict=True))
     print(f"A learning curve of {repeats} draws at each of {SIZES}, in CPU seconds")
-    their_seconds = 0.0
-    for size in SIZES:
-        # Refitting shares nothing between draws, so one of each size is timed and multiplied.
-        auc, seconds = timed(lambda size=size: refit(size))
-        their_seconds += seconds * repeats
-        aucs = [draw.auc for draw in draws if draw.size == size]
-        print(f"  {size}: AUC {fmean(aucs):.4f}; draw 1 {aucs[0]:.4f}, refit {auc:.4f} in {seconds:.1f} s")
-    print(f"  refitting, {repeats} times those three: {their_seconds:.0f}")
-    print(f"  Goldnote, all {len(draws)} draws and the counting: {our_seconds:.1f}")
-    print(f"  ratio {their_seconds / our_seconds:.1f}")
+    print(f"  Goldnote: {our_seconds:.1f}; scikit-learn, counting once: {their_seconds:.1f}")
+    print(f"  ratio {their_seconds / our_seconds:.1f}; a draw's AUC differs by at most {gap:.4f}")
 
 
 def main() -> None:

@@ -8,13 +8,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from models_app.engines.examples import truth_of
 from models_app.engines.learned import probabilities_of
 from models_app.engines.protocol import Example, Probabilities, Target, silent
-from models_app.engines.tfidf.engine import TfidfModel
+from models_app.engines.tfidf.engine import Part, TfidfModel
 from models_app.engines.tfidf.linear import fit_linear
 from models_app.engines.tfidf.readings import Reading, Words, readings_of
 from models_app.engines.tfidf.settings import PRESETS
 
 
-def _vectoriser(reading: Reading) -> CountVectorizer:
+def vectoriser_for(reading: Reading, vocabulary: Sequence[str] | None = None) -> CountVectorizer:
     """It shares the engine's fast rewriting of the text, so that only the n-gram work differs."""
     split = (
         {"tokenizer": str.split, "token_pattern": None}
@@ -25,16 +25,22 @@ def _vectoriser(reading: Reading) -> CountVectorizer:
         preprocessor=reading.rewritten,
         ngram_range=(reading.sizes[0], reading.sizes[-1]),
         min_df=PRESETS["default"]["fewest_items"],
+        vocabulary=vocabulary,
         binary=True,
         dtype=np.float32,
         **split,
     )
 
 
+def kept_ngrams(part: Part) -> list[str]:
+    """A trained part's n-grams, as scikit-learn spells them."""
+    return [ngram.strip() if isinstance(part.reading, Words) else ngram for ngram in part.ngrams]
+
+
 class Pipeline:
     def __init__(self, examples: Sequence[Example], target: Target, seed: int = 0) -> None:
         self._target = target
-        self._vectorisers = [_vectoriser(reading) for reading in readings_of(PRESETS["default"])]
+        self._vectorisers = [vectoriser_for(reading) for reading in readings_of(PRESETS["default"])]
         self._weights, self._bias = [], []
         truth = truth_of((example.answers for example in examples), target)
         for vectoriser in self._vectorisers:
@@ -52,9 +58,8 @@ class Pipeline:
         """The solver's result depends a little on column order, so an exact comparison needs one fit."""
         self._bias = [part.bias for part in model.parts]
         for vectoriser, weights, part in zip(self._vectorisers, self._weights, model.parts, strict=True):
-            ngrams = [ngram.strip() if isinstance(part.reading, Words) else ngram for ngram in part.ngrams]
             weights[:] = 0
-            weights[[vectoriser.vocabulary_[ngram] for ngram in ngrams]] = part.weights
+            weights[[vectoriser.vocabulary_[ngram] for ngram in kept_ngrams(part)]] = part.weights
 
     def predict(self, texts: Sequence[str]) -> Probabilities:
         parts = zip(self._vectorisers, self._weights, self._bias, strict=True)
