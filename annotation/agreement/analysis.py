@@ -43,7 +43,7 @@ class Group(NamedTuple):
 
 class WithGold(NamedTuple):
     annotator: str
-    # KEPT where their work went into the gold, which then flatters it. Otherwise AGAINST_GOLD.
+    # KEPT if their work went into the gold, which inflates their agreement with it. Otherwise AGAINST_GOLD.
     relation: str
     analysis: "Analysis"
 
@@ -92,12 +92,12 @@ class Analysis:
 
     @property
     def unit(self) -> str:
-        """The level that leads the report."""
+        """The level at which the headline figures are measured."""
         return next(iter(self.ratings))
 
     @cached_property
     def apart(self) -> "Analysis | None":
-        """Where both notes and sentences were shared, the kind that does not lead."""
+        """If both notes and sentences were shared, the analysis of the kind that is not in the headline."""
         if not {SENTENCE, self._whole} <= self.ratings.keys():
             return None
         items = [item for item in self.items if (item.sentence is None) == (self.unit == SENTENCE)]
@@ -109,7 +109,7 @@ class Analysis:
 
     @cached_property
     def headline(self) -> Level:
-        """The leading figures alone, which cost much less than every pair's."""
+        """Only the headline figures, which are much quicker to work out than those of every pair."""
         return measure_headline(self.ratings[self.unit], self.bootstrap)
 
     @cached_property
@@ -150,7 +150,7 @@ class Analysis:
 
     @cached_property
     def breakdowns(self) -> dict[str, dict[str, Group]]:
-        """By each way of grouping the items that gives more than one group."""
+        """The headline figures by batch, site, stratum or guideline version, wherever there are several."""
         ratings = self.ratings[self.unit]
         found: dict[str, dict[str, Group]] = {}
         for way in dict.fromkeys(way for item in self.items for way in item.groups):
@@ -188,7 +188,7 @@ class Analysis:
                 for item in self.items
                 if item.gold is not None and rater in item.work
             ]
-            # Their differences are what goes to adjudication, so the rest alone would flatter them.
+            # Their disagreements go to adjudication, so the other items alone would overstate agreement.
             relation = AGAINST_GOLD if all(rater in item.outsiders for item in items) else KEPT
             if items:
                 found.append(WithGold(rater, relation, Analysis(self.scheme, items, self.bootstrap)))

@@ -1,4 +1,4 @@
-"""Go through every pair's markup once, counting what matches and listing what differs."""
+"""One pass over every pair's markup, which counts what matches and lists what differs."""
 
 import re
 from collections import Counter, defaultdict
@@ -128,7 +128,7 @@ class Comparison:
         if markup.reviewed not in self._reviewed:
             known = self._place.keys() & map(self._roll_up.current, markup.reviewed)
             self._reviewed[markup.reviewed] = frozenset(known)
-        # brat hangs an event's attributes and relations on the event, not on its trigger.
+        # In brat, attributes and relations belong to the event, and not to its trigger.
         on_triggers = {event.trigger: event.attributes for event in markup.events if event.attributes}
         spans: dict[Mark, Span] = {}
         marks: dict[str, Mark] = {}
@@ -175,7 +175,7 @@ class Comparison:
     def _align(
         self, row: ComparedItem, item: RatedItem, ours: dict[Mark, Span], theirs: dict[Mark, Span]
     ) -> dict[Mark, Mark]:
-        """Note the differences and the attributes, and give our mark for each matched one of theirs."""
+        """Record the disagreements and attributes. Map each matched mark of theirs to one of ours."""
         partners: dict[Mark, Mark] = {}
         mark_by_span = {id(span): mark for side in (ours, theirs) for mark, span in side.items()}
         for kind, first, second in align_marks(ours, theirs):
@@ -244,7 +244,7 @@ class _Words:
         self.count = len(_WORD.findall(item.text, self._start, self._end))
 
     def under(self, marks: Iterable[Mark]) -> set[int]:
-        """Each word by where it ends, which is the same even if a mark starts inside it."""
+        """The words under the marks. A word is identified by its end, as a mark may start inside it."""
         ends = set()
         for start, end in (each for mark in marks for each in mark.ranges):
             for word in _WORD.finditer(self._text, max(start, self._start), self._end):

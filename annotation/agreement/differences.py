@@ -1,7 +1,7 @@
-"""Lays several people's markup over one text: what they agree on, and each difference by name.
+"""Several people's markup of one text, split into what they agree on and a list of differences.
 
-Spans that answer each other share one id, so a relation keeps its ends whichever of them is chosen.
-Someone who did not review a label has no say on it.
+Corresponding spans share one id, so a relation keeps its ends whichever of them is chosen.
+Someone who did not review a label is not compared on it.
 """
 
 from collections import defaultdict
@@ -23,9 +23,9 @@ Key = TypeVar("Key", bound=Hashable)
 class Option(Record, frozen=True):
     """One side of a difference."""
 
-    # Who holds it, by their place in the list of markup.
+    # The people who chose it, as indexes into the list of markup.
     parties: tuple[int, ...]
-    # What taking it puts in the result. An event among the links carries only the arguments at stake.
+    # What choosing it adds to the result. An event among the links carries only its disputed arguments.
     parts: Markup = Markup()
     # For an attribute: its value, or nothing where it is off.
     value: str = ""
@@ -42,17 +42,17 @@ class Difference(Record, frozen=True):
     attribute: str = ""
 
     def is_moot(self, span_ids: set[str]) -> bool:
-        """An attribute or relation needs no decision once its span is out."""
+        """An attribute or relation needs no decision once its span has been rejected."""
         return self.kinds[0] in ("attribute", "relation") and not span_ids.issuperset(self.spans)
 
 
 class Reconciled(Record, frozen=True):
-    # May hold links whose ends are still in dispute.
+    # It may include relations and events whose spans are still in dispute.
     agreed: Markup
     differences: tuple[Difference, ...]
-    # No id that is given out here has this number, or a higher one.
+    # Every id that is assigned here has a lower number than this.
     next_number: int
-    # Each shared span id to everyone's version of that span.
+    # Everyone's version of a span, by its shared id.
     versions: dict[str, list[Span]]
 
 
@@ -84,7 +84,7 @@ class _Reconciler:
         self.agreed: list[Markup] = []
         self.differences: list[tuple[int, Difference]] = []
         self.number = 0
-        # Each party's own ids to the shared ones, and every shared id to the place of its slot.
+        # These map each party's own ids to the shared ones, and each shared id to the index of its slot.
         self.shared: list[dict[str, str]] = [{} for _ in parties]
         self.place: dict[str, int] = {}
         self._share_ids(text)
@@ -158,7 +158,7 @@ class _Reconciler:
             self.differences.append((place, Difference("", ("attribute",), values, (slot.id,), labels, name)))
 
     def _compare_links(self) -> None:
-        """All that each party draws between the same spans is compared as one."""
+        """All of a party's links between the same spans are compared together."""
         between: dict[tuple[int, ...], dict[int, dict[Hashable, Markup]]] = {}
         for party in range(len(self.parties)):
             for ends, key, link in self._links(party):
@@ -185,7 +185,7 @@ class _Reconciler:
                 self.differences.append((places[-1], difference))
 
     def _links(self, party: int) -> Iterator[tuple[Sequence[str], Hashable, Markup]]:
-        """Each link's ends, what it is compared by, and itself under the shared ids."""
+        """For each link: its spans, its comparison key, and a copy that uses the shared ids."""
         markup, shared = self.parties[party], self.shared[party]
         for link in markup.relations:
             if link.source in shared and link.target in shared:

@@ -21,7 +21,7 @@ class RatedItem:
     groups: Mapping[str, str] = field(default_factory=dict)
     # Work done with a model's suggestions on show.
     assisted: Mapping[str, Markup] = field(default_factory=dict)
-    # None also where the gold is only a copy of lone work, which could but agree with itself.
+    # It is also None where the gold is a copy of one person's work, which would always agree with it.
     gold: Markup | None = None
     # The annotators whose work had no part in making the gold.
     outsiders: frozenset[str] = frozenset()

@@ -37,12 +37,12 @@ class _Draws(NamedTuple):
     coefficient: Array
     disagreement: Array
     chance: Array
-    # It rests on few patients.
+    # Few patients have its rarer answers.
     is_thin: bool
 
 
 class _Counted(NamedTuple, Generic[Found]):
-    """Per-patient counts, and what makes a result of their resampled sums."""
+    """Per-patient counts, with the function that turns their resampled sums into a result."""
 
     counts: list[Array]
     result: Callable[[list[Array]], Found]
@@ -65,7 +65,7 @@ def measure_level(ratings: Ratings, bootstrap: Bootstrap) -> Level:
 
 
 def measure_headline(ratings: Ratings, bootstrap: Bootstrap) -> Level:
-    """Only what leads: a fixed pair's kappa, or the team's alpha."""
+    """Only the headline: a fixed pair's kappa, or else the team's alpha."""
     shared = ratings.shared()
     active = [rater for index, rater in enumerate(shared.raters) if (shared.codes[:, index] != UNRATED).any()]
     if len(active) != 2:
@@ -248,7 +248,7 @@ class _TeamTally:
 
 
 def _support(target: RatedTarget, uses: Array) -> tuple[int, str, str]:
-    """From each answer's uses per patient: the patients, the reason if undefined, and any caution."""
+    """The number of patients, the reason if kappa is undefined, and any caution about the interval."""
     totals, by_patient = uses.sum(1), uses.sum(0)
     commonest = int(totals.argmax())
     # Where answers tie for commonest, the verdict must not depend on their order.

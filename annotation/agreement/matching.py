@@ -1,4 +1,4 @@
-"""Pair two people's spans one to one. Pure Python, so that the web process can use it."""
+"""One-to-one matching of two people's spans. It needs no NumPy, so the web process can use it."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,7 +18,7 @@ class Mark(NamedTuple):
 
 
 class Aligned(NamedTuple):
-    """Two spans that answer each other, or one that the other person missed."""
+    """Two corresponding spans, or one that the other person missed."""
 
     kind: Kind
     first: Span | None
@@ -60,7 +60,7 @@ def match_overlapping(
         options[i].append(j)
         if i not in partner and j not in owner:
             partner[i], owner[j] = j, i
-    # Taking the closest first can strand a mark that a reshuffle would pair.
+    # Greedy matching can leave out a mark that a different pairing would include.
     for i, choices in enumerate(options):
         if choices and i not in partner:
             _augment(i, options, partner, owner)

@@ -1,4 +1,4 @@
-"""Marking a trainee's work against gold."""
+"""Checking a trainee's work against gold."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -34,7 +34,7 @@ class Marking(NamedTuple):
 
     @property
     def right(self) -> int:
-        """Rightly leaving an item bare counts as one right decision."""
+        """An item that is rightly left without markup counts as one right decision."""
         right = sum(span.verdict == "right" for span in self.spans) + sum(a.is_right for a in self.answers)
         return right if self.spans or self.answers else 1
 

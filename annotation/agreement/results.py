@@ -19,7 +19,7 @@ class RatedTarget(NamedTuple):
     kind: TargetKind = "question"
     answers: tuple[str, ...] = (YES, NO)
     ordinal: bool = False
-    # A patient has it only if all of their notes have.
+    # A patient has the label only if all of their notes have it.
     needs_all: bool = False
     # Other labels were merged into it after annotation began.
     post_hoc: bool = False

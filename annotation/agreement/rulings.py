@@ -9,7 +9,7 @@ from annotation.text.scheme import Scheme
 
 
 class Place(Record, frozen=True):
-    """Which of an item's differences this is, in terms that hold whoever's markup is compared."""
+    """Identifies one of an item's differences, regardless of whose markup is compared."""
 
     # "span", "attribute", "relation" or "answer".
     kind: str
@@ -19,7 +19,7 @@ class Place(Record, frozen=True):
     ends: tuple[tuple[Range, ...], ...]
 
     def is_same(self, other: "Place", current: Callable[[str], str]) -> bool:
-        """`current` gives the label that stands for one after any merges."""
+        """`current` maps a label to the one that it was merged into, if any."""
         return (
             (self.kind, len(self.ends)) == (other.kind, len(other.ends))
             and not set(map(current, self.topics)).isdisjoint(map(current, other.topics))
@@ -40,7 +40,7 @@ def place_of(difference: Difference, compared: Reconciled, result: Markup) -> Pl
 
 
 def phrases_of(difference: Difference, compared: Reconciled, text: str, sentence: Range | None) -> list[str]:
-    """The words by which earlier decisions like this one are found. An answer about a note has none."""
+    """The disputed words, which are used to find similar earlier decisions. An answer has none."""
     versions = [compared.versions[id] for id in difference.spans]
     if "answer" in difference.kinds:
         return [f"{difference.topics[0]}: {text[sentence[0] : sentence[1]]}"] if sentence else []

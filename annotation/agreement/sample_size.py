@@ -1,11 +1,11 @@
-"""How many items a wanted precision takes."""
+"""How many items are needed for an interval of a given width."""
 
 from math import ceil
 
 from annotation.statistics.estimates import Estimate
 
 _Z = 1.96
-# The formula promises a zero-width interval at kappa 1, which no small sample can vouch for.
+# The formula promises a zero-width interval at kappa 1, which a small sample cannot justify.
 _HIGHEST_PLANNED_KAPPA = 0.9
 
 

@@ -25,7 +25,7 @@ class LabelCounts(Measurement, frozen=True):
     answers: tuple[str, ...]
     # A fixed pair's table, or else the team's coincidences.
     table: list[list[Amount]]
-    # The interval needs each patient's counts, which stay at the site, so it travels ready-made.
+    # The interval needs each patient's counts, which stay at the site, so it is sent as it was computed.
     agreement: Estimate
     post_hoc: bool = False
 

@@ -1,4 +1,4 @@
-"""A report as plain blocks, which the page, the HTML file, the PDF and the workbook all draw."""
+"""The document model: plain blocks, which are drawn as a page, an HTML file, a PDF or a workbook."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
@@ -15,10 +15,10 @@ MATRICES_IN_VIEW = 6
 class Behind(NamedTuple):
     """The items behind a count."""
 
-    # Names the count in an address, so it is a digest and never a phrase.
+    # It goes into a URL, so it is a digest and never a phrase from a note.
     key: str
     title: str
-    # Gives the items' keys.
+    # Returns the items' keys.
     items: Callable[[], Iterable[int]]
     # Whether being counted here tells how an item was marked.
     tells_markup: bool = True
@@ -113,7 +113,7 @@ class Figure:
     name: str
     caption: str
     draw: Callable[[FigureFormat], bytes]
-    # A table beside it says the same, with counts that open, so the page and the PDF show only that.
+    # It repeats a table beside it, so it is only offered as a download.
     is_spare: bool = False
 
 

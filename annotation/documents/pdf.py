@@ -58,7 +58,7 @@ def as_pdf(document: Document, attachments: Mapping[str, bytes] | None = None) -
         _text(document.subtitle, _TONES["muted"]),
     ]
     for section in document.sections:
-        # Headings, and the remarks under them, wait to share a page with what they introduce.
+        # Headings and the remarks under them are kept on the same page as the block that follows.
         waiting: list[platypus.Flowable] = [
             _text(section.title, _style(12, _BOLD, spaceBefore=14, spaceAfter=5))
         ]
@@ -142,7 +142,7 @@ def _flowables(block: Block) -> Iterator[list[platypus.Flowable]]:
 
 
 def _widths(table: Table) -> list[float]:
-    """What each column needs for its cells unbroken, and its heading's longest word."""
+    """The width at which no cell of a column wraps, and its heading breaks only between words."""
     return [
         2 * _PADDING
         + 1
@@ -158,7 +158,7 @@ def _widths(table: Table) -> list[float]:
 def _table(table: Table, room: float) -> platypus.Table:
     widths, numeric = _widths(table), table.numeric
     if sum(widths) > room:
-        # Words wrap before figures do.
+        # Text columns are narrowed first, so that numbers stay on one line.
         figures = sum(width for width, is_number in zip(widths, numeric, strict=True) if is_number)
         if not all(numeric) and room - figures > 60 * numeric.count(False):
             share = (room - figures) / (sum(widths) - figures)

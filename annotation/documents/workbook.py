@@ -1,4 +1,4 @@
-"""A document as a workbook: a sheet a section, with figures as numbers, and the ratings behind them."""
+"""A document as a workbook: one sheet for each section, with figures as numbers, then sheets of data."""
 
 import io
 from collections.abc import Mapping
@@ -63,7 +63,7 @@ def _add_data(book: Any, title: str, table: Sheet) -> None:
 
 
 def _write_text(sheet: Any, y: int, x: int, text: str, format: Any = None) -> None:
-    """Never as a formula, nor as the ready-made XML for which XlsxWriter takes "<r>...</r>"."""
+    """Write plain text. XlsxWriter would take "<r>...</r>" for XML, so a space is added after it."""
     sheet.write_string(y, x, text + " " * text.endswith("</r>"), format)
 
 

@@ -1,4 +1,4 @@
-"""Taking an agreement report out of Goldnote."""
+"""The audited download of an agreement report."""
 
 from annotation.access import blinding
 from annotation.access.actor import Actor

@@ -26,7 +26,7 @@ def report_for_download(study: Study, options: Options) -> Report:
 def render(report: Report, format: str) -> bytes:
     match format:
         case "json":
-            # The ratings are most of the bytes, and would take a line a cell.
+            # The ratings are not indented: they are most of the file, and each cell would take a line.
             found = as_json(report)
             ratings = msgspec.json.encode(found.pop("item_level"))
             return (

@@ -1,4 +1,4 @@
-"""A few plain sentences: how good agreement is, what holds it down, and what more precision would take."""
+"""A report's summary: how good agreement is, what lowers it, and how many more items are needed."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -23,7 +23,7 @@ POOLING = "Where a label is commoner at one site than at another, pooling inflat
 
 
 def in_view(analysis: Analysis) -> list[Analysis]:
-    """What leads the report: each site by itself where there are a few, and otherwise the whole."""
+    """The analyses for the headline: one for each site if there are a few, or else the whole study's."""
     return analysis.sites if 0 < len(analysis.sites) <= MOST_SITES_IN_VIEW else [analysis]
 
 
@@ -244,6 +244,6 @@ def _precision(analysis: Analysis, half_width: float) -> Iterator[str]:
 
 
 def _roughly(count: int) -> str:
-    """Rounded up to two figures, which is all that a forecast deserves."""
+    """Rounded up to two significant figures, because it is only a forecast."""
     step = 10 ** max(len(str(count)) - 2, 0)
     return f"{-(-count // step) * step:,}"

@@ -22,7 +22,7 @@ QUESTION = "rating"
 MOST_ANSWERS, MOST_RATERS = 100, 100
 _ITEM_COLUMNS = ("id", "noteid", "item", "itemid", "note", "case", "caseid", "row", "index", "unnamed0")
 _PATIENT_COLUMNS = ("patient", "patientid", "subject", "subjectid", "mrn")
-# These name a column of ids only if it never repeats a value.
+# A column with one of these names holds ids only if it never repeats a value.
 _COUNTER = re.compile(r"#|(?i:pmid|(.*[\W_])?(id|no|nr|number)\.?)|.*[a-z]I[Dd]")
 # A resolved answer was made from the raters' own, so counting it would raise their agreement.
 _RESOLVED = re.compile(
@@ -195,7 +195,7 @@ def _refuse_second_header(name: str, rows: dict[int, list[str]]) -> None:
 
 
 def _strays(rows: dict[int, list[str]]) -> list[str]:
-    """Answers that only one row has are often slips, and each adds a category."""
+    """Answers that only one row has are often typing errors, and each adds a category."""
     rows_with = Counter(answer for answers in rows.values() for answer in set(answers))
     numbers = [number for number, answers in rows.items() if any(rows_with[each] == 1 for each in answers)]
     return [f"Check {_rows_named(numbers)} for a slip: no other row has the same answer."] if numbers else []

@@ -19,7 +19,7 @@ from annotation.statistics.estimates import Estimate, Measurement
 from annotation.text.names import Names
 from annotation.text.offsets import canonical
 
-# These stand as plain numbers, with their interval and any reason beside them under this prefix.
+# These are written as plain numbers. Their interval and reason get keys with the given prefix.
 _LEADING = {"kappa": "", "f1": "", "alpha": "alpha_", "fleiss": "fleiss_"}
 _PLACE = ("item", "note", "patient", "unit", "batch", "site", "stratum", "guideline_version", "annotator")
 _TIDY = (
@@ -105,7 +105,7 @@ def plain(value: object) -> Any:
             prefix = _LEADING[field.name]
             found |= {field.name: each.value, f"{prefix}ci": each.ci}
             remarks = {"reason": each.reason, "caution": each.caution}
-            # Alpha and Fleiss' kappa share an object, and may not share a remark.
+            # Alpha and Fleiss' kappa are in one object, so each one's remark needs its own key.
             found |= {prefix + key: words for key, words in remarks.items() if words}
             if each.reason:
                 found["reason"] = " ".join(dict.fromkeys(filter(None, (found.get("reason"), each.reason))))

@@ -1,4 +1,4 @@
-"""An agreement report: a study, its analysis, and the sections that tell of it."""
+"""An agreement report: a study, its analysis, and the sections that present it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Report:
         )
 
     def sections(self, *names: str) -> Iterator[Section]:
-        """The named sections, or all, less those with nothing to say."""
+        """The named sections, or else all of them. Empty sections are left out."""
         analysis = self.analysis
         parts: dict[str, tuple[str, Callable[[], list[Block]]]] = {
             "summary": ("Summary", self._summary),
@@ -86,7 +86,7 @@ class Report:
         return blocks + self._site_by_site(lambda each, _: _headline_tables(each))
 
     def _site_by_site(self, build: Callable[[Analysis, str], list[Block]]) -> list[Block]:
-        """`build` is also given an ending that keeps each site's figure files apart."""
+        """`build` is also given a suffix, so that each site's figures get their own file names."""
         blocks: list[Block] = []
         for number, each in enumerate(in_view(self.analysis), 1):
             if built := build(each, f"-site-{number}" if each.site else ""):
@@ -118,7 +118,7 @@ class Report:
             "the HTML file, and as a sheet of the workbook. Saved as ratings.csv, "
             "they give kappa in R like this."
         )
-        # The example takes a label that has a figure, by its place: a name might need quoting in R.
+        # The example picks a label that has a figure. It uses the index, as a name might need quoting in R.
         having = defined(self.analysis)
         names = [target.name for target in reversed(self.analysis.item_ratings.targets)]
         back = next((place for place, name in enumerate(names) if name in having), 0)

@@ -18,7 +18,7 @@ from annotation.reports.study import IMPORTED_SAMPLE, Study
 from annotation.text.markup import Markup
 from annotation.text.overlay import overlay
 
-# Practice and second looks never move agreement.
+# Work for any other purpose, such as practice, is left out of agreement.
 MEASURED = (Purpose.BLIND, Purpose.IMPORTED, Purpose.ASSISTED)
 _SAMPLING = {
     Batch.Drawn.ALL: "Every note was taken.",
@@ -193,7 +193,7 @@ def _rated(
     for row in rows:
         kept, rater = assisted if row.purpose == Purpose.ASSISTED else work, row.member__name
         markup = Markup.from_json(row.independent__body)
-        # A top-up adds labels to someone's work; on any other label their first word stands.
+        # A top-up adds labels to someone's work; for other labels their first submission counts.
         kept[rater] = overlay(markup, kept[rater]) if rater in kept else markup
         versions.setdefault(rater, row.independent__guideline_version__number)
     first = rows[0]
@@ -217,7 +217,7 @@ def _rated(
         gold=Markup.from_json(gold.decided if from_elsewhere else gold.body)
         if from_elsewhere or resolved
         else None,
-        # Imported annotators are taken to have had a hand in imported gold.
+        # Imported annotators are assumed to have contributed to imported gold.
         outsiders=frozenset(row.member__name for row in made_here if from_elsewhere),
         # An import adds the attributes that it meets, so those missing from its scheme were truly unused.
         unasked=frozenset().union(*(unasked[row.independent__scheme_version_id] for row in made_here)),

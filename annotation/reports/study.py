@@ -1,4 +1,4 @@
-"""What a report is about: the rated items, and what really happened around them."""
+"""What a report is about: the rated items, and how they were sampled, annotated and resolved."""
 
 import hmac
 import re
@@ -19,7 +19,7 @@ class Study:
     scheme: Scheme
     items: list[RatedItem]
     raters: list[str]
-    # A bare table may rate anything, and so has items where a project has notes.
+    # The word for what was rated: "note" in a project, and "item" in a table of ratings.
     whole: str = "note"
     # The filters in force.
     scope: dict[str, str] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Study:
         return sorted({item.groups.get("site", "") for item in self.shared})
 
     def pseudonymised(self, secret: str) -> "Study":
-        """Annotators get numbers, in an order that only the secret gives. Batches may bear their names."""
+        """Numbers the annotators in a secret order, and the batches too, whose names may hold theirs."""
         people = {*self.raters, *(rater for item in self.items for rater in item.assisted)}
         order = sorted(people, key=lambda name: hmac.digest(secret.encode(), name.encode(), "sha256"))
         width = len(str(len(order)))
@@ -84,7 +84,7 @@ def _renamed(description: str, batches: Mapping[str, str]) -> str:
 
 
 def sampling_sentences(sampling: Mapping[str, str]) -> list[str]:
-    """Batches that were drawn alike are told of together."""
+    """Batches that were sampled in the same way share a sentence."""
     alike = {
         how: [f"“{batch}”" for batch, its in sampling.items() if its == how] for how in sampling.values()
     }

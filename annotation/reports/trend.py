@@ -13,7 +13,7 @@ from annotation.statistics.estimates import Estimate
 
 # Fewer items than this give a point that is mostly noise.
 _FEWEST_ITEMS = 20
-# Many sites share these between them, so that the page stays quick.
+# This limit is for all sites together, so that the page stays quick.
 _MOST_POINTS = 60
 
 
@@ -31,7 +31,7 @@ class Point(NamedTuple):
 
 
 def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
-    """Blind work in the order in which it was finished, in equal runs. Pilots and sites have their own."""
+    """Agreement on equal runs of blind work, in order of completion. Pilots and sites are kept apart."""
     from annotation.agreement.analysis import NO_SITE, Analysis
     from annotation.statistics.bootstrap import Bootstrap
 
@@ -39,7 +39,7 @@ def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
         return item.groups.get("site") or NO_SITE
 
     work = visible_work(by).filter(purpose=Purpose.BLIND, independent__isnull=False)
-    # A top-up comes later, and would move its items past the guideline that they were done under.
+    # Top-ups are left out: their later date would put items under the wrong guideline version.
     work = work.filter(entry__batch__asks_about=[])
     finished = dict(work.values_list("item_id").annotate(Max("independent__created_at")))
     pilots = by.project.batches.filter(use=Batch.Use.PILOT, asks_about=[]).values_list("pk", flat=True)
