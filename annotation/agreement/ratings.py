@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import combinations
 from typing import Self
 
@@ -11,7 +10,7 @@ import numpy as np
 from annotation.agreement.items import RatedItem
 from annotation.agreement.results import RatedTarget
 from annotation.statistics.arrays import Array, numbered
-from annotation.text.markup import ON, Markup, Span
+from annotation.text.markup import Markup
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Question, Scheme
 
@@ -160,15 +159,8 @@ def _answers(markup: Markup, several: Sequence[Question]) -> dict[str, str]:
 def _presence(
     scheme: Scheme, labels: Sequence[RatedTarget], items: Sequence[RatedItem], raters: Sequence[str]
 ) -> Array:
-    """Each span rolls up by itself, so RollUp is asked once for each kind of span, not for every item."""
-    roll_up, everything = RollUp(scheme), tuple(label.id for label in scheme.labels)
-
-    @cache
-    def given_by(label: str, *attributes: str) -> list[int]:
-        span = Span("", label, (), dict.fromkeys(attributes, ON))
-        present = roll_up.presence(Markup((span,), reviewed=everything))
-        return [index for index, target in enumerate(labels) if present.get(target.id)]
-
+    roll_up = RollUp(scheme)
+    place = {target.id: index for index, target in enumerate(labels)}
     column = {rater: index for index, rater in enumerate(raters)}
     reviews: dict[tuple[str, ...], int] = {(): 0}
     review = np.zeros((len(raters), len(items)), np.intp)
@@ -177,9 +169,7 @@ def _presence(
     for row, item in enumerate(items):
         for rater, markup in item.work.items():
             review[column[rater], row] = reviews.setdefault(markup.reviewed, len(reviews))
-            on_triggers = {event.trigger: event.attributes for event in markup.events}
-            for span in markup.spans:
-                found += given_by(span.label, *span.attributes, *on_triggers.get(span.id, ()))
+            found += (place[label] for label in roll_up.given(markup) if label in place)
             found_in += [column[rater] * len(items) + row] * (len(found) - len(found_in))
     covered = [roll_up.presence(Markup(reviewed=reviewed)) for reviewed in reviews]
     reviewed = np.array([[target.id in each for each in covered] for target in labels], bool)

@@ -1,6 +1,6 @@
-"""From spans to fine labels, coarse labels and patients."""
+"""From spans to the fine and coarse labels of their item."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -12,8 +12,7 @@ from annotation.text.scheme import NO, NOT_ASSERTED, YES, Label, Scheme
 def blockers(scheme: Scheme, unless: Collection[str] | None) -> set[tuple[str, str]]:
     """The (attribute, value) pairs that stop a span from rolling up, by a label's `unless`.
 
-    Of an attribute such as "Assertion", only values such as "Negated" do, where it has any,
-    and never one such as "Present".
+    If an attribute has values such as "Negated", only those stop a span. "Present" never does.
     """
     pairs: set[tuple[str, str]] = set()
     for attribute in scheme.attributes:
@@ -63,20 +62,31 @@ class RollUp:
         """Whether the item has each fine and coarse label. An unreviewed label is left out."""
         reviewed = {self.current(label) for label in markup.reviewed}
         found = {label: False for label, needs in self._needs.items() if needs and needs <= reviewed}
-        # A label that was split since still stands for all its parts, though not for any one of them.
+        # A review of a label that was split later covers the coarse label, but none of its new children.
         for split in self._coarse & reviewed:
             covered = reviewed | self._needs[split]
             found.update((label, False) for label in self._gives[split] if self._needs[label] <= covered)
-        on_triggers = {event.trigger: event.attributes for event in markup.events if event.attributes}
+        # A coarse label with an unreviewed child stays out even when found: counting only its
+        # positives would inflate prevalence.
+        return found | dict.fromkeys(self.given(markup) & found.keys(), True)
+
+    def given(self, markup: Markup) -> set[str]:
+        """The labels that the spans give their item. `rollUp` in static/js/note/scheme.js must agree.
+
+        A span counts unless its own attributes stop it, or those of every event that it triggers do.
+        """
+        triggered: dict[str, list[dict[str, str]]] = {}
+        for event in markup.events:
+            triggered.setdefault(event.trigger, []).append(event.attributes)
+        given: set[str] = set()
         for span in markup.spans:
             blocking = self._blockers.get(self.current(span.label))
-            attributes = (*span.attributes.items(), *on_triggers.get(span.id, {}).items())
-            if blocking is None or not blocking.isdisjoint(attributes):
+            if blocking is None or not blocking.isdisjoint(span.attributes.items()):
                 continue
-            # A coarse label with an unreviewed child stays out even when found: counting only its
-            # positives would inflate prevalence.
-            found.update((label, True) for label in self._gives[span.label] if label in found)
-        return found
+            events = triggered.get(span.id)
+            if not events or any(blocking.isdisjoint(attributes.items()) for attributes in events):
+                given.update(self._gives[span.label])
+        return given
 
     def values(self, markup: Markup) -> dict[str, tuple[str, ...]]:
         """The item's answer to every reviewed label and question. A label's answers are yes and no."""
@@ -85,9 +95,6 @@ class RollUp:
         }
         values.update(item for item in markup.answers.items() if item[0] in self._questions)
         return values
-
-    def patient_has(self, label_id: str, in_notes: Iterable[bool]) -> bool:
-        return all(in_notes) if self._labels[label_id].patient_rule == "all" else any(in_notes)
 
     def _lineage(self, label: Label) -> list[str]:
         """The label's id after merges, then its ancestors' ids."""

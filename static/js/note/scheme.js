@@ -64,20 +64,18 @@ export class Scheme {
   }
 
   /**
-   * The fine and coarse labels that spans give their item, by the server's rule.
+   * The fine and coarse labels that spans give their item. `RollUp.given` on the server must agree.
    * @param {Markup} markup
    */
   rollUp({ spans = [], events = [] }) {
-    const onTriggers = new Map(events.map((event) => [event.trigger, event.attributes]));
-    /** @type {Set<string>} */
-    const counted = new Set();
-    for (const span of spans) {
-      if (counted.has(span.label)) continue;
+    const triggered = Map.groupBy(events, (event) => event.trigger);
+    const counted = spans.filter((span) => {
       const blockers = this.label(this.lineage(span.label)[0])?.blockers ?? [];
-      const attributes = { ...span.attributes, ...onTriggers.get(span.id) };
-      if (!blockers.some(([id, value]) => attributes[id] === value)) counted.add(span.label);
-    }
-    const given = new Set([...counted].flatMap((id) => this.lineage(id)));
+      /** @param {{ attributes?: Record<string, string> }} part */
+      const isBlocked = ({ attributes }) => blockers.some(([id, value]) => attributes?.[id] === value);
+      return !isBlocked(span) && !triggered.get(span.id)?.every(isBlocked);
+    });
+    const given = new Set(counted.flatMap((span) => this.lineage(span.label)));
     return [...this.allLabels.values()].filter((label) => given.has(label.id));
   }
 }
