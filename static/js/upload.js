@@ -1,43 +1,6 @@
-// Sends dropped or chosen files, with progress. Several go as one tar, which keeps their folders.
+// Sends dropped or chosen files, with progress. Several go as one stream, with a list of their paths.
 
 /** @typedef {{ path: string, file: File }} Chosen */
-
-const BLOCK = 512;
-const encoder = new TextEncoder();
-
-/**
- * @param {Uint8Array} name
- * @param {number} size
- * @param {string} type
- */
-function tarHeader(name, size, type) {
-  const header = new Uint8Array(BLOCK);
-  header.set(name.subarray(0, 99));
-  header.set(encoder.encode(size.toString(8).padStart(12, "0")), 124);
-  header.set(encoder.encode(`        ${type}`), 148);
-  header.set(encoder.encode("ustar  "), 257);
-  const checksum = header.reduce((sum, byte) => sum + byte, 0);
-  header.set(encoder.encode(`${checksum.toString(8).padStart(6, "0")}\0`), 148);
-  return header;
-}
-
-/** @param {number} size */
-function padding(size) {
-  return new Uint8Array((BLOCK - (size % BLOCK)) % BLOCK);
-}
-
-/**
- * A Blob only refers to its files, so even a large folder takes no memory.
- * @param {Chosen[]} chosen
- */
-function tar(chosen) {
-  const parts = chosen.flatMap(({ path, file }) => {
-    const name = encoder.encode(path);
-    const longName = name.length > 99 ? [tarHeader(name, name.length, "L"), name, padding(name.length)] : [];
-    return [...longName, tarHeader(name, file.size, "0"), file, padding(file.size)];
-  });
-  return new Blob([...parts, new Uint8Array(2 * BLOCK)]);
-}
 
 /**
  * @param {FileSystemEntry} entry
@@ -80,12 +43,14 @@ function attach(form, bar, status) {
     if (!bar.hidden) return;
     if (!first) return stop("There are no files in that.");
     const alone = chosen.length === 1 && !first.path.includes("/");
-    const content = alone ? first.file : tar(chosen);
+    // A Blob only refers to its files, so even a large folder takes no memory.
+    const content = new Blob(chosen.map(({ file }) => file));
     if (content.size > Number(form.dataset.limit))
       return stop("That is over the limit. Split it, or pack it as a ZIP.");
-    if (!content.size) return stop("That file is empty.");
+    if (alone && !content.size) return stop("That file is empty.");
     const body = new FormData(form);
-    body.set("files", content, alone ? first.path : form.dataset.bundle);
+    body.set("files", content, alone ? first.path : "folder");
+    if (!alone) body.set("listing", JSON.stringify(chosen.map(({ path, file }) => [path, file.size])));
     const request = new XMLHttpRequest();
     request.upload.addEventListener("progress", ({ loaded, total }) => {
       bar.value = loaded / total;

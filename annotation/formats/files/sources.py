@@ -26,6 +26,7 @@ from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files.encodings import decode, encoding_of
 
+# The archive in which the server keeps a folder that a browser uploaded.
 DROPPED = "dropped-files.tar"
 # By suffix, what the name ends in once the file is decompressed.
 _COMPRESSED = dict.fromkeys((".gz", ".bz2", ".xz"), "") | dict.fromkeys(
@@ -161,7 +162,7 @@ def _unpacked(source: Source, allowance: _Allowance, depth: int) -> Iterator[Sou
     else:
         members = _tar_members if source.suffix == ".tar" else _zip_members
         for member in members(replace(source, name=name), allowance, depth):
-            # A folder that the browser sent in one piece is no archive to its owner.
+            # The user did not pack an uploaded folder, so it does not count as a level of nesting.
             yield from _unpacked(member, allowance, depth + (name != DROPPED))
 
 

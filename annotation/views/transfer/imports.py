@@ -15,10 +15,10 @@ from annotation.access.actor import Actor
 from annotation.erasure.erased_ids import lift_erasure
 from annotation.errors import UserError
 from annotation.formats import limits
-from annotation.formats.files.sources import DROPPED
 from annotation.models import ImportChange, Job, Transfer
 from annotation.transfer import actions as transfers
 from annotation.transfer.corrections import DIFFERS, waiting_corrections
+from annotation.transfer.folder_upload import packed_folder
 from annotation.transfer.undo_obstacles import count_obstacles
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.transfer.forms import AnnotationsForm, LabelsForm, NotesForm, UploadForm
@@ -36,7 +36,10 @@ def imports(request: HttpRequest, by: Actor) -> HttpResponse:
     kind = request.GET["kind"] if request.GET.get("kind") in _FORMS else Transfer.Kind.NOTES.value
     files = request.FILES.getlist("files")
     if files:
-        return redirect("import", by.project.pk, transfers.open_transfer(by=by, kind=kind, files=files).pk)
+        listing = request.POST.get("listing")
+        with packed_folder(files[0], listing) if listing else files[0] as first:
+            transfer = transfers.open_transfer(by=by, kind=kind, files=[first, *files[1:]])
+        return redirect("import", by.project.pk, transfer.pk)
     earlier = transfers.visible_imports(by).filter(transfers.STARTED | ~Q(files=[]))
     context = {
         "kind": kind,
@@ -45,7 +48,6 @@ def imports(request: HttpRequest, by: Actor) -> HttpResponse:
         "earlier": Paginator(earlier, 20).get_page(request.GET.get("page")),
         "has_erasures": by.project.erasures.filter(is_lifted=False).exists(),
         "limit": limits.UPLOAD_BYTES,
-        "bundle": DROPPED,
     }
     return page(request, by, "transfer/imports.html", context)
 
