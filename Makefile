@@ -5,10 +5,11 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11 python; do \
 BIN = .venv/bin
 # Compiling TensorFlow's thousands of modules ahead of use would double the wait.
 PIP = $(BIN)/python -m pip install --disable-pip-version-check --no-compile
+PYTEST = $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 COMPILE = $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make pins"
 
-.PHONY: demo install develop test lint pins
+.PHONY: demo install develop quick test lint pins
 
 demo: install
 	@exec $(BIN)/goldnote demo $(if $(PORT),--port $(PORT))
@@ -17,8 +18,11 @@ install: .venv/installed
 
 develop: .venv/developing
 
+quick: develop
+	$(PYTEST) -m "not slow" $(TESTS)
+
 test: develop
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(PYTEST) $(TESTS)
 
 lint: develop
 	$(BIN)/ruff check .

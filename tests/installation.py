@@ -1,15 +1,20 @@
 """Goldnote as its users run it: commands and a server in processes of their own, on a data folder."""
 
+import atexit
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
 
+from goldnote.home import DATABASE_FILE
 from tests.services import wait_for
 
 ROOT = Path(__file__).parents[1]
@@ -25,6 +30,13 @@ class Installation:
             and name not in ("DATABASE_URL", "REDIS_URL", "DJANGO_ALLOW_ASYNC_UNSAFE")
         }
         self.environment = inherited | {"GOLDNOTE_HOME": str(home)} | variables
+
+    def migrated(self):
+        """Skip the first set-up, which takes seconds, by copying an empty SQLite database."""
+        if "DATABASE_URL" not in self.environment:
+            self.home.mkdir(parents=True, exist_ok=True)
+            shutil.copy(_empty_database(), self.home)
+        return self
 
     def start(self, *arguments, **options):
         command = [sys.executable, "-m", "goldnote", *map(str, arguments)]
@@ -57,6 +69,14 @@ class Installation:
         finally:
             process.terminate()
             process.wait(timeout=120)
+
+
+@cache
+def _empty_database():
+    site = Installation(tempfile.mkdtemp(prefix="goldnote-template-"))
+    atexit.register(shutil.rmtree, site.home, ignore_errors=True)
+    site.python("connection.close()")
+    return site.home / DATABASE_FILE
 
 
 class Server:

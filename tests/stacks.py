@@ -1,9 +1,10 @@
-"""A pytest plug-in for the two stacks.
+"""A pytest plug-in that chooses the tests to run, their order and the stack that they run on.
 
 With GOLDNOTE_TEST_STACK=postgresql, the tests that use the database run on a private PostgreSQL, and
 the rest are left out.
 """
 
+import gc
 import os
 
 import pytest
@@ -20,20 +21,32 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: `make quick` leaves it out")
+    config.addinivalue_line("markers", "slow: left out of `make quick`, as every browser test is")
+    config.addinivalue_line("markers", "one_stack: not about the database, so not repeated on PostgreSQL")
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
+def _is_repeated_on_postgresql(item):
+    uses_database = item.get_closest_marker("django_db") or _DATABASE_FIXTURES.intersection(item.fixturenames)
+    return uses_database and not item.get_closest_marker("one_stack")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("slow")
+    yield
     if ON_POSTGRESQL:
-        items[:] = [
-            item
-            for item in items
-            if item.get_closest_marker("django_db") or _DATABASE_FIXTURES.intersection(item.fixturenames)
-        ]
+        items[:] = filter(_is_repeated_on_postgresql, items)
+    # Slow files go first, so that no worker is left to finish one alone.
+    slow_files = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
+def pytest_collection_finish():
+    # The garbage collector would otherwise search every imported library again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_sessionfinish(session):
