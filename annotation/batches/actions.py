@@ -8,9 +8,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation.access.actor import Actor
-from annotation.assignments.allocation import in_chunks, require_annotators
+from annotation.assignments.allocation import in_chunks, release_work_of, require_annotators
 from annotation.assignments.resolution import settle
-from annotation.batches.progress import unfillable
+from annotation.batches.progress import open_work, unfillable
 from annotation.batches.reservations import reserve_for_batch
 from annotation.batches.staffing import Staffing, Team, plan_teams
 from annotation.database.transactions import write
@@ -182,8 +182,7 @@ def close_batch(*, by: Actor, batch: Batch, consensus: bool = False) -> None:
     # First, so that a claim made at this moment is either refused or withdrawn below.
     batch.entries.filter(vacancies__gt=0).update(vacancies=0)
     KeptPlace.objects.filter(entry__batch=batch).delete()
-    unfinished = Assignment.objects.filter(entry__batch=batch, state=Assignment.State.OPEN)
-    unfinished.update(state=Assignment.State.WITHDRAWN)
+    open_work(batch).update(state=Assignment.State.WITHDRAWN)
     batch.closed_at = batch.closed_at or timezone.now()
     batch.is_consensus = consensus
     batch.save(update_fields=["closed_at", "is_consensus"])
@@ -192,7 +191,7 @@ def close_batch(*, by: Actor, batch: Batch, consensus: bool = False) -> None:
 
 
 @write()
-def make_do(*, by: Actor, batch: Batch) -> int:
+def drop_unfillable_places(*, by: Actor, batch: Batch) -> int:
     """Give up the places that nobody in the pool can take, so that those items can resolve."""
     by.require("researcher")
     list(batch.entries.filter(vacancies__gt=0).select_for_update(no_key=True).values_list("pk"))
@@ -205,6 +204,12 @@ def make_do(*, by: Actor, batch: Batch) -> int:
     settle_batch(by, batch)
     by.audit("gave up places", batch=batch.pk, places=sum(short.values()))
     return len(short)
+
+
+def remove_annotator(*, by: Actor, batch: Batch, member: Member, to: Member | None) -> None:
+    if to == member:
+        raise UserError("Choose someone else to take over the work.")
+    release_work_of(by=by, member=member, batch=batch, to=to)
 
 
 @write()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
@@ -105,10 +105,13 @@ def people_of(batches: Collection[Batch]) -> list[Person]:
     return list(people.values())
 
 
+def open_work(batch: Batch) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(entry__batch=batch, state=State.OPEN)
+
+
 def stalled(batch: Batch) -> QuerySet[Assignment]:
-    held = Assignment.objects.filter(entry__batch=batch, state=State.OPEN)
     is_old = Q(updated_at__lt=timezone.now() - STALLED_AFTER)
-    return held.filter(is_old | ~Q(member__in=active_pool(batch)))
+    return open_work(batch).filter(is_old | ~Q(member__in=active_pool(batch)))
 
 
 def awaited(batch: Batch) -> list[tuple[Member, int]]:
@@ -136,7 +139,7 @@ def _vacant_for(member: Member, batch: Batch) -> list[int]:
     return list(could_take(member, batch).filter(vacancies__gt=0).values_list("pk", flat=True))
 
 
-def skipped_for_good(batch: Batch) -> QuerySet[Assignment]:
+def unreplaced_skips(batch: Batch) -> QuerySet[Assignment]:
     """Skips whose place nobody else was there to take."""
     entries = batch.entries.alias(held=Count("assignments", filter=Q(assignments__state__in=HOLDING)))
     short = entries.filter(wanted__gt=F("held") + F("vacancies"))
@@ -190,3 +193,13 @@ def lacking_adjudicator_in(batch: Batch) -> int:
     return lacking_adjudicator(
         batch.project, pool, (Team(wanted, tuple(named[pk])) for pk, wanted in entries)
     )
+
+
+def obstacles_of(batch: Batch) -> dict[str, Any]:
+    is_practice = batch.purpose == Purpose.PRACTICE
+    return {
+        "unfillable": len(unfillable(batch)),
+        "awaited": awaited(batch),
+        "stalled": 0 if is_practice else stalled(batch).count(),
+        "skipped": 0 if is_practice else unreplaced_skips(batch).count(),
+    }

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 
@@ -61,3 +62,12 @@ def errors_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except UserError as error:
         form.add_error(None, str(error))
+
+
+@contextmanager
+def errors_as_message(request: HttpRequest) -> Iterator[None]:
+    """Show an action's refusal at the top of the next page."""
+    try:
+        yield
+    except UserError as error:
+        messages.error(request, str(error))

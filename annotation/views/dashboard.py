@@ -7,12 +7,11 @@ from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import entries_due_to
 from annotation.assignments.inquiries import answerable
-from annotation.batches.progress import people_of, progress_of, totals_of
+from annotation.batches.progress import obstacles_of, people_of, progress_of, totals_of
 from annotation.models import Purpose, Resolution, Submission
 from annotation.reports.trend import agreement_over_time
 from annotation.reports.trend_plot import plot
 from annotation.views.base import page, project_view
-from annotation.views.batches.pages import obstacles_of
 
 
 @project_view("researcher")

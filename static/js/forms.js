@@ -15,7 +15,8 @@ document.addEventListener("click", (event) => {
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (event.defaultPrevented || !(form instanceof HTMLFormElement) || form.getAttribute("method") !== "post") return;
-  const entries = JSON.stringify([form.getAttribute("action"), ...new FormData(form, event.submitter)]);
+  const address = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  const entries = JSON.stringify([address, ...new FormData(form, event.submitter)]);
   if (entries === last.entries && event.timeStamp - last.at < REPEAT_MS) event.preventDefault();
   else last = { entries, at: event.timeStamp };
 });

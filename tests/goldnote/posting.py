@@ -25,8 +25,9 @@ WELL_FORMED = {
     "api_add_rule": {"rule": "Mark it."},
     "api_models": {"name": "New", "kind": "combination", "target": "urgent"},
     "api_curves": {"target": "urgent", "kind": "tfidf"},
-    "batch_change": {"change": "close"},
-    "scheme_change": {"id": "Drug", "change": "retire"},
+    **{f"{verb}_part": {"id": "Drug"} for verb in ("retire", "restore", "delete", "move")},
+    "split_label": {"id": "Drug", "names": "Tablet\nInjection"},
+    "merge_label": {"id": "Sign", "into": "Symptom"},
     "lexicon_terms": {"target": "Symptom"},
     "api_score_version": {"on": "validation"},
 }
@@ -71,8 +72,15 @@ def entries_of(form):
     return given
 
 
-def buttons_of(form):
-    return [{button.get("name"): button.get("value", "")} for button in form.xpath(".//button[@name]")]
+def buttons_of(form, url):
+    """Where each button sends the form, and the entry that it adds."""
+    return [
+        (
+            button.get("formaction") or form.action or url,
+            {button.get("name"): button.get("value", "")} if button.get("name") else {},
+        )
+        for button in form.xpath(".//button")
+    ]
 
 
 def forms_on(page, url):
@@ -85,9 +93,8 @@ def forms_on(page, url):
             for field in form.xpath(".//input | .//textarea")
             if field.name in _TYPED and not field.value
         }
-        plain = [{}] if form.xpath(".//button[not(@name)]") else []
-        for button in plain + buttons_of(form):
-            yield form.action or url, entries_of(form) | typed | button
+        for address, button in buttons_of(form, url):
+            yield address, entries_of(form) | typed | button
 
 
 def _content(reply):

@@ -43,10 +43,12 @@ _ROUTES = [
         {RESEARCHER},
         """revoke_token team member invite_member remove_member jobs job api_job api_cancel_job audit archive
         archive_file item dashboard
-        scheme scheme_labels scheme_change scheme_export scheme_import scheme_part
+        scheme scheme_labels scheme_export scheme_import scheme_part
+        retire_part restore_part delete_part move_part split_label merge_label
         notes note erase_note patient erase_patient
-        batches new_batch draw redraw top_up second_look practice splits batch batch_change batch_items
-        batch_skips
+        batches new_batch draw redraw top_up second_look practice splits batch batch_items batch_skips
+        reassign_stalled reassign_skipped reassign_open add_annotator remove_annotator waive_pass_mark
+        drop_places close_batch start_consensus delete_batch
         project_settings delete_project
         imports import import_report undo_import take_corrections allow_erased exports export_file
         api_import_notes api_import_labels api_import_annotations api_import_report api_exports

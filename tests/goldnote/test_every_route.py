@@ -211,8 +211,8 @@ def form_bodies(world, page, url):
                 if holder.get("value", "").isdigit()
             }
             for key in numbered:
-                for button in buttons_of(form)[:4] or [{}]:
-                    attempt = (form.method.lower(), form.action or url, given | button | {key: world.foreign})
+                for address, button in buttons_of(form, url)[:4] or [(form.action or url, {})]:
+                    attempt = (form.method.lower(), address, given | button | {key: world.foreign})
                     bodies[resolve(attempt[1].split("?")[0]).url_name, key, str(button.keys())] = attempt
     return list(bodies.values())
 

@@ -71,10 +71,6 @@ def writes_offered(study, client, name):
         "api_gold_sets": [{"name": "Later"}],
         "second_look": [{"parts": "Drug"}, {"parts": "Drug", "send": ""}],
         "practice": [{"annotators": study.trainee.member.pk}],
-        "scheme_change": [
-            {"id": "Drug", "change": "delete"},
-            {"id": "Sign", "change": "merge", "into": "Symptom"},
-        ],
     }
     return writes + [("post", url, first | entries) for entries in asked.get(name, ())]
 

@@ -25,7 +25,7 @@ from annotation.scheme.starters import load_starter, starters
 from annotation.text import scheme_editing as editing
 from annotation.text.names import KIND_WORDS, Names
 from annotation.text.scheme import Label, Part, Scheme
-from annotation.views.base import errors_on, page, project_view
+from annotation.views.base import View, errors_as_message, errors_on, page, project_view
 from annotation.views.scheme.forms import FORMS, MEANINGS, LabelListForm, LinesField
 from annotation.views.scheme.preview import preview_of
 
@@ -128,39 +128,63 @@ def _editing_page(
     return page(request, by, "scheme/scheme_part.html", context)
 
 
-@require_POST
-@project_view("researcher")
-def scheme_change(request: HttpRequest, by: Actor) -> HttpResponse:
-    """Retire, restore, delete, move, merge or split a part."""
-    before, part, change = (
-        by.project.scheme,
-        _part(by, request.POST.get("id", "")),
-        request.POST.get("change"),
-    )
-    simple = {
-        "retire": ("Retired", editing.retired),
-        "restore": ("Restored", editing.restored),
-        "delete": ("Deleted", editing.without_part),
-        "up": ("Moved", editing.moved_up),
-    }
-    try:
-        if change == "merge" and isinstance(part, Label):
-            into = before.label(request.POST.get("into", "")) or part
-            merge_labels(by=by, label=part, into=into, based_on=based_on(request))
-            return _saved(request, by, before, f"Merged {part.name} into {into.name}")
-        if change == "split" and isinstance(part, Label):
-            names = LinesField(required=False).clean(request.POST.get("names", "").replace("\0", ""))
-            verb, after = "Split", editing.split(before, part, names, ids_ever_used(by))
-        elif change in simple:
-            verb, after = simple[change][0], simple[change][1](before, part)
-        else:
-            raise Http404
-        edit_scheme(by=by, scheme=after, summary=f"{verb} {part.name}", based_on=based_on(request))
-    except UserError as error:
-        messages.error(request, str(error))
+def _button(operation: Callable[[HttpRequest, Actor, Part], str]) -> View:
+    """A button on a part's page. The operation returns its summary."""
+
+    @require_POST
+    @project_view("researcher")
+    def view(request: HttpRequest, by: Actor) -> HttpResponse:
+        before, part = by.project.scheme, _part(by, request.POST.get("id", ""))
+        with errors_as_message(request):
+            return _saved(request, by, before, operation(request, by, part))
         address = reverse("scheme_part", args=[by.project.pk, KIND_WORDS[type(part)]])
         return redirect(f"{address}?{urlencode({'id': part.id})}")
-    return _saved(request, by, before, f"{verb} {part.name}")
+
+    return view
+
+
+def _edit(request: HttpRequest, by: Actor, scheme: Scheme, summary: str) -> str:
+    edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on(request))
+    return summary
+
+
+@_button
+def retire_part(request: HttpRequest, by: Actor, part: Part) -> str:
+    return _edit(request, by, editing.retired(by.project.scheme, part), f"Retired {part.name}")
+
+
+@_button
+def restore_part(request: HttpRequest, by: Actor, part: Part) -> str:
+    return _edit(request, by, editing.restored(by.project.scheme, part), f"Restored {part.name}")
+
+
+@_button
+def delete_part(request: HttpRequest, by: Actor, part: Part) -> str:
+    return _edit(request, by, editing.without_part(by.project.scheme, part), f"Deleted {part.name}")
+
+
+@_button
+def move_part(request: HttpRequest, by: Actor, part: Part) -> str:
+    return _edit(request, by, editing.moved_up(by.project.scheme, part), f"Moved {part.name}")
+
+
+@_button
+def split_label(request: HttpRequest, by: Actor, part: Part) -> str:
+    if not isinstance(part, Label):
+        raise Http404
+    names = LinesField(required=False).clean(request.POST.get("names", "").replace("\0", ""))
+    return _edit(
+        request, by, editing.split(by.project.scheme, part, names, ids_ever_used(by)), f"Split {part.name}"
+    )
+
+
+@_button
+def merge_label(request: HttpRequest, by: Actor, part: Part) -> str:
+    if not isinstance(part, Label):
+        raise Http404
+    into = by.project.scheme.label(request.POST.get("into", "")) or part
+    merge_labels(by=by, label=part, into=into, based_on=based_on(request))
+    return f"Merged {part.name} into {into.name}"
 
 
 @project_view("researcher")
@@ -178,13 +202,11 @@ def scheme_export(request: HttpRequest, by: Actor) -> HttpResponse:
 @project_view("researcher")
 def scheme_import(request: HttpRequest, by: Actor) -> HttpResponse:
     before = by.project.scheme
-    try:
+    with errors_as_message(request):
         source, file = _offered_file(request, before)
         adopt_scheme_file(by=by, file=file, source=source, based_on=based_on(request))
-    except UserError as error:
-        messages.error(request, str(error))
-        return redirect("scheme", by.project.pk)
-    return _saved(request, by, before, f"Imported {source}")
+        return _saved(request, by, before, f"Imported {source}")
+    return redirect("scheme", by.project.pk)
 
 
 def _offered_file(request: HttpRequest, onto: Scheme) -> tuple[str, SchemeFile]:

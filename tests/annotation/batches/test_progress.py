@@ -15,8 +15,8 @@ from tests.annotation.batches.working import batch_of, do_all, notes_of, url
 from tests.exposures import see_markup
 
 
-def change(cast, batch, **fields):
-    return cast.client(cast.researcher).post(url(cast, "batch_change", batch.pk), fields, follow=True).text
+def press(cast, batch, route, **fields):
+    return cast.client(cast.researcher).post(url(cast, route, batch.pk), fields, follow=True).text
 
 
 def test_concurrent_requests_never_give_an_item_to_more_than_wanted(transactional_db, cast):
@@ -49,7 +49,7 @@ def test_a_batch_that_exposure_has_stalled_says_so_and_can_go_on(cast):
     client = cast.client(cast.researcher)
     assert "1 item cannot be finished" in client.get(url(cast, "batch", batch.pk)).text
     assert client.get(url(cast, "dashboard")).context["held_up"] == [batch]
-    assert "cannot be finished" not in change(cast, batch, change="make_do")
+    assert "cannot be finished" not in press(cast, batch, "drop_places")
     assert sorted(Resolution.objects.values_list("how", flat=True)) == ["single", "unanimous"]
 
 
@@ -59,7 +59,7 @@ def test_stalled_work_moves_to_a_named_person_and_its_draft_is_kept(cast):
     next_assignment(by=cast.second)
     long_ago = timezone.now() - timedelta(days=4)
     Assignment.objects.filter(pk=stalled.pk).update(updated_at=long_ago, draft={"comment": "Half done"})
-    assert "1 item is on offer to third" in change(cast, batch, change="stalled", to=third.member.pk)
+    assert "1 item is on offer to third" in press(cast, batch, "reassign_stalled", to=third.member.pk)
     assert next_assignment(by=cast.first) is None
     assert next_assignment(by=third).item_id == stalled.item_id
     stalled.refresh_from_db()
@@ -69,22 +69,22 @@ def test_stalled_work_moves_to_a_named_person_and_its_draft_is_kept(cast):
 def test_work_that_nobody_else_took_returns_to_its_annotator(cast):
     batch = batch_of(cast, notes_of(cast, 1))
     held = next_assignment(by=cast.first)
-    change(cast, batch, change="take_back", member=cast.first.member.pk)
+    press(cast, batch, "reassign_open", member=cast.first.member.pk)
     assert next_assignment(by=cast.first) == held
 
 
 def test_a_consensus_review_opens_the_differences_to_the_annotators(cast):
     annotate(cast, "[Cough](Symptom).", "Cough.")
     assert not visibility.adjudicable(cast.first).exists()
-    assert "Go through the differences" in change(cast, Batch.objects.get(), change="consensus")
+    assert "Go through the differences" in press(cast, Batch.objects.get(), "start_consensus")
     assert visibility.adjudicable(cast.first).count() == 1
 
 
 def test_only_an_untouched_batch_can_be_deleted(cast):
     worked = batch_of(cast, notes_of(cast, 2))
     do_all(cast, cast.first, most=1)
-    assert "cannot be deleted" in change(cast, worked, change="delete")
-    assert "is deleted" in change(cast, batch_of(cast, notes_of(cast, 1)), change="delete")
+    assert "cannot be deleted" in press(cast, worked, "delete_batch")
+    assert "is deleted" in press(cast, batch_of(cast, notes_of(cast, 1)), "delete_batch")
     assert Batch.objects.get() == worked
     assert len(do_all(cast, cast.second)) == 2
 
@@ -153,7 +153,7 @@ def test_someone_who_never_starts_is_flagged_once_items_depend_on_them(cast):
     Batch.objects.update(created_at=timezone.now() - timedelta(days=4))
     assert client.get(url(cast, "dashboard")).context["held_up"] == [batch]
     assert "2 items wait for third" in client.get(url(cast, "batch", batch.pk)).text
-    assert "wait for" not in change(cast, batch, change="leave", member=third.member.pk)
+    assert "wait for" not in press(cast, batch, "remove_annotator", member=third.member.pk)
     assert [len(do_all(cast, who)) for who in (cast.first, cast.second)] == [1, 1]
 
 

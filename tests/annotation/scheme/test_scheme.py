@@ -74,15 +74,15 @@ def test_renaming_merging_and_retiring_lose_nothing_and_leave_gold_alone(cast, p
     stored = (list(Submission.objects.values_list("body")), gold.items.get().body)
 
     post("scheme_part", "label", query="?id=Symptom", name="Complaint", parent="Finding", **LABEL)
-    post("scheme_change", id="Sign", change="merge", into="Symptom")
-    post("scheme_change", id="Drug", change="retire")
+    post("merge_label", id="Sign", into="Symptom")
+    post("retire_part", id="Drug")
 
     assert [label.name for label in cast.project.scheme.markable_labels()] == ["Complaint"]
     assert labels_of(cast) == {"Finding": True, "Symptom": True, "Drug": True}
     gold.refresh_from_db()
     assert (list(Submission.objects.values_list("body")), gold.items.get().body) == stored
     assert gold.scheme_version.scheme == SCHEME
-    post("scheme_change", id="Sign", change="restore")
+    post("restore_part", id="Sign")
     assert labels_of(cast)["Symptom"] is False
 
 
@@ -94,7 +94,7 @@ def test_a_label_added_later_is_unreviewed_and_not_absent(cast, post):
 
 def test_a_split_label_keeps_its_meaning_and_its_parts_are_unreviewed(cast, post):
     annotate(cast, "[Cough](Symptom).", "[Cough](Symptom).")
-    post("scheme_change", id="Symptom", change="split", names="Pain\nOther symptom")
+    post("split_label", id="Symptom", names="Pain\nOther symptom")
     assert labels_of(cast) == {"Finding": True, "Symptom": True, "Sign": False, "Drug": False}
     assert "Pain" in cast.project.scheme.relations[0].between[0][1]
 
@@ -102,9 +102,9 @@ def test_a_split_label_keeps_its_meaning_and_its_parts_are_unreviewed(cast, post
 def test_only_what_was_never_used_can_be_deleted_and_its_id_is_not_reused(cast, post):
     post("scheme_part", "label", name="Fièvre", **LABEL)
     annotate(cast, "Well.", "Well.")
-    assert "retired but not deleted" in post("scheme_change", id="Fièvre", change="delete")
+    assert "retired but not deleted" in post("delete_part", id="Fièvre")
     post("scheme_part", "label", name="Typo", **LABEL)
-    post("scheme_change", id="Typo", change="delete")
+    post("delete_part", id="Typo")
     post("scheme_part", "label", name="Typo", **LABEL)
     assert cast.project.scheme.labels[-1].id == "Typo_2"
 

@@ -289,11 +289,11 @@ class Study(RuleBasedStateMachine):
 
     def close_batch(self, chance):
         if names := sorted(self.expected.batches.keys() - self.expected.closed):
-            name, change = chance.choice(names), chance.choice(["close", "consensus"])
-            page = self.post("batch_change", self.cast.project.batches.get(name=name).pk, change=change)
+            name, change = chance.choice(names), chance.choice(["close_batch", "start_consensus"])
+            page = self.post(change, self.cast.project.batches.get(name=name).pk)
             assert f"{name} is closed" in page.text
             self.expected.closed.add(name)
-            self.expected.consensus |= {name} if change == "consensus" else set()
+            self.expected.consensus |= {name} if change == "start_consensus" else set()
             self.expected.withdraw(batch=name)
             return name, change
         return None
@@ -316,7 +316,7 @@ class Study(RuleBasedStateMachine):
         live = [label for label in LABELS if label not in self.expected.merged_into]
         if len(live) > 1:
             label, into = chance.sample(live, 2)
-            page = self.post("scheme_change", id=label, change="merge", into=into)
+            page = self.post("merge_label", id=label, into=into)
             assert f"Merged {label} into {into}" in page.text
             self.expected.merged_into[label] = into
             return label, into
