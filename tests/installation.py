@@ -75,7 +75,7 @@ class Installation:
 def _empty_database():
     site = Installation(tempfile.mkdtemp(prefix="goldnote-template-"))
     atexit.register(shutil.rmtree, site.home, ignore_errors=True)
-    site.python("connection.close()")
+    site.python("from django.db import connection; connection.close()")
     return site.home / DATABASE_FILE
 
 
