@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.agreement.differences import Difference, Reconciled, reconcile
-from annotation.agreement.rulings import Place, outcome_of, phrases_of, place_of
+from annotation.agreement.rulings import DifferenceKey, outcome_of, phrases_of, place_of
 from annotation.assignments.actions import Edit, is_repeat
 from annotation.assignments.resolution import counted_work, parties_to, settle, undecided_views
 from annotation.database.transactions import write
@@ -133,10 +133,12 @@ def reconciled(by: Actor, work: Adjudication) -> Reconciled:
 
 
 def rulings_on(
-    current: Callable[[str], str], rulings: Sequence[Ruling], place: Place, phrases: Sequence[str]
+    current: Callable[[str], str], rulings: Sequence[Ruling], place: DifferenceKey, phrases: Sequence[str]
 ) -> list[Ruling]:
     """Those of an item's rulings that are about one difference."""
-    placed = [each for each in rulings if each.place and Place.from_json(each.place).is_same(place, current)]
+    placed = [
+        each for each in rulings if each.place and DifferenceKey.from_json(each.place).is_same(place, current)
+    ]
     # Version 0.1 kept only the phrase, which names a difference if no other one has the same words.
     for hashed in map(text_hash, phrases):
         unplaced = [each for each in rulings if not each.place and each.phrase_hash == hashed]

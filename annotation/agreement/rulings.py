@@ -8,7 +8,7 @@ from annotation.text.offsets import overlap
 from annotation.text.scheme import Scheme
 
 
-class Place(Record, frozen=True):
+class DifferenceKey(Record, frozen=True):
     """Identifies one of an item's differences, regardless of whose markup is compared."""
 
     # "span", "attribute", "relation" or "answer".
@@ -18,7 +18,7 @@ class Place(Record, frozen=True):
     # For each span that it is about, where every version of that span starts and ends.
     ends: tuple[tuple[Range, ...], ...]
 
-    def is_same(self, other: "Place", current: Callable[[str], str]) -> bool:
+    def is_same(self, other: "DifferenceKey", current: Callable[[str], str]) -> bool:
         """`current` maps a label to the one that it was merged into, if any."""
         return (
             (self.kind, len(self.ends)) == (other.kind, len(other.ends))
@@ -27,7 +27,7 @@ class Place(Record, frozen=True):
         )
 
 
-def place_of(difference: Difference, compared: Reconciled, result: Markup) -> Place:
+def place_of(difference: Difference, compared: Reconciled, result: Markup) -> DifferenceKey:
     """The result's spans count as versions, since the adjudicator may have moved or relabelled them."""
     kind = difference.kinds[0] if difference.kinds[0] in ("attribute", "relation", "answer") else "span"
     versions = [
@@ -36,7 +36,9 @@ def place_of(difference: Difference, compared: Reconciled, result: Markup) -> Pl
     ]
     topics = {*difference.topics, *(span.label for spans in versions for span in spans)}
     ends = tuple(tuple(sorted({(span.start, span.end) for span in spans})) for spans in versions)
-    return Place(kind, (difference.attribute,) if difference.attribute else tuple(sorted(topics)), ends)
+    return DifferenceKey(
+        kind, (difference.attribute,) if difference.attribute else tuple(sorted(topics)), ends
+    )
 
 
 def phrases_of(difference: Difference, compared: Reconciled, text: str, sentence: Range | None) -> list[str]:

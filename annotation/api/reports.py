@@ -8,7 +8,7 @@ from rest_framework.request import Request
 
 from annotation.api.base import ProjectAPIView, valid
 from annotation.reports.actions import download_report
-from annotation.reports.options import FORMATS, HALF_WIDTH, Options
+from annotation.reports.options import FORMATS, HALF_WIDTH, ReportOptions
 from annotation.reports.selection import Selection
 from annotation.responses import attachment
 
@@ -53,5 +53,7 @@ class AgreementReport(ProjectAPIView):
         given = valid(ReportQuerySerializer, request.query_params.dict())
         format = given.pop("format")
         selection = Selection(*(given.pop(name) for name in ("batch", "site", "stratum", "guideline")))
-        content = download_report(by=self.by, selection=selection, options=Options(**given), format=format)
+        content = download_report(
+            by=self.by, selection=selection, options=ReportOptions(**given), format=format
+        )
         return attachment(content, FORMATS[format][0], f"agreement.{FORMATS[format][1]}")

@@ -12,7 +12,7 @@ UNDEFINED = "undefined"
 MATRICES_IN_VIEW = 6
 
 
-class Behind(NamedTuple):
+class Drilldown(NamedTuple):
     """The items behind a count."""
 
     # It goes into a URL, so it is a digest and never a phrase from a note.
@@ -29,7 +29,7 @@ class Cell:
     text: str
     # What a workbook holds in place of the text.
     value: float | Estimate | None = None
-    behind: Behind | None = None
+    drilldown: Drilldown | None = None
     # From 0 for none to 5 for the darkest.
     shade: int = 0
     is_share: bool = False
@@ -134,9 +134,9 @@ class Section:
     def figures(self) -> list[Figure]:
         return [block for block in self.blocks if isinstance(block, Figure)]
 
-    def behind(self, key: str) -> Behind | None:
+    def drilldown(self, key: str) -> Drilldown | None:
         cells = (cell for table in self.tables for row in table.rows for cell in row)
-        return next((cell.behind for cell in cells if cell.behind and cell.behind.key == key), None)
+        return next((cell.drilldown for cell in cells if cell.drilldown and cell.drilldown.key == key), None)
 
 
 class Sheet(NamedTuple):
@@ -152,11 +152,11 @@ class Document(NamedTuple):
     sections: Sequence[Section]
 
 
-def behind(
+def drilldown(
     title: str, items: Callable[[], Iterable[int]], identity: object = None, *, tells_markup: bool = True
-) -> Behind:
+) -> Drilldown:
     """`identity` stands in for a title that quotes a note, whose digest could be guessed."""
-    return Behind(
+    return Drilldown(
         hashlib.sha256(repr(identity or title).encode()).hexdigest()[:16], title, items, tells_markup
     )
 
@@ -186,7 +186,7 @@ def share_cell(value: float | None) -> Cell:
     return Cell("") if value is None else Cell(percent(value), value, is_share=True)
 
 
-def count_cell(count: float, opens: Behind | None = None, shade: int = 0) -> Cell:
+def count_cell(count: float, opens: Drilldown | None = None, shade: int = 0) -> Cell:
     whole = float(count).is_integer()
     return Cell(f"{count:,.0f}" if whole else f"{count:,.1f}", count, opens if count else None, shade)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
-from annotation.documents.blocks import Block, Cell, Paragraph, Section, behind, count_cell, counted
+from annotation.documents.blocks import Block, Cell, Paragraph, Section, count_cell, counted, drilldown
 from annotation.gold.datasheet import Census, assisted_items, reason_tables
 from annotation.gold.selection import Exclusions, plan_freezing
 from annotation.models import GoldSet, How, Item
@@ -44,7 +44,7 @@ def preview(by: Actor, split: str, exclusions: Exclusions) -> Section:
 
     def cells(title: str, reasons: dict[str, list[int]]) -> dict[str, Cell]:
         return {
-            reason: count_cell(len(ids), behind(title, partial(list, ids), reason, tells_markup=False))
+            reason: count_cell(len(ids), drilldown(title, partial(list, ids), reason, tells_markup=False))
             for reason, ids in reasons.items()
             if ids
         }

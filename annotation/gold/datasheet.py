@@ -19,9 +19,9 @@ from annotation.documents.blocks import (
     Section,
     Table,
     as_markdown,
-    behind,
     count_cell,
     counted,
+    drilldown,
     figure_cell,
     interval,
     listed,
@@ -80,7 +80,7 @@ class Census:
     def size_table(self) -> Table:
         patients = [len(self.patients[split]) for split in SPLITS]
         items = self._row("Items", "items", "split", SPLITS)
-        links = [cell.behind for cell in items[1:]]
+        links = [cell.drilldown for cell in items[1:]]
         rows = [[Cell("Patients"), *map(count_cell, (*patients, sum(patients)), links)], items]
         rows += [self._row(how.label, how.value, "split", SPLITS) for how in How]
         rows.append(self._row("Annotated with a model's suggestions", "assisted", "split", SPLITS))
@@ -97,7 +97,7 @@ class Census:
             for line in lines:
                 name, *counts = self._row(line.name, (line.id, line.answer), way, groups)
                 reviewed = self.reviewed[line.id]
-                link = behind(f"Reviewed for {line.name}", partial(list, reviewed), tells_markup=False)
+                link = drilldown(f"Reviewed for {line.name}", partial(list, reviewed), tells_markup=False)
                 rows.append([name, Cell(line.kind), *counts, count_cell(len(reviewed), link)])
             tables.append(
                 Table(f"Items with each label, by {way}", ["Label", "Kind", *names, "All", "Reviewed"], rows)
@@ -108,7 +108,7 @@ class Census:
         parts = {group: self.items[line, way, group] for group in groups}
         parts["in all"] = [item for items in parts.values() for item in items]
         # A label's line is an (id, answer) pair. The other lines say only where items came from.
-        link = partial(behind, tells_markup=isinstance(line, tuple))
+        link = partial(drilldown, tells_markup=isinstance(line, tuple))
         cells = (
             count_cell(len(items), link(f"{name} ({group})", partial(list, items), (line, way, group)))
             for group, items in parts.items()

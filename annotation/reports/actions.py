@@ -4,17 +4,17 @@ from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.erasure.attempts import until_no_erasure
 from annotation.errors import UserError
-from annotation.reports.options import FORMATS, Options
+from annotation.reports.options import FORMATS, ReportOptions
 from annotation.reports.selection import Selection, load_study
 
 
-def download_report(*, by: Actor, selection: Selection, options: Options, format: str) -> bytes:
+def download_report(*, by: Actor, selection: Selection, options: ReportOptions, format: str) -> bytes:
     for _ in until_no_erasure(by.project.erasures.all()):
         content = _rendered_report(by, selection, options, format)
     return content
 
 
-def _rendered_report(by: Actor, selection: Selection, options: Options, format: str) -> bytes:
+def _rendered_report(by: Actor, selection: Selection, options: ReportOptions, format: str) -> bytes:
     from annotation.reports.downloads import render, report_for_download
     from annotation.reports.recent import report_for
 

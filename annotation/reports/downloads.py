@@ -13,13 +13,13 @@ from django.template.loader import render_to_string
 
 from annotation.agreement.summary import summarise
 from annotation.documents.blocks import Document
-from annotation.reports.options import Options
+from annotation.reports.options import ReportOptions
 from annotation.reports.records import as_csv, as_json, item_level, sheet_as_csv
 from annotation.reports.report import Report
 from annotation.reports.study import Study
 
 
-def report_for_download(study: Study, options: Options) -> Report:
+def report_for_download(study: Study, options: ReportOptions) -> Report:
     return Report.of(study.pseudonymised(settings.SECRET_KEY) if options.pseudonyms else study, options)
 
 

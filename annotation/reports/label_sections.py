@@ -9,17 +9,17 @@ from annotation.agreement.labels import GROUPS
 from annotation.agreement.results import Level, PairAgreement, PairLabel, RatedTarget, TeamLabel
 from annotation.documents.blocks import (
     UNDEFINED,
-    Behind,
     Block,
     Cell,
+    Drilldown,
     Heading,
     Matrices,
     Paragraph,
     Table,
-    behind,
     count_cell,
     counted,
     decimal,
+    drilldown,
     figure_cell,
     listed,
     share_cell,
@@ -50,9 +50,9 @@ _UNITS = {ATTRIBUTE: "Matched spans", PATIENT: "Patients", "sentence": "Sentence
 
 def opens(
     analysis: Analysis, title: str, indexes: Callable[[], Array | Sequence[int]], identity: object = None
-) -> Behind:
+) -> Drilldown:
     title = ". ".join(filter(None, (analysis.site, title)))
-    return behind(title, lambda: [analysis.items[index].key for index in indexes()], identity)
+    return drilldown(title, lambda: [analysis.items[index].key for index in indexes()], identity)
 
 
 def shown_name(target: RatedTarget) -> str:
@@ -227,7 +227,7 @@ def pair_heat_map(analysis: Analysis, suffix: str = "") -> list[Block]:
     return [*blocks, *heat_maps(f"pairs{suffix}", "Agreement pair by pair.", tables[:1])]
 
 
-def _shared_by(analysis: Analysis, level: str, pair: PairAgreement) -> Behind:
+def _shared_by(analysis: Analysis, level: str, pair: PairAgreement) -> Drilldown:
     title = f"Rated by both {listed(pair.annotators)} ({level})"
     return opens(analysis, title, lambda: analysis.ratings_at(level).between(*pair.annotators).item)
 
@@ -306,7 +306,7 @@ def other_measures(analysis: Analysis) -> list[Block]:
     return [*blocks, *pair_tables(analysis, analysis.unit, level)]
 
 
-def _fully_rated(analysis: Analysis, name: str) -> Behind:
+def _fully_rated(analysis: Analysis, name: str) -> Drilldown:
     items = partial(analysis.ratings[analysis.unit].items_where, name, fully=True)
     return opens(analysis, f"Fully rated for “{name}”", items)
 

@@ -19,7 +19,7 @@ NARROWEST, WIDEST = 0.01, 0.5
 
 
 @dataclass(frozen=True)
-class Options:
+class ReportOptions:
     # Quote the phrases that were most disagreed on.
     with_text: bool = False
     # Give notes' and patients' own ids, in place of running numbers.

@@ -4,7 +4,7 @@ import threading
 
 from annotation.access.actor import Actor
 from annotation.agreement.analysis import Analysis
-from annotation.reports.options import Options
+from annotation.reports.options import ReportOptions
 from annotation.reports.report import Report
 from annotation.reports.selection import Selection, fingerprint, load_study, visible_work
 from annotation.reports.study import Study
@@ -20,7 +20,7 @@ def is_slow(by: Actor, selection: Selection) -> bool:
     return visible_work(by).count() > MANY_ASSIGNMENTS and fingerprint(by, selection) not in _recent
 
 
-def report_for(by: Actor, selection: Selection, options: Options) -> Report:
+def report_for(by: Actor, selection: Selection, options: ReportOptions) -> Report:
     # The key covers what this reader may see now, so a kept report never outlasts a new blind assignment.
     key = fingerprint(by, selection)
     if found := _recent.get(key):

@@ -9,7 +9,7 @@ from annotation.documents.blocks import Block, Document, Heading, Paragraph, Sec
 from annotation.reports import label_sections, span_sections
 from annotation.reports.findings import POOLING, cautions, defined, findings, in_view, left_out
 from annotation.reports.methods import methods_paragraph, still_to_report
-from annotation.reports.options import Options
+from annotation.reports.options import ReportOptions
 from annotation.reports.study import Study
 
 _POOLED = ("spans", "measures", "levels", "gold")
@@ -29,10 +29,10 @@ chance <- sum(rowSums(shares) * colSums(shares))
 class Report:
     study: Study
     analysis: Analysis
-    options: Options
+    options: ReportOptions
 
     @classmethod
-    def of(cls, study: Study, options: Options) -> "Report":
+    def of(cls, study: Study, options: ReportOptions) -> "Report":
         return cls(
             study, Analysis(study.scheme, study.items, raters=study.raters, whole=study.whole), options
         )

@@ -9,9 +9,9 @@ from annotation.agreement.comparison import Disagreement
 from annotation.agreement.results import MarkAgreement, MarkLevel
 from annotation.agreement.spans import MarkCounts
 from annotation.documents.blocks import (
-    Behind,
     Block,
     Cell,
+    Drilldown,
     Heading,
     Table,
     count_cell,
@@ -144,7 +144,7 @@ def _phrase_row(analysis: Analysis, found: list[Disagreement]) -> list[Cell]:
     return [Cell(phrase), count_cell(len(found), link), Cell(listed(about, 3)), Cell(", ".join(kinds))]
 
 
-def _link(analysis: Analysis, title: str, found: list[Disagreement], identity: object = None) -> Behind:
+def _link(analysis: Analysis, title: str, found: list[Disagreement], identity: object = None) -> Drilldown:
     return opens(analysis, title, lambda: [each.item for each in found], identity)
 
 

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
-from annotation.documents.blocks import Behind
+from annotation.documents.blocks import Drilldown
 from annotation.errors import Conflict
 from annotation.models import GoldSet, Item
 from annotation.views.base import page
@@ -14,7 +14,7 @@ PER_PAGE = 50
 
 
 def notes_behind(
-    request: HttpRequest, by: Actor, count: Behind | None, gold_set: GoldSet | None = None
+    request: HttpRequest, by: Actor, count: Drilldown | None, gold_set: GoldSet | None = None
 ) -> HttpResponse:
     """With a gold set, each note opens as it was frozen."""
     if count is None:

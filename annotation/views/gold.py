@@ -74,7 +74,7 @@ def freeze(request: HttpRequest, by: Actor) -> HttpResponse:
         asked = ContentsForm(by, request.GET)
         chosen |= asked.cleaned_data if asked.is_valid() else {}
         section = preview(by, chosen["split"], Exclusions.from_fields(chosen))
-        return notes_behind(request, by, section.behind(request.GET["count"]))
+        return notes_behind(request, by, section.drilldown(request.GET["count"]))
     name = f"Gold {by.project.gold_sets.count() + 1}"
     form = FreezeForm(by, request.POST or None, initial={"name": name, **chosen})
     is_valid = form.is_valid()
@@ -97,7 +97,7 @@ def gold_set(request: HttpRequest, by: Actor, gold_set_id: int) -> HttpResponse:
     document = Datasheet(by, found).document()
     if key := request.GET.get("count"):
         return notes_behind(
-            request, by, next(filter(None, (each.behind(key) for each in document.sections)), None), found
+            request, by, next(filter(None, (each.drilldown(key) for each in document.sections)), None), found
         )
     others = by.project.gold_sets.exclude(pk=found.pk).order_by("-pk")
     return page(

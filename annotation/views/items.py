@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
-from annotation.agreement.rulings import Place, name_of
+from annotation.agreement.rulings import DifferenceKey, name_of
 from annotation.models import Assignment, How, Item, Purpose, Resolution, Submission
 from annotation.text.markup import Markup
 from annotation.text.scheme import Scheme
@@ -71,7 +71,7 @@ def _reasons(resolution: Resolution, scheme: Scheme) -> list[tuple[str, str]]:
     """Each decision that was given a reason, once, though it is stored under each of its phrases."""
     found = {}
     for ruling in resolution.rulings.exclude(reason="").order_by("pk"):
-        place = Place.from_json(ruling.place) if ruling.place else None
+        place = DifferenceKey.from_json(ruling.place) if ruling.place else None
         question = f"{name_of(place.topics[0], scheme)}: " if place and place.kind == "answer" else ""
         found[place, ruling.outcome, ruling.reason] = (question + ruling.outcome, ruling.reason)
     return list(found.values())

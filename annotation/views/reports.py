@@ -14,7 +14,7 @@ from annotation.access.actor import Actor
 from annotation.errors import NotAllowed, UserError
 from annotation.models import Batch
 from annotation.reports.actions import download_report
-from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, Options
+from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, ReportOptions
 from annotation.reports.selection import MEASURED, Selection, visible_work
 from annotation.responses import attachment
 from annotation.views.base import errors_on, page, project_view
@@ -130,11 +130,11 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
         response = page(request, by, "agreement/measuring.html", _frame(tab, form, query))
         response["Refresh"] = f"0; url=?{urlencode(query | {'told': 1})}"
         return response
-    found = report_for(by, selection, Options(with_text=True, half_width=half_width))
+    found = report_for(by, selection, ReportOptions(with_text=True, half_width=half_width))
     _, names, nothing = TABS[tab]
     sections = list(found.sections(*names))
     if key := request.GET.get("count"):
-        return notes_behind(request, by, next(filter(None, (each.behind(key) for each in sections)), None))
+        return notes_behind(request, by, next(filter(None, (each.drilldown(key) for each in sections)), None))
     if name := request.GET.get("figure"):
         figure = next((each for section in sections for each in section.figures if each.name == name), None)
         if figure is None:
@@ -164,7 +164,7 @@ def download(request: HttpRequest, by: Actor) -> HttpResponse:
     form = DownloadForm(request.GET if "format" in request.GET else None)
     if form.is_valid():
         format = form.cleaned_data.pop("format")
-        options = Options(half_width=half_width, **form.cleaned_data)
+        options = ReportOptions(half_width=half_width, **form.cleaned_data)
         try:
             content = download_report(by=by, selection=selection, options=options, format=format)
         except NotAllowed:
@@ -194,7 +194,7 @@ def sites(request: HttpRequest, by: Actor) -> HttpResponse:
                 files[:0] = [
                     (
                         "This project",
-                        download_report(by=by, selection=each, options=Options(), format="counts"),
+                        download_report(by=by, selection=each, options=ReportOptions(), format="counts"),
                     )
                     for each in ours
                 ]
@@ -216,5 +216,5 @@ def _sites_of(by: Actor, selection: Selection) -> list[str]:
     """The named sites of the chosen work, where there are several."""
     from annotation.reports.recent import report_for
 
-    found = report_for(by, selection, Options()).study.sites
+    found = report_for(by, selection, ReportOptions()).study.sites
     return list(filter(None, found)) if len(found) > 1 else []

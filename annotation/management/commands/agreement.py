@@ -13,7 +13,7 @@ from annotation.formats.files.sources import Source
 from annotation.management.base import GoldnoteCommand
 from annotation.reports.actions import download_report
 from annotation.reports.downloads import render, render_document, report_for_download
-from annotation.reports.options import FORMATS, HALF_WIDTH, Options
+from annotation.reports.options import FORMATS, HALF_WIDTH, ReportOptions
 from annotation.reports.rating_table import read_rating_table
 from annotation.reports.selection import Selection
 from annotation.reports.sites import MOST_BYTES, read_counts, side_by_side
@@ -63,7 +63,9 @@ class Command(GoldnoteCommand):
             raise UserError("--ordinal is for a table. A project's scheme says which questions are ordinal.")
         if given["rater"] and not given["table"]:
             raise UserError("--rater is for a table.")
-        options = Options(given["with_text"], given["with_ids"], given["pseudonyms"], given["half_width"])
+        options = ReportOptions(
+            given["with_text"], given["with_ids"], given["pseudonyms"], given["half_width"]
+        )
         if given["sites"]:
             content = _sites(given["sites"], format)
         elif given["table"]:

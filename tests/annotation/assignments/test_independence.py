@@ -74,7 +74,7 @@ def test_opening_an_item_that_nobody_has_submitted_reveals_nothing(cast, note, f
 def test_listing_the_items_that_still_wait_reveals_nothing(cast, note, first, researcher):
     first.submit(note, SYMPTOM)
     (table,) = (each for each in researcher.call("get", "freeze").context["section"].blocks[1:])
-    listed = researcher.call("get", "freeze", query=f"?count={table.rows[0][1].behind.key}")
+    listed = researcher.call("get", "freeze", query=f"?count={table.rows[0][1].drilldown.key}")
     assert f">{note.key}<" in listed.text
     first.submit(note, SIGN)
     assert measured(cast, cast.first, note) == ["Sign"]

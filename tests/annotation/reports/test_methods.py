@@ -7,7 +7,7 @@ from annotation.agreement.analysis import Analysis
 from annotation.documents.blocks import as_markdown
 from annotation.reports.downloads import render
 from annotation.reports.methods import methods_paragraph
-from annotation.reports.options import Options
+from annotation.reports.options import ReportOptions
 from annotation.reports.rating_table import read_rating_table
 from annotation.reports.report import Report
 from annotation.reports.study import Study
@@ -17,7 +17,7 @@ from tests.annotation.agreement.studies import analysed, item, rated, rows_of
 
 def report_of(analysis, **facts):
     return Report(
-        Study("Study", analysis.scheme, analysis.items, analysis.raters, **facts), analysis, Options()
+        Study("Study", analysis.scheme, analysis.items, analysis.raters, **facts), analysis, ReportOptions()
     )
 
 
@@ -43,8 +43,8 @@ def test_two_sites_lead_with_their_own_figures_and_never_their_sum():
     assert words.count("kappa was 0.00") == 2
     assert "0.19 (" not in words
     assert [[cell.value for cell in table.rows[0][1:]] for table in sections[1].tables] == [[25, 25], [1, 9]]
-    keys = [table.rows[0][1].behind.key for table in sections[1].tables]
-    assert [len(sections[1].behind(key).items()) for key in keys] == [25, 1]
+    keys = [table.rows[0][1].drilldown.key for table in sections[1].tables]
+    assert [len(sections[1].drilldown(key).items()) for key in keys] == [25, 1]
     names = zipfile.ZipFile(io.BytesIO(render(report, "figures"))).namelist()
     assert len(set(names)) == len(names) == 6
     assert b"pool several sites" in render(report, "csv")
@@ -60,7 +60,7 @@ def test_many_sites_lead_with_the_range_of_their_own_figures():
 def test_a_bare_table_claims_neither_blinding_nor_patients(tmp_path):
     (tmp_path / "table.csv").write_text("a,b\nyes,yes\nno,yes\nno,no\n")
     study = read_rating_table(tmp_path / "table.csv")
-    methods = methods_paragraph(study, Report.of(study, Options()).analysis)
+    methods = methods_paragraph(study, Report.of(study, ReportOptions()).analysis)
     for fact in ("made outside Goldnote", "No patient was recorded for 3 items", "resamples of items"):
         assert fact in methods
     assert "blind" not in methods
