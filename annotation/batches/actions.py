@@ -31,7 +31,7 @@ class Pick(NamedTuple):
     inclusion_probability: float | None = None
     suggestions: Markup | None = None
     reference: Markup | None = None
-    # In place of the batch's staffing, for this item.
+    # If given, it replaces the batch's staffing for this item.
     team: Team | None = None
 
     @classmethod
@@ -104,7 +104,7 @@ def create_batch(
 
 
 def _refresh_statistics() -> None:
-    """Until PostgreSQL has counted a new batch, it may sort all of it to hand out each item."""
+    """Until PostgreSQL has counted a new batch, it may sort the whole batch to allocate each item."""
     with connection.cursor() as cursor:
         cursor.execute(f"ANALYZE (SKIP_LOCKED) {Entry._meta.db_table}, {KeptPlace._meta.db_table}")
 
@@ -172,14 +172,14 @@ def _worked_items(batch: Batch) -> list[int]:
 
 @write()
 def close_batch(*, by: Actor, batch: Batch, consensus: bool = False) -> None:
-    """End annotation, which fixes the batch's kappa. With `consensus` its team settles the differences."""
+    """End annotation, which fixes the batch's kappa. With `consensus`, a consensus review starts."""
     by.require("researcher")
     batch.refresh_from_db()
     if consensus and batch.purpose == Purpose.PRACTICE:
         raise UserError("Practice is marked against gold, so it has no consensus review.")
     if batch.closed_at and (batch.is_consensus or not consensus):
         return
-    # First, so that a claim made at this moment is either refused or withdrawn below.
+    # This comes first, so that an item taken at this moment is either refused or withdrawn below.
     batch.entries.filter(vacancies__gt=0).update(vacancies=0)
     KeptPlace.objects.filter(entry__batch=batch).delete()
     open_work(batch).update(state=Assignment.State.WITHDRAWN)
@@ -221,7 +221,7 @@ def waive_pass_mark(*, by: Actor, batch: Batch, member: Member) -> None:
 
 @write()
 def delete_batch(*, by: Actor, batch: Batch) -> None:
-    """Only before any work is done. Patients whom it reserved stay in their split."""
+    """Allowed only before any work is done. The patients that it reserved stay in their split."""
     by.require("researcher")
     batch.entries.update(vacancies=0)
     started = Assignment.objects.filter(entry__batch=batch).exclude(revision=0, latest=None)

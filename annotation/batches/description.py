@@ -26,7 +26,7 @@ def limits_in_words(recipe: Recipe) -> str:
 
 
 def sampling_in_words(recipe: Recipe, sample: Sample, scheme: Scheme) -> str:
-    """Leaves out phrases and column values, which may identify someone: reports quote this."""
+    """Reports quote this, so it leaves out phrases and column values, which may identify someone."""
     unit = "sentences that hold a key term" if recipe.is_of_sentences else "notes"
     manner = "picked by hand" if recipe.is_hand_picked else f"drawn at random (seed {recipe.seed})"
     words = f"{len(sample.chosen):,} {unit} were {manner}"

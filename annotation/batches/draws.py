@@ -48,8 +48,8 @@ def _check(recipe: Recipe) -> None:
 
 
 def fingerprint_of(project: Project, recipe: Recipe) -> str:
-    """Changes with anything that decides which notes the recipe can draw, and with what chance."""
-    # Giving a known note another patient, date, site or column changes no count of rows.
+    """A value that changes whenever the notes that can be drawn, or their probabilities, may change."""
+    # Correcting a note's patient, date, site or column adds no rows, so the audit log is counted.
     corrections = AuditEntry.objects.filter(project_id=project.pk, action=DETAILS_CHANGED)
     uses_lexicon = recipe.key_targets or any(stratum.kind == "lexicon" for stratum in recipe.strata)
     return str(

@@ -31,10 +31,10 @@ class Finished:
     """An item whose annotators have all submitted."""
 
     item: Item
-    # Where it was first annotated, and by whom. Imported gold has no entry.
+    # Its entry in the batch where it was first annotated. Imported gold has none.
     entry: Entry | None
     annotators: list[int] = field(default_factory=list)
-    # Label or question id to the members who have looked for it.
+    # For each label or question id, the members who have reviewed the item for it.
     reviewers: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     decided: Collection[str] = ()
 
@@ -43,7 +43,7 @@ class Finished:
         return self.entry.batch_id if self.entry else None
 
     def lacks(self, part_id: str) -> int:
-        """How many more people must review this, for it to have as many as the rest of the item."""
+        """How many more reviewers this label or question needs to match the item's other labels."""
         wanted = max(len(self.annotators), 1)
         return 0 if part_id in self.decided else max(wanted - len(self.reviewers.get(part_id, ())), 0)
 
@@ -77,7 +77,7 @@ def finished_items(by: Actor, batches: Collection[Batch], *, imported_gold: bool
 
 
 def first_round_batches(by: Actor) -> list[Batch]:
-    """Without any import that is too large to be gone through again as one batch."""
+    """The batches that can be followed up. An import that is too large for one batch is left out."""
     batches = by.project.batches.filter(purpose__in=_FIRST_ROUNDS).defer("recipe").order_by("pk")
     batches = batches.alias(size=Count("entries")).filter(size__lte=MAX_ITEMS)
     return [batch for batch in batches if not batch.asks_about]
@@ -104,7 +104,7 @@ def top_up(
     annotators: Collection[Member],
     imported_gold: bool = False,
 ) -> list[Batch]:
-    """Ask finished items about what they were never asked.
+    """Have finished items reviewed for labels and questions that were added later.
 
     Each earlier batch gets its own top-up, so that a pilot's stays a pilot. Items that too few can still
     annotate blind go as a second look, which reaches gold and stays out of kappa.
@@ -174,7 +174,7 @@ def affected_items(
 
 
 def _with_labels(by: Actor, item_ids: list[int], part_ids: Collection[str]) -> Iterator[int]:
-    """Anyone's mark counts, also one that was rejected or negated: the new rule may bear on that."""
+    """Rejected and negated spans count too, since the new rule may apply to them."""
     scheme = by.project.scheme
     current = RollUp(scheme).current
     wanted = set(part_ids).union(

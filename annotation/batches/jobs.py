@@ -14,7 +14,7 @@ from annotation.batches.draws import fingerprint_of
 from annotation.batches.recipe import Recipe
 from annotation.batches.reservations import ALLOWED_SPLITS, patients_meeting, reserve
 from annotation.batches.sampling import Candidate, draw
-from annotation.batches.strata import Sorter
+from annotation.batches.strata import Stratifier
 from annotation.corpus.columns import Condition, meeting
 from annotation.database.transactions import write
 from annotation.errors import UserError
@@ -35,7 +35,7 @@ def draw_sample(run: Run) -> Result:
     # The lexicon may have been edited while this job waited.
     assert project.lexicon_version
     row.lexicon_version = project.lexicon_version
-    frame = _Frame(run, recipe, Sorter(recipe, project.scheme, project.lexicon))
+    frame = _SamplingFrame(run, recipe, Stratifier(recipe, project.scheme, project.lexicon))
     sample = draw(recipe, frame.candidates())
     if len(sample.chosen) > MAX_ITEMS:
         raise UserError(
@@ -52,11 +52,11 @@ def draw_sample(run: Run) -> Result:
     }
 
 
-class _Frame:
-    """The notes that the recipe can draw, and a tally of why the others cannot be."""
+class _SamplingFrame:
+    """The sampling frame: the notes that the recipe can draw, with the others counted by reason."""
 
-    def __init__(self, run: Run, recipe: Recipe, sorter: Sorter) -> None:
-        self.run, self.recipe, self.sorter = run, recipe, sorter
+    def __init__(self, run: Run, recipe: Recipe, stratifier: Stratifier) -> None:
+        self.run, self.recipe, self.stratifier = run, recipe, stratifier
         self.left_out: Counter[str] = Counter()
         self._earlier_items: dict[int, set[Range]] = defaultdict(set)
         self._earlier_patients: set[int] = set()
@@ -80,14 +80,14 @@ class _Frame:
             if reason := self._obstacle(note):
                 self.left_out[reason] += 1
                 continue
-            text = note.text if self.sorter.reads_text else ""
+            text = note.text if self.stratifier.reads_text else ""
             meets = [getattr(note, f"meets{place}", False) for place in range(len(self.recipe.strata))]
-            stratum = self.sorter.stratum_of(note.key, text, meets)
+            stratum = self.stratifier.stratum_of(note.key, text, meets)
             if stratum is None:
                 self.left_out["in no stratum"] += 1
             elif not self.recipe.is_of_sentences:
                 yield Candidate(note.pk, note.key, note.patient__key, stratum)
-            elif not (sentences := self.sorter.key_sentences(text)):
+            elif not (sentences := self.stratifier.key_sentences(text)):
                 self.left_out["without a key term"] += 1
             elif fresh := self._not_yet_sampled(note.pk, sentences):
                 yield Candidate(note.pk, note.key, note.patient__key, stratum, fresh)
@@ -115,7 +115,7 @@ class _Frame:
         return ""
 
     def _notes(self) -> Iterator[Any]:
-        """In short queries, since one that stays open would block the job's own progress on SQLite."""
+        """Uses short queries, since an open cursor would block the job's progress updates on SQLite."""
         conditions = {
             f"meets{place}": Case(When(meeting(stratum.condition), then=Value(True)), default=Value(False))
             for place, stratum in enumerate(self.recipe.strata)
@@ -125,7 +125,7 @@ class _Frame:
         only = {"site": self.recipe.site, "type": self.recipe.note_type}
         notes = self.run.by.project.notes.filter(**{field: value for field, value in only.items() if value})
         notes = notes.annotate(**conditions).order_by("key")
-        rows = notes.values_list(*fields, *conditions, *["text"] * self.sorter.reads_text, named=True)
+        rows = notes.values_list(*fields, *conditions, *["text"] * self.stratifier.reads_text, named=True)
         total, done = notes.count(), 0
         some = list(rows[:_CHUNK])
         while some:

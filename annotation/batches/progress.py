@@ -62,7 +62,7 @@ class Person:
 
     @property
     def pace(self) -> str:
-        """The median time an item, which a coffee break does not move."""
+        """The time per item. It is the median, so that breaks do not distort it."""
         if not self.seconds:
             return ""
         minutes, seconds = divmod(round(median(self.seconds)), 60)
@@ -140,7 +140,7 @@ def _vacant_for(member: Member, batch: Batch) -> list[int]:
 
 
 def unreplaced_skips(batch: Batch) -> QuerySet[Assignment]:
-    """Skips whose place nobody else was there to take."""
+    """Skipped assignments that no other annotator in the pool could take over."""
     entries = batch.entries.alias(held=Count("assignments", filter=Q(assignments__state__in=HOLDING)))
     short = entries.filter(wanted__gt=F("held") + F("vacancies"))
     return Assignment.objects.filter(entry__in=short, state=State.SKIPPED)
@@ -156,7 +156,7 @@ def holding_up(batch: Batch) -> QuerySet[Batch]:
 
 
 def unfillable(batch: Batch) -> dict[int, int]:
-    """Entry id to its vacancies that nobody in the pool can take, through leaving or through exposure."""
+    """For each entry id, the vacancies that nobody can fill, because people left or were exposed."""
     vacancies = dict(batch.entries.filter(vacancies__gt=0).values_list("pk", "vacancies"))
     if not vacancies or batch.purpose == Purpose.PRACTICE:
         return {}

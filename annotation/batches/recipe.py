@@ -9,7 +9,7 @@ from annotation.text.markup import Record
 class Stratum(Record, frozen=True):
     name: str
     kind: Literal["lexicon", "phrase", "column", "ids", "rest"] = "rest"
-    # None takes all that there are.
+    # None draws every note of the stratum.
     size: int | None = None
     # Label or question ids. A coarse label stands for those under it.
     targets: tuple[str, ...] = ()
@@ -23,10 +23,10 @@ class Recipe(Record, frozen=True):
     strata: tuple[Stratum, ...]
     seed: int = 1
     one_per_patient: bool = True
-    # What earlier batches rule out.
+    # What is excluded for having been in an earlier batch.
     leave_out: Literal["patients", "items", "nothing"] = "patients"
     leave_out_duplicates: bool = False
-    # With key terms, or a lexicon's targets to give them, the items are the sentences that hold one.
+    # If key terms are given, directly or as lexicon targets, the items are the sentences that hold one.
     key_terms: tuple[str, ...] = ()
     key_targets: tuple[str, ...] = ()
     use: Literal["", "pilot", "training", "test"] = ""

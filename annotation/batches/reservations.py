@@ -13,7 +13,7 @@ from annotation.jobs.actions import start_job
 from annotation.models import Batch, Job, Note, Patient, Split
 from annotation.models.note import IN_ORDER
 
-# The splits whose patients a batch of each use may hold. A pilot shapes the guideline, so it cannot test.
+# The splits that a batch of each use may draw from. A pilot shapes the guideline, so it has no test patients.
 ALLOWED_SPLITS: dict[str, tuple[str, ...]] = {
     "": ("", *Split.values),
     Batch.Use.PILOT: ("", Split.TRAIN, Split.VALIDATION),

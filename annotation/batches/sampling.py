@@ -17,7 +17,7 @@ from typing import NamedTuple
 from annotation.batches.recipe import Recipe
 from annotation.text.markup import Range, Record
 
-# A stratum at risk has its weight raised at most ninefold, so that no other note's chance nears zero.
+# A stratum that may fall short gets up to nine times its weight. The cap protects the others' chances.
 _RAISE, _MOST_RAISES = 1.25, 10
 _STANDARD_DEVIATIONS_TO_SPARE = 3
 
@@ -38,10 +38,10 @@ class Chosen(Record, frozen=True, array_like=True, omit_defaults=False):
     inclusion_probability: float
 
 
-class Count(Record, frozen=True):
+class StratumCount(Record, frozen=True):
     notes: int
     patients: int
-    # Items that could be drawn, once each patient is down to one note.
+    # The items that could be drawn after one note was chosen for each patient.
     available: int
     drawn: int
 
@@ -49,38 +49,38 @@ class Count(Record, frozen=True):
 class Sample(Record, frozen=True):
     # In working order, which is random, so that an item's place says nothing of its stratum.
     chosen: tuple[Chosen, ...]
-    counts: tuple[Count, ...]
+    counts: tuple[StratumCount, ...]
     # Notes that could not be drawn, by reason.
     left_out: dict[str, int] = {}
 
 
 @dataclass(slots=True)
-class _Best:
-    """Of one patient's notes in one stratum: how many there are, and the one that chance favours."""
+class _PatientNotes:
+    """The number of a patient's notes in one stratum, and the note with the lowest random number."""
 
     candidate: Candidate
-    luck: float
+    random_key: float
     notes: int = 1
 
 
 def draw(recipe: Recipe, candidates: Iterable[Candidate]) -> Sample:
-    groups: dict[str, dict[int, _Best]] = defaultdict(dict)
+    groups: dict[str, dict[int, _PatientNotes]] = defaultdict(dict)
     notes = [0] * len(recipe.strata)
     patients: list[set[str]] = [set() for _ in recipe.strata]
     for candidate in candidates:
         notes[candidate.stratum] += 1
         patients[candidate.stratum].add(candidate.patient_key)
         group = groups[candidate.patient_key if recipe.one_per_patient else candidate.note_key]
-        luck = _uniform(recipe.seed, "note", candidate.note_key)
+        random_key = _uniform(recipe.seed, "note", candidate.note_key)
         if best := group.get(candidate.stratum):
             best.notes += 1
-            if luck < best.luck:
-                best.candidate, best.luck = candidate, luck
+            if random_key < best.random_key:
+                best.candidate, best.random_key = candidate, random_key
         else:
-            group[candidate.stratum] = _Best(candidate, luck)
+            group[candidate.stratum] = _PatientNotes(candidate, random_key)
 
     overlaps = Counter(tuple(sorted(group)) for group in groups.values())
-    needs = _needs([stratum.size for stratum in recipe.strata], [len(each) for each in patients], overlaps)
+    needs = _weights([stratum.size for stratum in recipe.strata], [len(each) for each in patients], overlaps)
     frames: list[list[tuple[float, str, Chosen]]] = [[] for _ in recipe.strata]
     for candidate, chance in _one_of_each(groups, needs, recipe.seed):
         for sentence in candidate.ranges:
@@ -91,7 +91,7 @@ def draw(recipe: Recipe, candidates: Iterable[Candidate]) -> Sample:
     ordered, counts = [], []
     for place, (stratum, frame) in enumerate(zip(recipe.strata, frames, strict=True)):
         taken = sorted(frame, key=lambda row: row[:2])[: stratum.size]
-        counts.append(Count(notes[place], len(patients[place]), len(frame), len(taken)))
+        counts.append(StratumCount(notes[place], len(patients[place]), len(frame), len(taken)))
         for _, name, item in taken:
             chance = item.inclusion_probability * len(taken) / len(frame)
             ordered.append(
@@ -100,7 +100,7 @@ def draw(recipe: Recipe, candidates: Iterable[Candidate]) -> Sample:
     return Sample(tuple(item for _, item in sorted(ordered, key=lambda row: row[0])), tuple(counts))
 
 
-def _needs(
+def _weights(
     sizes: Sequence[int | None], patients: Sequence[int], overlaps: Mapping[tuple[int, ...], int]
 ) -> list[float]:
     """Each stratum's weight: the share of its patients that it needs, and more while it risks falling short.
@@ -123,7 +123,7 @@ def _needs(
 
 
 def _one_of_each(
-    groups: dict[str, dict[int, _Best]], needs: Sequence[float], seed: int
+    groups: dict[str, dict[int, _PatientNotes]], needs: Sequence[float], seed: int
 ) -> Iterator[tuple[Candidate, float]]:
     for key, group in groups.items():
         total = sum(needs[stratum] for stratum in sorted(group))

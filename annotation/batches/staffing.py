@@ -18,9 +18,9 @@ class Staffing(Record, frozen=True):
     per_item: int = 2
     # Plan the teams so that every pair shares about as many items. Otherwise first come, first served.
     balanced: bool = True
-    # An overlap design: all the annotators label this many items, and `per_item` applies to the others,
+    # In an overlap design, all the annotators label this many items, and `per_item` applies to the rest.
     overlap: int = 0
-    # which go to these, if not to the whole pool.
+    # Who labels the rest. If it is empty, the whole pool does.
     rest_by: tuple[int, ...] = ()
 
     def check(self) -> None:
@@ -36,7 +36,7 @@ class Staffing(Record, frozen=True):
 
 class Team(NamedTuple):
     wanted: int
-    # Those for whom a place is kept. Other places go to whoever comes first.
+    # The members for whom a place is reserved. Other places go to whoever comes first.
     named: tuple[int, ...] = ()
 
 
@@ -48,19 +48,19 @@ def plan_teams(staffing: Staffing, items: int, seed: int = 0) -> list[Team]:
     teams = [Team(len(everyone))] * shared
     if pool == everyone and (staffing.per_item == len(pool) or not staffing.balanced):
         return teams + [Team(staffing.per_item)] * (items - shared)
-    rota = _Rota(pool, random.Random(seed), Counter(), Counter())
-    return teams + [Team(staffing.per_item, rota.next(staffing.per_item)) for _ in range(items - shared)]
+    planner = _TeamPlanner(pool, random.Random(seed), Counter(), Counter())
+    return teams + [Team(staffing.per_item, planner.next(staffing.per_item)) for _ in range(items - shared)]
 
 
 @dataclass
-class _Rota:
+class _TeamPlanner:
     pool: Sequence[int]
     chance: random.Random
     loads: Counter[int]
     shared: Counter[tuple[int, int]]
 
     def next(self, size: int) -> tuple[int, ...]:
-        """Start from the pair that has met least, and add whoever has met the team least."""
+        """Start from the pair that shares the fewest items, and add whoever shares fewest with the team."""
         pool = self.chance.sample(self.pool, len(self.pool))
         team = list(min(combinations(pool, 2), key=self._familiarity)) if size > 1 else []
         while len(team) < size:

@@ -14,7 +14,7 @@ from annotation.text.sentences import split_sentences
 
 
 def listed_targets(scheme: Scheme, lexicon: Lexicon, chosen: Collection[str]) -> set[str]:
-    """Those of the chosen labels and questions, and of the labels under them, that have phrases."""
+    """The chosen labels and questions, and the labels under them, that have phrases in the lexicon."""
     under = {
         label.id for label in scheme.labels if any(above.id in chosen for above in ancestors(scheme, label))
     }
@@ -22,7 +22,7 @@ def listed_targets(scheme: Scheme, lexicon: Lexicon, chosen: Collection[str]) ->
     return listed & {*chosen, *under}
 
 
-class Sorter:
+class Stratifier:
     def __init__(self, recipe: Recipe, scheme: Scheme, lexicon: Lexicon) -> None:
         self._strata = recipe.strata
         self._targets = [listed_targets(scheme, lexicon, stratum.targets) for stratum in recipe.strata]
@@ -30,11 +30,11 @@ class Sorter:
         for stratum, targets in zip(recipe.strata, self._targets, strict=True):
             if stratum.kind == "lexicon" and not targets:
                 raise UserError(f"The lexicon has no phrases for the stratum “{stratum.name}”.")
-        # The whole lexicon competes, as it does in a rule model: "no friends" masks "friends".
+        # The whole lexicon is matched, as in a rule model, so that "no friends" hides "friends".
         self._lexicon = Matcher(lexicon if any(self._targets) or self._key_targets else Lexicon())
         self._key_terms = Matcher.for_phrases(recipe.key_terms) if recipe.key_terms else None
         self._phrases = [Matcher.for_phrases(s.phrases if s.kind == "phrase" else ()) for s in recipe.strata]
-        # A template is known by its words alone, since its punctuation and blanks vary with the export.
+        # A template is matched by its words alone, since its punctuation and blanks vary with the export.
         self._templates = [
             Matcher(Lexicon(templates=tuple(p for p in s.phrases if len(p.split()) > 5)))
             for s in recipe.strata

@@ -20,7 +20,7 @@ from annotation.models import Note, Project
 from annotation.text.markup import Record
 
 _OWN_COLUMNS = {"date": "date", "type": "type", "site": "site", "patient": "patient__key", "note id": "key"}
-# The columns that hold ids, and whose.
+# The columns that hold ids, and what each one identifies.
 ID_COLUMNS = {"patient": "patient", "note id": "note"}
 _NUMBER = r"^-?[0-9]{1,18}(\.[0-9]{1,18})?$"
 _MOST_CHOICES = 200
@@ -78,7 +78,7 @@ def known_column(project: Project, typed: str) -> str:
 
 
 def values_of(project: Project, field: str) -> list[str]:
-    """The distinct types or sites, by hopping along the index in place of reading it all."""
+    """The distinct types or sites. It seeks from one value to the next, to avoid reading the whole index."""
     values = [""]
     rows = Note.objects.filter(project=project).order_by(field).values_list(field, flat=True)
     while len(values) <= _MOST_CHOICES and (value := rows.filter(**{f"{field}__gt": values[-1]}).first()):
@@ -87,7 +87,7 @@ def values_of(project: Project, field: str) -> list[str]:
 
 
 def meeting(condition: Condition) -> Q:
-    """Letter case does not matter. After "is" and "is not", semicolons part several values."""
+    """Letter case does not matter. After "is" and "is not", semicolons separate several values."""
     if condition.column == "date":
         return _dated(condition)
     own = _OWN_COLUMNS.get(condition.column)

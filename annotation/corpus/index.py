@@ -1,7 +1,7 @@
 """The full-text index of notes' normalised words: FTS5 on SQLite, a GIN index on PostgreSQL.
 
-It catches up after an import, which it would otherwise hold up. A note's entry is deleted with the note.
-It finds every note that matches. Where it could find others too, the text itself decides.
+Notes are indexed after their import, so as not to slow it. A note's entry is deleted with the note.
+The index finds every note that matches. Where it may find others too, their text is checked.
 """
 
 from collections import defaultdict
@@ -23,7 +23,7 @@ _WAITING = {
 }
 # The limits of a tsvector: its last position, a word's positions, a word's characters, and its bytes.
 _LAST_POSITION, _MOST_USES, _LONGEST_WORD, _MOST_BYTES = 16_383, 255, 500, 1_000_000
-# These stand in the entry of a note that is past those limits, for what had to be left out.
+# When a note exceeds those limits, these markers record what was left out of its entry.
 _NO_POSITIONS, _NO_WORDS = "_positions", "_words"
 
 
@@ -61,7 +61,7 @@ def _chunks(ids: QuerySet[Note, int]) -> Iterator[list[int]]:
 
 
 def _matching_in_turns(ids: QuerySet[Note, int], query: Query) -> Iterator[list[int]]:
-    """The filters and the index take turns to skip ahead, so that whichever is rarer sets the pace."""
+    """The filters and the index take turns to skip ahead, so the more selective one bounds the work."""
     hits = [0]
     while hits and (start := ids.filter(pk__gt=hits[-1]).first()):
         with connection.cursor() as cursor:
@@ -75,7 +75,7 @@ def _matching_in_turns(ids: QuerySet[Note, int], query: Query) -> Iterator[list[
 
 
 def _expression(query: Query, spelt: Callable[[Term], str], both: str, either: str, without: str) -> str:
-    """The index rules a note out only by a term that its words alone decide."""
+    """An excluded term enters the index query only if it can be tested on the indexed words alone."""
     wanted = both.join(f"({either.join(map(spelt, group))})" for group in query.groups)
     return without.join([f"({wanted})", *(spelt(t) for t in query.unwanted if not t.minds_punctuation)])
 

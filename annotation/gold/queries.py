@@ -18,13 +18,13 @@ def with_sizes(by: Actor) -> QuerySet[GoldSet]:
 
 
 def last_split(by: Actor) -> str:
-    """Offered again, since a patient who is dealt by other shares can never be moved."""
+    """The last shares are offered again, since a split made by the wrong shares cannot be undone."""
     shares = by.project.gold_sets.order_by("pk").values_list("record__split", flat=True).last()
     return str(shares or DEFAULT_SPLIT)
 
 
 def last_exclusions(by: Actor) -> Exclusions:
-    """Offered again, and kept by automatic freezing, so that what was left out does not slip back in."""
+    """The next freezing starts from the last exclusions, so that they are not included by accident."""
     stored = by.project.gold_sets.order_by("pk").values_list("record__exclusions", flat=True).last()
     last = Exclusions.from_json(stored or {})
     remaining = excludable_batches(by).filter(name__in=last.batches).values_list("name", flat=True)

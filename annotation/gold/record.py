@@ -1,4 +1,4 @@
-"""What a gold set keeps from the day of its freezing, since the project moves on."""
+"""The figures that are stored with a gold set when it is frozen, since the project changes afterwards."""
 
 import hashlib
 from collections import defaultdict
@@ -33,9 +33,9 @@ class GoldRecord(Measurement, frozen=True):
     outdated: dict[str, int] = {}
     agreement: Summary | None = None
     prevalence: list[Prevalence] = []
-    # Where there are several sites, since pooling them inflates agreement.
+    # Each site is measured separately, since pooling sites inflates agreement.
     agreement_by_site: list[Summary] = []
-    # Where both notes and sentences were shared, the kind that does not lead.
+    # If both notes and sentences were annotated, this is for the kind that `agreement` does not cover.
     agreement_apart: list[Summary] = []
     exclusions: Exclusions = NO_EXCLUSIONS
 
@@ -62,7 +62,7 @@ def counted_in(scheme: Scheme) -> Iterator[Counted]:
 
 
 def content_hash(plan: Plan, scheme: Scheme) -> str:
-    """Of what an export holds, and of nothing that belongs to one database, such as row numbers."""
+    """A hash of what an export holds. Row ids are left out, so that it is equal on any installation."""
     encode = msgspec.json.Encoder(order="deterministic").encode
     digest = hashlib.sha256(encode(scheme))
     for each in sorted(plan.included, key=lambda each: (each.note_key, each.start, each.end)):
@@ -77,7 +77,7 @@ def content_hash(plan: Plan, scheme: Scheme) -> str:
 def record_of(by: Actor, plan: Plan, split: str, exclusions: Exclusions) -> GoldRecord:
     from annotation.agreement.analysis import Analysis
 
-    # Agreement covers all independent work: the gold set alone lacks the open disputes, and would flatter.
+    # Agreement covers all independent work: without the open disputes, it would be too high.
     study = load_study(Actor(by.project), Selection())
     shared = study.shared
     analysis = Analysis(study.scheme, shared)
@@ -112,7 +112,7 @@ def record_of(by: Actor, plan: Plan, split: str, exclusions: Exclusions) -> Gold
 def _prevalence(
     batch: Batch, entries: list[Any], values: dict[int, dict[str, tuple[str, ...]]], scheme: Scheme
 ) -> Prevalence:
-    """Each batch speaks for its own population, so no two are pooled."""
+    """Each batch is a sample of its own population, so batches are never pooled."""
     from annotation.agreement.prevalence import Sampled, weighted_prevalence
     from annotation.statistics.bootstrap import Bootstrap
 

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.errors import UserError
-from annotation.gold.splits import TEST, deal, parse_shares
+from annotation.gold.splits import TEST, assign_splits, parse_shares
 from annotation.models import Batch, Entry, GoldItem, How, Purpose, Resolution
 from annotation.text.markup import Markup, Record
 from annotation.text.rollup import RollUp
@@ -45,7 +45,7 @@ class Exclusions(Record, frozen=True):
 NO_EXCLUSIONS = Exclusions()
 
 
-class Candidate(NamedTuple):
+class ResolvedItem(NamedTuple):
     item_id: int
     note_id: int
     patient_id: int
@@ -62,11 +62,11 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    included: list[Candidate]
-    # Every resolved patient's split, and the patients who get theirs from this freezing.
+    included: list[ResolvedItem]
+    # The split of each patient with a resolved item, and the patients who had no split before.
     splits: dict[int, str]
     new_patients: set[int]
-    # Item ids, under the keys of LEFT_OUT and of OUTDATED.
+    # Item ids by reason, with the keys of LEFT_OUT and of OUTDATED.
     left_out: dict[str, list[int]]
     outdated: dict[str, list[int]]
 
@@ -76,7 +76,7 @@ def excludable_batches(by: Actor) -> QuerySet[Batch]:
 
 
 def checked_exclusions(by: Actor, exclusions: Exclusions) -> Exclusions:
-    """With each batch once, and spelt as the project spells it."""
+    """The exclusions with each batch named once, in the project's spelling."""
     known = list(excludable_batches(by).values_list("name", flat=True))
     spelling = {name.casefold(): name for name in known} | {name: name for name in known}
     chosen = set()
@@ -88,12 +88,12 @@ def checked_exclusions(by: Actor, exclusions: Exclusions) -> Exclusions:
 
 
 def plan_freezing(by: Actor, split: str, exclusions: Exclusions = NO_EXCLUSIONS) -> Plan:
-    """Without the notes that `by` is blind to, whose labels would steer the split. Freeze as the operator."""
+    """Notes that `by` is blind to are left out, so the real freezing makes its plan as the operator."""
     by.require("researcher")
     shares = parse_shares(split)
     roll_up = RollUp(by.project.scheme)
     left_out: dict[str, list[int]] = {reason: [] for reason in LEFT_OUT}
-    candidates: list[Candidate] = []
+    candidates: list[ResolvedItem] = []
     fixed: dict[str, str] = {}
     under_old_guideline: set[int] = set()
     unwanted = excludable_batches(by).filter(name__in=exclusions.batches)
@@ -107,7 +107,7 @@ def plan_freezing(by: Actor, split: str, exclusions: Exclusions = NO_EXCLUSIONS)
         if reason := next(filter(reasons.get, reasons), None):
             left_out[reason].append(row.item_id)
             continue
-        candidates.append(_candidate(row, roll_up))
+        candidates.append(_resolved_item(row, roll_up))
         if row.item__note__patient__split:
             fixed[row.item__note__patient__key] = row.item__note__patient__split
         if row.guideline_version_id != by.project.guideline_version_id:
@@ -120,9 +120,9 @@ def plan_freezing(by: Actor, split: str, exclusions: Exclusions = NO_EXCLUSIONS)
         )
     pilots = Entry.objects.filter(batch__project=by.project, batch__use=Batch.Use.PILOT)
     piloted = dict(pilots.values_list("item_id", "item__note__patient__key"))
-    split_of = fixed | deal(labels, shares, fixed=fixed, never_test=set(piloted.values()))
+    split_of = fixed | assign_splits(labels, shares, fixed=fixed, never_test=set(piloted.values()))
 
-    # A text belongs to the split that first froze it.
+    # A text stays in the split in which it was first frozen. Copies in other splits are left out.
     frozen = GoldItem.objects.filter(gold_set__project=by.project)
     owner = dict(frozen.values_list("item__note__text_hash", "split").distinct())
     included = []
@@ -183,9 +183,9 @@ def _resolutions(by: Actor) -> Any:
     )
 
 
-def _candidate(row: Any, roll_up: RollUp) -> Candidate:
+def _resolved_item(row: Any, roll_up: RollUp) -> ResolvedItem:
     markup = Markup.from_json(row.body)
-    return Candidate(
+    return ResolvedItem(
         row.item_id,
         row.item__note_id,
         row.item__note__patient_id,

@@ -1,4 +1,4 @@
-"""Deal patients into train, validation and test, so that rare labels reach every split where they can."""
+"""Assigning patients to train, validation and test, so that rare labels reach every split if possible."""
 
 import random
 import re
@@ -11,8 +11,8 @@ from annotation.errors import UserError
 
 TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
 DEFAULT_SPLIT = "60/20/20"
-# Who gets a label that too few patients have to go round.
-_NEED = {TRAIN: 0, TEST: 1, VALIDATION: 2}
+# The order in which the splits get a label that too few patients have for all three.
+_PRIORITY = {TRAIN: 0, TEST: 1, VALIDATION: 2}
 
 Patient = TypeVar("Patient", int, str)
 
@@ -32,7 +32,7 @@ def parse_shares(written: str) -> dict[str, Fraction]:
     )
 
 
-def deal(
+def assign_splits(
     labels: Mapping[Patient, Collection[Hashable]],
     shares: Mapping[str, Fraction],
     *,
@@ -58,7 +58,7 @@ def deal(
     }
     reached = {(label, split) for patient, split in fixed.items() for label in labels.get(patient, ())}
     waiting = Counter({label: len(patients) for label, patients in holders.items()})
-    dealt: dict[Patient, str] = {}
+    assigned: dict[Patient, str] = {}
 
     def place(patient: Patient, label: Hashable) -> None:
         allowed = [split for split in SPLITS if split != TEST or patient not in never_test]
@@ -69,17 +69,17 @@ def deal(
         )
         lacking = [split for split in choices if label in holders and (label, split) not in reached]
         if lacking:
-            split = min(lacking, key=_NEED.__getitem__)
+            split = min(lacking, key=_PRIORITY.__getitem__)
         else:
             split = max(choices, key=lambda each: (wanted.get((label, each), 0), room[each]))
-        dealt[patient] = split
+        assigned[patient] = split
         room[split] -= 1
         for each in labels[patient]:
             wanted[each, split] -= 1
             reached.add((each, split))
             waiting[each] -= 1
 
-    # Patients who cannot be tested on go first, while the other splits still have room.
+    # Patients who may not be in the test split go first, while the other splits still have room.
     for patient in order:
         if patient in never_test:
             place(
@@ -88,21 +88,23 @@ def deal(
     while left := [label for label, count in waiting.items() if count]:
         rarest = min(left, key=lambda label: (waiting[label], repr(label)))
         for patient in holders[rarest]:
-            if patient not in dealt:
+            if patient not in assigned:
                 place(patient, rarest)
     for patient in order:
-        if patient not in dealt:
+        if patient not in assigned:
             place(patient, None)
-    return dealt
+    return assigned
 
 
 def _quotas(patients: int, shares: Mapping[str, Fraction]) -> dict[str, int]:
     """Whole numbers by largest remainder. Where there are enough patients, no wanted split is empty."""
     room = {split: int(patients * shares[split]) for split in SPLITS}
-    by_remainder = sorted(SPLITS, key=lambda split: (room[split] - patients * shares[split], _NEED[split]))
+    by_remainder = sorted(
+        SPLITS, key=lambda split: (room[split] - patients * shares[split], _PRIORITY[split])
+    )
     for split in by_remainder[: patients - sum(room.values())]:
         room[split] += 1
-    for split in sorted(SPLITS, key=_NEED.__getitem__):
+    for split in sorted(SPLITS, key=_PRIORITY.__getitem__):
         largest = max(room, key=room.__getitem__)
         if shares[split] and not room[split] and room[largest] > 1:
             room[largest] -= 1

@@ -1,4 +1,4 @@
-"""Amending the guideline from a decision, and knowing who has read the changes."""
+"""Adding a rule to the guideline, and tracking who has read its changes."""
 
 from typing import cast
 

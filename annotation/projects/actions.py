@@ -63,5 +63,5 @@ def _free_name(name: str, others: QuerySet[Project]) -> str:
 
 
 def lock_project(by: Actor) -> None:
-    """Hold until the transaction ends, so that changes to the project's notes take turns."""
+    """Lock the project until the transaction ends, so that changes to it happen one at a time."""
     list(Project.objects.select_for_update(no_key=True).filter(pk=by.project.pk).values_list("pk"))

@@ -69,7 +69,7 @@ def edit_scheme(*, by: Actor, scheme: Scheme, summary: str, based_on: int | None
 
 
 def _require_top_ups_answerable(by: Actor, before: Scheme, after: Scheme) -> None:
-    """A top-up whose every label was split or retired would hand out items with nothing to do."""
+    """A top-up whose every label was split or retired would give annotators items with nothing to do."""
     was_offered, offered = set(before.reviewable_ids()), set(after.reviewable_ids())
     unfinished = Entry.objects.filter(Q(vacancies__gt=0) | Q(assignments__state=Assignment.State.OPEN))
     for batch in by.project.batches.filter(closed_at=None).exclude(asks_about=[]):
@@ -88,7 +88,7 @@ def _settle_after_merges(by: Actor, before: Scheme, after: Scheme) -> None:
     merges_changed.send(Scheme, by=by)
     stale = Q(state=Resolution.State.DISPUTED)
     for restored in was_merged - is_merged:
-        # A result that still names the label was settled before the merge, and stands.
+        # A result that still names the label was resolved before the merge, and is kept.
         stale |= ~Q(pk__in=_naming(restored, results, "body").values("pk"))
     for some in in_chunks(list(results.filter(stale).values_list("item_id", flat=True))):
         settle(by=by, item_ids=some)
@@ -99,7 +99,7 @@ def merge_labels(*, by: Actor, label: Label, into: Label, based_on: int | None =
     """Stored markup keeps the old label, and is read as the new. Its phrases and passage move across."""
     summary = f"Merged {label.name} into {into.name}"
     scheme = scheme_editing.merged(by.project.scheme, label, into)
-    _seal_top_ups(by, label, into)
+    _keep_top_up_results(by, label, into)
     edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
     lexicon, guideline = by.project.lexicon, by.project.guideline
     terms = tuple(replace(t, target=into.id) if t.target == label.id else t for t in lexicon.terms)
@@ -110,8 +110,8 @@ def merge_labels(*, by: Actor, label: Label, into: Label, based_on: int | None =
         save_guideline(by=by, guideline=replace(guideline, passages=passages), summary=summary)
 
 
-def _seal_top_ups(by: Actor, label: Label, into: Label) -> None:
-    """Fix the results of top-ups on just one of the two labels.
+def _keep_top_up_results(by: Actor, label: Label, into: Label) -> None:
+    """Store as decisions the results of top-ups that asked about only one of the two labels.
 
     After the merge such a top-up would read as a review of both, and replace the other label's spans.
     """
@@ -131,7 +131,7 @@ def _seal_top_ups(by: Actor, label: Label, into: Label) -> None:
 
 @write()
 def adopt_scheme_file(*, by: Actor, file: SchemeFile, source: str, based_on: int | None = None) -> None:
-    """`file` was read onto the project's scheme. What it says replaces ours; what it omits stays."""
+    """Merge a scheme file into the project. What the file defines is replaced, and the rest is kept."""
     summary = f"Imported {source}"
     edit_scheme(
         by=by, scheme=scheme_editing.without_key_clashes(file.scheme), summary=summary, based_on=based_on

@@ -71,7 +71,7 @@ def invite(*, by: Actor, member: Member) -> str:
 
 
 def working_invitations() -> QuerySet[Invitation]:
-    """Whoever made a link has seen it, so it gives no more than they could still give."""
+    """A link's maker could use it, so it works only while they may still grant the same rights."""
     may_invite = Q(made_by__is_active=True, made_by__is_researcher=True, made_by__user__is_active=True)
     may_invite &= Q(made_by__may_export_text=True) | Q(member__may_export_text=False)
     return Invitation.objects.filter(may_invite | Q(made_by=None), expires_at__gt=timezone.now())

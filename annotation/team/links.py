@@ -3,5 +3,5 @@ from django.http import HttpRequest
 
 
 def public_link(request: HttpRequest, path: str) -> str:
-    """A link to hand to someone else. Its maker may have reached the server by a tunnel or on loopback."""
+    """A link for someone else. It uses the public address, since its maker's may be local or a tunnel."""
     return request.build_absolute_uri(settings.PUBLIC_URL + path)

@@ -76,7 +76,7 @@ def download_import_report(*, by: Actor, transfer_id: int) -> FileResponse:
 
 
 def job_for(transfer: Transfer, options: Record, **more: object) -> dict[str, Any]:
-    """The arguments that start its job, in a worker or in a command."""
+    """The arguments that start the transfer's job, in a worker or in a command."""
     exporting = transfer.kind == Transfer.Kind.EXPORT
     return {
         "kind": "export" if exporting else f"import_{transfer.kind}",
@@ -123,13 +123,13 @@ def _start_later_job(by: Actor, transfer: Transfer, kind: str, title: str) -> Jo
 
 
 @write()
-def note_command_job(*, transfer: Transfer, job_id: int) -> None:
+def link_command_job(*, transfer: Transfer, job_id: int) -> None:
     """A command runs its job itself, and so does not pass through `start_transfer`."""
     Transfer.objects.filter(pk=transfer.pk, job=None).update(job=job_id)
 
 
 def visible_imports(by: Actor) -> QuerySet[Transfer]:
-    """One's own, and any that was started: another researcher can undo those, but not see their files."""
+    """One's own imports, and others' that have started. Those can be undone, but their files are private."""
     by.require("researcher")
     rows = by.project.transfers.exclude(kind=Transfer.Kind.EXPORT).filter(Q(member=by.member) | STARTED)
     return rows.select_related("job", "later_job", "member").order_by("-pk")

@@ -1,4 +1,4 @@
-"""A repeated import can give a note other details. Missing ones are filled in; others wait to be taken."""
+"""A repeated import can give a note other details. Blanks are filled in; changes need approval."""
 
 import datetime
 from collections import Counter
@@ -50,14 +50,14 @@ def compare_with_project(
     transfer: Transfer | None,
     overwrite: bool,
 ) -> Counter[str]:
-    """Each pair has one text. Counts the records as "known", "corrected", "differing" or "refused"."""
+    """A pair has equal texts. Counts the records as "known", "corrected", "differing" or "refused"."""
     counts: Counter[str] = Counter()
     changes: list[ImportChange] = []
     waiting: dict[int, Details] = {}
     for note, record in pairs:
         held, given = details_of(note), details_of(record)
-        # An export names a patient who stands for one note after that note.
-        # A REDCap record's id is a real patient's, though version 0.1 gave it to the note.
+        # An export gives a note without a patient the note's own id as its patient id.
+        # A REDCap record's id is a real patient id, although version 0.1 used it as the note's id.
         is_record = note.patient.is_assumed and note.key in record.former_ids
         if given["patient"] in (note.patient.key, f"{note.key} (note)") and not is_record:
             given["patient"] = ""

@@ -36,7 +36,7 @@ _ANSWER, _SPANS = "answer:", "spans"
 
 class Work(NamedTuple):
     document: Document
-    # By ids, with everything that was reviewed.
+    # Its labels are given by id, and `reviewed` is complete.
     markup: Markup
     # None for gold.
     member: Member | None
@@ -151,7 +151,7 @@ def _replaced(before: Markup, after: Markup) -> dict[str, Any]:
 def _merged(
     earlier: Markup, markup: Markup, text: str, used: Collection[str], overwrite: bool
 ) -> Markup | None:
-    """`earlier` itself if the import adds nothing, and None if the two disagree."""
+    """The two combined: `earlier` itself if the import adds nothing, and None if they disagree."""
     shared = set(earlier.reviewed) & set(markup.reviewed)
     if substance(restricted(earlier, shared), text) != substance(restricted(markup, shared), text):
         return overlay(earlier, markup) if overwrite else None
@@ -184,7 +184,7 @@ def _items(by: Actor, places: Sequence[tuple[Note, tuple[int, int] | None]]) -> 
 
 
 def submit_imported(by: Actor, markups: dict[tuple[int, int], Markup]) -> None:
-    """By (item id, member id)."""
+    """Store each markup as submitted work. The keys are (item id, member id)."""
     if not markups:
         return
     batch, item_ids = _batch(by), {item_id for item_id, _ in markups}
@@ -225,7 +225,7 @@ def submit_imported(by: Actor, markups: dict[tuple[int, int], Markup]) -> None:
 
 
 def count_annotators(entries: QuerySet[Entry]) -> None:
-    """An imported entry wants as many annotators as it has."""
+    """Set each imported entry's number of annotators to the number whose work was imported."""
     people = Assignment.objects.filter(entry=OuterRef("pk")).values("entry").annotate(count=Count("pk"))
     entries.update(wanted=Subquery(people.values("count")))
 

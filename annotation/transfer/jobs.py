@@ -1,4 +1,4 @@
-"""The job that writes an export: to storage for a download, or to the path that a command gave."""
+"""The jobs that export, import, correct and undo. A command gives paths, and a page or the API uploads."""
 
 import re
 import shutil
@@ -26,7 +26,7 @@ from annotation.models import Transfer
 from annotation.text.names import GrowingScheme
 from annotation.text.question_kinds import kind_for
 from annotation.text.scheme import Question
-from annotation.transfer.actions import note_command_job, store, uploaded_sources
+from annotation.transfer.actions import link_command_job, store, uploaded_sources
 from annotation.transfer.corrections import take_corrections
 from annotation.transfer.exports import ExportOptions, check_export, gather_export
 from annotation.transfer.markup_import import import_markup
@@ -201,7 +201,7 @@ def _importing(
     run: Run, work: Callable[[list[Source], Report, Transfer], Counter[str]], reading: float = _READING
 ) -> Result:
     transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
-    note_command_job(transfer=transfer, job_id=run.job_id)
+    link_command_job(transfer=transfer, job_id=run.job_id)
     paths = run.parameters.get("paths")
     with tempfile.TemporaryFile() as listed:
 

@@ -61,9 +61,9 @@ def import_markup(
             raise UserError(
                 f"An import takes {_MOST_ANNOTATORS} annotators, with names of {_NAME_CHARACTERS} letters."
             )
-        fitting = _Fitting(by, stage, declared)
+        extended = _ExtendedScheme(by, stage, declared)
         with write():
-            fitting.save(report, transfer)
+            extended.save(report, transfer)
             members = {name: _member(by, name, report, transfer) for name in owners if name != GOLD}
         done = 0
         for some in in_batches(
@@ -75,12 +75,12 @@ def import_markup(
                 )
                 counts += Counter(added=notes["added"], differing=notes["differing"])
             work = [
-                Work(document, fitting.by_ids(document), members.get(owner))
+                Work(document, extended.by_ids(document), members.get(owner))
                 for document, its_owners in some
                 for owner in its_owners
             ]
             counts += store_work(
-                by=by, work=work, used=fitting.used, overwrite=overwrite, report=report, transfer=transfer
+                by=by, work=work, used=extended.used, overwrite=overwrite, report=report, transfer=transfer
             )
             done += len(some)
             progress(done / len(stage))
@@ -132,7 +132,7 @@ def _stage(by: Actor, documents: Sequence[Document], stage: Stage, report: Repor
     return len(erased)
 
 
-class _Fitting:
+class _ExtendedScheme:
     """The project's scheme, grown until it holds everything in the import."""
 
     def __init__(self, by: Actor, stage: Stage, declared: Iterable[SchemeFile]) -> None:

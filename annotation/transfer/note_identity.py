@@ -1,4 +1,4 @@
-"""Which of a project's notes a row is, where its id was made for it or has been spelt another way."""
+"""Matching an imported row to a stored note, where its id was generated or was once spelt differently."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -13,9 +13,9 @@ _BATCH = 100
 
 
 def with_project_ids(project: Project, records: Iterable[NoteRecord]) -> Iterator[NoteRecord]:
-    """Gives each record that the project already has the id under which it has it."""
+    """Give each record that matches a stored note that note's id."""
     last = project.notes.aggregate(last=Max("pk"))["last"]
-    # By a stored note's id, the record that was found to be it.
+    # For each stored note's id, the id of the record that matched it.
     claims: dict[str, str] = {}
     remaining = iter(records)
     while last is not None and (batch := list(islice(remaining, _BATCH))):
@@ -41,7 +41,7 @@ def _id_in_project(record: NoteRecord, stored: dict[str, Note], claims: dict[str
 
 
 def _is_same(record: NoteRecord, patient: str, note: Note) -> bool:
-    # Of a patient's notes with one text, only the first can be one that lacks the other's date.
+    # Among a patient's records with the same text, only the first may match without a date.
     is_first = record.note_id != record.repeat_id
     has_date = note.date in (None, record.date) or (record.date is None and is_first)
     has_patient = note.patient.is_assumed or note.patient.key in (patient, record.patient_id)

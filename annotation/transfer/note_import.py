@@ -27,7 +27,7 @@ _REPEATED_ID = (
     "An earlier note in this import has this id and another text, and only that one came in. "
     "If a note is split over rows, name the column that numbers them."
 )
-# Small enough that an annotator never notices waiting for the transaction.
+# A batch is small enough that an annotator never notices waiting for its transaction.
 _BATCH_COUNT = 400
 _BATCH_CHARACTERS = 1_000_000
 

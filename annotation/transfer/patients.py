@@ -49,7 +49,7 @@ def _set_apart(note_id: str) -> str:
 
 
 def remove_unused_patients(patient_ids: Collection[int]) -> None:
-    """One who has no notes stays if they have a split, which never moves, or a patient table's values."""
+    """Delete those without notes, unless they have a split or values from a patient table."""
     Patient.objects.filter(pk__in=patient_ids, notes=None, split="", index_date=None, answers={}).delete()
 
 
@@ -76,7 +76,7 @@ def restore_patients(*, by: Actor, transfer: Transfer) -> int:
     for change in some:
         assert change.patient
         earlier = change.values
-        # A later table's value stays. Undoing that table then goes back past this one.
+        # A later table's value is kept. If that table is undone too, the value from before both returns.
         for later in ImportChange.objects.filter(patient=change.patient, pk__gt=change.pk).order_by("pk"):
             later.values |= {name: earlier.pop(name) for name in earlier.keys() & later.values.keys()}
             later.save(update_fields=["values"])

@@ -1,4 +1,4 @@
-"""Undoing an import. A note on which something has since been built stays as it is."""
+"""Undoing an import. A note that later work depends on is left as it is."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -91,7 +91,7 @@ def _undo_notes(by: Actor, transfer: Transfer, note_ids: list[int]) -> Counter[s
 
 
 def _remove_notes(by: Actor, note_ids: list[int]) -> None:
-    """Models and files lose them as in an erasure, but an import can bring them back."""
+    """Remove them from models and files as an erasure does, but allow them to be imported again."""
     notes = Note.objects.filter(pk__in=note_ids)
     patient_ids = set(notes.values_list("patient_id", flat=True))
     remember_exposures(by, notes)
@@ -133,7 +133,7 @@ def _restore_decision(row: Resolution, change: ImportChange) -> None:
 
 
 def _restore_work(by: Actor, markups: dict[Assignment, Markup], resolutions: dict[int, Resolution]) -> None:
-    """Work that an adjudicator had decided on gets that submission back, so that the decision holds again."""
+    """If an adjudicator had decided on an earlier submission, restore it, so that the decision is valid."""
     emptied = [assignment.pk for assignment, markup in markups.items() if not markup.reviewed]
     decided_on = {pk for row in resolutions.values() for pk in row.decided_submissions}
     submissions = Submission.objects.filter(assignment__in=markups)
@@ -189,7 +189,7 @@ def _shrink_scheme(by: Actor, change: ImportChange) -> None:
 
 
 def _shrunk(by: Actor, part: Part, old: Part, grown: Part) -> Part:
-    """`part` without what the import added to make `grown` of `old`, as far as no work uses it."""
+    """`part` without the unused additions by which the import changed `old` into `grown`."""
     if part == grown and not is_in_use(by, part):
         return old
     if isinstance(part, Question) and isinstance(old, Question) and isinstance(grown, Question):

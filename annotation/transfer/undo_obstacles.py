@@ -1,4 +1,4 @@
-"""What an import changed, and what has since been built on it."""
+"""The later work that prevents parts of an import from being undone."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotation.models import Adjudication, Entry, GoldItem, How, ImportChange, Purpose, Resolution, Transfer
 
 Kind = ImportChange.Kind
-# In a change to resolved markup: how that had been decided, if it was not imported too.
+# If an import replaces markup that was resolved here, this key stores how it had been resolved.
 DECIDED_HOW = "how"
 _AT_ONCE = 400
 
@@ -32,7 +32,7 @@ def note_chunks(transfer: Transfer) -> Iterator[list[int]]:
 
 
 def count_obstacles(transfer: Transfer) -> tuple[Counter[Obstacle], int, int]:
-    """How many notes each obstacle holds, how many are held by any, and how many are free."""
+    """The number of notes for each obstacle, the number with any obstacle, and the number with none."""
     counts: Counter[Obstacle] = Counter()
     found = obstacles_in(transfer, transfer.changes.all())
     for obstacles in found.values():
@@ -42,7 +42,7 @@ def count_obstacles(transfer: Transfer) -> tuple[Counter[Obstacle], int, int]:
 
 
 def obstacles_in(transfer: Transfer, changes: QuerySet[ImportChange]) -> dict[int, set[Obstacle]]:
-    """By note id."""
+    """The obstacles of each note id."""
     found: dict[int, set[Obstacle]] = defaultdict(set)
     for note_id, obstacle in _obstacles(transfer, changes):
         found[note_id].add(obstacle)

@@ -16,8 +16,8 @@ from annotation.views.base import project_view
 _PAGE = 100
 
 
-class FilterForm(forms.Form):
-    """Posted, because a patient's id must not reach an address."""
+class AuditFilterForm(forms.Form):
+    """It is sent by POST, because a patient's id must not appear in a URL."""
 
     who = forms.CharField(required=False)
     action = forms.CharField(required=False)
@@ -59,7 +59,7 @@ def audit_page(
     record: Callable[[str], None],
     notes: QuerySet[Note] | None = None,
 ) -> HttpResponseBase:
-    form = FilterForm(request.POST)
+    form = AuditFilterForm(request.POST)
     lines = []
     if form.is_valid():
         log = log.narrowed(form.condition(notes))

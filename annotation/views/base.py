@@ -51,7 +51,7 @@ def as_outcome(response: HttpResponse) -> HttpResponse:
 
 
 def is_outcome(response: HttpResponseBase) -> bool:
-    """Whether a form has been acted on, so that its repeat must get this answer and do nothing."""
+    """Whether the form was acted on. If it is sent again, it gets this response and changes nothing."""
     return isinstance(response, HttpResponseRedirect) or hasattr(response, "is_outcome")
 
 

@@ -1,4 +1,4 @@
-"""Progress by batch and person, the backlog, and agreement over time. It reads work, never the corpus."""
+"""Progress by batch and person, the adjudication backlog, and agreement over time."""
 
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse

@@ -42,7 +42,7 @@ class ConditionFields(forms.Form):
     value = forms.CharField(required=False, max_length=1000)
 
     def condition(self) -> Condition | None:
-        """Puts any fault on the form."""
+        """The condition, or None after adding its error to the form."""
         typed = self.cleaned_data
         if not typed.get("column"):
             self.add_error("column", "Name a column.")
@@ -138,7 +138,7 @@ class DrawForm(DesignedStaffingForm):
     name = forms.CharField(label="Name of the batch", max_length=MAX_NAME, required=False)
     use = forms.ChoiceField(
         label="What it is for",
-        help_text="All but the first fix the split of the batch's patients for good.",
+        help_text="A pilot, training or test batch sets its patients' split permanently.",
         choices=[
             ("", "The study: patients are split when gold is frozen"),
             ("pilot", "A pilot: kept out of the headline agreement and the test split"),
@@ -235,7 +235,7 @@ def staffing_values(staffing: Staffing) -> dict[str, Any]:
 
 
 def design_named(by: Actor, design: str) -> tuple[Recipe, dict[str, Any]]:
-    """A recipe to start from, and first values for the rest of the form."""
+    """A recipe to start from, and initial values for the rest of the form."""
     seed = secrets.randbelow(9000) + 1000
     scheme = by.project.scheme
     tops = [id for id, _ in lexicon_choices(by) if (label := scheme.label(id)) is None or not label.parent]

@@ -29,7 +29,7 @@ def splits(request: HttpRequest, by: Actor) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "columns": column_names(by.project)}
     if form.is_valid() and (condition := form.condition()):
         first_note_only, split = form.cleaned_data["judged_by"] == "first", Split(form.cleaned_data["split"])
-        # A split never moves, so it is set only by a rule whose count has been on screen.
+        # A split is permanent, so the user must first have seen how many patients this rule selects.
         context["counted"] = repr((condition, first_note_only, split.value))
         if "reserve" in request.POST and request.POST.get("counted") == context["counted"]:
             job = start_reserving(by=by, condition=condition, first_note_only=first_note_only, split=split)

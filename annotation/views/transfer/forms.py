@@ -58,7 +58,7 @@ class Preview:
 
 
 class UploadForm(forms.Form):
-    """Its fields depend on the files, so making one reads them, and can raise UserError."""
+    """The fields depend on the files, so the constructor reads them, and can raise UserError."""
 
     def __init__(self, data: Any, sources: Sequence[Source]) -> None:
         super().__init__(data, use_required_attribute=False)
@@ -299,7 +299,7 @@ class AnnotationsForm(UploadForm):
 
 
 def _holds_copies(sources: Sequence[Source]) -> bool:
-    """Whether most texts stand in several folders, as when each annotator has a folder."""
+    """Whether most texts occur in several folders, as when each annotator has a folder."""
     ids = ids_of_files(source for source in sources if source.suffix == ".txt").values()
     return 0 < len(set(ids)) <= len(ids) * 2 / 3
 

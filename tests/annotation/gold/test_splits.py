@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from annotation.errors import UserError
-from annotation.gold.splits import SPLITS, deal, parse_shares
+from annotation.gold.splits import SPLITS, assign_splits, parse_shares
 
 USUAL = parse_shares("60/20/20")
 
@@ -31,7 +31,7 @@ def test_rare_labels_reach_every_split_and_the_sizes_hold(seed):
     for rare in "wxyz":
         for patient in rng.sample(range(100), 3):
             labels[patient].add(rare)
-    dealt = deal(labels, USUAL, fixed={})
+    dealt = assign_splits(labels, USUAL, fixed={})
     assert Counter(dealt.values()) == {"train": 60, "validation": 20, "test": 20}
     for rare in "wxyz":
         assert {dealt[patient] for patient in labels if rare in labels[patient]} == set(SPLITS)
@@ -40,12 +40,12 @@ def test_rare_labels_reach_every_split_and_the_sizes_hold(seed):
 
 def test_a_new_patient_goes_where_their_label_is_still_missing():
     labels = {patient: {"rare"} if patient < 3 else set() for patient in range(12)}
-    dealt = deal(labels, USUAL, fixed={0: "train", 1: "test"})
+    dealt = assign_splits(labels, USUAL, fixed={0: "train", 1: "test"})
     assert dealt[2] == "validation"
     assert dealt.keys() == set(range(2, 12))
 
 
 def test_a_share_of_zero_gets_nobody_and_any_other_somebody():
     labels = {patient: {"x"} for patient in range(3)}
-    assert set(deal(labels, parse_shares("90/0/10"), fixed={}).values()) == {"train", "test"}
-    assert set(deal(labels, parse_shares("80/10/10"), fixed={}).values()) == set(SPLITS)
+    assert set(assign_splits(labels, parse_shares("90/0/10"), fixed={}).values()) == {"train", "test"}
+    assert set(assign_splits(labels, parse_shares("80/10/10"), fixed={}).values()) == set(SPLITS)
