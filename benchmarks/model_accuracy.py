@@ -11,7 +11,7 @@ from statistics import fmean, stdev
 import numpy as np
 
 from benchmarks.learning.timing import timed
-from models_app.engines.protocol import Kind, Predictor, Probabilities, engine_for, silent
+from models_app.engines.protocol import Predictor, Probabilities, engine_for, silent
 from models_app.evaluation.decisions import combine
 from models_app.evaluation.measures import aucs
 from models_app.evaluation.metrics import weighted_auc
@@ -21,7 +21,7 @@ from tests.corpora import SITE_GROUPS, T_STAGE, Split, patient_split, site_split
 SEEDS = range(10, 15)
 
 
-def trained(kind: Kind, split: Split, preset: str = "default") -> Predictor:
+def trained(kind: str, split: Split, preset: str = "default") -> Predictor:
     engine = engine_for(kind)
     return engine.fit(split.training, engine.PRESETS[preset], silent)
 

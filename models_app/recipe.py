@@ -1,8 +1,7 @@
 """What a model is, as a plain record that each of its versions keeps."""
 
-from collections.abc import Mapping, Sequence
-from importlib import import_module
-from typing import Any, Literal, Protocol, Self, cast
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from msgspec.structs import replace
 
@@ -10,12 +9,13 @@ from annotation.errors import UserError
 from annotation.text.markup import Record
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Label, Question, Scheme
-from models_app.engines.setting import Setting
+from models_app.engines.declaration import Engine
+from models_app.engines.registry import engine_for
 
 Unit = Literal["note", "sentence"]
 COMBINATION = "combination"
-ENGINES = ("tfidf", "cnn", "rules")
-KIND_NAMES = {"rules": "Rules", "tfidf": "TF-IDF", "cnn": "CNN", COMBINATION: "Combination"}
+# A combination joins other models, so it is not in the registry and has no capability of its own.
+_COMBINING = Engine(name=COMBINATION, title="Combination", keeps_files=False)
 
 
 class Recipe(Record, frozen=True):
@@ -42,13 +42,11 @@ class Recipe(Record, frozen=True):
             raise UserError("A seed is a whole number from 0 to 2,147,483,647.")
         if self.kind == COMBINATION:
             return {}
-        options = options_of(self.kind)
-        if self.preset not in options.PRESETS:
-            known = ", ".join(options.PRESETS)
-            raise UserError(
-                f"{KIND_NAMES[self.kind]} models have no preset “{self.preset}”. Presets: {known}."
-            )
-        return options.check({**options.PRESETS[self.preset], **self.settings})
+        engine = self.engine
+        if self.preset not in engine.presets:
+            known = ", ".join(engine.presets)
+            raise UserError(f"{engine.title} models have no preset “{self.preset}”. Presets: {known}.")
+        return engine.check({**engine.presets[self.preset], **self.settings})
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         """Keeps only what differs from the preset."""
@@ -57,24 +55,12 @@ class Recipe(Record, frozen=True):
         return replace(self, settings={name: value for name, value in given.items() if value != usual[name]})
 
     @property
+    def engine(self) -> Engine:
+        return _COMBINING if self.kind == COMBINATION else engine_for(self.kind)
+
+    @property
     def learns(self) -> bool:
-        """Whether it cannot be trained without a gold set."""
-        return self.kind in ("tfidf", "cnn")
-
-
-class Options(Protocol):
-    """An engine's `settings` module, which is light enough for the web process."""
-
-    SETTINGS: Sequence[Setting]
-    PRESETS: Mapping[str, Mapping[str, Any]]
-
-    def check(self, settings: Mapping[str, Any]) -> dict[str, Any]: ...
-
-    def reads_unlabelled(self, settings: Mapping[str, Any]) -> bool: ...
-
-
-def options_of(kind: str) -> Options:
-    return cast(Options, import_module(f"models_app.engines.{kind}.settings"))
+        return self.engine.learns
 
 
 def targets_in(scheme: Scheme) -> list[Label | Question]:

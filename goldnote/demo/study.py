@@ -27,7 +27,7 @@ from annotation.text.scheme import Question
 from annotation.transfer.note_import import import_notes
 from goldnote.demo.notes import synthetic_notes
 from goldnote.demo.simulating import QUESTION, Simulation
-from models_app.recipe import KIND_NAMES
+from models_app.engines.registry import ENGINES
 from models_app.recipe import Recipe as ModelRecipe
 from models_app.training.models import create_model
 
@@ -69,7 +69,7 @@ def build(step: Callable[[str], None]) -> None:
     for kind in ("rules", "tfidf", "cnn"):
         create_model(
             by=researcher,
-            name=f"Isolation ({KIND_NAMES[kind]})",
+            name=f"Isolation ({ENGINES[kind].title})",
             recipe=ModelRecipe(kind, "Social isolation"),
         )
     freeze_gold_set(by=researcher, name="Batch 1", split="60/20/20")

@@ -113,7 +113,7 @@ def _gold(by: Actor) -> Step:
 
 def _models(by: Actor) -> Step:
     models = by.project.models.count()
-    state = "Train rules, TF-IDF or a CNN on the gold set, and apply them to every note."
+    state = "Train models on the gold set, and apply them to every note."
     if models:
         state = f"{_count(models, 'model')}, retrained with each new gold set."
     action = "See the models" if models else "Add a model"

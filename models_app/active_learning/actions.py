@@ -32,8 +32,8 @@ def start_doubt_batch(
     versions = _live_ids(by, models)
     if measure == "disagreement" and (len(models) < 2 or len({model.recipe.target for model in models}) > 1):
         raise UserError("To draw by disagreement, choose two or more models with the same target.")
-    if measure == "doubt" and all(model.recipe.kind == "rules" for model in models):
-        raise UserError("Rules have no doubts. Choose a TF-IDF or CNN model too.")
+    if measure == "doubt" and not any(model.recipe.engine.ranks for model in models):
+        raise UserError(f"{models[0].kind_name} models have no doubts. Add a model that learns from gold.")
     if not 0 < size <= MAX_ITEMS:
         raise UserError(f"A batch holds from 1 to {MAX_ITEMS:,} items.")
     checked_annotators(by, staffing)
@@ -49,15 +49,15 @@ def start_doubt_batch(
 
 
 def can_suggest(by: Actor, model: Model) -> bool:
-    """A label is suggested as spans, which only rules can place."""
-    return model.recipe.kind == "rules" or by.project.scheme.question(model.recipe.target) is not None
+    """A label is suggested as spans, so its engine must mark spans."""
+    return model.recipe.engine.marks_spans or by.project.scheme.question(model.recipe.target) is not None
 
 
 def start_suggesting(*, by: Actor, batch: Batch, models: Sequence[Model]) -> Job:
     versions = _live_ids(by, models)
     _require_open(batch)
     if not all(can_suggest(by, model) for model in models):
-        raise UserError("Only a rule model can suggest spans for a label.")
+        raise UserError("Only a model that marks spans can make suggestions for a label.")
     if len({model.recipe.target for model in models}) < len(models):
         raise UserError("Choose one model for each question or label.")
     parameters = {"batch": batch.pk, "versions": versions}

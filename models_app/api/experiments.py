@@ -13,9 +13,10 @@ from annotation.database.transactions import write
 from annotation.errors import UserError
 from models_app import access
 from models_app.api.models import TAGS, OnGoldSetSerializer, ResearcherView, gold_set_in
+from models_app.engines.registry import ENGINES
 from models_app.experiments.actions import create_curve, start_curve
 from models_app.models import Tuning
-from models_app.recipe import ENGINES, KIND_NAMES, Recipe, target_named
+from models_app.recipe import Recipe, target_named
 from models_app.training import staleness
 from models_app.training.actions import start_tuning
 from models_app.views.curves import summaries_for
@@ -41,7 +42,7 @@ class TuningSerializer(StartedSerializer):
 
 class NewCurveSerializer(OnGoldSetSerializer):
     target = serializers.CharField(max_length=255)
-    kind = serializers.CharField(max_length=20, help_text="tfidf, cnn or rules.")
+    kind = serializers.CharField(max_length=20, help_text=f"One of: {', '.join(ENGINES)}.")
     preset = serializers.CharField(max_length=50, default="default")
     sizes = serializers.ListField(child=serializers.IntegerField(), required=False)
     repeats = serializers.IntegerField(required=False)
@@ -105,7 +106,7 @@ class Curves(ResearcherView):
             given.pop("preset"),
         )
         with write():
-            lines = {f"{KIND_NAMES[recipe.kind]}, {recipe.preset}": recipe}
+            lines = {f"{recipe.engine.title}, {recipe.preset}": recipe}
             curve = create_curve(by=self.by, gold_set=gold_set, lines=lines, **given)
             return Response({"id": curve.pk, "job": start_curve(by=self.by, curve=curve).pk}, status=202)
 

@@ -15,6 +15,7 @@ from annotation.api.jobs import JobSerializer, job_response
 from annotation.database.transactions import write
 from annotation.models import GoldSet
 from models_app import access
+from models_app.engines.registry import ENGINES
 from models_app.models import Model
 from models_app.predictions.actions import set_window
 from models_app.recipe import Recipe, target_named
@@ -65,7 +66,7 @@ class ModelChangeSerializer(serializers.Serializer[Any]):
 
 class NewModelSerializer(ModelChangeSerializer):
     name = serializers.CharField(max_length=actions.MAX_NAME)
-    kind = serializers.CharField(max_length=20, help_text="rules, tfidf, cnn or combination.")
+    kind = serializers.CharField(max_length=20, help_text=f"{', '.join(ENGINES)} or combination.")
     target = serializers.CharField(max_length=255, help_text="A question or label, by name or id.")
 
 

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from annotation.text.lexicon import Lexicon
 from annotation.text.markup import Range
 
-Kind = Literal["rules", "tfidf", "cnn"]
 Settings = Mapping[str, Any]
 Probabilities = NDArray[np.float64]
 # Takes the share that is done and a few words on the step. It raises to cancel.
@@ -97,6 +96,6 @@ def silent(share: float, step: str) -> None:
     """Progress that nobody is watching."""
 
 
-def engine_for(kind: Kind) -> Engine:
+def engine_for(kind: str) -> Engine:
     """Import an engine only when it is needed, so that the web process stays small."""
     return cast(Engine, import_module(f"models_app.engines.{kind}.engine"))

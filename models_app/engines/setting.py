@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from annotation.errors import UserError
 
+Settings = Mapping[str, Any]
+
 MOST_IN_A_LIST = 6
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from annotation.errors import UserError
 from annotation.text.markup import Record
 from models_app.engines.examples import truth_of
-from models_app.engines.protocol import Example, Kind, Progress, Settings, Training, part_of, silent
+from models_app.engines.protocol import Example, Progress, Settings, Training, part_of, silent
 from models_app.evaluation.folds import Trainer
 from models_app.evaluation.metrics import weighted_auc
 from models_app.evaluation.tuning import Budget, hold_back, tune_rows
@@ -54,7 +54,7 @@ class Curve:
 
     def __init__(
         self,
-        kind: Kind,
+        kind: str,
         training: Training,
         held_out: Sequence[Example],
         settings: Settings,

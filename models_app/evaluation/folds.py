@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
 
 import numpy as np
 
 from annotation.errors import UserError
 from models_app.engines.examples import require_enough
-from models_app.engines.protocol import Example, Kind, Probabilities, Progress, Settings, Training, engine_for
-
-if TYPE_CHECKING:
-    from models_app.engines.tfidf.refitting import Refitter
+from models_app.engines.protocol import Example, Probabilities, Progress, Settings, Training, engine_for
+from models_app.engines.registry import engine_for as declared
 
 
 def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> list[list[int]]:
@@ -41,16 +39,12 @@ def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> lis
 class Trainer:
     """Fits on chosen rows of `training.examples` and predicts others, sharing what work it safely can."""
 
-    def __init__(self, kind: Kind, training: Training, held_out: Sequence[Example] = ()) -> None:
+    def __init__(self, kind: str, training: Training, held_out: Sequence[Example] = ()) -> None:
         """`held_out` become the last rows. Their patients have no note among `training.unlabelled`."""
         self._own = len(training.examples)
         training = replace(training, examples=[*training.examples, *held_out], validation=())
-        self.kind, self.training = kind, training
-        self._refitter: Refitter | None = None
-        if kind == "tfidf":
-            from models_app.engines.tfidf import refitting
-
-            self._refitter = refitting.Refitter(training)
+        self.engine, self.training = declared(kind), training
+        self._refitter = resolve_name(self.engine.refitter)(training) if self.engine.refitter else None
 
     def probabilities(
         self, learn: Sequence[int], score: Sequence[int], settings: Settings, seed: int, progress: Progress
@@ -60,14 +54,14 @@ class Trainer:
         subset = replace(self.training, examples=[examples[row] for row in learn], validation=(), seed=seed)
         if self._refitter:
             require_enough(subset)
-            return self._refitter.probabilities(learn, score, settings, seed, progress)
+            return np.asarray(self._refitter.probabilities(learn, score, settings, seed, progress))
         # Unlabelled notes name no patient, so those of a scored training patient are known by their text.
         # A held-out sentence bars nothing: others' notes repeat stock sentences, and training reads those.
         unlabelled = _without(
             self.training.unlabelled, [examples[row].text for row in score if row < self._own]
         )
         return (
-            engine_for(self.kind)
+            engine_for(self.engine.name)
             .fit(replace(subset, unlabelled=unlabelled), settings, progress)
             .predict(texts)
         )

@@ -8,10 +8,9 @@ from typing import Any, Literal
 
 from annotation.errors import UserError
 from annotation.text.markup import Record
-from models_app.engines.cnn import settings as cnn_settings
+from models_app.engines.declaration import Engine, Proposal, Search
 from models_app.engines.examples import truth_of
-from models_app.engines.protocol import Kind, Progress, Settings, Training, part_of
-from models_app.engines.tfidf import settings as tfidf_settings
+from models_app.engines.protocol import Progress, Settings, Training, part_of
 from models_app.evaluation.folds import Trainer, patient_folds
 from models_app.evaluation.metrics import weighted_auc
 
@@ -20,6 +19,7 @@ Strategy = Literal["search", "staged"]
 MOST_TRIALS = 500
 # Runs differ by their seed alone, so the staged search compares means, and reports the spread.
 STAGED_RUNS = 2
+RANDOM_TRIALS = 6
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Tuning:
 
 
 def tune(
-    kind: Kind,
+    kind: str,
     training: Training,
     settings: Settings,
     budget: Budget,
@@ -90,6 +90,23 @@ def tune(
     )
 
 
+def open_ended(engine: Engine, base: Proposal, seed: int) -> Search:
+    """Optuna's tree-structured Parzen estimator, over the engine's search space."""
+    # Optuna is slow to import, and reading stored trials needs none of it.
+    import optuna
+
+    assert engine.search_space
+    yield "Starting settings", base
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    while True:
+        trial = study.ask()
+        score = yield "Search", base | engine.search_space(trial, base)
+        # A failure counts as the worst score, so that the search leaves that region.
+        study.tell(trial, score or 0.0)
+
+
 def hold_back(training: Training, rows: Sequence[int], seed: int) -> tuple[list[int], list[int]]:
     """Split rows by patient, three quarters to one."""
     held = set(patient_folds([training.examples[row] for row in rows], 4, seed)[0])
@@ -111,11 +128,8 @@ def tune_rows(
     on_trial: Callable[[Trial], None] | None = None,
     earlier: Sequence[Trial] = (),
 ) -> Tuning:
-    if trainer.kind == "rules" or (strategy == "staged" and trainer.kind != "cnn"):
-        raise UserError(
-            "Only TF-IDF and neural models can be tuned, and only neural ones by the staged search."
-        )
-    check = cnn_settings.check if trainer.kind == "cnn" else tfidf_settings.check
+    engine = trainer.engine
+    engine.require_tunable(strategy)
     truth = truth_of((trainer.training.examples[row].answers for row in score), trainer.training.target)
     if weighted_auc(truth, truth.astype(float)) is None:
         raise UserError(
@@ -147,11 +161,8 @@ def tune_rows(
             reason,
         )
 
-    # Optuna is slow to import, and reading stored trials needs none of it.
-    from models_app.evaluation import searches
-
-    base = check(settings)
-    search = searches.staged(base) if strategy == "staged" else searches.open_ended(trainer.kind, base, seed)
+    base, staged = engine.check(settings), engine.staged_search
+    search = staged(base) if staged and strategy == "staged" else open_ended(engine, base, seed)
     stored = {trial.number: trial for trial in earlier}
     trials: list[Trial] = []
     while len(trials) < budget.trials and sum(trial.seconds for trial in trials) < 60 * budget.minutes:

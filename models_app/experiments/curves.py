@@ -5,6 +5,7 @@ from typing import Any
 
 from annotation.errors import UserError
 from annotation.models import Split
+from models_app.engines.registry import engine_for
 from models_app.evaluation import curves
 from models_app.lexicon.excerpts import patients_shown
 from models_app.models import Curve, Draw
@@ -32,7 +33,9 @@ class Drawer:
         curve = self.curve
         course = Course(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
         # Every line is scored on the same items, so a line of rules costs them all the patients it has seen.
-        tests_rules = curve.on_test and any(recipe["kind"] == "rules" for _, recipe in curve.lines)
+        tests_rules = curve.on_test and any(
+            engine_for(recipe["kind"]).reads_lexicon for _, recipe in curve.lines
+        )
         shown = patients_shown(curve.project.lexicon_version) if tests_rules else set()
         training, curve.scored_on = course.held_out(Split.TEST if curve.on_test else Split.VALIDATION, shown)
         self._counts[line] = len(course.lessons), len(training.examples)
@@ -50,7 +53,7 @@ class Drawer:
         done = set(curve.draws.values_list("line", "size", "repeat"))
         pieces: list[Piece] = []
         for line, (_, recipe) in enumerate(curve.lines):
-            step = 1 if curve.trials or recipe["kind"] == "cnn" else _QUICK_DRAWS_AT_ONCE
+            step = 1 if curve.trials or engine_for(recipe["kind"]).is_slow else _QUICK_DRAWS_AT_ONCE
             for size in curve.sizes:
                 missing = [repeat for repeat in range(curve.repeats) if (line, size, repeat) not in done]
                 pieces.extend(

@@ -2,6 +2,7 @@ from django.urls import reverse
 
 from annotation.errors import UserError
 from annotation.jobs.registry import Result, Run, job_kind
+from models_app.engines.registry import engine_for
 from models_app.models import Curve
 from models_app.predictions.sharing import Work, share_out, shared_work
 
@@ -36,7 +37,7 @@ def draw_curve(run: Run) -> Result:
         run.progress(done / total, f"About {done:,} of {total:,} draws")
 
     # A neural draw takes minutes, which is too long for an import to wait.
-    is_slow = curve.trials or any(recipe["kind"] == "cnn" for _, recipe in curve.lines)
+    is_slow = curve.trials or any(engine_for(recipe["kind"]).is_slow for _, recipe in curve.lines)
     share_out(run, pieces, drawer.draw, ("models",) if is_slow else ("models", "data"), report)
     return {
         "message": "The learning curve is drawn.",

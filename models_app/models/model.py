@@ -3,7 +3,7 @@ import datetime
 from django.db import models
 from django.db.models.functions import Lower
 
-from models_app.recipe import KIND_NAMES, Recipe
+from models_app.recipe import Recipe
 
 
 class Model(models.Model):
@@ -34,7 +34,7 @@ class Model(models.Model):
 
     @property
     def kind_name(self) -> str:
-        return KIND_NAMES[self.body["kind"]]
+        return self.recipe.engine.title
 
     @property
     def has_window(self) -> bool:

@@ -59,11 +59,13 @@ def retrain_all(*, by: Actor, gold_set: GoldSet) -> None:
     """The quick kinds go first. A combination waits for its parts."""
     for job in access.jobs_of(by, "train", automatic=True).filter(state=Job.State.WAITING):
         cancel_job(by=by, job=job)
-    models = list(access.models(by).filter(follows_gold=True))
-    for kind in ("rules", "tfidf", "cnn", COMBINATION):
-        for model in models:
-            if model.recipe.kind == kind and not model.parts.filter(follows_gold=True).exists():
-                start_once(by, training_order(by=by, model=model, gold_set=gold_set, automatic=True))
+    models = access.models(by).filter(follows_gold=True).exclude(parts__follows_gold=True)
+    for model in sorted(models, key=lambda each: _slowness(each.recipe)):
+        start_once(by, training_order(by=by, model=model, gold_set=gold_set, automatic=True))
+
+
+def _slowness(recipe: Recipe) -> tuple[bool, ...]:
+    return recipe.kind == COMBINATION, recipe.engine.is_slow, recipe.learns
 
 
 @write()
@@ -105,12 +107,9 @@ def start_tuning(
 ) -> Tuning:
     by.require("researcher")
     gold_set = gold_set or access.newest_gold_set(by)
-    if not model.recipe.learns:
-        raise UserError("Only TF-IDF and CNN models can be tuned.")
+    model.recipe.engine.require_tunable(strategy)
     if gold_set is None:
         raise UserError("Tuning needs a gold set. Freeze one first.")
-    if strategy != "search" and (strategy, model.recipe.kind) != ("staged", "cnn"):
-        raise UserError("The staged search is for CNN models.")
     if not (0 < trials <= MOST_TRIALS and 0 < minutes <= MOST_MINUTES):
         raise UserError(
             f"Tuning takes from 1 to {MOST_TRIALS} trials, and from 1 to {MOST_MINUTES:,} minutes."

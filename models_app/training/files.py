@@ -4,13 +4,12 @@ import io
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from models_app.access import require_usable
-from models_app.engines.protocol import Kind, Predictor, engine_for
+from models_app.engines.protocol import Predictor, engine_for
 from models_app.models import ModelVersion
 from models_app.recipe import COMBINATION
 from models_app.training.readers import CombinedReader, Reader, reader_for
@@ -39,6 +38,6 @@ def load(version: ModelVersion) -> Reader:
             zipfile.ZipFile(file) as archive,
         ):
             archive.extractall(folder)
-            reader = reader_for(recipe, engine_for(cast(Kind, recipe.kind)).load(Path(folder)))
+            reader = reader_for(recipe, engine_for(recipe.kind).load(Path(folder)))
     reader.thresholds = version.thresholds
     return reader

@@ -12,8 +12,9 @@ from annotation.text.matching import Matcher
 from annotation.text.names import GrowingScheme
 from annotation.text.scheme import Label
 from models_app import access
+from models_app.engines.registry import ENGINES
 from models_app.models import Model, ModelVersion
-from models_app.recipe import COMBINATION, KIND_NAMES, Recipe, is_one_of_many
+from models_app.recipe import COMBINATION, Recipe, is_one_of_many
 from models_app.training.merges import same_targets
 
 MAX_NAME = 200
@@ -116,8 +117,8 @@ def _checked_name(by: Actor, name: str, model: Model | None = None) -> str:
 def _check(by: Actor, recipe: Recipe, parts: Sequence[Model]) -> None:
     scheme = by.project.scheme
     question = scheme.question(recipe.target)
-    if recipe.kind not in KIND_NAMES:
-        raise UserError(f"A model's kind is one of: {', '.join(KIND_NAMES)}.")
+    if recipe.kind not in (*ENGINES, COMBINATION):
+        raise UserError(f"A model's kind is one of: {', '.join(ENGINES)}, {COMBINATION}.")
     if not (question or scheme.label(recipe.target)):
         raise UserError("The model's target is not a question or label of the scheme.")
     recipe.full_settings()
@@ -140,4 +141,4 @@ def _check(by: Actor, recipe: Recipe, parts: Sequence[Model]) -> None:
         or part.recipe.target not in same_targets(scheme, recipe.target)
         for part in parts
     ):
-        raise UserError("The parts of a combination must be rule, TF-IDF or CNN models with the same target.")
+        raise UserError("The parts of a combination must be single models with the same target.")

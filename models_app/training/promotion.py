@@ -22,8 +22,8 @@ def verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) -
         return False, f"It did not go live, as it cannot be scored on the same items as {rival}."
     if not asked and tables[0][1]["overall"]["weighted_auc"]["value"] is None:
         return False, "It did not go live, as all validation items have the same answer, so cannot judge it."
-    # Rules, and a model with a threshold, are wanted for their decisions alone.
-    by_ranking = new.version.recipe.kind != "rules" and not new.version.thresholds
+    # A model that cannot rank items, or that has a threshold, is judged by its decisions alone.
+    by_ranking = new.version.recipe.engine.ranks and not new.version.thresholds
     compared = [
         (name, where, ours, theirs)
         for where, *scores in tables

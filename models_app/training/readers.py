@@ -143,8 +143,7 @@ class CombinedReader(Reader):
 
 
 def reader_for(recipe: Recipe, predictor: Predictor) -> NoteReader:
-    # Rules find their own sentences.
-    if recipe.unit == "sentence" and recipe.kind != "rules":
+    if recipe.unit == "sentence" and not recipe.engine.finds_sentences:
         return SentenceReader(predictor, recipe.key_terms)
     return NoteReader(predictor)
 

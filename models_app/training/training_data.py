@@ -67,7 +67,7 @@ class Gold:
 
     def lessons(self, recipe: Recipe, cases: Sequence[Case]) -> list[Case]:
         """Those of `cases` that the recipe learns from, as examples of its unit."""
-        if recipe.kind == "rules":
+        if recipe.engine.finds_sentences:
             return list(cases)
         own = [case for case in cases if case.unit == recipe.unit]
         if recipe.unit == "sentence" and self.target.labels:
@@ -115,7 +115,9 @@ def usual_unit(cases: Sequence[Case]) -> Unit:
 def scorable(recipe: Recipe, cases: Sequence[Case]) -> list[Case]:
     """A sentence model is rolled up to notes, but a note model was never meant for sentences."""
     return [
-        case for case in cases if case.unit == "note" or recipe.unit == "sentence" or recipe.kind == "rules"
+        case
+        for case in cases
+        if case.unit == "note" or recipe.unit == "sentence" or recipe.engine.finds_sentences
     ]
 
 

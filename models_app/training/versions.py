@@ -4,7 +4,6 @@ import dataclasses
 import time
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import cast
 
 from django.core.files.storage import default_storage
 from django.db.models import Max
@@ -19,11 +18,11 @@ from annotation.models import Batch, GoldItem, GoldSet, Note, Project, Split
 from annotation.text.lexicon import Lexicon
 from annotation.text.rollup import RollUp
 from models_app.engines.examples import require_enough, shortfalls, truth_of
-from models_app.engines.protocol import Example, Kind, Progress, Target, Training, engine_for, part_of, silent
+from models_app.engines.protocol import Example, Progress, Target, Training, engine_for, part_of, silent
 from models_app.evaluation.decisions import positive_answer, threshold_for
 from models_app.evaluation.folds import patient_folds
 from models_app.models import Evaluation, LearnedNote, Model, ModelVersion
-from models_app.recipe import COMBINATION, Recipe, name_of, options_of
+from models_app.recipe import COMBINATION, Recipe, name_of
 from models_app.results import scoring
 from models_app.training import files, promotion
 from models_app.training.readers import CombinedReader, NoteReader, Reader, reader_for
@@ -55,13 +54,13 @@ class Course:
                 "Annotate some or import their labels, and freeze again."
             )
         self.unlabelled: list[Note] = []
-        if options_of(recipe.kind).reads_unlabelled(self.recipe.settings):
+        if recipe.engine.reads_unlabelled(self.recipe.settings):
             self.unlabelled = unlabelled_notes(project, self.lessons, recipe.seed)
         self.lexicon: Lexicon = project.lexicon
 
     @property
-    def kind(self) -> Kind:
-        return cast(Kind, self.recipe.kind)
+    def kind(self) -> str:
+        return self.recipe.kind
 
     def training(self, cases: Sequence[Case] | None = None, held_out: Sequence[Case] = ()) -> Training:
         """On all training cases, or on `cases` with the patients of `held_out` kept unseen."""
@@ -86,7 +85,7 @@ class Course:
             where += ", less the patients who were shown while the lexicon was being written"
         self.require_enough(training)
         if not self.gold.lessons(self.recipe, cases):
-            unit = "item" if self.kind == "rules" else self.recipe.unit
+            unit = "item" if self.recipe.engine.finds_sentences else self.recipe.unit
             if split == Split.TEST:
                 raise UserError(
                     f"The gold set has no test {unit} in which this target was reviewed, and a learning "
@@ -105,7 +104,7 @@ class Course:
 
     def learned_notes(self) -> dict[int, bool]:
         """The id of each note whose text reaches the model, and whether its labels do."""
-        if not (self.recipe.learns or self.recipe.settings.get("phrases") == "learn"):
+        if not (self.recipe.learns or self.recipe.engine.learns_with(self.recipe.settings)):
             return {}
         return {note.pk: False for note in self.unlabelled} | {case.note.pk: True for case in self.lessons}
 
@@ -169,7 +168,9 @@ def train(run: Run, model: Model, gold_set: GoldSet | None) -> ModelVersion:
         training = course.training()
         reader = course.fit(training, part_of(run.progress, 0.02, 0.9))
         version.body, version.scheme_version = course.recipe.to_json(), course.scheme_version
-        version.lexicon_version = run.by.project.lexicon_version if course.kind == "rules" else None
+        version.lexicon_version = (
+            run.by.project.lexicon_version if model.recipe.engine.reads_lexicon else None
+        )
         version.examples = _counts(training.examples, course.target) if course.lessons else []
         version.remarks = shortfalls(training) if course.recipe.learns else []
         learned = course.learned_notes()

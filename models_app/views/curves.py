@@ -13,20 +13,23 @@ from annotation.formats.files.spreadsheets import csv_lines
 from annotation.responses import attachment
 from annotation.views.base import errors_on, page, project_view
 from models_app import access
+from models_app.engines.registry import ENGINES
 from models_app.evaluation.plots import learning_curve
 from models_app.experiments import actions
 from models_app.models import Curve
-from models_app.recipe import COMBINATION, KIND_NAMES, Recipe, name_of
+from models_app.recipe import Recipe, name_of
 from models_app.training import staleness
 from models_app.views.model_forms import gold_set_field, presets_of, target_field
 from models_app.views.versions import as_image
+
+_LEARNERS = [name for name, engine in ENGINES.items() if engine.learns]
 
 
 class CurveForm(forms.Form):
     methods = forms.MultipleChoiceField(
         label="Methods to compare",
-        help_text="A CNN takes up to minutes for each draw, so give it few sizes and draws.",
-        initial=["tfidf/default"],
+        help_text="A neural network takes up to minutes for each draw, so give it few sizes and draws.",
+        initial=[f"{_LEARNERS[0]}/default"],
         widget=forms.CheckboxSelectMultiple,
     )
     sizes = forms.CharField(
@@ -48,11 +51,11 @@ class CurveForm(forms.Form):
     def __init__(self, by: Actor, data: Any) -> None:
         super().__init__(data)
         self.recipes = {
-            f"{kind}/{preset}": (f"{KIND_NAMES[kind]}: {name}", Recipe(kind, "", preset))
-            for kind in ("tfidf", "cnn")
+            f"{kind}/{preset}": (f"{ENGINES[kind].title}: {name}", Recipe(kind, "", preset))
+            for kind in _LEARNERS
             for preset, name in presets_of(kind)
         }
-        for model in access.models(by).exclude(body__kind__in=(COMBINATION, "rules")):
+        for model in access.models(by).filter(body__kind__in=_LEARNERS):
             if model.recipe != Recipe(model.recipe.kind, model.recipe.target, model.recipe.preset):
                 self.recipes[f"model/{model.pk}"] = (f"The settings of {model.name}", model.recipe)
         self.fields |= {"target": target_field(by), "gold_set": gold_set_field(by)}

@@ -12,31 +12,18 @@ from annotation.formats.schemes.phrase_list import parse_phrases
 from annotation.models import GoldItem, GoldSet
 from annotation.text.scheme import Question
 from models_app import access
+from models_app.engines.registry import ENGINES
 from models_app.engines.setting import Setting
 from models_app.models import Model
-from models_app.recipe import COMBINATION, ENGINES, Recipe, is_one_of_many, options_of, targets_in
+from models_app.recipe import COMBINATION, Recipe, is_one_of_many, targets_in
 from models_app.training.models import MAX_NAME
 
-PRESET_NAMES = {
-    "default": "Goldnote's default",
-    "senders-logistic": "Senders 2020, logistic regression",
-    "senders-lasso": "Senders 2020, LASSO",
-    "senders-cnn": "Senders 2020, with convolution",
-    "senders-no-convolution": "Senders 2020, no convolution",
-    "coquet": "Coquet 2019",
-    "patra": "Patra's social support study",
-    "learning": "Learn phrases from gold",
-}
-KINDS = [
-    ("tfidf", "TF-IDF: learns from gold in seconds, and is the best first choice"),
-    ("cnn", "CNN: a neural network that learns from gold in minutes"),
-    ("rules", "Rules: the lexicon's phrases, unless negated or the like; needs no gold"),
-]
+KINDS = [(name, f"{engine.title}: {engine.description}") for name, engine in ENGINES.items()]
 _PHRASES = forms.Textarea(attrs={"rows": 4})
 
 
 def presets_of(kind: str) -> list[tuple[str, str]]:
-    return [(preset, PRESET_NAMES.get(preset, preset)) for preset in options_of(kind).PRESETS]
+    return [(preset, ENGINES[kind].preset_title(preset)) for preset in ENGINES[kind].presets]
 
 
 def target_field(by: Actor, **options: Any) -> forms.ChoiceField:
@@ -75,7 +62,8 @@ def phrases_in(typed: str) -> tuple[str, ...]:
 
 
 class NewModelForm(forms.Form):
-    kind = forms.ChoiceField(choices=KINDS, initial="tfidf", widget=forms.RadioSelect)
+    lexicon_kinds = tuple(name for name, engine in ENGINES.items() if engine.reads_lexicon)
+    kind = forms.ChoiceField(choices=KINDS, initial=KINDS[0][0], widget=forms.RadioSelect)
     name = forms.CharField(
         max_length=MAX_NAME, required=False, help_text="Left empty, it is the target and the kind."
     )
@@ -102,7 +90,7 @@ class NewModelForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         chosen = self.cleaned_data
-        if chosen.get("kind") != "rules":
+        if chosen.get("kind") not in self.lexicon_kinds:
             chosen.update(new_label="", phrases=())
         if chosen.get("new_label") and not chosen.get("phrases") and "phrases" not in self.errors:
             self.add_error("phrases", "A new label needs its phrases.")
@@ -175,7 +163,7 @@ class RecipeForm(forms.Form):
     def __init__(self, by: Actor, model: Model | None, data: Any = None) -> None:
         super().__init__(data)
         self.start = start = model.recipe if model else Recipe(COMBINATION, "")
-        self.settings = () if start.kind == COMBINATION else options_of(start.kind).SETTINGS
+        self.settings = start.engine.settings
         if start.kind == COMBINATION:
             singles = access.models(by).exclude(body__kind=COMBINATION)
             self.fields["parts"] = models_field(

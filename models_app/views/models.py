@@ -16,12 +16,13 @@ from annotation.models import GoldSet, Job
 from annotation.projects.versions import save_lexicon
 from annotation.views.base import errors_on, page, project_view
 from models_app import access
+from models_app.engines.registry import ENGINES
 from models_app.models import Evaluation, Model, ModelVersion
-from models_app.recipe import KIND_NAMES, Recipe, name_of
+from models_app.recipe import Recipe, name_of
 from models_app.training import models as actions
 from models_app.training import staleness
 from models_app.training.actions import start_training
-from models_app.views.model_forms import PRESET_NAMES, NewModelForm, RecipeForm
+from models_app.views.model_forms import NewModelForm, RecipeForm
 
 MODEL_JOBS = ("train", "tune", "apply", "evaluate")
 # Each is polled by the page.
@@ -61,7 +62,7 @@ def _has_sought(rows: list[dict[str, Any]]) -> bool:
 
 
 def _preset_of(recipe: Recipe) -> str:
-    return "" if recipe.preset == "default" else PRESET_NAMES.get(recipe.preset, recipe.preset)
+    return "" if recipe.preset == "default" else recipe.engine.preset_title(recipe.preset)
 
 
 def _notices(by: Actor, model: Model, versions: list[ModelVersion]) -> Iterator[str]:
@@ -102,13 +103,14 @@ def models(request: HttpRequest, by: Actor) -> HttpResponse:
         "has_sought": _has_sought(rows),
         "jobs": jobs,
         "gold_set": access.newest_gold_set(by),
+        "first_engine": next(iter(ENGINES.values())),
     }
     return page(request, by, "models/list.html", context)
 
 
 def _free_name(by: Actor, recipe: Recipe) -> str:
     """The target and the kind; then the preset and a number, as far as it takes to tell models apart."""
-    target, kind = name_of(by.project.scheme, recipe.target)[:140], KIND_NAMES[recipe.kind]
+    target, kind = name_of(by.project.scheme, recipe.target)[:140], recipe.engine.title
     taken = {name.casefold() for name in access.models(by).values_list("name", flat=True)}
     plain, full = f"{target} ({kind})", f"{target} ({kind}, {recipe.preset})"
     names = chain([plain, full], (f"{full} {number}" for number in count(2)))

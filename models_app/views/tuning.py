@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect
 from annotation.access.actor import Actor
 from annotation.views.base import errors_on, page, project_view
 from models_app import access
+from models_app.engines.registry import engine_for
 from models_app.models import Model, Tuning
-from models_app.recipe import options_of
 from models_app.training import staleness
 from models_app.training.actions import MOST_MINUTES, MOST_TRIALS, adopt_trial, start_tuning
 from models_app.views.model_forms import as_typed, gold_set_field
@@ -36,7 +36,7 @@ class TuningForm(forms.Form):
     def __init__(self, by: Actor, model: Model, data: Any) -> None:
         super().__init__(data)
         self.fields["gold_set"] = gold_set_field(by)
-        if model.recipe.kind != "cnn":
+        if not model.recipe.engine.staged_search:
             del self.fields["strategy"]
 
 
@@ -61,7 +61,7 @@ def tuning(request: HttpRequest, by: Actor, tuning_id: int) -> HttpResponse:
     trials = [trial.body for trial in found.trials.order_by("number")]
     varied = [
         setting
-        for setting in options_of(found.body["kind"]).SETTINGS
+        for setting in engine_for(found.body["kind"]).settings
         if len({str(trial["settings"].get(setting.name)) for trial in trials}) > 1
     ]
     for trial in trials:

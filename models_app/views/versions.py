@@ -19,13 +19,13 @@ from annotation.views.drilldown import PER_PAGE
 from models_app import access
 from models_app.evaluation import plots
 from models_app.models import Evaluation, LearnedNote, ModelVersion
-from models_app.recipe import COMBINATION, name_of, options_of
+from models_app.recipe import COMBINATION, name_of
 from models_app.results.measures import leading_measures
 from models_app.training import staleness
 from models_app.training.actions import start_evaluation
 from models_app.training.merges import same_targets
 from models_app.training.models import make_live
-from models_app.views.model_forms import PRESET_NAMES, as_typed
+from models_app.views.model_forms import as_typed
 from models_app.views.models import chosen_gold_set, number_in
 
 PLOTS = {
@@ -69,14 +69,14 @@ def described(version: ModelVersion) -> list[tuple[str, str]]:
     if recipe.kind == COMBINATION:
         facts.append((f"{recipe.join.upper()} of", "; ".join(map(str, version.parts.order_by("pk")))))
     else:
-        facts.append(("Preset", PRESET_NAMES.get(recipe.preset, recipe.preset)))
+        facts.append(("Preset", recipe.engine.preset_title(recipe.preset)))
     if recipe.learns:
         facts += [("Learned from", f"{recipe.unit}s".capitalize()), ("Seed", str(recipe.seed))]
     if recipe.key_terms:
         facts.append(("Key terms", "; ".join(recipe.key_terms)))
     if recipe.favour:
         facts.append((f"Wanted {recipe.favour}", f"{recipe.wanted:g}"))
-    for setting in () if recipe.kind == COMBINATION else options_of(recipe.kind).SETTINGS:
+    for setting in recipe.engine.settings:
         value = as_typed(recipe.settings.get(setting.name, setting.default))
         facts.append((setting.label, dict(setting.choices).get(value, value)))
     return facts

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotation.errors import UserError
+from models_app.engines.cnn.search import search_space, staged_search
+from models_app.engines.declaration import Engine
 from models_app.engines.setting import PREPROCESSING, Setting, completed
 
 MOST_WEIGHTS = 100_000_000
@@ -268,3 +270,23 @@ PRESETS = {
     "senders-no-convolution": check(_SENDERS | {"convolutional_layers": 0}),
     "coquet": check(_COQUET),
 }
+
+ENGINE = Engine(
+    name="cnn",
+    title="CNN",
+    description="a neural network that learns from gold in minutes",
+    predictor="models_app.engines.cnn.engine:NeuralPredictor",
+    settings=SETTINGS,
+    check=check,
+    presets=PRESETS,
+    preset_titles={
+        "senders-cnn": "Senders 2020, with convolution",
+        "senders-no-convolution": "Senders 2020, no convolution",
+        "coquet": "Coquet 2019",
+    },
+    learns=True,
+    reads_unlabelled=reads_unlabelled,
+    is_slow=True,
+    search_space=search_space,
+    staged_search=staged_search,
+)

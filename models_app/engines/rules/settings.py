@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self, get_args
 
 from annotation.text.scheme import NOT_ASSERTED, Axis
+from models_app.engines.declaration import Engine
 from models_app.engines.setting import Setting, completed
 
 AXES: tuple[Axis, ...] = get_args(Axis)
@@ -71,10 +72,6 @@ def check(settings: Mapping[str, Any]) -> dict[str, Any]:
     return completed(SETTINGS, settings)
 
 
-def reads_unlabelled(settings: Mapping[str, Any]) -> bool:
-    return False
-
-
 PRESETS = {
     "default": check({}),
     "learning": check({"phrases": "learn"}),
@@ -83,3 +80,23 @@ PRESETS = {
     # The phrases carry their own negation and name relatives, so they and the exclusions alone decide.
     "patra": check(dict.fromkeys(AXES, COUNTS)),
 }
+
+ENGINE = Engine(
+    name="rules",
+    title="Rules",
+    description="the lexicon's phrases, unless negated or the like; needs no gold",
+    predictor="models_app.engines.rules.engine:RulePredictor",
+    settings=SETTINGS,
+    check=check,
+    presets=PRESETS,
+    preset_titles={
+        "learning": "Learn phrases from gold",
+        "coquet": "Coquet 2019",
+        "patra": "Patra's social support study",
+    },
+    learns_with=lambda settings: RuleSettings.of(settings).learns_phrases,
+    reads_lexicon=True,
+    marks_spans=True,
+    finds_sentences=True,
+    ranks=False,
+)

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotation.errors import UserError
+from models_app.engines.declaration import Engine
 from models_app.engines.setting import PREPROCESSING, Setting, completed
+from models_app.engines.tfidf.search import search_space
 
 SETTINGS = (
     PREPROCESSING,
@@ -115,12 +117,25 @@ def check(settings: Mapping[str, Any]) -> dict[str, Any]:
     return full
 
 
-def reads_unlabelled(settings: Mapping[str, Any]) -> bool:
-    return False
-
-
 PRESETS = {
     "default": check({}),
     "senders-logistic": check(_SENDERS | {"penalty": "l2"}),
     "senders-lasso": check(_SENDERS | {"penalty": "l1"}),
 }
+
+ENGINE = Engine(
+    name="tfidf",
+    title="TF-IDF",
+    description="learns from gold in seconds, and is the best first choice",
+    predictor="models_app.engines.tfidf.engine:TfidfPredictor",
+    settings=SETTINGS,
+    check=check,
+    presets=PRESETS,
+    preset_titles={
+        "senders-logistic": "Senders 2020, logistic regression",
+        "senders-lasso": "Senders 2020, LASSO",
+    },
+    learns=True,
+    search_space=search_space,
+    refitter="models_app.engines.tfidf.refitting:Refitter",
+)

@@ -8,8 +8,9 @@ from annotation.access import visibility
 from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from models_app import access
+from models_app.engines.registry import ENGINES
 from models_app.experiments.actions import create_curve, curve_order, delete_curve, numbers_in
-from models_app.recipe import ENGINES, KIND_NAMES, Recipe, target_named
+from models_app.recipe import Recipe, target_named
 
 
 class Command(GoldnoteCommand):
@@ -39,7 +40,7 @@ class Command(GoldnoteCommand):
         if gold_set is None:
             raise UserError("A learning curve needs a gold set. Freeze one first.")
         target = target_named(by.project.scheme, options["target"])
-        name = f"{KIND_NAMES[options['kind']]}, {options['preset']}"
+        name = f"{ENGINES[options['kind']].title}, {options['preset']}"
         curve = create_curve(
             by=by,
             gold_set=gold_set,

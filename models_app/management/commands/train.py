@@ -15,8 +15,9 @@ from annotation.formats.schemes.phrase_list import read_phrases
 from annotation.management.base import GoldnoteCommand
 from annotation.projects.versions import save_lexicon
 from models_app import access
+from models_app.engines.registry import ENGINES
 from models_app.models import Evaluation, Model, ModelVersion
-from models_app.recipe import ENGINES, Recipe, target_named
+from models_app.recipe import Recipe, target_named
 from models_app.training.actions import training_order
 from models_app.training.models import add_label, change_model, create_model, delete_model, set_phrases
 
@@ -90,9 +91,10 @@ def _in_words(name: str, figure: dict[str, Any]) -> str:
 
 def _set_up(by: Actor, model: Model | None, options: dict[str, Any]) -> tuple[Model, list[str]]:
     notices = []
-    if options["lexicon"] and options["kind"] != "rules":
-        raise UserError("--lexicon is for --kind rules.")
-    if options["kind"] == "rules" and by.project.scheme.target(options["target"]) is None:
+    readers = [name for name, engine in ENGINES.items() if engine.reads_lexicon]
+    if options["lexicon"] and options["kind"] not in readers:
+        raise UserError(f"--lexicon is for --kind {' or '.join(readers)}.")
+    if options["kind"] in readers and by.project.scheme.target(options["target"]) is None:
         if not options["lexicon"]:
             raise UserError(f"“{options['target']}” is a new label, so give its phrases with --lexicon.")
         target = add_label(by=by, name=options["target"])

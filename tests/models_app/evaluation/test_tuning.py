@@ -5,8 +5,7 @@ import pytest
 from annotation.errors import UserError
 from models_app.engines.cnn import settings as cnn
 from models_app.engines.protocol import silent
-from models_app.evaluation import searches
-from models_app.evaluation.tuning import Budget, Trial, tune
+from models_app.evaluation.tuning import Budget, Trial, open_ended, tune
 from tests.toy_notes import LONELY, notes, training
 
 # So strongly penalised that it learns nothing.
@@ -40,7 +39,7 @@ def test_a_resumed_search_goes_on_as_if_never_stopped():
 def test_what_cannot_be_tuned_is_refused():
     with pytest.raises(UserError, match="different answers"):
         tune("tfidf", training(LONELY, validation=notes(LONELY, 1)), {}, Budget(), silent)
-    with pytest.raises(UserError, match="only neural ones"):
+    with pytest.raises(UserError, match="no staged search"):
         tune("tfidf", training(LONELY), {}, Budget(), silent, strategy="staged")
     with pytest.raises(UserError, match=r"No trial could be trained.*too few examples"):
         tune("tfidf", training(LONELY, 4, validation=notes(LONELY, 8, seed=1)), {}, Budget(2), silent)
@@ -52,7 +51,7 @@ def test_the_staged_search_settles_one_setting_after_another():
         fit = -abs(sum(sizes) / len(sizes) - 7) + len(set(sizes)) / 10
         return 100 + fit - abs(settings["filters"] - 400) / 1000 - abs(settings["dropout"] - 0.1)
 
-    search = searches.staged(cnn.PRESETS["coquet"])
+    search = cnn.ENGINE.staged_search(cnn.PRESETS["coquet"])
     tried = [next(search)]
     with pytest.raises(StopIteration):
         while True:
@@ -71,6 +70,6 @@ def test_a_staged_trial_reports_the_spread_of_its_runs():
 
 @pytest.mark.parametrize("preset", cnn.PRESETS.values(), ids=cnn.PRESETS)
 def test_every_proposed_network_is_valid_and_of_the_same_sort(preset):
-    for _, proposed in islice(searches.open_ended("cnn", preset, seed=0), 10):
+    for _, proposed in islice(open_ended(cnn.ENGINE, preset, seed=0), 10):
         assert cnn.check(proposed) == proposed
         assert all(bool(proposed[name]) == bool(preset[name]) for name in ("convolutional_layers", "length"))

@@ -1,48 +1,14 @@
-"""Which settings to try next. A search yields (stage, settings), and is sent each one's score."""
+"""The settings that tuning tries for a neural model."""
 
 from collections.abc import Generator, Sequence
 from typing import Any
 
-import optuna
+from models_app.engines.declaration import Proposal, Search
 
-from models_app.engines.protocol import Kind
-
-Proposal = dict[str, Any]
-Search = Generator[tuple[str, Proposal], float | None, None]
 Stage = Generator[tuple[str, Proposal], float | None, Proposal]
 
-RANDOM_TRIALS = 6
 
-optuna.logging.set_verbosity(optuna.logging.WARNING)
-
-
-def open_ended(kind: Kind, base: Proposal, seed: int) -> Search:
-    """Optuna's tree-structured Parzen estimator, over the settings that keep the model of the same sort."""
-    yield "Starting settings", base
-    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
-    study = optuna.create_study(direction="maximize", sampler=sampler)
-    while True:
-        trial = study.ask()
-        score = yield "Search", base | (_neural if kind == "cnn" else _linear)(trial, base)
-        # A failure counts as the worst score, so that the search leaves that region.
-        study.tell(trial, score or 0.0)
-
-
-def _linear(trial: Any, base: Proposal) -> Proposal:
-    papers = base["weighting"] == "tfidf"
-    proposed = {
-        "c": round(trial.suggest_float("c", 1, 32 if papers else 200, log=True), 2),
-        "features": trial.suggest_int("features", 100, 2000 if papers else 5000, log=True),
-    }
-    if not papers:
-        proposed["penalty"] = trial.suggest_categorical("penalty", ["l1", "l2"])
-    for name, low, high in (("word_ngrams", 1, 3), ("character_ngrams", 4, 6), ("joined_ngrams", 3, 5)):
-        if base[name]:
-            proposed[name] = trial.suggest_int(name, low, high)
-    return proposed
-
-
-def _neural(trial: Any, base: Proposal) -> Proposal:
+def search_space(trial: Any, base: Proposal) -> Proposal:
     """The fourteen settings that Senders et al. tuned."""
     pick = trial.suggest_categorical
     proposed = {
@@ -71,7 +37,7 @@ def _neural(trial: Any, base: Proposal) -> Proposal:
     return proposed
 
 
-def staged(base: Proposal) -> Search:
+def staged_search(base: Proposal) -> Search:
     """Zhang and Wallace (2017): one filter size, sizes near the best, feature maps, then dropout."""
     scores = {str(base): (yield "Starting settings", base)}
 

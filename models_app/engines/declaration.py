@@ -1,0 +1,63 @@
+"""What an engine declares about itself. Code outside `engines/` asks this, and never an engine's name."""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation.errors import UserError
+from models_app.engines.setting import Setting, Settings
+
+Proposal = dict[str, Any]
+# A search yields (stage, settings to try), and is sent the score of each.
+Search = Generator[tuple[str, Proposal], float | None, None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine:
+    # Recipes store the name. Pages show the title and the description.
+    name: str
+    title: str
+    description: str = ""
+    # The engine's `Predictor` class, as "module:name". It is imported only to train or apply.
+    predictor: str = ""
+
+    settings: Sequence[Setting] = ()
+    # Returns every setting, with defaults filled in, or raises a UserError.
+    check: Callable[[Settings], dict[str, Any]] = dict
+    presets: Mapping[str, Settings] = field(default_factory=lambda: {"default": {}})
+    preset_titles: Mapping[str, str] = field(default_factory=dict)
+
+    # "label", and the kinds of question that it can answer.
+    target_kinds: tuple[str, ...] = ("label", "yes_no", "one_of", "several_of", "ordinal")
+    # It cannot be trained without a gold set.
+    learns: bool = False
+    # For an engine that needs no gold set: whether these settings make it learn from one all the same.
+    learns_with: Callable[[Settings], bool] = lambda settings: False
+    reads_unlabelled: Callable[[Settings], bool] = lambda settings: False
+    reads_lexicon: bool = False
+    marks_spans: bool = False
+    # It takes notes and sentences alike, so a note is never cut into sentences for it.
+    finds_sentences: bool = False
+    # Its probabilities are graded, so they can rank items and measure doubt.
+    ranks: bool = True
+    # A predictor that keeps no files is made again from its recipe each time that it is needed.
+    keeps_files: bool = True
+    # A model that sends text to a server is not retrained or applied unless a person asks for that.
+    calls_server: bool = False
+    # One training takes minutes, not seconds.
+    is_slow: bool = False
+
+    # Given an Optuna trial and the starting settings, returns the settings to change. None if not tunable.
+    search_space: Callable[[Any, Proposal], Proposal] | None = None
+    staged_search: Callable[[Proposal], Search] | None = None
+    # A class, as "module:name", that fits many subsets of the same examples faster than training on each.
+    refitter: str = ""
+
+    def preset_title(self, preset: str) -> str:
+        return self.preset_titles.get(preset, "Goldnote's default" if preset == "default" else preset)
+
+    def require_tunable(self, strategy: str) -> None:
+        if not self.search_space:
+            raise UserError(f"{self.title} models cannot be tuned.")
+        if strategy != "search" and not (strategy == "staged" and self.staged_search):
+            raise UserError(f"{self.title} models have no staged search.")

@@ -1,0 +1,19 @@
+"""Every engine, in the order that pages offer them. The web process imports this, so it stays light."""
+
+from pkgutil import resolve_name
+
+from annotation.errors import UserError
+from models_app.engines.declaration import Engine
+
+_DECLARATIONS: list[Engine] = [
+    resolve_name("models_app.engines.tfidf.settings:ENGINE"),
+    resolve_name("models_app.engines.cnn.settings:ENGINE"),
+    resolve_name("models_app.engines.rules.settings:ENGINE"),
+]
+ENGINES = {engine.name: engine for engine in _DECLARATIONS}
+
+
+def engine_for(kind: str) -> Engine:
+    if kind not in ENGINES:
+        raise UserError(f"There is no engine named “{kind}”. The engines are: {', '.join(ENGINES)}.")
+    return ENGINES[kind]
