@@ -18,7 +18,7 @@ from annotation.models.note import IN_ORDER
 from annotation.text.copied_text import copied_ranges
 from annotation.text.markup import Markup, Range, Record
 from annotation.text.rollup import RollUp
-from annotation.text.search import Piece, Query, in_context, matches_in, parse_query
+from annotation.text.search import Query, SnippetPart, in_context, matches_in, parse_query
 
 MOST_COUNTED = 1_000
 PAGE_SIZE = 25
@@ -49,7 +49,7 @@ class Search(Record, frozen=True):
 
 class Listed(NamedTuple):
     note: Note
-    pieces: list[Piece]
+    pieces: list[SnippetPart]
     is_duplicate: bool
     copied_percent: int
 

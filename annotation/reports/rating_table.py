@@ -11,7 +11,7 @@ from annotation.agreement.items import RatedItem
 from annotation.documents.blocks import counted, listed
 from annotation.errors import UserError
 from annotation.formats.annotations.typed_answers import ONE_ZERO, YES_NO, blanks_among, slips_among
-from annotation.formats.files.tables import Table, header_key, open_table
+from annotation.formats.files.tables import InputTable, header_key, open_table
 from annotation.reports.study import Study
 from annotation.text.markup import Markup
 from annotation.text.names import loose, natural_order
@@ -101,7 +101,7 @@ def _sums_up(rows: list[list[str]]) -> bool:
 
 
 def _columns(
-    table: Table, rows: list[list[str]], named: set[int]
+    table: InputTable, rows: list[list[str]], named: set[int]
 ) -> tuple[dict[str, int], int | None, int | None, list[str]]:
     """Each rater's column, those of the item and the patient, and what the reader should know."""
     keys = [header_key(name) for name in table.header]

@@ -13,14 +13,14 @@ _PLAIN = re.compile(
 
 
 def is_plain(value: str) -> bool:
-    """Whether it is the value for a span that holds as written: "Present", "Patient", "Not negated"."""
+    """Whether the value leaves a span asserted, as "Present", "Patient" and "Not negated" do."""
     words = loose(value.replace("-", " "))
     first, _, rest = words.partition(" ")
     return bool(_PLAIN.fullmatch(words)) or (first in ("not", "non") and meaning_of(rest) is not None)
 
 
 def axis_of(attribute: Attribute, value: str) -> Axis | None:
-    """A value speaks for itself ("Assertion: Negated"), or else its attribute does ("Negation: true")."""
+    """The meaning comes from the value ("Assertion: Negated"), or else the attribute ("Negation: true")."""
     if not attribute.values:
         return attribute.meaning
     if is_plain(value):

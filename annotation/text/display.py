@@ -49,13 +49,13 @@ def evidence_marks(evidence: Iterable[tuple[int, int, float]]) -> list[Mark]:
 
 
 def label_colours(scheme: Scheme) -> dict[str, str]:
-    """Each label's own colour, or else one by its place, which retiring another does not change."""
+    """Each label's own colour, or a default by its position, which retiring another does not change."""
     fine_first = sorted(scheme.labels, key=lambda label: label.coarse)
     return {label.id: label.colour or PALETTE[place % len(PALETTE)] for place, label in enumerate(fine_first)}
 
 
 def _visible(colour: str) -> str:
-    """brat's colours are backgrounds, as pale as white. Ours also draw a span's bracket."""
+    """Darken a pale colour. brat uses colours as backgrounds, but ours also draw a span's bracket."""
     if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
         return colour
     hue, lightness, saturation = colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(colour[1:])))

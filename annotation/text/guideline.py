@@ -1,4 +1,4 @@
-"""The rule book."""
+"""The annotation guideline: its text, a passage for each label, and a glossary."""
 
 import re
 from collections.abc import Mapping

@@ -15,18 +15,18 @@ _WORDS = re.compile(r"\s+|\w+|.")
 _MOST_WORDS = 4_000
 
 
-class Piece(NamedTuple):
+class DiffRun(NamedTuple):
     kind: Literal["same", "added", "removed"]
     text: str
 
 
-class Change(NamedTuple):
+class SectionDiff(NamedTuple):
     heading: str
     # One list for each stretch that changed, with a paragraph of context on either side.
-    passages: list[list[Piece]]
+    passages: list[list[DiffRun]]
 
 
-def guideline_changes(old: Guideline, new: Guideline, scheme: Scheme) -> list[Change]:
+def guideline_changes(old: Guideline, new: Guideline, scheme: Scheme) -> list[SectionDiff]:
     sections = [
         ("Main text", old.body, new.body),
         *(
@@ -35,16 +35,18 @@ def guideline_changes(old: Guideline, new: Guideline, scheme: Scheme) -> list[Ch
         ),
     ]
     changes = [
-        Change(heading, _passages(_paragraphs(before), _paragraphs(after)))
+        SectionDiff(heading, _passages(_paragraphs(before), _paragraphs(after)))
         for heading, before, after in sections
         if before != after
     ]
     glossaries = (glossary_text(each.glossary).splitlines() for each in (old, new))
-    return [change for change in (*changes, Change("Glossary", _passages(*glossaries))) if change.passages]
+    return [
+        change for change in (*changes, SectionDiff("Glossary", _passages(*glossaries))) if change.passages
+    ]
 
 
 def _paragraphs(markdown: str) -> list[str]:
-    """As they are read: whole, however they were wrapped, and without Markdown's signs."""
+    """The paragraphs as a reader sees them, without line wrapping or Markdown syntax."""
     from markdown_it import MarkdownIt
 
     paragraphs, start = [], ""
@@ -70,7 +72,7 @@ def _words(token: "Token") -> str:
     return " " if token.type in ("softbreak", "hardbreak") else token.content.rstrip("\n")
 
 
-def _passages(old: list[str], new: list[str]) -> list[list[Piece]]:
+def _passages(old: list[str], new: list[str]) -> list[list[DiffRun]]:
     before, after = ([f"{line}\n" for line in lines] for lines in (old, new))
     return [
         [
@@ -82,9 +84,9 @@ def _passages(old: list[str], new: list[str]) -> list[list[Piece]]:
     ]
 
 
-def _pieces(kind: str, old: str, new: str, *, by_word: bool) -> list[Piece]:
+def _pieces(kind: str, old: str, new: str, *, by_word: bool) -> list[DiffRun]:
     if kind == "equal":
-        return [Piece("same", old)]
+        return [DiffRun("same", old)]
     before, after = _WORDS.findall(old), _WORDS.findall(new)
     if by_word and len(before) + len(after) <= _MOST_WORDS:
         matcher = SequenceMatcher(str.isspace, before, after, autojunk=False)
@@ -94,4 +96,4 @@ def _pieces(kind: str, old: str, new: str, *, by_word: bool) -> list[Piece]:
                 for change, a, b, c, d in matcher.get_opcodes()
                 for piece in _pieces(change, "".join(before[a:b]), "".join(after[c:d]), by_word=False)
             ]
-    return [piece for piece in (Piece("removed", old), Piece("added", new)) if piece.text]
+    return [piece for piece in (DiffRun("removed", old), DiffRun("added", new)) if piece.text]

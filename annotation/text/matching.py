@@ -60,7 +60,7 @@ class PhraseKey(NamedTuple):
     trail: str
 
     def place(self, text: str, start: int, end: int, *, joined: bool) -> Range | None:
-        """Where its words were found: the range with its outer punctuation, if all punctuation agrees."""
+        """The range of the matched words with their outer punctuation, or None if punctuation differs."""
         quote = text[start:end]
         if _marks(WORD_BREAK.sub("", quote) if joined else quote) != self.marks:
             return None
@@ -84,7 +84,7 @@ class _Entry:
 
 
 class Matcher:
-    """Labels compete with each other for a stretch of text; a question's answers only among themselves."""
+    """Of overlapping matches the longest wins, among all labels or among the answers to one question."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         entries: dict[str, list[_Entry]] = {}

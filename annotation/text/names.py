@@ -1,4 +1,4 @@
-"""Between the names that files use and the permanent ids that stored markup uses."""
+"""Converts between the names that files use and the permanent ids that stored markup uses."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -30,7 +30,7 @@ _MEANINGS: dict[Axis, str] = {
 
 
 def loose(name: str) -> str:
-    """The same for "Emotional support" and brat's "emotional_support"."""
+    """A key for comparing names, equal for "Emotional support" and brat's "emotional_support"."""
     return " ".join(name.replace("_", " ").casefold().split())
 
 
@@ -77,7 +77,7 @@ def renamed(markup: Markup, name: Callable[[Any, str], str], reviewed: tuple[str
 
 
 class Names:
-    """Markup by ids to markup by names. A merged label takes the name of the one that it joined."""
+    """Converts markup from ids to names. A merged label takes the name of the one that it joined."""
 
     def __init__(self, scheme: Scheme) -> None:
         self._names = {part.id: part.name for part in scheme.parts()}
@@ -99,7 +99,7 @@ class Names:
 
 
 class GrowingScheme:
-    """Markup by names to markup by ids, adding to the scheme whatever it lacks."""
+    """Converts markup from names to ids, and adds to the scheme whatever it lacks."""
 
     def __init__(self, scheme: Scheme, most_parts: int = 2_000, most_answers: int = 500) -> None:
         self._most_parts, self._most_answers = most_parts, most_answers
@@ -124,7 +124,7 @@ class GrowingScheme:
         def of(kind: type[P]) -> tuple[P, ...]:
             return tuple(part for part in self._parts.values() if isinstance(part, kind))
 
-        questions = tuple(_settled(q) if q.id in self._invented else q for q in of(Question))
+        questions = tuple(_with_final_answers(q) if q.id in self._invented else q for q in of(Question))
         return Scheme(of(Label), of(Attribute), of(RelationType), questions)
 
     def additions(self) -> list[str]:
@@ -150,7 +150,7 @@ class GrowingScheme:
         return id
 
     def adopt(self, declared: Scheme, *, overwrite: bool = False) -> dict[str, str]:
-        """Add another scheme's parts by name, and return its ids to ours. Ours stay unless `overwrite`."""
+        """Add another scheme's parts by name, and map its ids to ours. Only `overwrite` changes our parts."""
         own_names = {(type(part), part.name) for part in declared.parts()}
         ids: dict[str, str] = {}
         fresh: set[str] = set()
@@ -178,7 +178,7 @@ class GrowingScheme:
             for id, value in bearer.attributes.items():
                 bearer.attributes[id] = self._spellings.get((id, loose(value)), value)
         answers = {id: self._answers(id, given) for id, given in converted.answers.items()}
-        self._make_room(converted)
+        self._widen_for(converted)
         kinds: tuple[Any, ...] = (Label, RelationType, Question)
         known = (self.find(kind, name) for name in markup.reviewed for kind in kinds)
         reviewed = tuple(dict.fromkeys([*(part.id for part in known if part), *answers]))
@@ -236,7 +236,7 @@ class GrowingScheme:
         if part.id not in self._added:
             self._new_values.append(f"Added “{value}” to the {word} {part.name}.")
 
-    def _make_room(self, markup: Markup) -> None:
+    def _widen_for(self, markup: Markup) -> None:
         """Widen the scheme until it allows this markup, so that the editor can save it again."""
         labels = {span.id: span.label for span in markup.spans} | {e.id: e.label for e in markup.events}
         for label in set(labels.values()):
@@ -280,8 +280,8 @@ class GrowingScheme:
             self._change(attribute.id, meaning=None)
 
 
-def _settled(question: Question) -> Question:
-    """A question that was learnt from its answers, once they have all been seen."""
+def _with_final_answers(question: Question) -> Question:
+    """Choose the kind and the order of answers for a question that an import created."""
     spelt = {loose(answer): answer for answer in question.answers}
     if not question.traits.several and spelt.keys() <= {YES, NO}:
         answers = (spelt.get(YES, YES), spelt.get(NO, NO))

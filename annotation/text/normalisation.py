@@ -38,7 +38,7 @@ def _spelling(character: str) -> str:
 
 
 class WordStream:
-    """A text's words with one space around each, and the way back to its offsets."""
+    """A text's words with one space around each, and their offsets in the original text."""
 
     def __init__(self, folded: str) -> None:
         # Imported here, so that the web process stays small until it has to match.
@@ -79,7 +79,7 @@ class WordStream:
 
 
 def readings(text: str) -> list[WordStream]:
-    """The words as they stand, and again with any broken by a soft or line-end hyphen joined."""
+    """The text's words as written, and a second version with words joined across soft or line-end hyphens."""
     folded = fold(text)
     pieces, position = [], 0
     for gap in (_ASCII_BREAK if text.isascii() else WORD_BREAK).finditer(text):

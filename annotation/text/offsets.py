@@ -27,7 +27,7 @@ class Offsets:
     """Converts positions in one text between code points and another tool's unit."""
 
     def __init__(self, text: str, unit: Unit) -> None:
-        # Where each uneven character ends, in both counts.
+        # These list where each such character ends, in code points and in the other unit.
         self._ours = [0]
         self._theirs = [0]
         for match in _UNEVEN[unit].finditer(text):

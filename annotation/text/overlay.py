@@ -1,4 +1,4 @@
-"""Putting pieces of markup together, where each may have reviewed other labels."""
+"""Combines and compares markup records that may have reviewed different labels."""
 
 from collections.abc import Collection, Mapping
 
@@ -11,7 +11,7 @@ from annotation.text.scheme import Scheme
 
 
 def restricted(markup: Markup, ids: Collection[str]) -> Markup:
-    """Only what concerns these labels, relations and questions."""
+    """The part of the markup that concerns these labels, relations and questions."""
     dropped = set(markup.reviewed).difference(ids)
     kept = replace(
         markup,
@@ -42,7 +42,7 @@ def overlay(earlier: Markup, later: Markup) -> Markup:
 
 
 def superseded(earlier: Markup, later: Markup, scheme: Scheme) -> Markup:
-    """An overlay in which `later` also speaks for the labels that were merged into those it reviewed."""
+    """An overlay in which a label that `later` reviewed also replaces the labels merged into it."""
     if earlier.reviewed and any(label.merged_into for label in scheme.labels):
         current = RollUp(scheme).current
         earlier = restricted(earlier, [id for id in earlier.reviewed if current(id) not in later.reviewed])

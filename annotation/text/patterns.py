@@ -12,7 +12,7 @@ from annotation.text.markup import Range
 _WINDOW = 2000
 LONGEST_MATCH = 1000
 
-# An escape or a character class, to be kept, or else a run of spaces.
+# This matches an escape or a character class, which is kept, or a run of spaces, which is replaced.
 _PIECE = re.compile(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|( +)")
 
 

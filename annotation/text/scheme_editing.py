@@ -45,7 +45,7 @@ def ancestors(scheme: Scheme, label: Label) -> list[Label]:
 
 
 def with_part(scheme: Scheme, part: Part, ever_used: Iterable[str] = ()) -> Scheme:
-    """Add a part that has no id yet, or put one in its own place. No id in `ever_used` is given again."""
+    """Add a part that has no id yet, or replace the part with its id. No id in `ever_used` is reused."""
     part = replace(part, name=" ".join(part.name.split()))
     if not part.id:
         part = replace(part, id=unique_id(part.name, [*ever_used, *(other.id for other in scheme.parts())]))
@@ -109,12 +109,12 @@ def restored(scheme: Scheme, part: Part) -> Scheme:
 
 
 def merged(scheme: Scheme, label: Label, into: Label) -> Scheme:
-    """Spans of `label` count as `into` from now on, so `into` may go wherever `label` could."""
+    """Spans of `label` count as `into`, which becomes allowed wherever `label` was."""
     markable = scheme.markable_labels()
     if label.id == into.id or label not in markable or into not in markable:
         raise UserError("Choose two different labels that annotators can mark.")
     _require_no_children(scheme, label)
-    return with_part(_with_heirs(scheme, label.id, [into.id]), replace(label, merged_into=into.id))
+    return with_part(_with_successors(scheme, label.id, [into.id]), replace(label, merged_into=into.id))
 
 
 def split(scheme: Scheme, label: Label, names: Sequence[str], ever_used: Sequence[str] = ()) -> Scheme:
@@ -125,12 +125,12 @@ def split(scheme: Scheme, label: Label, names: Sequence[str], ever_used: Sequenc
     for name in names:
         child = replace(label, id="", name=name, parent=label.id, colour="", key=free_key(scheme))
         scheme = with_part(scheme, child, ever_used)
-    return _with_heirs(scheme, label.id, [child.id for child in scheme.labels[-len(names) :]])
+    return _with_successors(scheme, label.id, [child.id for child in scheme.labels[-len(names) :]])
 
 
 def moved_up(scheme: Scheme, part: Part) -> Scheme:
-    """Swap it with the one before it, among those of its kind and parent."""
-    # Unset colours go by place, and annotators have learnt them.
+    """Swap the part with the previous one of the same kind and parent."""
+    # Default colours depend on position, so they are stored first to keep them from changing.
     colours = label_colours(scheme)
     parts = [replace(p, colour=colours[p.id]) if isinstance(p, Label) else p for p in scheme.parts()]
     place = [other.id for other in parts].index(part.id)
@@ -178,9 +178,9 @@ def _in_outline_order(scheme: Scheme) -> Scheme:
     return replace(scheme, labels=tuple(label for _, label in outline(scheme)))
 
 
-def _with_heirs(scheme: Scheme, label_id: str, heirs: Sequence[str]) -> Scheme:
+def _with_successors(scheme: Scheme, label_id: str, successors: Sequence[str]) -> Scheme:
     def widened(ids: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*ids, *heirs))) if label_id in ids else ids
+        return tuple(dict.fromkeys((*ids, *successors))) if label_id in ids else ids
 
     return replace(
         scheme,

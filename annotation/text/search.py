@@ -25,7 +25,7 @@ class Term(NamedTuple):
 
     key: PhraseKey
     is_prefix: bool
-    # If so, it matches as a lexicon's phrase does. If not, any punctuation may stand between its words.
+    # If true, it matches like a lexicon phrase. If false, any punctuation may stand between its words.
     minds_punctuation: bool
 
     @property
@@ -47,7 +47,7 @@ class Query(NamedTuple):
         return any(term.minds_punctuation for terms in (*self.groups, self.unwanted) for term in terms)
 
 
-class Piece(NamedTuple):
+class SnippetPart(NamedTuple):
     text: str
     is_match: bool = False
 
@@ -83,7 +83,7 @@ def _term(typed: str) -> Term | None:
 
 
 def index_words(text: str) -> str:
-    """Each reading's words, then the signed ones. An underscore keeps a phrase within one reading."""
+    """The words to index: each version of the text, then words with signs. Underscores separate versions."""
     streams = readings(text)
     signs = [(sign.start(), sign[0].translate(PLAIN_MARKS)) for sign in _SIGN.finditer(text)]
     signed = {stream.word_before(offset) + sign: None for stream in streams for offset, sign in signs}
@@ -112,7 +112,7 @@ def is_match(text: str, query: Query) -> bool:
 
 
 def matches_in(text: str, query: Query | None) -> list[Range]:
-    """In order. Of two that overlap, the earlier or else the longer is kept."""
+    """The matches in order. Of two that overlap, the earlier or else the longer is kept."""
     if query is None:
         return []
     streams = readings(text)
@@ -124,8 +124,8 @@ def matches_in(text: str, query: Query | None) -> list[Range]:
     return kept
 
 
-def in_context(text: str, matches: list[Range], most: int = 3) -> list[Piece]:
-    """The first few matches among the words around them; with none, how the note begins."""
+def in_context(text: str, matches: list[Range], most: int = 3) -> list[SnippetPart]:
+    """The first few matches with the words around them, or the start of the note if there are none."""
     windows: list[Range] = []
     for start, end in matches[:50] or [(0, _CONTEXT * 2)]:
         start, end = _word_edge(text, start - _CONTEXT), _word_edge(text, end + _CONTEXT)
@@ -136,8 +136,8 @@ def in_context(text: str, matches: list[Range], most: int = 3) -> list[Piece]:
         windows.append((start, end))
     pieces = []
     for start, end in windows[:most]:
-        pieces += [Piece(" … ")] * (start > 0) + marked(text, matches[:50], start, end)
-    return pieces + [Piece(" …")] * (windows[:most][-1][1] < len(text))
+        pieces += [SnippetPart(" … ")] * (start > 0) + marked(text, matches[:50], start, end)
+    return pieces + [SnippetPart(" …")] * (windows[:most][-1][1] < len(text))
 
 
 def _word_edge(text: str, at: int) -> int:
@@ -146,12 +146,12 @@ def _word_edge(text: str, at: int) -> int:
     return space.start() if space else max(at, 0)
 
 
-def marked(text: str, matches: list[Range], start: int = 0, end: int | None = None) -> list[Piece]:
+def marked(text: str, matches: list[Range], start: int = 0, end: int | None = None) -> list[SnippetPart]:
     """A stretch of the text, cut at the edges of its matches."""
     end = len(text) if end is None else end
     pieces = []
     for first, last in matches:
         if start <= first < end:
-            pieces += [Piece(text[start:first]), Piece(text[first:last], True)]
+            pieces += [SnippetPart(text[start:first]), SnippetPart(text[first:last], True)]
             start = last
-    return [*pieces, Piece(text[start:end])]
+    return [*pieces, SnippetPart(text[start:end])]

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from annotation.text.markup import Range
 
-# How far a decision looks, either way.
+# A decision looks at this many characters on each side.
 _REACH = 120
 
 # A stop with any closing marks, before white space or a capital; or a line break with the space after it.
@@ -39,7 +39,7 @@ _ABBREVIATIONS = _words(
     tab tabs cap caps inj appt dept hosp neg pos abd ext bilat lt rt sp spp ca vol temp wt ht jr sr max lat
     ant post sup inf med meds fam prev evid sig jan feb mar apr jun jul aug sep sept oct nov dec ms"""
 )
-# A line that ends in one of these goes on.
+# A sentence continues past a line that ends in one of these words.
 _UNFINISHED = _words(
     """an the and or nor of for with without to in on at by from as than that which no not any is are was were
     be been has have had denies denied his her their if but into including"""
@@ -119,7 +119,7 @@ def _stop_ends(text: str, at: int, after: int) -> bool:
         return not following.isdigit() or "\n" in text[after:resume]
     is_marker = (len(word) == 1 and word.isalpha()) or (len(word) <= 2 and word.isdigit())
     if is_marker and (len(words) == 1 or words[-2][-1] in ".:"):
-        # A list number or an initial, unless it is a field's value: "Grade: 2."
+        # A full stop after a list number or an initial ends no sentence, except in a value like "Grade: 2."
         return len(words) > 1 and words[-2][-1] == ":" and (word != "1" or "\n" in text[after:resume])
     if word in _ABBREVIATIONS or (word[-1:].isalpha() and (len(word) == 1 or word[-2] == ".")):
         return not (following.islower() or following.isdigit())

@@ -17,7 +17,7 @@ LONGEST_COMMENT = 20_000
 
 
 def well_formed(data: object, within: Range) -> Markup:
-    """Markup that can be stored and drawn. A draft needs no more, so a changed scheme never blocks a save."""
+    """Parse markup that can be stored and drawn. The scheme is not checked, so it never blocks a draft."""
     try:
         markup = Markup.from_json(data)
         encoded = msgspec.json.encode(markup)

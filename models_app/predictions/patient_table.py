@@ -9,7 +9,7 @@ from annotation.formats import limits
 from annotation.formats.annotations.typed_answers import ONE_ZERO, WHOLE, YES_NO, blanks_among, plainly
 from annotation.formats.files.dates import DateOrder, date_order, needs_order, parse_date
 from annotation.formats.files.sources import Source
-from annotation.formats.files.tables import Table, open_table
+from annotation.formats.files.tables import InputTable, open_table
 from annotation.formats.notes.columns import MISSING, USUAL_NAMES
 from annotation.formats.records import Report
 from annotation.text.names import loose
@@ -68,7 +68,7 @@ def read_patients(
 
 
 def _columns(
-    table: Table, scheme: Scheme, report: Report
+    table: InputTable, scheme: Scheme, report: Report
 ) -> tuple[int, int | None, dict[int, Label | Question]]:
     key_at, date_at = table.find(*_PATIENT), table.find(*_DATE)
     if key_at is None:

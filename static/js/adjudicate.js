@@ -63,7 +63,7 @@ work.screen = {
   },
   topic: () => differences.current?.topics?.[0],
   pickOwn: (id) => differences.goTo(dispute.differences.find((difference) => id.startsWith(`${difference.id} `))),
-  // Decisions mean nothing once the item is finished, or its sides have been dealt out again.
+  // Decisions no longer apply once the item is finished, or its sides have been shuffled again.
   startsAfresh: (saved) => {
     /** @param {Dispute} one */
     const stakes = (one) => JSON.stringify([one.finished, one.differences.map(({ options }) => options)]);
@@ -93,7 +93,7 @@ work.watchers.push(() => {
   const before = decisionsShown;
   decisionsShown = work.draft.decisions ?? {};
   const { open, live, current } = differences;
-  // Undo goes back to the difference that it opened again.
+  // After Undo, go back to the difference that it reopened.
   const reopened = open.find(({ id }) => before[id]?.choice);
   if (reopened && reopened !== current) return differences.goTo(reopened);
   if (current && !live.includes(current)) return differences.goTo(open[0]);
@@ -191,7 +191,7 @@ function finish() {
   }
   if (differences.dropForbidden()) return;
   return work.whileBusy(async () => {
-    const { next_id } = await work.saver.handIn(`finish/${location.search}`, {
+    const { next_id } = await work.saver.sendFinal(`finish/${location.search}`, {
       // Read as it is sent, since the adjudicator's own rule may still be on its way.
       get guideline_number() {
         return given.setup.guideline_number;

@@ -4,7 +4,7 @@ import { element, find } from "./dom.js";
 import { catchUp, given, leaveFor, onClick, openDesk, replacePage, schemeFor } from "./editor/desk.js";
 import { askFor, choose } from "./editor/dialogs.js";
 import { Keys } from "./editor/keys.js";
-import { goTo, whereabouts } from "./editor/moving.js";
+import { currentPlace, goTo } from "./editor/moving.js";
 import { choices, heading, keyButton, section } from "./editor/panel.js";
 import { call, Failure } from "./editor/requests.js";
 import { Suggestions } from "./editor/suggestions.js";
@@ -17,14 +17,14 @@ let { assignment } = given;
 /** @type {Aids | undefined} */
 let aids;
 let showsTerms = localStorage.getItem(TERMS_SETTING) === "yes";
-/** The item that was last handed in from this page. @type {number | undefined} */
+/** The item that was last submitted or skipped from this page. @type {number | undefined} */
 let lastId;
 /** The item after this one, fetched while this one is read. @type {Assignment | null | undefined} */
 let upcoming;
-/** What counts of a submitted item, whatever the draft holds. @type {Markup} */
+/** The markup that was submitted for this item. The draft may differ from it. @type {Markup} */
 let submitted = {};
 /** Settles once the server has answered the last submission. @type {Promise<unknown>} */
-let lastHandIn = Promise.resolve();
+let lastSubmission = Promise.resolve();
 
 const work = openDesk(() => ({
   Item: [
@@ -98,7 +98,7 @@ function show(next) {
   showState(work.markup);
   section("#inquiries", [], () => []);
   // The rest waits until the note is on screen.
-  requestAnimationFrame(() => window.setTimeout(() => lastHandIn.then(() => lookAround(next))));
+  requestAnimationFrame(() => window.setTimeout(() => lastSubmission.then(() => lookAround(next))));
 }
 
 /** @param {Markup} saved the draft on the server */
@@ -116,7 +116,7 @@ async function lookAround(shown) {
   const quietly = async (method, path) =>
     shown === assignment ? call(method, address() + path).catch(() => undefined) : undefined;
   await loadAids(quietly("GET", "aids/"));
-  // Only someone who is working through items takes one ahead, not someone who came to look.
+  // The next item is reserved only for someone who is working through items, not for someone browsing.
   if (lastId === undefined || shown.state !== "open") return;
   const step = await quietly("POST", "upcoming/");
   if (shown === assignment) upcoming = step?.assignment;
@@ -196,7 +196,7 @@ async function offerToSubmit(leave) {
   if (choice === 1) discard();
   else if (choice === 0 && isReady()) {
     await work.whileBusy(async () => {
-      await work.saver.handIn("submit/", submission(false));
+      await work.saver.sendFinal("submit/", submission(false));
       submitted = work.markup;
     });
   }
@@ -208,14 +208,14 @@ function submit() {
   if (!isReady()) return;
   const more = submission(true);
   if (upcoming?.setup_version === given.setup.version && !work.isBusy && !work.saver.isInTrouble) {
-    lastHandIn = submitBehind(upcoming, more);
-  } else work.whileBusy(async () => goOn((await work.saver.handIn("submit/", more)).next));
+    lastSubmission = submitInBackground(upcoming, more);
+  } else work.whileBusy(async () => goOn((await work.saver.sendFinal("submit/", more)).next));
 }
 
-/** Show the next item at once, while this one is on its way. The server's answer has the last word. @param {Assignment} next @param {object} more */
-async function submitBehind(next, more) {
+/** Shows the next item at once, while this one is sent. The server's answer can still correct that. @param {Assignment} next @param {object} more */
+async function submitInBackground(next, more) {
   const { id } = assignment;
-  const sending = work.saver.handIn("submit/", more);
+  const sending = work.saver.sendFinal("submit/", more);
   lastId = id;
   show(next);
   try {
@@ -241,7 +241,7 @@ async function skip() {
   });
   if (!reason?.words) return;
   const more = { reason: reason.words, take_next: true };
-  work.whileBusy(async () => goOn((await work.saver.handIn("skip/", more)).next));
+  work.whileBusy(async () => goOn((await work.saver.sendFinal("skip/", more)).next));
 }
 
 /** @param {string} [value] what was typed before, if sending it failed */
@@ -296,7 +296,7 @@ function stepTerm(way) {
   const terms = aids?.terms.filter(([start, end]) => start >= assignment.start && end <= assignment.end) ?? [];
   if (!terms.length) return work.say("This item has no lexicon term.");
   if (!showsTerms) showTerms(true);
-  const [start, end] = whereabouts(work);
+  const [start, end] = currentPlace(work);
   const next = way > 0 ? terms.find((term) => term[0] >= end) : terms.findLast((term) => term[1] <= start);
   goTo(work, next ?? terms.at(way > 0 ? 0 : -1));
 }

@@ -41,7 +41,7 @@ async function follow(box) {
 }
 
 /**
- * Once a job, so that a page that shows a finished job does not reload for ever.
+ * Reloads once for each job, so that a page that shows a finished job does not reload for ever.
  * @param {string} url
  */
 function reload(url) {

@@ -50,7 +50,7 @@ for (const name of ["keydown", "pointerdown", "wheel"]) {
   };
   document.addEventListener(name, noteUse, { capture: true, passive: true });
 }
-// Keys pressed on the cover are not the page's shortcuts, and Escape does not lift it.
+// Keys pressed on the sign-in cover must not reach the page's shortcuts, and Escape must not close it.
 cover.addEventListener("keydown", (event) => {
   event.stopPropagation();
   if (event.key === "Escape") event.preventDefault();

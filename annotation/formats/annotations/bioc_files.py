@@ -144,7 +144,7 @@ def _gather(found: Any, lines: dict[str, int], builder: MarkupBuilder) -> None:
 
 
 class _Layout:
-    """Passages at their offsets. The DTD says that these count bytes, but most files count characters."""
+    """Places passages at their offsets. By the DTD these count bytes, but most files count characters."""
 
     def __init__(self, pieces: list[tuple[int, str]]) -> None:
         self._pieces = pieces

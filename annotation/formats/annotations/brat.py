@@ -21,7 +21,7 @@ from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation
 from annotation.text.names import bearers
 from annotation.text.scheme import Attribute, Label, RelationType, Scheme
 
-# brat has no place for a note's patient, which the split depends on, so that travels beside it.
+# brat has no field for a note's patient, which the split depends on, so this file holds it.
 DETAILS = "goldnote-notes.csv"
 _DETAILS_HEADER = ["file", "note_id", "patient_id", "split", "date", "type", "site"]
 _HOLDS = ("spans", "attributes", "relations", "events", "normalisations", "equivalences", "comments on spans")
@@ -31,7 +31,7 @@ _SPAN = re.compile(
     r"(T\S*)[\t ]+(\S+) +([0-9]{1,9} +[0-9]{1,9}(?:; *[0-9]{1,9} +[0-9]{1,9})*)(?:[\t ](.*))?", re.DOTALL
 )
 _PLAIN_COMMENT = "AnnotatorNotes"
-# A comment of another type keeps it in front: "[#Lemma] cough".
+# A brat comment of a type other than AnnotatorNotes is stored with that type in front: "[#Lemma] cough".
 _TYPED_COMMENT = re.compile(r"\[#([\w-]+)\] (.*)")
 
 
@@ -116,7 +116,7 @@ def write(export: Export, folder: Path) -> None:
 
 
 def write_zip(export: Export, path: Path) -> None:
-    """Straight into the archive, as making two files a note costs more than all the rest."""
+    """Write directly into the archive, because creating two files for each note is the slowest step."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
 
         def save(name: str, content: bytes) -> None:
@@ -165,7 +165,7 @@ class StandoffWriter:
         return self.spelt.get((kind, name)) or brat_name(name)
 
     def lines(self, markup: Markup, text: str) -> Iterator[str]:
-        """From markup by names, with brat's ids."""
+        """The lines of an .ann file. The markup must already have names and brat's ids."""
         for span in markup.spans:
             pieces = [piece for start, end in span.ranges for piece in _UNBROKEN.finditer(text, start, end)]
             offsets = (

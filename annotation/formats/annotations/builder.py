@@ -1,4 +1,4 @@
-"""Assembles markup from what a file claims, and reports each claim that does not hold."""
+"""Builds markup from the annotations in a file, and reports each one that is not valid."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation
 from annotation.text.names import bearers
 from annotation.text.offsets import Offsets, Unit
 
-# From a file's offset to ours.
+# Converts a file's offset to code points.
 Reading = Callable[[int], int]
 
 _OFF = {"", "false", "na", "n/a"}
@@ -24,14 +24,14 @@ _LETTERS: dict[type, str] = {Span: "T", Relation: "R", Event: "E", Normalisation
 
 
 def readings(text: str, *units: Unit) -> Iterator[Reading]:
-    """The ways in which a tool may have counted this text, the likeliest first."""
+    """The ways in which a tool may have counted offsets in this text, the likeliest first."""
     for unit in units:
         yield Offsets(text, unit).to_code_points
     if text.startswith("\ufeff"):
         for reading in readings(text[1:], *units):
             yield lambda offset, reading=reading: reading(offset) + 1  # type: ignore[misc]
     if "\n" in text and "\r" not in text:
-        # XML parsers and editors fold CRLF after it has been counted.
+        # XML parsers and editors can turn CRLF into LF after the offsets were counted.
         unfolded = text.replace("\n", "\r\n")
         fold = Offsets(unfolded, "crlf once").from_code_points
         for reading in readings(unfolded, *units):
@@ -39,7 +39,7 @@ def readings(text: str, *units: Unit) -> Iterator[Reading]:
 
 
 def settings(pairs: Sequence[tuple[str, object]]) -> dict[str, str]:
-    """Attributes from a tool that writes every one, set or not."""
+    """The attributes that are set, from a tool that also writes those that are not."""
     values = ((name, str(value).strip()) for name, value in pairs if value is not None)
     return {n: ON if value.lower() == "true" else value for n, value in values if value.lower() not in _OFF}
 
@@ -116,7 +116,7 @@ class MarkupBuilder:
         return with_brat_ids(replace(markup, comment="\n".join(self.comments)), self._duplicates(markup))
 
     def _place(self, ways: Iterator[Reading]) -> None:
-        """One way of counting holds for a whole file: the one under which most spans are on their words."""
+        """Place all of a file's spans by the way of counting under which most of them match their words."""
         spans = [claim for claim in self._claims.values() if isinstance(claim.part, Span)]
         text = self._note.text
         best: list[tuple[Range, ...]] = []
@@ -207,7 +207,7 @@ class MarkupBuilder:
 
 
 def fit(ranges: tuple[Range, ...], quote: str | None, text: str) -> int:
-    """0 if the span cannot stand here, and 3 if nothing speaks against it."""
+    """Score a placement, from 0 if the span cannot be here to 3 if nothing suggests that it is wrong."""
     if not ranges or not all(0 <= start < end <= len(text) for start, end in ranges):
         return 0
     pieces = [text[start:end] for start, end in ranges]
@@ -243,7 +243,7 @@ def _ordered(ranges: tuple[Range, ...]) -> tuple[Range, ...]:
 def with_brat_ids(
     markup: Markup, same: dict[str, str] | None = None, taken: set[str] | None = None
 ) -> Markup:
-    """Ids such as T1 and R1, kept where they are so already. A span in `same` gives way to its twin."""
+    """Give each part an id such as T1 or R1, unless it has one. `same` maps duplicates to the span kept."""
     same, taken = same or {}, taken or set()
     parts: list[Any] = [part for part in (*bearers(markup), *markup.normalisations) if part.id not in same]
     ids = {

@@ -20,7 +20,7 @@ _LEVELS_UP = 3
 
 
 def read_scheme(path: Path, report: Report) -> SchemeFile:
-    """From Goldnote's YAML, or from an annotation.conf and the two files beside it."""
+    """Read a scheme from Goldnote's YAML, or from an annotation.conf and the two files beside it."""
     text = Source.of(path).text(limits.SCHEME_FILE_BYTES)
     if not is_brat_conf(text):
         return read_scheme_file(text)

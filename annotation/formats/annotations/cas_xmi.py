@@ -24,7 +24,7 @@ from annotation.formats.records import Document, NoteRecord, Report
 from annotation.text.markup import Equivalence, Normalisation, Relation, Span
 
 _XMI_ID = "{http://www.omg.org/XMI}id"
-# The tool's bookkeeping, and the grammar that it adds by itself.
+# These types are the tool's own bookkeeping and automatic grammar, and not anyone's annotations.
 _NOT_LAYERS = re.compile(
     r"uima\.|.*\.(segmentation|metadata|lexmorph|syntax|transform)\.type\.|.*\.api\.type\."
 )
@@ -43,7 +43,7 @@ class _Status(msgspec.Struct):
     name: str
     state: str | None = None
     user: str = ""
-    # What the annotator chose, where a manager has set the state since.
+    # This keeps the state that the annotator chose if a manager has changed it since.
     annotator_state: str | None = msgspec.field(name="annotatorState", default=None)
 
 
@@ -70,7 +70,7 @@ class _Project:
         }
 
     def is_finished(self, name: str, user: str) -> bool:
-        """Without a user, it is asked of the curation."""
+        """Whether the user finished the document. Without a user, whether its curation is finished."""
         return (name, user) in self._finished if user else name in self._curated
 
 

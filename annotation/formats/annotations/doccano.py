@@ -136,7 +136,7 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
 
 
 def _unit(example: _Example, votes: Counter[Unit], builder: MarkupBuilder) -> Unit:
-    """One example can fit the wrong unit by chance, so the rest of the export has a say."""
+    """Choose the unit of offsets. One example can fit the wrong one by chance, so the whole export counts."""
     placings = example.placings()
     plausible = {
         unit: at for unit, at in placings.items() if 4 * votes[unit] >= max(votes.values(), default=0)

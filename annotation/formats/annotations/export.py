@@ -1,4 +1,4 @@
-"""What the writers share."""
+"""The input that every export format takes."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ _COUNTS: dict[str, Callable[[Markup], int]] = {
 
 @dataclass
 class Export:
-    """What to write. Its markup is by ids, and the items of a note come together."""
+    """What to write. Its markup uses ids, and the items of one note are consecutive."""
 
     documents: Iterable[Document]
     report: Report
@@ -45,7 +45,7 @@ class Export:
         self.names = Names(self.scheme)
 
     def by_note(self, holds: Collection[str]) -> Iterator[Document]:
-        """A document a note, by names and with brat's ids, counting whatever the format has no room for."""
+        """One document per note, with names and brat's ids. Parts not in `holds` are reported as lost."""
         reviewable = {label.id for label in self.scheme.markable_labels()}
         for _, items in groupby(self.documents, key=lambda document: document.note.note_id):
             first, *others = items

@@ -24,6 +24,6 @@ class LabelOptions(Record, frozen=True):
 
 class AnnotationOptions(Record, frozen=True):
     whose: Whose
-    # Found from the files if empty.
+    # If this is empty, the format is detected from the files.
     format: str = ""
     replace: bool = False

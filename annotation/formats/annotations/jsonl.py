@@ -133,7 +133,7 @@ def _markup(line: _Line, builder: MarkupBuilder) -> Markup:
 
 
 class _Encoder:
-    """Documents as lines. It runs once for every span, so it renames as it goes and copies nothing."""
+    """Turns documents into lines. For speed, it renames each part as it writes it and copies no markup."""
 
     def __init__(self, export: Export) -> None:
         self._rollup = RollUp(export.scheme)
@@ -165,7 +165,7 @@ class _Encoder:
         line.comment = markup.comment or None
 
     def _presence(self, markup: Markup) -> dict[str, bool]:
-        # One plain span of a label says as much as all of them.
+        # Spans of one label without attributes all roll up alike, so one of them is enough.
         telling = {(s.label, s.id if s.attributes or markup.events else ""): s for s in markup.spans}
         return self._rollup.presence(replace(markup, spans=tuple(telling.values())))
 
@@ -192,7 +192,7 @@ class _Encoder:
 
 
 def _fields(line: _Line) -> set[tuple[str, str]]:
-    """The fields, and the fields within them, whose type this line shows."""
+    """The fields, nested ones included, whose type the loader can infer from this line."""
     shown = {(field, "") for field in line.__struct_fields__ if getattr(line, field)}
     for field in ("columns", "answers", "labels"):
         shown.update((field, key) for key, value in (getattr(line, field) or {}).items() if value != ())
@@ -203,7 +203,7 @@ def _fields(line: _Line) -> set[tuple[str, str]]:
 
 
 class _File:
-    """The first line to show some field moves to the top, if it would come too late for the loader."""
+    """Moves the first line that has a given field to the top, if the loader would not read that far."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

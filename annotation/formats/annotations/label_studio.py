@@ -53,12 +53,12 @@ class _Task(msgspec.Struct):
     id: int | str | None = None
     data: dict[str, Any] = {}
     annotations: list[_Annotation] = []
-    # Their name before version 1.0.
+    # Label Studio called annotations this before version 1.0.
     completions: list[_Annotation] = []
     predictions: list[object] = []
 
     def texts(self) -> dict[str, str]:
-        """By name, as the order of a task's fields differs between exports."""
+        """The text fields, sorted by name because their order differs between exports."""
         names = sorted(self.data, key=lambda name: (natural_order(name), name))
         return {name: self.data[name] for name in names if isinstance(self.data[name], str)}
 

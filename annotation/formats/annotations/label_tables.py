@@ -36,7 +36,7 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
     spelt = {WHOLE.sub(r"\1", key): a for key, a in spelt.items()} | spelt
     typed = _typed(source, expected, [*annotators, gold])
     blanks = {"", *map(loose, blanks_among({*typed, *question.answers}))}
-    # Among other numbers, 0 and 1 are not no and yes.
+    # If the column holds other numbers too, 0 and 1 do not mean no and yes.
     has_scale = any(
         cell not in ONE_ZERO and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in map(plainly, typed)
     )
@@ -44,7 +44,7 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
     if question.answers == (YES, NO) or (len(question.answers) <= 2 and not has_scale):
         synonyms = YES_NO | ONE_ZERO
     written = spelt.keys() | set(map(loose, typed))
-    # The spelling of yes, and of no, that the question has or that comes first.
+    # Yes and no are spelt as the question spells them, or else as the table first does.
     meant = {synonyms[key]: given for key, given in spelt.items() if key in synonyms}
 
     def key(cell: str) -> str:
@@ -110,7 +110,7 @@ def read(source: Source, question: Question, options: LabelOptions, report: Repo
 
 
 def _typed(source: Source, expected: list[str], names: list[str]) -> Counter[str]:
-    """How often these columns have each cell, up to more than any question has answers."""
+    """Count the distinct cells in these columns. It stops once there are too many to be answers."""
     with open_table(source, expected) as table:
         columns = [table.column(name) for name in names if name]
         cells = (WHOLE.sub(r"\1", row.cells[column].strip()) for row in table.rows for column in columns)

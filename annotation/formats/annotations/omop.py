@@ -17,13 +17,13 @@ HEADER = (
     *("term_exists", "term_temporal", "term_modifiers"),
 )
 _AROUND = 40
-# Words after a sign, such as "-ve", can call no function, other program or other sheet.
+# Text that starts with a sign, such as "-ve", is harmless unless it calls a function, program or sheet.
 _HARMLESS = re.compile(r"[+-](?!.*(\w\(|[|!]))", re.DOTALL)
 
 
 def write(export: Export, path: Path) -> None:
     def guard(cell: Cell) -> Cell:
-        """The table is for a database, which would load an apostrophe as part of the text."""
+        """Escape only cells that could run, because a database would load the apostrophe as text."""
         safe = cell if _HARMLESS.match(str(cell)) else guarded(cell)
         export.report.tally("Cells that look like formulas, and gained an apostrophe", safe != cell)
         return safe

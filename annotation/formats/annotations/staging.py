@@ -1,4 +1,4 @@
-"""Holds an import's annotations on disk until all have been seen, and settles whose work each one is."""
+"""Holds an import's annotations on disk until all have been read, and decides whose work each one is."""
 
 import hashlib
 from collections import defaultdict
@@ -15,14 +15,14 @@ from annotation.text.markup import Markup, Range, Record
 from annotation.text.names import bearers
 from annotation.text.overlay import substance
 
-# Stands for resolved markup where an annotator's name would.
+# This takes the place of an annotator's name for resolved markup.
 GOLD = ""
 _LISTED_VALUES = 50
 _VALUE_CHARACTERS = 80
 
 
 class Whose(Record, frozen=True):
-    """One annotator's, or gold. With neither, the files say: by the people that they name, or by folder."""
+    """Whose work is imported: one annotator's, or gold. Otherwise the files' names or folders decide."""
 
     annotator: str = ""
     gold: bool = False
@@ -84,7 +84,7 @@ class Stage:
         )
 
     def assign(self, whose: Whose, *, file_a_note: bool = False) -> list[str]:
-        """Settle whose work each document is, and return their names."""
+        """Decide whose work each document is, and return the annotators' names."""
         worked = [seen for seen in self._seen if seen.content is not None]
         people = {seen.annotator for seen in worked} - {""}
         depth = shared_depth({seen.file for seen in worked})
@@ -134,7 +134,7 @@ class Stage:
         return sorted({owner for owners in self._owners for owner in owners})
 
     def documents(self) -> Iterator[tuple[Document, list[str]]]:
-        """Each document with its owners. One with none brings only its note."""
+        """Each document with its owners. If it has no owner, only its note is imported."""
         self._file.seek(0)
         decoder = msgspec.json.Decoder(Document)
         for line, owners in zip(self._file, self._owners, strict=True):

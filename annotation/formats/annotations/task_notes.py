@@ -1,4 +1,4 @@
-"""The note behind a doccano example or a Label Studio task, whose other fields are the user's own."""
+"""Reads the note and its details from the fields of a doccano example or a Label Studio task."""
 
 from collections.abc import Mapping
 

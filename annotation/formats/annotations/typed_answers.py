@@ -25,7 +25,7 @@ _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def blanks_among(cells: Collection[str]) -> frozenset[str]:
-    """A dash is a blank too, unless it stands against a plus, or against the only other answer."""
+    """The cells that mean blank. A dash does too, unless the answers include a plus or only one other."""
     answers = {cell.casefold() for cell in cells if cell and cell not in _BLANKS | _DASHES}
     is_answer = any(cell.startswith("+") for cell in answers) or (
         len(answers) == 1 and not answers & {*YES_NO}
@@ -34,7 +34,7 @@ def blanks_among(cells: Collection[str]) -> frozenset[str]:
 
 
 def plainly(cell: str) -> str:
-    """Without full-width letters, a full stop, a decimal comma or an exponent."""
+    """The cell without full-width letters, a final full stop, a decimal comma or an exponent."""
     cell = _DECIMAL_COMMA.sub(r"\1.\2", cell.translate(_FULL_WIDTH).removesuffix("."))
     return f"{Decimal(cell.replace(',', '.')).normalize():f}" if _EXPONENT.fullmatch(cell) else cell
 
@@ -69,7 +69,7 @@ def _shared_start(first: str, second: str) -> int:
 
 
 def _is_mistyped(cell: str, meant: str, *, among_yes_no: bool) -> bool:
-    """Whether one wrong key gives it. Real answers can be that close too: T1 and T2, RUL and RML."""
+    """Whether the cell is one keystroke from `meant`. Real answers such as T1 and T2 do not count."""
     if cell == meant or abs(len(cell) - len(meant)) > 1:
         return False
     start = _shared_start(cell, meant)
@@ -84,6 +84,6 @@ def _is_mistyped(cell: str, meant: str, *, among_yes_no: bool) -> bool:
     if not (word.isalpha() and (typed + wanted).isalpha()) or len(word) < 3 or _ROMAN.fullmatch(word):
         return False
     is_doubled = not wanted and typed == cell[start - 1 : start]
-    # A first letter can turn the sense, as in "afebrile".
+    # A different first letter can reverse the meaning, as in "afebrile".
     is_inside = meant[:start][-1:].isalpha()
     return is_swap or is_doubled or (is_inside and len(word) >= (5 if typed else 4))

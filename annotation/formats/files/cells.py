@@ -51,7 +51,7 @@ def cell_text(value: object) -> str:
 
 
 def formatted(value: object, code: str) -> str:
-    """By an Excel number format: 417 under "MRN-"00000 is MRN-00417.
+    """Apply an Excel number format: 417 under "MRN-"00000 is MRN-00417.
 
     A format that would round the value or hide it is ignored, as it would make two ids one.
     """

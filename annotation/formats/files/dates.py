@@ -29,7 +29,7 @@ def needs_order(cell: str) -> bool:
 
 
 def date_order(cells: Iterable[tuple[int, str]], where: str) -> DateOrder:
-    """The order that a whole column of (row number, cell) proves."""
+    """The order of day and month that a column's dates prove. The column is given as (row number, cell)."""
     proof: dict[DateOrder, int] = {}
     example = ""
     for number, cell in cells:
@@ -75,7 +75,7 @@ def _parse(cell: str, order: DateOrder | None) -> datetime.date | None:
         return None
     # SAS joins the time on with a colon, and Oracle writes it with full stops.
     spelt = re.sub(r"(?<=[A-Za-z]\d{4}):| \d\d\.\d\d\.\d\d\b(\.\d+)?( [AP]M)?$", " ", cell)
-    # dateutil guesses the order and fills in what is absent, which two different settings expose.
+    # dateutil guesses the order and any missing part. Parsing with two different settings reveals a guess.
     one, other = (
         parser.parse(spelt, default=datetime.datetime(2000 + n, n, n), dayfirst=n > 1, ignoretz=True).date()
         for n in (1, 3)

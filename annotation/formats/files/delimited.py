@@ -60,7 +60,7 @@ class Dialect(NamedTuple):
         )
 
     def split(self, line: str) -> list[str]:
-        """With no regard to quotes."""
+        """Split a line at every separator, even inside quotes."""
         return line.rstrip("\r\n").split(self.separator)
 
 
@@ -129,7 +129,7 @@ def _holds_rows(cells: list[str], lines: list[str], dialect: Dialect) -> bool:
 
 
 def _may_hold_named_rows(cells: list[str], lines: list[str], dialect: Dialect) -> bool:
-    """Ids without digits tell too little to split a cell by, even where each of its lines fits the header."""
+    """Whether the cell's lines could be rows whose ids have no digits. That is too uncertain to split it."""
     rows = [dialect.split(line) for line in lines]
     return (
         not dialect.quotes_all
@@ -140,19 +140,19 @@ def _may_hold_named_rows(cells: list[str], lines: list[str], dialect: Dialect) -
 
 
 def _swallowing_row(lines: "_Lines", dialect: Dialect) -> tuple[list[str], str, int]:
-    """Also returns how many of its other lines to list as rows."""
+    """The row to report for an unclosed quote, and how many of its other lines to report as rows."""
     cells, others = dialect.split(lines.taken[0]), len(lines.taken) - 1
     if not dialect.quotes_some:
         lines.keep(1)
         return cells, _STRAY, 0
-    # Other cells are quoted properly, so this one may be too. Its lines then are no rows, and none is taken.
+    # Other cells are quoted properly, so this one may be too. Its lines are then not reported as rows.
     if re.search(r'\d"', lines.taken[-1]) or lines.taken[0].count('"') > 1:
         return cells, _STRAY, others
     return cells, f"{_INSIDE} It runs over {others + 1:,} lines.", 0
 
 
 def _broken_row(lines: "_Lines", dialect: Dialect) -> tuple[list[str], str]:
-    """Takes the first line and any that carry on its text, so that no row is swallowed or made up."""
+    """Report the first line and any that continue its text as one row, so that no row is lost or invented."""
     lines.keep(1)
     cells = dialect.split(lines.taken[0])
     column = next((at for at, cell in enumerate(cells) if cell.lstrip().startswith('"')), 0)
@@ -213,7 +213,7 @@ class _Lines:
         return bool(self._returned)
 
     def start_row(self) -> bool:
-        """Returns whether there is one."""
+        """Start the next row, and return whether there is one."""
         self.taken, self._length, self._escaping = [], 0, False
         return self._has_line()
 
@@ -225,11 +225,11 @@ class _Lines:
         self._escaping = escaping
 
     def keep(self, count: int) -> None:
-        """Give back the row's other lines, to be read again."""
+        """Keep the row's first `count` lines, and put the others back to be read again."""
         back = self.taken[count:]
         del self.taken[count:]
         self._length = sum(map(len, self.taken))
-        # A line that is read twice costs little. Many, for each of many rows, would take hours.
+        # Rereading is counted, because rereading many lines for each of many rows would take hours.
         self._reread += sum(len(line) + 100 for line in back[1:]) * (count > 0 or len(back) > 100)
         if self._reread > 8 * limits.RECORD_BYTES:
             raise UserError(f"{self._name} has too many stray quotation marks to be read. Export it again.")

@@ -48,7 +48,7 @@ def decode(content: bytes, name: str, encoding: str = "") -> str:
 
 
 def encoding_of(blocks: Iterable[bytes]) -> str:
-    """Each block is whole lines. Those in plain ASCII say nothing, and are left out of the sample."""
+    """Detect the encoding from blocks of whole lines. Plain ASCII lines give no evidence and are skipped."""
     lines: list[bytes] = []
     for block in blocks:
         if not lines and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -68,7 +68,7 @@ def encoding_of(blocks: Iterable[bytes]) -> str:
 
 
 def legacy_name(encoding: str) -> str:
-    """As people know it, or "" for Unicode."""
+    """The encoding's everyday name, or "" for Unicode."""
     name = codecs.lookup(encoding or "utf-8").name
     return "" if name.startswith("utf") else LEGACY.get(name, name)
 

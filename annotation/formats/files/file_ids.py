@@ -20,13 +20,13 @@ def id_of_file(source: Source) -> str:
 
 
 def ids_of_files(sources: Iterable[Source]) -> dict[str, str]:
-    """By source name. Different files of one name, such as a/1.txt and b/1.txt, keep their folders."""
+    """Map source names to note ids. Different files such as a/1.txt and b/1.txt keep their folders."""
     namesakes = defaultdict(list)
     for source in sources:
         namesakes[id_of_file(source)].append(source)
     repeated = [group for group in namesakes.values() if len(group) > 1]
     differing = sum(len({(source.size, source.head(1 << 16)) for source in group}) > 1 for group in repeated)
-    # Where most namesakes are alike, the folders are copies of one corpus, and a difference is a fault.
+    # If most files that share a name are identical, the folders are copies of one corpus.
     differ = differing * 2 >= len(repeated)
     ids = {}
     for id, group in namesakes.items():

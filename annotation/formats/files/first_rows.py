@@ -18,7 +18,7 @@ def judge_first_row(
     like_data = [
         bool(_DIGITS.search(cell)) and _shape(cell) in map(_shape, values) for cell, values in columns
     ]
-    # "Report" is a column's name, but also a type of note. Then it comes again below, or follows an id.
+    # "Report" can be a column's name or a type of note. As a type, it recurs below or follows an id.
     if len(expected) > 1 or (
         expected and not like_data[0] and columns[expected[0]][0] not in columns[expected[0]][1]
     ):
@@ -61,7 +61,7 @@ def _shape(cell: str) -> str:
 
 
 def _heads_numbers(columns: list[tuple[str, list[str]]]) -> bool:
-    """A word above a column of ids or dates."""
+    """Whether the cell is a word above a column of ids or dates."""
     return any(
         cell
         and values

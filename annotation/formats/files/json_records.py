@@ -46,7 +46,7 @@ class JsonRecords:
         return self._problems.pop(number, "This is not a valid JSON object.")
 
     def empty(self) -> UserError:
-        """The refusal of a file in which no record could be read."""
+        """The error for a file in which no record could be read."""
         for number, problem in self._problems.items():
             return UserError(f"{self._source.name}, line {number}: {problem}")
         return UserError(
@@ -126,7 +126,7 @@ class JsonRecords:
             yield event
 
     def read(self, count: int) -> bytes:
-        """For ijson, which would otherwise gather a record of any size."""
+        """Read for ijson with a size limit, since it would otherwise load a record of any size."""
         return self._count(self._file.read(count))
 
     def _count(self, block: bytes) -> bytes:
@@ -146,7 +146,7 @@ def _without_nan(line: bytes) -> bytes:
 def each_record(
     sources: Sequence[Source], report: Report, shape: type[T], *inside: str
 ) -> Iterator[tuple[Source, int, T]]:
-    """The records of these files that have the shape. The others go into the report."""
+    """The records of these files that match the given type. The others go into the report."""
     files = [source for source in sources if source.suffix in SUFFIXES or len(sources) == 1]
     for done, source in enumerate(files):
         records = JsonRecords(source, *inside)

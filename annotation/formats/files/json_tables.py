@@ -21,7 +21,7 @@ def json_rows(records: JsonRecords) -> Iterator[tuple[int, Json | None]]:
 
 
 def _rows_within(whole: Json) -> Iterator[Json] | None:
-    """For one object that is a whole table: by column, by row, or as pandas' "split"."""
+    """The rows of one object that holds a whole table: by column, by row, or as pandas' "split"."""
     values = list(whole.values())
     names, data = whole.get("columns"), whole.get("data")
     if isinstance(names, list) and isinstance(data, list) and _lists_alike([names, *data]):

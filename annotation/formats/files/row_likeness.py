@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-# One telling id or date reaches this, and so do two cells that could match by chance.
+# One matching id or date reaches this score, and so do two weaker matches.
 ALIKE = 2
 _KEY = re.compile(r"(?=.{0,40}$)\s*\S*\d\S*( \d\S*( [AP]M)?)?\s*")
 
@@ -29,7 +29,7 @@ def _cell_likeness(known: str, cell: str) -> int:
         return 0 if cell.isupper() and " " not in cell else -1
     known, cell = known.strip(), cell.strip()
     if known.isdecimal() and cell.isdecimal():
-        # Short numbers also start the lines of a list, unless they count on from the row's own.
+        # Short numbers also start list items, so they match only if they closely follow the known one.
         return ALIKE if min(len(known), len(cell)) > 3 or 0 < int(cell) - int(known) <= 50 else 1
     return ALIKE if _shape(known) == _shape(cell) or len(known) == len(cell) > 7 else 1
 

@@ -1,4 +1,4 @@
-"""What calamine does not tell about a workbook: number formats, merged cells and the room that it needs."""
+"""What calamine does not report about a workbook: number formats, merged cells and the size of sheets."""
 
 import io
 import struct
@@ -19,12 +19,12 @@ _BUILT_IN = (
     {"2": "0.00"} | dict.fromkeys(("3", "37", "38"), "#,##0") | dict.fromkeys(("4", "39", "40"), "#,##0.00")
 )
 _PLAIN = ("", "general", "@", "0")
-# No more are noted, to bound memory.
+# Further merged ranges are ignored, to limit memory.
 _MOST_MERGES = 500_000
 
 
 class Layout:
-    """Of one sheet. Rows count from 1 and columns from 0."""
+    """The layout of one sheet. Rows count from 1 and columns from 0."""
 
     def __init__(self, title: str) -> None:
         self.title = title
@@ -61,7 +61,7 @@ def damaged(name: str) -> UserError:
 
 
 def sheet_layouts(name: str, content: bytes) -> dict[str, Layout]:
-    """By sheet. calamine makes room for every cell up to the furthest, so a far one is refused here."""
+    """Each sheet's layout. calamine allocates every cell up to the furthest, so huge sheets are refused."""
     try:
         layouts = _zipped(name, content) if content.startswith(b"PK") else _xls(name, content)
     except (ParseError, expat.ExpatError, ValueError, LookupError):

@@ -99,7 +99,7 @@ class Source:
         return decode(self.read(limit), self.name, encoding)
 
     def encoding(self, reach: int) -> str:
-        """Judged on the first `reach` bytes, as the first letter that is not ASCII can be far in."""
+        """Detect the encoding from the first `reach` bytes. The first non-ASCII letter can come late."""
 
         def blocks(file: IO[bytes], left: int) -> Iterator[bytes]:
             while left > 0 and (block := file.read(_BLOCK) + file.readline(limits.RECORD_BYTES)):
@@ -112,7 +112,6 @@ class Source:
 
 
 def find_sources(paths: Iterable[Path]) -> list[Source]:
-    """Every file in these files, folders and archives."""
     found: list[Source] = []
     given = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
     namesakes = len({path.name for path in given}) < len(given)
@@ -174,7 +173,7 @@ def _decompressed(source: Source) -> Source:
     if reader is None or _is_tar(start):
         return replace(source, name=name)
     inner = Source(name, source.size, lambda: io.BufferedReader(_Decompressed(source, reader)))
-    # Reading the file reports any damage in its turn.
+    # Any damage is reported later, when the file is read.
     with suppress(UserError):
         if inner.suffix != ".tar" and _is_tar(inner.head(512)):
             return replace(inner, name=f"{name}.tar")
@@ -182,7 +181,7 @@ def _decompressed(source: Source) -> Source:
 
 
 def is_archive(start: bytes) -> bool:
-    """By a file's first bytes. ZIP is not among them, as a workbook is one."""
+    """Whether these first bytes are an archive's. ZIP does not count, because a workbook is a ZIP."""
     return start.startswith((*_DECOMPRESSORS, b"7z\xbc\xaf", b"Rar!\x1a", b"(\xb5/\xfd")) or _is_tar(start)
 
 

@@ -32,7 +32,7 @@ def guarded(cell: Cell) -> Cell:
 
 
 def unguarded(cell: str) -> str:
-    """Also undoes ="007", which exports write so that Excel keeps an id's zeros."""
+    """Undo `guarded`, and also ="007", which exports write so that Excel keeps an id's zeros."""
     if cell.startswith('="') and cell.endswith('"') and cell.count('"') == 2:
         return cell[2:-1]
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell

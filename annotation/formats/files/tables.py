@@ -26,8 +26,6 @@ from annotation.formats.files.json_tables import json_rows
 from annotation.formats.files.sources import Source, is_archive, seekable
 from annotation.formats.files.workbooks import Workbook
 
-__all__ = ["SUFFIXES", "Row", "Table", "cell_text", "header_key", "open_table"]
-
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".parquet", *WORKBOOKS, *json_records.SUFFIXES)
 _SEPARATORS = ",;\t|"
@@ -38,12 +36,12 @@ _REORDERED = (
 
 
 def header_key(name: str) -> str:
-    """The same for "Note ID", "note_id" and "NoteId"."""
+    """A key for comparing headings, equal for "Note ID", "note_id" and "NoteId"."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 @dataclass
-class Table:
+class InputTable:
     name: str
     # Trimmed, and "" for a column without a name.
     header: list[str]
@@ -60,7 +58,7 @@ class Table:
     # The header's row, and the first rows, of which any could be chosen in its place.
     header_row: int = 0
     top: list[Row] = field(default_factory=list)
-    # Empty for a format that has its own, such as XLSX.
+    # This is empty for a format with a fixed encoding, such as XLSX.
     encoding: str = ""
     # The numbers of digits to which the workbook's formats pad with zeros.
     paddings: Sequence[int] = ()
@@ -111,7 +109,7 @@ def open_table(
     header_optional: bool = False,
     header_row: int | None = None,
     named: Iterable[str] = (),
-) -> Iterator[Table]:
+) -> Iterator[InputTable]:
     """`expect` lists column names that the caller hopes for; they help to tell the header from a title.
     A row that has all of the columns that the user `named` is the header.
 
@@ -138,7 +136,7 @@ def open_table(
         yield table
 
 
-def _separated(source: Source, file: IO[bytes], sought: _Sought, encoding: str, glance: bool) -> Table:
+def _separated(source: Source, file: IO[bytes], sought: _Sought, encoding: str, glance: bool) -> InputTable:
     encoding = encoding or source.encoding(limits.RECORD_BYTES if glance else limits.ARCHIVE_BYTES)
     try:
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
@@ -175,7 +173,7 @@ def _separated(source: Source, file: IO[bytes], sought: _Sought, encoding: str, 
     return table
 
 
-def _workbook(source: Source, sought: _Sought, wanted: str) -> Table:
+def _workbook(source: Source, sought: _Sought, wanted: str) -> InputTable:
     book = Workbook(source, wanted)
     chosen = wanted or max(book.filled, key=lambda name: _fit(_top(book.rows(name)), sought)[:2])
     table = _headed(source.name, book.rows(chosen), sought, lambda: book.progress)
@@ -184,7 +182,7 @@ def _workbook(source: Source, sought: _Sought, wanted: str) -> Table:
     return table
 
 
-def _parquet(source: Source, file: IO[bytes]) -> Table:
+def _parquet(source: Source, file: IO[bytes]) -> InputTable:
     import pyarrow
     import pyarrow.parquet
 
@@ -206,10 +204,10 @@ def _parquet(source: Source, file: IO[bytes]) -> Table:
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
             raise damaged from None
 
-    return Table(source.name, header, rows(), lambda: read / max(parquet.metadata.num_rows, 1))
+    return InputTable(source.name, header, rows(), lambda: read / max(parquet.metadata.num_rows, 1))
 
 
-def _json(source: Source, known: set[str], glance: bool) -> Table:
+def _json(source: Source, known: set[str], glance: bool) -> InputTable:
     # A key can first appear in the last record, so the header takes a pass of its own.
     keys: dict[str, object] = {}
     uses = 0
@@ -233,7 +231,7 @@ def _json(source: Source, known: set[str], glance: bool) -> Table:
     header = [key.strip() for key in keys]
     # Objects can map each note's text to its label, and then no key comes twice.
     surely_headed = uses > len(header) or any(header_key(name) in known for name in header)
-    return Table(
+    return InputTable(
         source.name, header, rows(), lambda: records.position / source.size, surely_headed=surely_headed
     )
 
@@ -280,7 +278,7 @@ def _header_index(rows: list[Row], sought: _Sought) -> int:
 
 
 def _below_titles(rows: list[Row], first: int, counts: list[int]) -> int:
-    """Titles of labels and values can be as wide as the table. Returns `first` unless names follow them."""
+    """Skip title rows such as "Run by:, Records office", if a row of column names follows them."""
     for index in range(first + 1, len(rows) - 1):
         above, row, below = rows[index - 1], rows[index], [row.cells for row in rows[index + 1 :]]
         is_apart = row.number > above.number + 1
@@ -314,7 +312,7 @@ def _fit(rows: list[Row], sought: _Sought) -> tuple[int, bool, float, int]:
     return (_known_count(header, sought.known), width > 1 and even >= 0.3, even, width)
 
 
-def _headed(name: str, rows: Iterator[Row], sought: _Sought, progress: Callable[[], float]) -> Table:
+def _headed(name: str, rows: Iterator[Row], sought: _Sought, progress: Callable[[], float]) -> InputTable:
     top = _top(rows)
     if not top:
         raise UserError(f"{name} is empty.")
@@ -338,7 +336,9 @@ def _headed(name: str, rows: Iterator[Row], sought: _Sought, progress: Callable[
             if len(cells) == width and cells[0].strip() in header and sorted(cells) == sorted(first.cells):
                 reordered = "" if cells == first.cells else _REORDERED
                 continue
-            if not any(cell and not cell.isspace() for cell in cells) or _is_furniture(cells, first.cells):
+            if not any(cell and not cell.isspace() for cell in cells) or _is_header_or_rule(
+                cells, first.cells
+            ):
                 continue
             if reordered:
                 row = row._replace(problem=reordered)
@@ -352,12 +352,14 @@ def _headed(name: str, rows: Iterator[Row], sought: _Sought, progress: Callable[
                 row = row._replace(cells=cells[:width], problem=problem)
             yield row
 
-    table = Table(name, header, body(), progress, surely_headed=verdict == "names", is_numbered=is_numbered)
+    table = InputTable(
+        name, header, body(), progress, surely_headed=verdict == "names", is_numbered=is_numbered
+    )
     table.header_row, table.top = first.number, top
     return table
 
 
-def _is_furniture(cells: list[str], header: list[str]) -> bool:
+def _is_header_or_rule(cells: list[str], header: list[str]) -> bool:
     """A header repeated where files were joined, or the rule that SQL clients and Markdown draw under it."""
     if cells[0].removeprefix("\ufeff") == header[0] and cells[1:] == header[1:]:
         return True

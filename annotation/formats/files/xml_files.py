@@ -40,7 +40,7 @@ def _parsing(source: Source) -> Iterator[None]:
 
 
 def root_name(source: Source) -> str:
-    """Entities are declared before the root, so a file that passes this has none."""
+    """The root element's name. Entities are declared before the root, so this also refuses them."""
     if not source.size:
         raise UserError(f"{source.name} is empty.")
     with _parsing(source), source.open() as file:
@@ -55,7 +55,7 @@ def parse(source: Source) -> Element:
 
 
 def stream(source: Source, tag: str) -> Iterator[Element]:
-    """Each element with this tag, forgotten once the next is asked for."""
+    """Each element with this tag. An element is freed when the next one is read."""
     root_name(source)
     parser, unclaimed = etree.XMLPullParser(tag=tag, **_INERT), 0
     with source.open() as file:
@@ -90,6 +90,6 @@ def each_file(
 
 
 def whole_number(text: str | None) -> int:
-    """An offset, or -1, which places nothing."""
+    """Parse an offset. Anything else gives -1, at which no span can be placed."""
     digits = (text or "").strip()
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 10 else -1

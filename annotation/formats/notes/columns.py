@@ -8,10 +8,10 @@ from typing import Literal
 
 from annotation.errors import UserError
 from annotation.formats.files.dates import DateOrder
-from annotation.formats.files.tables import Table, header_key
+from annotation.formats.files.tables import InputTable, header_key
 from annotation.text.markup import Record
 
-# Best first. They cover OMOP's NOTE, Epic Clarity, i2b2 and MIMIC.
+# The likeliest names come first. They cover OMOP's NOTE, Epic Clarity, i2b2 and MIMIC.
 _NAMES = {
     "id": "note_id report_id document_id doc_id note_csn_id note_key note_number note_no "
     "report_number accession_number accession pmid id row_id record_id text_id file_name",
@@ -28,7 +28,7 @@ _NAMES = {
     "seq_no seq_nbr sequence_number sequence_num sequence_no line_seq blob_seq_num note_line_number "
     "note_line_num segment_number part_number part_no chunk_number chunk_index",
 }
-# As people head a spreadsheet. They rank below the names above.
+# These are headings that people type in spreadsheets. They rank below the names above.
 _HEADINGS = {
     "id": "note_num note_ref note_identifier report_no document_no document_number doc_no letter_id "
     "letter_no accession_no",
@@ -47,7 +47,7 @@ _HEADINGS = {
     "line": "",
 }
 USUAL_NAMES = {role: f"{names} {_HEADINGS[role]}".split() for role, names in _NAMES.items()}
-# A heading that is in neither list counts if it is the only one of its shape.
+# A heading that is in neither list is used if it is the only one that matches its pattern.
 _SHAPES = {
     "patient": re.compile(r"(patient|pt|pat|hospital|hosp|nhs|mrn)+(id)?(no|nr|num|number)"),
     "text": re.compile(
@@ -68,7 +68,7 @@ MISSING = frozenset({"", "NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "NaT
 
 
 class NoteOptions(Record, frozen=True):
-    """A column is named, or None to look for the usual names, or "" for none."""
+    """Each column is given by name, or as None to look for the usual names, or as "" for no column."""
 
     id: str | None = None
     # For text files, "folder" makes each folder a patient.
@@ -77,7 +77,7 @@ class NoteOptions(Record, frozen=True):
     date: str | None = None
     type: str | None = None
     site: str | None = None
-    # It numbers the rows over which a note is split.
+    # This column numbers the rows over which one note is split.
     line: str | None = None
     join: Literal["nothing", "space", "newline"] = "nothing"
     date_order: DateOrder | None = None
@@ -93,7 +93,7 @@ class NoteOptions(Record, frozen=True):
         return [name for role in USUAL_NAMES if (name := getattr(self, role))]
 
 
-def guess_columns(table: Table, options: NoteOptions) -> dict[str, int]:
+def guess_columns(table: InputTable, options: NoteOptions) -> dict[str, int]:
     """Each role's column, for the roles that have one."""
     chosen = {role: table.column(name) for role in USUAL_NAMES if (name := getattr(options, role))}
     for role in USUAL_NAMES:
@@ -109,8 +109,8 @@ def guess_columns(table: Table, options: NoteOptions) -> dict[str, int]:
     return chosen
 
 
-def _candidates(table: Table, role: str) -> Iterator[int]:
-    """Best first."""
+def _candidates(table: InputTable, role: str) -> Iterator[int]:
+    """The columns that could have a role, the likeliest first."""
     # "Report #" and "Hospital #" hold numbers, and neither a text nor a site.
     header = [re.sub(r"(?<=.)#$", " no", name) for name in table.header]
     among = table if role in ("id", "patient", "line") else replace(table, header=header)
@@ -120,24 +120,24 @@ def _candidates(table: Table, role: str) -> Iterator[int]:
     yield from alike if len(alike) == 1 else ()
 
 
-def _redcap_columns(table: Table) -> list[int]:
+def _redcap_columns(table: InputTable) -> list[int]:
     if table.find("redcap_event_name", *_REDCAP[2]) is None:
         return []
     return [index for names in _REDCAP if (index := table.find(*names)) is not None]
 
 
-def _record_column(table: Table) -> int:
+def _record_column(table: InputTable) -> int:
     """REDCap writes the record's id first, under whatever name the project gave it."""
     return table.find("record_id") or 0
 
 
-def instance_columns(table: Table, chosen: dict[str, int]) -> list[int]:
+def instance_columns(table: InputTable, chosen: dict[str, int]) -> list[int]:
     """Where the id column is a REDCap record, the columns that tell the record's notes apart."""
     columns = _redcap_columns(table)
     return columns if columns and chosen.get("id") == _record_column(table) else []
 
 
-def note_columns(table: Table, options: NoteOptions) -> dict[str, int]:
+def note_columns(table: InputTable, options: NoteOptions) -> dict[str, int]:
     chosen = guess_columns(table, options)
     if "text" not in chosen:
         raise UserError(

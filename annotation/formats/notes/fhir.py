@@ -23,7 +23,7 @@ from annotation.formats.files.sources import Source
 from annotation.formats.notes.fhir_resources import (
     NOTE_TYPES,
     Attachment,
-    Entry,
+    BundleEntry,
     Named,
     References,
     Resource,
@@ -50,7 +50,7 @@ def is_fhir(source: Source) -> bool:
 
 
 class FhirNotes:
-    """A `glance` is for a preview, and follows references only into the start of the files."""
+    """Reads FHIR notes. For a preview (`glance`), only the start of the files is searched for references."""
 
     def __init__(self, sources: Sequence[Source], report: Report, *, glance: bool = False) -> None:
         self._sources = sources
@@ -80,13 +80,13 @@ class FhirNotes:
     def _gather(self, progress: Callable[[float], object]) -> References:
         references = References()
         for source in self._sources:
-            # Reading the file's notes reports the same fault in its turn.
+            # The same fault is reported later, when the file's notes are read.
             with suppress(UserError):
                 for entry in islice(entries(source, Report(), progress), self._most):
                     references.add(entry)
         return references
 
-    def _fill(self, note: NoteRecord, entry: Entry, references: References) -> None:
+    def _fill(self, note: NoteRecord, entry: BundleEntry, references: References) -> None:
         resource = msgspec.convert(entry.content, Resource)
         note.note_id = resource.id or id_in(entry.full_url)
         if status := resource.withdrawal():
@@ -116,7 +116,7 @@ class FhirNotes:
         )
 
     def _refuse_copy(self, note: NoteRecord, kind: str, resource: Resource) -> None:
-        """Servers offer one report under both types of resource. The same words on another day are new."""
+        """Refuse a report that also came as the other type of resource. Equal text on another day is new."""
         days = [date[:10] for date in resource.dates()]
         links = [each.url for each in resource.attachments() if each.url and not each.url.startswith("#")]
         signs = (*days, *links) if days else ()
@@ -128,8 +128,8 @@ class FhirNotes:
                 raise UserError(f"This is a copy of an earlier {other_kind}, with the same patient and text.")
         earlier.append((kind, signs))
 
-    def _text(self, note: NoteRecord, entry: Entry, resource: Resource, references: References) -> str:
-        """Attachments of one media type are a document's parts, and so is another that says more."""
+    def _text(self, note: NoteRecord, entry: BundleEntry, resource: Resource, references: References) -> str:
+        """Join the attachments of one media type, and add any other attachment whose words are mostly new."""
         contained = {f"#{binary.id}": binary for binary in resource.contained}
         formats: dict[str, list[Attachment]] = defaultdict(list)
         for part in resource.attachments():
@@ -173,7 +173,7 @@ def _media(attachment: Attachment) -> Message:
 
 
 def _media_of_both(link: Attachment, binary: Attachment) -> str:
-    """A Binary knows its own type best, but often only the link to it names the character set."""
+    """Take the media type from the Binary, and the character set from the link if only that names one."""
     agree = _media(link).get_content_type() == _media(binary).get_content_type()
     says_less = not binary.content_type or (agree and not _media(binary).get_content_charset())
     return link.content_type if says_less else binary.content_type

@@ -50,7 +50,7 @@ class Named(_Part):
         return self.text or self.display or next((code.display for code in self.coding if code.display), "")
 
     def token(self) -> str:
-        """An identifier as a search writes it."""
+        """The identifier in the form that a FHIR search uses."""
         return f"{self.system}|{self.value}"
 
 
@@ -77,7 +77,7 @@ class _Context(_Part):
 
 class _Encounter(_Part):
     period: _Period | None = None
-    # Its name in R5.
+    # R5 calls the period this.
     actual_period: _Period | None = None
 
 
@@ -148,7 +148,7 @@ class Resource(_Part):
         )
 
 
-class Entry(NamedTuple):
+class BundleEntry(NamedTuple):
     line: int
     # The file and, where it has a bundle on each line, that line.
     bundle: tuple[str, int]
@@ -161,7 +161,7 @@ class Entry(NamedTuple):
         return [address for address in (own, _address(self.full_url)) if address]
 
 
-def entries(source: Source, report: Report, progress: Callable[[float], object]) -> Iterator[Entry]:
+def entries(source: Source, report: Report, progress: Callable[[float], object]) -> Iterator[BundleEntry]:
     records = JsonRecords(source, "entry")
     for number, record in records:
         progress(records.position / max(source.size, 1))
@@ -176,7 +176,7 @@ def entries(source: Source, report: Report, progress: Callable[[float], object])
                 continue
             kind = str(resource.get("resourceType"))
             if kind != "Bundle":
-                yield Entry(number, bundle, str(entry.get("fullUrl", "")), kind, resource)
+                yield BundleEntry(number, bundle, str(entry.get("fullUrl", "")), kind, resource)
             elif isinstance(inner := resource.get("entry"), list):
                 waiting += reversed(inner)
 
@@ -206,16 +206,16 @@ def _pointer(target: Named) -> str:
 
 
 class _Directory(Generic[T]):
-    """Bundles can reuse an address. It means the one in the same bundle, or else the only one there is."""
+    """Finds a resource by its address in the same bundle, or else in any if the address is unique."""
 
     def __init__(self) -> None:
         self._found: dict[str, dict[tuple[str, int], T]] = defaultdict(dict)
 
-    def add(self, entry: Entry, addresses: list[str], value: T) -> None:
+    def add(self, entry: BundleEntry, addresses: list[str], value: T) -> None:
         for address in addresses:
             self._found[address].setdefault(entry.bundle, value)
 
-    def find(self, entry: Entry, address: str) -> T | None:
+    def find(self, entry: BundleEntry, address: str) -> T | None:
         found = self._found.get(address, {})
         if entry.bundle in found:
             return found[entry.bundle]
@@ -235,7 +235,7 @@ class References:
         self._issuers: dict[str, set[str]] = defaultdict(set)
         self._successors: dict[str, str] = {}
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: BundleEntry) -> None:
         # A resource that is not valid is reported when its note is read.
         with suppress(msgspec.ValidationError):
             if entry.kind == "Binary":
@@ -258,30 +258,30 @@ class References:
                 for target in () if note.withdrawal() else note.related("replaces"):
                     self._successors[_pointer(target)] = note.id or id_in(entry.full_url)
 
-    def binary(self, entry: Entry, url: str) -> Attachment | None:
+    def binary(self, entry: BundleEntry, url: str) -> Attachment | None:
         position = self._binaries.find(entry, _address(url))
         if position is None:
             return None
         self._file.seek(position)
         return msgspec.json.decode(self._file.readline(), type=Attachment)
 
-    def visit(self, entry: Entry, note: Resource) -> tuple[str, str]:
+    def visit(self, entry: BundleEntry, note: Resource) -> tuple[str, str]:
         periods = (self._encounters.find(entry, _pointer(each)) for each in note.encounters())
         return next(filter(None, periods), ("", ""))
 
-    def is_replaced(self, entry: Entry, note: Resource) -> bool:
+    def is_replaced(self, entry: BundleEntry, note: Resource) -> bool:
         identifiers = [each.token() for each in (note.master_identifier, *note.identifier) if each]
         successors = {self._successors.get(name) for name in (*entry.addresses(), *identifiers)} - {None}
         # A new version can keep the id or an identifier of the one that it replaces.
         own = {note.id or id_in(entry.full_url)} if note.status != "superseded" else set()
         return bool(successors - own)
 
-    def patient(self, entry: Entry, note: Resource) -> str:
-        """Where two servers or identifier systems use one id, each patient's has its issuer in front."""
+    def patient(self, entry: BundleEntry, note: Resource) -> str:
+        """The patient's id. If two servers or identifier systems share an id, its issuer is put in front."""
         issuer, id = self._subject(entry, note)
         return f"{issuer}|{id}" if issuer and id and len(self._issuers[id]) > 1 else id
 
-    def _subject(self, entry: Entry, note: Resource) -> tuple[str, str]:
+    def _subject(self, entry: BundleEntry, note: Resource) -> tuple[str, str]:
         subject = note.subject or Named()
         pointer = _pointer(subject)
         if subject.reference.startswith("#"):

@@ -1,11 +1,11 @@
-"""Ids for the notes of a table that has none, or none that is a note's alone."""
+"""Ids for the notes of a table that has no column of unique ids."""
 
 import datetime
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
 
-from annotation.formats.files.tables import Row, Table, header_key
+from annotation.formats.files.tables import InputTable, Row, header_key
 from annotation.formats.notes.columns import LATER_ID_NAMES
 from annotation.formats.records import NoteRecord
 
@@ -13,7 +13,7 @@ _LATER_ID_KEYS = set(map(header_key, LATER_ID_NAMES))
 
 
 def id_from_text(text: str, patient: str = "") -> str:
-    """For a note without an id. It is the same in any file, so importing again adds nothing."""
+    """An id for a note without one. It is the same in any file, so importing again adds nothing."""
     return hashlib.sha256(f"{patient}\n{text}".encode(errors="replace")).hexdigest()[:12]
 
 
@@ -45,11 +45,11 @@ class MadeIds:
         note.former_ids = {plain: note.patient_id} | note.former_ids if count == 1 else {}
 
 
-def had_made_ids(table: Table, at: dict[str, int]) -> bool:
+def had_made_ids(table: InputTable, at: dict[str, int]) -> bool:
     return "id" not in at or header_key(table.header[at["id"]]) in _LATER_ID_KEYS
 
 
-def former_ids(note: NoteRecord, table: Table, row: Row, at: dict[str, int]) -> dict[str, str]:
+def former_ids(note: NoteRecord, table: InputTable, row: Row, at: dict[str, int]) -> dict[str, str]:
     """The ids that an earlier import of this row can have stored, each with the patient that it named.
 
     That import may not have known the patient's column, or read a number without its format.

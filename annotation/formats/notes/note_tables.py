@@ -16,7 +16,7 @@ from annotation.formats.files.encodings import legacy_name
 from annotation.formats.files.row_likeness import likeness
 from annotation.formats.files.sources import Source
 from annotation.formats.files.spreadsheets import XLSX_CHARACTERS, unguarded
-from annotation.formats.files.tables import Row, Table, open_table
+from annotation.formats.files.tables import InputTable, Row, open_table
 from annotation.formats.notes.columns import MISSING, NoteOptions, instance_columns, note_columns
 from annotation.formats.notes.ids import MadeIds, former_ids, had_made_ids, id_from_text, instance_id
 from annotation.formats.records import NoteRecord, Report
@@ -24,7 +24,7 @@ from annotation.formats.records import NoteRecord, Report
 __all__ = ["SplitNotes", "id_from_text", "open_notes", "table_notes"]
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
-# Typed or computed where the patient is not known. As an id it would make all such notes one patient's.
+# These mean that the patient is unknown. As an id, one would put all such notes under one patient.
 _NO_PATIENT = re.compile(r"[-?.]+|n/a|none|null|unknown|not known|missing|#[A-Z/0]+[!?]", re.IGNORECASE)
 _FOOTER = re.compile(
     r"\W*($|\d+ (rows?|records?|notes?)|(totals?|end of|completion time|generated|exported|printed)\b)",
@@ -35,7 +35,7 @@ _JOINS = {"nothing": "", "space": " ", "newline": "\n"}
 
 def open_notes(
     source: Source, options: NoteOptions, *, glance: bool = False
-) -> AbstractContextManager[Table]:
+) -> AbstractContextManager[InputTable]:
     return open_table(
         source,
         options.expected(),
@@ -49,7 +49,7 @@ def open_notes(
 
 
 class SplitNotes:
-    """The pieces of notes, which come in any order and from any file, and so wait on disk."""
+    """Holds the pieces of split notes on disk, because they can come in any order and from any file."""
 
     def __init__(self, scratch: Path | None) -> None:
         self._scratch = scratch
@@ -170,7 +170,7 @@ def table_notes(
                 yield note
 
 
-def _report_choices(table: Table, name: str, has_ids: bool, report: Report) -> None:
+def _report_choices(table: InputTable, name: str, has_ids: bool, report: Report) -> None:
     if not has_ids:
         report.notice(f"{name} has no id column, so each note's id is made from its patient, text and date.")
     if table.is_numbered:
@@ -203,7 +203,7 @@ def _fault(note_id: str, patient: str, line: str) -> str:
     return ""
 
 
-def _whole_rows(table: Table, text_column: int) -> Iterator[Row]:
+def _whole_rows(table: InputTable, text_column: int) -> Iterator[Row]:
     """An unquoted line break cuts a note in two, and leaves a short row after it. Neither half is a note."""
     width = len(table.header)
     held: Row | None = None

@@ -47,7 +47,7 @@ def kind_of(source: Source, options: NoteOptions, *, alone: bool = False) -> Kin
 
 
 def _has_header(source: Source) -> bool:
-    """Excel and SQL clients save tables as .txt."""
+    """Whether a text file is a table. Excel and SQL clients save tables as .txt."""
     for line in source.head(2048).replace(b"\x00", b"").decode("ascii", "ignore").splitlines()[:6]:
         keys = {tables.header_key(cell) for cell in re.split("[,;\t|]", line)}
         if keys & _USUAL["text"] and keys & (_USUAL["id"] | _USUAL["patient"]) - {"patient"}:
@@ -63,7 +63,7 @@ def read_notes(
     *,
     glance: bool = False,
 ) -> Iterator[NoteRecord]:
-    """Every usable note. The rest goes into the report, and a file that is alone raises its own fault."""
+    """Every usable note. Faults go into the report, but a fault in the only file is raised."""
     kinds = {source.name: _kind(source, options, alone=len(sources) == 1) for source in sources}
     file_ids = ids_of_files(source for source in sources if kinds[source.name] == "text")
     in_fhir = [source for source in sources if kinds[source.name] == "fhir"]
@@ -131,7 +131,7 @@ def _kind(source: Source, options: NoteOptions, *, alone: bool) -> Kind:
     try:
         return kind_of(source, options, alone=alone)
     except UserError:
-        # Reading it reports the same fault in its turn.
+        # The same fault is reported later, when the table is read.
         return "table"
 
 

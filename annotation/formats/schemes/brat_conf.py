@@ -24,7 +24,7 @@ def is_brat_conf(text: str) -> bool:
 
 
 def read_conf(files: Mapping[str, str], report: Report, folder: str = "") -> tuple[Scheme, Guideline]:
-    """From the texts of FILES, by name. The ids are provisional: adopt the scheme to get lasting ones."""
+    """Read a scheme from the texts of FILES. Its ids are provisional until a project adopts it."""
     labels: dict[str, Label] = {}
     declared: dict[str, list[tuple[str, dict[str, list[str]]]]] = {
         "relations": [],
@@ -152,7 +152,7 @@ def brat_value(value: str) -> str:
 
 
 def brat_names(scheme: Scheme) -> dict[tuple[type, str], str]:
-    """Each (kind, name) as brat can spell it, with no two of a kind alike."""
+    """Map each (kind, name) to a spelling that brat allows and that is unique within its kind."""
     spelt: dict[tuple[type, str], str] = {}
     taken: set[tuple[type, str]] = set()
     for part in sorted(scheme.parts(), key=lambda part: brat_name(part.name) != part.name):

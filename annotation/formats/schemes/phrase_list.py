@@ -36,7 +36,6 @@ Lines = list[tuple[int, str]]
 
 
 def read_phrases(data: bytes) -> tuple[str, ...]:
-    """The phrases of a lexicon file."""
     if len(data) > MAX_BYTES:
         raise UserError(
             f"The lexicon file is over {MAX_BYTES // 1_000_000} MB. It should hold one phrase a line."
@@ -69,7 +68,7 @@ def parse_phrases(text: str, *, is_file: bool = False) -> tuple[str, ...]:
 
 
 def _unpadded(line: str) -> str:
-    """A spreadsheet pads rows with separators."""
+    """Remove the separators with which a spreadsheet pads its rows."""
     return line.strip(",; \t\u00a0")
 
 
@@ -113,7 +112,7 @@ def _bullets(texts: list[str]) -> list[re.Pattern[str]]:
     signs = [
         sign for sign in _SIGNS if sum(bool(sign.match(text)) for text in texts) > max(len(texts) / 2, 1)
     ]
-    # "E. coli" is a phrase, so letters are bullets only where they count.
+    # "E. coli" is a phrase, so letters are bullets only if they run in alphabetical order.
     letters = [found[1].lower() for found in map(_LETTER.match, texts) if found]
     return [_BULLET, *signs, *([_LETTER] if letters[:2] in (["a", "b"], ["i", "ii"]) else [])]
 

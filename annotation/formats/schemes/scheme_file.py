@@ -57,7 +57,7 @@ class _Attribute(Record, frozen=True):
     key: str = ""
     values: tuple[str, ...] = ()
     on: tuple[str, ...] = ()
-    # By default the name decides.
+    # By default the meaning is inferred from the attribute's name.
     meaning: Literal[Axis, "none", ""] = ""
     retired: bool = False
 
@@ -223,7 +223,7 @@ def _parse(text: str) -> _File:
 
 
 def _tidied(value: Any, key: str = "") -> Any:
-    """Forgive what people type: `Color:`, `required: no`, `kind: One of`, one name in place of a list."""
+    """Accept common variants: `Color:`, `required: no`, `kind: One of`, or one name in place of a list."""
     if isinstance(value, list):
         return [_tidied(item) for item in value]
     if isinstance(value, dict) and key not in _USERS_OWN_KEYS:

@@ -18,7 +18,7 @@ from annotation.formats.files.encodings import LEGACY, legacy_name
 from annotation.formats.files.file_ids import ids_of_files
 from annotation.formats.files.rich_text import plain_text
 from annotation.formats.files.sources import Source
-from annotation.formats.files.tables import Table, open_table
+from annotation.formats.files.tables import InputTable, open_table
 from annotation.formats.notes.columns import (
     USUAL_NAMES,
     NoteOptions,
@@ -184,7 +184,7 @@ class NotesForm(UploadForm):
         if others := [name for index, name in enumerate(table.header) if name and index not in at.values()]:
             self.preview.remarks.append(f"Also kept, for filtering: {', '.join(others[:20])}.")
 
-    def _ask_header_row(self, table: Table) -> None:
+    def _ask_header_row(self, table: InputTable) -> None:
         if not table.top:
             return
         rows = {

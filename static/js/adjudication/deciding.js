@@ -11,7 +11,7 @@ import { eachLink, endsOf, moved, withLinks, withoutLinks } from "./links.js";
 /** @param {Difference} difference */
 export const isAboutSpan = ({ kinds }) => !["attribute", "relation", "answer"].includes(kinds[0]);
 
-/** An attribute or relation needs no decision once its span is out. @param {Difference} difference @param {Set<string>} present */
+/** An attribute or relation needs no decision once its span is removed. @param {Difference} difference @param {Set<string>} present */
 export const isMoot = (difference, present) =>
   !isAboutSpan(difference) && !(difference.spans ?? []).every((id) => present.has(id));
 
@@ -22,7 +22,7 @@ const holdsAnything = ({ parts = {} }) => Object.keys(parts).length > 0;
 export const canKeepAll = ({ kinds, options }) =>
   !["attribute", "answer"].includes(kinds[0]) && options.filter(holdsAnything).length > 1;
 
-/** The id under which "keep both" adds a further option's span. @param {Dispute} dispute @param {Difference} difference @param {number} index */
+/** The id for an extra span that "keep both" adds. @param {Dispute} dispute @param {Difference} difference @param {number} index */
 function spareId(dispute, difference, index) {
   return `T${dispute.next_number + dispute.differences.indexOf(difference) * dispute.parties.length + index}`;
 }
@@ -31,7 +31,7 @@ function spareId(dispute, difference, index) {
 export const firstFreeNumber = (dispute) => dispute.next_number + dispute.differences.length * dispute.parties.length;
 
 /**
- * Where "keep both" was chosen for a span, the id that each side's version has. Otherwise nothing.
+ * The id of each side's version of a span, if "keep both" was chosen for it.
  * @param {Dispute} dispute @param {Decisions} decisions @param {string} id
  */
 function keptVersions(dispute, decisions, id) {
@@ -102,7 +102,7 @@ export function decided(work, dispute, difference, choice) {
 }
 
 /**
- * The links to one span that everyone had, or that were taken, each with its holders.
+ * The links to one span that everyone had or that were accepted, each with the sides that had it.
  * @param {Dispute} dispute @param {Decisions} decisions @param {string} id @returns {Side[]}
  */
 function acceptedLinks(dispute, decisions, id) {
@@ -121,7 +121,7 @@ function acceptedLinks(dispute, decisions, id) {
 }
 
 /**
- * Where several versions of the span were kept, the value goes only on those of its holders.
+ * Sets a decided attribute. If several versions of the span were kept, only its sides' versions get it.
  * @param {Markup} markup @param {Dispute} dispute @param {Decisions} decisions @param {Difference} difference
  */
 function withDecidedAttribute(markup, dispute, decisions, difference) {
@@ -136,7 +136,7 @@ function withDecidedAttribute(markup, dispute, decisions, difference) {
 }
 
 /**
- * With the spans of the sides that were taken, in place of any that an earlier choice put there.
+ * Adds the spans of the chosen sides, in place of any that an earlier choice added.
  * @param {Workspace} work @param {Markup} markup @param {Dispute} dispute @param {Difference} difference
  * @param {Side[]} taken @returns {Markup}
  */

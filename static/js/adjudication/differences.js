@@ -9,16 +9,16 @@ import { faultsIn, withoutFault } from "./forbidden.js";
 /** Each party's letter, which is also its key. X, K and R are other commands. */
 export const LETTERS = "abcdefghijlmnopq";
 
-// With more settled arcs than this, only those at the current difference are drawn.
+// With more resolved arcs than this, only those at the current difference are drawn.
 export const FEW_ARCS = 10;
 
 /** @param {number[]} parties */
 export const lettersOf = (parties) => parties.map((party) => LETTERS[party]?.toUpperCase() ?? "…").join("+");
 
 export class Differences {
-  /** The one that the keys decide. @type {Difference | undefined} */
+  /** The difference that the keys decide. @type {Difference | undefined} */
   current;
-  /** The one that the last key decided, until the adjudicator moves on. @type {Difference | undefined} */
+  /** The difference that the last key decided, until the adjudicator moves on. @type {Difference | undefined} */
   justDecided;
 
   /** @param {import("../editor/workspace.js").Workspace} work @param {Dispute} dispute */
@@ -35,7 +35,7 @@ export class Differences {
     return this.work.draft.decisions?.[difference.id] ?? {};
   }
 
-  /** Those that need a decision, or may yet: a link to a span that is still in dispute counts. */
+  /** The differences that need or may need a decision. A link to a span that is still in dispute counts. */
   get live() {
     const possible = new Set(this.work.markup.spans?.map((span) => span.id));
     for (const [id, difference] of this.contested) if (id && !this.decisionOn(difference).choice) possible.add(id);
@@ -68,7 +68,7 @@ export class Differences {
     if (!current || !work.mayEdit()) return;
     const markup = reanchored(decided(work, dispute, current, choice), this.events);
     const known = this.#faults(work.markup).map(({ words }) => words);
-    // A label can always be taken. What then no longer fits it is asked about again at the finish.
+    // Any label can be chosen. Attributes and links that do not fit it are reopened at the finish.
     const fault = !isAboutSpan(current) && this.#faults(markup).find(({ words }) => !known.includes(words));
     if (fault) {
       if (reason) this.giveReason(current, reason);
@@ -92,7 +92,7 @@ export class Differences {
     this.work.change({ decisions: { ...this.work.draft.decisions, [difference.id]: decision } });
   }
 
-  /** Take out what the scheme forbids, and open the differences that put it there. Says whether there was any. */
+  /** Removes what the scheme forbids, and reopens the differences behind it. Returns whether there was any. */
   dropForbidden() {
     const { work, dispute } = this;
     const faults = this.#faults(work.markup);
@@ -143,7 +143,7 @@ export class Differences {
     return offered.length ? offered : (difference.spans ?? []);
   }
 
-  /** Add each side's version of what is open. @param {Picture} picture @param {boolean} hasEveryArc @returns {Picture} */
+  /** Adds each side's version of the open differences to the drawing. @param {Picture} picture @param {boolean} hasEveryArc @returns {Picture} */
   decorate({ marks, arcs }, hasEveryArc) {
     const { scheme, markup } = this.work;
     const { open, current } = this;

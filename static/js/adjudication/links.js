@@ -1,4 +1,4 @@
-/** Relations, events' arguments, codes and equivalences, which an adjudicator takes or drops alike. */
+/** Links are relations, events' arguments, codes and equivalences. An adjudicator decides them all alike. */
 
 import { redirected, spanIn } from "../editor/edits.js";
 

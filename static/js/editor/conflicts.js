@@ -1,4 +1,4 @@
-/** Asking which tab stands, where two tabs changed the same thing. */
+/** Asks which tab's version to keep, where two tabs changed the same thing. */
 
 import { element } from "../dom.js";
 import { choose } from "./dialogs.js";

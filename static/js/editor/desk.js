@@ -33,7 +33,7 @@ export function onClick(actions) {
   for (const [selector, action] of Object.entries(actions)) find(selector).addEventListener("click", () => action());
 }
 
-/** The same object from item to item, so that the list of labels is not drawn again. @param {string[]} asked */
+/** The scheme for an item. The object is reused, so that the list of labels is not drawn again. @param {string[]} asked */
 export function schemeFor(asked) {
   const key = `${given.setup.version} ${asked}`;
   const scheme = schemes.get(key) ?? new Scheme(given.setup.scheme, asked);

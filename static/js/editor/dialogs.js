@@ -1,4 +1,4 @@
-/** The few questions that the screens must ask. */
+/** The dialogs of the editor and adjudication screens. */
 
 import { element } from "../dom.js";
 
@@ -24,7 +24,7 @@ export function openDialog(title, ...content) {
   return closed;
 }
 
-/** A choice that cannot be put off. @param {string} title @param {string} words @param {string[]} choices @param {...Node} details */
+/** Asks for a choice in a dialog that cannot be dismissed. @param {string} title @param {string} words @param {string[]} choices @param {...Node} details */
 export async function choose(title, words, choices, ...details) {
   for (;;) {
     const buttons = choices.map((choice, index) => element("button", { value: `${index}` }, choice));

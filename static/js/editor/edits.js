@@ -17,7 +17,7 @@ export function twinIn(markup, label, ranges) {
   );
 }
 
-/** Ranges in order, with those that touch made one. @param {Stretch[]} ranges */
+/** Sorts ranges, and joins those that touch. @param {Stretch[]} ranges */
 export function merged(ranges) {
   /** @type {Stretch[]} */
   const kept = [];
@@ -56,7 +56,7 @@ export function withLabelledSpan(markup, span, scheme, newId) {
   return { ...next, events: [...others, ...events.map((event) => ({ ...event, label: span.label }))] };
 }
 
-/** Without these spans, events or arcs, nor whatever points at them. @param {Markup} markup @param {string[]} ids @returns {Markup} */
+/** Removes these spans, events or arcs, and whatever points at them. @param {Markup} markup @param {string[]} ids @returns {Markup} */
 export function without(markup, ids) {
   const gone = new Set(ids);
   for (const event of markup.events ?? []) if (gone.has(event.trigger)) gone.add(event.id);
@@ -79,7 +79,7 @@ export function without(markup, ids) {
   };
 }
 
-/** With every link's ends passed through `end`. @param {Markup} markup @param {(id: string) => string} end @returns {Markup} */
+/** Replaces each end of every link with the result of `end`. @param {Markup} markup @param {(id: string) => string} end @returns {Markup} */
 export function redirected(markup, end) {
   return {
     ...markup,

@@ -1,4 +1,4 @@
-/** The keys. No command of the editor's is a plain letter or digit, so those are free for the scheme. */
+/** Keyboard commands. None is a plain letter or digit, so those are free for the scheme. */
 
 import { element } from "../dom.js";
 import { openDialog } from "./dialogs.js";
@@ -7,7 +7,7 @@ import { moveEdge, stepLine, stepMark, stepWord } from "./moving.js";
 
 /** @typedef {import("./workspace.js").Workspace} Workspace */
 
-/** Such as "Ctrl+Shift+z". A symbol goes by what it types, however the keyboard makes it. @param {KeyboardEvent} event */
+/** A key's name, such as "Ctrl+Shift+z". A symbol is named by what it types, on any layout. @param {KeyboardEvent} event */
 function nameOf(event) {
   const { key, code, altKey, shiftKey } = event;
   const hasControl = event.ctrlKey || event.metaKey;
@@ -97,7 +97,7 @@ function sharedCommands(work) {
   };
 }
 
-/** What a key of the scheme's does now. @param {Workspace} work @param {string} key */
+/** The action for a key that the scheme assigns. @param {Workspace} work @param {string} key */
 function schemeAction(work, key) {
   const label = [...work.keys.labels].find(([, own]) => own === key)?.[0];
   if (label) return () => marking.useLabel(work, label);

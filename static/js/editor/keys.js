@@ -32,7 +32,7 @@ export class Keys {
     if (!answersFirst) this.#giveAnswers(!scheme.labels.length);
   }
 
-  /** The attributes of a label. Two that never meet on one span may share a key. @param {string} label */
+  /** The attributes of a label, with keys. Two that never apply to one label may share a key. @param {string} label */
   attributes(label) {
     const taken = new Set(this.taken);
     return this.scheme.attributesFor(label).map((attribute) => ({

@@ -16,7 +16,7 @@ function placeOf(work, stretch) {
     : new DOMRect(frame.right - 320, frame.top, 0, 0);
 }
 
-/** Words that were selected by other means, such as the browser's find or a screen reader. @param {Workspace} work */
+/** Takes over a selection made by other means, such as the browser's find or a screen reader. @param {Workspace} work */
 export function adoptBrowserSelection(work) {
   const selected = work.view.selection();
   const stretch = selected && work.fit(selected);
@@ -36,7 +36,7 @@ export function addSpan(work, label, stretch) {
   work.say(`${work.scheme.name(label)}: ${work.text.quote([stretch])}`, true);
 }
 
-/** Label the selected words; or relabel the selected span; or else arm the label. @param {Workspace} work @param {string} label */
+/** Labels the selected words, or relabels the selected span, or keeps the label for the next selection. @param {Workspace} work @param {string} label */
 export function useLabel(work, label) {
   const { span, selection } = work;
   if (!work.mayEdit()) return;
@@ -65,7 +65,7 @@ export function openLabelMenu(work, takesKeys = false) {
   const { selection, scheme } = work;
   const span = work.isFresh ? undefined : work.span;
   if (!scheme.labels.length || !work.mayEdit()) return;
-  // A long list is quicker with the latest labels on top; a short one, with each in its place.
+  // A long list puts recently used labels first. A short one keeps its order.
   const lateness = new Map(scheme.isLong ? work.markup.spans?.map(({ label }, index) => [label, index + 1]) : []);
   const inOrder = scheme.labels.toSorted((a, b) => (lateness.get(b.id) ?? 0) - (lateness.get(a.id) ?? 0));
   let hasChanged = false;
@@ -196,7 +196,7 @@ export function setAttribute(work, attribute, value) {
   work.say(next ? work.scheme.describe(attribute.id, next) : `Not ${attribute.name}`, true);
 }
 
-/** With no answer: none of several. @param {Workspace} work @param {Question} question @param {string} [answer] */
+/** Chooses or clears an answer. Without an answer, it toggles "None of them". @param {Workspace} work @param {Question} question @param {string} [answer] */
 export function giveAnswer(work, question, answer) {
   if (!work.mayEdit()) return;
   const now = work.markup.answers?.[question.id];
@@ -225,7 +225,7 @@ function addLink(work, link, from, to) {
 export function relate(work, from, to) {
   if (!work.mayEdit()) return;
   const forwards = edits.linksAllowed(work.scheme, from, to);
-  // A drag the wrong way round can mean only one thing.
+  // If the scheme allows only the opposite direction, the relation is reversed.
   const [source, target] = forwards.length ? [from, to] : [to, from];
   const links = forwards.length ? forwards : edits.linksAllowed(work.scheme, to, from);
   const choices = links.map((link, index) => ({

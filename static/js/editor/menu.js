@@ -5,7 +5,7 @@ import { element, fill } from "../dom.js";
 /** @typedef {{name: string, detail?: string, key?: string, colour?: string, run: () => void}} Choice */
 
 /**
- * A choice's key may also be the first letter of a name that is being typed, so it is taken on trial.
+ * A choice's key may also be the first letter of a name being typed, so such a choice is provisional.
  * @typedef {object} Trial
  * @property {() => void} takeBack undoes the choice, when the typing goes on
  * @property {(key: string) => boolean} isCommand whether a letter has a job once the choice is made
@@ -13,7 +13,7 @@ import { element, fill } from "../dom.js";
 
 const MOST_SHOWN = 80;
 
-/** Lower is better; undefined is no match. @param {Choice} choice @param {string} typed */
+/** Ranks a choice against what was typed. Lower is better, and undefined is no match. @param {Choice} choice @param {string} typed */
 function rank({ name, detail = "" }, typed) {
   const [plain, whole] = [name.toLowerCase(), `${name} ${detail}`.toLowerCase()];
   const words = whole.split(/[^\p{L}\p{N}]+/u).filter(Boolean);
@@ -166,7 +166,7 @@ export class Menu {
     this.#input.focus();
   }
 
-  /** Whether a key that follows a choice on trial goes on with a name. @param {string} key */
+  /** Whether a key pressed after a provisional choice continues a name. @param {string} key */
   #typesOn(key) {
     if (key.length > 1) return key === "Backspace";
     const typed = (this.#input.value + key).toLowerCase();

@@ -5,7 +5,7 @@ import { redirected } from "./edits.js";
 const LISTS = /** @type {const} */ (["spans", "events", "relations", "normalisations"]);
 
 /**
- * A draft as the things that are merged one by one. A span, event, relation or code has its id as its key.
+ * Splits a draft into entries that merge separately. A span, event, relation or code is keyed by its id.
  * @typedef {Map<string, {kind: string, name: string, value: any}>} Entries
  */
 
@@ -62,7 +62,7 @@ function draftOf(entries, like) {
   };
 }
 
-/** The server leaves out empty fields and each span's sources, and has its own order of keys. @param {string} _ @param {any} value */
+/** Normalises a value for comparing. The server drops empty fields and sources, and reorders keys. @param {string} _ @param {any} value */
 function asStored(_, value) {
   if (value?.constructor !== Object) return value;
   /** @param {any} field */
@@ -95,7 +95,7 @@ export function renamed(draft, ids) {
 }
 
 /**
- * Both tabs number new parts from the same point. What both added gets one id, and all else an id of its own.
+ * Both tabs number new parts from the same point. A part that both added gets one id, and others get new ids.
  * @param {Draft} base @param {Draft} mine @param {Draft} theirs
  * @param {number} firstNumber ids below it are the server's, and mean the same in every tab
  */

@@ -1,4 +1,4 @@
-/** Getting about a note, and selecting in it, without a mouse. */
+/** Moving and selecting in a note with the keyboard. */
 
 import { reshape } from "./marking.js";
 
@@ -20,7 +20,7 @@ function lastPlace({ selection, span, cursor }) {
 }
 
 /** Where the user is: their last place, or the top of what shows if they have scrolled away. @param {Workspace} work @returns {Stretch} */
-export function whereabouts(work) {
+export function currentPlace(work) {
   const here = lastPlace(work);
   if (here && work.view.shows(here)) return here;
   const seen = work.view.firstPointInView();
@@ -30,14 +30,14 @@ export function whereabouts(work) {
 
 /** @param {Workspace} work @param {Way} way */
 export function stepWord(work, way) {
-  const [start, end] = whereabouts(work);
+  const [start, end] = currentPlace(work);
   goTo(work, way > 0 ? work.text.wordAfter(end) : work.text.wordBefore(start));
 }
 
-/** To the nearest word on the next line that has any. @param {Workspace} work @param {Way} way */
+/** Moves to the nearest word on the next line that has any. @param {Workspace} work @param {Way} way */
 export function stepLine(work, way) {
   const { text, view } = work;
-  const [start, end] = whereabouts(work);
+  const [start, end] = currentPlace(work);
   const [from] = view.rectangles([start, end]);
   if (!from) return stepWord(work, 1);
   /** @type {{word: Stretch, box: DOMRect}[]} */
@@ -74,7 +74,7 @@ export function moveEdge(work, edge, way, byCharacter) {
   else if (stretch) reshape(work, ranges.with(index, stretch));
 }
 
-/** To the next span, or arc, in the order of the text. @param {Workspace} work @param {Way} way */
+/** Moves to the next span or arc in the order of the text. @param {Workspace} work @param {Way} way */
 export function stepMark(work, way) {
   const spans = (work.markup.spans ?? []).toSorted((a, b) => a.ranges[0][0] - b.ranges[0][0]);
   const arcs = Map.groupBy(
@@ -87,9 +87,9 @@ export function stepMark(work, way) {
     ...(arcs.get(span.id) ?? []).filter((arc) => ids.has(arc.to)).map(({ id, name }) => ({ id, span, name })),
   ]);
   if (!stops.length) return work.say("Nothing is marked yet.");
-  // Deciding a suggestion scrolls to the next one, and the span just accepted is still to be one step back.
+  // Deciding a suggestion scrolls to the next one. One step back must still reach the span just accepted.
   const followed = work.screen.current?.()?.ranges.some((range) => work.view.shows(range));
-  const [start] = (followed && lastPlace(work)) || whereabouts(work);
+  const [start] = (followed && lastPlace(work)) || currentPlace(work);
   const now = stops.findIndex(({ id, span }) => id === work.chosen && work.view.shows(span.ranges[0]));
   const passed = stops.filter((stop) => stop.span.ranges[0][0] < start).length;
   const place = now >= 0 ? now + way : way > 0 ? passed : passed - 1;

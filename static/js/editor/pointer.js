@@ -7,7 +7,7 @@ import { changeLabel, finishSelection, relate, reshape } from "./marking.js";
 /** @typedef {import("./workspace.js").Workspace} Workspace */
 
 // A press that moves less than this, in pixels, is a click.
-const TREMOR = 4;
+const CLICK_SLOP = 4;
 
 /** Follow one drag to its end. @param {(event: PointerEvent) => void} move @param {(event?: PointerEvent) => void} end */
 function follow(move, end) {
@@ -25,7 +25,7 @@ function follow(move, end) {
 let dragsBegun = 0;
 
 /**
- * While a drag lasts, the pointer meets the words and not the labels over them. Ending that restyles
+ * During a drag, the pointer reaches the words through the labels over them. Undoing that restyles
  * every label, so it waits until the drag's result is on screen.
  * @param {Workspace} work
  */
@@ -84,7 +84,7 @@ function dragFromLabel(work, id, press) {
   follow(
     (event) => {
       const [x, y] = [event.clientX - press.clientX, event.clientY - press.clientY];
-      if (!from || work.locked || (!thread.isConnected && Math.hypot(x, y) < TREMOR)) return;
+      if (!from || work.locked || (!thread.isConnected && Math.hypot(x, y) < CLICK_SLOP)) return;
       document.body.append(thread);
       Object.assign(thread.style, {
         left: `${press.clientX}px`,
@@ -110,7 +110,7 @@ function selectWords(work, press) {
   /** @param {MouseEvent} event */
   const release = (event) => {
     restoreLabels();
-    const hasMoved = Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) >= TREMOR;
+    const hasMoved = Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) >= CLICK_SLOP;
     // A click that slips by a pixel must not label a word.
     const dragged = hasMoved || event.altKey ? view.selection() : undefined;
     const selected = press.detail > 1 && !hasMoved ? wordUnder(work, event) : dragged;

@@ -9,8 +9,8 @@ export class Failure extends Error {
     this.status = status;
   }
 
-  /** Whether the same request may well succeed later. */
-  get isPassing() {
+  /** Whether the failure is temporary, so that the same request may succeed later. */
+  get isTemporary() {
     return [0, 401, 408, 429].includes(this.status) || this.status >= 500;
   }
 }

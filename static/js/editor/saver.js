@@ -9,7 +9,7 @@
 import { find } from "../dom.js";
 import { call, Failure } from "./requests.js";
 
-// Long enough to let the edit be drawn first, and a submission that follows at once take its place.
+// This delay lets the edit be drawn first, and lets an immediate submission replace the save.
 const DELAY_MS = 60;
 const LONGEST_RETRY_MS = 4_000;
 // How often to ask whether the note on screen still exists.
@@ -20,15 +20,15 @@ const LONGEST_PAUSE_S = 120;
 const CAUSES = { 0: "no connection", 401: "you are signed out", 507: "the server's disk is full" };
 
 /**
- * One item's saving. The item that was just handed in can still be on its way while the next is on screen.
- * @typedef {object} Ledger
+ * The state of saving one item. A submitted item can still be in transit while the next is on screen.
+ * @typedef {object} SaveState
  * @property {string} url of the assignment or dispute
  * @property {number} revision
  * @property {Draft} saved the draft at that revision
  * @property {Draft} draft
  * @property {boolean} isChanged
  * @property {number} seconds
- * @property {(item: any, ledger: Ledger) => Promise<void>} mergeIn brings the ledger up to the item as it is saved
+ * @property {(item: any, saving: SaveState) => Promise<void>} mergeIn brings the saving up to the item as it is saved
  */
 
 export class Saver {
@@ -38,7 +38,7 @@ export class Saver {
   #queue = Promise.resolve();
   #waiting = 0;
   /** Set by `start`, before any use. */
-  #ledger = /** @type {Ledger} */ ({ seconds: 0 });
+  #saving = /** @type {SaveState} */ ({ seconds: 0 });
   #refusal = "";
   #lastActive = performance.now();
   #timer = 0;
@@ -64,7 +64,7 @@ export class Saver {
   }
 
   get hasUnsaved() {
-    return this.#ledger.isChanged || this.#waiting > 0;
+    return this.#saving.isChanged || this.#waiting > 0;
   }
 
   /** Whether saving is held up, or was refused. */
@@ -72,43 +72,43 @@ export class Saver {
     return this.#status.dataset.state === "bad";
   }
 
-  /** @param {string} url @param {number} revision @param {Draft} draft @param {Ledger["mergeIn"]} mergeIn */
+  /** @param {string} url @param {number} revision @param {Draft} draft @param {SaveState["mergeIn"]} mergeIn */
   start(url, revision, draft, mergeIn) {
-    this.#ledger = { url, revision, saved: draft, draft, isChanged: false, seconds: 0, mergeIn };
+    this.#saving = { url, revision, saved: draft, draft, isChanged: false, seconds: 0, mergeIn };
     [this.#refusal, this.#lastActive] = ["", performance.now()];
     this.#showState();
   }
 
   /** @param {Draft} draft */
   changed(draft) {
-    Object.assign(this.#ledger, { draft, isChanged: true });
+    Object.assign(this.#saving, { draft, isChanged: true });
     this.#showState();
     clearTimeout(this.#timer);
     this.#timer = window.setTimeout(() => this.flush(), DELAY_MS);
   }
 
   /** Save now. The answer says whether everything is saved. */
-  async flush(ledger = this.#ledger) {
+  async flush(saving = this.#saving) {
     try {
-      await this.#inTurn(async () => ledger.isChanged && this.#send(ledger, "PUT", "draft/", {}));
+      await this.#inTurn(async () => saving.isChanged && this.#send(saving, "PUT", "draft/", {}));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      if (ledger === this.#ledger) this.#refusal = error.message;
+      if (saving === this.#saving) this.#refusal = error.message;
       this.#showState();
-      if (error.status === 404) this.#leaveIfShown(ledger);
+      if (error.status === 404) this.#leaveIfShown(saving);
     }
-    return !ledger.isChanged;
+    return !saving.isChanged;
   }
 
   /** Send the draft to be submitted, skipped or finished. If that is refused, the draft is still saved. @param {string} path @param {object} more */
-  async handIn(path, more) {
-    const ledger = this.#ledger;
+  async sendFinal(path, more) {
+    const saving = this.#saving;
     clearTimeout(this.#timer);
     this.#countTime();
     try {
-      return await this.#inTurn(() => this.#send(ledger, "POST", path, more));
+      return await this.#inTurn(() => this.#send(saving, "POST", path, more));
     } catch (error) {
-      await this.flush(ledger);
+      await this.flush(saving);
       this.#check(false);
       throw error;
     }
@@ -121,21 +121,21 @@ export class Saver {
 
   /** Ask whether the item still exists. @param {boolean} refreshes whether to take in what another tab has saved */
   async #check(refreshes) {
-    const ledger = this.#ledger;
+    const saving = this.#saving;
     try {
-      const { revision } = await call("GET", `${ledger.url}revision/`, undefined, true);
+      const { revision } = await call("GET", `${saving.url}revision/`, undefined, true);
       // A dialog is about the draft as it was when it opened.
-      if (!refreshes || ledger !== this.#ledger || this.hasUnsaved || document.querySelector("dialog[open]")) return;
-      if (revision > ledger.revision) await this.#inTurn(() => this.#catchUp(ledger));
+      if (!refreshes || saving !== this.#saving || this.hasUnsaved || document.querySelector("dialog[open]")) return;
+      if (revision > saving.revision) await this.#inTurn(() => this.#catchUp(saving));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      if (error.status === 404) this.#leaveIfShown(ledger);
+      if (error.status === 404) this.#leaveIfShown(saving);
     }
   }
 
-  /** The note was erased, or taken from this user. Reloading clears it from the tab's memory too. @param {Ledger} ledger */
-  async #leaveIfShown(ledger) {
-    if (ledger !== this.#ledger || this.isGone) return;
+  /** Reloads if the note was erased or taken from this user, which also clears it from the tab's memory. @param {SaveState} saving */
+  async #leaveIfShown(saving) {
+    if (saving !== this.#saving || this.isGone) return;
     this.isGone = true;
     for (const shown of document.querySelectorAll("main, #about, dialog.asking")) shown.toggleAttribute("hidden", true);
     // The item before this one may still be on its way.
@@ -143,9 +143,9 @@ export class Saver {
     location.reload();
   }
 
-  /** @param {Ledger} ledger */
-  async #catchUp(ledger) {
-    await ledger.mergeIn(await call("GET", ledger.url), ledger);
+  /** @param {SaveState} saving */
+  async #catchUp(saving) {
+    await saving.mergeIn(await call("GET", saving.url), saving);
   }
 
   /** @param {() => Promise<any>} task */
@@ -160,24 +160,24 @@ export class Saver {
     return done;
   }
 
-  /** @param {Ledger} ledger @param {string} method @param {string} path @param {object} more */
-  async #send(ledger, method, path, more) {
+  /** @param {SaveState} saving @param {string} method @param {string} path @param {object} more */
+  async #send(saving, method, path, more) {
     for (;;) {
       const request = crypto.getRandomValues(new Uint32Array(4)).join("-");
-      const { url, draft, revision } = ledger;
-      const body = { ...draft, ...more, request, revision, seconds: Math.min(ledger.seconds, 86_400) };
+      const { url, draft, revision } = saving;
+      const body = { ...draft, ...more, request, revision, seconds: Math.min(saving.seconds, 86_400) };
       try {
         const answer = await this.#untilAnswered((isRetry) => call(method, url + path, body, isRetry));
-        Object.assign(ledger, { revision: answer.revision, saved: draft, isChanged: ledger.draft !== draft });
-        ledger.seconds -= body.seconds;
+        Object.assign(saving, { revision: answer.revision, saved: draft, isChanged: saving.draft !== draft });
+        saving.seconds -= body.seconds;
         this.#refusal = "";
         return answer;
       } catch (error) {
         if (!(error instanceof Failure) || error.status !== 409) throw error;
         this.#show("saving", "Saving…");
-        await this.#untilAnswered(() => this.#catchUp(ledger));
+        await this.#untilAnswered(() => this.#catchUp(saving));
         // The conflict was not one of revisions, so sending again cannot help.
-        if (ledger.revision === revision) throw error;
+        if (saving.revision === revision) throw error;
       }
     }
   }
@@ -188,7 +188,7 @@ export class Saver {
       try {
         return await request(attempt > 0);
       } catch (error) {
-        if (!(error instanceof Failure) || !error.isPassing) throw error;
+        if (!(error instanceof Failure) || !error.isTemporary) throw error;
         this.#signIn.hidden = error.status !== 401;
         this.#show("bad", `Not saved yet: ${CAUSES[error.status] ?? "the server is not ready"}. Keep this tab open.`);
         await new Promise((wake) => setTimeout(wake, Math.min(250 * 2 ** attempt, LONGEST_RETRY_MS)));
@@ -215,7 +215,7 @@ export class Saver {
 
   #countTime() {
     const now = performance.now();
-    this.#ledger.seconds += Math.min((now - this.#lastActive) / 1000, LONGEST_PAUSE_S);
+    this.#saving.seconds += Math.min((now - this.#lastActive) / 1000, LONGEST_PAUSE_S);
     this.#lastActive = now;
   }
 }

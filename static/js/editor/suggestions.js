@@ -12,7 +12,7 @@ export class Suggestions {
   #all = [];
   /** @type {string | undefined} */
   #picked;
-  /** As of the last drawing. @type {string[]} */
+  /** The suggestions that were dismissed when the note was last drawn. @type {string[]} */
   #dismissed = [];
   /** The draft that was refused for its undecided suggestions. @type {Draft | undefined} */
   #warnedOf;
@@ -94,7 +94,7 @@ export class Suggestions {
     else if (isAccepted && !span) work.screen.answered?.();
   }
 
-  /** Undecided suggestions look like marks but are not submitted, so the first try only says so. */
+  /** Undecided suggestions look like spans but are not submitted, so the first attempt only warns. */
   mayLeaveOut() {
     const { work, pending } = this;
     if (!pending.length || this.#warnedOf === work.draft) return true;

@@ -1,6 +1,6 @@
 /** The next item shows so fast that the second half of a double tap would submit it unread. */
 
-// Quicker than anyone reads a sentence and answers it.
+// Nobody reads a sentence and answers it in less time than this.
 const DOUBLE_TAP_MS = 300;
 
 /** Drop a key or click that repeats the one which brought this item. @param {import("./workspace.js").Workspace} work */

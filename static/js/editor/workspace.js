@@ -30,7 +30,7 @@ import { Saver } from "./saver.js";
 const MESSAGE_MS = 6_000;
 // Room for five lanes of labels, in pixels.
 const HEADROOM = 80;
-// Each step of Undo that outlasts a merge must be merged too.
+// Only this many steps of Undo survive a merge, because each must be merged too.
 const STEPS_MERGED = 20;
 const WAITING = "Waiting for the server. Keys and clicks do nothing until it answers: keep this tab open.";
 
@@ -62,13 +62,13 @@ export class Workspace {
   armed;
   /** The id of the selected span or arc. @type {string | undefined} */
   chosen;
-  /** A span that was only just made takes attribute keys, but a label key is meant for the next one. */
+  /** A span that was just made takes attribute keys, but a label key applies to the next selection. */
   isFresh = false;
   /** Words that are selected, and have no label yet. @type {Stretch | undefined} */
   selection;
   /** The span that the next selection joins, as a fragment. @type {string | undefined} */
   growing;
-  /** Where the keyboard goes on from. @type {number | undefined} */
+  /** The position from which keyboard movement continues. @type {number | undefined} */
   cursor;
 
   /** @type {Draft[]} */
@@ -123,8 +123,8 @@ export class Workspace {
     this.view.scroller.focus({ preventScroll: true });
     this.view.setText(this.text, HEADROOM);
     const { text } = this;
-    this.saver.start(url, item.revision, draft, (saved, ledger) =>
-      this.#mergeIn(saved, draftOf(saved), ledger, { text, scheme, firstNumber }),
+    this.saver.start(url, item.revision, draft, (saved, saving) =>
+      this.#mergeIn(saved, draftOf(saved), saving, { text, scheme, firstNumber }),
     );
     this.say("");
     find("#about").textContent = `Note ${item.note_id} · ${item.about}`;
@@ -134,7 +134,7 @@ export class Workspace {
     window.setTimeout(() => this.text.words, 100);
   }
 
-  /** An id that was never used here, so that Undo cannot bring back a namesake. @param {string} prefix */
+  /** An id that was never used in this item, so that Undo cannot bring back a duplicate. @param {string} prefix */
   newId = (prefix) => `${prefix}${this.#number++}`;
 
   /** Whether the draft may change now. If not, says why. */
@@ -143,7 +143,7 @@ export class Workspace {
     return !this.locked && this.mayAct();
   }
 
-  /** Whether no call to the server holds the page still. If one does, says so. */
+  /** Whether the page is free of a blocking call to the server. If not, tells the user. */
   mayAct() {
     if (this.isBusy) this.say(WAITING);
     return !this.isBusy;
@@ -226,7 +226,7 @@ export class Workspace {
     this.#messageTimer = window.setTimeout(() => line.classList.add("visually-hidden"), MESSAGE_MS);
   }
 
-  /** Run a call to the server with the draft held still, and show any refusal. @param {() => Promise<unknown>} task */
+  /** Runs a call to the server with editing blocked, and shows any refusal. @param {() => Promise<unknown>} task */
   async whileBusy(task) {
     if (!this.mayAct()) return;
     this.isBusy = true;
@@ -244,23 +244,23 @@ export class Workspace {
   }
 
   /**
-   * Take in what another tab saved. The ledger may be that of an item which has left the screen.
-   * @param {ShownItem} item @param {Draft} theirs @param {import("./saver.js").Ledger} ledger
+   * Merges in what another tab saved. The item may already have left the screen.
+   * @param {ShownItem} item @param {Draft} theirs @param {import("./saver.js").SaveState} saving
    * @param {{text: NoteText, scheme: Scheme, firstNumber: number}} loaded
    */
-  async #mergeIn(item, theirs, ledger, { text, scheme, firstNumber }) {
+  async #mergeIn(item, theirs, saving, { text, scheme, firstNumber }) {
     if (text === this.text && this.screen.startsAfresh?.(item)) {
-      const words = `This item was changed elsewhere, and is shown as it stands.${ledger.isChanged ? " Your last edit was not saved." : ""}`;
-      ledger.isChanged = false;
+      const words = `This item was changed elsewhere, and is shown as it stands.${saving.isChanged ? " Your last edit was not saved." : ""}`;
+      saving.isChanged = false;
       this.say(words);
       throw new Failure(409, words);
     }
-    const ids = newIds(ledger.saved, ledger.draft, theirs, firstNumber);
-    const mine = renamed(ledger.draft, ids);
+    const ids = newIds(saving.saved, saving.draft, theirs, firstNumber);
+    const mine = renamed(saving.draft, ids);
     const ties = this.screen.ties?.([mine, theirs].flatMap(({ markup }) => markup.spans ?? []));
-    const { conflicts, result } = merge(ledger.saved, mine, theirs, ties);
+    const { conflicts, result } = merge(saving.saved, mine, theirs, ties);
     const draft = result(conflicts.length > 0 && (await askWhichTab(conflicts, text, scheme)));
-    Object.assign(ledger, { revision: item.revision, saved: theirs, draft });
+    Object.assign(saving, { revision: item.revision, saved: theirs, draft });
     if (text !== this.text) return;
 
     // Undo takes back this tab's steps, and leaves the other tab's alone.
@@ -273,7 +273,7 @@ export class Workspace {
     this.#number = [draft, ...this.#past].reduce((least, { markup }) => nextNumber(markup, least), this.#number);
     [this.chosen, this.growing] = [this.chosen, this.growing].map((id) => id && (ids.get(id) ?? id));
     this.redraw(this.span?.ranges[0][0]);
-    this.screen.merged?.(item, ledger.isChanged);
+    this.screen.merged?.(item, saving.isChanged);
     this.say("Edits made in another tab are shown too.");
   }
 

@@ -227,7 +227,7 @@ export class Block {
   }
 
   /**
-   * The end of a line's first word: there an element stays on that line, and splits no joined letters.
+   * Finds the end of a line's first word, where an element stays on that line and splits no joined letters.
    * @param {number} line @param {(rectangle: DOMRect) => number} lineOf
    */
   #strutOffset(line, lineOf) {
@@ -241,7 +241,7 @@ export class Block {
       return rectangles.length ? lineOf(rectangles[rectangles.length - 1]) : line - 1;
     };
     const rest = (/** @type {number} */ offset) => this.shown.slice(offset, offset + 400);
-    // White space at a wrap belongs to either line, so only visible characters are asked.
+    // White space at a wrap can belong to either line, so only visible characters are measured.
     const visibleFrom = (/** @type {number} */ offset) => offset + Math.max(rest(offset).search(/\S/), 0);
     const first = visibleFrom(firstIndex(node.length - 1, (offset) => lineAt(visibleFrom(offset)) >= line));
     const wordEnd = first + (rest(first).match(/^\S+/)?.[0].length ?? 1);

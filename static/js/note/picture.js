@@ -68,7 +68,7 @@ export function arcsOf(markup, scheme, whole = markup) {
   ];
 }
 
-/** Spans never change in place, so an edit to one of thousands makes one new mark. @type {WeakMap<Span, [Scheme, Mark]>} */
+/** Marks are cached by span. Spans never change in place, so an edit makes only one new mark. @type {WeakMap<Span, [Scheme, Mark]>} */
 const made = new WeakMap();
 
 /** @param {Markup} markup @param {Scheme} scheme @returns {Picture} */

@@ -9,7 +9,7 @@ const TOKEN = new RegExp(`${WORD}|${SYMBOL}`, "gu");
 const STRAY_PUNCTUATION = /^[.,;:]$/;
 
 /**
- * The first index from 0 to `count` that passes a test which, once passed, stays passed.
+ * Binary search for the first index below `count` that passes the test. All later ones must pass too.
  * @param {number} count @param {(index: number) => boolean} passes
  */
 export function firstIndex(count, passes) {

@@ -204,7 +204,7 @@ export class NoteView {
     const stale = near.filter((block) => block.isStale);
     if (!stale.length) return;
 
-    // Lines that grow would push the reader's words away, so the scroll position takes up the change.
+    // When lines grow taller, the scroll position is adjusted so that the words being read stay in place.
     const anchor = steady ?? (this.scroller.scrollTop ? blocks[indexBelow(frame.top)]?.end : undefined);
     const anchorTop = () => (anchor === undefined ? 0 : (this.rectangles([anchor, anchor + 20])[0]?.top ?? 0));
     const before = anchorTop();
@@ -265,7 +265,7 @@ export class NoteView {
     return [...caret.getClientRects()];
   }
 
-  /** Over a label, its words light up; over anything with a hint, that shows. @param {MouseEvent} event */
+  /** Highlights the words of the label under the pointer, and shows any hint. @param {MouseEvent} event */
   #hover({ type, clientX, clientY, buttons }) {
     const shapes = buttons || type === "mouseleave" ? [] : this.shapesAt(clientX, clientY);
     const label = shapes.find((shape) => shape.matches("button"));
