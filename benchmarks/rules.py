@@ -17,7 +17,7 @@ from typing import NamedTuple
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.text.matching import Matcher
 from annotation.text.tokens import words_of
-from models_app.engines.rules.reader import Reader
+from models_app.engines.rules.mentions import MentionFinder
 from models_app.engines.rules.settings import RuleSettings
 from tests.real_data import DATA
 
@@ -35,13 +35,13 @@ class Timing(NamedTuple):
 
 
 def ours(terms: Sequence[str], texts: Sequence[str], warm_up: Sequence[str], repeats: int = 1) -> Timing:
-    reader = Reader(Lexicon((Terms("term", phrases=tuple(terms)),)), RuleSettings.of({}))
+    finder = MentionFinder(Lexicon((Terms("term", phrases=tuple(terms)),)), RuleSettings.of({}))
     for text in warm_up:
-        reader.mentions(text)
+        finder.mentions(text)
     seconds = []
     for _ in range(repeats):
         started = time.process_time()
-        mentions = [mention.counts for text in texts for mention in reader.mentions(text)]
+        mentions = [mention.counts for text in texts for mention in finder.mentions(text)]
         seconds.append(time.process_time() - started)
     return Timing(min(seconds), len(mentions), sum(mentions))
 

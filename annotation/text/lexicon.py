@@ -1,13 +1,23 @@
 """A project's phrase lists, and its additions to the context cues."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec.structs import force_setattr, replace
 
 from annotation.text.markup import Record
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import YES, Axis, Scheme
+
+AXES: tuple[Axis, ...] = get_args(Axis)
+AXIS_WORDS = {
+    "negated": "negated",
+    "historical": "in the past",
+    "hypothetical": "hypothetical or planned",
+    "uncertain": "uncertain",
+    "other_person": "about someone else",
+    "affirmed": "affirmed",
+}
 
 
 class Terms(Record, frozen=True):
@@ -90,3 +100,8 @@ class Lexicon(Record, frozen=True):
                 exclusions=tuple(dict.fromkeys((*terms.exclusions, *exclusions))),
             )
         )
+
+
+def list_name(scheme: Scheme, target: str, answer: str = "") -> str:
+    part = scheme.label(target) or scheme.question(target)
+    return f"{part.name if part else target}{': ' if answer else ''}{answer}"

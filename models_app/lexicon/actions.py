@@ -10,10 +10,9 @@ from annotation.errors import Conflict, UserError
 from annotation.jobs.actions import start_job
 from annotation.models import GoldSet, Job, LexiconVersion, Project
 from annotation.projects.versions import save_lexicon
-from annotation.text.lexicon import Lexicon, ProjectCue, Terms
+from annotation.text.lexicon import Lexicon, ProjectCue, Terms, list_name
 from annotation.text.matching import phrase_key
 from annotation.text.rollup import RollUp
-from models_app.engines.rules.excerpts import list_name
 from models_app.models import Proposal, ProposalEvidence
 
 PROPOSING = "propose phrases"
@@ -51,7 +50,7 @@ def restore_lexicon(*, by: Actor, version: LexiconVersion, based_on: int) -> Non
 
 @write()
 def ask_for_proposals(*, by: Actor) -> Job:
-    """The job takes the newest gold set and lexicon when it starts, so one that waits will do."""
+    """A waiting job is reused, since it reads the newest gold set and lexicon when it starts."""
     by.require("researcher")
     if not GoldSet.objects.filter(project=by.project).exists():
         raise UserError("Proposals are made from a gold set. Freeze one first.")
@@ -61,7 +60,7 @@ def ask_for_proposals(*, by: Actor) -> Job:
 
 @write()
 def renew_proposals(*, by: Actor) -> None:
-    """After a merge, what was a false alarm may be right."""
+    """Merging labels can turn a false alarm into a right match, so open proposals are made again."""
     Proposal.objects.filter(gold_set__project=by.project, state=Proposal.State.OPEN).delete()
     if GoldSet.objects.filter(project=by.project).exists():
         ask_for_proposals(by=by)
@@ -111,7 +110,7 @@ def decide_proposal(*, by: Actor, proposal: Proposal, accept: bool) -> None:
 
 
 def _current(by: Actor) -> Lexicon:
-    """The lexicon in force, held until the transaction ends."""
+    """The current lexicon. The project's row stays locked until the transaction ends."""
     by.require("researcher")
     return Project.objects.select_for_update(no_key=True).get(pk=by.project.pk).lexicon
 

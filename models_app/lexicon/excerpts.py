@@ -1,17 +1,28 @@
 """Excerpts of notes on the lexicon's pages, and the record that showing them leaves."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.models import AuditEntry, GoldItem, LexiconVersion, Note
-from models_app.engines.rules.excerpts import Piece
+from annotation.text.markup import Range
+
+_AROUND = 70
+_LINE_BREAK = re.compile(r"\s*[\r\n]\s*")
+
+
+class Segment(NamedTuple):
+    text: str
+    # Any of "term", "cue" and "scope".
+    roles: str
 
 
 class Excerpt(NamedTuple):
-    pieces: list[Piece]
+    segments: list[Segment]
     why: str
     # None for text that the member typed.
     note_id: int | None = None
@@ -20,6 +31,30 @@ class Excerpt(NamedTuple):
     name: str = ""
     # False for a rule's verdict that is compared with nobody's markup.
     shows_gold: bool = True
+
+
+def excerpt(text: str, place: Range | None, context: Iterable[tuple[str, Range]] = ()) -> list[Segment]:
+    """The words around a range, or the text's opening. Line breaks are shown, since they affect the rules."""
+    first, last = place or (0, 0)
+    start = text.rfind(" ", max(first - _AROUND - 20, 0), max(first - _AROUND, 0)) + 1 or max(
+        first - _AROUND, 0
+    )
+    limit = last + (_AROUND if place else 2 * _AROUND)
+    end = min(max(text.find(" ", limit, limit + 20), limit), len(text))
+    stretches = [("term", (first, last)), *context]
+    cuts = sorted({start, end, *(at for _, stretch in stretches for at in stretch if start < at < end)})
+    segments = [
+        Segment(
+            _LINE_BREAK.sub(" ↵ ", text[left:right]),
+            " ".join(sorted({role for role, (low, high) in stretches if low <= left < high})),
+        )
+        for left, right in pairwise(cuts)
+    ]
+    return [
+        *([Segment("… ", "")] if start else []),
+        *segments,
+        *([Segment(" …", "")] if end < len(text) else []),
+    ]
 
 
 @write()
@@ -34,7 +69,7 @@ def record_showing(by: Actor, excerpts: Collection[Excerpt], action: str) -> Non
 
 
 def patients_shown(lexicon: LexiconVersion | None) -> set[int]:
-    """Those whom it may be fitted to, as their note or a copy had been quoted before it was saved."""
+    """The patients whose text was shown before this lexicon was saved, so that it may be fitted to them."""
     if lexicon is None:
         return set()
     reads = AuditEntry.objects.filter(

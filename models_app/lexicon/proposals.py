@@ -10,11 +10,9 @@ from annotation.models import GoldSet, Split
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.text.matching import Matcher
 from annotation.text.scheme import Label, Question
-from models_app.engines.cnn.word2vec import Neighbours
 from models_app.engines.protocol import Progress, Training
-from models_app.engines.rules.phrase_learning import suggest
-from models_app.engines.rules.settings import RuleSettings
 from models_app.lexicon.queries import gold_cases, sample, showable_notes
+from models_app.lexicon.rule_engine import Neighbours, suggest_phrases
 from models_app.models import Proposal, ProposalEvidence
 from models_app.training.training_data import target_in
 
@@ -22,7 +20,7 @@ MOST_FOR_A_LIST = 30
 MOST_NEIGHBOURS = 8
 LEAST_SIMILARITY = 0.5
 EXAMPLES_SHOWN = 3
-# With less text than this, word2vec's neighbours are noise; more than the most adds little.
+# With less text than this, word2vec's neighbours are noise; more than the upper limit adds little.
 FEWEST_CHARACTERS, MOST_CHARACTERS = 20_000, 20_000_000
 
 
@@ -39,7 +37,7 @@ def from_markup(by: Actor, gold_set: GoldSet, progress: Progress) -> Iterator[Dr
         target = target_in(scheme, part.id)
         reviewed = [(case, example) for case in cases if (example := case.example(target))]
         training = Training(target, [example for _, example in reviewed], lexicon=by.project.lexicon)
-        for one in suggest(training, RuleSettings.of({}))[:MOST_FOR_A_LIST]:
+        for one in suggest_phrases(training)[:MOST_FOR_A_LIST]:
             evidence = []
             for index, start, end in (*one.helps[:EXAMPLES_SHOWN], *one.harms[:1]):
                 case = reviewed[index][0]

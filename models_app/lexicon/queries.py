@@ -9,7 +9,7 @@ from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.models import GoldSet, Note, Split
 from annotation.text.rollup import RollUp
-from models_app.engines.rules.trial import Case
+from models_app.lexicon.rule_engine import GoldCase
 from models_app.training.merges import scheme_of
 from models_app.training.training_data import held_out_copies
 
@@ -18,7 +18,7 @@ def newest_gold(by: Actor) -> GoldSet | None:
     return GoldSet.objects.filter(project=by.project).select_related("scheme_version").order_by("pk").last()
 
 
-def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[Case]:
+def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[GoldCase]:
     splits = [Split.TRAIN, Split.VALIDATION] if validation else [Split.TRAIN]
     rows = visibility.gold_items(by, gold_set).filter(split__in=splits).select_related("item__note__patient")
     roll_up = RollUp(scheme_of(gold_set))
@@ -34,7 +34,7 @@ def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[Case]:
         )
         text, is_training = note.text[item.start : item.end], row.split == Split.TRAIN
         cases.append(
-            Case(
+            GoldCase(
                 note.pk,
                 note.key,
                 note.patient.key,

@@ -8,17 +8,14 @@ from typing import NamedTuple
 
 from annotation.access.actor import Actor
 from annotation.models import GoldSet, Split
-from annotation.text.lexicon import Lexicon, Terms
+from annotation.text.lexicon import Lexicon, Terms, list_name
 from annotation.text.markup import Range
 from annotation.text.matching import phrase_key
 from models_app.engines.protocol import Target
-from models_app.engines.rules.answers import yes_answer
-from models_app.engines.rules.excerpts import excerpt, list_name, reasons
-from models_app.engines.rules.reader import Reader
-from models_app.engines.rules.settings import PRESETS, RuleSettings
-from models_app.engines.rules.trial import Case, Mistake, Outcome, Result, changes, try_lexicon
+from models_app.lexicon import rule_engine
 from models_app.lexicon.excerpts import Excerpt, record_showing
 from models_app.lexicon.queries import gold_cases, newest_gold, sample, showable_notes
+from models_app.lexicon.rule_engine import AnswerAnalysis, GoldCase, Mistake, reasons, try_lexicon, yes_answer
 from models_app.training.training_data import target_in
 
 # About a thousand notes keep pace with typing; the wider search takes a few seconds.
@@ -28,9 +25,9 @@ MOST_SHOWN = 15
 
 class ScoreRow(NamedTuple):
     name: str
-    result: Result
-    # Under the saved lexicon, if the draft differs from it.
-    saved: Result | None
+    result: AnswerAnalysis
+    # The same scores under the saved lexicon, if the draft differs from it.
+    saved: AnswerAnalysis | None
 
     @property
     def change(self) -> float | None:
@@ -38,17 +35,17 @@ class ScoreRow(NamedTuple):
         return None if now is None or before is None or abs(now - before) < 0.005 else now - before
 
 
-class Mean(NamedTuple):
+class MacroF1(NamedTuple):
     """Macro F1 over one level of labels."""
 
     level: str
     labels: int
     f1: float
-    # Those whose F1 is undefined.
+    # The labels whose F1 is undefined.
     left_out: list[str]
 
 
-class Listing(NamedTuple):
+class MistakeList(NamedTuple):
     title: str
     total: int
     excerpts: list[Excerpt]
@@ -68,15 +65,15 @@ class Matches:
 
 
 @dataclass
-class Trial:
+class LexiconTrial:
     gold_set: GoldSet | None
     is_edited: bool
     # Gold items that the member has still to annotate blind.
     withheld: int = 0
     scores: list[ScoreRow] = field(default_factory=list)
-    means: list[Mean] = field(default_factory=list)
-    changes: list[Listing] = field(default_factory=list)
-    mistakes: list[Listing] = field(default_factory=list)
+    means: list[MacroF1] = field(default_factory=list)
+    changes: list[MistakeList] = field(default_factory=list)
+    mistakes: list[MistakeList] = field(default_factory=list)
     matches: Matches | None = None
     own_text: list[Excerpt] = field(default_factory=list)
 
@@ -86,38 +83,40 @@ class Workbench:
         by.require("researcher")
         self._by = by
         self._scheme = by.project.scheme
-        self._settings = RuleSettings.of(PRESETS[preset])
-        self._reader = Reader(draft, self._settings)
+        self._preset = preset
+        self._finder = rule_engine.finder_for(draft, preset)
 
-    def trial(self, focus: Terms | None = None, *, own_text: str = "", wide: bool = False) -> Trial:
+    def trial(self, focus: Terms | None = None, *, own_text: str = "", wide: bool = False) -> LexiconTrial:
         """Scores and changes for every label; with a focus, that list's mistakes and matches too."""
-        trial = Trial(newest_gold(self._by), self._reader.lexicon != self._by.project.lexicon)
+        trial = LexiconTrial(newest_gold(self._by), self._finder.lexicon != self._by.project.lexicon)
         if trial.gold_set:
             self._against_gold(trial, trial.gold_set, focus)
         if focus:
             trial.matches = self._matches(focus, WIDE_CHARACTERS if wide else QUICK_CHARACTERS)
-        trial.own_text = explained(self._reader, own_text, self._by)[:MOST_SHOWN]
+        trial.own_text = rule_engine.explained(self._finder, own_text, self._scheme)[:MOST_SHOWN]
         shown = [one for listing in (*trial.changes, *trial.mistakes) for one in listing.excerpts]
         record_showing(
             self._by, [*shown, *(trial.matches.excerpts if trial.matches else ())], "tried lexicon"
         )
         return trial
 
-    def _against_gold(self, trial: Trial, gold_set: GoldSet, focus: Terms | None) -> None:
+    def _against_gold(self, trial: LexiconTrial, gold_set: GoldSet, focus: Terms | None) -> None:
         cases = gold_cases(self._by, gold_set, validation=True)
         trial.withheld = gold_set.items.exclude(split=Split.TEST).count() - len(cases)
         targets = self._targets(focus)
-        results = try_lexicon(self._reader, targets, cases)
-        saved: dict[Outcome, Result] = {}
+        results = try_lexicon(self._finder, targets, cases)
+        saved: dict[tuple[str, str], AnswerAnalysis] = {}
         if trial.is_edited:
-            saved = try_lexicon(Reader(self._by.project.lexicon, self._settings), targets, cases)
+            saved = try_lexicon(
+                rule_engine.finder_for(self._by.project.lexicon, self._preset), targets, cases
+            )
         fixed: list[tuple[str, Mistake]] = []
         broken: list[tuple[str, Mistake]] = []
         by_id = {target.id: target for target in targets}
         for (target_id, answer), result in results.items():
             target, before = by_id[target_id], saved.get((target_id, answer))
             name = list_name(self._scheme, target_id, "" if answer == yes_answer(target) else answer)
-            newly_right, newly_wrong = changes(before, result) if before else ([], [])
+            newly_right, newly_wrong = rule_engine.changes(before, result) if before else ([], [])
             fixed += [(name, one) for one in newly_right]
             broken += [(name, one) for one in newly_wrong]
             is_changed = before and (newly_right or newly_wrong or before.validation != result.validation)
@@ -133,11 +132,11 @@ class Workbench:
         if not focus:
             trial.means = list(self._means(cases))
 
-    def _means(self, cases: Sequence[Case]) -> Iterator[Mean]:
+    def _means(self, cases: Sequence[GoldCase]) -> Iterator[MacroF1]:
         """A label with no phrases counts too, or leaving out the hard ones would raise the mean."""
         labels = [label for label in self._scheme.labels if not (label.retired or label.merged_into)]
         targets = [target_in(self._scheme, label.id) for label in labels]
-        results = try_lexicon(self._reader, targets, [case for case in cases if not case.is_training])
+        results = try_lexicon(self._finder, targets, [case for case in cases if not case.is_training])
         scores = {target_id: result.validation.f1 for (target_id, _), result in results.items()}
         listed = {target.id for target in self._targets(None)}
         for level, coarse in (("coarse", True), ("fine", False)):
@@ -146,11 +145,11 @@ class Workbench:
             defined = [f1 for f1 in found.values() if f1 is not None]
             if len(defined) > 1 and any(label.id in listed for label in own):
                 undefined = [name for name, f1 in found.items() if f1 is None]
-                yield Mean(level, len(defined), fmean(defined), undefined)
+                yield MacroF1(level, len(defined), fmean(defined), undefined)
 
     def _targets(self, focus: Terms | None) -> list[Target]:
         """The labels and questions that have phrases, in either lexicon."""
-        lists = (*self._reader.lexicon.terms, *self._by.project.lexicon.terms, *filter(None, [focus]))
+        lists = (*self._finder.lexicon.terms, *self._by.project.lexicon.terms, *filter(None, [focus]))
         listed = {terms.target for terms in lists}
         ids = [label.id for label in self._scheme.labels if not (label.retired or label.merged_into)]
         ids += [question.id for question in self._scheme.open_questions()]
@@ -168,7 +167,7 @@ class Workbench:
         # Each phrase's first match comes before any phrase's second, and new phrases before all.
         ranked: list[tuple[tuple[bool, int], Excerpt]] = []
         for note_id, key, text in sample(notes, most_characters) if counts else ():
-            mentions = self._reader.mentions(text, (focus.target,))
+            mentions = self._finder.mentions(text, (focus.target,))
             mentions = [mention for mention in mentions if mention.hit.answer == focus.answer]
             matches.searched += 1
             matches.notes += bool(mentions)
@@ -178,31 +177,17 @@ class Workbench:
                 matches.counted += mention.counts
                 matches.ruled_out += not mention.counts
                 if counts[hit.phrase] <= MOST_SHOWN:
-                    pieces = excerpt(text, (hit.start, hit.end), mention)
-                    shown = Excerpt(pieces, reasons(text, mention), note_id, key, shows_gold=False)
+                    segments = rule_engine.excerpt_with_cues(text, (hit.start, hit.end), mention)
+                    shown = Excerpt(segments, reasons(text, mention), note_id, key, shows_gold=False)
                     ranked.append(((hit.phrase not in new, counts[hit.phrase]), shown))
         matches.excerpts = [shown for _, shown in sorted(ranked, key=lambda entry: entry[0])[:MOST_SHOWN]]
         matches.by_phrase = sorted(counts.items(), key=lambda entry: (entry[0] not in new, -entry[1]))[:200]
         return matches
 
 
-def explained(reader: Reader, text: str, by: Actor) -> list[Excerpt]:
-    """Every decision in a text, in order, with those that an exclusion, template or longer phrase made."""
-    decisions = [(mention.hit, mention, reasons(text, mention)) for mention in reader.mentions(text)]
-    overruled = [(dropped.hit, None, dropped.verdict()) for dropped in reader.matcher.trace(text)[1]]
-    return [
-        Excerpt(
-            excerpt(text, (hit.start, hit.end), mention),
-            why,
-            name=list_name(by.project.scheme, hit.target, hit.answer),
-        )
-        for hit, mention, why in sorted((*decisions, *overruled), key=lambda decision: decision[0])
-    ]
-
-
-def _listing(title: str, mistakes: Iterable[tuple[str, Mistake]]) -> Listing:
+def _listing(title: str, mistakes: Iterable[tuple[str, Mistake]]) -> MistakeList:
     # One match often changes a label and its parent alike.
-    names: dict[tuple[Case, Range | None], tuple[list[str], Mistake]] = {}
+    names: dict[tuple[GoldCase, Range | None], tuple[list[str], Mistake]] = {}
     for name, mistake in mistakes:
         names.setdefault((mistake.case, mistake.place), ([], mistake))[0].append(name)
     grouped = ((", ".join(filter(None, shared)), mistake) for shared, mistake in names.values())
@@ -211,5 +196,6 @@ def _listing(title: str, mistakes: Iterable[tuple[str, Mistake]]) -> Listing:
     for name, (case, place, mention, decides) in ordered[:MOST_SHOWN]:
         why = reasons(case.text, mention) if mention else "No phrase matches"
         why += "" if decides else ". The item's answer is right all the same"
-        excerpts.append(Excerpt(excerpt(case.text, place, mention), why, case.note_id, case.note_key, name))
-    return Listing(title, len(ordered), excerpts)
+        segments = rule_engine.excerpt_with_cues(case.text, place, mention)
+        excerpts.append(Excerpt(segments, why, case.note_id, case.note_key, name))
+    return MistakeList(title, len(ordered), excerpts)

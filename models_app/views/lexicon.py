@@ -15,13 +15,8 @@ from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.models import LexiconVersion
-from annotation.text.lexicon import Lexicon, Terms
+from annotation.text.lexicon import AXIS_WORDS, Lexicon, Terms, list_name
 from annotation.views.base import errors_on, page, project_view
-from models_app import access
-from models_app.engines.rules.cues import built_in_cues
-from models_app.engines.rules.excerpts import list_name, marks
-from models_app.engines.rules.reader import Reader
-from models_app.engines.rules.settings import AXIS_WORDS, PRESETS, RuleSettings
 from models_app.lexicon.actions import restore_lexicon, save_templates_and_cues, save_terms
 from models_app.lexicon.excerpts import Excerpt, record_showing
 from models_app.views.lexicon_forms import (
@@ -71,11 +66,13 @@ def terms(request: HttpRequest, by: Actor) -> HttpResponse:
             return redirect(_terms_url(by, *key))
     focus = form.terms() if form.is_valid() else saved.terms_for(*key)
     context = {"name": list_name(by.project.scheme, *key)}
-    return _bench(request, by, "lexicon/terms.html", form, saved.with_terms(focus), focus, context)
+    return _workbench_page(request, by, "lexicon/terms.html", form, saved.with_terms(focus), focus, context)
 
 
 @project_view("researcher")
 def templates_and_cues(request: HttpRequest, by: Actor) -> HttpResponse:
+    from models_app.lexicon.rule_engine import built_in_cues
+
     draft = by.project.lexicon
     form = TemplatesForm(request.POST or None, draft, _number(by))
     cue_forms = CueForms(request.POST or None, initial=[asdict(cue) for cue in draft.cues], prefix="cues")
@@ -92,13 +89,13 @@ def templates_and_cues(request: HttpRequest, by: Actor) -> HttpResponse:
     cues = built_in_cues()
     rules = [(rule, ", ".join(AXIS_WORDS[axis] for axis in rule.axes)) for rule in cues.rules]
     context = {"cue_forms": cue_forms, "built_in": cues, "rules": rules}
-    return _bench(request, by, "lexicon/cues.html", form, draft, None, context)
+    return _workbench_page(request, by, "lexicon/cues.html", form, draft, None, context)
 
 
 @project_view("researcher")
 def note(request: HttpRequest, by: Actor, note_id: int) -> HttpResponse:
+    from models_app.lexicon import rule_engine
     from models_app.lexicon.queries import showable_notes
-    from models_app.lexicon.workbench import explained
 
     shown = get_object_or_404(visibility.notes(by).select_related("patient"), pk=note_id)
     if not showable_notes(by).filter(pk=note_id).exists():
@@ -107,13 +104,11 @@ def note(request: HttpRequest, by: Actor, note_id: int) -> HttpResponse:
             "or testing, and rules that were fitted to it would score too well."
         )
     record_showing(by, [Excerpt([], "", note_id, shows_gold=False)], "tried lexicon")
-    preset = request.GET.get("preset", "")
-    reader = Reader(by.project.lexicon, RuleSettings.of(PRESETS.get(preset, {})))
-    overruled = [one for one in reader.matcher.trace(shown.text)[1] if one.cause != "longer phrase"]
+    finder = rule_engine.finder_for(by.project.lexicon, request.GET.get("preset", ""))
     context = {
         "note": shown,
-        "marks": marks(shown.text, reader.mentions(shown.text), overruled, by.project.scheme),
-        "decisions": explained(reader, shown.text, by)[:MOST_DECISIONS_LISTED],
+        "marks": rule_engine.highlights(finder, shown.text, by.project.scheme),
+        "decisions": rule_engine.explained(finder, shown.text, by.project.scheme)[:MOST_DECISIONS_LISTED],
     }
     return page(request, by, "lexicon/note.html", context)
 
@@ -144,7 +139,7 @@ def restore(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     return redirect("lexicon_versions", by.project.pk)
 
 
-def _bench(
+def _workbench_page(
     request: HttpRequest,
     by: Actor,
     template: str,
@@ -160,16 +155,16 @@ def _bench(
     form.initial["preset"] = usual = _usual_preset(by)
     preset, trial = typed.get("preset") or usual, None
     if not form.errors:
-        bench = Workbench(by, draft, preset)
-        trial = bench.trial(focus, own_text=typed.get("own_text", ""), wide="wide" in request.POST)
+        workbench = Workbench(by, draft, preset)
+        trial = workbench.trial(focus, own_text=typed.get("own_text", ""), wide="wide" in request.POST)
     context |= {"form": form, "trial": trial, "preset": preset, "has_own_text": bool(typed.get("own_text"))}
     return page(request, by, "lexicon/trial.html" if "live" in request.POST else template, context)
 
 
 def _usual_preset(by: Actor) -> str:
-    """That of the newest rule model, so that the workbench shows the mistakes that it makes."""
-    newest = access.models(by).filter(body__kind="rules").order_by("pk").last()
-    return newest.recipe.preset if newest and newest.recipe.preset in dict(PRESET_CHOICES) else "default"
+    from models_app.lexicon.rule_engine import newest_preset
+
+    return preset if (preset := newest_preset(by)) in dict(PRESET_CHOICES) else "default"
 
 
 def _number(by: Actor) -> int:

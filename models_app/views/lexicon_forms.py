@@ -6,10 +6,9 @@ from django import forms
 
 from annotation.errors import UserError
 from annotation.formats.schemes.phrase_list import parse_phrases
-from annotation.text.lexicon import Lexicon, ProjectCue, Terms
+from annotation.text.lexicon import AXES, AXIS_WORDS, Lexicon, ProjectCue, Terms
 from annotation.text.patterns import Pattern
 from annotation.text.tokens import words_of
-from models_app.engines.rules.settings import AXES, AXIS_WORDS
 
 MOST_PATTERNS = 100
 PRESET_CHOICES = [

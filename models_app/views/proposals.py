@@ -11,11 +11,11 @@ from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.models import GoldItem, GoldSet, Job, Split
+from annotation.text.lexicon import list_name
 from annotation.text.matching import phrase_key
 from annotation.views.base import page, project_view
-from models_app.engines.rules.excerpts import excerpt, list_name
 from models_app.lexicon.actions import PROPOSING, ask_for_proposals, decide_proposal
-from models_app.lexicon.excerpts import Excerpt, record_showing
+from models_app.lexicon.excerpts import Excerpt, excerpt, record_showing
 from models_app.models import Proposal, ProposalEvidence
 
 MOST_SHOWN = 20
@@ -36,9 +36,9 @@ def proposals(request: HttpRequest, by: Actor) -> HttpResponse:
     evidence: dict[int, list[Excerpt]] = {proposal.pk: [] for proposal in shown}
     places = blinding.for_figures(by, ProposalEvidence.objects.filter(proposal__in=shown))
     for place in places.select_related("note").order_by("pk"):
-        pieces = excerpt(place.note.text, (place.start, place.end))
+        segments = excerpt(place.note.text, (place.start, place.end))
         why = "Against: gold does not have it here" if place.is_against else ""
-        evidence[place.proposal_id].append(Excerpt(pieces, why, place.note_id, place.note.key))
+        evidence[place.proposal_id].append(Excerpt(segments, why, place.note_id, place.note.key))
     record_showing(by, [one for some in evidence.values() for one in some], "read proposals")
     context = {
         "kinds": [(name, KINDS[name], count) for name, count in counts.items()],

@@ -1,4 +1,4 @@
-"""Starts some filters as detectors of the most telling phrases.
+"""Initialises some filters as detectors of the most predictive phrases.
 
 From random filters, a network needs thousands of long notes to find the few words that matter, and
 meanwhile memorises each hospital's template. Li et al. (2017) seed filters with n-grams to that end;
@@ -19,9 +19,9 @@ from models_app.engines.tfidf.readings import Words
 from models_app.engines.tfidf.settings import PRESETS
 
 LONGEST_PHRASE = 3
-# A detector gives 1 for an exact match, and 0 once this share of one word is amiss.
+# A detector gives 1 for an exact match, and 0 once the match falls short by this share of one word.
 SLACK = 0.5
-# The other filters start quiet, so as not to drown the detectors.
+# The random filters' output weights are scaled down, so that the detectors dominate at first.
 RANDOM_SCALE = 0.1
 
 

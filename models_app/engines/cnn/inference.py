@@ -45,7 +45,7 @@ class Network:
         return logits
 
     def plain_logits(self, ids: Ids) -> NDArray[np.float64]:
-        """The same for one text, without the wait for tables."""
+        """The logits of one text, without building the look-up tables."""
         return self._head(
             self._maps(ids).max(axis=0) if len(ids) else np.zeros(len(self._dense[0][0]), np.float32)
         )
@@ -59,7 +59,7 @@ class Network:
         return values @ kernel + bias
 
     def contributions(self, ids: Ids, direction: NDArray[np.float64]) -> Iterator[tuple[int, int, float]]:
-        """Each pooled feature's first and last word, and its push on the logits along `direction`."""
+        """Each pooled feature's first and last word, and its contribution to the logits along `direction`."""
         maps = self._maps(ids)
         pooled = values = maps.max(axis=0)
         slopes = np.eye(len(pooled), dtype=np.float32)
@@ -69,10 +69,10 @@ class Network:
         # Measured from the text's typical position, since some filters fire on any word.
         weights = (pooled - np.median(maps, axis=0)) * (slopes @ self._dense[-1][0] @ direction)
         for feature, position in enumerate(maps.argmax(axis=0).tolist()):
-            first, last = self._words_seen(feature, position)
+            first, last = self._receptive_field(feature, position)
             yield max(first, 0), min(last, len(ids) - 1), float(weights[feature])
 
-    def _words_seen(self, feature: int, position: int) -> tuple[int, int]:
+    def _receptive_field(self, feature: int, position: int) -> tuple[int, int]:
         first = last = position
         for depth, layer in reversed(list(enumerate(self._convolutions))):
             sizes = [len(kernel) for kernel, _ in layer]
@@ -83,10 +83,10 @@ class Network:
         return first, last
 
     @cached_property
-    def _tables(self) -> "Tables | None":
+    def _tables(self) -> "LookupTables | None":
         each_word = sum(len(kernel) * len(bias) for kernel, bias in self._convolutions[0])
         too_large = len(self._embedding) * each_word > LARGEST_TABLES
-        return None if too_large else Tables(self._embedding, self._convolutions[0])
+        return None if too_large else LookupTables(self._embedding, self._convolutions[0])
 
     def _maps(self, ids: Ids) -> Floats:
         """The last layer's output at each position, computed in the plain way."""
@@ -105,7 +105,7 @@ def _convolved(maps: Floats, kernel: Floats, bias: Floats) -> Floats:
     return np.maximum(total, 0)
 
 
-class Tables:
+class LookupTables:
     """A convolution over embeddings as look-ups: what each word adds to each filter from each position."""
 
     def __init__(self, embedding: Floats, layer: Sequence[tuple[Floats, Floats]]) -> None:
@@ -116,7 +116,7 @@ class Tables:
         self._margin = max(map(len, self._branches)) // 2
 
     def pooled(self, sequences: Sequences) -> Iterator[tuple[NDArray[np.intp], Floats]]:
-        """Block by block, some rows, and each filter's highest activation in each of them."""
+        """For each text length, the rows of that length and each filter's highest activation in them."""
         capacity, margin = max(BLOCK // self._filters, 1), self._margin
         buffers = _aligned(capacity * self._filters), _aligned(capacity * self._filters)
         ids, starts = sequences.spaced(margin)
@@ -132,12 +132,12 @@ class Tables:
             for first in range(0, len(alike), count):
                 block = ids.take(positions + starts[alike[first : first + count]])
                 for at in range(0, length, capacity):
-                    self._raise(
+                    self._update_maxima(
                         pooled[:, first : first + count], block[at : at + capacity + 2 * margin], buffers
                     )
             yield alike, np.concatenate(pooled, axis=1)
 
-    def _raise(self, pooled: Floats, ids: NDArray[np.intp], buffers: tuple[Floats, Floats]) -> None:
+    def _update_maxima(self, pooled: Floats, ids: NDArray[np.intp], buffers: tuple[Floats, Floats]) -> None:
         length, count = len(ids) - 2 * self._margin, ids.shape[1]
         total, part = (each[: length * count * self._filters].reshape(length, count, -1) for each in buffers)
         for taps, highest in zip(self._branches, pooled, strict=True):

@@ -15,11 +15,11 @@ from models_app.engines.cnn.vocabulary import PADDING, UNKNOWN, Sequences
 from models_app.engines.examples import Truth
 from models_app.engines.protocol import Progress, Settings
 
-BELOW_ALL = -1e9
+MASKED_VALUE = -1e9
 # A small gold set needs more passes than a large one to take this many steps.
 WANTED_STEPS = 400
 FEWEST_EPOCHS, MOST_EPOCHS = 6, 30
-# The rate for texts of ten words. Longer ones offer more to memorise, and get a lower rate.
+# The rate for texts of ten words. Longer texts overfit sooner, so they get a lower rate.
 SENTENCE_RATE = 0.005
 # A batch of very long notes is cut down, so that memory stays bounded.
 MOST_WORDS_IN_A_BATCH = 200_000
@@ -53,7 +53,7 @@ def build(settings: Settings, words: int, answers: int) -> Any:
     if settings["convolutional_layers"]:
         features = ops.max(maps, axis=1)
     else:
-        features = ops.max(maps + (1 - present) * BELOW_ALL, axis=1) * ops.max(present, axis=1)
+        features = ops.max(maps + (1 - present) * MASKED_VALUE, axis=1) * ops.max(present, axis=1)
     features = layers.Dropout(settings["dropout"])(features)
     for depth in range(settings["dense_layers"]):
         hidden = layers.Dense(

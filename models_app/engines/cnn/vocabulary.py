@@ -16,7 +16,7 @@ ID_BYTES = 4
 
 
 def commonest(labelled: Sequence[Sequence[str]], others: Sequence[Sequence[str]], most: int) -> list[str]:
-    """Words of the labelled texts first. One that occurs once stays unknown, and so teaches that case."""
+    """Words of the labelled texts first. A word seen once is left out, so the unknown word gets trained."""
     in_labelled = Counter(chain.from_iterable(labelled))
     in_all = in_labelled + Counter(chain.from_iterable(others))
     repeated = [word for word, count in in_all.items() if count > 1] or list(in_all)

@@ -96,7 +96,7 @@ class Neighbours:
             raise UserError(
                 "There is too little text to learn which words are used alike. Import more notes."
             )
-        # Without their common direction, vectors from a small corpus stop all looking alike.
+        # Vectors from a small corpus all point much the same way, so their mean is subtracted.
         vectors = learned.vectors - learned.vectors.mean(axis=0)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         phrases = list(learned.index_to_key)

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 from annotation.text.matching import Hit
 from models_app.engines.protocol import Example, Target
-from models_app.engines.rules.reader import Mention
+from models_app.engines.rules.mentions import Mention
 
 _YES = {"yes", "y", "true", "1", "+", "positive", "pos", "present"}
 _NO = {"no", "n", "false", "0", "-", "negative", "neg", "absent", "none"}
 
 
 def yes_answer(target: Target) -> str:
-    """The answer that bare phrases give, however the question spells it. Empty if it has none."""
+    """The answer that means yes, however the question spells it, or "" if there is none."""
     return next((answer for answer in target.answers if answer.casefold() in _YES), "")
 
 

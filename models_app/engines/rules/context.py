@@ -20,12 +20,12 @@ from models_app.engines.rules.cues import CueAxis, Cues
 from models_app.engines.rules.scopes import Grammar, Scopes
 from models_app.engines.rules.sections import SectionFinder
 
-# A sentence without end is read in overlapping blocks of this many characters.
+# A very long sentence is read in overlapping blocks of this many characters.
 _BLOCK = 2048
 _MARGIN = 700
 _LONGEST_LIST = 40
 _NEXT_WORD = re.compile(r"\s{1,300}+(\w{1,20}|\S)")
-# Padding ends an answer, as a line break does.
+# A run of three spaces ends a form's answer, as a line break does.
 _NEXT_LINE = re.compile(
     r"\s{1,300}+((?:\w{1,20}|\S)(?:[^\S\r\n]{0,2}+[^\s:.;]){0,45}+)(?:[^\S\r\n]{3}|[^\S\r\n]*+(?:[.;\r\n]|\Z))"
 )
@@ -53,14 +53,14 @@ class Context:
     ) -> list[list[Modifier]]:
         """For each mention, the nearest cue on each axis that applies.
 
-        With `own_words`, a cue that opens the mention counts too. A lexicon's phrase means what it
-        says, so "no friends" is not negated by its own "no"; an arbitrary span "no fever" is.
+        With `own_words`, a cue that opens the mention counts too. That suits an arbitrary span
+        such as "no fever". A lexicon's phrase such as "no friends" must not be negated by its own "no".
         """
         note = _Note(self, text)
         return [note.modifiers(start, end, own_words) for start, end in mentions]
 
 
-class _Reach(Struct, frozen=True, gc=False):
+class _CueScope(Struct, frozen=True, gc=False):
     axis: CueAxis
     cue: Cue
     forward: bool
@@ -80,7 +80,7 @@ class _Sentence:
         self._lead = lead
         # Left empty until they are needed, which for most sentences is never.
         self.tokens: list[str] = []
-        self.reaches: list[_Reach] = []
+        self.reaches: list[_CueScope] = []
         if lead or context.finder.screen.passes(self._text):
             self._tokenise()
             self._find_reaches()
@@ -97,9 +97,9 @@ class _Sentence:
             scopes = Scopes(self.tokens, cues, context.grammar)
             for cue in cues:
                 if cue.action in ("forward", "both"):
-                    self.reaches += [_Reach(axis, cue, True, *part) for part in scopes.forward(cue)]
+                    self.reaches += [_CueScope(axis, cue, True, *part) for part in scopes.forward(cue)]
                 if cue.action in ("backward", "both"):
-                    self.reaches += [_Reach(axis, cue, False, *part) for part in scopes.backward(cue)]
+                    self.reaches += [_CueScope(axis, cue, False, *part) for part in scopes.backward(cue)]
 
     def tokens_of(self, start: int, end: int) -> Range:
         """The first and last token of a stretch of the note."""
@@ -109,13 +109,13 @@ class _Sentence:
     def offsets(self, start: int, end: int) -> Range:
         return self.start + self._starts[start], self.start + self._ends[max(end - 1, start)]
 
-    def modifier(self, reach: _Reach, scope: Range | None = None) -> Modifier:
+    def modifier(self, reach: _CueScope, scope: Range | None = None) -> Modifier:
         cue = self.offsets(reach.cue.start, reach.cue.end)
         return Modifier(reach.axis, reach.cue.rule.name, cue, scope or self.offsets(reach.start, reach.end))
 
     def applying(self, start: int, end: int, own_words: bool) -> dict[CueAxis, Modifier]:
         first, last = self.tokens_of(start, end)
-        nearest: dict[CueAxis, tuple[int, _Reach]] = {}
+        nearest: dict[CueAxis, tuple[int, _CueScope]] = {}
         for reach in self.reaches:
             cue = reach.cue
             if cue.rule.scope == "self":
@@ -125,7 +125,7 @@ class _Sentence:
                 # "No [evidence of disease]": a cue may run on into the mention.
                 runs_in = cue.start < first < cue.end <= last + 1
                 applies = reach.start <= first < reach.end or ((opens or runs_in) and reach.start == cue.end)
-                applies = applies or (cue.start == last + 2 and self._answers_in_full(reach, first, last))
+                applies = applies or (cue.start == last + 2 and self._repeats_field_name(reach, first, last))
             else:
                 applies = last < cue.start and first < reach.end and reach.start <= last
             if applies and not self._is_overruled(reach, first):
@@ -142,42 +142,42 @@ class _Sentence:
                 yield self.modifier(reach, (field.start, field.end))
 
     def as_lead_in_to(self, entry: "_Sentence") -> Iterator[Modifier]:
-        """The cues that this sentence leaves open: "Denies:", then an entry a line."""
+        """The cues that carry on into the list below, as "Denies:" does."""
         last = len(self.tokens) - 2
         for reach in self.reaches:
             cue = reach.cue
-            unspent = self._context.grammar.fillers.issuperset(self.tokens[cue.end : last])
-            introduces = unspent and (self.tokens[last] == ":" or cue.end > last)
+            only_fillers_follow = self._context.grammar.fillers.issuperset(self.tokens[cue.end : last])
+            introduces = only_fillers_follow and (self.tokens[last] == ":" or cue.end > last)
             runs_on = cue.rule.scope in ("clause", "instruction") and (
                 self.tokens[last] != "." or "following" in self.tokens
             )
             if reach.forward and reach.end > last and (introduces or runs_on):
                 yield self.modifier(reach, (self.end, entry.end))
 
-    def _answers_in_full(self, reach: _Reach, first: int, last: int) -> bool:
+    def _repeats_field_name(self, reach: _CueScope, first: int, last: int) -> bool:
         """Whether a field's answer denies the field's own name: "Vascular invasion: no definite invasion"."""
         words, name = self._context.grammar, self.tokens[first : last + 1]
         answer = set(self.tokens[reach.start : reach.end]) - words.qualifiers - words.seen - {"."}
         is_denial = reach.axis == "negated" and self.tokens[last + 1] == ":"
         return is_denial and name[-1] in answer and answer.issubset(name)
 
-    def _is_overruled(self, reach: _Reach, first: int) -> bool:
+    def _is_overruled(self, reach: _CueScope, first: int) -> bool:
         cue = reach.cue
         if reach.axis == "uncertain" or (
             reach.axis == "historical" and cue.action == "both" and not reach.forward
         ):
-            # Inside a denial a hedge casts no doubt ("no findings suspicious for tumour"), and nothing
-            # was treated ("no leak s/p repair").
-            return self._is_under("negated", cue)
+            # Under a negation, a hedge does not make the finding uncertain ("no findings suspicious for
+            # tumour"), and "s/p" does not make it historical ("no leak s/p repair").
+            return self._is_in_scope("negated", cue)
         # In "call for fever, no urine, or vomiting" the "no" belongs to one entry.
         return (
             reach.axis == "negated"
             and self.tokens[cue.start - 1] == ","
             and "," in self.tokens[cue.end : first]
-            and self._is_under("hypothetical", cue)
+            and self._is_in_scope("hypothetical", cue)
         )
 
-    def _is_under(self, axis: CueAxis, cue: Cue) -> bool:
+    def _is_in_scope(self, axis: CueAxis, cue: Cue) -> bool:
         return any(
             reach.axis == axis and reach.forward and reach.cue.start <= cue.start < reach.end
             for reach in self.reaches
@@ -206,7 +206,7 @@ class _Note:
         self._text = text
         self._sentence: _Sentence | None = None
         self._block = -1
-        self._stretches = context.sections.find(text)
+        self._sections = context.sections.find(text)
         self._lead_ins: dict[int, _Sentence | None] = {}
 
     def modifiers(self, start: int, end: int, own_words: bool) -> list[Modifier]:
@@ -214,7 +214,7 @@ class _Note:
         found = sentence.applying(start, end, own_words) if sentence.reaches else {}
         if sentence.last_mark != "." and sentence.end - end <= 60:
             self._read_as_field(sentence, end, found)
-        wide = self._from_section(start) if self._stretches else []
+        wide = self._from_section(start) if self._sections else []
         if lead_in := self._lead_in(sentence.start, end):
             wide = [*lead_in.as_lead_in_to(sentence), *wide]
         if not (found or wide):
@@ -229,10 +229,10 @@ class _Note:
         return sorted(found.values())
 
     def _read_as_field(self, sentence: _Sentence, end: int, found: dict[CueAxis, Modifier]) -> None:
-        """Take in the answer on the line below, or the lack of one."""
+        """Treat the sentence as a form's field, which is answered on the line below or left blank."""
         if answer := self._line_below(sentence, end):
             for modifier in answer.as_answer_to(sentence):
-                # A question that is answered is in no doubt.
+                # A question mark does not mean uncertainty once the question is answered.
                 found.pop("uncertain", None)
                 found[modifier.axis] = modifier
         if sentence.last_mark == ":" and sentence.end - end < 40 and self._is_left_blank(sentence):
@@ -276,7 +276,7 @@ class _Note:
                 return None
             self._find_lead_in(start)
         lead_in = self._lead_ins[start]
-        # An entry such as "Pneumonia - continue antibiotics" speaks for itself.
+        # An entry such as "Pneumonia - continue antibiotics" does not take the list's cue.
         return lead_in if lead_in and not _OWN_TOPIC.match(self._text, mention_end) else None
 
     def _find_lead_in(self, start: int) -> None:
@@ -305,7 +305,7 @@ class _Note:
             self._lead_ins[entry] = found
 
     def _introduction(self, start: int, end: int) -> _Sentence | None:
-        """The sentence that ends a stretch. Few have a cue, and that is the quicker test."""
+        """The last sentence of a range, if the range has a cue. Cues are tested first, which is quicker."""
         finder, stretch = self._context.finder, self._text[start:end]
         if not (finder.screen.passes(stretch) and finder.find([START, *tokenise(stretch), END])):
             return None
@@ -313,8 +313,8 @@ class _Note:
         return _Sentence(self._context, self._text, *around)
 
     def _from_section(self, start: int) -> list[Modifier]:
-        index = bisect_right(self._stretches, start, key=lambda stretch: stretch.heading[1])
-        if not index or start >= (stretch := self._stretches[index - 1]).end:
+        index = bisect_right(self._sections, start, key=lambda stretch: stretch.heading[1])
+        if not index or start >= (stretch := self._sections[index - 1]).end:
             return []
         scope = (stretch.heading[1], stretch.end)
         return [Modifier(axis, stretch.section.name, stretch.heading, scope) for axis in stretch.section.axes]

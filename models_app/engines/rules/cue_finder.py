@@ -1,7 +1,7 @@
 """Finds every cue in a sentence in one pass, at the cost of a dictionary look-up a token.
 
 The cues form a trie whose edges are words and word classes. Sets of its nodes become the states of a
-deterministic automaton, which is built as text calls for it.
+deterministic automaton, which is built lazily.
 """
 
 from collections.abc import Collection, Iterable
@@ -71,7 +71,7 @@ class CueFinder:
         for name, members in cues.classes.items():
             for word in members.split():
                 classes.setdefault(word, []).append(f"<{name}>")
-        # The words with which a cue that looks back can begin: those of a form's answer.
+        # The first words of the backward cues. A form's answer must start with one of them.
         self.answer_openers: set[str] = set()
         triggers = []
         for order, rule in enumerate(cues.rules):
@@ -96,7 +96,7 @@ class CueFinder:
         axes: set[CueAxis] = set()
         for position, token in enumerate(tokens, 1):
             if token not in known:
-                # Most words are of the plainest kind, and that test is quick.
+                # Most unknown tokens are plain words, so that case is tested first.
                 token = "<word>" if token[-1] != "d" and token.isalpha() else _kinds(token)[0]
             state = state.following.get(token) or self._follow(state, token)
             if state.endings:

@@ -17,13 +17,14 @@ from models_app.engines.rules.cue_tokens import tokenise
 
 CueAxis = Axis | Literal["affirmed"]
 
-# A soft stop yields to a list that goes on to "or". A pause skips to the list's next entry.
-# A reset is a stop that also overrules the section.
+# A soft stop ends a scope unless the list goes on to "or". A pause suspends a scope until the list's
+# next entry. A reset ends a scope, and also overrules the section's heading.
 Action = Literal["forward", "backward", "both", "pseudo", "stop", "soft stop", "pause", "reset"]
-# From narrowest to widest. A subject is a list that goes on through its own verb. An instruction
-# is the clause that gives its occasions: "call the ward on 5555 for [fever or chills]". A background
-# is a list that the complaint then follows: "a man with [asthma and gout] who presents with a cough".
-# A cue with the scope "self" covers only a mention that holds it.
+# Scopes, from narrowest to widest. The less obvious ones cover:
+#   self         only a mention that contains the cue
+#   subject      a list and its verb: "no [mass or cyst is seen]"
+#   instruction  the reasons for following it: "call the ward on 5555 for [fever or chills]"
+#   background   a list before the complaint: "a man with [asthma and gout] who presents with a cough"
 Scope = Literal["self", "word", "phrase", "list", "subject", "clause", "instruction", "background"]
 
 _NOTATION = re.compile(r"<\w+>|[(){}|?]|[^\s(){}|?<]+")
@@ -41,7 +42,7 @@ class Rule(Record, frozen=True):
     own: bool = False
 
 
-class Section(Record, frozen=True):
+class SectionRule(Record, frozen=True):
     name: str
     axes: tuple[Axis, ...]
     headings: str
@@ -51,7 +52,7 @@ class Cues(Record, frozen=True):
     version: int
     classes: dict[str, str]
     rules: tuple[Rule, ...]
-    sections: tuple[Section, ...]
+    sections: tuple[SectionRule, ...]
 
     def extended(self, additions: Iterable[ProjectCue]) -> "Cues":
         added = (Rule("project cue", (cue.axis,), cue.action, cue.phrase, own=True) for cue in additions)
@@ -73,7 +74,7 @@ def built_in_cues() -> Cues:
 
 
 def spellings(rule: Rule) -> Iterator[tuple[list[str], int, int]]:
-    """Every run of tokens that a rule stands for, with how many at each end are only its surroundings."""
+    """Every run of tokens that a rule stands for, and how many at each end are context outside the cue."""
     if rule.own:
         if tokens := tokenise(rule.phrases):
             yield tokens, 0, 0

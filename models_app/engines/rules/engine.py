@@ -7,16 +7,16 @@ import msgspec
 import numpy as np
 
 from annotation.errors import UserError
-from annotation.text.lexicon import Lexicon
+from annotation.text.lexicon import AXIS_WORDS, Lexicon
 from annotation.text.markup import Markup, Range, Record
 from annotation.text.scheme import Scheme
 from annotation.text.sentences import split_sentences
 from models_app.engines.protocol import Evidence, Example, Probabilities, Progress, Settings, Target, Training
 from models_app.engines.rules.answers import Answerer, default_answer, yes_answer
 from models_app.engines.rules.cues import Cues, built_in_cues
+from models_app.engines.rules.mentions import Mention, MentionFinder, as_markup
 from models_app.engines.rules.phrase_learning import learned_lexicon
-from models_app.engines.rules.reader import Mention, Reader, as_markup
-from models_app.engines.rules.settings import AXIS_WORDS, PRESETS, RuleSettings
+from models_app.engines.rules.settings import PRESETS, RuleSettings
 from models_app.engines.rules.tally import SpanScores
 
 __all__ = ["PRESETS", "RulePredictor", "fit", "load"]
@@ -38,7 +38,7 @@ class Recipe(Record, frozen=True):
 class RulePredictor:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
-        self._reader = Reader(recipe.lexicon, recipe.settings, recipe.cues)
+        self._reader = MentionFinder(recipe.lexicon, recipe.settings, recipe.cues)
         self._answerer = Answerer(recipe.target, recipe.default)
 
     @property

@@ -15,18 +15,18 @@ from annotation.text.matching import Hit, phrase_key
 from annotation.text.tokens import words_of
 from models_app.engines.protocol import Example, Progress, Training
 from models_app.engines.rules.answers import Answerer, default_answer, yes_answer
-from models_app.engines.rules.reader import Reader
+from models_app.engines.rules.mentions import MentionFinder
 from models_app.engines.rules.settings import RuleSettings
 
 _LONGEST_PHRASE = 8
 _CANDIDATES_AN_ANSWER = 60
-# Words that say nothing alone, at the edge of a learned phrase.
-_EMPTY_WORDS = frozenset(
+# A learned phrase is never made of these words alone.
+_STOP_WORDS = frozenset(
     ("the", "a", "an", "and", "or", "of", "is", "was", "are", "were", "he", "she", "his", "her", "it", "to")
 )
 
 
-class Place(NamedTuple):
+class ExampleRange(NamedTuple):
     """A range in one of the examples."""
 
     example: int
@@ -40,9 +40,9 @@ class Suggestion:
     target: str
     answer: str
     phrase: str
-    # Where it would put the rules right, and where it would put them wrong.
-    helps: list[Place] = field(default_factory=list)
-    harms: list[Place] = field(default_factory=list)
+    # The matches that it would correct, and those that it would make wrong.
+    helps: list[ExampleRange] = field(default_factory=list)
+    harms: list[ExampleRange] = field(default_factory=list)
 
     @property
     def is_reliable(self) -> bool:
@@ -89,9 +89,9 @@ class _Gold:
             for label, (start, end) in example.spans
         )
 
-    def counted(self, reader: Reader) -> Iterator[tuple[int, Example, Hit]]:
+    def counted(self, finder: MentionFinder) -> Iterator[tuple[int, Example, Hit]]:
         for index, example in enumerate(self.examples):
-            for mention in reader.mentions(example.text, self.answerer.sources):
+            for mention in finder.mentions(example.text, self.answerer.sources):
                 if mention.counts:
                     yield index, example, mention.hit
 
@@ -99,9 +99,9 @@ class _Gold:
 def _phrases(training: Training, settings: RuleSettings) -> list[Suggestion]:
     gold = _Gold(training)
     found_already: dict[int, list[Hit]] = defaultdict(list)
-    for index, _, hit in gold.counted(Reader(training.lexicon, settings)):
+    for index, _, hit in gold.counted(MentionFinder(training.lexicon, settings)):
         found_already[index].append(hit)
-    proposed = _marked(training, found_already) if gold.has_spans else _telling(training)
+    proposed = _missed_phrases(training, found_already) if gold.has_spans else _predictive_phrases(training)
     listed = {
         (terms.target, terms.answer, phrase_key(phrase))
         for terms in training.lexicon.terms
@@ -114,16 +114,20 @@ def _phrases(training: Training, settings: RuleSettings) -> list[Suggestion]:
     }
     by_phrase = {(one.target, one.answer, one.phrase): one for one in candidates.values()}
     # All are tried in one pass, as they would work together: the longest match gets the credit.
-    for index, example, hit in gold.counted(Reader(_with(training.lexicon, by_phrase.values()), settings)):
+    for index, example, hit in gold.counted(
+        MentionFinder(_with(training.lexicon, by_phrase.values()), settings)
+    ):
         if one := by_phrase.get((hit.target, hit.answer, hit.phrase)):
             places = one.helps if gold.is_right(example, hit) else one.harms
             if gold.has_spans or not places or places[-1].example != index:
-                places.append(Place(index, hit.start, hit.end))
+                places.append(ExampleRange(index, hit.start, hit.end))
     helpful = [one for one in by_phrase.values() if one.helps]
     return helpful if gold.has_spans else _covering(helpful, found_already, gold.answerer)
 
 
-def _marked(training: Training, found_already: dict[int, list[Hit]]) -> Iterator[tuple[str, str, str]]:
+def _missed_phrases(
+    training: Training, found_already: dict[int, list[Hit]]
+) -> Iterator[tuple[str, str, str]]:
     """The words of each gold span that the rules miss."""
     for index, example in enumerate(training.examples):
         for label, (start, end) in example.spans:
@@ -132,19 +136,19 @@ def _marked(training: Training, found_already: dict[int, list[Hit]]) -> Iterator
             )
             phrase = " ".join(example.text[start:end].lower().split()).strip(".,;: ")
             words = words_of(phrase)
-            sayable = len(words) <= _LONGEST_PHRASE and not _EMPTY_WORDS.issuperset(words)
-            if missed and sayable and label in training.target.labels:
+            usable = len(words) <= _LONGEST_PHRASE and not _STOP_WORDS.issuperset(words)
+            if missed and usable and label in training.target.labels:
                 yield label, "", phrase
 
 
-def _telling(training: Training) -> Iterator[tuple[str, str, str]]:
-    """Where nobody marked spans: the words and word pairs that most nearly go with one answer."""
+def _predictive_phrases(training: Training) -> Iterator[tuple[str, str, str]]:
+    """For gold without spans: the words and word pairs that best predict each answer."""
     target = training.target
     overall: Counter[str] = Counter()
     by_answer: dict[str, Counter[str]] = defaultdict(Counter)
     for example in training.examples:
         words = words_of(example.text)
-        grams = {word for word in words if len(word) > 1 and not word.isdigit()} - _EMPTY_WORDS
+        grams = {word for word in words if len(word) > 1 and not word.isdigit()} - _STOP_WORDS
         grams |= {
             f"{first} {second}" for first, second in pairwise(words) if first in grams and second in grams
         }
@@ -154,18 +158,18 @@ def _telling(training: Training) -> Iterator[tuple[str, str, str]]:
     default = default_answer(target, training.examples)
     for answer, counts in by_answer.items():
         if answer != default or len(target.answers) > 2 or target.several:
-            # Lenient, because the other items may hold the words only to deny them.
-            merit = {gram: count**2 / overall[gram] for gram, count in counts.items() if count >= 3}
+            # The bar is low, because other items may contain the same words negated.
+            score = {gram: count**2 / overall[gram] for gram, count in counts.items() if count >= 3}
             share = sum(answer in example.answers for example in training.examples) / len(training.examples)
-            likely = (gram for gram in merit if counts[gram] / overall[gram] > share + (1 - share) / 3)
-            for gram in sorted(likely, key=lambda gram: (-merit[gram], gram))[:_CANDIDATES_AN_ANSWER]:
+            likely = (gram for gram in score if counts[gram] / overall[gram] > share + (1 - share) / 3)
+            for gram in sorted(likely, key=lambda gram: (-score[gram], gram))[:_CANDIDATES_AN_ANSWER]:
                 yield target.id, "" if answer == yes_answer(target) else answer, gram
 
 
 def _covering(
     candidates: list[Suggestion], found_already: dict[int, list[Hit]], answerer: Answerer
 ) -> list[Suggestion]:
-    """The few precise phrases that each reach items which those before them missed."""
+    """Greedy set cover: keep each precise phrase that finds enough items that earlier ones missed."""
     covered = {(index, answerer.answer_of(hit)) for index, hits in found_already.items() for hit in hits}
     kept = []
     for one in sorted(candidates, key=lambda one: (4 * len(one.harms) - len(one.helps), one.phrase)):
@@ -178,17 +182,17 @@ def _covering(
 
 
 def _exclusions(training: Training, settings: RuleSettings) -> list[Suggestion]:
-    """A phrase with a neighbouring word, where the two misfire for several patients and are never right."""
+    """A phrase and its neighbouring word, if that pair is wrong for several patients and never right."""
     gold = _Gold(training)
     candidates: dict[tuple[str, str, str], Suggestion] = {}
-    for index, example, hit in gold.counted(Reader(training.lexicon, settings)):
+    for index, example, hit in gold.counted(MentionFinder(training.lexicon, settings)):
         right = gold.is_right(example, hit)
-        for phrase in _widened(example.text, hit):
+        for phrase in _with_a_neighbour(example.text, hit):
             key = (hit.target, hit.answer, phrase)
             one = candidates.setdefault(key, Suggestion("exclusion", *key))
-            (one.harms if right else one.helps).append(Place(index, hit.start, hit.end))
+            (one.harms if right else one.helps).append(ExampleRange(index, hit.start, hit.end))
     kept = []
-    covered: set[Place] = set()
+    covered: set[ExampleRange] = set()
     for one in sorted(candidates.values(), key=lambda one: (-len(one.helps), one.phrase)):
         if not one.harms and _patients(training.examples, set(one.helps) - covered) >= 2:
             covered.update(one.helps)
@@ -196,14 +200,14 @@ def _exclusions(training: Training, settings: RuleSettings) -> list[Suggestion]:
     return kept
 
 
-def _widened(text: str, hit: Hit) -> Iterator[str]:
+def _with_a_neighbour(text: str, hit: Hit) -> Iterator[str]:
     quote = " ".join(text[hit.start : hit.end].lower().split())
     before = text[max(hit.start - 40, 0) : hit.start].lower().split()[-1:]
     after = [word.rstrip(".,;:") for word in text[hit.end : hit.end + 40].lower().split()[:1]]
     for neighbour, words in ((before, [*before, quote]), (after, [quote, *after])):
-        if neighbour and neighbour[0].isalpha() and neighbour[0] not in _EMPTY_WORDS:
+        if neighbour and neighbour[0].isalpha() and neighbour[0] not in _STOP_WORDS:
             yield " ".join(words)
 
 
-def _patients(examples: Sequence[Example], places: Iterable[Place]) -> int:
+def _patients(examples: Sequence[Example], places: Iterable[ExampleRange]) -> int:
     return len({examples[place.example].patient for place in places})

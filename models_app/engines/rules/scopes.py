@@ -6,11 +6,11 @@ from itertools import pairwise
 from annotation.text.markup import Range
 from models_app.engines.rules.cue_finder import Cue
 
-# No scope is longer, which keeps time linear in a sentence without end.
-REACH = 100
+# This limit keeps the time linear in the length of a sentence.
+LONGEST_SCOPE = 100
 
 _OPEN, _CLOSE = ("(", "["), (")", "]")
-_HARD = ("stop", "reset")
+_HARD_STOPS = ("stop", "reset")
 
 
 class Grammar:
@@ -59,13 +59,13 @@ class Scopes:
             return [(cue.end, cue.end + 1)]
         if scope == "subject" and not self._opens_clause(cue):
             scope = "list"
-        limit = min(len(tokens) - 1, cue.end + REACH)
+        limit = min(len(tokens) - 1, cue.end + LONGEST_SCOPE)
         ranges: list[Range] = []
         start, depth = cue.end, 0
         if scope == "background" and not self._complaint_ahead(start, limit):
             return []
         if scope == "instruction":
-            scope, start = "clause", self._occasions(cue.end, limit)
+            scope, start = "clause", self._start_of_reasons(cue.end, limit)
             if start == limit:
                 return []
         # The comma or "and" that may turn out to have begun a new clause.
@@ -156,11 +156,11 @@ class Scopes:
         tokens, words = self._tokens, self._grammar
         joiners: list[int] = []
         depth, clean = 0, True
-        for at in range(end - 1, max(end - REACH, 0), -1):
+        for at in range(end - 1, max(end - LONGEST_SCOPE, 0), -1):
             token = tokens[at]
             other = self._ending.get(at)
-            if other and not depth and other.action in (*_HARD, "backward"):
-                return at + 1, joiners, other.action in _HARD and token in words.clause_openers
+            if other and not depth and other.action in (*_HARD_STOPS, "backward"):
+                return at + 1, joiners, other.action in _HARD_STOPS and token in words.clause_openers
             if token in _CLOSE:
                 depth += 1
             elif token in _OPEN:
@@ -179,11 +179,11 @@ class Scopes:
                 clean = False
             elif joiners and token in ("with", "+", "positive"):
                 clean = False
-        return max(end - REACH, 0) + 1, joiners, clean
+        return max(end - LONGEST_SCOPE, 0) + 1, joiners, clean
 
     def _interrupts(self, other: Cue, cue: Cue, limit: int) -> bool:
-        if other.action in _HARD:
-            # "History of recent falls" and "mother has a new diagnosis" have only just begun.
+        if other.action in _HARD_STOPS:
+            # "History of recent falls" and the like: a stop word right after the cue does not end its scope.
             return other.start > cue.end or other.action == "reset" or cue.rule.scope == "clause"
         if other.action == "pause":
             if _is_aside(other):
@@ -195,8 +195,8 @@ class Scopes:
             return self._grammar.ors.isdisjoint(self._tokens[other.start : limit])
         return not self._or_ahead(other.start, limit)
 
-    def _occasions(self, start: int, limit: int) -> int:
-        """Where an instruction's occasions begin. "Any" or a list tells them from the purpose of a visit."""
+    def _start_of_reasons(self, start: int, limit: int) -> int:
+        """Where an instruction's reasons begin. "Any" or a list tells them from the purpose of a visit."""
         tokens, words = self._tokens, self._grammar
         for at in range(start, min(limit, start + 25)):
             if tokens[at] in words.finite or tokens[at] in (";", "if", "appointment"):
@@ -212,7 +212,7 @@ class Scopes:
         at = next((at for at, token in enumerate(rest) if token in self._grammar.arriving), None)
         if at is None or not ("who" in rest[:at] or "," in rest[:at]):
             return False
-        # One who comes "for evaluation" comes with what was named first.
+        # If the patient comes "for evaluation", what was named before is the complaint itself.
         return any(
             word in ("with", "after", "complaining", "because")
             or (word == "for" and following not in self._grammar.errands)
@@ -220,7 +220,7 @@ class Scopes:
         )
 
     def _entries_ahead(self, semicolon: int, limit: int) -> bool:
-        """Whether semicolons part a list's entries here, as in "asthma; gout; and acne", and not clauses."""
+        """Whether semicolons separate a list's entries ("asthma; gout; and acne"), and not clauses."""
         rest = self._tokens[semicolon + 1 : limit]
         return ";" in rest and self._grammar.finite.isdisjoint(rest)
 
@@ -234,13 +234,13 @@ class Scopes:
             if (
                 token in self._grammar.finite
                 or token == ";"
-                or (other and other.action in (*_HARD, "forward"))
+                or (other and other.action in (*_HARD_STOPS, "forward"))
             ):
                 break
         return False
 
     def _is_cues_own_verb(self, cue: Cue, at: int) -> bool:
-        """As in "never had", "denies having had", "does not smoke or have" and "no longer feels"."""
+        """Whether the verb belongs to the cue, as in "denies having had" or "no longer feels"."""
         before = self._tokens[at - 1]
         return at == cue.end or before in self._grammar.auxiliaries or before in self._grammar.ors
 

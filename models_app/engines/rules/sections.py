@@ -9,7 +9,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 from annotation.text.markup import Range
 from annotation.text.sentences import BULLET
 from annotation.text.tokens import FOLDED_BYTES, fold
-from models_app.engines.rules.cues import Section
+from models_app.engines.rules.cues import SectionRule
 
 _COLON = re.compile(r"[ \t*]*+(?:\([^()\n]{0,30}\)[ \t]*+)?:")
 _LINE_END = re.compile(r"[ \t*=#_-]*(?:[\r\n]|\Z)")
@@ -22,14 +22,14 @@ _ANY_HEADING = re.compile(
 _PARAGRAPH = re.compile(r"\n[ \t\r]*\n\s*")
 
 
-class Stretch(NamedTuple):
+class SectionRange(NamedTuple):
     heading: Range
     end: int
-    section: Section
+    section: SectionRule
 
 
 class SectionFinder:
-    def __init__(self, sections: Iterable[Section], relatives: Iterable[str]) -> None:
+    def __init__(self, sections: Iterable[SectionRule], relatives: Iterable[str]) -> None:
         by_heading = {
             _plain(heading.strip()): section
             for section in sections
@@ -37,17 +37,17 @@ class SectionFinder:
         }
         self._sections = list(by_heading.values())
         self._automaton = BytesAhoCorasick(by_heading, MatchKind.LeftmostLongest, Implementation.DFA)
-        # With a space first, the search would stop at every word.
+        # These have no leading space, because the automaton would then start a match at every word.
         openers = [b"%s " % heading for heading, section in by_heading.items() if section.axes]
         self._openers = BytesAhoCorasick(openers, implementation=Implementation.DFA)
         self._relatives = frozenset(relatives)
 
-    def find(self, text: str) -> list[Stretch]:
+    def find(self, text: str) -> list[SectionRange]:
         """The sections that bear on an axis, in order."""
         folded = _plain(text)
         if not self._openers.find_matches_as_indexes(folded + b" "):
             return []
-        headings: list[tuple[int, int, Section]] = []
+        headings: list[tuple[int, int, SectionRule]] = []
         for index, start, end in self._automaton.find_matches_as_indexes(folded):
             section = self._sections[index]
             wanted = section.axes or (headings and headings[-1][2].axes)
@@ -55,7 +55,7 @@ class SectionFinder:
                 headings.append((start, after, section))
         starts = [start for start, _, _ in headings[1:]]
         return [
-            Stretch((start, end), self._end(text, end, limit), section)
+            SectionRange((start, end), self._end(text, end, limit), section)
             for (start, end, section), limit in zip(headings, [*starts, len(text)], strict=False)
             if section.axes
         ]
@@ -75,7 +75,7 @@ class SectionFinder:
 
 
 def _plain(text: str) -> bytes:
-    """Folded, at one byte a character. Headings are ASCII."""
+    """The text case-folded to one byte a character, which is enough because headings are ASCII."""
     return text.encode("ascii", "replace").translate(FOLDED_BYTES)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from annotation.agreement.matching import Mark, match_exact, match_overlapping
 from annotation.text.offsets import canonical
 from models_app.engines.protocol import Example
-from models_app.engines.rules.reader import Mention
+from models_app.engines.rules.mentions import Mention
 
 
 @dataclass

@@ -17,7 +17,7 @@ from models_app.engines.protocol import Progress, Settings
 Floats = NDArray[np.float64]
 
 # The logit of an answer that no training item has.
-NEVER = -20.0
+UNSEEN_LOGIT = -20.0
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Linear:
 def fit_linear(
     counts: Any, truth: Truth, settings: Settings, *, several: bool, seed: int, progress: Progress
 ) -> Linear:
-    """Uses nothing but the given rows: a column that only other texts fill is as if it were not there."""
+    """Fit on the given rows only. A column that is empty in them has no effect on the result."""
     items_with = np.bincount(counts.indices, minlength=counts.shape[1])
     columns = np.flatnonzero(items_with >= settings["fewest_items"])
     by_ratio = settings["weighting"] == "class-ratio"
@@ -57,7 +57,7 @@ def fit_linear(
     sides, to_answers = _contrasts(truth, several, settings["contrasts"] == "pairs")
     by_answer = np.asarray(values.T @ truth.astype(np.float32), dtype=np.float64)
     weights = np.zeros((len(columns), truth.shape[1]))
-    bias = np.where(to_answers.any(axis=0), 0, np.where(truth.all(axis=0), -NEVER, NEVER))
+    bias = np.where(to_answers.any(axis=0), 0, np.where(truth.all(axis=0), -UNSEEN_LOGIT, UNSEEN_LOGIT))
     for done, (side, shares) in enumerate(zip(sides, to_answers, strict=True)):
         progress(done / len(sides), "Fitting")
         inside = truth[:, side].any(axis=1)
@@ -66,7 +66,7 @@ def fit_linear(
             continue
         chosen, scale = np.arange(len(columns)), np.ones(len(columns))
         if by_ratio:
-            chosen, scale = _telling(
+            chosen, scale = _select_by_class_ratio(
                 by_answer[:, side].sum(axis=1), items_with[columns], inside, settings["features"]
             )
         classifier = LogisticRegression(
@@ -86,8 +86,10 @@ def fit_linear(
     return Linear(columns[kept], weights[kept], bias, idf)
 
 
-def _telling(inside_with: Floats, items_with: Any, inside: Any, most: int) -> tuple[NDArray[np.intp], Floats]:
-    """The n-grams that an L1 fit would take up first, and their log-count ratios (Wang and Manning, 2012)."""
+def _select_by_class_ratio(
+    inside_with: Floats, items_with: Any, inside: Any, most: int
+) -> tuple[NDArray[np.intp], Floats]:
+    """The n-grams that an L1 fit would select first, and their log-count ratios (Wang and Manning, 2012)."""
     within, without = inside_with + 1, items_with - inside_with + 1
     ratio = np.abs(np.log(within / within.sum() * without.sum() / without))
     chosen = _highest(ratio * np.abs(inside_with - items_with * inside.mean()), most)

@@ -42,7 +42,7 @@ class Reading(ABC):
     def locator(self, text: str) -> Locator: ...
 
     def hashes(self, rewritten: str) -> Hashes:
-        """Of every n-gram, by size and then by position."""
+        """The hash of every n-gram, ordered by size and then by position."""
         symbols = self._symbols(rewritten)
         by_size = [symbols]
         for size in range(1, self.sizes[-1]):
@@ -82,7 +82,7 @@ class Characters(Reading):
 
 
 class Joined(Reading):
-    """Scanners and typists add and lose spaces, but mostly keep the case that marks an abbreviation."""
+    """Drops spaces, which scanning and typing often misplace, and keeps case, which marks abbreviations."""
 
     name = "joined"
 

@@ -18,9 +18,9 @@ MOST_KEPT_COUNTS = 6
 
 
 class Refitter:
-    """Gives just what `fit` on the learning rows, then `predict` on the scoring rows, would give.
+    """Gives the same result as `fit` on the training rows and then `predict` on the scored rows.
 
-    Only raw counts are shared. The vocabulary and every weight come from the learning rows alone.
+    Only raw counts are shared. The vocabulary and every weight come from the training rows alone.
     """
 
     def __init__(self, training: Training) -> None:

@@ -12,12 +12,10 @@ import msgspec
 from annotation.errors import UserError
 from annotation.formats.files.sources import Source
 from annotation.management.base import GoldnoteCommand
-from models_app.engines.rules.context import Context
-from models_app.engines.rules.cues import built_in_cues
-from models_app.engines.rules.settings import AXES
+from models_app.lexicon.rule_engine import context_of
 
 
-class Line(msgspec.Struct):
+class SpanInText(msgspec.Struct):
     text: str
     start: int
     end: int
@@ -40,31 +38,17 @@ class Command(GoldnoteCommand):
         ]
         if not lines:
             raise UserError('The file is empty. Each line should be {"text": ..., "start": ..., "end": ...}.')
-        context = Context(built_in_cues())
         for line in lines:
-            [modifiers] = context.modifiers(line.text, [(line.start, line.end)], own_words=True)
-            cues = [
-                {
-                    "axis": axis,
-                    "rule": rule,
-                    "text": line.text[start:end],
-                    "start": start,
-                    "end": end,
-                    "scope": scope,
-                }
-                for axis, rule, (start, end), scope in modifiers
-            ]
-            axes = {axis: any(modifier.axis == axis for modifier in modifiers) for axis in AXES}
-            self.stdout.write(json.dumps({**axes, "cues": cues}))
+            self.stdout.write(json.dumps(context_of(line.text, (line.start, line.end))))
 
 
 def _with_plain_keys(fields: dict[str, Any]) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in fields.items()} | fields
 
 
-def _parsed(source: str, number: int) -> Line:
+def _parsed(source: str, number: int) -> SpanInText:
     try:
-        line = msgspec.convert(json.loads(source, object_hook=_with_plain_keys), Line, strict=False)
+        line = msgspec.convert(json.loads(source, object_hook=_with_plain_keys), SpanInText, strict=False)
     except json.JSONDecodeError:
         raise UserError(f"Line {number} is not JSON. Write one object a line.") from None
     except msgspec.ValidationError as error:

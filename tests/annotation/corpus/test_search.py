@@ -8,7 +8,7 @@ from annotation.erasure.actions import erase_note
 from annotation.text.lexicon import Lexicon, ProjectCue, Terms
 from annotation.text.matching import Matcher
 from annotation.text.search import matches_in, parse_query
-from models_app.engines.rules.reader import Reader
+from models_app.engines.rules.mentions import MentionFinder
 from models_app.engines.rules.settings import RuleSettings
 from tests.annotation.corpus.test_notes import found
 from tests.installation import Installation
@@ -98,7 +98,7 @@ def test_erasing_a_note_takes_its_normalised_words_out_of_the_index(cast):
 
 def test_a_projects_cue_negates_a_phrase_inside_chinese():
     lexicon = Lexicon((Terms("Pain", phrases=("胸痛",)),), cues=(ProjectCue("否认", "negated"),))
-    mentions = Reader(lexicon, RuleSettings.of({})).mentions("患者否认胸痛。今日出现胸痛。")
+    mentions = MentionFinder(lexicon, RuleSettings.of({})).mentions("患者否认胸痛。今日出现胸痛。")
     assert [mention.counts for mention in mentions] == [False, True]
 
 

@@ -5,20 +5,20 @@ from functools import lru_cache
 
 import msgspec
 
-from annotation.text.lexicon import Lexicon, ProjectCue
+from annotation.text.lexicon import AXES, AXIS_WORDS, Lexicon, ProjectCue
 from annotation.text.markup import ON, Markup, Span
 from annotation.text.matching import Hit, Matcher
 from annotation.text.scheme import Scheme
 from models_app.engines.rules.context import Context, Modifier
 from models_app.engines.rules.cues import Cues, built_in_cues
-from models_app.engines.rules.settings import AXES, AXIS_WORDS, RuleSettings
+from models_app.engines.rules.settings import RuleSettings
 
 
 class Mention(msgspec.Struct, frozen=True):
     hit: Hit
-    # The cues that apply, less those on axes that its label ignores.
+    # The cues that apply, except on axes that its label ignores.
     modifiers: list[Modifier]
-    # Those of them that rule it out.
+    # The modifiers that stop it from counting.
     blockers: list[Modifier]
     counts: bool
 
@@ -32,7 +32,7 @@ class Mention(msgspec.Struct, frozen=True):
         return f"Counts: {' and '.join(AXIS_WORDS[modifier.axis] for modifier in self.modifiers)}"
 
 
-class Reader:
+class MentionFinder:
     def __init__(self, lexicon: Lexicon, settings: RuleSettings, cues: Cues | None = None) -> None:
         self.lexicon = lexicon
         self.settings = settings

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from annotation.text.markup import Range
 from models_app.engines.protocol import Example, Target
 from models_app.engines.rules.answers import Answerer, default_answer, yes_answer
-from models_app.engines.rules.reader import Mention, Reader
+from models_app.engines.rules.mentions import Mention, MentionFinder
 from models_app.engines.rules.tally import SpanScores, Tally
 
 # A label's id and "yes", or a question's id and one of its answers.
-Outcome = tuple[str, str]
+TargetAnswer = tuple[str, str]
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class GoldCase:
     """A gold item. Only a training item is ever shown; a validation item is only counted."""
 
     note_id: int
@@ -28,7 +28,7 @@ class Case:
     is_training: bool
     # The answers to each label and question that was reviewed.
     answers: Mapping[str, tuple[str, ...]]
-    # The spans that roll up, so no negated ones.
+    # Only spans that count towards the item's answer, so no negated ones.
     spans: tuple[tuple[str, Range], ...]
 
     def example(self, target: Target) -> Example | None:
@@ -39,7 +39,7 @@ class Case:
 
 
 class Mistake(NamedTuple):
-    case: Case
+    case: GoldCase
     # The gold span or the match. None where gold has only an answer and nothing matched.
     place: Range | None
     mention: Mention | None
@@ -48,16 +48,16 @@ class Mistake(NamedTuple):
 
 
 @dataclass
-class Result:
-    """How the rules do on one outcome."""
+class AnswerAnalysis:
+    """The rules' scores and mistakes for one answer of one target."""
 
     training: Tally = field(default_factory=Tally)
     validation: Tally = field(default_factory=Tally)
     validation_spans: SpanScores = field(default_factory=SpanScores)
     misses: list[Mistake] = field(default_factory=list)
     false_alarms: list[Mistake] = field(default_factory=list)
-    # For each training item: whether the answer is right, and the mentions behind it.
-    judged: dict[Case, tuple[bool, list[Mention]]] = field(default_factory=dict)
+    # For each training item: whether the answer is right, and the mentions that gave it.
+    judged: dict[GoldCase, tuple[bool, list[Mention]]] = field(default_factory=dict)
 
 
 def scored_answers(target: Target) -> tuple[str, ...]:
@@ -65,14 +65,16 @@ def scored_answers(target: Target) -> tuple[str, ...]:
     return (yes,) if yes and len(target.answers) == 2 and not target.several else target.answers
 
 
-def try_lexicon(reader: Reader, targets: Sequence[Target], cases: Sequence[Case]) -> dict[Outcome, Result]:
-    results: dict[Outcome, Result] = defaultdict(Result)
+def try_lexicon(
+    finder: MentionFinder, targets: Sequence[Target], cases: Sequence[GoldCase]
+) -> dict[TargetAnswer, AnswerAnalysis]:
+    results: dict[TargetAnswer, AnswerAnalysis] = defaultdict(AnswerAnalysis)
     ids = {target.id for target in targets}
-    read = [(case, reader.mentions(case.text)) for case in cases if not ids.isdisjoint(case.answers)]
+    read = [(case, finder.mentions(case.text)) for case in cases if not ids.isdisjoint(case.answers)]
     for target in targets:
         reviewed = [(case, example, found) for case, found in read if (example := case.example(target))]
-        lessons = (example for case, example, _ in reviewed if case.is_training)
-        answerer = Answerer(target, default_answer(target, lessons))
+        training = (example for case, example, _ in reviewed if case.is_training)
+        answerer = Answerer(target, default_answer(target, training))
         has_spans = any(example.spans for _, example, _ in reviewed)
         for case, example, found in reviewed:
             own = [mention for mention in found if mention.hit.target in answerer.sources]
@@ -83,16 +85,16 @@ def try_lexicon(reader: Reader, targets: Sequence[Target], cases: Sequence[Case]
                 tally = result.training if case.is_training else result.validation
                 tally.add(right=said and gold, found=said, gold=gold)
                 if case.is_training:
-                    behind = [mention for mention in own if answerer.answer_of(mention.hit) == answer]
-                    result.judged[case] = (said == gold, behind)
-                    result.misses += _misses(case, example, behind, decides=gold and not said)
-                    result.false_alarms += _false_alarms(case, example, behind, decides=said and not gold)
+                    supporting = [mention for mention in own if answerer.answer_of(mention.hit) == answer]
+                    result.judged[case] = (said == gold, supporting)
+                    result.misses += _misses(case, example, supporting, decides=gold and not said)
+                    result.false_alarms += _false_alarms(case, example, supporting, decides=said and not gold)
                 elif has_spans:
                     result.validation_spans.add(example, own, target.labels)
     return dict(results)
 
 
-def changes(before: Result, after: Result) -> tuple[list[Mistake], list[Mistake]]:
+def changes(before: AnswerAnalysis, after: AnswerAnalysis) -> tuple[list[Mistake], list[Mistake]]:
     """The training items that an edit fixes, and those that it breaks, each at the match that changed."""
     fixed: list[Mistake] = []
     broken: list[Mistake] = []
@@ -113,7 +115,7 @@ def _at(place: Range | None, mentions: Sequence[Mention]) -> Mention | None:
     return next((mention for mention in mentions if place and _overlaps(place, mention)), None)
 
 
-def _misses(case: Case, example: Example, mentions: list[Mention], *, decides: bool) -> Iterator[Mistake]:
+def _misses(case: GoldCase, example: Example, mentions: list[Mention], *, decides: bool) -> Iterator[Mistake]:
     counted = [mention for mention in mentions if mention.counts]
     for _, place in example.spans:
         if not _at(place, counted):
@@ -123,7 +125,7 @@ def _misses(case: Case, example: Example, mentions: list[Mention], *, decides: b
 
 
 def _false_alarms(
-    case: Case, example: Example, mentions: list[Mention], *, decides: bool
+    case: GoldCase, example: Example, mentions: list[Mention], *, decides: bool
 ) -> Iterator[Mistake]:
     counted = [mention for mention in mentions if mention.counts]
     if decides:
@@ -134,7 +136,7 @@ def _false_alarms(
                 yield Mistake(case, (mention.hit.start, mention.hit.end), mention, False)
 
 
-def _at_first(case: Case, mentions: list[Mention]) -> Mistake:
+def _at_first(case: GoldCase, mentions: list[Mention]) -> Mistake:
     if not mentions:
         return Mistake(case, None, None, True)
     return Mistake(case, (mentions[0].hit.start, mentions[0].hit.end), mentions[0], True)
