@@ -1,15 +1,16 @@
 """The document model: plain blocks, which are drawn as a page, an HTML file, a PDF or a workbook."""
 
 import hashlib
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from annotation.statistics.estimates import Estimate
 
 FigureFormat = Literal["svg", "png"]
 UNDEFINED = "undefined"
-MATRICES_IN_VIEW = 6
+_MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 
 
 class Drilldown(NamedTuple):
@@ -34,21 +35,15 @@ class Cell:
     shade: int = 0
     is_share: bool = False
 
-    @property
-    def hint(self) -> str:
-        return self.value.reason or self.value.caution if isinstance(self.value, Estimate) else ""
-
 
 @dataclass(frozen=True)
 class Paragraph:
-    kind: ClassVar[str] = "paragraph"
     text: str
     tone: Literal["", "muted", "warning", "quote", "code"] = ""
 
 
 @dataclass(frozen=True)
 class Heading:
-    kind: ClassVar[str] = "heading"
     text: str
 
 
@@ -56,7 +51,6 @@ class Heading:
 class Table:
     """The first cell of a row names it."""
 
-    kind: ClassVar[str] = "table"
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -65,6 +59,8 @@ class Table:
     is_matrix: bool = False
     # Whose answers a matrix's rows and columns are.
     sides: tuple[str, str] | None = None
+    # Rows of a name and a figure, which HTML sets large and side by side.
+    is_headline: bool = False
 
     @property
     def numeric(self) -> list[bool]:
@@ -95,26 +91,21 @@ class Table:
 
 @dataclass(frozen=True)
 class Matrices:
-    kind: ClassVar[str] = "matrices"
     tables: Sequence[Table]
-
-    @property
-    def first(self) -> Sequence[Table]:
-        return self.tables[:MATRICES_IN_VIEW]
-
-    @property
-    def folded(self) -> Sequence[Table]:
-        return self.tables[MATRICES_IN_VIEW:]
 
 
 @dataclass(frozen=True)
 class Figure:
-    kind: ClassVar[str] = "figure"
     name: str
     caption: str
     draw: Callable[[FigureFormat], bytes]
     # It repeats a table beside it, so it is only offered as a download.
     is_spare: bool = False
+    # The formats in which HTML offers it as a download.
+    formats: tuple[FigureFormat, ...] = ("svg", "png")
+
+    def data_url(self, format: FigureFormat) -> str:
+        return f"data:{_MEDIA_TYPES[format]};base64,{b64encode(self.draw(format)).decode()}"
 
 
 Block = Paragraph | Heading | Table | Matrices | Figure

@@ -1,38 +1,20 @@
-"""The plots of a report, as SVG and PNG."""
+"""Forest plots and heat maps."""
 
-import io
-import threading
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from annotation.documents.blocks import UNDEFINED, Figure, FigureFormat, Table, interval
+from annotation.documents.blocks import UNDEFINED, Figure, Table, interval
+from annotation.documents.canvas import DARK_FROM, INK, LINE, MUTED, SERIES, SHADES, drawing, shortened
 from annotation.statistics.estimates import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-# From no shade to the darkest, as in reports.css.
-SHADES = ("#ffffff", "#edf3f9", "#cfe0ef", "#a3c3de", "#3f74a3", "#1f5a8c")
-DARK_FROM = 4
-INK, MUTED, LINE = "#1c2530", "#566270", "#d9dee4"
-# Told apart by shape as well as by colour.
-_SERIES = (("#1f5a8c", "o"), ("#c2570c", "s"), ("#1b6b40", "D"), ("#8a3f8f", "^"), ("#566270", "v"))
 # As many as an A4 page holds, under a heading.
 _ROWS_A_PAGE = 41
 _GAP_BETWEEN_LINES = 0.4
 _MATRICES_A_PAGE = 12
 _WIDTH = 7.2
-_STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "text.parse_math": False,
-    "text.color": INK,
-    "svg.hashsalt": "goldnote",
-    "axes.edgecolor": MUTED,
-}
-# Matplotlib's settings are global, and the server has threads.
-_drawing = threading.Lock()
 
 # A label, with an estimate for each series; with none, it is a heading.
 ForestRow = tuple[str, Mapping[str, Estimate]]
@@ -53,12 +35,12 @@ def forest(name: str, caption: str, measure: str, lines: Sequence[ForestRow]) ->
             if each.value is not None
         )
         key = " A hollow mark has an interval that is uncertain (†), or none (‡)." * hollow
-        yield Figure(name + suffix, caption + key, _drawn(_forest, lines[page], series, measure, lowest))
+        yield Figure(name + suffix, caption + key, drawing(_forest, lines[page], series, measure, lowest))
 
 
 def heat_maps(name: str, caption: str, tables: Sequence[Table]) -> Iterator[Figure]:
     for suffix, page in _pages(len(tables), _MATRICES_A_PAGE):
-        yield Figure(name + suffix, caption, _drawn(_heat_maps, tables[page]), is_spare=True)
+        yield Figure(name + suffix, caption, drawing(_heat_maps, tables[page]), is_spare=True)
 
 
 def _pages(count: int, most: int) -> list[tuple[str, slice]]:
@@ -67,35 +49,13 @@ def _pages(count: int, most: int) -> list[tuple[str, slice]]:
     return [(f"-{page + 1}" * (pages > 1), slice(page * size, (page + 1) * size)) for page in range(pages)]
 
 
-def _drawn(plot: Callable[..., None], *data: object) -> Callable[[FigureFormat], bytes]:
-    @cache
-    def draw(format: FigureFormat) -> bytes:
-        import matplotlib
-        from matplotlib.figure import Figure as Canvas
-
-        with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            canvas, image = Canvas(), io.BytesIO()
-            plot(canvas, *data)
-            metadata = {"Date": None} if format == "svg" else {}
-            canvas.savefig(image, format=format, dpi=300, metadata=metadata)
-            return image.getvalue()
-
-    return draw
-
-
-def _short(text: str, most: int) -> str:
-    text = " ".join("".join(each if each.isprintable() else " " for each in text).split())
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
 def _forest(
     canvas: "Canvas", lines: Sequence[ForestRow], series: Sequence[str], measure: str, lowest: float
 ) -> None:
     rows = sum(len(estimates) + _GAP_BETWEEN_LINES * (len(series) > 1) or 1 for _, estimates in lines)
     top, bottom = 0.35 if len(series) > 1 else 0.08, 0.5
     height = top + bottom + 0.21 * (rows + 0.5)
-    left = 0.25 + 0.075 * max(len(_short(name, 32)) for name, _ in lines)
+    left = 0.25 + 0.075 * max(len(shortened(name, 32)) for name, _ in lines)
     canvas.set_size_inches(_WIDTH, height)
     axes = canvas.add_axes(
         (left / _WIDTH, bottom / height, 1 - (left + 1.75) / _WIDTH, 1 - (top + bottom) / height)
@@ -105,9 +65,9 @@ def _forest(
     place = 0.0
     for name, estimates in lines:
         style: dict[str, Any] = beside if estimates else {**beside, "weight": "bold"}
-        axes.text(margin, place, _short(name, 32), **style)
+        axes.text(margin, place, shortened(name, 32), **style)
         for each, found in estimates.items():
-            colour, marker = _SERIES[series.index(each) % len(_SERIES)]
+            colour, marker = SERIES[series.index(each) % len(SERIES)]
             words: dict[str, Any] = {**beside, "color": MUTED if found.value is None else INK}
             axes.text(1.03, place, interval(found), **words)
             if found.value is not None:
@@ -123,8 +83,8 @@ def _forest(
     axes.spines[["left", "right", "top"]].set_visible(False)
     if len(series) > 1:
         for index, each in enumerate(series):
-            colour, marker = _SERIES[index % len(_SERIES)]
-            axes.plot([], [], marker + "-", color=colour, markersize=5, label=_short(each, 24))
+            colour, marker = SERIES[index % len(SERIES)]
+            axes.plot([], [], marker + "-", color=colour, markersize=5, label=shortened(each, 24))
         canvas.legend(loc="upper center", ncols=min(len(series), 5), frameon=False)
 
 
@@ -151,15 +111,15 @@ def _heat_maps(canvas: "Canvas", tables: Sequence[Table]) -> None:
                     va="center",
                     color=colour,
                 )
-        names = [_short(name, 16) for name in table.header[1:]]
+        names = [shortened(name, 16) for name in table.header[1:]]
         slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if max(map(len, names)) > 6 else {}
         axes.set_xticks([x + 0.5 for x in range(len(names))], names, **slant)
         axes.set_yticks(
-            [y + 0.5 for y in range(len(shades))], [_short(row[0].text, 16) for row in table.rows]
+            [y + 0.5 for y in range(len(shades))], [shortened(row[0].text, 16) for row in table.rows]
         )
         axes.invert_yaxis()
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
-        axes.set_title(_short(table.caption, 34), fontsize=9, weight="bold")
+        axes.set_title(shortened(table.caption, 34), fontsize=9, weight="bold")
         if table.sides:
-            axes.set(ylabel=_short(table.sides[0], 20), xlabel=_short(table.sides[1], 20))
+            axes.set(ylabel=shortened(table.sides[0], 20), xlabel=shortened(table.sides[1], 20))

@@ -18,13 +18,12 @@ from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from annotation.documents.blocks import Block, Document, Figure, Heading, Matrices, Paragraph, Table
-from annotation.documents.figures import DARK_FROM, INK, LINE, MUTED, SHADES
+from annotation.documents.canvas import DARK_FROM, INK, LINE, MUTED, PNG_DPI, SHADES
 
 _MARGIN = 48
 _WIDTH = A4[0] - 2 * _MARGIN - 12
 _PLAIN, _BOLD, _MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono"
 _CELL_SIZE, _PADDING = 7.2, 4
-_PNG_DPI = 300
 _ROWS_KEPT_TOGETHER = 25
 
 
@@ -136,7 +135,7 @@ def _flowables(block: Block) -> Iterator[list[platypus.Flowable]]:
         case Figure(is_spare=False):
             png = block.draw("png")
             wide, high = ImageReader(io.BytesIO(png)).getSize()
-            scale = min(_WIDTH / wide, 72 / _PNG_DPI)
+            scale = min(_WIDTH / wide, 72 / PNG_DPI)
             image = platypus.Image(io.BytesIO(png), wide * scale, high * scale, hAlign="LEFT")
             yield [image, _text(block.caption, _TONES["muted"])]
 

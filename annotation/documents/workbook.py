@@ -19,7 +19,7 @@ from annotation.documents.blocks import (
     Sheet,
     Table,
 )
-from annotation.documents.figures import DARK_FROM, LINE, MUTED, SHADES
+from annotation.documents.canvas import DARK_FROM, LINE, MUTED, PNG_DPI, SHADES
 from annotation.statistics.estimates import Estimate
 
 _FIRST_WIDTH, _OTHER_WIDTH, _SPANNED = 42, 15, 8
@@ -99,8 +99,8 @@ class _SectionSheet:
                         f"{block.name}.png",
                         {"image_data": io.BytesIO(png), "description": block.caption},
                     )
-                    # A PNG's height is in bytes 20 to 23; it is drawn at 300 dots an inch, and shown at 96.
-                    self._row += ceil(int.from_bytes(png[20:24]) * 96 / 300 / _ROW_PIXELS) + 1
+                    # A PNG's height is in bytes 20 to 23. Spreadsheets show 96 dots an inch.
+                    self._row += ceil(int.from_bytes(png[20:24]) * 96 / PNG_DPI / _ROW_PIXELS) + 1
 
     def words(self, text: str, **style: Any) -> None:
         """Spreadsheets do not grow a merged row to fit, and cap its height, so long text takes several."""

@@ -2,17 +2,16 @@
 
 import io
 import zipfile
-from base64 import b64encode
 from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 from django.conf import settings
 from django.contrib.staticfiles import finders
-from django.template.loader import render_to_string
 
 from annotation.agreement.summary import summarise
 from annotation.documents.blocks import Document
+from annotation.documents.html import as_html
 from annotation.reports.options import ReportOptions
 from annotation.reports.records import as_csv, as_json, item_level, sheet_as_csv
 from annotation.reports.report import Report
@@ -63,9 +62,7 @@ def render_document(document: Document, format: str, files: Mapping[str, bytes] 
         case "figures":
             return _figures(document)
     sheets = (Path(str(finders.find(f"css/{name}.css"))).read_text("utf-8") for name in ("site", "reports"))
-    encoded = {name: b64encode(content).decode() for name, content in (files or {}).items()}
-    context = {"document": document, "css": "\n".join(sheets), "files": encoded}
-    return render_to_string("reports/download.html", context).encode()
+    return as_html(document, "\n".join(sheets), files)
 
 
 def _figures(document: Document) -> bytes:

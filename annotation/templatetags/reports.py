@@ -1,20 +1,13 @@
-from base64 import b64encode
-from collections.abc import Mapping
-
 from django import template
-from django.utils.http import urlencode
+from django.utils.safestring import mark_safe
 
-from annotation.documents.blocks import Figure, FigureFormat
+from annotation.documents.blocks import Section
+from annotation.documents.html import Query, link_to, section_html
 
 register = template.Library()
-_MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+register.simple_tag(link_to, name="with_query")
 
 
 @register.simple_tag
-def with_query(query: Mapping[str, str | int], **more: str) -> str:
-    return "?" + urlencode({**query, **more}, doseq=True)
-
-
-@register.filter
-def embedded(figure: Figure, format: FigureFormat) -> str:
-    return f"data:{_MEDIA_TYPES[format]};base64,{b64encode(figure.draw(format)).decode()}"
+def blocks(section: Section, query: Query = None) -> str:
+    return mark_safe(section_html(section, query))
