@@ -16,10 +16,17 @@ from annotation.formats.records import Report
 from annotation.text.markup import without_orphans
 from annotation.text.names import GrowingScheme
 from annotation.text.scheme import Scheme
-from tests.annotation.formats import test_scheme_file
-from tests.annotation.formats.annotations import test_brat, test_other_tools
-from tests.annotation.formats.files import test_tables
-from tests.annotation.formats.notes import test_notes
+from tests.annotation.formats.annotations.test_brat import CONF
+from tests.annotation.formats.annotations.test_brat import EVERY_LINE
+from tests.annotation.formats.annotations.test_brat import TEXT
+from tests.annotation.formats.notes.test_notes import reference
+from tests.annotation.formats.notes.test_notes import zipped
+from tests.annotation.formats.annotations.test_other_tools import SAMPLES
+from tests.annotation.formats.test_scheme_file import TYPED
+from tests.annotation.formats.files.test_tables import HEADER
+from tests.annotation.formats.files.test_tables import ROWS
+from tests.annotation.formats.files.test_tables import SAVED
+from tests.annotation.formats.files.test_tables import workbook
 from tests.annotation.formats.reading import documents_in, notes_in, sources
 
 ROUNDS = int(os.environ.get("GOLDNOTE_FUZZ_ROUNDS", 120))
@@ -78,7 +85,7 @@ def damaged(files, rng):
 
 
 def brat_files():
-    return {"a.txt": test_brat.TEXT, "a.ann": test_brat.EVERY_LINE}
+    return {"a.txt": TEXT, "a.ann": EVERY_LINE}
 
 
 def exported(format, tmp_path):
@@ -91,7 +98,7 @@ def exported(format, tmp_path):
 
 @pytest.mark.parametrize("format", READERS)
 def test_damaged_annotations_give_sound_markup_or_none(format, tmp_path):
-    sound = test_other_tools.SAMPLES.get(format) or (
+    sound = SAMPLES.get(format) or (
         brat_files() if format == "brat" else exported(format, tmp_path)
     )
     rng, read = random.Random(format), 0
@@ -108,14 +115,14 @@ def test_damaged_annotations_give_sound_markup_or_none(format, tmp_path):
 
 NOTE_FILES = {
     **{
-        name: test_tables.SAVED[name]
+        name: SAVED[name]
         for name in ("titled.csv", "unicode-text.txt", "wrapped.json", "table.parquet")
     },
     "split.csv": "id,line,date,text\n1,2,13/04/2024,b\n1,1,3 Apr 2024,<p>a</p>\n"
     "2,1,45366,{\\rtf1 \\u233?\\'b0}\n",
-    "book.xlsx": test_tables.workbook(Notes=[test_tables.HEADER, *test_tables.ROWS]),
-    "notes.zip": test_notes.zipped({"a.txt": "one", "b.csv": "id,text\n1,two"}),
-    "fhir.ndjson": json.dumps(test_notes.reference("a", contentType="text/html; charset=utf-8", data="b25l")),
+    "book.xlsx": workbook(Notes=[HEADER, *ROWS]),
+    "notes.zip": zipped({"a.txt": "one", "b.csv": "id,text\n1,two"}),
+    "fhir.ndjson": json.dumps(reference("a", contentType="text/html; charset=utf-8", data="b25l")),
 }
 
 
@@ -134,7 +141,7 @@ def test_damaged_note_files_give_storable_notes_or_none(name):
 
 
 @pytest.mark.parametrize(
-    "files", [test_brat.CONF, {"scheme.yaml": test_scheme_file.TYPED}], ids=["brat", "yaml"]
+    "files", [CONF, {"scheme.yaml": TYPED}], ids=["brat", "yaml"]
 )
 def test_damaged_schemes_give_distinct_ids_or_none(files):
     rng = random.Random(1)

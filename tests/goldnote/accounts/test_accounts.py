@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import pytest
 from allauth.mfa.models import Authenticator
-from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
 from django.core.cache import cache
@@ -21,38 +20,13 @@ from goldnote.accounts.tokens import create_token
 from goldnote.models import ApiToken
 from goldnote.serving.address import require_protection
 from tests.cast import PASSWORD
+from tests.goldnote.accounts.signing_in import code_for, confirmed, is_signed_in, sign_in, turn_on_two_step
 
 
 @pytest.fixture(autouse=True)
 def _forget_failed_tries():
     yield
     cache.clear()
-
-
-def sign_in(name, password=PASSWORD):
-    client = Client()
-    client.answer = client.post(reverse("account_login"), {"login": name, "password": password})
-    return client
-
-
-def is_signed_in(client):
-    return client.get(reverse("session_state"), headers={"X-Background": "1"}).json()["user"] is not None
-
-
-def confirmed(client):
-    client.post(reverse("account_reauthenticate"), {"password": PASSWORD})
-    return client
-
-
-def code_for(secret, steps_ahead=0):
-    return format_hotp_value(hotp_value(secret, int(time.time()) // 30 + steps_ahead))
-
-
-def turn_on_two_step(name):
-    client, url = confirmed(sign_in(name)), reverse("mfa_activate_totp")
-    secret = client.get(url).context["form"].secret
-    assert client.post(url, {"code": code_for(secret)}, follow=True).status_code == 200
-    return secret
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from django.urls import reverse
 
 from tests import services
 from tests.annotation.transfer.commands import goldnote
-from tests.goldnote.accounts.test_accounts import code_for, confirmed, is_signed_in, sign_in, turn_on_two_step
+from tests.goldnote.accounts.signing_in import code_for, confirmed, is_signed_in, sign_in, turn_on_two_step
 from tests.installation import Installation
 from tests.stored import STORED
 
