@@ -6,9 +6,9 @@ from annotation.models import Resolution
 from tests.annotation.formats.annotations.test_brat import EVERY_LINE, TEXT
 from tests.annotation.transfer.commands import goldnote, saved
 from tests.annotation.transfer.test_real_files import annotations
+from tests.browser.disputes import open_queue, start
 from tests.browser.gestures import press
 from tests.browser.looking import photograph
-from tests.browser.test_adjudicating import open_queue, start
 
 
 def test_every_brat_line_survives_import_adjudication_and_export(cast, page_of, tmp_path):

@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from annotation.guideline.actions import add_rule
 from annotation.models import Resolution
+from tests.browser.disputes import disputed, open_queue, start, take
 from tests.browser.gestures import press
-from tests.browser.test_adjudicating import disputed, open_queue, start, take
 
 
 def opened(cast, page_of):

@@ -8,9 +8,9 @@ from annotation.models import Resolution, Ruling
 from annotation.projects.versions import save_scheme
 from annotation.text.markup import Event, Relation
 from annotation.text.scheme import Attribute, Label
+from tests.browser.disputes import disputed, open_queue, result, start, take
 from tests.browser.gestures import press, wait_until_saved
 from tests.browser.looking import photograph
-from tests.browser.test_adjudicating import disputed, open_queue, result, start, take
 from tests.cast import SCHEME
 
 TREATS = {"relations": (Relation("R1", "treats", "T1", "T2"),)}

@@ -6,9 +6,9 @@ from annotation.text.markup import Markup
 from annotation.text.scheme import Label
 from annotation.text.scheme_editing import with_part
 from tests.browser.desk import draft, hand_out, open_editor, shown_assignment, spans
+from tests.browser.disputes import disputed, open_queue, result, start, take
 from tests.browser.gestures import chip, mark, press, wait_until_saved
 from tests.browser.looking import assert_accessible, photograph
-from tests.browser.test_adjudicating import disputed, open_queue, result, start, take
 
 NOTE = "Aspirin for chest pain and fever, no rash."
 

@@ -3,9 +3,9 @@ from playwright.sync_api import expect
 
 from annotation.erasure.actions import erase_note
 from tests.browser.desk import hand_out, open_editor, shown_assignment, spans
+from tests.browser.disputes import disputed, open_queue, start, take
 from tests.browser.gestures import mark, press, wait_until_saved
 from tests.browser.looking import photograph
-from tests.browser.test_adjudicating import disputed, open_queue, start, take
 
 
 def test_a_rule_added_offline_reaches_the_guideline_before_the_page_says_saved(cast, page_of):
