@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.browser.looking import assert_accessible, photograph
 from tests.cast import run_waiting_jobs
-from tests.models_app.lexicon.test_pages import freeze_study, lexicon_of
+from tests.models_app.lexicon.study import freeze_study, lexicon_of
 
 
 def look(page, name):

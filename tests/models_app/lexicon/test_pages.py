@@ -5,40 +5,13 @@ from django.urls import reverse
 
 from annotation import signals
 from annotation.gold.actions import freeze_gold_set
-from annotation.models import AuditEntry, Exposure, Member, Patient, Project
+from annotation.models import AuditEntry, Exposure, Member, Patient
 from annotation.projects.versions import save_lexicon
 from annotation.text.lexicon import Lexicon, ProjectCue, Terms
 from models_app.models import Proposal
 from tests.annotated import annotate_many
 from tests.cast import Cast, run_waiting_jobs
-
-GOLD = {
-    "train": [
-        "Has a [fever](Symptom) today.",
-        "Reports [nausea](Symptom) at night.",
-        "Denies fever.",
-        "Sent to the fever clinic. <b>bold</b>",
-        "Works in a fever clinic.",
-        "Nausea leaflet given.",
-    ],
-    "validation": ["Valerie has [fever](Symptom).", "Valerie has [nausea](Symptom) and [vertigo](Symptom)."],
-    "test": ["Tess has [fever](Symptom).", "Tess has [tinnitus](Symptom) and [nausea](Symptom)."],
-}
-
-
-def freeze_study(cast):
-    save_lexicon(by=cast.researcher, lexicon=Lexicon((Terms("Symptom", phrases=("fever",)),)))
-    notes = {}
-    for split, sources in GOLD.items():
-        notes[split] = annotate_many(cast, [(source, source) for source in sources])
-        Patient.objects.filter(notes__in=notes[split]).update(split=split)
-    freeze_gold_set(by=cast.researcher, name="First")
-    return notes
-
-
-@pytest.fixture
-def notes(cast):
-    return freeze_study(cast)
+from tests.models_app.lexicon.study import freeze_study, lexicon_of
 
 
 @pytest.fixture
@@ -48,10 +21,6 @@ def client(cast):
 
 def url(cast, name, *arguments):
     return reverse(name, args=[cast.project.pk, *arguments])
-
-
-def lexicon_of(cast):
-    return Project.objects.get(pk=cast.project.pk).lexicon
 
 
 def edit(cast, client, button="live", target="Symptom", **fields):
