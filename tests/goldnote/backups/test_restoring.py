@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.annotation.erasure.test_erasure import ERASE, PATIENT, files_with_traces, paused, study_at
+from tests.annotation.erasure.traces import ERASE, PATIENT, files_with_traces, paused, study_at
 from tests.installation import Installation
 from tests.stored import STORED
 
