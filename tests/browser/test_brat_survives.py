@@ -3,9 +3,8 @@ import re
 from playwright.sync_api import expect
 
 from annotation.models import Resolution
-from tests.annotation.formats.annotations.test_brat import EVERY_LINE, TEXT
+from tests.annotation.formats.annotations.brat_samples import EVERY_LINE, TEXT, annotations
 from tests.annotation.transfer.commands import goldnote, saved
-from tests.annotation.transfer.test_real_files import annotations
 from tests.browser.disputes import open_queue, start
 from tests.browser.gestures import press
 from tests.browser.looking import photograph

@@ -16,18 +16,12 @@ from annotation.formats.records import Report
 from annotation.text.markup import without_orphans
 from annotation.text.names import GrowingScheme
 from annotation.text.scheme import Scheme
-from tests.annotation.formats.annotations.test_brat import CONF
-from tests.annotation.formats.annotations.test_brat import EVERY_LINE
-from tests.annotation.formats.annotations.test_brat import TEXT
-from tests.annotation.formats.notes.test_notes import reference
-from tests.annotation.formats.notes.test_notes import zipped
+from tests.annotation.formats.annotations.brat_samples import CONF, EVERY_LINE, TEXT
 from tests.annotation.formats.annotations.test_other_tools import SAMPLES
-from tests.annotation.formats.test_scheme_file import TYPED
-from tests.annotation.formats.files.test_tables import HEADER
-from tests.annotation.formats.files.test_tables import ROWS
-from tests.annotation.formats.files.test_tables import SAVED
-from tests.annotation.formats.files.test_tables import workbook
+from tests.annotation.formats.files.test_tables import HEADER, ROWS, SAVED, workbook
+from tests.annotation.formats.notes.test_notes import reference, zipped
 from tests.annotation.formats.reading import documents_in, notes_in, sources
+from tests.annotation.formats.test_scheme_file import TYPED
 
 ROUNDS = int(os.environ.get("GOLDNOTE_FUZZ_ROUNDS", 120))
 SPLINTERS = [
@@ -98,9 +92,7 @@ def exported(format, tmp_path):
 
 @pytest.mark.parametrize("format", READERS)
 def test_damaged_annotations_give_sound_markup_or_none(format, tmp_path):
-    sound = SAMPLES.get(format) or (
-        brat_files() if format == "brat" else exported(format, tmp_path)
-    )
+    sound = SAMPLES.get(format) or (brat_files() if format == "brat" else exported(format, tmp_path))
     rng, read = random.Random(format), 0
     for _ in range(ROUNDS):
         with suppress(UserError):
@@ -114,10 +106,7 @@ def test_damaged_annotations_give_sound_markup_or_none(format, tmp_path):
 
 
 NOTE_FILES = {
-    **{
-        name: SAVED[name]
-        for name in ("titled.csv", "unicode-text.txt", "wrapped.json", "table.parquet")
-    },
+    **{name: SAVED[name] for name in ("titled.csv", "unicode-text.txt", "wrapped.json", "table.parquet")},
     "split.csv": "id,line,date,text\n1,2,13/04/2024,b\n1,1,3 Apr 2024,<p>a</p>\n"
     "2,1,45366,{\\rtf1 \\u233?\\'b0}\n",
     "book.xlsx": workbook(Notes=[HEADER, *ROWS]),
@@ -140,9 +129,7 @@ def test_damaged_note_files_give_storable_notes_or_none(name):
     assert read
 
 
-@pytest.mark.parametrize(
-    "files", [CONF, {"scheme.yaml": TYPED}], ids=["brat", "yaml"]
-)
+@pytest.mark.parametrize("files", [CONF, {"scheme.yaml": TYPED}], ids=["brat", "yaml"])
 def test_damaged_schemes_give_distinct_ids_or_none(files):
     rng = random.Random(1)
     read = [file for _ in range(ROUNDS) for file in schemes_among(sources(damaged(files, rng)), Report())]

@@ -16,7 +16,7 @@ from annotation.models import AuditEntry, Exposure, GoldSet, Member, Note, Patie
 from annotation.signals import notes_erased
 from annotation.transfer.actions import delete_old_files
 from tests.annotated import annotate
-from tests.annotation.formats.annotations.test_brat import EVERY_LINE, TEXT
+from tests.annotation.formats.annotations.brat_samples import EVERY_LINE, TEXT
 from tests.annotation.transfer.commands import exported, goldnote, saved
 from tests.cast import run_waiting_jobs
 from tests.marked import marked

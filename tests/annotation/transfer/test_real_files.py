@@ -10,6 +10,7 @@ from django.core.management import CommandError
 
 from annotation.models import Assignment, Note, Project
 from annotation.text.validation import check_parts, check_use, well_formed
+from tests.annotation.formats.annotations.brat_samples import annotations
 from tests.annotation.transfer.commands import exported, goldnote
 from tests.real_data import CASES, DATA, needs_real_data
 
@@ -19,31 +20,6 @@ pytestmark = needs_real_data
 @pytest.fixture(autouse=True)
 def project(db):
     goldnote("create_project", "P")
-
-
-def annotations(path):
-    """A brat file's lines, each id replaced by what it stands for. No product code is used."""
-    lines = [line.split("\t") for line in re.split("[\r\n]+", path.read_bytes().decode("utf-8-sig")) if line]
-    for line in lines:
-        if line[0][0] == "T" and ";" in line[1]:
-            # A span's fragments come back in the order of the text.
-            label, _, places = line[1].partition(" ")
-            line[1:] = [f"{label} {';'.join(sorted(places.split(';')))}", " ".join(sorted(line[2].split()))]
-    bodies = {line[0]: line[1].strip() for line in lines}
-
-    def spelt(body, depth=0):
-        return re.sub(
-            r"(?<=[ :])[TER]\d+\b",
-            lambda id: f"({spelt(bodies[id[0]], depth + 1) if depth < 2 else ''})",
-            body,
-        )
-
-    def words(line):
-        kind, body = line[0][0].replace("M", "A"), line[1].split()
-        body = sorted(body) if kind == "R" else body
-        return kind, spelt(" " + " ".join(body)), " ".join(line[2:]).strip()
-
-    return set(map(words, lines))
 
 
 @pytest.mark.parametrize(

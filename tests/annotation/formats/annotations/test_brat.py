@@ -7,42 +7,8 @@ from annotation.formats.records import Report
 from annotation.formats.schemes.brat_conf import read_conf, write_conf
 from annotation.text.markup import Markup, Span
 from annotation.text.scheme import Scheme
+from tests.annotation.formats.annotations.brat_samples import CONF, EVERY_LINE, TEXT
 from tests.annotation.formats.reading import causes, documents_in, quoted
-
-TEXT = "Aspirin (ASA) eased the chest pain."
-EVERY_LINE = """T1\tDrug 0 7\tAspirin
-T2\tDrug 9 12\tASA
-T3\tEasing 14 19\teased
-T4\tFinding 24 34\tchest pain
-E1\tEasing:T3 Cause:T1 Theme:T4
-R1\tTreats Drug:T1 Problem:T4
-*\tAlias T1 T2
-N1\tReference T1 RxNorm:1191\taspirin
-A1\tSeverity T4 mild
-#1\tAnnotatorNotes T4\tcheck this
-#2\tLemma T4\tpain
-A2\tSpeculated E1
-"""
-CONF = {
-    "annotation.conf": """[entities]
-!Clinical
-\tDrug
-\tFinding
-[events]
-<THING>=Drug|Finding
-Easing\tCause?:<THING>, Theme+:Finding
-[relations]
-<OVERLAP>\tArg1:<ANY>, Arg2:<ANY>, <OVL-TYPE>:<ANY>
-Treats Arg1:Drug, Arg2:Finding
-Alias Arg1:<ENTITY>, Arg2:<ENTITY>, <REL-TYPE>:symmetric-transitive
-[attributes]
-Negation Arg:<ANY>
-Severity Arg:Finding, Value:mild|severe
-""",
-    "visual.conf": "[labels]\nDrug | Medication | Med\n"
-    "[drawing]\nDrug bgColor:lightgreen\nFinding\tbgColor:#F0A\n",
-    "kb_shortcuts.conf": "D drug\n",
-}
 
 
 def brat(text, standoff):
