@@ -17,7 +17,7 @@ from annotation.text.markup import without_orphans
 from annotation.text.names import GrowingScheme
 from annotation.text.scheme import Scheme
 from tests.annotation.formats.annotations.brat_samples import CONF, EVERY_LINE, TEXT
-from tests.annotation.formats.annotations.test_other_tools import SAMPLES
+from tests.annotation.formats.annotations.samples import SAMPLES
 from tests.annotation.formats.files.test_tables import HEADER, ROWS, SAVED, workbook
 from tests.annotation.formats.notes.test_notes import reference, zipped
 from tests.annotation.formats.reading import documents_in, notes_in, sources

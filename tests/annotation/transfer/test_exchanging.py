@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from django.urls import reverse
 
 from annotation.models import Assignment, Resolution
-from tests.annotation.formats.annotations.test_tool_exports import inception
+from tests.annotation.formats.annotations.samples import inception
 from tests.annotation.transfer.commands import goldnote, saved
 from tests.cast import run_waiting_jobs
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from annotation.errors import UserError
-from tests.annotation.formats.annotations.test_other_tools import XMI
+from tests.annotation.formats.annotations.samples import inception
 from tests.annotation.formats.reading import causes, documents_in, notes_in, quoted
 
 
@@ -104,21 +104,6 @@ def test_a_task_with_only_ids_left_is_no_note():
     documents, report = documents_in(task({"enc_id": "1-Enc", "anon_id": "Anon-1"}))
     assert not documents
     assert "no note text" in causes(report)[0][1]
-
-
-def inception(curation):
-    states = [
-        {"user": "done", "state": "FINISHED"},
-        {"user": "busy", "state": "IN_PROGRESS"},
-        {"user": "gave-up", "state": "FINISHED", "annotatorState": "IGNORE"},
-    ]
-    manifest = {
-        "source_documents": [{"name": "n.txt", "state": curation}],
-        "annotation_documents": [{"name": "n.txt", **state} for state in states],
-    }
-    files = {f"annotation/n.txt/{state['user']}.xmi": XMI for state in states}
-    files |= {"curation/n.txt/CURATION_USER.xmi": XMI, "source/other.xmi": XMI}
-    return files | {"exportedproject.json": json.dumps(manifest)}
 
 
 @pytest.mark.parametrize(("curation", "gold"), [("CURATION_IN_PROGRESS", []), ("CURATION_FINISHED", [""])])

@@ -8,7 +8,7 @@ import pytest
 from annotation.errors import UserError
 from annotation.formats.annotations.typed_answers import slips_among
 from annotation.formats.schemes.phrase_list import parse_phrases, read_phrases
-from tests.annotation.formats.annotations.test_other_tools import MEDTATOR
+from tests.annotation.formats.annotations.samples import MEDTATOR
 from tests.annotation.formats.reading import causes, documents_in, notes_in
 
 
