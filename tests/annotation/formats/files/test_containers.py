@@ -12,7 +12,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from annotation.errors import UserError
-from tests.annotation.formats.files.test_tables import parquet
+from tests.annotation.formats.files.samples import parquet
 from tests.annotation.formats.notes.test_notes import texts, zipped
 from tests.annotation.formats.reading import notes_in
 

@@ -5,7 +5,7 @@ import datetime
 import pytest
 
 from annotation.errors import UserError
-from tests.annotation.formats.files.test_tables import workbook
+from tests.annotation.formats.files.samples import workbook
 from tests.annotation.formats.notes.test_notes import texts
 from tests.annotation.formats.reading import causes, notes_in
 
