@@ -8,8 +8,8 @@ from annotation.formats.files.sources import Source
 from annotation.formats.notes.ids import id_from_text
 from annotation.models import Note
 from annotation.views.transfer.forms import NotesForm
+from tests.annotation.formats.files.raw_workbooks import HEADER, xlsx
 from tests.annotation.formats.files.samples import workbook
-from tests.annotation.formats.files.test_workbooks import HEADER, xlsx
 from tests.annotation.transfer.commands import goldnote, saved
 
 SAME = "No change overnight."

@@ -1,22 +1,13 @@
 import io
 
-import openpyxl
 import pytest
 import xlwt
 
 from annotation.errors import UserError
 from annotation.formats.files.cells import formatted
+from tests.annotation.formats.files.raw_workbooks import HEADER, xlsx
 from tests.annotation.formats.notes.test_notes import zipped
 from tests.annotation.formats.reading import notes_in
-
-
-def xlsx(cells):
-    """From {(row, column): (value, format)}, counted from 0."""
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for (row, column), (value, code) in cells.items():
-        book.active.cell(row + 1, column + 1, value).number_format = code
-    book.save(file)
-    return file.getvalue()
 
 
 def xls(cells):
@@ -51,7 +42,6 @@ def ods_cell(text="", number=None, times=1):
     return f'<table:table-cell table:number-columns-repeated="{times}"{inside}</table:table-cell>'
 
 
-HEADER = {(0, 0): ("mrn", "General"), (0, 1): ("text", "General")}
 ODS_HEADER = ods_row(ods_cell("mrn"), ods_cell("text"), ods_cell(times=16_000))
 
 
