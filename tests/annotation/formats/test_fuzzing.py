@@ -19,7 +19,7 @@ from annotation.text.scheme import Scheme
 from tests.annotation.formats.annotations.brat_samples import CONF, EVERY_LINE, TEXT
 from tests.annotation.formats.annotations.samples import SAMPLES
 from tests.annotation.formats.files.samples import HEADER, ROWS, SAVED, workbook
-from tests.annotation.formats.notes.test_notes import reference, zipped
+from tests.annotation.formats.notes.samples import reference, zipped
 from tests.annotation.formats.reading import documents_in, notes_in, sources
 from tests.annotation.formats.test_scheme_file import TYPED
 

@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 
 from annotation.formats import limits
-from tests.annotation.formats.notes.test_notes import zipped
+from tests.annotation.formats.notes.samples import zipped
 from tests.annotation.formats.reading import causes, notes_in
 
 CAPPED = """

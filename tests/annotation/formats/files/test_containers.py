@@ -13,7 +13,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from annotation.errors import UserError
 from tests.annotation.formats.files.samples import parquet
-from tests.annotation.formats.notes.test_notes import texts, zipped
+from tests.annotation.formats.notes.samples import texts, zipped
 from tests.annotation.formats.reading import notes_in
 
 FILES = {"b.csv": b"id,text\n2,No rash.\n", "a.csv": b"id,text\n1,Has cough.\n"}

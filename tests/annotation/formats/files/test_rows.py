@@ -6,7 +6,7 @@ import pytest
 
 from annotation.errors import UserError
 from tests.annotation.formats.files.samples import workbook
-from tests.annotation.formats.notes.test_notes import texts
+from tests.annotation.formats.notes.samples import texts
 from tests.annotation.formats.reading import causes, notes_in
 
 

@@ -6,7 +6,7 @@ import xlwt
 from annotation.errors import UserError
 from annotation.formats.files.cells import formatted
 from tests.annotation.formats.files.raw_workbooks import HEADER, xlsx
-from tests.annotation.formats.notes.test_notes import zipped
+from tests.annotation.formats.notes.samples import zipped
 from tests.annotation.formats.reading import notes_in
 
 

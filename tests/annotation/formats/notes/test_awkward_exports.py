@@ -15,7 +15,7 @@ from annotation.formats.files.spreadsheets import csv_line
 from annotation.formats.records import Document, NoteRecord, Report
 from annotation.text.scheme import Question
 from tests.annotation.formats.files.samples import workbook
-from tests.annotation.formats.notes.test_notes import reference, texts
+from tests.annotation.formats.notes.samples import reference, texts
 from tests.annotation.formats.reading import causes, documents_in, notes_in, sources
 
 

@@ -1,28 +1,15 @@
 import base64
 import datetime
 import gzip
-import io
 import json
-import zipfile
 
 import pytest
 
 from annotation.errors import UserError
 from annotation.formats.files.dates import parse_date
 from annotation.formats.files.rich_text import plain_text
+from tests.annotation.formats.notes.samples import reference, texts, zipped
 from tests.annotation.formats.reading import causes, notes_in
-
-
-def texts(notes):
-    return {note.note_id: note.text for note in notes}
-
-
-def zipped(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, inside in files.items():
-            archive.writestr(name, inside)
-    return content.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -112,13 +99,6 @@ def test_only_rtf_and_html_bodies_are_turned_into_text(body, text):
 def test_html_that_is_too_deep_is_refused_and_never_cut_short():
     with pytest.raises(UserError):
         plain_text("<html>" + "<div>" * 5000 + "the diagnosis")
-
-
-def reference(id, status="current", **attachment):
-    subject = {"reference": "Patient/p1/_history/2"}
-    return {"resourceType": "DocumentReference", "id": id, "status": status, "subject": subject} | {
-        "content": [{"attachment": attachment}]
-    }
 
 
 @pytest.mark.parametrize("name", ["bundle.json", "bulk.ndjson"])
