@@ -21,7 +21,7 @@ from tests.annotation.formats.annotations.samples import SAMPLES
 from tests.annotation.formats.files.samples import HEADER, ROWS, SAVED, workbook
 from tests.annotation.formats.notes.samples import reference, zipped
 from tests.annotation.formats.reading import documents_in, notes_in, sources
-from tests.annotation.formats.test_scheme_file import TYPED
+from tests.annotation.formats.scheme_samples import TYPED
 
 ROUNDS = int(os.environ.get("GOLDNOTE_FUZZ_ROUNDS", 120))
 SPLINTERS = [

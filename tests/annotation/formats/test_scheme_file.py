@@ -3,26 +3,7 @@ import pytest
 from annotation.errors import UserError
 from annotation.formats.schemes.scheme_file import read_scheme_file, write_scheme_file
 from annotation.text.scheme import Label, Scheme
-
-TYPED = """
-Labels:
-  - name: Support
-    labels:
-      - Emotional
-      - {name: Network, key: 1, color: "#ff0000", unless: negated}
-attributes: [Negated, {name: Severity, values: [1, 2], on: network}]
-relations:
-  - {name: causes, between: [{from: Network, to: [Emotional]}]}
-questions:
-  - Lives alone
-  - {name: Stage, kind: Ordinal, answers: [no, 01, 1.10], required: no}
-guideline:
-  body: |
-    Only explicit mentions count.
-  passages: {Network: Friends and family.}
-lexicon:
-  terms: [{target: network, phrases: no friends, ignored_axes: [negated]}]
-"""
+from tests.annotation.formats.scheme_samples import TYPED
 
 
 def test_a_file_as_a_person_types_it_is_understood_and_written_back():
