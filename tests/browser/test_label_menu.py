@@ -5,6 +5,8 @@ from annotation.text.scheme import Attribute, Label, Scheme
 from tests.browser.desk import draft, hand_out, open_editor, shown_assignment, spans
 from tests.browser.gestures import chip, mark, press, select
 
+pytestmark = pytest.mark.one_stack
+
 SCHEME = Scheme(
     labels=(
         Label("help", "Instrumental support", key="8"),

@@ -10,6 +10,8 @@ from tests.browser.gestures import centre_of, chip, double_click, drag, edges_of
 from tests.browser.looking import assert_accessible, photograph
 from tests.cast import SCHEME
 
+pytestmark = pytest.mark.one_stack
+
 NOTE = "Severe chest pain, no fever.\nAspirin eased the pain in the left and right arm.\nFever is 38.5 today."
 
 

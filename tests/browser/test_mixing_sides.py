@@ -13,6 +13,8 @@ from tests.browser.gestures import press, wait_until_saved
 from tests.browser.looking import photograph
 from tests.cast import SCHEME
 
+pytestmark = pytest.mark.one_stack
+
 TREATS = {"relations": (Relation("R1", "treats", "T1", "T2"),)}
 
 

@@ -13,6 +13,8 @@ from tests.cast import PASSWORD
 from tests.installation import Installation
 from tests.services import free_port
 
+pytestmark = pytest.mark.one_stack
+
 NOTE = "Chest pain and fever."
 
 _STUDY = f"""
@@ -125,7 +127,7 @@ def test_edits_wait_through_an_expired_sign_in(cast, page_of):
 
 
 def test_saved_edits_survive_a_killed_server_and_later_ones_wait_for_it(tmp_path, new_page):
-    site = Installation(tmp_path / "home")
+    site = Installation(tmp_path / "home").migrated()
     project, session = site.python(_STUDY)
     with site.serving(free_port()) as server:
         page = new_page(server.url)

@@ -5,6 +5,8 @@ from annotation.text.scheme import Question, Scheme
 from tests.browser.desk import hand_out, open_editor, spans
 from tests.browser.gestures import mark, press
 
+pytestmark = pytest.mark.one_stack
+
 
 def scrolled(locator):
     return locator.evaluate("(scroller) => scroller.scrollTop")

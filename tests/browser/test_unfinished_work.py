@@ -1,3 +1,4 @@
+import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -6,6 +7,8 @@ from tests.browser.desk import hand_out, open_editor, shown_assignment, spans
 from tests.browser.disputes import disputed, open_queue, start, take
 from tests.browser.gestures import mark, press, wait_until_saved
 from tests.browser.looking import photograph
+
+pytestmark = pytest.mark.one_stack
 
 
 def test_a_rule_added_offline_reaches_the_guideline_before_the_page_says_saved(cast, page_of):

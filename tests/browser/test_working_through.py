@@ -1,5 +1,6 @@
 from functools import partial
 
+import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
@@ -15,6 +16,8 @@ from tests.browser.gestures import chip, edges_of, mark, press, select
 from tests.browser.looking import assert_accessible, photograph
 from tests.cast import SCHEME
 from tests.marked import marked
+
+pytestmark = pytest.mark.one_stack
 
 
 def test_a_sentence_is_shown_in_its_note_and_takes_one_key(cast, page_of):

@@ -50,7 +50,7 @@ def files_with_traces(folder):
 
 
 def study_at(tmp_path, **variables):
-    site = Installation(tmp_path / "home", **variables)
+    site = Installation(tmp_path / "home", **variables).migrated()
     site.python(STUDY)
     return site
 

@@ -142,7 +142,9 @@ def test_redis_over_tls_needs_a_trusted_certificate_for_its_own_name(tmp_path, t
     port, certificate = tls_redis
 
     def answers(host, query="", **variables):
-        site = Installation(tmp_path / "home", REDIS_URL=f"rediss://{host}:{port}/0{query}", **variables)
+        site = Installation(
+            tmp_path / "home", REDIS_URL=f"rediss://{host}:{port}/0{query}", **variables
+        ).migrated()
         return site.python(BROKER_ANSWERS)
 
     assert not answers("127.0.0.1")

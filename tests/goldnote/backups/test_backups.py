@@ -112,7 +112,7 @@ def test_a_forgotten_variable_gives_no_empty_backup_and_no_restore_to_the_wrong_
 
 @pytest.mark.slow
 def test_an_empty_postgresql_is_not_taken_up_before_the_move(tmp_path, postgresql):
-    Installation(tmp_path).run("create_project", "Precious")
+    Installation(tmp_path).migrated().run("create_project", "Precious")
     early = Installation(tmp_path, DATABASE_URL=postgresql.new_database()).attempt("account")
     assert "move_to_postgresql" in early.stderr
     assert names(Installation(tmp_path)) == ["Precious"]
@@ -142,7 +142,7 @@ def test_an_unfit_postgresql_is_refused_with_the_cause(tmp_path, postgresql, mad
 
 @pytest.mark.slow
 def test_a_restore_leaves_no_upload_or_export_that_would_never_expire(tmp_path):
-    site = Installation(tmp_path)
+    site = Installation(tmp_path).migrated()
     site.run("create_project", "Study")
     earlier = site.python(UPLOAD)
     backup = site.run("backup").strip()
@@ -153,7 +153,7 @@ def test_a_restore_leaves_no_upload_or_export_that_would_never_expire(tmp_path):
 
 @pytest.mark.slow
 def test_restoring_over_data_must_be_asked_for_and_can_be_undone(tmp_path, stack):
-    site, backup = Installation(tmp_path, **stack), STORED[-1] / "backup.zip"
+    site, backup = Installation(tmp_path, **stack).migrated(), STORED[-1] / "backup.zip"
     site.run("create_project", "Precious")
     assert "--replace" in site.attempt("restore", backup).stderr
     (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-100])
@@ -167,7 +167,7 @@ def test_restoring_over_data_must_be_asked_for_and_can_be_undone(tmp_path, stack
 
 @pytest.mark.slow
 def test_a_restore_is_refused_while_goldnote_runs(tmp_path):
-    site = Installation(tmp_path)
+    site = Installation(tmp_path).migrated()
     wait = "print('running', flush=True); input()"
     with site.start("shell", "-v0", "-c", wait, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as running:
         assert running.stdout.readline() == "running\n"
@@ -206,7 +206,7 @@ def test_the_administrator_sees_when_backups_have_stopped(admin_client, settings
 
 @pytest.mark.slow
 def test_an_upgrade_backs_up_before_it_migrates(tmp_path, stack):
-    site = Installation(tmp_path, **stack)
+    site = Installation(tmp_path, **stack).migrated()
     site.run("migrate", "goldnote", "zero")
     assert not list(tmp_path.glob("backups/*"))
     assert "backed up to" in site.attempt("create_project", "After").stderr
@@ -241,7 +241,7 @@ def test_an_upgrade_that_keeps_failing_is_backed_up_once(db, settings, tmp_path,
 
 @pytest.mark.slow
 def test_the_database_refuses_to_change_the_audit_log_and_newer_data_is_refused(tmp_path, stack):
-    site = Installation(tmp_path, **stack)
+    site = Installation(tmp_path, **stack).migrated()
     code = """
 from django.db import IntegrityError, connection
 from django.db.migrations.recorder import MigrationRecorder

@@ -1,7 +1,5 @@
 """A study with gold to try a lexicon on."""
 
-import pytest
-
 from annotation.gold.actions import freeze_gold_set
 from annotation.models import Patient, Project
 from annotation.projects.versions import save_lexicon
@@ -30,11 +28,6 @@ def freeze_study(cast):
         Patient.objects.filter(notes__in=notes[split]).update(split=split)
     freeze_gold_set(by=cast.researcher, name="First")
     return notes
-
-
-@pytest.fixture
-def notes(cast):
-    return freeze_study(cast)
 
 
 def lexicon_of(cast):

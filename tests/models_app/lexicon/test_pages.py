@@ -15,6 +15,11 @@ from tests.models_app.lexicon.study import freeze_study, lexicon_of
 
 
 @pytest.fixture
+def notes(cast):
+    return freeze_study(cast)
+
+
+@pytest.fixture
 def client(cast):
     return cast.client(cast.researcher)
 
