@@ -1,7 +1,6 @@
 import json
 import re
 from datetime import date
-from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -16,17 +15,10 @@ from annotation.models import Assignment, AuditEntry, Exposure, Job, Note, Patie
 from annotation.signals import notes_erased
 from tests.annotated import annotate, annotate_many
 from tests.annotation.batches.working import batch_of, do_all, notes_of, url
+from tests.annotation.corpus.searching import database_bytes, found, search
 from tests.cast import Cast, run_waiting_jobs
 
 SYMPTOM = json.dumps(["Symptom", "yes"])
-
-
-def search(cast, who=None, **typed):
-    return cast.client(who or cast.researcher).post(url(cast, "notes"), typed, follow=True)
-
-
-def found(cast, who=None, **typed):
-    return [each.note.key for each in search(cast, who, **typed).context["listed"]]
 
 
 @pytest.mark.parametrize(
@@ -175,19 +167,6 @@ def test_erasing_one_note_leaves_its_patient_in_their_split(cast):
         erase_note(by=cast.adjudicator, note=note)
     erase_note(by=cast.researcher, note=note)
     assert (Note.objects.count(), Patient.objects.get().split) == (0, "test")
-
-
-def database_bytes():
-    if connection.vendor == "sqlite":
-        path = Path(connection.settings_dict["NAME"])
-        return b"".join(file.read_bytes() for file in path.parent.glob(f"{path.name}*")).lower()
-    with connection.cursor() as cursor:
-        cursor.execute("CHECKPOINT")
-        cursor.execute(
-            "SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class "
-            "WHERE relkind IN ('r', 'i', 't') AND oid >= 16384"
-        )
-        return b"".join(row[0] for row in cursor.fetchall()).lower()
 
 
 def test_erased_text_leaves_no_trace_in_the_index_or_free_pages(transactional_db, cast):

@@ -10,7 +10,7 @@ from annotation.text.matching import Matcher
 from annotation.text.search import matches_in, parse_query
 from models_app.engines.rules.mentions import MentionFinder
 from models_app.engines.rules.settings import RuleSettings
-from tests.annotation.corpus.test_notes import found
+from tests.annotation.corpus.searching import found
 from tests.installation import Installation
 from tests.marked import marked
 from tests.stored import FIRST_BACKUP

@@ -30,7 +30,7 @@ from goldnote.archives.actions import start_archive
 from goldnote.backups import saving
 from goldnote.serving import scheduler
 from tests.annotated import annotate
-from tests.annotation.corpus.test_notes import database_bytes
+from tests.annotation.corpus.searching import database_bytes
 from tests.annotation.erasure.traces import (
     ERASE,
     NOTE,

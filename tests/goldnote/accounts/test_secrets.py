@@ -140,11 +140,10 @@ def tls_redis(tmp_path):
 @pytest.mark.slow
 def test_redis_over_tls_needs_a_trusted_certificate_for_its_own_name(tmp_path, tls_redis):
     port, certificate = tls_redis
+    home = Installation(tmp_path / "home").migrated().home
 
     def answers(host, query="", **variables):
-        site = Installation(
-            tmp_path / "home", REDIS_URL=f"rediss://{host}:{port}/0{query}", **variables
-        ).migrated()
+        site = Installation(home, REDIS_URL=f"rediss://{host}:{port}/0{query}", **variables)
         return site.python(BROKER_ANSWERS)
 
     assert not answers("127.0.0.1")
