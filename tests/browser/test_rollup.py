@@ -1,5 +1,5 @@
 from annotation.text.display import coloured
-from tests.annotation.text.test_rollup import CASES, SCHEME
+from tests.annotation.text.rollup_cases import CASES, SCHEME
 
 ROLL_UP = """async ([record, markup]) => {
   const { Scheme } = await import("/static/js/note/scheme.js");

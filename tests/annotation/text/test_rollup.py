@@ -1,19 +1,13 @@
 """The cases in rollup_cases.json, which the editor's script must pass too."""
 
-import json
-from pathlib import Path
-
 import pytest
 from msgspec.structs import replace
 
 from annotation.agreement.ratings import PRESENT, ratings_of
 from annotation.text.markup import Markup
 from annotation.text.rollup import RollUp
-from annotation.text.scheme import Scheme
 from tests.annotation.agreement.studies import item
-
-FIXTURE = json.loads(Path(__file__).with_name("rollup_cases.json").read_text("utf-8"))
-SCHEME, CASES = Scheme.from_json(FIXTURE["scheme"]), FIXTURE["cases"]
+from tests.annotation.text.rollup_cases import CASES, SCHEME
 
 
 def markup_of(case):
