@@ -10,7 +10,6 @@ from rest_framework.response import Response
 
 from annotation.api.base import ProjectAPIView, valid
 from annotation.api.jobs import JobSerializer, job_response
-from annotation.errors import UserError
 from annotation.formats.annotations.import_options import AnnotationOptions, LabelOptions
 from annotation.formats.annotations.staging import Whose
 from annotation.formats.catalog import READERS, WRITERS
@@ -83,8 +82,7 @@ class _Import(ProjectAPIView):
     parser_classes = [MultiPartParser]
 
     def start(self, kind: str, files: list[Any], options: Record, **more: object) -> Response:
-        transfer = transfers.open_transfer(by=self.by, kind=kind, files=files)
-        job = transfers.start_transfer(by=self.by, transfer=transfer, options=options, **more)
+        job = transfers.request_import(by=self.by, kind=kind, files=files, options=options, **more)
         return job_response(self.by, job)
 
 
@@ -114,9 +112,7 @@ class AnnotationImport(_Import):
     def post(self, request: Request, project_id: int) -> Response:
         """Import annotations, with their notes."""
         given = valid(AnnotationImportSerializer, request.data)
-        whose = Whose(given.get("annotator", ""), given["gold"])
-        if bool(whose.annotator) + whose.gold + given["team"] != 1:
-            raise UserError("Give exactly one of annotator, gold and team.")
+        whose = Whose.chosen(given.get("annotator", ""), gold=given["gold"], team=given["team"])
         options = AnnotationOptions(whose, given.get("format", ""), given["replace"])
         return self.start(Transfer.Kind.ANNOTATIONS, given["files"], options)
 

@@ -146,19 +146,23 @@ def _item_ids(by: Actor, picks: Sequence[Pick]) -> list[int]:
         raise UserError("An item chosen for this batch is empty, or lies outside its note.")
     if len(set(keys)) < len(keys):
         raise UserError("A note is chosen twice for this batch.")
+    places = [(*key, pick.range is not None) for pick, key in zip(picks, keys, strict=True)]
+    return item_ids_for(by, places)
+
+
+def item_ids_for(by: Actor, places: Sequence[tuple[int, int, int, bool]]) -> list[int]:
+    """The item at each (note id, start, end, is a sentence). Those that do not exist yet are created."""
     items = [
-        Item(project=by.project, note_id=note_id, start=start, end=end, is_sentence=pick.range is not None)
-        for pick, (note_id, start, end) in zip(picks, keys, strict=True)
+        Item(project_id=by.project.pk, note_id=note_id, start=start, end=end, is_sentence=is_sentence)
+        for note_id, start, end, is_sentence in dict.fromkeys(places)
     ]
     Item.objects.bulk_create(items, ignore_conflicts=True)
     ids = {
-        (note_id, start, end): pk
-        for some in in_chunks(note_ids)
-        for pk, note_id, start, end in Item.objects.filter(note_id__in=some).values_list(
-            "pk", "note_id", "start", "end"
-        )
+        row[1:]: row[0]
+        for some in in_chunks(list({item.note_id for item in items}))
+        for row in Item.objects.filter(note_id__in=some).values_list("pk", "note_id", "start", "end")
     }
-    return [ids[key] for key in keys]
+    return [ids[place[:3]] for place in places]
 
 
 def settle_batch(by: Actor, batch: Batch) -> None:

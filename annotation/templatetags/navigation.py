@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django import template
 from django.template import RequestContext
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 register = template.Library()
 
@@ -54,13 +54,11 @@ def project_links(context: RequestContext) -> list[tuple[str, list[Link]]]:
     member = context["me"]
     groups = []
     for heading, pages in _PAGES.items():
-        links = []
-        for name, text, roles in pages:
-            try:
-                if roles.intersection(member.roles):
-                    links.append(Link(reverse(name, args=[member.project_id]), text))
-            except NoReverseMatch:
-                continue
+        links = [
+            Link(reverse(name, args=[member.project_id]), text)
+            for name, text, roles in pages
+            if roles.intersection(member.roles)
+        ]
         if links:
             groups.append((heading, links))
     leading_here = [

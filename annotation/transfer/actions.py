@@ -11,8 +11,7 @@ from typing import IO, Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db.models import Q, QuerySet
-from django.http import FileResponse, Http404
+from django.http import FileResponse
 from django.utils import timezone
 
 from annotation.access.actor import Actor
@@ -26,9 +25,9 @@ from annotation.jobs.actions import start_job
 from annotation.models import Job, Transfer
 from annotation.text.markup import Record
 from annotation.transfer.exports import ExportOptions, check_export
+from annotation.transfer.queries import is_editable, own_transfer
 
 KEPT_FOR = datetime.timedelta(hours=24)
-STARTED = ~Q(job=None) | Q(kind=Transfer.Kind.PATIENTS)
 _UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
 
 
@@ -47,6 +46,19 @@ def open_transfer(*, by: Actor, kind: str, files: Sequence["File[Any]"] = ()) ->
     for number, file in enumerate(files):
         default_storage.save(transfer.stored(number), file)
     return transfer
+
+
+def request_import(
+    *, by: Actor, kind: str, files: Sequence["File[Any]"], options: Record, **more: object
+) -> Job:
+    transfer = open_transfer(by=by, kind=kind, files=files)
+    return start_transfer(by=by, transfer=transfer, options=options, **more)
+
+
+def discard_upload(*, by: Actor, transfer: Transfer) -> None:
+    if not is_editable(by, transfer):
+        raise UserError("This import has started, so its files cannot be discarded.")
+    transfer.delete_files(report_too=True)
 
 
 def request_export(*, by: Actor, options: ExportOptions) -> Job:
@@ -126,27 +138,6 @@ def _start_later_job(by: Actor, transfer: Transfer, kind: str, title: str) -> Jo
 def link_command_job(*, transfer: Transfer, job_id: int) -> None:
     """A command runs its job itself, and so does not pass through `start_transfer`."""
     Transfer.objects.filter(pk=transfer.pk, job=None).update(job=job_id)
-
-
-def visible_imports(by: Actor) -> QuerySet[Transfer]:
-    """One's own imports, and others' that have started. Those can be undone, but their files are private."""
-    by.require("researcher")
-    rows = by.project.transfers.exclude(kind=Transfer.Kind.EXPORT).filter(Q(member=by.member) | STARTED)
-    return rows.select_related("job", "later_job", "member").order_by("-pk")
-
-
-def own_transfer(by: Actor, transfer_id: int, *, exporting: bool) -> Transfer:
-    """Only its maker reaches a transfer: its files can hold markup that another researcher is blind to."""
-    found = own_transfers(by, exporting=exporting).filter(pk=transfer_id).first()
-    if found is None:
-        raise Http404
-    return found
-
-
-def own_transfers(by: Actor, *, exporting: bool) -> QuerySet[Transfer]:
-    by.require("researcher")
-    rows = by.project.transfers.filter(member=by.member).select_related("job").order_by("-pk")
-    return rows.filter(kind=Transfer.Kind.EXPORT) if exporting else rows.exclude(kind=Transfer.Kind.EXPORT)
 
 
 def uploaded_sources(transfer: Transfer) -> list[Source]:

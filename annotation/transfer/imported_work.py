@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from annotation.access.actor import Actor
 from annotation.assignments.resolution import import_resolved, settle
+from annotation.batches.actions import item_ids_for
 from annotation.database.transactions import write
 from annotation.formats.records import Document, Report
 from annotation.models import (
@@ -18,9 +19,7 @@ from annotation.models import (
     Entry,
     How,
     ImportChange,
-    Item,
     Member,
-    Note,
     Purpose,
     Resolution,
     Split,
@@ -59,7 +58,8 @@ def store_work(
         for note in by.project.notes.filter(key__in={w.document.note.note_id for w in work}).defer("text")
     }
     work = [each for each in work if each.markup.reviewed and each.document.note.note_id in notes]
-    items = _items(by, [(notes[w.document.note.note_id], w.document.sentence) for w in work])
+    places = [(notes[w.document.note.note_id], w.document.sentence) for w in work]
+    items = item_ids_for(by, [(note.pk, *(part or (0, note.length)), bool(part)) for note, part in places])
     imported = Assignment.objects.filter(item_id__in=items, purpose=Purpose.IMPORTED, latest__isnull=False)
     # By item, then by member, with None for gold.
     held: dict[int, dict[int | None, Markup]] = defaultdict(dict)
@@ -162,25 +162,6 @@ def _merged(
         if id not in shared and (id in used or id in markup.answers or not shared)
     ]
     return overlay(earlier, restricted(markup, {*shared, *new})) if new else earlier
-
-
-def _items(by: Actor, places: Sequence[tuple[Note, tuple[int, int] | None]]) -> list[int]:
-    wanted = [(note.pk, *(sentence or (0, note.length))) for note, sentence in places]
-    rows = Item.objects.filter(note_id__in={note.pk for note, _ in places})
-    ids = {
-        (note, start, end): pk for pk, note, start, end in rows.values_list("pk", "note_id", "start", "end")
-    }
-    missing = {
-        key: Item(
-            project_id=by.project.pk, note_id=key[0], start=key[1], end=key[2], is_sentence=bool(sentence)
-        )
-        for key, (_, sentence) in zip(wanted, places, strict=True)
-        if key not in ids
-    }
-    ids |= {
-        key: item.pk for key, item in zip(missing, Item.objects.bulk_create(missing.values()), strict=True)
-    }
-    return [ids[key] for key in wanted]
 
 
 def submit_imported(by: Actor, markups: dict[tuple[int, int], Markup]) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.urls import reverse
 
+from annotation.documents.blocks import counted
 from annotation.erasure.attempts import removals, until_no_erasure
 from annotation.erasure.scrubbing import start_scrubbing
 from annotation.errors import UserError
@@ -63,7 +64,7 @@ def run_export(run: Run) -> Result:
     ids = (run.by.project.pk, transfer.pk)
     links = {"url": reverse("export_file", args=ids), "file_url": reverse("api_export_file", args=ids)}
     return {
-        "message": f"Exported {count:,} item{'s' * (count != 1)}.",
+        "message": f"Exported {counted(count, 'item')}.",
         "notices": report.notices,
         "has_patient_data": run.by.may_export_text,
         **({} if target else {**links, "link_text": "Download"}),
@@ -166,7 +167,7 @@ def run_corrections(run: Run) -> Result:
     counts = take_corrections(
         by=run.by, transfer=transfer, progress=lambda share: run.progress(share, "Saving")
     )
-    sentences = [f"Corrected {_counted(counts['corrected'], 'note')}."]
+    sentences = [f"Corrected {counted(counts['corrected'], 'note')}."]
     if counts["fixed"]:
         sentences.append(f"Notes that keep their patient, who has a split: {counts['fixed']:,}.")
     return {"message": " ".join(sentences), "url": reverse("import", args=(run.by.project.pk, transfer.pk))}
@@ -179,13 +180,13 @@ def run_undo(run: Run) -> Result:
     sentences = [f"The import was {'partly ' * bool(counts['kept'])}undone."]
     if counts["removed"]:
         start_scrubbing(by=run.by)
-        sentences.append(f"Removed {_counted(counts['removed'], 'note')}.")
+        sentences.append(f"Removed {counted(counts['removed'], 'note')}.")
     if counts["restored"]:
-        sentences.append(f"Took back its changes to {_counted(counts['restored'], 'note')}.")
+        sentences.append(f"Took back its changes to {counted(counts['restored'], 'note')}.")
     if counts["patients"]:
-        sentences.append(f"Took back its changes to {_counted(counts['patients'], 'patient')}.")
+        sentences.append(f"Took back its changes to {counted(counts['patients'], 'patient')}.")
     if counts["kept"]:
-        sentences.append(f"Left {_counted(counts['kept'], 'note')} unchanged, as other work depends on them.")
+        sentences.append(f"Left {counted(counts['kept'], 'note')} unchanged, as other work depends on them.")
     return {
         "message": " ".join(sentences),
         "counts": dict(counts),
@@ -235,21 +236,17 @@ def _importing(
     }
 
 
-def _counted(count: int, what: str) -> str:
-    return f"{count:,} {what}{'s' * (count != 1)}"
-
-
 def _summary(counts: Counter[str], left_out: int, kind: str) -> str:
     unit = "label" if kind == Transfer.Kind.LABELS else "annotated note"
     if kind == Transfer.Kind.NOTES:
-        sentences = [f"Imported {_counted(counts['added'], 'note')}."]
+        sentences = [f"Imported {counted(counts['added'], 'note')}."]
     else:
-        sentences = [f"Imported {_counted(counts['stored'], unit)}."]
-        sentences += [f"Added {_counted(counts['added'], 'note')}."] * bool(counts["added"])
+        sentences = [f"Imported {counted(counts['stored'], unit)}."]
+        sentences += [f"Added {counted(counts['added'], 'note')}."] * bool(counts["added"])
     if known := counts["known"] + counts["already"]:
         sentences.append(f"Already in the project: {known:,}.")
     if counts["corrected"]:
-        sentences.append(f"Corrected {_counted(counts['corrected'], 'note')}.")
+        sentences.append(f"Corrected {counted(counts['corrected'], 'note')}.")
     if counts["differing"]:
         sentences.append(f"In the project with other details: {counts['differing']:,}.")
     if left_out := left_out - counts["differing"]:

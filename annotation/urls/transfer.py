@@ -8,6 +8,7 @@ pages = [
     path("import/<int:transfer_id>/", imports.one_import, name="import"),
     path("import/<int:transfer_id>/left-out.csv", imports.import_report, name="import_report"),
     path("import/<int:transfer_id>/correct/", imports.take_corrections, name="take_corrections"),
+    path("import/<int:transfer_id>/discard/", imports.discard_import, name="discard_import"),
     path("import/<int:transfer_id>/undo/", imports.undo_import, name="undo_import"),
     path("import/erased/", imports.allow_erased, name="allow_erased"),
     path("export/", exports.exports, name="exports"),

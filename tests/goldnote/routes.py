@@ -50,7 +50,8 @@ _ROUTES = [
         reassign_stalled reassign_skipped reassign_open add_annotator remove_annotator waive_pass_mark
         drop_places close_batch start_consensus delete_batch
         project_settings delete_project
-        imports import import_report undo_import take_corrections allow_erased exports export_file
+        imports import import_report undo_import take_corrections discard_import
+        allow_erased exports export_file
         api_import_notes api_import_labels api_import_annotations api_import_report api_exports
         api_export_file
         agreement agreement_download agreement_sites agreement_spans agreement_measures agreement_breakdowns

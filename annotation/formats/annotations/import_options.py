@@ -1,5 +1,7 @@
 """What a person chooses when importing labels or annotations."""
 
+from msgspec.structs import force_setattr
+
 from annotation.errors import UserError
 from annotation.formats.annotations.staging import Whose
 from annotation.text.markup import Record
@@ -14,9 +16,10 @@ class LabelOptions(Record, frozen=True):
     replace: bool = False
 
     def __post_init__(self) -> None:
+        force_setattr(self, "annotators", tuple(dict.fromkeys(name.strip() for name in self.annotators)))
         if not self.question.strip():
             raise UserError("Name the question that the labels answer.")
-        if not (self.annotators or self.gold) or not all(name.strip() for name in self.annotators):
+        if not (self.annotators or self.gold) or not all(self.annotators):
             raise UserError(
                 "Choose at least one column of labels: an annotator's, or the resolved (gold) one."
             )

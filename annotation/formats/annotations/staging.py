@@ -8,6 +8,7 @@ from typing import IO, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files.file_ids import shared_depth
 from annotation.formats.records import Document, Report
@@ -26,6 +27,12 @@ class Whose(Record, frozen=True):
 
     annotator: str = ""
     gold: bool = False
+
+    @classmethod
+    def chosen(cls, annotator: str, *, gold: bool, team: bool) -> "Whose":
+        if bool(annotator.strip()) + gold + team != 1:
+            raise UserError("Give the annotator's name, or choose gold or team: exactly one of the three.")
+        return cls(annotator.strip(), gold)
 
     @property
     def files_say(self) -> bool:

@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any
 
 from annotation.access import visibility
-from annotation.errors import UserError
 from annotation.formats.annotations.import_options import AnnotationOptions
 from annotation.formats.annotations.staging import Whose
 from annotation.formats.catalog import READERS
@@ -29,10 +28,7 @@ class Command(ImportCommand):
         parser.add_argument("--replace", action="store_true", help="replace imported work that differs")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        whose = Whose((options["annotator"] or "").strip(), options["gold"])
-        if whose.files_say and not options["team"]:
-            raise UserError("--annotator needs a name.")
+        whose = Whose.chosen(options["annotator"] or "", gold=options["gold"], team=options["team"])
         chosen = AnnotationOptions(whose, options["format"], options["replace"])
-        self.run_import(
-            visibility.operator_for(options["project"]), Transfer.Kind.ANNOTATIONS, [options["path"]], chosen
-        )
+        by = visibility.operator_for(options["project"])
+        self.run_import(by, Transfer.Kind.ANNOTATIONS, [options["path"]], chosen)

@@ -23,10 +23,6 @@ class Command(ImportCommand):
         parser.add_argument("--replace", action="store_true", help="replace imported answers that differ")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        annotators = tuple(dict.fromkeys(name.strip() for name in options["annotator"]))
-        chosen = LabelOptions(
-            options["question"], options["id"], annotators, options["gold"], options["replace"]
-        )
-        self.run_import(
-            visibility.operator_for(options["project"]), Transfer.Kind.LABELS, [options["table"]], chosen
-        )
+        chosen = LabelOptions(*(options[name] for name in ("question", "id", "annotator", "gold", "replace")))
+        by = visibility.operator_for(options["project"])
+        self.run_import(by, Transfer.Kind.LABELS, [options["table"]], chosen)

@@ -6,10 +6,10 @@ from django import forms
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.formats.catalog import WRITERS
 from annotation.transfer import actions as transfers
+from annotation.transfer import queries
 from annotation.transfer.exports import ExportOptions
 from annotation.views.base import errors_on, page, project_view
 
@@ -21,11 +21,11 @@ class ExportForm(forms.Form):
     def __init__(self, by: Actor, data: Any, gold_id: str) -> None:
         super().__init__(data)
         gold_sets = list(by.project.gold_sets.order_by("-pk").values_list("pk", "name"))
-        worked = visibility.assignments(by).filter(latest__isnull=False).values("member_id")
-        people = by.project.members.filter(pk__in=worked).order_by("name").values_list("name", flat=True)
         groups = {
             "Gold sets": [(f"gold:{name}", name) for _, name in gold_sets],
-            "One annotator's work": [(f"annotator:{name}", name) for name in people],
+            "One annotator's work": [
+                (f"annotator:{name}", name) for name in queries.annotators_with_work(by)
+            ],
             "No annotations": [("notes:", "All notes")],
         }
         formats = [
@@ -53,7 +53,7 @@ def exports(request: HttpRequest, by: Actor) -> HttpResponse:
         with errors_on(form):
             transfers.request_export(by=by, options=form.options())
             return redirect("exports", by.project.pk)
-    earlier = transfers.own_transfers(by, exporting=True).exclude(job=None)[:10]
+    earlier = queries.own_transfers(by, exporting=True).exclude(job=None)[:10]
     context = {"form": form, "earlier": earlier, "gold_sets": by.project.gold_sets.values_list("pk", "name")}
     return page(request, by, "transfer/exports.html", context)
 

@@ -290,11 +290,8 @@ class AnnotationsForm(UploadForm):
 
     def options(self) -> AnnotationOptions:
         given = self.cleaned_data
-        if given["whose"] not in ("team", "gold") and not given["annotator"]:
-            raise UserError("Give the annotator's name.")
-        whose = Whose(
-            "" if given["whose"] in ("team", "gold") else given["annotator"], given["whose"] == "gold"
-        )
+        gold, team = given["whose"] == "gold", given["whose"] == "team"
+        whose = Whose.chosen("" if gold or team else given["annotator"], gold=gold, team=team)
         return AnnotationOptions(whose, given["format"], given["replace"])
 
 

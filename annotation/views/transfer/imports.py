@@ -5,8 +5,6 @@ from itertools import islice
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
-from django.db.models.functions import Coalesce
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -15,8 +13,9 @@ from annotation.access.actor import Actor
 from annotation.erasure.erased_ids import lift_erasure
 from annotation.errors import UserError
 from annotation.formats import limits
-from annotation.models import ImportChange, Job, Transfer
+from annotation.models import ImportChange, Transfer
 from annotation.transfer import actions as transfers
+from annotation.transfer import queries
 from annotation.transfer.corrections import DIFFERS, waiting_corrections
 from annotation.transfer.folder_upload import packed_folder
 from annotation.transfer.undo_obstacles import count_obstacles
@@ -40,7 +39,7 @@ def imports(request: HttpRequest, by: Actor) -> HttpResponse:
         with packed_folder(files[0], listing) if listing else files[0] as first:
             transfer = transfers.open_transfer(by=by, kind=kind, files=[first, *files[1:]])
         return redirect("import", by.project.pk, transfer.pk)
-    earlier = transfers.visible_imports(by).filter(transfers.STARTED | ~Q(files=[]))
+    earlier = queries.listed_imports(by)
     context = {
         "kind": kind,
         "kinds": [str(name) for name in _FORMS],
@@ -54,9 +53,9 @@ def imports(request: HttpRequest, by: Actor) -> HttpResponse:
 
 @project_view("researcher")
 def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
-    transfer = get_object_or_404(transfers.visible_imports(by), pk=transfer_id)
+    transfer = get_object_or_404(queries.visible_imports(by), pk=transfer_id)
     job, is_own = transfer.job, transfer.member == by.member
-    # The differences have a table of their own, which is up to date.
+    # Notes whose details differ are left off this list, since they have their own table.
     left_out = (entry for entry in transfers.left_out_of(transfer) if not entry.cause.startswith(DIFFERS))
     context: dict[str, object] = {
         "transfer": transfer,
@@ -67,14 +66,11 @@ def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespons
     if transfer.kind == Transfer.Kind.PATIENTS:
         context["patients"] = transfer.changes.count()
         return page(request, by, "transfer/import_patients.html", context)
-    if job and (not is_own or job.state not in (Job.State.FAILED, Job.State.CANCELLED)):
+    if not queries.is_editable(by, transfer):
         context["differences"] = list(waiting_corrections(transfer, _LISTED))
         context["differing"] = transfer.changes.filter(kind=ImportChange.Kind.CORRECTION).count()
         context["is_own"] = is_own
         return page(request, by, "transfer/import_result.html", context)
-    if "discard" in request.POST:
-        transfer.delete_files(report_too=True)
-        return redirect("imports", by.project.pk)
     try:
         sources = transfers.uploaded_sources(transfer)
         form = _FORMS[transfer.kind](request.POST or None, sources)
@@ -90,23 +86,29 @@ def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespons
 
 @require_POST
 @project_view("researcher")
+def discard_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
+    transfers.discard_upload(by=by, transfer=queries.own_transfer(by, transfer_id, exporting=False))
+    return redirect("imports", by.project.pk)
+
+
+@require_POST
+@project_view("researcher")
 def take_corrections(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
-    transfer = get_object_or_404(transfers.visible_imports(by), pk=transfer_id)
+    transfer = get_object_or_404(queries.visible_imports(by), pk=transfer_id)
     transfers.start_correcting(by=by, transfer=transfer)
     return redirect("import", by.project.pk, transfer.pk)
 
 
 @project_view("researcher")
 def undo_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
-    transfer = get_object_or_404(transfers.visible_imports(by), pk=transfer_id)
+    transfer = get_object_or_404(queries.visible_imports(by), pk=transfer_id)
     if request.method == "POST":
         transfers.start_undoing(by=by, transfer=transfer)
         return redirect("import", by.project.pk, transfer.pk)
     obstacles, kept, free = count_obstacles(transfer)
-    touched = Count(Coalesce("note_id", "patient_id"), distinct=True)
     context = {
         "transfer": transfer,
-        "changes": dict(transfer.changes.values_list("kind").annotate(count=touched)),
+        "changes": queries.change_counts(transfer),
         "obstacles": sorted(obstacles.items()),
         "kept": kept,
         "free": free,
