@@ -5,10 +5,11 @@ Stored markup names labels, attributes, relations and questions by permanent id;
 as people do. `annotation.text.names` converts between the two.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import msgspec
+from msgspec.structs import replace
 
 Range = tuple[int, int]
 
@@ -96,7 +97,7 @@ class Markup(Record, frozen=True):
     events: tuple[Event, ...] = ()
     normalisations: tuple[Normalisation, ...] = ()
     equivalences: tuple[Equivalence, ...] = ()
-    # Question to chosen answers. Only a "several of" question has none, or more than one.
+    # The chosen answers, by question. Only a "several of" question has none, or more than one.
     answers: dict[str, tuple[str, ...]] = {}
     # The labels, relations and questions that were looked for. Any other is unknown, not absent.
     reviewed: tuple[str, ...] = ()
@@ -106,6 +107,27 @@ class Markup(Record, frozen=True):
         for parts in (self.spans, self.relations, self.events, self.normalisations):
             for part in parts:
                 yield part.id
+
+
+def with_ids(markup: Markup, ids: Mapping[str, str]) -> Markup:
+    """The same markup with these ids changed, in its parts and in whatever points at them."""
+
+    def new(old: str) -> str:
+        return ids.get(old, old)
+
+    def changed(part: Any, *fields: str) -> Any:
+        return replace(part, **{field: new(getattr(part, field)) for field in ("id", *fields)})
+
+    events = (replace(e, arguments=tuple((role, new(to)) for role, to in e.arguments)) for e in markup.events)
+    groups = (Equivalence(e.label, tuple(dict.fromkeys(map(new, e.members)))) for e in markup.equivalences)
+    return replace(
+        markup,
+        spans=tuple(replace(span, id=new(span.id)) for span in markup.spans),
+        relations=tuple(changed(link, "source", "target") for link in markup.relations),
+        events=tuple(changed(event, "trigger") for event in events),
+        normalisations=tuple(changed(entry, "target") for entry in markup.normalisations),
+        equivalences=tuple(group for group in groups if len(group.members) > 1),
+    )
 
 
 def without_orphans(markup: Markup) -> tuple[Markup, int]:
@@ -120,11 +142,11 @@ def without_orphans(markup: Markup) -> tuple[Markup, int]:
         Equivalence(group.label, tuple(member for member in group.members if member in alive))
         for group in markup.equivalences
     )
-    kept = msgspec.structs.replace(
+    kept = replace(
         markup,
         relations=relations,
         events=tuple(
-            msgspec.structs.replace(event, arguments=tuple(arg for arg in event.arguments if arg[1] in alive))
+            replace(event, arguments=tuple(arg for arg in event.arguments if arg[1] in alive))
             for event in events
         ),
         normalisations=normalisations,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from annotation.text.markup import Markup, Range, Relation, without_orphans
+from annotation.text.markup import Markup, Range, Relation, with_ids, without_orphans
 from annotation.text.offsets import canonical
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import Scheme
@@ -109,30 +109,4 @@ def _apart_from(markup: Markup, taken: set[str]) -> Markup:
             number += 1
         used.add(fresh)
         renamed[old] = fresh
-
-    def new(old: str) -> str:
-        return renamed.get(old, old)
-
-    return replace(
-        markup,
-        spans=tuple(replace(span, id=new(span.id)) for span in markup.spans),
-        relations=tuple(
-            replace(link, id=new(link.id), source=new(link.source), target=new(link.target))
-            for link in markup.relations
-        ),
-        events=tuple(
-            replace(
-                event,
-                id=new(event.id),
-                trigger=new(event.trigger),
-                arguments=tuple((role, new(part)) for role, part in event.arguments),
-            )
-            for event in markup.events
-        ),
-        normalisations=tuple(
-            replace(entry, id=new(entry.id), target=new(entry.target)) for entry in markup.normalisations
-        ),
-        equivalences=tuple(
-            replace(group, members=tuple(map(new, group.members))) for group in markup.equivalences
-        ),
-    )
+    return with_ids(markup, renamed)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from annotation.text.attribute_values import axis_of, is_plain
 from annotation.text.markup import ON, Markup
-from annotation.text.scheme import NO, NOT_ASSERTED, YES, Label, Scheme
+from annotation.text.scheme import NO, NOT_ASSERTED, YES, Scheme, lineage
 
 
 def blockers(scheme: Scheme, unless: Collection[str] | None) -> set[tuple[str, str]]:
@@ -28,7 +28,7 @@ class RollUp:
     """One scheme's roll-up rules, prepared once for many items."""
 
     def __init__(self, scheme: Scheme) -> None:
-        self._labels = {label.id: label for label in scheme.labels}
+        labels = {label.id: label for label in scheme.labels}
         self._coarse = {label.id for label in scheme.labels if label.coarse}
         self._questions = {question.id for question in scheme.questions}
         usual = blockers(scheme, None)
@@ -36,7 +36,9 @@ class RollUp:
             label.id: usual if label.unless is None else blockers(scheme, label.unless)
             for label in scheme.labels
         }
-        self._gives = {label.id: self._lineage(label) for label in scheme.labels}
+        self._gives = {
+            id: [each.id for each in lineage(labels, id) if not each.merged_into] or [id] for id in labels
+        }
         self._needs: dict[str, set[str]] = {
             label.id: set() for label in scheme.labels if not label.merged_into
         }
@@ -95,15 +97,3 @@ class RollUp:
         }
         values.update(item for item in markup.answers.items() if item[0] in self._questions)
         return values
-
-    def _lineage(self, label: Label) -> list[str]:
-        """The label's id after merges, then its ancestors' ids."""
-        lineage: list[str] = []
-        seen: set[str] = set()
-        step: Label | None = label
-        while step is not None and step.id not in seen:
-            seen.add(step.id)
-            if not step.merged_into:
-                lineage.append(step.id)
-            step = self._labels.get(step.merged_into or step.parent)
-        return lineage or [label.id]

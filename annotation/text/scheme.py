@@ -1,6 +1,6 @@
 """What a project marks and asks. Ids are permanent; names can change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from annotation.text.markup import Record
@@ -73,6 +73,15 @@ class Question(Record, frozen=True):
 
 
 Part = Label | Attribute | RelationType | Question
+
+
+def lineage(labels: Mapping[str, Label], id: str) -> list[Label]:
+    """A label, then each one that it was merged into or lies under. `labels` is by id."""
+    found: dict[str, Label] = {}
+    while id in labels and id not in found:
+        found[id] = labels[id]
+        id = labels[id].merged_into or labels[id].parent
+    return list(found.values())
 
 
 class Scheme(Record, frozen=True):

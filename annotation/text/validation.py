@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from annotation.errors import UserError
 from annotation.text.markup import ON, Markup, Range, without_orphans
 from annotation.text.offsets import canonical
-from annotation.text.scheme import Scheme
+from annotation.text.scheme import Scheme, lineage
 
 MOST_PARTS = 20_000
 LONGEST_COMMENT = 20_000
@@ -70,12 +70,12 @@ def check_use(markup: Markup, scheme: Scheme) -> None:
     """Every part is used as the scheme allows."""
     if without_orphans(markup)[1]:
         raise UserError("A relation or event points at a span that is not there.")
-    lineages = {label.id: _lineage(scheme, label.id) for label in scheme.labels}
+    labels = {label.id: label for label in scheme.labels}
     label_of = {span.id: span.label for span in markup.spans}
     label_of |= {event.id: label_of[event.trigger] for event in markup.events}
 
     def allows(allowed: Collection[str], part: str) -> bool:
-        return not allowed or not lineages.get(label_of.get(part, ""), set()).isdisjoint(allowed)
+        return not allowed or any(each.id in allowed for each in lineage(labels, label_of.get(part, "")))
 
     attributes = {attribute.id: attribute for attribute in scheme.attributes}
     on_spans = [(span.id, span.attributes) for span in markup.spans]
@@ -109,11 +109,3 @@ def check_answered(markup: Markup, scheme: Scheme, asked: Iterable[str]) -> None
     for question in map(scheme.question, asked):
         if question and question.required and not question.retired and question.id not in markup.answers:
             raise UserError(f'Answer "{question.prompt or question.name}" first.')
-
-
-def _lineage(scheme: Scheme, id: str) -> set[str]:
-    lineage: set[str] = set()
-    while id not in lineage and (label := scheme.label(id)):
-        lineage.add(id)
-        id = label.merged_into or label.parent
-    return lineage

@@ -2,29 +2,16 @@
 
 import { followEdits } from "./typing.js";
 
-const PAUSE_MS = 200;
-
-/** @param {HTMLFormElement} form */
-function watch(form) {
+for (const form of document.forms) {
   const target = document.getElementById(form.dataset.preview ?? "");
-  let timer = 0;
+  if (!target) continue;
   let latest = 0;
-
-  async function refresh() {
+  followEdits(form, async () => {
     const turn = ++latest;
     const body = new FormData(form);
     body.set("preview", "1");
     const reply = await fetch(location.href, { method: "POST", body, redirect: "manual" }).catch(() => null);
     const html = reply?.ok ? await reply.text() : null;
-    if (target && html !== null && turn === latest) target.innerHTML = html;
-  }
-
-  followEdits(form, () => {
-    clearTimeout(timer);
-    timer = window.setTimeout(refresh, PAUSE_MS);
+    if (html !== null && turn === latest) target.innerHTML = html;
   });
-}
-
-for (const form of document.forms) {
-  if (form.dataset.preview) watch(form);
 }

@@ -3,14 +3,12 @@
 import { find } from "./dom.js";
 import { followEdits } from "./typing.js";
 
-const PAUSE_MS = 300;
 const form = /** @type {HTMLFormElement} */ (find("#draft"));
 const results = find("#results");
 const progress = find("#progress");
 /** Details that the user opened or closed stay so. @type {Map<string, boolean>} */
 const opened = new Map();
 let isUnsaved = "unsaved" in form.dataset;
-let timer = 0;
 let isAsking = false;
 let isStale = false;
 
@@ -43,10 +41,8 @@ results.addEventListener("click", ({ target }) => {
   const details = target instanceof Element ? target.closest("summary")?.closest("details") : null;
   if (details) opened.set(details.dataset.name ?? "", !details.open);
 });
-followEdits(form, (field) => {
+followEdits(form, refresh, (field) => {
   isUnsaved ||= !field.matches("[name=own_text], [name=preset]");
-  clearTimeout(timer);
-  timer = window.setTimeout(refresh, PAUSE_MS);
 });
 form.addEventListener("submit", () => {
   isUnsaved = false;

@@ -63,7 +63,7 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
 
 
 def _document(found: Any, source: Source, line: int, lines: dict[str, int], report: Report) -> Document:
-    infons = {str(key): str(value or "") for key, value in found.infons.items()}
+    infons = _read_infons(found)
     pieces = [
         piece for passage in found.passages for piece in ([passage] if passage.text else passage.sentences)
     ]
@@ -176,8 +176,12 @@ class _Layout:
         yield from readings(self.text, *units)
 
 
+def _read_infons(part: Any) -> dict[str, str]:
+    return {str(key): str(value or "") for key, value in part.infons.items()}
+
+
 def _described(part: Any, fallback: str) -> tuple[str, dict[str, str], str]:
-    infons = {str(key): str(value or "") for key, value in part.infons.items()}
+    infons = _read_infons(part)
     label = next((infons.pop(key) for key in _LABEL_KEYS if infons.get(key)), fallback)
     ours = {key.removeprefix(_OURS): infons.pop(key) for key in list(infons) if key.startswith(_OURS)}
     exact = {
@@ -189,7 +193,7 @@ def _described(part: Any, fallback: str) -> tuple[str, dict[str, str], str]:
 
 def _take_relation(relation: Any, id: str, line: int, builder: MarkupBuilder) -> None:
     """BioC has only relations, so Brat2BioC and we write brat's other parts as relations too."""
-    infons = {str(key): str(value or "") for key, value in relation.infons.items()}
+    infons = _read_infons(relation)
     label, attributes, comment = _described(relation, "related")
     nodes = [(str(node.role or ""), str(node.refid)) for node in relation.nodes]
     kind = infons.get(f"{_OURS}kind") or label.lower()
@@ -255,12 +259,9 @@ def _encoded(document: Document, report: Report) -> Any:
     passage.offset, passage.text = 0, _legal(note.text)
     for span in markup.spans:
         annotation = bioc.BioCAnnotation()
+        annotation.id, annotation.infons = span.id, _describe(span)
         # The library's validator expects the text from the first fragment's start to the last one's end.
-        annotation.id, annotation.infons, annotation.text = (
-            span.id,
-            _describe(span),
-            passage.text[span.start : span.end],
-        )
+        annotation.text = passage.text[span.start : span.end]
         annotation.locations = [bioc.BioCLocation(start, end - start) for start, end in span.ranges]
         passage.add_annotation(annotation)
 
@@ -271,11 +272,8 @@ def _encoded(document: Document, report: Report) -> Any:
         passage.add_relation(relation)
 
     for link in markup.relations:
-        relate(
-            link.id,
-            _describe(link, kind="relation"),
-            [(link.roles[0], link.source), (link.roles[1], link.target)],
-        )
+        ends = [(link.roles[0], link.source), (link.roles[1], link.target)]
+        relate(link.id, _describe(link, kind="relation"), ends)
     for event in markup.events:
         relate(event.id, _describe(event, kind="event"), [("Trigger", event.trigger), *event.arguments])
     for entry in markup.normalisations:

@@ -11,7 +11,17 @@ from msgspec.structs import replace
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.records import NoteRecord, Report
-from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation, Range, Relation, Span
+from annotation.text.markup import (
+    ON,
+    Equivalence,
+    Event,
+    Markup,
+    Normalisation,
+    Range,
+    Relation,
+    Span,
+    with_ids,
+)
 from annotation.text.names import bearers
 from annotation.text.offsets import Offsets, Unit
 
@@ -260,24 +270,4 @@ def with_brat_ids(
             letter = _LETTERS[type(part)]
             ids[part.id] = next(id for n in numbers[letter] if (id := f"{letter}{n}") not in used)
     ids |= {twin: ids[kept] for twin, kept in same.items()}
-    groups = (
-        replace(e, members=tuple(dict.fromkeys(ids[m] for m in e.members))) for e in markup.equivalences
-    )
-    return replace(
-        markup,
-        spans=tuple(replace(span, id=ids[span.id]) for span in markup.spans if span.id not in same),
-        relations=tuple(
-            replace(r, id=ids[r.id], source=ids[r.source], target=ids[r.target]) for r in markup.relations
-        ),
-        events=tuple(
-            replace(
-                e,
-                id=ids[e.id],
-                trigger=ids[e.trigger],
-                arguments=tuple((r, ids[to]) for r, to in e.arguments),
-            )
-            for e in markup.events
-        ),
-        normalisations=tuple(replace(n, id=ids[n.id], target=ids[n.target]) for n in markup.normalisations),
-        equivalences=tuple(group for group in groups if len(group.members) > 1),
-    )
+    return with_ids(replace(markup, spans=tuple(span for span in markup.spans if span.id not in same)), ids)

@@ -25,9 +25,8 @@ def write_splits(export: Export, folder: Path) -> None:
     if export.datasheet:
         (folder / "datasheet.md").write_bytes(export.datasheet.encode())
     for document in export.documents:
-        with (folder / f"{document.split or 'train'}.conll").open(
-            "a", encoding="utf-8", newline="\n"
-        ) as file:
+        path = folder / f"{document.split or 'train'}.conll"
+        with path.open("a", encoding="utf-8", newline="\n") as file:
             file.writelines(_lines(document, export))
 
 

@@ -3,7 +3,7 @@
 import datetime
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -155,7 +155,7 @@ class _Encoder:
             name(id): given if id in self._several or len(given) != 1 else given[0]
             for id, given in markup.answers.items()
         } or None
-        line.labels = {name(id): present for id, present in self._presence(markup).items()} or None
+        line.labels = {name(id): present for id, present in self._rollup.presence(markup).items()} or None
         line.spans = tuple([self._span(span, line.text) for span in markup.spans])
         line.relations = tuple(map(self._relation, markup.relations))
         line.events = tuple(map(self._event, markup.events)) or None
@@ -163,11 +163,6 @@ class _Encoder:
         line.equivalences = tuple(replace(e, label=name(e.label)) for e in markup.equivalences) or None
         line.reviewed = tuple(dict.fromkeys(map(name, markup.reviewed)))
         line.comment = markup.comment or None
-
-    def _presence(self, markup: Markup) -> dict[str, bool]:
-        # Spans of one label without attributes all roll up alike, so one of them is enough.
-        telling = {(s.label, s.id if s.attributes or markup.events else ""): s for s in markup.spans}
-        return self._rollup.presence(replace(markup, spans=tuple(telling.values())))
 
     def _span(self, span: Span, text: str) -> _Span:
         ranges = span.ranges
@@ -235,9 +230,7 @@ class _File:
 
 
 def write(export: Export, path: Path) -> None:
-    with ExitStack() as stack:
-        file = _File(path)
-        stack.callback(file.close)
+    with closing(_File(path)) as file:
         for line in map(_Encoder(export).line, export.documents):
             file.add(line)
 
@@ -250,18 +243,12 @@ def write_splits(export: Export, folder: Path) -> None:
         for line in map(_Encoder(export).line, export.documents):
             split = line.split or "train"
             if split not in files:
-                files[split] = _File(folder / f"{split}.jsonl")
-                stack.callback(files[split].close)
+                files[split] = stack.enter_context(closing(_File(folder / f"{split}.jsonl")))
             files[split].add(line)
-    card = {
-        "configs": [
-            {"config_name": "default", "data_files": [{"split": s, "path": f"{s}.jsonl"} for s in files]}
-        ],
-        "dataset_info": {
-            "features": _features(export, {field for file in files.values() for field in file.fields})
-        },
-    }
-    # A copy, as YAML would write shared parts as aliases, which the loader misreads.
+    config = {"config_name": "default", "data_files": [{"split": s, "path": f"{s}.jsonl"} for s in files]}
+    features = _features(export, {field for file in files.values() for field in file.fields})
+    card = {"configs": [config], "dataset_info": {"features": features}}
+    # The card is copied, because YAML would write shared parts as aliases, which the loader misreads.
     header = yaml.safe_dump(msgspec.to_builtins(card), sort_keys=False, allow_unicode=True)
     (folder / "README.md").write_bytes(
         f"---\n{header}---\n\n{export.datasheet or f'# {export.title}'}\n".encode()

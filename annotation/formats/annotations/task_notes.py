@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from annotation.formats.files.cells import cell_text
 from annotation.formats.files.dates import needs_order, parse_date
-from annotation.formats.files.tables import cell_text, header_key
+from annotation.formats.files.tables import header_key
 from annotation.formats.notes.columns import MISSING, USUAL_NAMES
 from annotation.formats.notes.note_tables import id_from_text
 from annotation.formats.records import Document, NoteRecord

@@ -5,7 +5,8 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 
-from annotation.formats.files.tables import InputTable, Row, header_key
+from annotation.formats.files.delimited import Row
+from annotation.formats.files.tables import InputTable, header_key
 from annotation.formats.notes.columns import LATER_ID_NAMES
 from annotation.formats.records import NoteRecord
 

@@ -12,11 +12,12 @@ import msgspec
 
 from annotation.formats import limits
 from annotation.formats.files.dates import DateOrder, date_order, needs_order, parse_date
+from annotation.formats.files.delimited import Row
 from annotation.formats.files.encodings import legacy_name
 from annotation.formats.files.row_likeness import likeness
 from annotation.formats.files.sources import Source
 from annotation.formats.files.spreadsheets import XLSX_CHARACTERS, unguarded
-from annotation.formats.files.tables import InputTable, Row, open_table
+from annotation.formats.files.tables import InputTable, open_table
 from annotation.formats.notes.columns import MISSING, NoteOptions, instance_columns, note_columns
 from annotation.formats.notes.ids import MadeIds, former_ids, had_made_ids, id_from_text, instance_id
 from annotation.formats.records import NoteRecord, Report

@@ -1,10 +1,9 @@
 /** An item's differences: which are open, which is current, and how they are drawn on the note. */
 
-import { given } from "../editor/desk.js";
 import { spanIn } from "../editor/edits.js";
+import { faultsIn, withoutFault } from "../editor/forbidden.js";
 import { arcsOf, markOf } from "../note/picture.js";
 import { decided, eventsIn, isAboutSpan, isMoot, linksOf, reanchored } from "./deciding.js";
-import { faultsIn, withoutFault } from "./forbidden.js";
 
 /** Each party's letter, which is also its key. X, K and R are other commands. */
 export const LETTERS = "abcdefghijlmnopq";
@@ -67,9 +66,9 @@ export class Differences {
     const { work, current, dispute } = this;
     if (!current || !work.mayEdit()) return;
     const markup = reanchored(decided(work, dispute, current, choice), this.events);
-    const known = this.#faults(work.markup).map(({ words }) => words);
+    const known = faultsIn(work.markup, work).map(({ words }) => words);
     // Any label can be chosen. Attributes and links that do not fit it are reopened at the finish.
-    const fault = !isAboutSpan(current) && this.#faults(markup).find(({ words }) => !known.includes(words));
+    const fault = !isAboutSpan(current) && faultsIn(markup, work).find(({ words }) => !known.includes(words));
     if (fault) {
       if (reason) this.giveReason(current, reason);
       return work.say(`The scheme does not allow ${fault.words}. Choose otherwise, or change the label first.`);
@@ -95,7 +94,7 @@ export class Differences {
   /** Removes what the scheme forbids, and reopens the differences behind it. Returns whether there was any. */
   dropForbidden() {
     const { work, dispute } = this;
-    const faults = this.#faults(work.markup);
+    const faults = faultsIn(work.markup, work);
     if (!faults.length) return false;
     const decisions = { ...work.draft.decisions };
     for (const one of dispute.differences) {
@@ -110,11 +109,6 @@ export class Differences {
     const words = faults.map((fault) => fault.words).join(", or ");
     work.say(`The scheme does not allow ${words}, so that was taken out. Check the result, then finish.`);
     return true;
-  }
-
-  /** @param {Markup} markup */
-  #faults(markup) {
-    return faultsIn(markup, this.work, given.setup.scheme);
   }
 
   /** A side's relations and other links, as taking it would draw them. @param {Difference["options"][number]} side */

@@ -1,7 +1,5 @@
 /** Changes to markup. Each gives a new record and leaves the old one as it was, which is what Undo keeps. */
 
-import { anchorsOf, attributesOf } from "../note/picture.js";
-
 /** @typedef {import("../note/scheme.js").Scheme} Scheme */
 /** A relation, or an event's argument, that the scheme allows. @typedef {{name: string, relation?: string, role?: string}} Link */
 
@@ -44,13 +42,8 @@ export function withSpan(markup, span) {
 export function withLabelledSpan(markup, span, scheme, newId) {
   const next = withSpan(markup, span);
   const own = markup.events?.filter((event) => event.trigger === span.id) ?? [];
-  if (!scheme.label(span.label)?.event_roles)
-    return own.length
-      ? without(
-          next,
-          own.map((event) => event.id),
-        )
-      : next;
+  const ownIds = own.map((event) => event.id);
+  if (!scheme.label(span.label)?.event_roles) return own.length ? without(next, ownIds) : next;
   const events = own.length ? own : [{ id: newId("E"), trigger: span.id }];
   const others = markup.events?.filter((event) => event.trigger !== span.id) ?? [];
   return { ...next, events: [...others, ...events.map((event) => ({ ...event, label: span.label }))] };
@@ -124,11 +117,7 @@ export function linksAllowed(scheme, from, to) {
     ...scheme.relations
       .filter((relation) => scheme.joins(relation, from.label, to.label))
       .map((relation) => ({ name: relation.name, relation: relation.id })),
-    // brat marks how often a role may be filled with a suffix.
-    ...roles
-      .filter(([, labels]) => scheme.allows(labels, to.label))
-      .map(([role]) => role.replace(/[?*+]$|\{.*\}$/, ""))
-      .map((role) => ({ name: role, role })),
+    ...roles.filter(([, labels]) => scheme.allows(labels, to.label)).map(([role]) => ({ name: role, role })),
   ];
 }
 
@@ -163,41 +152,4 @@ export function withLink(markup, { relation = "", role }, from, to, scheme, newI
   if (twin) return [markup, twin.id];
   const id = newId("R");
   return [{ ...markup, relations: [...(markup.relations ?? []), { id, label: relation, source, target }] }, id];
-}
-
-/**
- * Give a span another label, and drop the attributes and links that the scheme then forbids.
- * @param {Markup} markup @param {Span} span @param {string} label @param {Scheme} scheme
- * @param {(prefix: string) => string} newId
- * @returns {[Markup, number]} with how many were dropped
- */
-export function relabelled(markup, span, label, scheme, newId) {
-  const allowed = scheme.attributesFor(label).map((attribute) => attribute.id);
-  const attributes = Object.entries(attributesOf(markup, span));
-  const anchors = anchorsOf(markup);
-  // Links go to the span itself if it stops being an event.
-  const keepsEvent = !!scheme.label(label)?.event_roles;
-  let next = redirected(markup, (id) => (!keepsEvent && anchors.get(id) === span.id ? span.id : id));
-  next = withLabelledSpan(next, { ...span, label }, scheme, newId);
-  for (const [id, value] of attributes)
-    next = withAttribute(next, span.id, id, allowed.includes(id) ? value : undefined);
-
-  /** @param {string} source @param {string} target @param {(link: Link) => boolean} isIt */
-  const breaks = (source, target, isIt) => {
-    const [from, to] = [source, target].map((id) => spanIn(next, anchors.get(id)));
-    return from && to && [from.id, to.id].includes(span.id) && !linksAllowed(scheme, from, to).some(isIt);
-  };
-  const broken = [
-    ...(next.relations ?? [])
-      .filter((link) => breaks(link.source, link.target, ({ relation }) => relation === link.label))
-      .map((link) => link.id),
-    ...(next.events ?? []).flatMap((event) =>
-      (event.arguments ?? [])
-        .filter(([role, part]) =>
-          breaks(event.trigger, part, (link) => [role, role.replace(/\d+$/, "")].includes(link.role ?? "")),
-        )
-        .map(([role, part]) => `${event.id} ${role} ${part}`),
-    ),
-  ];
-  return [without(next, broken), broken.length + attributes.filter(([id]) => !allowed.includes(id)).length];
 }

@@ -4,6 +4,7 @@ import { arcsOf, attributesOf } from "../note/picture.js";
 import { ON } from "../note/scheme.js";
 import { askFor } from "./dialogs.js";
 import * as edits from "./edits.js";
+import { relabelled } from "./forbidden.js";
 
 /** @typedef {import("./workspace.js").Workspace} Workspace */
 
@@ -55,7 +56,7 @@ export function useLabel(work, label) {
 function relabel(work, span, label) {
   work.isFresh = true;
   if (span.label === label) return work.refresh();
-  const [markup, dropped] = edits.relabelled(work.markup, span, label, work.scheme, work.newId);
+  const [markup, dropped] = relabelled(work, span, label);
   work.change({ markup });
   if (dropped) work.say(`Dropped ${dropped} of its attributes and relations, which this label does not allow.`);
 }

@@ -28,7 +28,7 @@ const CAUSES = { 0: "no connection", 401: "you are signed out", 507: "the server
  * @property {Draft} draft
  * @property {boolean} isChanged
  * @property {number} seconds
- * @property {(item: any, saving: SaveState) => Promise<void>} mergeIn brings the saving up to the item as it is saved
+ * @property {(item: any, saving: SaveState) => Promise<void>} mergeIn merges in the item as the server has it
  */
 
 export class Saver {

@@ -4,7 +4,9 @@ export const ON = "yes";
 
 export class Scheme {
   /** @param {SchemeRecord} record @param {string[]} [asksAbout] the only parts that a top-up batch offers */
-  constructor({ labels = [], attributes = [], relations = [], questions = [] }, asksAbout = []) {
+  constructor(record, asksAbout = []) {
+    const { labels = [], attributes = [], relations = [], questions = [] } = record;
+    this.record = record;
     this.allLabels = new Map(labels.map((label) => [label.id, label]));
     this.names = new Map([...labels, ...attributes, ...relations, ...questions].map((part) => [part.id, part.name]));
     /** @param {SchemePart} part */

@@ -1,16 +1,13 @@
-/** What the scheme forbids in a result. Each side may be valid, and a mixture of sides not. */
+/** What the scheme forbids in markup, as can happen after a span is relabelled or sides are mixed. */
 
-import { withAttribute, without } from "../editor/edits.js";
 import { anchorsOf, attributesOf } from "../note/picture.js";
+import { redirected, withAttribute, withLabelledSpan, without } from "./edits.js";
 
 /** An attribute of a span, or an arc. @typedef {{words: string, spans: string[], attribute?: string, arc?: string}} Fault */
 
-/**
- * @param {Markup} markup @param {import("../editor/workspace.js").Workspace} work
- * @param {SchemeRecord} record the whole scheme, with the parts that the screen does not offer
- * @returns {Fault[]}
- */
-export function faultsIn(markup, { scheme, text }, { attributes = [], relations = [] }) {
+/** @param {Markup} markup @param {import("./workspace.js").Workspace} work */
+export function faultsIn(markup, { scheme, text }) {
+  const { attributes = [], relations = [] } = scheme.record;
   const anchors = anchorsOf(markup);
   const spans = new Map(markup.spans?.map((span) => [span.id, span]));
   /** @param {Span} span */
@@ -49,3 +46,20 @@ export function faultsIn(markup, { scheme, text }, { attributes = [], relations 
 /** @param {Markup} markup @param {Fault} fault @returns {Markup} */
 export const withoutFault = (markup, { spans, attribute = "", arc }) =>
   arc ? without(markup, [arc]) : withAttribute(markup, spans[0], attribute);
+
+/**
+ * Gives a span another label, and drops the attributes and links that the scheme then forbids.
+ * @param {import("./workspace.js").Workspace} work @param {Span} span @param {string} label
+ * @returns {[Markup, number]} with how many were dropped
+ */
+export function relabelled(work, span, label) {
+  const { markup, scheme, newId } = work;
+  const anchors = anchorsOf(markup);
+  // Links go to the span itself if it stops being an event.
+  const keepsEvent = !!scheme.label(label)?.event_roles;
+  let next = redirected(markup, (id) => (!keepsEvent && anchors.get(id) === span.id ? span.id : id));
+  next = withLabelledSpan(next, { ...span, label }, scheme, newId);
+  for (const [id, value] of Object.entries(attributesOf(markup, span))) next = withAttribute(next, span.id, id, value);
+  const faults = faultsIn(next, work).filter(({ spans }) => spans.includes(span.id));
+  return [faults.reduce(withoutFault, next), faults.length];
+}
