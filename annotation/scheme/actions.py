@@ -19,6 +19,7 @@ from annotation.signals import merges_changed
 from annotation.text import scheme_editing
 from annotation.text.guideline import Guideline
 from annotation.text.lexicon import Lexicon
+from annotation.text.rollup import RollUp
 from annotation.text.scheme import Label, Part, Scheme
 
 
@@ -95,11 +96,15 @@ def _settle_after_merges(by: Actor, before: Scheme, after: Scheme) -> None:
 
 
 @write()
-def merge_labels(*, by: Actor, label: Label, into: Label, based_on: int | None = None) -> None:
+def merge_labels(
+    *, by: Actor, label: Label, into: Label, synonyms: bool = False, based_on: int | None = None
+) -> None:
     """Stored markup keeps the old label, and is read as the new. Its phrases and passage move across."""
     summary = f"Merged {label.name} into {into.name}"
     scheme = scheme_editing.merged(by.project.scheme, label, into)
     _keep_top_up_results(by, label, into)
+    if not synonyms:
+        _require_both_reviewed(by, label, into)
     edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
     lexicon, guideline = by.project.lexicon, by.project.guideline
     terms = tuple(replace(t, target=into.id) if t.target == label.id else t for t in lexicon.terms)
@@ -108,6 +113,25 @@ def merge_labels(*, by: Actor, label: Label, into: Label, based_on: int | None =
         joined = f"{guideline.passages.get(into.id, '').rstrip()}\n\n{passage}".lstrip()
         passages = {**guideline.passages, into.id: joined}
         save_guideline(by=by, guideline=replace(guideline, passages=passages), summary=summary)
+
+
+def _require_both_reviewed(by: Actor, label: Label, into: Label) -> None:
+    """After a merge, a review of one label counts for both, so the other would wrongly count as absent."""
+    current = RollUp(by.project.scheme).current
+    submissions = Submission.objects.filter(assignment__item__project=by.project)
+    results = Resolution.objects.filter(project=by.project)
+    items: dict[str, set[int]] = {label.id: set(), into.id: set()}
+    for each in by.project.scheme.labels:
+        if (found := items.get(current(each.id))) is not None:
+            found.update(_naming(each.id, submissions, "body").values_list("assignment__item", flat=True))
+            found.update(_naming(each.id, results, "decided").values_list("item", flat=True))
+    # A label that nobody has looked for has no meaning of its own yet.
+    if all(items.values()) and (partly := items[label.id] ^ items[into.id]):
+        raise UserError(
+            f"Only one of “{label.name}” and “{into.name}” was looked for in {len(partly):,} of the items, "
+            "so the other would wrongly count as absent there. Run a top-up first, or tick the box to say "
+            "that they are two names for the same thing."
+        )
 
 
 def _keep_top_up_results(by: Actor, label: Label, into: Label) -> None:

@@ -183,7 +183,9 @@ def merge_label(request: HttpRequest, by: Actor, part: Part) -> str:
     if not isinstance(part, Label):
         raise Http404
     into = by.project.scheme.label(request.POST.get("into", "")) or part
-    merge_labels(by=by, label=part, into=into, based_on=based_on(request))
+    merge_labels(
+        by=by, label=part, into=into, synonyms="synonyms" in request.POST, based_on=based_on(request)
+    )
     return f"Merged {part.name} into {into.name}"
 
 
