@@ -13,7 +13,7 @@ from annotation.formats.files import json_records
 from annotation.formats.files.json_records import JsonRecords
 from annotation.formats.files.sources import Source
 from annotation.formats.files.tables import header_key
-from annotation.formats.records import Document, Report
+from annotation.formats.records import MarkedNote, Report
 
 Format = TypeVar("Format")
 
@@ -32,9 +32,9 @@ class ImportFormat:
 
     def read(
         self, sources: Sequence[Source], report: Report, *, by_folder: bool = False
-    ) -> Iterator[Document]:
+    ) -> Iterator[MarkedNote]:
         more = {"by_folder": by_folder} if self.ids_from_paths else {}
-        documents: Iterator[Document] = _module(self.module).read(sources, report, **more)
+        documents: Iterator[MarkedNote] = _module(self.module).read(sources, report, **more)
         return documents
 
 

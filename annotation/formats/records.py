@@ -28,7 +28,7 @@ class NoteRecord(msgspec.Struct):
     former_ids: dict[str, str] = {}
 
 
-class Document(msgspec.Struct):
+class MarkedNote(msgspec.Struct):
     """A note with one person's markup, by names."""
 
     note: NoteRecord

@@ -36,7 +36,7 @@ class Terms(Record, frozen=True):
 
 
 def _joined(first: Terms, second: Terms) -> Terms:
-    """Where the two differ on an axis, the stricter setting holds."""
+    """Combine two lists for one target. Where they differ on an axis, the stricter setting is kept."""
     united = {
         field: tuple(dict.fromkeys((*getattr(first, field), *getattr(second, field))))
         for field in ("phrases", "exclusions", "patterns", "blocking_axes")
@@ -75,9 +75,9 @@ class Lexicon(Record, frozen=True):
         return replace(self, terms=tuple(terms for key, terms in lists.items() if terms != Terms(*key)))
 
     def tidied(self, scheme: Scheme) -> "Lexicon":
-        """A yes/no question's own phrases mean yes, so a list for its answer "yes" is the same list.
+        """Combine lists that mean the same. A yes/no question's list is also that of its answer "yes".
 
-        So is the list of a merged label, which an old version or a file can bring back, and its heir's.
+        A merged label's list, which an old version or a file can bring back, joins the remaining label's.
         """
         current = RollUp(scheme).current
         yes_no = {(question.id, YES) for question in scheme.questions if question.traits.binary}

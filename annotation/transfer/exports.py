@@ -14,7 +14,7 @@ from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.annotations.export import Export
 from annotation.formats.catalog import WRITERS, ExportFormat, named
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.models import Assignment, GoldSet, Member, Purpose
 from annotation.text.markup import Markup, Record
 from annotation.text.overlay import overlay
@@ -82,7 +82,7 @@ def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Ex
         note_ids = [pk for pk, _ in places]
         rows = _rows(notes, places, _note_fields(by), report.progress)
         export = Export(
-            (Document(NoteRecord(*row), annotated=False) for row in rows), report, title=project.name
+            (MarkedNote(NoteRecord(*row), annotated=False) for row in rows), report, title=project.name
         )
         if check_export(by, options).module == "label_tables":
             columns = _rows(notes, [(pk, 0) for pk in note_ids], ("columns",), lambda share: None)
@@ -133,7 +133,7 @@ def _note_fields(by: Actor, path: str = "") -> tuple[Any, ...]:
 
 def _marked(
     by: Actor, rows: QuerySet[Any], body: str, split: str, progress: Callable[[float], object]
-) -> tuple[Iterator[Document], list[int]]:
+) -> tuple[Iterator[MarkedNote], list[int]]:
     """A document for each item, and the id of each one's note."""
     order = ("item__note_id", "item__start", "item_id", "pk")
     index = list(rows.order_by(*order).values_list("pk", "item__note__length", "item_id", "item__note_id"))
@@ -142,14 +142,14 @@ def _marked(
     # As text, so that it is parsed once, straight into markup.
     rows = rows.annotate(as_text=Cast(body, TextField()))
 
-    def documents() -> Iterator[Document]:
+    def documents() -> Iterator[MarkedNote]:
         found = _rows(rows, [place[:2] for place in index], (*fields, *note_fields), progress)
         for _, group in groupby(found, key=lambda row: row[0]):
             # A second look or a top-up is laid over the same person's earlier work.
             versions = list(group)
             _, start, end, is_sentence, in_split, _, *note = versions[0]
             markup = reduce(overlay, (_MARKUP.decode(version[5]) for version in versions))
-            yield Document(
+            yield MarkedNote(
                 NoteRecord(*note), markup, split=in_split, sentence=(start, end) if is_sentence else None
             )
 

@@ -12,7 +12,7 @@ from annotation.access.actor import Actor
 from annotation.assignments.resolution import import_resolved, settle
 from annotation.batches.actions import item_ids_for
 from annotation.database.transactions import write
-from annotation.formats.records import Document, Report
+from annotation.formats.records import MarkedNote, Report
 from annotation.models import (
     Assignment,
     Batch,
@@ -34,7 +34,7 @@ _ANSWER, _SPANS = "answer:", "spans"
 
 
 class Work(NamedTuple):
-    document: Document
+    document: MarkedNote
     # Its labels are given by id, and `reviewed` is complete.
     markup: Markup
     # None for gold.

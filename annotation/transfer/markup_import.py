@@ -15,7 +15,7 @@ from annotation.formats.annotations.staging import GOLD, Stage, Whose
 from annotation.formats.catalog import ImportFormat
 from annotation.formats.notes.note_tables import id_from_text
 from annotation.formats.notes.reader import checked
-from annotation.formats.records import Document, Report
+from annotation.formats.records import MarkedNote, Report
 from annotation.formats.schemes.scheme_file import SchemeFile
 from annotation.models import ImportChange, Member, Project, Transfer
 from annotation.models.erasure import erased_ids
@@ -34,7 +34,7 @@ _MOST_ANNOTATORS = 200
 def import_markup(
     *,
     by: Actor,
-    documents: Iterable[Document],
+    documents: Iterable[MarkedNote],
     whose: Whose,
     report: Report,
     reader: ImportFormat | None = None,
@@ -87,7 +87,9 @@ def import_markup(
     return counts
 
 
-def _stage(by: Actor, documents: Sequence[Document], stage: Stage, report: Report, *, with_text: bool) -> int:
+def _stage(
+    by: Actor, documents: Sequence[MarkedNote], stage: Stage, report: Report, *, with_text: bool
+) -> int:
     """Returns how many were left out as erased."""
     if with_text:
         documents = [document for document in documents if checked(document.note, report)]
@@ -175,7 +177,7 @@ class _ExtendedScheme:
         for sentence in self._additions:
             report.notice(sentence)
 
-    def by_ids(self, document: Document) -> Markup:
+    def by_ids(self, document: MarkedNote) -> Markup:
         markup = self._growing.to_ids(document.markup)
         looked_for = (
             *(self._all_labels if document.all_labels else ()),

@@ -21,7 +21,7 @@ from annotation.formats.annotations.export import Export
 from annotation.formats.files import json_records, xml_files
 from annotation.formats.files.dates import parse_date
 from annotation.formats.files.sources import Source
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.text.markup import Equivalence, Event, Normalisation, Relation, Span
 from annotation.text.offsets import Offsets, Unit
 
@@ -35,8 +35,8 @@ _OURS = "goldnote:"
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, RuntimeError, etree.LxmlError)
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
-    def read_xml(source: Source) -> Iterator[Document]:
+def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
+    def read_xml(source: Source) -> Iterator[MarkedNote]:
         for element in xml_files.stream(source, "document"):
             lines = [part.sourceline for part in element.iter("annotation", "relation")]
             ids = [part.get("id") for part in element.iter("annotation", "relation")]
@@ -62,7 +62,7 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
             report.left_out(source.name, number, "This is not a valid BioC document.")
 
 
-def _document(found: Any, source: Source, line: int, lines: dict[str, int], report: Report) -> Document:
+def _document(found: Any, source: Source, line: int, lines: dict[str, int], report: Report) -> MarkedNote:
     infons = _read_infons(found)
     pieces = [
         piece for passage in found.passages for piece in ([passage] if passage.text else passage.sentences)
@@ -88,7 +88,7 @@ def _document(found: Any, source: Source, line: int, lines: dict[str, int], repo
             )
     builder.comments = [infons.get(f"{_OURS}comment", "")]
     markup = builder.build(layout.readings())
-    return Document(
+    return MarkedNote(
         replace(note, text="".join(characters)), markup, split=infons.get("split", ""), all_labels=True
     )
 
@@ -253,7 +253,7 @@ def _describe(part: Span | Relation | Event, **more: str) -> dict[str, str]:
     return _infons({"type": part.label, **attributes, **ours})
 
 
-def _encoded(document: Document, report: Report) -> Any:
+def _encoded(document: MarkedNote, report: Report) -> Any:
     note, markup = document.note, document.markup
     passage = bioc.BioCPassage()
     passage.offset, passage.text = 0, _legal(note.text)

@@ -15,7 +15,7 @@ from annotation.formats.files.file_ids import FileNames, id_of_file, ids_of_file
 from annotation.formats.files.sources import Source
 from annotation.formats.files.spreadsheets import unguarded, write_csv
 from annotation.formats.files.tables import open_table
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.formats.schemes.brat_conf import brat_name, brat_names, brat_value, write_conf
 from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation, Relation, Span
 from annotation.text.names import bearers
@@ -35,7 +35,7 @@ _PLAIN_COMMENT = "AnnotatorNotes"
 _TYPED_COMMENT = re.compile(r"\[#([\w-]+)\] (.*)")
 
 
-def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> Iterator[Document]:
+def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> Iterator[MarkedNote]:
     by_name = {source.name[:-4] + source.suffix: source for source in sources}
     texts = [s for s in sources if s.suffix == ".txt" and s.stem.lower() not in ("readme", "license")]
     ids = {text.name: id_of_file(text) for text in texts} if by_folder else ids_of_files(texts)
@@ -56,7 +56,7 @@ def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> 
             report.left_out(text.name, 0, str(error))
             continue
         report.tally("Empty .ann files, taken as read and found empty", bool(standoff and not standoff.size))
-        yield Document(note, markup, split=split, all_labels=True, annotated=standoff is not None)
+        yield MarkedNote(note, markup, split=split, all_labels=True, annotated=standoff is not None)
 
 
 def _details(source: Source) -> Iterator[tuple[str, tuple[str, ...]]]:

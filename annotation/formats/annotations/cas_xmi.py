@@ -20,7 +20,7 @@ from annotation.formats.annotations.builder import MarkupBuilder, settings
 from annotation.formats.files import xml_files
 from annotation.formats.files.sources import Source
 from annotation.formats.files.xml_files import Element
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.text.markup import Equivalence, Normalisation, Relation, Span
 
 _XMI_ID = "{http://www.omg.org/XMI}id"
@@ -74,13 +74,13 @@ class _Project:
         return (name, user) in self._finished if user else name in self._curated
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
+def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
     manifests = ((source, _MANIFEST.fullmatch(source.name)) for source in sources)
     projects = {found[1] or "": _Project(source) for source, found in manifests if found}
     places = (_IN_PROJECT.fullmatch(source.name) for source in sources)
     with_curation = {place["root"] for place in places if place and place["stage"] == "curation"}
 
-    def read_file(source: Source) -> Iterator[Document]:
+    def read_file(source: Source) -> Iterator[MarkedNote]:
         place = _IN_PROJECT.fullmatch(source.name)
         if not place and source.name.startswith(tuple(projects)):
             # The project's source documents and settings are nobody's work.
@@ -104,7 +104,7 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
             if not project.is_finished(place["name"], annotator):
                 work = f"The work of {annotator}" if annotator else "The curation"
                 report.skip(note, f"{work} is not marked as finished in the project.")
-                yield Document(note, annotated=False)
+                yield MarkedNote(note, annotated=False)
                 return
         elif place:
             report.notice("Without the project's exportedproject.json, all of its work is taken as finished.")
@@ -124,7 +124,7 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         # cassis has turned UIMA's UTF-16 offsets into code points.
         markup = builder.build(iter([int]))
         uncurated = bool(place and annotator and place["root"] in with_curation)
-        yield Document(note, markup, annotator, all_labels=True, curated=curated, uncurated=uncurated)
+        yield MarkedNote(note, markup, annotator, all_labels=True, curated=curated, uncurated=uncurated)
 
     return xml_files.each_file(sources, report, read_file)
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from annotation.formats.annotations.export import Export
-from annotation.formats.records import Document
+from annotation.formats.records import MarkedNote
 from annotation.text.offsets import canonical
 from annotation.text.sentences import split_sentences
 
@@ -30,7 +30,7 @@ def write_splits(export: Export, folder: Path) -> None:
             file.writelines(_lines(document, export))
 
 
-def _lines(document: Document, export: Export) -> Iterator[str]:
+def _lines(document: MarkedNote, export: Export) -> Iterator[str]:
     text, report = document.note.text, export.report
     export.count_losses(document.markup, ("spans",))
     unreviewed = any(label.id not in document.markup.reviewed for label in export.scheme.markable_labels())

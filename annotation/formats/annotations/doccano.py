@@ -12,7 +12,7 @@ from annotation.formats.annotations.builder import MarkupBuilder, fit
 from annotation.formats.annotations.task_notes import unannotated
 from annotation.formats.files.json_records import each_record
 from annotation.formats.files.sources import Source
-from annotation.formats.records import Document, Report
+from annotation.formats.records import MarkedNote, Report
 from annotation.text.markup import Range, Relation, Span
 from annotation.text.offsets import Offsets, Unit
 
@@ -92,7 +92,7 @@ class _Example(msgspec.Struct):
         return [unit for unit, score in scores.items() if score == max(scores.values())]
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
+def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
     votes: Counter[Unit] = Counter()
     for _, _, sample in islice(each_record(sources, Report(), _Example), _SAMPLED):
         if len(placings := sample.placings()) > 1 and len(units := sample.likeliest(placings)) < len(_UNITS):

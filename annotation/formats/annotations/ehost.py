@@ -8,13 +8,13 @@ from annotation.formats.files import xml_files
 from annotation.formats.files.file_ids import id_of_file, ids_of_files
 from annotation.formats.files.sources import Source
 from annotation.formats.files.xml_files import Element, whole_number
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.text.markup import Relation, Span
 
 ENDING = ".knowtator.xml"
 
 
-def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> Iterator[Document]:
+def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> Iterator[MarkedNote]:
     by_name = {source.name: source for source in sources}
     texts = {}
     for source in sources:
@@ -26,7 +26,7 @@ def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> 
             )
     ids = ids_of_files({text.name: text for text in texts.values() if text}.values())
 
-    def read_file(source: Source) -> Iterator[Document]:
+    def read_file(source: Source) -> Iterator[MarkedNote]:
         if (text := texts[source]) is None:
             raise UserError("Its text is not in corpus/ or beside it. Give the whole eHOST project folder.")
         note = NoteRecord(
@@ -35,7 +35,7 @@ def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> 
         builder = MarkupBuilder(note, report)
         _gather(xml_files.parse(source), builder)
         markup = builder.build(readings(note.text, "utf-16", "utf-16, crlf once", "code points"))
-        yield Document(note, markup, all_labels=True, curated=source.folder.endswith("adjudication"))
+        yield MarkedNote(note, markup, all_labels=True, curated=source.folder.endswith("adjudication"))
 
     return xml_files.each_file(list(texts), report, read_file)
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from annotation.formats.annotations.builder import with_brat_ids
-from annotation.formats.records import Document, Report
+from annotation.formats.records import MarkedNote, Report
 from annotation.text.guideline import Guideline
 from annotation.text.markup import Markup
 from annotation.text.names import Names, bearers
@@ -31,7 +31,7 @@ _COUNTS: dict[str, Callable[[Markup], int]] = {
 class Export:
     """What to write. Its markup uses ids, and the items of one note are consecutive."""
 
-    documents: Iterable[Document]
+    documents: Iterable[MarkedNote]
     report: Report
     scheme: Scheme = field(default_factory=Scheme)
     guideline: Guideline = field(default_factory=Guideline)
@@ -44,7 +44,7 @@ class Export:
     def __post_init__(self) -> None:
         self.names = Names(self.scheme)
 
-    def by_note(self, holds: Collection[str]) -> Iterator[Document]:
+    def by_note(self, holds: Collection[str]) -> Iterator[MarkedNote]:
         """One document per note, with names and brat's ids. Parts not in `holds` are reported as lost."""
         reviewable = {label.id for label in self.scheme.markable_labels()}
         for _, items in groupby(self.documents, key=lambda document: document.note.note_id):

@@ -15,7 +15,7 @@ from annotation.formats.annotations.builder import MarkupBuilder, readings
 from annotation.formats.annotations.export import Export
 from annotation.formats.files.json_records import each_record
 from annotation.formats.files.sources import Source
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.formats.schemes.scheme_file import write_scheme_file
 from annotation.text.markup import Equivalence, Event, Markup, Normalisation, Range, Relation, Span
 from annotation.text.rollup import RollUp
@@ -88,7 +88,7 @@ class _Line(msgspec.Struct, omit_defaults=True):
     comment: str | None = None
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
+def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
     for source, number, line in each_record(sources, report, _Line):
         columns = {name: value for name, value in (line.columns or {}).items() if value}
         note = NoteRecord(str(line.note_id), str(line.patient_id or ""), line.text, line.date)
@@ -101,7 +101,7 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         markup = _markup(line, MarkupBuilder(note, report))
         annotated = line.spans is not None or line.reviewed is not None or bool(markup.answers)
         all_labels = line.reviewed is None and line.spans is not None
-        yield Document(note, markup, "", line.split or "", line.sentence, all_labels, annotated)
+        yield MarkedNote(note, markup, "", line.split or "", line.sentence, all_labels, annotated)
 
 
 def _markup(line: _Line, builder: MarkupBuilder) -> Markup:
@@ -140,7 +140,7 @@ class _Encoder:
         self._name = export.names.of
         self._several = {question.id for question in export.scheme.questions if question.traits.several}
 
-    def line(self, document: Document) -> _Line:
+    def line(self, document: MarkedNote) -> _Line:
         note = document.note
         line = _Line(note.note_id, note.text, note.patient_id, document.split or None, note.date)
         line.type, line.site = note.type or None, note.site or None

@@ -8,7 +8,7 @@ from annotation.formats.annotations.builder import MarkupBuilder, readings, sett
 from annotation.formats.files import xml_files
 from annotation.formats.files.sources import Source
 from annotation.formats.files.xml_files import Element, whole_number
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.text.markup import Event, Relation, Span
 
 # Tags on the whole document answer this question.
@@ -17,12 +17,12 @@ DOCUMENT_TAGS = "Document tags"
 _FILE_NAME = re.compile(r"(?:([A-D])_(?=.+(?i:\.txt\.xml)))?(.+?)(?i:(\.txt)?(\.xml)?)", re.DOTALL)
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
+def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
     any_document_tags = any(
         b'"-1~-1"' in source.head(1 << 20) for source in sources if source.suffix == ".xml"
     )
 
-    def read_file(source: Source) -> Iterator[Document]:
+    def read_file(source: Source) -> Iterator[MarkedNote]:
         root = xml_files.parse(source)
         text, name = root.findtext("TEXT"), _FILE_NAME.fullmatch(source.file_name)
         if text is None or name is None:
@@ -34,7 +34,7 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
         for tag in root.iterfind("TAGS/*"):
             _take(tag, builder)
         markup = builder.build(readings(text, "utf-16", "code points"))
-        yield Document(note, markup, name[1] or "", all_labels=True)
+        yield MarkedNote(note, markup, name[1] or "", all_labels=True)
 
     return xml_files.each_file(sources, report, read_file)
 

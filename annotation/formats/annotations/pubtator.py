@@ -8,7 +8,7 @@ from annotation.formats import limits
 from annotation.formats.annotations.builder import MarkupBuilder, readings
 from annotation.formats.files.sources import Source
 from annotation.formats.files.xml_files import whole_number
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.text.markup import Normalisation, Span
 
 _TEXT = re.compile(r"([^|\t]+)\|([ta])\|(.*)")
@@ -25,7 +25,7 @@ def is_pubtator(source: Source) -> bool:
     return bool(_START.search(source.head().replace(b"\x00", b"")))
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[Document]:
+def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
     for done, source in enumerate(sources):
         try:
             if not is_pubtator(source):
@@ -59,7 +59,7 @@ def _by_document(lines: list[str], source: Source, report: Report) -> list[tuple
     return documents
 
 
-def _document(id: str, texts: Lines, others: Lines, source: Source, report: Report) -> Document:
+def _document(id: str, texts: Lines, others: Lines, source: Source, report: Report) -> MarkedNote:
     # Offsets count one character between the title and the abstract.
     text = " ".join(text for _, text in texts) if texts[-1][1] else texts[0][1]
     note = NoteRecord(id, "", text, file=source.name, line=texts[0][0])
@@ -79,7 +79,7 @@ def _document(id: str, texts: Lines, others: Lines, source: Source, report: Repo
             case _:
                 builder.reject(number, "A mention needs a start, an end, its words and a type, between tabs.")
     markup = builder.build(readings(text, "code points", "utf-8", "utf-16"))
-    return Document(note, markup, all_labels=True)
+    return MarkedNote(note, markup, all_labels=True)
 
 
 def _codes(cell: str) -> Iterator[tuple[str, str]]:

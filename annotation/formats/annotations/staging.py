@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files.file_ids import shared_depth
-from annotation.formats.records import Document, Report
+from annotation.formats.records import MarkedNote, Report
 from annotation.text.markup import Markup, Range, Record
 from annotation.text.names import bearers
 from annotation.text.overlay import substance
@@ -67,7 +67,7 @@ class Stage:
     def has_other_text(self, note_id: str, text: str) -> bool:
         return self._texts.get(note_id) not in (None, _digest(text))
 
-    def add(self, document: Document) -> None:
+    def add(self, document: MarkedNote) -> None:
         note, markup = document.note, document.markup
         if self.has_other_text(note.note_id, note.text):
             self._report.skip(
@@ -140,10 +140,10 @@ class Stage:
             self._report.notice(f"The attribute {name} holds free text, which is kept as comments.")
         return sorted({owner for owners in self._owners for owner in owners})
 
-    def documents(self) -> Iterator[tuple[Document, list[str]]]:
+    def documents(self) -> Iterator[tuple[MarkedNote, list[str]]]:
         """Each document with its owners. If it has no owner, only its note is imported."""
         self._file.seek(0)
-        decoder = msgspec.json.Decoder(Document)
+        decoder = msgspec.json.Decoder(MarkedNote)
         for line, owners in zip(self._file, self._owners, strict=True):
             document = decoder.decode(line)
             yield replace(document, markup=self._with_comments(document.markup)), owners

@@ -7,7 +7,7 @@ from annotation.formats.files.dates import needs_order, parse_date
 from annotation.formats.files.tables import header_key
 from annotation.formats.notes.columns import MISSING, USUAL_NAMES
 from annotation.formats.notes.note_tables import id_from_text
-from annotation.formats.records import Document, NoteRecord
+from annotation.formats.records import MarkedNote, NoteRecord
 
 
 def field_for(role: str, fields: Mapping[str, object]) -> str | None:
@@ -15,7 +15,7 @@ def field_for(role: str, fields: Mapping[str, object]) -> str | None:
     return next((keys[key] for name in USUAL_NAMES[role] if (key := header_key(name)) in keys), None)
 
 
-def unannotated(text: str, fields: Mapping[str, object], row_id: object, file: str, line: int) -> Document:
+def unannotated(text: str, fields: Mapping[str, object], row_id: object, file: str, line: int) -> MarkedNote:
     cells = {
         name: cell_text(value).strip() for name, value in fields.items() if not isinstance(value, dict | list)
     }
@@ -32,4 +32,4 @@ def unannotated(text: str, fields: Mapping[str, object], row_id: object, file: s
         take("date")
     note_id = own_id or cell_text(row_id) or id_from_text(text, patient)
     note = NoteRecord(note_id, patient, text, date, kind, site, cells, file, line)
-    return Document(note, annotated=False, weak_id=not own_id)
+    return MarkedNote(note, annotated=False, weak_id=not own_id)

@@ -20,8 +20,8 @@ def test_only_the_table_names_a_kind_of_question():
         for path in (ROOT / folder).rglob("*")
         if path.suffix in (".py", ".html", ".js", ".ts", ".css") and named.search(path.read_text("utf-8"))
     }
-    # The scheme holds the default kind.
-    assert naming == {"question_kinds.py", "scheme.py"}
+    # The scheme holds the default kind, and an engine declares the kinds that it can answer.
+    assert naming - {"scheme.py", "declaration.py"} == {"question_kinds.py"}
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from annotation.formats.annotations.import_options import LabelOptions
 from annotation.formats.catalog import READERS, WRITERS, detect
 from annotation.formats.files.sources import Source, find_sources
 from annotation.formats.notes.reader import NoteOptions, read_notes
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.text.markup import Equivalence, Event, Markup, Normalisation, Relation, Span
 from annotation.text.names import GrowingScheme
 from annotation.text.overlay import substance
@@ -71,7 +71,7 @@ def documents(draw):
             normalisations=(Normalisation("n", "s1", "UMLS", "C:1", "a name"),),
             equivalences=(Equivalence("same", ("s0", "s1")),),
         )
-    return Document(NoteRecord(draw(ids), draw(ids), text), markup, split="test")
+    return MarkedNote(NoteRecord(draw(ids), draw(ids), text), markup, split="test")
 
 
 def written(format, given, folder, scheme=None):
@@ -110,7 +110,7 @@ def test_notes_and_markup_come_back(format, given):
 def test_a_spreadsheets_notes_and_answers_come_back(format, rows):
     question = Question("Q", "Q", "several_of", ("-1", "=a", "None"))
     given = [
-        Document(NoteRecord(id, "p", f"x{text}"), Markup(answers={} if answer is None else {"Q": answer}))
+        MarkedNote(NoteRecord(id, "p", f"x{text}"), Markup(answers={} if answer is None else {"Q": answer}))
         for id, (text, answer) in rows.items()
     ]
     with tempfile.TemporaryDirectory() as folder:

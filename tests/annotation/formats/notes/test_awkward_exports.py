@@ -12,7 +12,7 @@ from annotation.formats.annotations.export import Export
 from annotation.formats.annotations.import_options import LabelOptions
 from annotation.formats.files.dates import parse_date
 from annotation.formats.files.spreadsheets import csv_line
-from annotation.formats.records import Document, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, Report
 from annotation.text.scheme import Question
 from tests.annotation.formats.files.samples import workbook
 from tests.annotation.formats.notes.samples import reference, texts
@@ -119,7 +119,7 @@ def test_a_table_without_a_header_keeps_its_first_note():
 @pytest.mark.parametrize("with_text", [True, False])
 def test_other_columns_leave_only_with_the_text(with_text, tmp_path):
     note = NoteRecord("1", "7", "a", columns={"impression": "pneumonia"})
-    export = Export([Document(note, annotated=False)], Report(), columns=("impression",))
+    export = Export([MarkedNote(note, annotated=False)], Report(), columns=("impression",))
     label_tables.write_as_csv(export, tmp_path / "a.csv", with_text=with_text)
     assert ("pneumonia" in (tmp_path / "a.csv").read_text()) == with_text
 
