@@ -10,8 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.access import visibility
-from annotation.adjudication import actions as adjudicating
-from annotation.adjudication import queries as screen
+from annotation.adjudication import actions, queries
 from annotation.agreement.differences import KINDS
 from annotation.api.assignments import (
     EditSerializer,
@@ -109,9 +108,9 @@ class QueueView(DecidingView):
     )
     def get(self, request: Request, project_id: int) -> Response:
         """The items in dispute that you may decide, oldest first."""
-        wanted = screen.QueueFilter.from_query(request.query_params)
-        rows = screen.queue(self.by, wanted)
-        screen.reveal_listed(self.by, wanted, rows)
+        wanted = queries.QueueFilter.from_query(request.query_params)
+        rows = queries.queue(self.by, wanted)
+        queries.reveal_listed(self.by, wanted, rows)
         return Response(QueuedSerializer(rows, many=True).data)
 
 
@@ -122,7 +121,7 @@ class DisputeView(DecidingView):
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """What is agreed, and each difference. After this you can never annotate the note blind."""
         names = valid(NamesSerializer, request.query_params)["names"]
-        return Response(screen.read_dispute(self.by, item_id, with_names=names))
+        return Response(queries.read_dispute(self.by, item_id, with_names=names))
 
 
 class DisputeRevisionView(DecidingView):
@@ -145,8 +144,8 @@ class NextDisputeView(DecidingView):
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """The dispute after this one, and how many are waiting."""
         get_object_or_404(Item, project=self.by.project, pk=item_id)
-        rows = screen.queue(self.by, screen.QueueFilter.from_query(request.query_params))
-        return Response({"next_id": screen.next_dispute(self.by, rows, item_id), "waiting": len(rows)})
+        rows = queries.queue(self.by, queries.QueueFilter.from_query(request.query_params))
+        return Response({"next_id": queries.next_dispute(self.by, rows, item_id), "waiting": len(rows)})
 
 
 class DecisionsView(DecidingView):
@@ -157,9 +156,7 @@ class DecisionsView(DecidingView):
         """Replace the result so far, and the decisions."""
         given = valid(DecisionsSerializer, request.data)
         decisions = given["decisions"]
-        work = adjudicating.save_decisions(
-            by=self.by, item_id=item_id, edit=edit_in(given), decisions=decisions
-        )
+        work = actions.save_decisions(by=self.by, item_id=item_id, edit=edit_in(given), decisions=decisions)
         return Response({"revision": work.revision})
 
 
@@ -173,16 +170,16 @@ class FinishView(DecidingView):
     )
     def post(self, request: Request, project_id: int, item_id: int) -> Response:
         """Make the markup the item's result. Every difference must be decided, within the scheme."""
-        wanted = screen.QueueFilter.from_query(request.query_params)
+        wanted = queries.QueueFilter.from_query(request.query_params)
         given = valid(FinishingSerializer, request.data)
-        work = adjudicating.finish(
+        work = actions.finish(
             by=self.by,
             item_id=item_id,
             edit=edit_in(given),
             decisions=given["decisions"],
             guideline_number=given.get("guideline_number"),
         )
-        following = screen.next_dispute(self.by, screen.queue(self.by, wanted))
+        following = queries.next_dispute(self.by, queries.queue(self.by, wanted))
         return Response({"revision": work.revision, "next_id": following})
 
 
@@ -190,8 +187,8 @@ class ReopenView(DecidingView):
     @extend_schema(operation_id="reopen", tags=TAGS, request=None, responses=DisputeSerializer)
     def post(self, request: Request, project_id: int, item_id: int) -> Response:
         """Put a resolved item back in dispute. No frozen gold set or agreement figure changes."""
-        adjudicating.reopen(by=self.by, item_id=item_id)
-        return Response(screen.read_dispute(self.by, item_id))
+        actions.reopen(by=self.by, item_id=item_id)
+        return Response(queries.read_dispute(self.by, item_id))
 
 
 class RuleView(ProjectAPIView):

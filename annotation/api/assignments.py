@@ -10,8 +10,7 @@ from rest_framework.response import Response
 
 from annotation.access import visibility
 from annotation.api.base import ProjectAPIView, valid
-from annotation.assignments import actions as annotating
-from annotation.assignments import queries as screen
+from annotation.assignments import actions, queries
 from annotation.assignments.allocation import resume_skipped
 from annotation.assignments.inquiries import ask
 from annotation.database.transactions import write
@@ -127,9 +126,9 @@ class AidsSerializer(serializers.Serializer[Any]):
     )
 
 
-def edit_in(given: dict[str, Any]) -> annotating.Edit:
+def edit_in(given: dict[str, Any]) -> actions.Edit:
     dismissed = tuple(given.get("dismissed", ()))
-    return annotating.Edit(given["request"], given["revision"], given["markup"], given["seconds"], dismissed)
+    return actions.Edit(given["request"], given["revision"], given["markup"], given["seconds"], dismissed)
 
 
 class AnnotatorView(ProjectAPIView):
@@ -140,28 +139,28 @@ class SetupView(ProjectAPIView):
     @extend_schema(operation_id="read_setup", tags=TAGS, responses=SetupSerializer)
     def get(self, request: Request, project_id: int) -> Response:
         """The scheme and the guideline's passages."""
-        return Response(screen.setup(self.by))
+        return Response(queries.setup(self.by))
 
 
 class NextView(AnnotatorView):
     @extend_schema(operation_id="take_next_item", tags=TAGS, request=None, responses=StepSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """Your open item, or else a new one."""
-        return Response(screen.next_step(self.by))
+        return Response(queries.next_step(self.by))
 
 
 class UpcomingView(AnnotatorView):
     @extend_schema(operation_id="take_upcoming_item", tags=TAGS, request=None, responses=StepSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Take the item after this open one, ahead of time. You hold at most two."""
-        return Response(screen.upcoming_step(self.by, assignment_id))
+        return Response(queries.upcoming_step(self.by, assignment_id))
 
 
 class AssignmentView(AnnotatorView):
     @extend_schema(operation_id="read_assignment", tags=TAGS, responses=AssignmentSerializer)
     def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """One of your own items, with your draft."""
-        return Response(screen.read_assignment(self.by, assignment_id))
+        return Response(queries.read_assignment(self.by, assignment_id))
 
 
 class RevisionView(AnnotatorView):
@@ -175,7 +174,7 @@ class AidsView(AnnotatorView):
     @extend_schema(operation_id="read_aids", tags=TAGS, responses=AidsSerializer)
     def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Your progress, the lexicon's terms in the item, and your questions about it."""
-        return Response(screen.aids(self.by, assignment_id))
+        return Response(queries.aids(self.by, assignment_id))
 
 
 class DraftView(AnnotatorView):
@@ -183,7 +182,7 @@ class DraftView(AnnotatorView):
     def put(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Replace the draft."""
         edit = edit_in(valid(DraftSerializer, request.data))
-        saved = annotating.save_draft(by=self.by, assignment_id=assignment_id, edit=edit)
+        saved = actions.save_draft(by=self.by, assignment_id=assignment_id, edit=edit)
         return Response({"revision": saved.revision})
 
 
@@ -197,13 +196,13 @@ class SubmitView(AnnotatorView):
         number = given.get("scheme_number")
         following = None
         with write():
-            done = annotating.submit(
+            done = actions.submit(
                 by=self.by, assignment_id=assignment_id, edit=edit_in(given), scheme_number=number
             )
             if done.purpose == Purpose.PRACTICE:
-                following = screen.step(page=reverse("practice_feedback", args=[project_id, done.pk]))
+                following = queries.step(page=reverse("practice_feedback", args=[project_id, done.pk]))
             elif given["take_next"]:
-                following = screen.next_step(self.by)
+                following = queries.next_step(self.by)
         return Response({"revision": done.revision, "next": following})
 
 
@@ -213,8 +212,8 @@ class SkipView(AnnotatorView):
         """Give the item back, with a reason. The draft is kept."""
         given = valid(SkipSerializer, request.data)
         reason = given["reason"]
-        done = annotating.skip(by=self.by, assignment_id=assignment_id, edit=edit_in(given), reason=reason)
-        following = screen.next_step(self.by) if given["take_next"] else None
+        done = actions.skip(by=self.by, assignment_id=assignment_id, edit=edit_in(given), reason=reason)
+        following = queries.next_step(self.by) if given["take_next"] else None
         return Response({"revision": done.revision, "next": following})
 
 
@@ -223,7 +222,7 @@ class ResumeView(AnnotatorView):
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Take back an item that you skipped, if nobody else has it yet."""
         resume_skipped(by=self.by, assignment=visibility.own_assignment(self.by, assignment_id, "entry"))
-        return Response(screen.read_assignment(self.by, assignment_id))
+        return Response(queries.read_assignment(self.by, assignment_id))
 
 
 class InquiryView(AnnotatorView):
@@ -234,4 +233,4 @@ class InquiryView(AnnotatorView):
         given = valid(NewInquirySerializer, request.data)
         passage = given.get("passage")
         ask(by=self.by, assignment=assignment, question=given["question"], passage=passage and tuple(passage))
-        return Response(screen.aids(self.by, assignment_id))
+        return Response(queries.aids(self.by, assignment_id))

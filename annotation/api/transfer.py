@@ -16,7 +16,7 @@ from annotation.formats.catalog import READERS, WRITERS
 from annotation.formats.notes.columns import NoteOptions
 from annotation.models import Transfer
 from annotation.text.markup import Record
-from annotation.transfer import actions as transfers
+from annotation.transfer import actions
 from annotation.transfer.exports import ExportOptions
 
 _TAGS = ["import and export"]
@@ -82,7 +82,7 @@ class _Import(ProjectAPIView):
     parser_classes = [MultiPartParser]
 
     def start(self, kind: str, files: list[Any], options: Record, **more: object) -> Response:
-        job = transfers.request_import(by=self.by, kind=kind, files=files, options=options, **more)
+        job = actions.request_import(by=self.by, kind=kind, files=files, options=options, **more)
         return job_response(self.by, job)
 
 
@@ -125,7 +125,7 @@ class ImportReport(ProjectAPIView):
     )
     def get(self, request: Request, project_id: int, transfer_id: int) -> FileResponse:
         """Each row or file that your import left out, with the cause."""
-        return transfers.download_import_report(by=self.by, transfer_id=transfer_id)
+        return actions.download_import_report(by=self.by, transfer_id=transfer_id)
 
 
 class Exports(ProjectAPIView):
@@ -135,7 +135,7 @@ class Exports(ProjectAPIView):
     def post(self, request: Request, project_id: int) -> Response:
         """Start an export. The finished job's result has `notices` and a `file_url`."""
         options = ExportOptions(**valid(ExportSerializer, request.data))
-        return job_response(self.by, transfers.request_export(by=self.by, options=options))
+        return job_response(self.by, actions.request_export(by=self.by, options=options))
 
 
 class ExportFile(ProjectAPIView):
@@ -148,4 +148,4 @@ class ExportFile(ProjectAPIView):
     )
     def get(self, request: Request, project_id: int, transfer_id: int) -> FileResponse:
         """Your export, for a day after you made it. A folder comes as a ZIP."""
-        return transfers.download_export(by=self.by, transfer_id=transfer_id)
+        return actions.download_export(by=self.by, transfer_id=transfer_id)

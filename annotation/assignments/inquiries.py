@@ -7,6 +7,7 @@ from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import Conflict, NotAllowed, UserError
+from annotation.guideline.actions import add_rule
 from annotation.models import Assignment, Inquiry
 from annotation.text.markup import Range
 
@@ -16,6 +17,14 @@ MAX_LENGTH = 2_000
 def own_inquiries(by: Actor, item_id: int | None = None) -> QuerySet[Inquiry]:
     rows = Inquiry.objects.filter(assignment__member=by.member).order_by("pk")
     return rows if item_id is None else rows.filter(assignment__item_id=item_id)
+
+
+def own_with_passages(by: Actor, most: int) -> list[tuple[Inquiry, str]]:
+    """The newest questions of `by`, each with the passage that it is about. Quoting a note is audited."""
+    own = list(own_inquiries(by).select_related("assignment__item__note").order_by("-pk")[:most])
+    for note_id in {each.assignment.item.note_id for each in own if each.start is not None}:
+        by.audit("read note", note_id=note_id)
+    return [(each, each.assignment.item.note.text[each.start : each.end or 0]) for each in own]
 
 
 def answerable(by: Actor) -> QuerySet[Inquiry]:
@@ -43,7 +52,8 @@ def ask(*, by: Actor, assignment: Assignment, question: str, passage: Range | No
 
 
 @write()
-def answer(*, by: Actor, inquiry: Inquiry, text: str) -> None:
+def answer(*, by: Actor, inquiry: Inquiry, text: str, rule: str = "", label_id: str = "") -> None:
+    """A `rule` is added to the guideline, under `label_id` if one is given."""
     member = by.require_member("adjudicator", "researcher")
     if not answerable(by).filter(pk=inquiry.pk).exists():
         raise NotAllowed("You annotate this note yourself, so someone else must answer.")
@@ -59,6 +69,8 @@ def answer(*, by: Actor, inquiry: Inquiry, text: str) -> None:
     )
     inquiry.save(update_fields=["answer", "answered_by", "answered_at"])
     by.audit("answered question", note_id=note_id, inquiry=inquiry.pk)
+    if rule:
+        add_rule(by=by, rule=rule, label_id=label_id)
 
 
 def _checked(text: str, what: str) -> str:

@@ -115,7 +115,7 @@ def _filtered(by: Actor, search: Search) -> QuerySet[Note]:
         ),
         "disputed": having(Resolution.State.DISPUTED),
         "resolved": having(Resolution.State.RESOLVED),
-        "duplicate": Q(_has_twin(by)),
+        "duplicate": Q(_has_duplicate(by)),
     }
     return notes.filter(states[search.state], states["resolved" if search.answer else ""])
 
@@ -127,7 +127,7 @@ def _notes_of(by: Actor, patient_key: str) -> QuerySet[Note]:
     return patient.notes.all() if patient else Note.objects.none()
 
 
-def _has_twin(by: Actor) -> Exists:
+def _has_duplicate(by: Actor) -> Exists:
     return Exists(by.project.notes.filter(text_hash=OuterRef("text_hash")).exclude(pk=OuterRef("pk")))
 
 
@@ -145,7 +145,9 @@ def _with_answer(by: Actor, note_ids: list[int], target: str, answer: str) -> li
 
 def listing(by: Actor, note_ids: list[int], query: Query | None = None) -> list[Listed]:
     """Each note with a few of its words, which counts as reading it."""
-    rows = visibility.notes(by).select_related("patient").annotate(has_twin=_has_twin(by)).in_bulk(note_ids)
+    rows = (
+        visibility.notes(by).select_related("patient").annotate(has_twin=_has_duplicate(by)).in_bulk(note_ids)
+    )
     notes = [rows[note_id] for note_id in note_ids if note_id in rows]
     with write():
         AuditEntry.objects.bulk_create(by.audit_entry("read note", note_id=n.pk, extract=True) for n in notes)
@@ -175,3 +177,14 @@ def copied_percent(note: Note, copied: Iterable[Range]) -> int:
     """Zero where too little is copied to be worth a flag."""
     share = sum(end - start for start, end in copied) / max(min(note.length, _CHARACTERS_COMPARED), 1)
     return round(share * 100) if share >= COPIED_SHARE else 0
+
+
+def duplicates_of(by: Actor, notes: QuerySet[Note]) -> QuerySet[Note]:
+    return by.project.notes.filter(text_hash__in=notes.values("text_hash")).exclude(pk__in=notes)
+
+
+def work_on(by: Actor, note: Note) -> dict[str, object]:
+    """The note's entries in batches, and which of its items have markup that `by` may see."""
+    entries = Entry.objects.filter(item__note=note).select_related("batch", "item")
+    with_markup = visibility.resolutions(by).filter(item__note=note).values_list("item_id", flat=True)
+    return {"entries": entries.order_by("item__start", "pk")[:100], "with_markup": set(with_markup)}

@@ -1,10 +1,14 @@
-"""The audited download of an agreement report."""
+"""Downloading an agreement report, and comparing sites. Both are audited."""
+
+from dataclasses import replace
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
+from annotation.documents.blocks import Document
 from annotation.erasure.attempts import until_no_erasure
 from annotation.errors import UserError
 from annotation.reports.options import FORMATS, ReportOptions
+from annotation.reports.queries import sites_of
 from annotation.reports.selection import Selection, load_study
 
 
@@ -45,3 +49,18 @@ def _rendered_report(by: Actor, selection: Selection, options: ReportOptions, fo
         ids=options.with_ids,
     )
     return render(report, format)
+
+
+def compare_sites(*, by: Actor, selection: Selection, files: list[tuple[str, bytes]]) -> Document:
+    """Set files of counts side by side. A single file is compared with this project's own counts."""
+    from annotation.reports.sites import read_counts, side_by_side
+
+    if len(files) == 1:
+        ours = [replace(selection, site=site) for site in sites_of(by, selection)] or [selection]
+        counts = (
+            download_report(by=by, selection=each, options=ReportOptions(), format="counts") for each in ours
+        )
+        files = [*(("This project", each) for each in counts), *files]
+    document = side_by_side([read_counts(*each) for each in files])
+    by.audit("compared sites")
+    return document

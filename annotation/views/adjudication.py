@@ -12,7 +12,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
-from annotation.adjudication import queries as screen
+from annotation.adjudication import queries
 from annotation.agreement.differences import KINDS
 from annotation.models import Batch, Resolution
 from annotation.views.assignments import desk
@@ -25,8 +25,8 @@ _PAGE_SIZE = 50
 def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
     if not visibility.adjudicable(by).exists():
         by.require("adjudicator", "researcher")
-    wanted = screen.QueueFilter.from_query(request.GET)
-    everything = screen.queue(by, screen.QueueFilter(batch=wanted.batch))
+    wanted = queries.QueueFilter.from_query(request.GET)
+    everything = queries.queue(by, queries.QueueFilter(batch=wanted.batch))
     waiting = [row for row in everything if wanted.fits(row["differences"])]
     finished = wanted.rows(by, Resolution.State.RESOLVED)
     shows_finished = request.GET.get("show") == "finished"
@@ -37,7 +37,7 @@ def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
         shown = Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page"))
     else:
         shown = Paginator(waiting, _PAGE_SIZE).get_page(request.GET.get("page"))
-        screen.reveal_listed(by, wanted, shown)
+        queries.reveal_listed(by, wanted, shown)
         for row in shown:
             row["kinds"] = Counter(kind for kinds, _ in row["differences"] for kind in kinds).most_common()
     differences = [difference for row in everything for difference in row["differences"]]
@@ -53,7 +53,7 @@ def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
             for part in by.project.scheme.parts()
             if topics[part.id] or part.id == wanted.label
         ],
-        "first_id": screen.next_dispute(by, waiting),
+        "first_id": queries.next_dispute(by, waiting),
         "waiting": len(waiting),
         "has_any": bool(everything),
         "finished": finished.count(),
@@ -66,6 +66,6 @@ def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
 @ensure_csrf_cookie
 @project_view()
 def adjudicate_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
-    dispute = screen.read_dispute(by, item_id)
+    dispute = queries.read_dispute(by, item_id)
     may_add_rules = by.holds("researcher", "adjudicator")
     return desk(request, by, "adjudication/adjudicate.html", dispute=dispute, may_add_rules=may_add_rules)

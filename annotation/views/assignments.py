@@ -15,7 +15,7 @@ from annotation.access.actor import Actor
 from annotation.adjudication.actions import rulings_on, sentence_of
 from annotation.agreement.differences import reconcile
 from annotation.agreement.rulings import name_of, phrases_of, place_of, side_of
-from annotation.assignments import queries as screen
+from annotation.assignments import queries
 from annotation.assignments.allocation import entries_due_to
 from annotation.errors import NotAllowed, UserError
 from annotation.models import Assignment, How, Purpose, Resolution
@@ -33,7 +33,7 @@ def desk(request: HttpRequest, by: Actor, template: str, **data: Any) -> HttpRes
     api = reverse("api_setup", args=[by.project.pk]).removesuffix("setup/")
     pages = {name: reverse(name, args=[by.project.pk]) for name in ("annotate", "adjudication")}
     return page(
-        request, by, template, {"data": {"api": api, "pages": pages, "setup": screen.setup(by), **data}}
+        request, by, template, {"data": {"api": api, "pages": pages, "setup": queries.setup(by), **data}}
     )
 
 
@@ -41,12 +41,12 @@ def desk(request: HttpRequest, by: Actor, template: str, **data: Any) -> HttpRes
 @project_view("annotator")
 def annotate_page(request: HttpRequest, by: Actor, assignment_id: int | None = None) -> HttpResponse:
     if assignment_id is None:
-        assignment_id = screen.unsubmitted_correction(by)
+        assignment_id = queries.unsubmitted_correction(by)
     if assignment_id is not None:
         return desk(
-            request, by, "assignments/annotate.html", assignment=screen.read_assignment(by, assignment_id)
+            request, by, "assignments/annotate.html", assignment=queries.read_assignment(by, assignment_id)
         )
-    step = screen.next_step(by)
+    step = queries.next_step(by)
     if step["page"]:
         return redirect(step["page"])
     if step["assignment"] is None:

@@ -14,13 +14,12 @@ from msgspec.structs import asdict
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
-from annotation.corpus import queries as browsing
+from annotation.corpus import queries
 from annotation.corpus.columns import column_names, values_of
 from annotation.corpus.indexing import catch_up
 from annotation.corpus.queries import MOST_COUNTED, PAGE_SIZE, Search
-from annotation.erasure import actions as erasing
+from annotation.erasure import actions
 from annotation.errors import UserError
-from annotation.models import Entry
 from annotation.text.scheme import YES
 from annotation.text.scheme_editing import is_live, outline
 from annotation.text.search import marked, matches_in, parse_query
@@ -121,10 +120,10 @@ def notes(request: HttpRequest, by: Actor) -> HttpResponse:
         "is_filtered": search != Search(search.words),
     }
     if not form.is_bound:
-        found = browsing.find(by, search)
+        found = queries.find(by, search)
         shown = Paginator(found[:MOST_COUNTED], PAGE_SIZE).get_page(request.GET.get("page"))
-        browsing.reveal_listed(by, search, list(shown))
-        listed = browsing.listing(by, list(shown), parse_query(search.words))
+        queries.reveal_listed(by, search, list(shown))
+        listed = queries.listing(by, list(shown), parse_query(search.words))
         context |= {"shown": shown, "listed": listed, "is_capped": len(found) > MOST_COUNTED}
     return page(request, by, "corpus/notes.html", context)
 
@@ -132,29 +131,21 @@ def notes(request: HttpRequest, by: Actor) -> HttpResponse:
 @project_view("researcher")
 def note(request: HttpRequest, by: Actor, note_id: int) -> HttpResponse:
     note, (token, search) = visibility.read_note(by, note_id), _recall(request, by)
-    order, copied = browsing.notes_in_order(note.patient_id), browsing.copied_in(note)
+    order, copied = queries.notes_in_order(note.patient_id), queries.copied_in(note)
     place, matches = order.index(note.pk), matches_in(note.text, parse_query(search.words))
-    percent = browsing.copied_percent(note, copied)
-    entries = (
-        Entry.objects.filter(item__note=note).select_related("batch", "item").order_by("item__start", "pk")
-    )
+    percent = queries.copied_percent(note, copied)
     context = {
         "note": note,
         "token": token,
         "pieces": marked(note.text, matches or (copied if percent else [])),
         "shades_copies": bool(percent) and not matches,
         "copied_percent": percent,
-        "twins": by.project.notes.filter(text_hash=note.text_hash)
-        .exclude(pk=note.pk)
-        .only("key", "project")[:10],
+        "twins": queries.duplicates_of(by, by.project.notes.filter(pk=note.pk)).only("key", "project")[:10],
         "place": place + 1,
         "of": len(order),
         "previous": order[place - 1] if place else None,
         "next": order[place + 1] if place + 1 < len(order) else None,
-        "entries": entries[:100],
-        "with_markup": set(
-            visibility.resolutions(by).filter(item__note=note).values_list("item_id", flat=True)
-        ),
+        **queries.work_on(by, note),
         "columns": sorted(note.columns.items()),
     }
     return page(request, by, "corpus/note.html", context)
@@ -163,8 +154,8 @@ def note(request: HttpRequest, by: Actor, note_id: int) -> HttpResponse:
 @project_view("researcher")
 def patient(request: HttpRequest, by: Actor, patient_id: int) -> HttpResponse:
     row = get_object_or_404(by.project.patients, pk=patient_id)
-    shown = Paginator(browsing.notes_in_order(row.pk), PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {"patient": row, "shown": shown, "listed": browsing.listing(by, list(shown))}
+    shown = Paginator(queries.notes_in_order(row.pk), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"patient": row, "shown": shown, "listed": queries.listing(by, list(shown))}
     return page(request, by, "corpus/patient.html", context)
 
 
@@ -176,15 +167,14 @@ def erase(
     owner = note.patient if note else get_object_or_404(by.project.patients, pk=patient_id)
     affected = by.project.notes.filter(pk=note.pk) if note else owner.notes.all()
     if request.method == "POST" and request.POST.get("understood"):
-        job = erasing.erase_note(by=by, note=note) if note else erasing.erase_patient(by=by, patient=owner)
+        job = actions.erase_note(by=by, note=note) if note else actions.erase_patient(by=by, patient=owner)
         messages.success(request, f"The {'note' if note else 'patient'} is erased.")
         return redirect("job", by.project.pk, job.pk)
-    others = by.project.notes.filter(text_hash__in=affected.values("text_hash")).exclude(pk__in=affected)
     context = {
         "note": note,
         "patient": owner,
         "count": affected.count(),
-        "gold_sets": by.project.gold_sets.filter(pk__in=erasing.gold_sets_holding(affected)),
-        "twins": others.count(),
+        "gold_sets": by.project.gold_sets.filter(pk__in=actions.gold_sets_holding(affected)),
+        "twins": queries.duplicates_of(by, affected).count(),
     }
     return page(request, by, "corpus/erase.html", context)

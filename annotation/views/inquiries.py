@@ -10,8 +10,7 @@ from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.assignments import inquiries as actions
 from annotation.assignments.allocation import entries_due_to
-from annotation.database.transactions import write
-from annotation.guideline.actions import MAX_RULE, add_rule
+from annotation.guideline.actions import MAX_RULE
 from annotation.text.display import Mark
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.scheme.forms import choices_of, offer
@@ -22,15 +21,9 @@ _SHOWN = 200
 @project_view()
 def inquiries(request: HttpRequest, by: Actor) -> HttpResponse:
     """Others' questions are listed without their words, which would show how the asker reads the note."""
-    own = list(actions.own_inquiries(by).select_related("assignment__item__note").order_by("-pk")[:_SHOWN])
-    for note_id in {each.assignment.item.note_id for each in own if each.start is not None}:
-        by.audit("read note", note_id=note_id)
     others = actions.answerable(by).order_by(F("answered_at").desc(nulls_first=True), "pk")
     context = {
-        "own": [
-            (each, "" if each.start is None else each.assignment.item.note.text[each.start : each.end])
-            for each in own
-        ],
+        "own": actions.own_with_passages(by, _SHOWN),
         "may_answer": by.holds("adjudicator", "researcher"),
         "others": others.values("pk", "created_at", "answered_at", note=F("assignment__item__note__key"))[
             :_SHOWN
@@ -68,10 +61,11 @@ def inquiry(request: HttpRequest, by: Actor, inquiry_id: int) -> HttpResponse:
     form = AnswerForm(request.POST or None, initial={"answer": row.answer})
     offer(form, "label", [("", "The whole task"), *choices_of([*scheme.labels, *scheme.questions])])
     if form.is_valid():
-        with errors_on(form), write():
-            actions.answer(by=by, inquiry=row, text=form.cleaned_data["answer"])
-            if form.cleaned_data["rule"]:
-                add_rule(by=by, rule=form.cleaned_data["rule"], label_id=form.cleaned_data["label"])
+        with errors_on(form):
+            typed = form.cleaned_data
+            actions.answer(
+                by=by, inquiry=row, text=typed["answer"], rule=typed["rule"], label_id=typed["label"]
+            )
             messages.success(request, "Your answer is sent.")
             return redirect("inquiries", by.project.pk)
     passage = None if row.start is None or row.end is None else (row.start, row.end)

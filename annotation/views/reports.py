@@ -1,10 +1,8 @@
 """The agreement report's pages. NumPy and matplotlib are imported when one is first opened."""
 
-from dataclasses import replace
 from typing import Any
 
 from django import forms
-from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import urlencode
@@ -12,10 +10,10 @@ from django.utils.http import urlencode
 from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed, UserError
-from annotation.models import Batch
-from annotation.reports.actions import download_report
+from annotation.reports import queries
+from annotation.reports.actions import compare_sites, download_report
 from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, ReportOptions
-from annotation.reports.selection import MEASURED, Selection, visible_work
+from annotation.reports.selection import Selection
 from annotation.responses import attachment
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.drilldown import notes_behind
@@ -39,7 +37,7 @@ TABS = {
 }
 
 
-class FilterForm(forms.Form):
+class ReportFilterForm(forms.Form):
     batch = forms.TypedChoiceField(required=False, coerce=int, empty_value=None)
     site = forms.ChoiceField(required=False)
     stratum = forms.ChoiceField(required=False)
@@ -56,24 +54,7 @@ class FilterForm(forms.Form):
 
     def __init__(self, by: Actor, data: Any) -> None:
         super().__init__(data)
-        work = visible_work(by).filter(independent__isnull=False)
-        batches = by.project.batches.order_by("pk").defer("recipe")
-        options: dict[str, list[tuple[Any, str]]] = {
-            "batch": [
-                (each.pk, each.name + " (pilot)" * (each.use == Batch.Use.PILOT))
-                for each in batches
-                if each.purpose in MEASURED or data.get("batch") == str(each.pk)
-            ]
-        }
-        columns = {
-            "site": "item__note__site",
-            "stratum": "entry__stratum",
-            "guideline": "independent__guideline_version__number",
-        }
-        for name, column in columns.items():
-            values = work.order_by(column).values_list(column, flat=True).distinct()
-            options[name] = [(value, str(value)) for value in values if value]
-        has_pilot = any(each.use == Batch.Use.PILOT for each in batches)
+        options, has_pilot = queries.filter_choices(by, data.get("batch", ""))
         for name, choices in options.items():
             field: Any = self.fields[name]
             field.choices = [("", "All but pilots" if name == "batch" and has_pilot else "All"), *choices]
@@ -110,7 +91,7 @@ class SitesForm(forms.Form):
     theirs = forms.FileField(label="Second site's counts")
 
 
-def _frame(tab: str, form: FilterForm, query: dict[str, Any]) -> dict[str, Any]:
+def _frame(tab: str, form: ReportFilterForm, query: dict[str, Any]) -> dict[str, Any]:
     titles = {name: each[0] for name, each in TABS.items()} | {"sites": "Two sites", "download": "Download"}
     tabs = [
         (f"agreement_{name}".removesuffix("_overview"), title, name == tab) for name, title in titles.items()
@@ -123,7 +104,7 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
     from annotation.reports.recent import is_slow, report_for
     from annotation.reports.span_sections import disputed_phrases
 
-    form = FilterForm(by, request.GET)
+    form = ReportFilterForm(by, request.GET)
     selection, half_width, query = form.chosen()
     if request.GET.keys().isdisjoint(("told", "count", "figure")) and is_slow(by, selection):
         # The browser keeps this page in view while it waits for the next.
@@ -148,18 +129,16 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
     blinding.show(by, by.project.items.all(), "read agreement report", chosen=quoted, tab=tab)
     study = found.study
     is_empty = not study.shared and not any(item.assisted or item.gold for item in study.items)
-    if is_empty and study.pilot_items and not request.GET:
-        # The form always sends its fields, so "All but pilots" can still be chosen.
-        worked = visible_work(by).filter(independent__isnull=False, entry__batch__use=Batch.Use.PILOT)
-        if pilot := worked.aggregate(newest=Max("entry__batch"))["newest"]:
-            return redirect(f"{request.path}?batch={pilot}")
+    # The form always sends its fields, so "All but pilots" can still be chosen.
+    if is_empty and study.pilot_items and not request.GET and (pilot := queries.newest_pilot(by)):
+        return redirect(f"{request.path}?batch={pilot}")
     context = {"sections": sections, "nothing": nothing, "study": study, "is_empty": is_empty}
     return page(request, by, "agreement/report.html", _frame(tab, form, query) | context)
 
 
 @project_view("researcher")
 def download(request: HttpRequest, by: Actor) -> HttpResponse:
-    filters = FilterForm(by, request.GET)
+    filters = ReportFilterForm(by, request.GET)
     selection, half_width, query = filters.chosen()
     form = DownloadForm(request.GET if "format" in request.GET else None)
     if form.is_valid():
@@ -180,41 +159,18 @@ def download(request: HttpRequest, by: Actor) -> HttpResponse:
 @project_view("researcher")
 def sites(request: HttpRequest, by: Actor) -> HttpResponse:
     from annotation.reports.downloads import render_document
-    from annotation.reports.sites import MOST_BYTES, read_counts, side_by_side
+    from annotation.reports.sites import MOST_BYTES
 
-    filters = FilterForm(by, request.GET)
+    filters = ReportFilterForm(by, request.GET)
     selection, _, query = filters.chosen()
     form = SitesForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
-    document, own_sites = None, [] if selection.site else _sites_of(by, selection)
+    document, own_sites = None, queries.sites_of(by, selection)
     if form.is_valid():
         with errors_on(form):
             files = [(each.name, each.read(MOST_BYTES + 1)) for each in form.cleaned_data.values() if each]
-            if len(files) == 1:
-                ours = [replace(selection, site=site) for site in own_sites] or [selection]
-                files[:0] = [
-                    (
-                        "This project",
-                        download_report(by=by, selection=each, options=ReportOptions(), format="counts"),
-                    )
-                    for each in ours
-                ]
-            document = side_by_side([read_counts(*each) for each in files])
-            by.audit("compared sites")
+            document = compare_sites(by=by, selection=selection, files=files)
             if (format := request.POST.get("format", "")) in ("pdf", "html", "xlsx"):
-                return attachment(
-                    render_document(document, format), FORMATS[format][0], f"agreement by site.{format}"
-                )
-    return page(
-        request,
-        by,
-        "agreement/sites.html",
-        _frame("sites", filters, query) | {"form": form, "document": document, "own_sites": own_sites},
-    )
-
-
-def _sites_of(by: Actor, selection: Selection) -> list[str]:
-    """The named sites of the chosen work, where there are several."""
-    from annotation.reports.recent import report_for
-
-    found = report_for(by, selection, ReportOptions()).study.sites
-    return list(filter(None, found)) if len(found) > 1 else []
+                content = render_document(document, format)
+                return attachment(content, FORMATS[format][0], f"agreement by site.{format}")
+    context = {"form": form, "document": document, "own_sites": own_sites}
+    return page(request, by, "agreement/sites.html", _frame("sites", filters, query) | context)

@@ -7,15 +7,14 @@ from django.core.management import CommandParser
 from rich.console import Console
 
 from annotation.access import visibility
-from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.files.sources import Source
 from annotation.management.base import GoldnoteCommand
 from annotation.reports.actions import download_report
 from annotation.reports.downloads import render, render_document, report_for_download
 from annotation.reports.options import FORMATS, HALF_WIDTH, ReportOptions
+from annotation.reports.queries import selection_named
 from annotation.reports.rating_table import read_rating_table
-from annotation.reports.selection import Selection
 from annotation.reports.sites import MOST_BYTES, read_counts, side_by_side
 
 _BINARY = ("pdf", "xlsx", "figures")
@@ -77,9 +76,8 @@ class Command(GoldnoteCommand):
         else:
             by = visibility.operator_for(given["project"])
             with Console(stderr=True).status("Measuring agreement"):
-                content = download_report(
-                    by=by, selection=_selection(by, given), options=options, format=format
-                )
+                selection = selection_named(by, given)
+                content = download_report(by=by, selection=selection, options=options, format=format)
         self._deliver(content, format, output)
 
     def _deliver(self, content: bytes, format: str, output: Path | None) -> None:
@@ -95,24 +93,6 @@ class Command(GoldnoteCommand):
             stream.write(content)
         else:
             self.stdout.write(content.decode(), ending="")
-
-
-def _selection(by: Actor, given: dict[str, Any]) -> Selection:
-    project, batch = by.project, None
-    if given["batch"]:
-        batch = (
-            project.batches.filter(name__iexact=given["batch"].strip()).values_list("pk", flat=True).first()
-        )
-    known = {
-        "batch": batch is not None,
-        "site": given["site"] and project.notes.filter(site=given["site"]).exists(),
-        "stratum": given["stratum"] and project.batches.filter(entries__stratum=given["stratum"]).exists(),
-        "guideline": project.guideline_versions.filter(number=given["guideline"] or 0).exists(),
-    }
-    for name, exists in known.items():
-        if given[name] and not exists:
-            raise UserError(f"{project.name} has no {name} “{given[name]}”.")
-    return Selection(batch, given["site"], given["stratum"], given["guideline"])
 
 
 def _sites(paths: list[Path], format: str) -> bytes:

@@ -8,8 +8,7 @@ from django.shortcuts import redirect
 
 from annotation.access.actor import Actor
 from annotation.formats.catalog import WRITERS
-from annotation.transfer import actions as transfers
-from annotation.transfer import queries
+from annotation.transfer import actions, queries
 from annotation.transfer.exports import ExportOptions
 from annotation.views.base import errors_on, page, project_view
 
@@ -51,7 +50,7 @@ def exports(request: HttpRequest, by: Actor) -> HttpResponse:
     form = ExportForm(by, request.POST or None, request.GET.get("gold", ""))
     if form.is_valid():
         with errors_on(form):
-            transfers.request_export(by=by, options=form.options())
+            actions.request_export(by=by, options=form.options())
             return redirect("exports", by.project.pk)
     earlier = queries.own_transfers(by, exporting=True).exclude(job=None)[:10]
     context = {"form": form, "earlier": earlier, "gold_sets": by.project.gold_sets.values_list("pk", "name")}
@@ -60,4 +59,4 @@ def exports(request: HttpRequest, by: Actor) -> HttpResponse:
 
 @project_view("researcher")
 def export_file(request: HttpRequest, by: Actor, transfer_id: int) -> FileResponse:
-    return transfers.download_export(by=by, transfer_id=transfer_id)
+    return actions.download_export(by=by, transfer_id=transfer_id)

@@ -14,8 +14,7 @@ from annotation.erasure.erased_ids import lift_erasure
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.models import ImportChange, Transfer
-from annotation.transfer import actions as transfers
-from annotation.transfer import queries
+from annotation.transfer import actions, queries
 from annotation.transfer.corrections import DIFFERS, waiting_corrections
 from annotation.transfer.folder_upload import packed_folder
 from annotation.transfer.undo_obstacles import count_obstacles
@@ -37,7 +36,7 @@ def imports(request: HttpRequest, by: Actor) -> HttpResponse:
     if files:
         listing = request.POST.get("listing")
         with packed_folder(files[0], listing) if listing else files[0] as first:
-            transfer = transfers.open_transfer(by=by, kind=kind, files=[first, *files[1:]])
+            transfer = actions.open_transfer(by=by, kind=kind, files=[first, *files[1:]])
         return redirect("import", by.project.pk, transfer.pk)
     earlier = queries.listed_imports(by)
     context = {
@@ -56,7 +55,7 @@ def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespons
     transfer = get_object_or_404(queries.visible_imports(by), pk=transfer_id)
     job, is_own = transfer.job, transfer.member == by.member
     # Notes whose details differ are left off this list, since they have their own table.
-    left_out = (entry for entry in transfers.left_out_of(transfer) if not entry.cause.startswith(DIFFERS))
+    left_out = (entry for entry in actions.left_out_of(transfer) if not entry.cause.startswith(DIFFERS))
     context: dict[str, object] = {
         "transfer": transfer,
         "job": job,
@@ -72,13 +71,13 @@ def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespons
         context["is_own"] = is_own
         return page(request, by, "transfer/import_result.html", context)
     try:
-        sources = transfers.uploaded_sources(transfer)
+        sources = actions.uploaded_sources(transfer)
         form = _FORMS[transfer.kind](request.POST or None, sources)
     except UserError as error:
         return page(request, by, "transfer/import_preview.html", {**context, "refusal": str(error)})
     if "start" in request.POST and form.is_valid():
         with errors_on(form):
-            transfers.start_transfer(by=by, transfer=transfer, options=form.options())
+            actions.start_transfer(by=by, transfer=transfer, options=form.options())
             return redirect("import", by.project.pk, transfer.pk)
     by.audit("previewed import", transfer=transfer.pk)
     return page(request, by, "transfer/import_preview.html", {**context, "form": form, "sources": sources})
@@ -87,7 +86,7 @@ def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespons
 @require_POST
 @project_view("researcher")
 def discard_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
-    transfers.discard_upload(by=by, transfer=queries.own_transfer(by, transfer_id, exporting=False))
+    actions.discard_upload(by=by, transfer=queries.own_transfer(by, transfer_id, exporting=False))
     return redirect("imports", by.project.pk)
 
 
@@ -95,7 +94,7 @@ def discard_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRes
 @project_view("researcher")
 def take_corrections(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
     transfer = get_object_or_404(queries.visible_imports(by), pk=transfer_id)
-    transfers.start_correcting(by=by, transfer=transfer)
+    actions.start_correcting(by=by, transfer=transfer)
     return redirect("import", by.project.pk, transfer.pk)
 
 
@@ -103,7 +102,7 @@ def take_corrections(request: HttpRequest, by: Actor, transfer_id: int) -> HttpR
 def undo_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpResponse:
     transfer = get_object_or_404(queries.visible_imports(by), pk=transfer_id)
     if request.method == "POST":
-        transfers.start_undoing(by=by, transfer=transfer)
+        actions.start_undoing(by=by, transfer=transfer)
         return redirect("import", by.project.pk, transfer.pk)
     obstacles, kept, free = count_obstacles(transfer)
     context = {
@@ -141,4 +140,4 @@ def allow_erased(request: HttpRequest, by: Actor) -> HttpResponse:
 
 @project_view("researcher")
 def import_report(request: HttpRequest, by: Actor, transfer_id: int) -> FileResponse:
-    return transfers.download_import_report(by=by, transfer_id=transfer_id)
+    return actions.download_import_report(by=by, transfer_id=transfer_id)

@@ -1,0 +1,69 @@
+"""The batches, sites, strata and guideline versions that a report can be narrowed to."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import Max
+
+from annotation.access.actor import Actor
+from annotation.errors import UserError
+from annotation.models import Batch
+from annotation.reports.options import ReportOptions
+from annotation.reports.selection import MEASURED, Selection, visible_work
+
+
+def filter_choices(by: Actor, chosen_batch: str) -> tuple[dict[str, list[tuple[Any, str]]], bool]:
+    """Each filter's choices, and whether the project has a pilot."""
+    work = visible_work(by).filter(independent__isnull=False)
+    batches = by.project.batches.order_by("pk").defer("recipe")
+    options: dict[str, list[tuple[Any, str]]] = {
+        "batch": [
+            (each.pk, each.name + " (pilot)" * (each.use == Batch.Use.PILOT))
+            for each in batches
+            if each.purpose in MEASURED or chosen_batch == str(each.pk)
+        ]
+    }
+    columns = {
+        "site": "item__note__site",
+        "stratum": "entry__stratum",
+        "guideline": "independent__guideline_version__number",
+    }
+    for name, column in columns.items():
+        values = work.order_by(column).values_list(column, flat=True).distinct()
+        options[name] = [(value, str(value)) for value in values if value]
+    return options, any(each.use == Batch.Use.PILOT for each in batches)
+
+
+def selection_named(by: Actor, given: Mapping[str, Any]) -> Selection:
+    """The selection whose batch is given by name. A filter that matches nothing is refused."""
+    project, batch = by.project, None
+    if given["batch"]:
+        batch = (
+            project.batches.filter(name__iexact=given["batch"].strip()).values_list("pk", flat=True).first()
+        )
+    known = {
+        "batch": batch is not None,
+        "site": given["site"] and project.notes.filter(site=given["site"]).exists(),
+        "stratum": given["stratum"] and project.batches.filter(entries__stratum=given["stratum"]).exists(),
+        "guideline": project.guideline_versions.filter(number=given["guideline"] or 0).exists(),
+    }
+    for name, exists in known.items():
+        if given[name] and not exists:
+            raise UserError(f"{project.name} has no {name} “{given[name]}”.")
+    return Selection(batch, given["site"], given["stratum"], given["guideline"])
+
+
+def sites_of(by: Actor, selection: Selection) -> list[str]:
+    """The named sites of the chosen work, where there are several."""
+    from annotation.reports.recent import report_for
+
+    if selection.site:
+        return []
+    found = report_for(by, selection, ReportOptions()).study.sites
+    return list(filter(None, found)) if len(found) > 1 else []
+
+
+def newest_pilot(by: Actor) -> int | None:
+    worked = visible_work(by).filter(independent__isnull=False, entry__batch__use=Batch.Use.PILOT)
+    pilot: int | None = worked.aggregate(newest=Max("entry__batch"))["newest"]
+    return pilot
