@@ -125,6 +125,7 @@ def test_every_route_is_known():
     assert ROUTES.keys() == ALLOWED.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(ROUTES.keys() & ALLOWED.keys()))
 def test_a_route_answers_only_those_who_may_use_it(world, name):
     url = world.url(name)
@@ -163,6 +164,7 @@ def forbidden_words(who, name, shown):
     return re.findall(pattern, shown)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(name for name in ALLOWED if "project_id" in ROUTES.get(name, ())))
 def test_another_projects_ids_reach_nothing(world, name):
     who, url = (

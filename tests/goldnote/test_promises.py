@@ -17,7 +17,7 @@ from tests.goldnote.posting import WELL_FORMED, forms_on, shown_after, undone, w
 from tests.marked import marked
 from tests.whole_study import WholeStudy, arguments_in
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.slow]
 
 ROUTES = {name: keys for name, keys in routes.all_routes().items() if "project_id" in keys}
 NOTE_TEXT = re.compile("zebra(agreed|decided|disputed|open|unshared)")

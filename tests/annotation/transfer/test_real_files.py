@@ -22,6 +22,7 @@ def project(db):
     goldnote("create_project", "P")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "corpus",
     [

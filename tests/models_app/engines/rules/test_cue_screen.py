@@ -15,6 +15,7 @@ def cues_with(*phrases):
     return built_in_cues().extended(ProjectCue(phrase=p, axis="negated", action="forward") for p in phrases)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own", [(), ("nil of", "grade 0", "<>", "négatif"), ("0",)])
 def test_every_spelling_of_a_cue_passes(own):
     cues, chance = cues_with(*own), Random(0)
