@@ -16,7 +16,7 @@ from typing import Any
 
 _OWN = ("goldnote", "annotation", "models_app")
 # These pass values as arguments, so their bare templates are safe.
-_TEMPLATED = ("celery", "kombu", "waitress", "django.request", "django.security.csrf")
+_TEMPLATED = ("celery", "kombu", "django.request", "django.security.csrf")
 
 
 class JsonFormatter(logging.Formatter):
@@ -104,9 +104,8 @@ def configuration(folder: Path, *, level: str, with_messages: bool) -> dict[str,
         "loggers": {
             **{name: {"level": "INFO"} for name in _OWN},
             "django": {"handlers": [], "level": "WARNING"},
-            # Refusals are everyday events, and so is a short queue of requests.
+            # A refused request is an everyday event.
             "django.request": {"level": "ERROR"},
-            "waitress.queue": {"level": "ERROR"},
             "py.warnings": {"handlers": ["file"], "propagate": False},
         },
     }

@@ -39,7 +39,11 @@ def kill(child: subprocess.Popen[bytes]) -> None:
 def exit_with_parent() -> None:
     """In a process that `spawn` started, watch for the parent's death, even a sudden one."""
     if pid := os.environ.pop(_PARENT, None):
-        threading.Thread(target=_outlast, args=[int(pid)], daemon=True).start()
+        exit_with(int(pid))
+
+
+def exit_with(pid: int) -> None:
+    threading.Thread(target=_exit_after, args=[pid], daemon=True).start()
 
 
 def name_of(pid: int) -> str:
@@ -47,7 +51,7 @@ def name_of(pid: int) -> str:
     return f"{socket.gethostname()}:{pid}"[-100:]
 
 
-def _outlast(pid: int) -> None:
+def _exit_after(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(pid)
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:

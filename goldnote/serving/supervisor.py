@@ -2,13 +2,13 @@
 
 import logging
 import signal
-import socket
 import subprocess
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
 
 from django.conf import settings
 from django.db import DatabaseError, connection
@@ -18,7 +18,7 @@ from annotation.jobs import processes
 from annotation.jobs.recovery import recover
 from annotation.models import Job
 from goldnote.logs import capture_everything
-from goldnote.serving.address import listen, url_of
+from goldnote.serving.address import free_address, url_of
 from goldnote.serving.scheduler import run_scheduler
 
 logger = logging.getLogger(__name__)
@@ -60,8 +60,7 @@ def _stop(*children: _Child) -> None:
 
 def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
     """Run until Ctrl-C. `announce` is given the address, once the server answers there."""
-    with listen(host, port) as trial:
-        port = trial.getsockname()[1]
+    _, port = free_address(host, port)
     capture_everything()
     web = _Child(("web", "--host", host, "--port", str(port)))
     workers = [_Child(("worker", "data")), _Child(("worker", "models"))]
@@ -74,7 +73,7 @@ def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
             signal.signal(number, lambda received, _frame: signals.append(received))
     try:
         web.keep_running()
-        while not signals and not _answers(host, port):
+        while not signals and not _answers(url_of(host, port)):
             if web.process and web.process.poll() is not None:
                 raise UserError(f"The web server did not start. Its log is in {settings.LOG_FOLDER}.")
             time.sleep(0.05)
@@ -90,9 +89,12 @@ def serve(*, host: str, port: int, announce: Callable[[str], None]) -> None:
         _stop(web, *workers)
 
 
-def _answers(host: str, port: int) -> bool:
+def _answers(url: str) -> bool:
+    """The port opens before the application is loaded, so only an answer shows that the server is ready."""
     try:
-        socket.create_connection(({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port), 1).close()
-    except OSError:
+        with closing(HTTPConnection(url.removeprefix("http://"), timeout=1)) as server:
+            server.request("GET", "/health/live/", headers={"Host": "localhost"})
+            server.getresponse()
+    except (OSError, HTTPException):
         return False
     return True

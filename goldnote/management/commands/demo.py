@@ -8,7 +8,7 @@ from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from annotation.models import Project
 from goldnote.demo import entrance, study
-from goldnote.serving.address import listen
+from goldnote.serving.address import free_address
 from goldnote.serving.supervisor import serve
 
 _LOOPBACK = "127.0.0.1"
@@ -25,7 +25,7 @@ class Command(GoldnoteCommand):
     def handle(self, *args: Any, port: int, **options: Any) -> None:
         if not settings.IS_DEMO:
             raise UserError("The demo runs only in its own folder. Start it with `goldnote demo`.")
-        listen(_LOOPBACK, port).close()
+        free_address(_LOOPBACK, port)
         if not Project.objects.exists():
             study.build(lambda step: self.say(f"{step}..."))
         serve(host=_LOOPBACK, port=port, announce=self._announce)

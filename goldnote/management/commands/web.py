@@ -1,51 +1,50 @@
-import gc
 import logging
+import os
+import sys
+import tempfile
 from argparse import ArgumentParser
 from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
-from django.urls import reverse
-from waitress.server import create_server
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
 
-from annotation.formats import limits
 from annotation.management.base import GoldnoteCommand
 from goldnote.logs import capture_everything
-from goldnote.serving.address import add_address_options, listen
-from goldnote.serving.forking import run_on_each_core
+from goldnote.serving.address import add_address_options, free_address
+from goldnote.serving.wsgi import load_application
 
 logger = logging.getLogger(__name__)
+
+_MOST_PROCESSES = 4
 
 
 class Command(GoldnoteCommand):
     help = "Run the web server alone, as in a container."
+    # The checks would load every view into this process, which only watches those that answer requests.
+    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_address_options(parser)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        application = get_wsgi_application()
-        # Loads every view now, and not during somebody's first request.
-        reverse("home")
-        # The collector need never look through all that again.
-        gc.freeze()
         capture_everything()
-        proxy: dict[str, Any] = {}
-        if settings.IS_BEHIND_TLS:
-            proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-proto", "x-forwarded-for"}}
-        with listen(host, port) as listener:
-            make_server = partial(
-                create_server,
-                application,
-                sockets=[listener],
-                threads=8,
-                # A browser keeps up to six connections open.
-                connection_limit=500,
-                asyncore_use_poll=True,
-                max_request_body_size=limits.UPLOAD_BYTES + 2**20,
-                ident="Goldnote",
-                **proxy,
-            )
-            logger.info("Serving on %s, port %s", *listener.getsockname()[:2])
-            run_on_each_core(make_server)
+        host, port = free_address(host, port)
+        logger.info("Serving on %s, port %s", host, port)
+        loader = partial(load_application, os.getpid(), tempfile.gettempdir())
+        Granian(
+            "goldnote",
+            address=host,
+            port=port,
+            interface=Interfaces.WSGI,
+            http=HTTPModes.http1,
+            workers=min(len(os.sched_getaffinity(0)), _MOST_PROCESSES) if sys.platform == "linux" else 1,
+            blocking_threads=8,
+            # Each thread keeps its own database connection open.
+            blocking_threads_idle_timeout=600,
+            workers_kill_timeout=3,
+            log_level=LogLevels.error,
+            log_dictconfig=settings.LOGGING,
+        ).serve(target_loader=loader, wrap_loader=False)

@@ -103,7 +103,7 @@ def test_jobs_outlive_killed_processes_and_no_process_outlives_serve(tmp_path, s
 def test_the_web_server_starts_afresh_when_one_of_its_processes_dies(tmp_path):
     with Installation(tmp_path / "home").serving() as server:
         web = server.child("web")
-        wait_for(web.children)[0].kill()
+        max(web.children(), key=lambda child: child.num_threads()).kill()
         wait_for(lambda: is_gone(web))
         assert wait_for(
             lambda: requests.get(f"{server.url}/health/live/").ok, ignoring=requests.ConnectionError
