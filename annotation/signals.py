@@ -10,6 +10,8 @@ notes_imported = Signal()
 notes_corrected = Signal()
 # by, note_ids, patient_ids: sent before the rows are deleted
 notes_erased = Signal()
+# job: notes were erased while it ran
+job_overlapped_erasure = Signal()
 # project: delete the files that its killed jobs left behind
 scrubbing = Signal()
 # by, item_ids

@@ -1,8 +1,8 @@
-from celery import shared_task
+from celery import current_task, shared_task
 
-from annotation.jobs.running import run_job
+from annotation.jobs.running import handle_message
 
 
 @shared_task(name="goldnote.run_job")
 def run(job_id: int) -> None:
-    run_job(job_id, may_isolate=True)
+    handle_message(job_id, (current_task.request.delivery_info or {})["routing_key"])

@@ -73,7 +73,7 @@ def report():
         },
         "over_assigned": taken.exclude(taken=F("wanted") - F("vacancies")).count(),
         "audited_submissions": AuditEntry.objects.filter(action__startswith="submitted item").count(),
-        "jobs": list(Job.objects.order_by("pk").values("id", "kind", "state", "attempts", "error")),
+        "jobs": list(Job.objects.order_by("pk").values("id", "kind", "state", "interruptions", "error")),
         "notes": Note.objects.count(),
     }
     print(json.dumps(held))

@@ -128,7 +128,7 @@ def run(stack, kills, seed):
         "requests sent again": dict(sum((one.failures for one in annotators), Counter())),
         "jobs": dict(Counter(job["state"] for job in held["jobs"])),
         "jobs done after an interruption": sum(
-            job["id"] in done and job["attempts"] > 1 for job in held["jobs"]
+            job["id"] in done and job["interruptions"] > 0 for job in held["jobs"]
         ),
     }
     crowd.show(f"{stack}: {kills} kills and a full disk", counts | more)

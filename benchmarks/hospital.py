@@ -92,13 +92,12 @@ def workers(*queues: str) -> Iterator[None]:
     from annotation.jobs import processes
     from annotation.jobs.actions import start_job
     from annotation.models import Job
-    from models_app.predictions.sharing import HELPERS
 
     started = [processes.spawn("worker", queue) for queue in queues]
     try:
         for queue in queues:
-            # A helper with nothing to help ends at once, which shows that the worker is listening.
-            job = start_job(by=operator(), kind=HELPERS[queue], title="Ready?", parameters={"job": 0})
+            # When a job ends, the worker is known to be listening.
+            job = start_job(by=operator(), kind="index", title="Ready?", parameters={}, queue=queue)
             while not Job.objects.get(pk=job.pk).is_over:
                 if any(process.poll() is not None for process in started):
                     raise SystemExit("A worker ended before it took a job.")

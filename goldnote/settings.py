@@ -245,7 +245,11 @@ SPECTACULAR_SETTINGS = {
 BACKUP_FOLDER = HOME / Path(_environment.get("GOLDNOTE_BACKUP_FOLDER", "backups")).expanduser()
 DAILY_BACKUPS = int(_environment.get("GOLDNOTE_DAILY_BACKUPS", 0 if IS_DEMO else 7))
 
-JOB_PACKAGES = ["annotation", "models_app", "goldnote"]
+JOB_MODULES = [
+    *(f"annotation.{name}.jobs" for name in ("batches", "corpus", "erasure", "gold", "transfer")),
+    *(f"models_app.{name}.jobs" for name in ("active_learning", "experiments", "lexicon", "predictions")),
+    *("models_app.training.jobs", "goldnote.archives.jobs", "goldnote.projects.jobs"),
+]
 BROKER_FILE = HOME / "broker.sqlite3"
 CELERY_BROKER_URL = _environment.get("REDIS_URL") or f"sqla+sqlite:///{BROKER_FILE}"
 # A request never waits for a broker that is down: the scheduler sends the job again.

@@ -1,15 +1,32 @@
 """Clearing what erased notes left in the database's files."""
 
 import time
+from typing import Any
 
 from django.db import connection
+from django.dispatch import receiver
 from django.urls import reverse
 
-from annotation.erasure.mentions import forget_searches
+from annotation.access.actor import Actor
+from annotation.erasure.mentions import forget_file_details, forget_searches
 from annotation.erasure.scratch import delete_leftovers
+from annotation.erasure.scrubbing import start_scrubbing
 from annotation.jobs.registry import Result, Run, job_kind
-from annotation.models import Project
-from annotation.signals import scrubbing
+from annotation.models import Job, Project
+from annotation.signals import job_overlapped_erasure, scrubbing
+
+
+@receiver(job_overlapped_erasure)
+def scrub_after(job: Job, **_: Any) -> None:
+    """The job may have read a note before it was erased, and stored some of it afterwards."""
+    # An archive brings the record of its earlier erasures with it.
+    if job.kind in ("scrub", "import_project"):
+        return
+    if job.kind.startswith("import"):
+        forget_file_details(Job.objects.filter(pk=job.pk))
+        for transfer in job.project.transfers.filter(job=job):
+            transfer.delete_files(report_too=True)
+    start_scrubbing(by=Actor(job.project))
 
 
 @job_kind("scrub")

@@ -5,14 +5,15 @@ from django.utils import timezone
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import UserError
-from annotation.jobs.recovery import send
+from annotation.jobs.broker import send
+from annotation.jobs.chunks import update_from_chunks
 from annotation.jobs.registry import Queue, kind_named
 from annotation.models import Job
 
 
 @write()
 def record_job(*, by: Actor, kind: str, title: str, parameters: dict[str, Any], queue: str = "") -> Job:
-    """The row alone, for a job that the caller runs itself."""
+    """Store a job without sending it, for a caller that runs it itself."""
     job = Job.objects.create(
         project=by.project,
         member=by.member,
@@ -29,7 +30,7 @@ def record_job(*, by: Actor, kind: str, title: str, parameters: dict[str, Any], 
 def start_job(
     *, by: Actor, kind: str, title: str, parameters: dict[str, Any], queue: Queue | None = None
 ) -> Job:
-    """Hand work to a worker. The calling action checks who may."""
+    """Hand work to a worker. The calling action must check that the actor may do this."""
     job = record_job(
         by=by, kind=kind, title=title, parameters=parameters, queue=queue or kind_named(kind).queue
     )
@@ -39,7 +40,7 @@ def start_job(
 
 @write()
 def cancel_job(*, by: Actor, job: Job) -> None:
-    """A waiting job ends now, a running one at its next step."""
+    """A waiting job ends now, and a running one at its next step."""
     if job.member != by.member:
         by.require("researcher")
     if job.kind == "scrub" and by.member:
@@ -51,4 +52,5 @@ def cancel_job(*, by: Actor, job: Job) -> None:
         state=Job.State.CANCELLED, cancel_requested=True, finished_at=timezone.now()
     ) or row.filter(state=Job.State.RUNNING).update(cancel_requested=True):
         by.audit("cancelled job", job=job.pk, kind=job.kind)
+        update_from_chunks(job.pk)
     job.refresh_from_db()

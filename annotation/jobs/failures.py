@@ -1,4 +1,4 @@
-"""Words for a failure that is not the user's doing. An exception's own message can quote a note."""
+"""Messages for failures that the user did not cause. An exception's own message could quote a note."""
 
 import errno
 

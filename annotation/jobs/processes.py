@@ -1,6 +1,7 @@
 """Child processes that never outlive the process that started them, on any system."""
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -28,7 +29,7 @@ def spawn(*arguments: str) -> subprocess.Popen[bytes]:
 
 
 def kill(child: subprocess.Popen[bytes]) -> None:
-    """End a child and all that it started. Nothing here needs a tidy exit: every write is a transaction."""
+    """End a child and all that it started. Killing is safe, because every write is a transaction."""
     if child.poll() is None:
         descendants = _descendants(child.pid)
         child.kill()
@@ -47,8 +48,13 @@ def exit_with(pid: int) -> None:
 
 
 def name_of(pid: int) -> str:
-    """Tells a process from those of other hosts."""
-    return f"{socket.gethostname()}:{pid}"[-100:]
+    """The start of each worker name that this process makes, on this host."""
+    return f"{socket.gethostname()}:{pid}:"[-80:]
+
+
+def new_worker_name() -> str:
+    """The random part keeps it unique when a container restarts with the same host name and process id."""
+    return name_of(os.getpid()) + secrets.token_hex(8)
 
 
 def _exit_after(pid: int) -> None:

@@ -1,14 +1,14 @@
-"""Sending jobs, and sending them again. Brokers lose messages and workers die; the job table does not."""
+"""Brokers lose messages and workers die, so unfinished jobs are sent again from the job table."""
 
 import logging
 from datetime import datetime, timedelta
 
-from celery import current_app
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.database.transactions import write
+from annotation.jobs.broker import send
+from annotation.jobs.chunks import update_from_chunks
 from annotation.models import Job
 
 logger = logging.getLogger(__name__)
@@ -27,44 +27,25 @@ _KEPT_DYING = (
 )
 
 
-def send(job: Job) -> None:
-    """Tell a worker, once the transaction has been committed."""
-
-    def publish() -> None:
-        try:
-            current_app.send_task("goldnote.run_job", [job.pk], queue=job.queue)
-        except Exception as error:
-            logger.warning("Job %s will be sent again: the broker gave %s", job.pk, type(error).__name__)
-
-    transaction.on_commit(publish)
-
-
 @write()
 def recover(jobs: QuerySet[Job]) -> None:
     """These jobs' processes have died. Each runs again, unless it was cancelled or keeps dying."""
     now = timezone.now()
-    for job in jobs.filter(state=Job.State.RUNNING).select_for_update(skip_locked=True):
+    for job in jobs.filter(state=Job.State.RUNNING, awaits_chunks=False).select_for_update(skip_locked=True):
+        job.interruptions += 1
         if job.cancel_requested:
             job.state, job.finished_at = Job.State.CANCELLED, now
-        elif not job.queue or job.attempts - job.pauses >= MAX_ATTEMPTS:
+        elif not job.queue or job.interruptions >= MAX_ATTEMPTS:
             job.state, job.finished_at = Job.State.FAILED, now
             job.error = _KEPT_DYING if job.queue else _COMMAND_DIED
         else:
             job.state, job.progress, job.heartbeat_at = Job.State.WAITING, 0, now
-            send(job)
+            send(job.parent or job)
         job.step = ""
         job.save()
+        if job.parent_id:
+            update_from_chunks(job.parent_id)
         logger.info("Job %s was interrupted, and is now %s", job.pk, job.state)
-
-
-@write()
-def send_to_back(jobs: QuerySet[Job]) -> None:
-    for job in jobs.select_for_update():
-        job.state, job.step, job.heartbeat_at = Job.State.WAITING, "", timezone.now()
-        job.result = {"pauses": job.pauses + 1}
-        job.save()
-        send(job)
-        logger.info("Job %s made way", job.pk)
 
 
 class Sweeper:
@@ -74,28 +55,30 @@ class Sweeper:
         self._silent: set[tuple[int, datetime | None]] = set()
 
     def sweep(self) -> None:
-        if Job.objects.filter(state__in=[Job.State.WAITING, Job.State.RUNNING]).exists():
+        if Job.objects.filter(state__in=Job.UNFINISHED).exists():
             with write():
                 self._recover_silent_jobs()
                 self._resend_waiting_jobs()
 
     def _recover_silent_jobs(self) -> None:
-        # Silent at two sweeps in a row: a live job's beat is late too after a long write or a laptop's sleep.
-        late = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=timezone.now() - SILENCE)
+        # A job must be silent at two sweeps in a row, because a long write or a laptop's sleep also
+        # delays a live job's heartbeat.
+        late = Job.on_workers().filter(heartbeat_at__lt=timezone.now() - SILENCE)
         silent = set(late.select_for_update(skip_locked=True).values_list("pk", "heartbeat_at"))
         recover(late.filter(pk__in=[pk for pk, _ in silent & self._silent]))
         self._silent = silent
 
     def _resend_waiting_jobs(self) -> None:
         now = timezone.now()
-        busy = Job.objects.filter(state=Job.State.RUNNING).values("queue")
-        waiting = Job.objects.filter(state=Job.State.WAITING)
+        busy = Job.on_workers().values("queue")
+        waiting = Job.objects.filter(Q(state=Job.State.WAITING) | Q(awaits_chunks=True))
         overdue = waiting.filter(
             Q(heartbeat_at__lt=now - _RESEND_WHEN_BUSY)
             | Q(heartbeat_at__lt=now - _RESEND_WHEN_IDLE) & ~Q(queue__in=busy)
         )
         for job in overdue.exclude(queue="").order_by("pk"):
             waiting.filter(pk=job.pk).update(heartbeat_at=now)
+            update_from_chunks(job.pk)
             send(job)
         waiting.filter(queue="", heartbeat_at__lt=now - _RESEND_WHEN_BUSY).update(
             state=Job.State.FAILED, error=_COMMAND_DIED, finished_at=now

@@ -1,18 +1,19 @@
-"""The kinds of job. A feature's `jobs.py` declares one with `@job_kind`."""
+"""The kinds of job. A feature's `jobs.py` declares one with `@job_kind`, and is listed in `JOB_MODULES`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from importlib import import_module
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from django.conf import settings
 
 from annotation.access.actor import Actor
 
-# Two queues, so that training never holds up an import.
-Queue = Literal["data", "models"]
+# There are two queues, so that training never holds up an import.
+QUEUES = ("data", "models")
+# Such a job is sent to both, and the first free worker claims it.
+ANY_QUEUE: Final = "any"
+Queue = Literal["data", "models", "any"]
 Result = dict[str, Any]
 
 
@@ -26,49 +27,48 @@ class Run:
     # Takes the share done and a few words on the step, and raises if the job was cancelled.
     # It is cheap to call often.
     progress: Callable[[float, str], None]
-    # Called once the job is recorded as done: the place to delete what a second run would need.
+    # These are called once the job is recorded as done, to delete what a second run would have needed.
     when_done: list[Callable[[], object]] = field(default_factory=list)
-
-
-class MakeWay(Exception):
-    """Raised by a job that can resume, to go to the back of its queue."""
+    worker: str = ""
 
 
 JobFunction = Callable[[Run], Result]
+# Runs one chunk, and must be safe to repeat. Its second argument raises if the job was cancelled.
+ChunkRunner = Callable[[Any, Callable[[], None]], None]
+
+
+def _no_chunks(run: Run) -> ChunkRunner:
+    raise NotImplementedError("This kind of job declares no chunk_runner.")
 
 
 @dataclass(frozen=True)
 class JobKind:
     function: JobFunction
     queue: Queue
-    # Run in a process of its own, which gives TensorFlow's memory back when it ends.
+    # Whether it runs in a process of its own, which gives TensorFlow's memory back when it ends.
     isolated: bool
+    # Each process calls this once for all the chunks that it runs, so it may load a model.
+    chunk_runner: Callable[[Run], ChunkRunner]
 
 
 _kinds: dict[str, JobKind] = {}
-# Their `jobs.py` shows jobs, and declares none.
-_INTERFACES = ("views", "api", "urls")
 
 
 def job_kind(
-    name: str, *, queue: Queue = "data", isolated: bool = False
+    name: str,
+    *,
+    queue: Queue = "data",
+    isolated: bool = False,
+    chunk_runner: Callable[[Run], ChunkRunner] = _no_chunks,
 ) -> Callable[[JobFunction], JobFunction]:
     def register(function: JobFunction) -> JobFunction:
-        _kinds[name] = JobKind(function, queue, isolated)
+        _kinds[name] = JobKind(function, queue, isolated, chunk_runner)
         return function
 
     return register
 
 
 def kind_named(name: str) -> JobKind:
-    _import_job_modules()
+    for module in settings.JOB_MODULES:
+        import_module(module)
     return _kinds[name]
-
-
-@cache
-def _import_job_modules() -> None:
-    for package in settings.JOB_PACKAGES:
-        for folder in import_module(package).__path__:
-            for file in sorted(Path(folder).glob("*/jobs.py")):
-                if file.parent.name not in _INTERFACES:
-                    import_module(f"{package}.{file.parent.name}.jobs")

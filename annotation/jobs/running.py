@@ -1,27 +1,29 @@
-"""Running one job, in a worker or in a command."""
+"""Claiming and running jobs, in a worker or in a command."""
 
 import logging
-import os
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from django.db import DatabaseError, connection
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from annotation.access.actor import Actor
-from annotation.erasure.mentions import forget_file_details
-from annotation.erasure.scrubbing import start_scrubbing
+from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs import processes
+from annotation.jobs.broker import send
+from annotation.jobs.chunks import Suspended, claimed_by, next_split_job, update_from_chunks
 from annotation.jobs.failures import reason_for
-from annotation.jobs.recovery import HEARTBEAT_SECONDS, recover, send_to_back
-from annotation.jobs.registry import MakeWay, Run, kind_named
+from annotation.jobs.recovery import HEARTBEAT_SECONDS, recover
+from annotation.jobs.registry import ChunkRunner, JobFunction, Result, Run, kind_named
 from annotation.models import Job
+from annotation.signals import job_overlapped_erasure
 
 logger = logging.getLogger(__name__)
 
@@ -34,30 +36,71 @@ class Cancelled(Exception):
     pass
 
 
-def run_job(job_id: int, show: Show | None = None, *, may_isolate: bool = False) -> None:
-    """Claim the job and run it. A repeated message finds it claimed, and does nothing."""
-    job = Job.objects.filter(pk=job_id, state=Job.State.WAITING).first()
-    if job is None or not Job.objects.filter(pk=job_id, state=job.state, attempts=job.attempts).update(
-        state=Job.State.RUNNING,
-        attempts=F("attempts") + 1,
-        worker=processes.name_of(os.getpid()),
-        heartbeat_at=timezone.now(),
-    ):
+def handle_message(job_id: int, queue: str) -> None:
+    """A worker runs the job that it was sent, then any chunks that wait for its queue."""
+    run_job(job_id, queue=queue, may_isolate=True)
+    while split_job := next_split_job(queue):
+        run_job(split_job, queue=queue, may_isolate=True)
+
+
+def run_job(job_id: int, show: Show | None = None, *, queue: str = "", may_isolate: bool = False) -> None:
+    """Claim the job or its next chunk, and run it. A repeated message finds nothing to claim."""
+    worker = processes.new_worker_name()
+    if not (claimed := _claim(job_id, worker, queue)):
         return
-    attempt = job.attempts + 1
-    logger.info("Job %s (%s) began attempt %s", job_id, job.kind, attempt)
-    with _heartbeat(job_id, attempt):
-        if may_isolate and kind_named(job.kind).isolated:
-            _run_in_child(job_id, attempt)
+    logger.info("Job %s (%s) was claimed by %s", job_id, claimed.kind, worker)
+    if claimed.parent:
+        # This calls the next free worker, so that any number of them can join in.
+        send(claimed.parent)
+    with _heartbeat(worker):
+        if may_isolate and kind_named(claimed.kind).isolated:
+            _run_in_child(job_id, worker, queue)
         else:
-            run_claimed(job_id, attempt, show)
+            run_claimed(worker, queue, show)
 
 
-def run_claimed(job_id: int, attempt: int, show: Show | None = None) -> None:
-    row = _claim(job_id, attempt)
-    job = row.select_related("project", "member").first()
-    if job is None:
-        return
+@write()
+def _claim(job_id: int, worker: str, queue: str) -> Job | None:
+    job = update_from_chunks(job_id)
+    if job and job.awaits_chunks and (not queue or next_split_job(queue) == job_id):
+        job = job.chunks().filter(state=Job.State.WAITING).order_by("pk").first()
+    if job and Job.with_chunks.filter(pk=job.pk, state=Job.State.WAITING).update(
+        state=Job.State.RUNNING, attempts=F("attempts") + 1, worker=worker, heartbeat_at=timezone.now()
+    ):
+        return job
+    return None
+
+
+def run_claimed(worker: str, queue: str = "", show: Show | None = None) -> None:
+    """Run what this worker has claimed, then the job's further chunks, so that a model is loaded once."""
+    run_chunk: ChunkRunner | None = None
+
+    def chunk_function(parameters: dict[str, Any], run: Run) -> Result:
+        nonlocal run_chunk
+        run.progress(*parameters["progress"])
+        run_chunk = run_chunk or kind_named(kind).chunk_runner(run)
+        run_chunk(parameters["chunk"], partial(run.progress, *parameters["progress"]))
+        return {}
+
+    job = claimed_by(worker).first()
+    while job:
+        kind = job.kind
+        _run(
+            job, worker, partial(chunk_function, job.parameters) if job.parent_id else _whole_job(kind), show
+        )
+        is_split = job.parent_id or Job.objects.filter(pk=job.pk, awaits_chunks=True).exists()
+        job = _claim(job.parent_id or job.pk, worker, queue) if is_split else None
+
+
+def _whole_job(kind: str) -> JobFunction:
+    # The kind is looked up inside the run, so that an unknown one fails the job and not the worker.
+    return lambda run: kind_named(kind).function(run)
+
+
+def _run(job: Job, worker: str, function: JobFunction, show: Show | None) -> None:
+    row = claimed_by(worker).filter(pk=job.pk)
+    shown = job.parent or job
+    shown_row = Job.objects.filter(pk=shown.pk, awaits_chunks=True) if job.parent else row
     last_write = 0.0
     erasures = job.project.erasures.all()
     erased_before = erasures.count()
@@ -67,24 +110,24 @@ def run_claimed(job_id: int, attempt: int, show: Show | None = None) -> None:
         if show:
             show(share, step)
         if time.monotonic() - last_write > _PROGRESS_SECONDS:
-            if not row.filter(cancel_requested=False).update(
+            if not shown_row.filter(cancel_requested=False).update(
                 progress=min(max(0.0, share), 1.0), step=step[:300], heartbeat_at=timezone.now()
             ):
                 raise Cancelled
             last_write = time.monotonic()
 
-    def end(state: Job.State, **fields: Any) -> None:
-        row.update(state=state, step="", finished_at=timezone.now(), **fields)
-        logger.info("Job %s ended: %s", job_id, state.value)
+    def end(state: Job.State, **fields: Any) -> bool:
+        if not job.parent:
+            logger.info("Job %s ended: %s", job.pk, state.value)
+        return bool(row.update(state=state, step="", finished_at=timezone.now(), **fields))
 
+    run = Run(shown.pk, Actor(job.project, shown.member), shown.parameters, progress, worker=worker)
     try:
-        run = Run(job.pk, Actor(job.project, job.member), job.parameters, progress)
-        end(Job.State.DONE, progress=1, result=kind_named(job.kind).function(run))
+        is_done = end(Job.State.DONE, progress=1, result=function(run))
     except Cancelled:
         end(Job.State.CANCELLED)
-    except MakeWay:
-        send_to_back(row.filter(cancel_requested=False))
-        recover(row)
+    except Suspended:
+        logger.info("Job %s gave up its worker, and will resume", job.pk)
     except KeyboardInterrupt:
         # Ctrl-C cancels a command's job. A worker's is left to run again.
         if not job.queue:
@@ -93,55 +136,41 @@ def run_claimed(job_id: int, attempt: int, show: Show | None = None) -> None:
     except UserError as error:
         end(Job.State.FAILED, error=str(error))
     except Exception as error:
-        logger.exception("Job %s failed", job_id)
+        logger.exception("Job %s failed", shown.pk)
         end(Job.State.FAILED, error=_ERASED if erasures.count() != erased_before else reason_for(error))
     else:
-        for tidy in run.when_done if Job.objects.filter(pk=job_id, state=Job.State.DONE).exists() else ():
-            # Windows cannot delete a file that is still open. It then goes with the day's old files.
+        for clean_up in run.when_done if is_done else ():
+            # Windows cannot delete a file that is still open. The scheduler deletes it later.
             with suppress(OSError):
-                tidy()
-    # An archive brings the record of its earlier erasures with it.
-    if job.kind not in ("scrub", "import_project") and erasures.count() > erased_before:
-        _erase_after(job)
+                clean_up()
+    if erasures.count() > erased_before:
+        job_overlapped_erasure.send(Job, job=shown)
 
 
-def _erase_after(job: Job) -> None:
-    """A job that ran during an erasure may have written, since then, what it had read before."""
-    if job.kind.startswith("import"):
-        forget_file_details(Job.objects.filter(pk=job.pk))
-        for transfer in job.project.transfers.filter(job=job):
-            transfer.delete_files(report_too=True)
-    start_scrubbing(by=Actor(job.project))
-
-
-def _claim(job_id: int, attempt: int) -> QuerySet[Job]:
-    return Job.objects.filter(pk=job_id, state=Job.State.RUNNING, attempts=attempt)
-
-
-def _run_in_child(job_id: int, attempt: int) -> None:
-    row = _claim(job_id, attempt)
-    child = processes.spawn("run_claimed_job", str(job_id), str(attempt))
+def _run_in_child(job_id: int, worker: str, queue: str) -> None:
+    wanted = Job.objects.filter(pk=job_id, state__in=Job.UNFINISHED, cancel_requested=False)
+    child = processes.spawn("run_claimed_job", worker, queue)
     try:
-        while child.poll() is None and row.filter(cancel_requested=False).exists():
+        while child.poll() is None and wanted.exists():
             with suppress(subprocess.TimeoutExpired):
                 child.wait(timeout=1)
-        # Time to notice a cancellation and tidy up, which a child deep in a library will not.
+        # The child gets time to notice a cancellation and clean up. One that is busy in a library will not.
         with suppress(subprocess.TimeoutExpired):
             child.wait(timeout=5)
     finally:
         processes.kill(child)
-    recover(row)
+    recover(claimed_by(worker))
 
 
 @contextmanager
-def _heartbeat(job_id: int, attempt: int) -> Iterator[None]:
+def _heartbeat(worker: str) -> Iterator[None]:
     """Show that the job is alive, even through a long step that reports no progress."""
     over = threading.Event()
 
     def beat() -> None:
         while not over.wait(HEARTBEAT_SECONDS):
             try:
-                _claim(job_id, attempt).update(heartbeat_at=timezone.now())
+                claimed_by(worker).update(heartbeat_at=timezone.now())
             except DatabaseError:
                 connection.close()
         connection.close()

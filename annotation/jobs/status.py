@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
+from annotation.jobs.registry import ANY_QUEUE
 from annotation.models import Job
 
 
@@ -35,17 +36,24 @@ def visible_jobs(by: Actor) -> QuerySet[Job]:
 
 def statuses(by: Actor, jobs: list[Job]) -> list[JobStatus]:
     others = [job for job in jobs if by.member and job.member_id != by.member.pk]
-    # What another's job says could count labels, so a blind member gets only its link, which guards itself.
+    # Another member's job may report counts of labels, so a blind member gets only its link. The page
+    # behind the link does its own blinding.
     withheld = others if others and blinding.blind_note_ids(by) else []
     return [_status(by, job, is_withheld=job in withheld) for job in jobs]
 
 
+def _job_in_the_way(job: Job) -> Job | None:
+    running = Job.on_workers().filter(parent=None).exclude(queue="").order_by("pk")
+    return (running if job.queue == ANY_QUEUE else running.filter(queue=job.queue)).first()
+
+
 def _why_it_waits(by: Actor, job: Job) -> str:
     others = Job.objects.filter(queue=job.queue).exclude(pk=job.pk).order_by("pk")
-    running = others.filter(state=Job.State.RUNNING).first() if job.queue else None
-    if job.attempts > job.pauses and not running:
+    running = _job_in_the_way(job)
+    if job.interruptions and job.interruptions == job.attempts and not running:
         return "Interrupted. It will start again shortly."
-    words = "Paused for quicker work, and will carry on by itself" if job.pauses else "Waiting for its turn"
+    is_paused = job.attempts > job.interruptions
+    words = "Paused for other work, and will carry on by itself" if is_paused else "Waiting for its turn"
     if running is None:
         return f"{words}."
     if visible_jobs(by).filter(pk=running.pk).exists():
@@ -61,7 +69,10 @@ def _status(by: Actor, job: Job, *, is_withheld: bool) -> JobStatus:
     if is_withheld:
         result, step = {key: result[key] for key in result.keys() & {"url"}}, ""
         error = error and "It failed. The reason is hidden while you have notes to annotate blind."
-    if job.state == Job.State.WAITING:
+    is_paused = (
+        job.awaits_chunks and _job_in_the_way(job) and not Job.on_workers().filter(parent=job).exists()
+    )
+    if job.state == Job.State.WAITING or is_paused:
         message = _why_it_waits(by, job)
     elif job.state == Job.State.RUNNING:
         message = "Stopping…" if job.cancel_requested else step or "Working…"

@@ -1,6 +1,11 @@
 from django.db import models
 
 
+class _WithoutChunks(models.Manager["Job"]):
+    def get_queryset(self) -> models.QuerySet["Job"]:
+        return super().get_queryset().filter(parent=None)
+
+
 class Job(models.Model):
     """Work for a worker. This row is the truth; a broker's message carries only its id."""
 
@@ -11,9 +16,15 @@ class Job(models.Model):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    UNFINISHED = (State.WAITING, State.RUNNING)
+
     project = models.ForeignKey("Project", models.CASCADE, related_name="jobs")
     # Who asked. None is the operator, or Goldnote itself.
     member = models.ForeignKey("Member", models.SET_NULL, null=True, related_name="+")
+    # A chunk is part of its parent's work. Only the job runtime sees chunks.
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    # To users such a job is running, but only its chunks hold workers.
+    awaits_chunks = models.BooleanField(default=False)
     kind = models.CharField(max_length=50)
     # Blank for a job that a command runs in its own process.
     queue = models.CharField(max_length=10, blank=True)
@@ -25,9 +36,10 @@ class Job(models.Model):
     # A "message" is shown to the user when the job ends, and a "url" is where they go next.
     result = models.JSONField(default=dict)
     error = models.TextField(blank=True)
-    # A run writes only while this is still its own number, so one that was given up on changes nothing.
+    # How often it has been claimed, and how often its process then died.
     attempts = models.PositiveSmallIntegerField(default=0)
-    # The host and process that claimed it.
+    interruptions = models.PositiveSmallIntegerField(default=0)
+    # Who claimed it. A run writes only while this is its own name, so an abandoned run changes nothing.
     worker = models.CharField(max_length=100, blank=True)
     cancel_requested = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -35,11 +47,17 @@ class Job(models.Model):
     heartbeat_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
-    @property
-    def pauses(self) -> int:
-        """How many of its attempts ended because it made way for another job. Kept until it is done."""
-        return int(self.result.get("pauses", 0))
+    objects = _WithoutChunks()
+    with_chunks = models.Manager["Job"]()
+
+    @classmethod
+    def on_workers(cls) -> models.QuerySet["Job"]:
+        """The jobs and chunks that a process is running now."""
+        return cls.with_chunks.filter(state=cls.State.RUNNING, awaits_chunks=False)
+
+    def chunks(self) -> models.QuerySet["Job"]:
+        return Job.with_chunks.filter(parent=self)
 
     @property
     def is_over(self) -> bool:
-        return self.state not in (self.State.WAITING, self.State.RUNNING)
+        return self.state not in self.UNFINISHED

@@ -20,13 +20,13 @@ JOB = "annotation.Job"
 AUDIT = "annotation.AuditEntry"
 _SUBMISSION = "annotation.Submission"
 
-# One-time links, imports and downloads, and the parts of a job in progress belong to their server.
-LEFT_OUT = {"annotation.ImportChange", "annotation.Invitation", "annotation.Transfer", "models_app.Piece"}
+# One-time links, imports and downloads belong to their server.
+LEFT_OUT = {"annotation.ImportChange", "annotation.Invitation", "annotation.Transfer"}
 # So do accounts, and a job's arguments. These come back with their defaults.
 _FIELDS_LEFT_OUT = {
     MEMBER: {"user"},
     AUDIT: {"project_id", "user_id"},
-    JOB: {"parameters", "worker"},
+    JOB: {"parameters", "worker", "parent", "awaits_chunks", "interruptions"},
     "annotation.PoolMember": {"bookmark"},
 }
 
@@ -75,7 +75,9 @@ class Table:
         ]
 
     def rows_of(self, project_id: int) -> QuerySet[Any]:
-        return self.model._base_manager.filter(**{self.owner: project_id})
+        """Leaves out the chunks of jobs in progress."""
+        manager = self.model._default_manager if self.label == JOB else self.model._base_manager
+        return manager.filter(**{self.owner: project_id})
 
     def renumbered(self, field: "Field[Any, Any]", value: Any, renumber: Renumber) -> Any:
         if value is not None and isinstance(field, ForeignKey):

@@ -7,11 +7,12 @@ from django.conf import settings
 from django.db import DatabaseError
 from django.utils import timezone
 
+from annotation.jobs.registry import ANY_QUEUE
 from annotation.models import Job
 from goldnote.celery import app
 
 _LOW_DISK_BYTES = 200 * 2**20
-_PATIENCE = timedelta(minutes=2)
+_LONGEST_WAIT = timedelta(minutes=2)
 
 
 def check_all() -> dict[str, bool]:
@@ -43,8 +44,11 @@ def broker_answers() -> bool:
 
 def _jobs_are_moving() -> bool:
     """False if a queue has had work for a while, and no sign of a worker."""
-    lately = timezone.now() - _PATIENCE
-    running = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__gt=lately)
-    served = running | Job.objects.filter(finished_at__gt=lately)
-    overdue = Job.objects.filter(state__in=[Job.State.WAITING, Job.State.RUNNING], created_at__lt=lately)
-    return not overdue.exclude(queue__in=served.values("queue")).exists()
+    lately = timezone.now() - _LONGEST_WAIT
+    active = Job.on_workers().filter(heartbeat_at__gt=lately) | Job.with_chunks.filter(finished_at__gt=lately)
+    served = set(active.values_list("queue", flat=True)) - {""}
+    # A job for any queue does not say which worker has it, and any worker can serve the next.
+    if ANY_QUEUE in served:
+        return True
+    overdue = Job.objects.filter(state__in=Job.UNFINISHED, created_at__lt=lately)
+    return not overdue.exclude(queue__in=["", *served, *([ANY_QUEUE] if served else [])]).exists()

@@ -12,6 +12,7 @@ from http.client import HTTPConnection, HTTPException
 
 from django.conf import settings
 from django.db import DatabaseError, connection
+from django.db.models import Q
 
 from annotation.errors import UserError
 from annotation.jobs import processes
@@ -23,7 +24,7 @@ from goldnote.serving.scheduler import run_scheduler
 
 logger = logging.getLogger(__name__)
 
-# So that a process that cannot start does not spin.
+# The delay stops a process that cannot start from being restarted in a tight loop.
 _RESTART_SECONDS = 2
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
@@ -43,15 +44,15 @@ class _Child:
 
 
 def _stop(*children: _Child) -> None:
-    """All are killed before anything is written, as one of them may have the turn to write."""
-    names = []
+    """All are killed before anything is written, because one of them may hold the write lock."""
+    theirs = Q(pk=None)
     for child in children:
         if child.process:
             processes.kill(child.process)
-            names.append(processes.name_of(child.process.pid))
+            theirs |= Q(worker__startswith=processes.name_of(child.process.pid))
             child.process = None
-    # The scheduler would find these too, but only after a silence.
-    jobs = Job.objects.filter(worker__in=names, state=Job.State.RUNNING).exclude(queue="")
+    # The scheduler would find these too, but only after they had missed several heartbeats.
+    jobs = Job.on_workers().filter(theirs).exclude(queue="")
     with suppress(DatabaseError):
         if jobs.exists():
             recover(jobs)

@@ -8,8 +8,10 @@ from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.actions import cancel_job
+from annotation.jobs.registry import ANY_QUEUE
 from annotation.models import GoldSet, Job, Split
 from models_app import access
+from models_app.engines.registry import engine_for
 from models_app.models import Curve, LookAtTest
 from models_app.recipe import COMBINATION, Recipe, name_of
 from models_app.training import staleness
@@ -106,12 +108,13 @@ def curve_order(*, by: Actor, curve: Curve) -> Order:
 def start_curve(*, by: Actor, curve: Curve) -> Job:
     """Also resumes one that was stopped."""
     order = curve_order(by=by, curve=curve)
-    # Its later draws would be of other gold than its earlier ones.
+    # New draws would come from different gold than the draws already made.
     if out_of_date := staleness.of_curve(curve):
         raise UserError(out_of_date)
-    curve.job = job = access.unfinished(access.jobs_of(by, "curve", curve=curve.pk)).first() or start_once(
-        by, order
-    )
+    # A neural or tuned draw takes minutes, which is too long to keep an import waiting.
+    is_slow = curve.trials or any(engine_for(recipe["kind"]).is_slow for _, recipe in curve.lines)
+    unfinished = access.unfinished(access.jobs_of(by, "curve", curve=curve.pk)).first()
+    curve.job = job = unfinished or start_once(by, order, "models" if is_slow else ANY_QUEUE)
     curve.save(update_fields=["job"])
     return job
 

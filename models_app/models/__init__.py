@@ -4,7 +4,6 @@ from models_app.models.evaluation import Evaluation as Evaluation
 from models_app.models.evaluation import LookAtTest as LookAtTest
 from models_app.models.evaluation import Outcome as Outcome
 from models_app.models.model import Model as Model
-from models_app.models.piece import Piece as Piece
 from models_app.models.prediction import PatientPrediction as PatientPrediction
 from models_app.models.prediction import Prediction as Prediction
 from models_app.models.proposal import Proposal as Proposal

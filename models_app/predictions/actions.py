@@ -8,7 +8,6 @@ from annotation.errors import UserError
 from annotation.models import Job
 from models_app import access
 from models_app.models import Model, ModelVersion
-from models_app.predictions.making_way import queue_for_applying
 from models_app.training.actions import Order, start_once
 
 MOST_DAYS = 50_000
@@ -21,7 +20,7 @@ def applying_order(*, by: Actor, version: ModelVersion) -> Order:
 
 
 def start_applying(*, by: Actor, version: ModelVersion) -> Job:
-    return start_once(by, applying_order(by=by, version=version), queue_for_applying(version.pk))
+    return start_once(by, applying_order(by=by, version=version))
 
 
 @write()
@@ -49,7 +48,7 @@ def set_window(*, by: Actor, model: Model, days_before: int | None, days_after: 
 @write()
 def roll_up_again(*, by: Actor, model: Model | None = None) -> None:
     """After a change to windows, index dates or notes. Until the job ends, no patient table is shown."""
-    # One that is being applied may be past the point where it reads them.
+    # A version that is being applied may already have read the old values.
     busy = [job.parameters["version"] for job in access.unfinished(access.jobs_of(by, "apply"))]
     versions = access.versions(by).filter(model=model) if model else access.versions(by)
     in_use = list(versions.filter(Q(applied_at__isnull=False) | Q(pk__in=busy), retired_at=None))

@@ -53,7 +53,6 @@ class Applier:
 
     @cached_property
     def reader(self) -> Reader:
-        """Loaded at the first chunk, by when the other workers have been called."""
         return files.load(self.version)
 
     def apply(self, chunk: list[int], tick: Callable[[], None]) -> None:
@@ -76,6 +75,9 @@ class Applier:
             )
 
     def roll_up_patients(self, progress: Progress) -> None:
+        """Stops if the inputs change, so that an older run cannot overwrite a newer run's table."""
+        row = ModelVersion.objects.filter(pk=self.version.pk)
+        unchanged = row.filter(input_changes=require_usable(row.first()).input_changes)
         self.version.model.refresh_from_db()
         project_id = self.version.model.project_id
         patients = Patient.objects.filter(project_id=project_id).order_by("pk")
@@ -88,6 +90,8 @@ class Applier:
             found = some.values_list("pk", "project_id", "index_date")
             rows = self._of_patients({pk: date for pk, project, date in found if project == project_id})
             with write():
+                if not unchanged.select_for_update().exists():
+                    return
                 wanted = set(some.values_list("pk", flat=True))
                 PatientPrediction.objects.bulk_create(
                     [row for row in rows if row.patient_id in wanted],

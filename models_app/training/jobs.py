@@ -4,10 +4,10 @@ from django.urls import reverse
 
 from annotation.database.transactions import write
 from annotation.errors import UserError
+from annotation.jobs.chunks import pause_if_others_wait
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Split
 from models_app.models import Evaluation, LookAtTest, ModelVersion, Trial, Tuning
-from models_app.predictions.making_way import make_way_if_wanted
 from models_app.recipe import Recipe
 from models_app.training.actions import retrain_combinations
 from models_app.training.job_parameters import gold_set_of, model_of, version_of
@@ -83,8 +83,8 @@ def tune(run: Run) -> Result:
 
     def keep(trial: search.Trial) -> None:
         Trial.objects.update_or_create(tuning=tuning, number=trial.number, defaults={"body": trial.to_json()})
-        if tuning.job and trial.number < tuning.most_trials:
-            make_way_if_wanted(tuning.job)
+        if trial.number < tuning.most_trials:
+            pause_if_others_wait(run)
 
     search.tune(
         course.kind,

@@ -10,10 +10,10 @@ from goldnote.logs import capture_everything, discard_raw_output
 
 class Command(GoldnoteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("job_id", type=int)
-        parser.add_argument("attempt", type=int)
+        parser.add_argument("worker")
+        parser.add_argument("queue")
 
-    def handle(self, *args: Any, job_id: int, attempt: int, **options: Any) -> None:
+    def handle(self, *args: Any, worker: str, queue: str, **options: Any) -> None:
         capture_everything()
         discard_raw_output()
-        run_claimed(job_id, attempt)
+        run_claimed(worker, queue)

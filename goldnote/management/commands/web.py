@@ -23,8 +23,6 @@ _MOST_PROCESSES = 4
 
 class Command(GoldnoteCommand):
     help = "Run the web server alone, as in a container."
-    # The checks would load every view into this process, which only watches those that answer requests.
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_address_options(parser)

@@ -88,13 +88,13 @@ def test_a_job_that_beats_between_sweeps_is_left_alone(cast):
 
 
 def test_a_run_that_was_given_up_on_changes_nothing(cast):
-    job = silent(cast, attempts=2)
-    run_claimed(job.pk, attempt=1)
+    job = silent(cast, worker="second")
+    run_claimed("first")
     assert (now(job).state, job.result) == ("running", {})
 
 
 def test_a_job_that_keeps_dying_fails_with_the_likely_cause(cast):
-    job = silent(cast, attempts=MAX_ATTEMPTS)
+    job = silent(cast, interruptions=MAX_ATTEMPTS - 1)
     sweep_twice()
     assert now(job).state == "failed"
     assert "memory" in job.error

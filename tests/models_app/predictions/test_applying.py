@@ -9,11 +9,12 @@ from annotation.errors import UserError
 from annotation.formats.files.sources import Source
 from annotation.formats.records import NoteRecord, Report
 from annotation.jobs.actions import cancel_job
+from annotation.jobs.chunks import next_split_job
+from annotation.jobs.recovery import MAX_ATTEMPTS, recover
 from annotation.jobs.running import run_job
 from annotation.jobs.status import statuses
 from annotation.models import Job
 from annotation.transfer.note_import import import_notes
-from models_app.models import Piece
 from models_app.predictions import chunks as applying
 from models_app.predictions import downloads
 from models_app.predictions.actions import set_window, start_applying
@@ -53,10 +54,6 @@ def crash():
     raise MemoryError
 
 
-def helper():
-    return Job.objects.filter(kind="help_between_imports", state=Job.State.WAITING).get()
-
-
 def test_applying_resumes_after_a_crash_without_duplicates(cast, version, chunks):
     chunks.before[4] = crash
     start_applying(by=cast.researcher, version=version)
@@ -68,63 +65,91 @@ def test_applying_resumes_after_a_crash_without_duplicates(cast, version, chunks
     assert len(chunks.begun) == 11
 
 
-def test_another_worker_takes_chunks_and_none_is_done_twice(cast, version, chunks):
-    chunks.before[2] = lambda: run_job(helper().pk)
-    assert len(applied(cast, version)) == 20
+def test_another_worker_takes_chunks_and_users_see_one_job(cast, version, chunks):
+    job, seen = start_applying(by=cast.researcher, version=version), []
+    chunks.before[2] = lambda: run_job(job.pk, queue="data")
+    chunks.before[6] = lambda: seen.extend(statuses(cast.researcher, list(Job.objects.filter(kind="apply"))))
+    run_job(job.pk, queue="models")
+    assert [(each.state, each.message) for each in seen] == [("running", "About 10 of 20 notes")]
     assert len(chunks.begun) == len(set(chunks.begun)) == 10
-    assert Job.objects.get(kind__startswith="help").result["message"].startswith("This worker did 8 ")
+    assert (Job.with_chunks.get(kind="apply").state, version.predictions.count()) == ("done", 20)
 
 
-def test_the_chunk_of_a_worker_that_died_is_taken_over(cast, version, chunks):
-    chunks.before.update({2: lambda: run_job(helper().pk), 4: crash})
-    assert len(applied(cast, version)) == 20
-    assert not Piece.objects.exists()
+def test_a_model_is_not_loaded_again_for_each_chunk(cast, version, chunks, monkeypatch):
+    loads, real = [], applying.files.load
+    monkeypatch.setattr(applying.files, "load", lambda version: loads.append(1) or real(version))
+    applied(cast, version)
+    assert len(loads) <= 2
 
 
-def test_a_helper_makes_way_for_an_import(cast, version, chunks):
-    def help_while_an_import_waits():
-        waiting = Job.objects.create(project=cast.project, kind="import", queue="data")
-        run_job(helper().pk)
-        waiting.delete()
-
-    chunks.before[2] = help_while_an_import_waits
-    assert len(applied(cast, version)) == 20
-    assert Job.objects.get(kind__startswith="help").result["message"].startswith("This worker did 1 ")
+class Killed(BaseException):
+    pass
 
 
-def busy_training(cast):
-    return Job.objects.create(
-        project=cast.project, kind="train", title="Train CNN", queue="models", state="running"
-    )
+def kill():
+    raise Killed
 
 
-def test_applying_does_not_wait_for_training_and_pauses_for_an_import(cast, version, chunks):
-    busy_training(cast)
+@pytest.mark.parametrize(("kills", "state", "predicted"), [(1, "done", 20), (MAX_ATTEMPTS, "failed", 2)])
+def test_the_chunk_of_a_dead_worker_runs_again_but_not_for_ever(
+    cast, version, chunks, kills, state, predicted
+):
     job = start_applying(by=cast.researcher, version=version)
-    assert job.queue == "data"
-    chunks.before[3] = lambda: Job.objects.create(project=cast.project, kind="import", queue="data")
+    for number in range(kills):
+        chunks.before[2 + number] = kill
+        with pytest.raises(Killed):
+            run_job(job.pk)
+        recover(Job.with_chunks.all())
     run_job(job.pk)
-    job.refresh_from_db()
-    assert (job.state, version.predictions.count()) == ("waiting", 6)
-    assert statuses(cast.researcher, [job])[0].message.startswith("Paused for quicker work")
-    Job.objects.filter(kind="import").delete()
-    finish(job)
+    assert (Job.with_chunks.get(kind="apply").state, version.predictions.count()) == (state, predicted)
+
+
+def paused_for_an_import(cast, version, chunks):
+    job = start_applying(by=cast.researcher, version=version)
+    chunks.before[3] = lambda: Job.objects.create(project=cast.project, kind="import", queue="data")
+    run_job(job.pk, queue="data")
+    assert version.predictions.count() == 6
+    return Job.objects.get(pk=job.pk)
+
+
+def test_a_worker_leaves_chunks_for_an_import_and_returns_to_them(cast, version, chunks):
+    job = paused_for_an_import(cast, version, chunks)
+    assert (next_split_job("data"), next_split_job("models")) == (None, job.pk)
+    Job.objects.filter(kind="import").update(state="running")
+    assert statuses(cast.researcher, [job])[0].message.startswith("Paused for other work")
+    Job.objects.filter(kind="import").update(state="done")
+    run_job(next_split_job("data"), queue="data")
     assert version.predictions.count() == 20 and len(chunks.begun) == 10
 
 
-def test_a_second_run_of_a_version_never_overtakes_the_first(cast, version):
-    Job.objects.filter(pk=start_applying(by=cast.researcher, version=version).pk).update(state="running")
-    busy_training(cast)
-    assert start_applying(by=cast.researcher, version=version).queue == "models"
+def test_a_paused_job_is_cancelled_at_once(cast, version, chunks):
+    cancel_job(by=cast.researcher, job=paused_for_an_import(cast, version, chunks))
+    assert Job.with_chunks.get(kind="apply").state == "cancelled"
 
 
-def test_cancelling_stops_the_helpers_too(cast, version, chunks, monkeypatch):
+def test_an_older_run_does_not_overwrite_a_newer_table_of_patients(cast, version):
+    cast.note(URGENT, patient="p")
+    applied(cast, version)
+    real = (older := applying.Applier(version))._of_patients
+
+    def overtaken(index_dates):
+        rows = real(index_dates)
+        set_window(by=cast.researcher, model=type(version.model).objects.get(), days_before=1, days_after=1)
+        run_waiting_jobs()
+        return rows
+
+    older._of_patients = overtaken
+    older.roll_up_patients(lambda share, step: None)
+    assert version.patients.get().label == "no index date"
+
+
+def test_cancelling_stops_the_chunks_too(cast, version, chunks, monkeypatch):
     monkeypatch.setattr("annotation.jobs.running._PROGRESS_SECONDS", 0)
     job = start_applying(by=cast.researcher, version=version)
     chunks.before[3] = lambda: cancel_job(by=cast.researcher, job=job)
     run_waiting_jobs()
     assert (Job.objects.get(pk=job.pk).state, version.predictions.count()) == ("cancelled", 4)
-    assert not Piece.objects.exists()
+    assert not job.chunks().exists()
 
 
 def test_the_live_version_reads_newly_imported_notes(cast, version):

@@ -44,7 +44,7 @@ def test_tuning_pauses_for_other_work_and_loses_no_trial(cast):
 
 
 def test_pauses_do_not_count_as_crashes(cast):
-    fields = {"state": "running", "attempts": MAX_ATTEMPTS, "result": {"pauses": 2}}
+    fields = {"state": "running", "attempts": MAX_ATTEMPTS}
     Job.objects.create(project=cast.project, queue="models", **fields)
     recover(Job.objects.all())
     assert Job.objects.get().state == "waiting"
