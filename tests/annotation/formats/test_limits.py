@@ -91,6 +91,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits on a process")
 @pytest.mark.parametrize("name", CASES)
 def test_input_past_a_limit_is_refused_within_the_caps(name, tmp_path):

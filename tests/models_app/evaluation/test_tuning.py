@@ -62,6 +62,7 @@ def test_the_staged_search_settles_one_setting_after_another():
     assert len({str(settings) for _, settings in tried}) == len(tried) <= Budget().trials
 
 
+@pytest.mark.slow
 def test_a_staged_trial_reports_the_spread_of_its_runs():
     settings = {"epochs": 1, "learning_rate": 1e-5, "word2vec": "none", "head_start": 0}
     [trial] = tune("cnn", training(LONELY), settings, Budget(1), silent, strategy="staged").trials

@@ -70,6 +70,7 @@ def test_nothing_that_is_learned_depends_on_the_test_patients(db, validation):
     assert len(learned[0]["trials"]) == len(learned[0]["draws"]) == 2
 
 
+@pytest.mark.slow
 def test_word2vec_reads_no_held_out_note_and_whom_it_read_is_never_tested(cast):
     add_gold(cast)
     free = cast.note(text_for("yes") + " zebrafish" * 20)
