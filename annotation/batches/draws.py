@@ -13,6 +13,7 @@ from annotation.database.transactions import write
 from annotation.errors import Conflict, UserError
 from annotation.jobs.actions import start_job
 from annotation.models import AuditEntry, Batch, Draw, Project, Purpose
+from annotation.projects.actions import lock_project
 
 
 @write()
@@ -73,7 +74,7 @@ def is_stale(draw: Draw) -> bool:
 def start_draw(*, by: Actor, draw: Draw) -> Batch:
     """Make the previewed sample a batch. Asking twice gives the same batch."""
     by.require("researcher")
-    Project.objects.select_for_update(no_key=True).get(pk=by.project.pk)
+    lock_project(by)
     draw.refresh_from_db()
     if draw.batch:
         return draw.batch

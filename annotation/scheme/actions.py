@@ -1,10 +1,6 @@
 """Editing the scheme without changing what earlier work means."""
 
-import json
-from typing import Any
-
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Q
 from msgspec.structs import replace
 
 from annotation.access.actor import Actor
@@ -13,41 +9,15 @@ from annotation.assignments.resolution import counted_work, settle
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.formats.schemes.scheme_file import SchemeFile
-from annotation.models import Assignment, Batch, Entry, Patient, Resolution, Submission
+from annotation.models import Assignment, Entry, Resolution, Submission
 from annotation.projects.versions import save_guideline, save_lexicon, save_scheme
+from annotation.scheme.queries import is_in_use, rows_naming
 from annotation.signals import merges_changed
 from annotation.text import scheme_editing
 from annotation.text.guideline import Guideline
 from annotation.text.lexicon import Lexicon
 from annotation.text.rollup import RollUp
-from annotation.text.scheme import Label, Part, Scheme
-
-
-def ids_ever_used(by: Actor) -> list[str]:
-    """A new part never takes the id of a deleted one, which a model or an old gold set may still name."""
-    bodies = by.project.scheme_versions.values_list("body", flat=True)
-    return list({part["id"] for body in bodies for parts in body.values() for part in parts})
-
-
-def is_in_use(by: Actor, part: Part) -> bool:
-    """Whether any work, finished or not, marked it or looked for it."""
-    holders: list[tuple[QuerySet[Any], str]] = [
-        (Submission.objects.filter(assignment__item__project=by.project), "body"),
-        (Assignment.objects.filter(item__project=by.project), "draft"),
-        (Resolution.objects.filter(project=by.project), "decided"),
-        (Batch.objects.filter(project=by.project), "asks_about"),
-        (Patient.objects.filter(project=by.project), "answers"),
-    ]
-    return any(_naming(part.id, rows, field).exists() for rows, field in holders)
-
-
-def _naming(part_id: str, rows: QuerySet[Any], field: str) -> QuerySet[Any]:
-    # SQLite keeps JSON as it was written, with escapes, and PostgreSQL without them.
-    named = Q(stored__contains=json.dumps(part_id)) | Q(
-        stored__contains=json.dumps(part_id, ensure_ascii=False)
-    )
-    naming: QuerySet[Any] = rows.alias(stored=Cast(field, TextField())).filter(named)
-    return naming
+from annotation.text.scheme import Label, Scheme
 
 
 @write()
@@ -90,7 +60,7 @@ def _settle_after_merges(by: Actor, before: Scheme, after: Scheme) -> None:
     stale = Q(state=Resolution.State.DISPUTED)
     for restored in was_merged - is_merged:
         # A result that still names the label was resolved before the merge, and is kept.
-        stale |= ~Q(pk__in=_naming(restored, results, "body").values("pk"))
+        stale |= ~Q(pk__in=rows_naming(restored, results, "body").values("pk"))
     for some in in_chunks(list(results.filter(stale).values_list("item_id", flat=True))):
         settle(by=by, item_ids=some)
 
@@ -123,8 +93,8 @@ def _require_both_reviewed(by: Actor, label: Label, into: Label) -> None:
     items: dict[str, set[int]] = {label.id: set(), into.id: set()}
     for each in by.project.scheme.labels:
         if (found := items.get(current(each.id))) is not None:
-            found.update(_naming(each.id, submissions, "body").values_list("assignment__item", flat=True))
-            found.update(_naming(each.id, results, "decided").values_list("item", flat=True))
+            found.update(rows_naming(each.id, submissions, "body").values_list("assignment__item", flat=True))
+            found.update(rows_naming(each.id, results, "decided").values_list("item", flat=True))
     # A label that nobody has looked for has no meaning of its own yet.
     if all(items.values()) and (partly := items[label.id] ^ items[into.id]):
         raise UserError(

@@ -70,6 +70,14 @@ def invite(*, by: Actor, member: Member) -> str:
     return token
 
 
+@write()
+def invite_new_member(
+    *, by: Actor, name: str, roles: Collection[str], may_export_text: bool
+) -> tuple[Member, str]:
+    member = add_member(by=by, name=name, roles=roles, may_export_text=may_export_text)
+    return member, invite(by=by, member=member)
+
+
 def working_invitations() -> QuerySet[Invitation]:
     """A link's maker could use it, so it works only while they may still grant the same rights."""
     may_invite = Q(made_by__is_active=True, made_by__is_researcher=True, made_by__user__is_active=True)

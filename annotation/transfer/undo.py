@@ -28,7 +28,7 @@ from annotation.models import (
 )
 from annotation.projects.actions import lock_project
 from annotation.projects.versions import save_guideline, save_scheme
-from annotation.scheme.actions import is_in_use
+from annotation.scheme.queries import is_in_use
 from annotation.signals import notes_corrected, notes_erased
 from annotation.text.markup import Markup
 from annotation.text.scheme import Attribute, Part, Question

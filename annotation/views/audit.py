@@ -3,14 +3,14 @@ from typing import Any
 
 from django import forms
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.access.audit_log import HEADER, AuditLog
-from annotation.formats.files.spreadsheets import csv_lines
 from annotation.models import Note
+from annotation.responses import csv_attachment
 from annotation.views.base import project_view
 
 _PAGE = 100
@@ -65,11 +65,7 @@ def audit_page(
         log = log.narrowed(form.condition(notes))
         if "download" in request.POST:
             record("exported audit log")
-            return StreamingHttpResponse(
-                csv_lines(HEADER, (line.cells() for line in log.newest_first())),
-                content_type="text/csv; charset=utf-8",
-                headers={"Content-Disposition": 'attachment; filename="audit-log.csv"'},
-            )
+            return csv_attachment(HEADER, (line.cells() for line in log.newest_first()), "audit-log.csv")
         lines = log.page(form.cleaned_data["before"], _PAGE + 1)
     older = lines[_PAGE - 1].id if len(lines) > _PAGE else None
     shown = {"form": form, "lines": lines[:_PAGE], "older": older, "is_blind": log.blind_user_id is not None}

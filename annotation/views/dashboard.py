@@ -1,14 +1,12 @@
 """Progress by batch and person, the adjudication backlog, and agreement over time."""
 
-from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 
-from annotation.access import visibility
 from annotation.access.actor import Actor
-from annotation.assignments.allocation import entries_due_to
 from annotation.assignments.inquiries import answerable
 from annotation.batches.progress import obstacles_of, people_of, progress_of, totals_of
-from annotation.models import Purpose, Resolution, Submission
+from annotation.batches.queries import adjudication_backlog
+from annotation.models import Purpose
 from annotation.reports.trend import agreement_over_time
 from annotation.reports.trend_plot import plot
 from annotation.views.base import page, project_view
@@ -18,10 +16,6 @@ from annotation.views.base import page, project_view
 def dashboard(request: HttpRequest, by: Actor) -> HttpResponse:
     batches = list(by.project.batches.exclude(purpose=Purpose.IMPORTED).defer("recipe").order_by("-pk"))
     real = [batch for batch in batches if batch.purpose != Purpose.PRACTICE]
-    disputed = visibility.resolutions(by).filter(state=Resolution.State.DISPUTED)
-    disputed = disputed.exclude(item__note_id__in=entries_due_to(by.member).values("item__note_id"))
-    handed_in = Submission.objects.filter(assignment__item_id__in=disputed.values("item_id"))
-    waiting_since = handed_in.values("assignment__item_id").annotate(last=Max("created_at")).order_by("last")
     points = agreement_over_time(by)
     versions = list(by.project.guideline_versions.order_by("number").values_list("number", "created_at"))
     sites = {
@@ -30,8 +24,7 @@ def dashboard(request: HttpRequest, by: Actor) -> HttpResponse:
     context = {
         "rows": progress_of(batches),
         **totals_of(by.project)._asdict(),
-        "backlog": disputed.count(),
-        "oldest": waiting_since.values_list("last", flat=True).first(),
+        **adjudication_backlog(by),
         "questions": answerable(by).filter(answered_at=None).count(),
         "held_up": [batch for batch in real if not batch.closed_at and any(obstacles_of(batch).values())],
         "people": people_of(real),

@@ -8,7 +8,6 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation.access.actor import Actor
-from annotation.database.transactions import write
 from annotation.models import Member
 from annotation.team import actions
 from annotation.team.links import public_link
@@ -39,8 +38,8 @@ class NewMemberForm(RolesForm):
 def team(request: HttpRequest, by: Actor) -> HttpResponse:
     form = NewMemberForm(request.POST or None)
     if form.is_valid():
-        with errors_on(form), write():
-            return _link_page(request, by, actions.add_member(by=by, **form.cleaned_data))
+        with errors_on(form):
+            return _link_page(request, by, *actions.invite_new_member(by=by, **form.cleaned_data))
     members = by.project.members.select_related("invitation", "user").order_by("-is_active", "name")
     working = actions.working_invitations().filter(member__project=by.project)
     return page(request, by, "team/list.html", {"form": form, "members": members, "working": working})
@@ -63,7 +62,8 @@ def edit_member(request: HttpRequest, by: Actor, member_id: int) -> HttpResponse
 @require_POST
 @project_view("researcher")
 def invite_again(request: HttpRequest, by: Actor, member_id: int) -> HttpResponse:
-    return _link_page(request, by, get_object_or_404(by.project.members, pk=member_id))
+    member = get_object_or_404(by.project.members, pk=member_id)
+    return _link_page(request, by, member, actions.invite(by=by, member=member))
 
 
 @require_POST
@@ -75,8 +75,8 @@ def remove_member(request: HttpRequest, by: Actor, member_id: int) -> HttpRespon
     return redirect("home") if member == by.member else redirect("team", by.project.pk)
 
 
-def _link_page(request: HttpRequest, by: Actor, member: Member) -> HttpResponse:
-    link = public_link(request, reverse("invitation", args=[actions.invite(by=by, member=member)]))
+def _link_page(request: HttpRequest, by: Actor, member: Member, token: str) -> HttpResponse:
+    link = public_link(request, reverse("invitation", args=[token]))
     is_local = urlsplit(link).hostname in ("127.0.0.1", "::1", "localhost")
     context = {"member": member, "link": link, "days": actions.INVITATION_DAYS, "is_local": is_local}
     return as_outcome(page(request, by, "team/link.html", context))

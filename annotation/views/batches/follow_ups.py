@@ -13,6 +13,7 @@ from annotation.access.actor import Actor
 from annotation.agreement.practice import MarkedSpan
 from annotation.assignments.practice import marking_of, standing_of
 from annotation.batches import follow_ups
+from annotation.documents.blocks import counted
 from annotation.models import Assignment, Batch, Purpose, Resolution
 from annotation.text.display import AGAINST, Mark
 from annotation.text.guideline import to_html
@@ -140,8 +141,7 @@ def practice(request: HttpRequest, by: Actor) -> HttpResponse:
 
 def _started(request: HttpRequest, by: Actor, batches: list[Batch]) -> HttpResponse:
     for batch in batches:
-        items = batch.entries.count()
-        messages.success(request, f"“{batch}” has started, with {items:,} item{'s' * (items > 1)}.")
+        messages.success(request, f"“{batch}” has started, with {counted(batch.entries.count(), 'item')}.")
     if len(batches) == 1:
         return redirect("batch", by.project.pk, batches[0].pk)
     return redirect("batches", by.project.pk)

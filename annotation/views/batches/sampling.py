@@ -7,18 +7,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotation.access.actor import Actor
-from annotation.batches.description import definition_of, limits_in_words, staffing_in_words
+from annotation.batches.description import limits_in_words, staffing_in_words
 from annotation.batches.draws import is_stale, preview_draw, start_draw
 from annotation.batches.progress import lacking_adjudicator
+from annotation.batches.queries import annotators_of, counts_of, readiness
 from annotation.batches.recipe import Recipe
-from annotation.batches.sampling import Sample
 from annotation.batches.staffing import Staffing, plan_teams
 from annotation.corpus.columns import column_names
-from annotation.errors import UserError
-from annotation.models import Draw
-from annotation.views.base import errors_on, page, project_view
+from annotation.views.base import errors_as_message, errors_on, page, project_view
 from annotation.views.batches.sampling_forms import DESIGNS, DrawForm, design_named, staffing_values
-from annotation.views.batches.staffing import annotators_of
 
 
 @project_view("researcher")
@@ -42,23 +39,13 @@ def new_batch(request: HttpRequest, by: Actor, draw_id: int | None = None) -> Ht
     return page(request, by, "batches/new_batch.html", context)
 
 
-def readiness(by: Actor) -> dict[str, bool]:
-    return {
-        "lacks_notes": not by.project.notes.exists(),
-        "lacks_scheme": not by.project.scheme.reviewable_ids(),
-        "lacks_annotators": not annotators_of(by).exists(),
-    }
-
-
 @project_view("researcher")
 def draw(request: HttpRequest, by: Actor, draw_id: int) -> HttpResponse:
     row = get_object_or_404(by.project.draws.select_related("job"), pk=draw_id)
     if request.method == "POST":
-        try:
+        with errors_as_message(request):
             row.batch = start_draw(by=by, draw=row)
             messages.success(request, f"{row.batch} has started. Its annotators can begin at once.")
-        except UserError as error:
-            messages.error(request, str(error))
     if row.batch:
         return redirect("batch", by.project.pk, row.batch.pk)
     context: dict[str, Any] = {"draw": row}
@@ -74,17 +61,3 @@ def draw(request: HttpRequest, by: Actor, draw_id: int) -> HttpResponse:
             "lacking_adjudicator": lacking_adjudicator(by.project, staffing.annotators, teams),
         }
     return page(request, by, "batches/draw.html", context)
-
-
-def counts_of(by: Actor, row: Draw) -> dict[str, Any]:
-    recipe, sample = Recipe.from_json(row.recipe), Sample.from_json(row.sample)
-    strata = [
-        {
-            "stratum": stratum,
-            "definition": definition_of(stratum, by.project.scheme, is_first=place == 0),
-            "count": count,
-            "short_by": (stratum.size or 0) - count.drawn if count.drawn < (stratum.size or 0) else 0,
-        }
-        for place, (stratum, count) in enumerate(zip(recipe.strata, sample.counts, strict=True))
-    ]
-    return {"recipe": recipe, "strata": strata, "total": len(sample.chosen), "left_out": sample.left_out}

@@ -3,14 +3,14 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.access.actor import Actor
+from annotation.batches.queries import count_by_split
 from annotation.batches.reservations import patients_meeting, start_reserving
 from annotation.corpus.columns import column_names
-from annotation.models import Patient, Split
+from annotation.models import Split
 from annotation.views.base import page, project_view
 from annotation.views.batches.sampling_forms import ConditionFields
 
@@ -34,14 +34,10 @@ def splits(request: HttpRequest, by: Actor) -> HttpResponse:
         if "reserve" in request.POST and request.POST.get("counted") == context["counted"]:
             job = start_reserving(by=by, condition=condition, first_note_only=first_note_only, split=split)
             return redirect("job", by.project.pk, job.pk)
-        found = _by_split(patients_meeting(by, condition, first_note_only=first_note_only))
+        found = count_by_split(patients_meeting(by, condition, first_note_only=first_note_only))
         context |= {"free": found.pop("", 0), "elsewhere": sum(found.values()) - found.get(split, 0)}
-    counts = _by_split(by.project.patients.all())
+    counts = count_by_split(by.project.patients.all())
     context["totals"] = [
         (name, counts.get(split, 0)) for split, name in (*Split.choices, ("", "Not yet split"))
     ]
     return page(request, by, "batches/splits.html", context)
-
-
-def _by_split(patients: QuerySet[Patient]) -> dict[str, int]:
-    return dict(patients.values_list("split").annotate(Count("pk")))

@@ -3,16 +3,12 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
 
 from annotation.access.actor import Actor
+from annotation.batches.queries import annotators_of
 from annotation.batches.staffing import Staffing
 from annotation.errors import UserError
 from annotation.models import Member
-
-
-def annotators_of(by: Actor) -> QuerySet[Member]:
-    return Member.objects.staff().filter(project=by.project, is_annotator=True).order_by("name")
 
 
 def annotators_field(label: str, **options: Any) -> "forms.ModelMultipleChoiceField[Member]":

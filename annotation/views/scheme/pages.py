@@ -9,7 +9,6 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from annotation.access.actor import Actor
@@ -19,8 +18,9 @@ from annotation.formats.files.encodings import decode
 from annotation.formats.records import Report
 from annotation.formats.schemes.brat_conf import is_brat_conf, read_conf
 from annotation.formats.schemes.scheme_file import SchemeFile, read_scheme_file, write_scheme_file
-from annotation.models import Purpose, Submission
-from annotation.scheme.actions import adopt_scheme_file, edit_scheme, ids_ever_used, merge_labels
+from annotation.responses import attachment
+from annotation.scheme.actions import adopt_scheme_file, edit_scheme, merge_labels
+from annotation.scheme.queries import ids_ever_used, needs_top_up
 from annotation.scheme.starters import load_starter, starters
 from annotation.text import scheme_editing as editing
 from annotation.text.names import KIND_WORDS, Names
@@ -193,11 +193,8 @@ def merge_label(request: HttpRequest, by: Actor, part: Part) -> str:
 def scheme_export(request: HttpRequest, by: Actor) -> HttpResponse:
     project = by.project
     by.audit("exported scheme")
-    return HttpResponse(
-        write_scheme_file(project.scheme, project.guideline, project.lexicon),
-        content_type="application/yaml; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, f"scheme-{project.pk}.yaml")},
-    )
+    content = write_scheme_file(project.scheme, project.guideline, project.lexicon)
+    return attachment(content, "application/yaml; charset=utf-8", f"scheme-{project.pk}.yaml")
 
 
 @require_POST
@@ -241,9 +238,7 @@ def _part(by: Actor, id: str) -> Part:
 
 def _saved(request: HttpRequest, by: Actor, before: Scheme, summary: str) -> HttpResponse:
     messages.success(request, f"{summary}.")
-    work = Submission.objects.filter(assignment__item__project=by.project)
-    is_wider = set(by.project.scheme.reviewable_ids()).difference(before.reviewable_ids())
-    if is_wider and work.exclude(assignment__purpose=Purpose.PRACTICE).exists():
+    if needs_top_up(by, before):
         messages.info(
             request,
             "Items that are already done count as unreviewed for what you added, not as lacking it. "
