@@ -114,7 +114,8 @@ def _copy_database(path: Path) -> None:
         # The backup before an upgrade is of keys that are not encrypted yet.
         encrypt_plain_keys(Authenticator.objects.using(copy.alias))
         # Until a scrub has ended, the index holds the words of erased notes.
-        scrubs = Job.objects.using(copy.alias).filter(kind__in=["scrub", "delete_project"])
+        # The default manager filters on a column that an older database lacks.
+        scrubs = Job.with_chunks.using(copy.alias).filter(kind__in=["scrub", "delete_project"])
         if scrubs.exclude(state=Job.State.DONE).exists():
             cursor.execute("INSERT INTO note_search(note_search) VALUES ('optimize')")
 
