@@ -1,4 +1,4 @@
-"""The `goldnote` command, which `manage.py` is too."""
+"""The `goldnote` command. `manage.py` runs it too."""
 
 import io
 import os

@@ -14,7 +14,7 @@ class CompressStaticFiles(GZipMiddleware):
             return response
         tag = response.get("ETag")
         response = super().process_response(request, response)
-        # WhiteNoise answers "not modified" only to its own tag, unweakened.
+        # Django makes the ETag weak, but WhiteNoise answers "not modified" only to the original.
         if tag:
             response["ETag"] = tag
         return response

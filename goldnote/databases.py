@@ -16,7 +16,7 @@ from annotation.database.transactions import write
 
 Row = Sequence[Any]
 _Any = TypeVar("_Any")
-# Small, as a row can hold a note of a megabyte.
+# This is small because a row can hold a note of a megabyte.
 CHUNK = 200
 
 
@@ -34,7 +34,7 @@ def _connected(configuration: dict[str, Any]) -> Iterator[BaseDatabaseWrapper]:
 
 @contextmanager
 def sqlite_file(path: Path) -> Iterator[BaseDatabaseWrapper]:
-    """For a scratch file, which need not survive a power cut."""
+    """A connection to a scratch file. It skips syncing, as the file need not survive a power cut."""
     options = {"init_command": "PRAGMA synchronous=OFF"}
     with _connected(
         {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path), "OPTIONS": options}
@@ -48,7 +48,7 @@ def snapshot() -> Iterator[BaseDatabaseWrapper]:
     live = connections[DEFAULT_DB_ALIAS]
     configuration = dict(live.settings_dict)
     if live.vendor == "sqlite":
-        # Ours begin every transaction by taking the write lock.
+        # Our usual connections take the write lock at the start of every transaction.
         configuration["OPTIONS"] = {"timeout": 60}
     with _connected(configuration) as database, transaction.atomic(database.alias):
         if database.vendor == "postgresql":

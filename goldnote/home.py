@@ -28,7 +28,7 @@ def find() -> Path:
 def make_private(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     mode = folder.stat().st_mode
-    # A sticky folder, or another user's, is shared on purpose, and not ours to close.
+    # A sticky folder, or another user's, is shared on purpose, so its permissions are left as they are.
     if mode & 0o077 and not mode & stat.S_ISVTX:
         with suppress(PermissionError):
             folder.chmod(0o700)
@@ -54,15 +54,15 @@ def enter_demo() -> None:
 
 @contextmanager
 def in_use(folder: Path) -> Iterator[None]:
-    """Held by every server process and command, so that `alone` knows of them."""
+    """The server and every command hold this shared lock, so that `exclusive_use` can detect them."""
     with (folder / _USE_LOCK).open("a+b") as file:
         locks.lock(file, locks.LOCK_SH)
         yield
 
 
 @contextmanager
-def alone(folder: Path) -> Iterator[None]:
-    """For swapping the database, which would lose whatever anyone saved meanwhile."""
+def exclusive_use(folder: Path) -> Iterator[None]:
+    """Hold this while replacing the database, or whatever anyone saved meanwhile would be lost."""
     with (folder / _USE_LOCK).open("a+b") as file:
         if not locks.lock(file, locks.LOCK_EX | locks.LOCK_NB):
             raise UserError(

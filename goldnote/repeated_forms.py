@@ -18,7 +18,7 @@ REMEMBERED_SECONDS = 60
 
 
 def answer_once(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """An answer can hold a new session, token or link, so it is kept encrypted under its own request."""
+    """A response can hold a new session, token or link, so it is encrypted with a key from the request."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         key = _key_of(request)

@@ -64,7 +64,7 @@ def _require_fit_for_notes() -> None:
             "SELECT current_setting('server_encoding'), has_schema_privilege(current_schema(), 'CREATE')"
         )
         encoding, may_create = cursor.fetchone()
-    # Others refuse some characters, or count bytes where offsets count code points.
+    # Other encodings refuse some characters, or count bytes where our offsets count code points.
     if encoding != "UTF8":
         raise UserError(
             f"The database at DATABASE_URL is in {encoding}. "

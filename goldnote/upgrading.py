@@ -88,7 +88,7 @@ def upgrade(*, back_up: bool) -> None:
 
 
 def _backup_before_upgrade() -> Path:
-    """A failing upgrade is tried at every restart. Until somebody does more work, one backup serves."""
+    """A failing upgrade is tried at every restart. Its backup is reused until somebody does more work."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT max(id) FROM annotation_auditentry")
         last_action = str(cursor.fetchone()[0])

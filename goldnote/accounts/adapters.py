@@ -62,7 +62,7 @@ class TwoStepAdapter(DefaultMFAAdapter):  # type: ignore[misc]
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
-        """Only for someone who is on their way to a live invitation."""
+        """Sign-up is open only to someone who is following a valid invitation link."""
         try:
             destination = resolve(sociallogin.state.get("next") or "/")
         except Resolver404:

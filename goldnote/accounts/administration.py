@@ -1,4 +1,4 @@
-"""What an administrator, or the operator (`by=None`), does to accounts. None is ever deleted."""
+"""What an administrator, or the operator (`by=None`), does to accounts. Accounts are never deleted."""
 
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
@@ -19,7 +19,7 @@ from goldnote.accounts.tokens import revoke_tokens
 def _require_administrator(by: User | None, user: User) -> None:
     if by and not by.is_superuser:
         raise NotAllowed("Only an administrator can do this.")
-    # Which also means that there is always an administrator left.
+    # This also makes sure that there is always an administrator left.
     if by == user:
         raise UserError("Ask another administrator to change your own account.")
 
@@ -36,7 +36,7 @@ def set_active(*, by: User | None, user: User, is_active: bool) -> None:
 
 
 def _end_sessions(user: User) -> None:
-    """Or reactivating the account would let a lost laptop back in."""
+    """Otherwise reactivating the account would also revive its old sessions, as on a lost laptop."""
     for session in Session.objects.all():
         if session.get_decoded().get(SESSION_KEY) == str(user.pk):
             session.delete()

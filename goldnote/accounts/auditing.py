@@ -15,7 +15,7 @@ from annotation.models import AuditEntry
 
 
 def audit(user: User | None, action: str, **details: object) -> None:
-    """No user is the operator."""
+    """A user of None stands for the operator."""
     AuditEntry.objects.create(
         user_id=user.pk if user else None,
         who=user.username if user else "operator",
@@ -53,7 +53,7 @@ def _audit_recovery(request: HttpRequest, user: User, authenticator: Authenticat
 
 @receiver(signals.user_login_failed)
 def _audit_failure(credentials: dict[str, Any], request: HttpRequest | None = None, **_: Any) -> None:
-    # A name that is no account's may be a password typed into the wrong box, so it is not kept.
+    # An unknown user name may be a password typed into the wrong box, so it is not kept.
     user = User.objects.filter(username__iexact=credentials.get("username", "")).first()
     AuditEntry.objects.create(
         user_id=user.pk if user else None,

@@ -6,7 +6,7 @@ from annotation.database.compiled import compiled_once
 
 
 class Backend(AuthenticationBackend):  # type: ignore[misc]
-    """allauth's, with a cheaper read of the user, which every request makes."""
+    """allauth's backend, with a cheaper query for the user, which every request runs."""
 
     def get_user(self, user_id: int) -> User | None:
         return next(iter(_active_user(user_id)), None)

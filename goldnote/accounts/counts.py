@@ -10,6 +10,6 @@ from annotation.database.locking import locked
 
 class Cache(FileBasedCache):
     def add(self, *args: Any, **kwargs: Any) -> bool:
-        """allauth relies on one caller alone succeeding, which Django's files do not promise."""
+        """allauth needs this to be atomic, and Django's file cache does not make it so."""
         with locked(settings.HOME / "cache.lock"):
             return super().add(*args, **kwargs)

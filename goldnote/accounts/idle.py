@@ -11,7 +11,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 _ACTIVE_AT = "active_at"
-# Noting every request would add a write to each.
+# Activity is recorded only this often, so that most requests need no write.
 _PRECISION_SECONDS = 30
 
 

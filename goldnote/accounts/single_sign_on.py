@@ -7,7 +7,7 @@ from requests import RequestException
 
 @login_not_required
 def to_provider(request: HttpRequest, provider_id: str) -> HttpResponse:
-    """allauth's view, which lets a provider that is down become a server error."""
+    """Wraps allauth's view, which gives a server error when the provider is down."""
     try:
         response: HttpResponse = oidc.login(request, provider_id)
     except RequestException as error:

@@ -1,4 +1,4 @@
-"""API tokens: making them, revoking them, and knowing a request by one."""
+"""Creating and revoking API tokens, and authenticating requests with them."""
 
 import hashlib
 import secrets
@@ -22,7 +22,7 @@ def _hash(secret: str) -> str:
 
 @write()
 def create_token(*, user: User, name: str, days: int) -> str:
-    """Returns the secret, which cannot be had again."""
+    """Returns the secret, which is not stored and so can be shown only once."""
     secret = f"goldnote_{secrets.token_urlsafe(32)}"
     token = ApiToken.objects.create(
         user=user, name=name, token_hash=_hash(secret), expires_at=timezone.now() + timedelta(days=days)

@@ -1,4 +1,4 @@
-"""Starting an archive's job, and looking after the file, which is kept for a day."""
+"""Starting the jobs that write and load archives, and deleting their files after a day."""
 
 import uuid
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from annotation.errors import NotAllowed, UserError
 from annotation.jobs.actions import start_job
 from annotation.models import Job, Project
 from annotation.signals import notes_erased
-from goldnote.archives.loading import opened_archive, take_marks
+from goldnote.archives.loading import highest_ids_in_empty_project, opened_archive
 from goldnote.archives.writing import require_right_to_archive
 
 EXPORTING: dict[str, Any] = {"kind": "export_project", "title": "Archive the project"}
@@ -40,15 +40,17 @@ def start_loading(*, by: Actor, user: User, file: "File[Any]") -> Job:
     with opened_archive(file):
         stored = default_storage.save(_new_name(by.project), file)
     with write():
-        return start_job(by=by, **LOADING, parameters={"stored": stored, "marks": _marks_for_loading(by)})
+        return start_job(
+            by=by, **LOADING, parameters={"stored": stored, "marks": _highest_ids_for_loading(by)}
+        )
 
 
-def _marks_for_loading(by: Actor) -> dict[str, int]:
+def _highest_ids_for_loading(by: Actor) -> dict[str, int]:
     """Call in the transaction that records the job, so that two loads cannot both begin."""
     Project.objects.select_for_update(no_key=True).get(pk=by.project.pk)
-    if by.project.jobs.filter(state__in=[Job.State.WAITING, Job.State.RUNNING]).exists():
+    if by.project.jobs.filter(state__in=Job.UNFINISHED).exists():
         raise UserError("This project has a job under way. Wait for it, or cancel it.")
-    return take_marks(by.project)
+    return highest_ids_in_empty_project(by.project)
 
 
 def delete_old_archives() -> None:

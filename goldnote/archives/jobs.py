@@ -1,4 +1,4 @@
-"""A command's job names a `path` on its own machine; a browser's, a `stored` file."""
+"""A job from a command has a `path` on its own machine. One from a browser has a `stored` file."""
 
 import tempfile
 from pathlib import Path

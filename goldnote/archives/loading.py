@@ -1,7 +1,7 @@
-"""An archive into an empty project.
+"""Loading an archive into an empty project.
 
-It goes in by short transactions, so that other projects' annotators never wait. Every row that it adds has
-an id above the marks taken before it began, which is how a load that fails, or runs again, is undone.
+It uses short transactions, so that other projects' annotators never wait. Each table's highest id is
+recorded first, so a load that fails, or runs again, is undone by deleting the rows above it.
 """
 
 import uuid
@@ -27,16 +27,25 @@ from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.models import GuidelineVersion, Job, LexiconVersion, Member, Project, SchemeVersion
 from goldnote.archives.manifest import FORMAT, MANIFEST_ENTRY, Manifest, file_entry, table_entry
-from goldnote.archives.tables import AUDIT, JOB, MEMBER, NOTE, PROJECT, Table, project_tables, target_of
+from goldnote.archives.tables import (
+    AUDIT,
+    JOB,
+    MEMBER,
+    NOTE,
+    PROJECT,
+    ProjectTable,
+    project_tables,
+    target_of,
+)
 from goldnote.databases import CHUNK, in_chunks, insert_rows, reserve_ids
 
-Marks = dict[str, int]
+HighestIds = dict[str, int]
 Values = dict[str, Any]
 
 _VERSIONS = (SchemeVersion, GuidelineVersion, LexiconVersion)
 _OF_AN_EMPTY_PROJECT = {PROJECT, MEMBER, JOB, AUDIT, *(model._meta.label for model in _VERSIONS)}
-# The project's own versions step aside by this much, until the archive's are all in.
-_ASIDE = 1_000_000
+# This is added to the project's own version numbers during a load, to free them for the archive's.
+_RENUMBERING = 1_000_000
 _DAMAGED = "This file is damaged, or is not a Goldnote project archive."
 _SIGNS_OF_DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, msgspec.DecodeError, RecursionError),
@@ -50,7 +59,7 @@ def is_empty(project: Project) -> bool:
     return not any(table.rows_of(project.pk).exists() for table in tables)
 
 
-def take_marks(project: Project) -> Marks:
+def highest_ids_in_empty_project(project: Project) -> HighestIds:
     if not is_empty(project):
         raise UserError(f'An archive goes into an empty project, and "{project.name}" is not empty.')
     tables = project_tables()
@@ -67,16 +76,16 @@ def opened_archive(file: IO[bytes]) -> Iterator[tuple[zipfile.ZipFile, Manifest]
 
 
 def load_archive(
-    by: Actor, file: IO[bytes], marks: Marks, progress: Callable[[float, str], None]
+    by: Actor, file: IO[bytes], highest_ids: HighestIds, progress: Callable[[float, str], None]
 ) -> Manifest:
-    _undo(by.project, marks)
+    _undo(by.project, highest_ids)
     try:
         with opened_archive(file) as (archive, manifest):
             for model in _VERSIONS:
-                model._default_manager.filter(project=by.project).update(number=F("number") + _ASIDE)
+                model._default_manager.filter(project=by.project).update(number=F("number") + _RENUMBERING)
             _Loader(by, archive, manifest, progress).load()
     except BaseException:
-        _undo(by.project, marks)
+        _undo(by.project, highest_ids)
         raise
     return manifest
 
@@ -110,12 +119,12 @@ class _Loader:
     ) -> None:
         self.by, self.archive, self.manifest, self.progress = by, archive, manifest, progress
         self.tables = {table.label: table for table in project_tables() if table.label in manifest.tables}
-        # By line number. Knowing every id ahead lets a row's JSON name one that is not in yet.
+        # The new ids, by line number. They are reserved first, so that JSON can refer to a later row.
         self.ids: dict[str, MutableSequence[int]] = {PROJECT: [by.project.pk]}
         self.loaded = {PROJECT}
         self.rows_loaded = 0
         # Foreign keys that wait for their targets: (table, row's id, values).
-        self.later: list[tuple[Table, int, Values]] = []
+        self.later: list[tuple[ProjectTable, int, Values]] = []
         self.present_members: dict[int, Values] = {}
 
     def load(self) -> None:
@@ -146,7 +155,7 @@ class _Loader:
             if pk := present.pop(row["name"].casefold(), None):
                 ids[number - 1], self.present_members[pk] = pk, row
 
-    def _rows(self, table: Table) -> Iterator[tuple[int, Values]]:
+    def _rows(self, table: ProjectTable) -> Iterator[tuple[int, Values]]:
         contents = self.manifest.tables[table.label]
         known = {field.name: field for field in table.fields}
         fields, number = [known[name] for name in contents.fields], 0
@@ -166,7 +175,7 @@ class _Loader:
     def _id_of(self, label: str, number: int) -> int | None:
         return self.ids[label][number - 1] if number > 0 else None
 
-    def _load(self, table: Table) -> None:
+    def _load(self, table: ProjectTable) -> None:
         fields = [
             field for field in table.model._meta.fields if table.label in self.ids or not field.primary_key
         ]
@@ -174,7 +183,7 @@ class _Loader:
         for some in in_chunks(self._rows(table)):
             with write():
                 if table.label == NOTE:
-                    # Not ahead: the search index counts on notes arriving in the order of their ids.
+                    # Note ids are reserved late, because the search index needs notes to arrive in id order.
                     self.ids[NOTE].extend(reserve_ids(table.model, len(some)))
                 rows = [
                     [row[field.attname] if field.attname in row else field.get_default() for field in fields]
@@ -187,14 +196,14 @@ class _Loader:
             self.progress(self.rows_loaded / total, "Loading the archive")
         self.loaded.add(table.label)
 
-    def _prepared(self, table: Table, number: int, row: Values) -> Values:
+    def _prepared(self, table: ProjectTable, number: int, row: Values) -> Values:
         if table.label == AUDIT:
-            # So that nobody can pass a made-up archive's rows off as this server's own.
+            # The flag stops anyone from passing off a made-up archive's rows as this server's own.
             return row | {
                 "project_id": self.by.project.pk,
                 "details": row["details"] | {"from_archive": True},
             }
-        if table.label == JOB and row["state"] in (Job.State.WAITING, Job.State.RUNNING):
+        if table.label == JOB and row["state"] in Job.UNFINISHED:
             raise UserError(_DAMAGED)
         row["id"] = self.ids[table.label][number - 1]
         for field in table.fields:
@@ -215,7 +224,7 @@ class _Loader:
         del project["name"]
         Project.objects.filter(pk=self.by.project.pk).update(**project)
         for model in _VERSIONS:
-            model._default_manager.filter(project=self.by.project, number__gt=_ASIDE).delete()
+            model._default_manager.filter(project=self.by.project, number__gt=_RENUMBERING).delete()
         for pk, row in self.present_members.items():
             roles = {name: True for name in ("is_annotator", "is_adjudicator") if row[name]}
             Member.objects.filter(pk=pk).update(guideline_read=row["guideline_read"], **roles)
@@ -226,13 +235,13 @@ class _Loader:
         self.by.audit("loaded project archive", archived_project=self.manifest.project)
 
 
-def _undo(project: Project, marks: Marks) -> None:
+def _undo(project: Project, highest_ids: HighestIds) -> None:
     for table in reversed(project_tables()):
         if table.label in (PROJECT, AUDIT):
             continue
-        added = table.rows_of(project.pk).filter(pk__gt=marks[table.label])
+        added = table.rows_of(project.pk).filter(pk__gt=highest_ids[table.label])
         if table.label == JOB:
-            # The load's own job is newer than the marks too. Archived jobs have no parameters.
+            # The load's own job is new too, and must stay. Archived jobs have no parameters.
             added = added.filter(parameters={})
         while some := list(added[:CHUNK]):
             with write():
@@ -242,4 +251,6 @@ def _undo(project: Project, marks: Marks) -> None:
                     for name in filter(None, (getattr(row, field.name).name for row in some)):
                         default_storage.delete(name)
     for model in _VERSIONS:
-        model._default_manager.filter(project=project, number__gt=_ASIDE).update(number=F("number") - _ASIDE)
+        model._default_manager.filter(project=project, number__gt=_RENUMBERING).update(
+            number=F("number") - _RENUMBERING
+        )

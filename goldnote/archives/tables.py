@@ -20,9 +20,9 @@ JOB = "annotation.Job"
 AUDIT = "annotation.AuditEntry"
 _SUBMISSION = "annotation.Submission"
 
-# One-time links, imports and downloads belong to their server.
+# One-time links, imports and downloads belong to their server, and are not archived.
 LEFT_OUT = {"annotation.ImportChange", "annotation.Invitation", "annotation.Transfer"}
-# So do accounts, and a job's arguments. These come back with their defaults.
+# Nor are accounts, or the details of how a job ran. A load gives these fields their defaults.
 _FIELDS_LEFT_OUT = {
     MEMBER: {"user"},
     AUDIT: {"project_id", "user_id"},
@@ -52,12 +52,12 @@ HIDDEN_IDS: dict[str, dict[Path, str]] = {
 # Stands for a row that is gone, such as an erased note that the audit log names.
 GONE = -1
 
-# Takes a table's label and an id, and gives the other side's id, if there is one.
+# Takes a table's label, and turns a database id into a line number or the reverse. None means no such row.
 Renumber = Callable[[str, int], int | None]
 
 
 @dataclass(frozen=True)
-class Table:
+class ProjectTable:
     model: type[Model]
     # The lookup that leads to the project's id.
     owner: str
@@ -68,7 +68,7 @@ class Table:
 
     @property
     def fields(self) -> list["Field[Any, Any]"]:
-        """All that is archived, but the primary key."""
+        """The fields that are archived. The primary key is not one of them."""
         left_out = _FIELDS_LEFT_OUT.get(self.label, set())
         return [
             field for field in self.model._meta.fields if not field.primary_key and field.name not in left_out
@@ -92,8 +92,8 @@ def target_of(field: "ForeignKey[Any, Any]") -> str:
 
 
 @cache
-def project_tables() -> list[Table]:
-    """Each comes after those that it cannot exist without. The audit log, which cannot be undone, is last."""
+def project_tables() -> list[ProjectTable]:
+    """Each table comes after those that it depends on. The audit log, which cannot be undone, is last."""
     models = {model._meta.label: model for model in apps.get_models(include_auto_created=True)}
     required = {
         label: [field for field in model._meta.fields if isinstance(field, ForeignKey) and not field.null]
@@ -114,7 +114,7 @@ def project_tables() -> list[Table]:
         ]
         if ways and label not in LEFT_OUT:
             owners[label] = min(ways, key=lambda way: way.count("__"))
-    return [Table(models[label], owner) for label, owner in (owners | {AUDIT: "project_id"}).items()]
+    return [ProjectTable(models[label], owner) for label, owner in (owners | {AUDIT: "project_id"}).items()]
 
 
 @cache

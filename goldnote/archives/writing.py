@@ -1,4 +1,4 @@
-"""A whole project, as it stands at one moment, to one file."""
+"""Writing a snapshot of a whole project to one file."""
 
 import shutil
 import zipfile
@@ -15,7 +15,7 @@ from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.models import Item, Job, Note
 from goldnote.archives.manifest import FORMAT, MANIFEST_ENTRY, Contents, Manifest, file_entry, table_entry
-from goldnote.archives.tables import JOB, Table, project_tables, referenced_labels
+from goldnote.archives.tables import JOB, ProjectTable, project_tables, referenced_labels
 from goldnote.databases import read_rows, snapshot
 
 
@@ -62,7 +62,7 @@ class _Writer:
             for label in referenced_labels() & rows.keys()
         }
 
-    def write_table(self, table: Table) -> None:
+    def write_table(self, table: ProjectTable) -> None:
         fields, files = table.fields, {}
         with self.archive.open(table_entry(table.label), "w", force_zip64=True) as entry:
             for number, values in enumerate(read_rows(self.rows[table.label], fields), 1):
@@ -73,7 +73,7 @@ class _Writer:
                         value = f"file{PurePosixPath(value).suffix}"
                     row[field.name] = table.renumbered(field, value, self._number_of)
                 if table.label == JOB:
-                    _make_history(row)
+                    _mark_as_past(row)
                 entry.write(msgspec.json.encode(list(row.values())) + b"\n")
                 self.written += 1
                 self.progress(self.written / self.total, "Writing the archive")
@@ -88,8 +88,8 @@ class _Writer:
         return self.numbers.get(label, {}).get(pk)
 
 
-def _make_history(job: dict[str, Any]) -> None:
-    """Its links lead to rows of this server."""
+def _mark_as_past(job: dict[str, Any]) -> None:
+    """A job is archived as finished and without its links, which would lead to rows of this server."""
     job["result"] = {key: job["result"][key] for key in job["result"].keys() & {"message"}}
-    if job["state"] in (Job.State.WAITING, Job.State.RUNNING):
+    if job["state"] in Job.UNFINISHED:
         job["state"] = Job.State.CANCELLED.value

@@ -92,7 +92,7 @@ def _keep_ids_unique(history: History) -> None:
 
 
 def _carry_accounts(history: History) -> set[int]:
-    """Returns the ids that are the same person's on both sides."""
+    """Returns the account ids that belong to the same person in both databases."""
     later = history.later_entries(project_id=None)
     changed = {e.who if e.action in _OWN_ACCOUNT_CHANGES else e.details.get("account") for e in later}
     same = set()
@@ -161,7 +161,8 @@ def _carry_erasures(history: History, by: Actor) -> list[str]:
     before = by.project.notes.count(), by.project.patients.count()
     known = set(by.project.erasures.values_list("pk", flat=True))
     _erase_by_digest(history, by, records)
-    # The original records replace those just made. They also cover later notes, and say what was lifted.
+    # The original erasure records replace those just made, because they also cover later notes and say which
+    # erasures were lifted.
     for repeats in in_chunks(set(by.project.erasures.values_list("pk", flat=True)) - known):
         Erasure.objects.filter(pk__in=repeats).delete()
     _insert(Erasure, records)
@@ -219,7 +220,8 @@ def _erase_by_audit_log(history: History, by: Actor, entries: list[AuditEntry]) 
                 erase_patient(by=by, patient=note.patient)
             else:
                 erase_note(by=by, note=note)
-    # The row for a patient who had no notes left names nobody, but the replaced database lacks them.
+    # The audit row does not identify an erased patient who had no notes, but the replaced database no longer
+    # has that patient.
     names_nobody = any(not entry.details["notes"] for entry in entries)
     if names_nobody and history.rows(Project).filter(pk=by.project.pk).exists():
         kept = set(history.rows(Patient).filter(project_id=by.project.pk).values_list("pk", flat=True))

@@ -31,7 +31,7 @@ def make_tables(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> Non
 
 
 def models_of(database: BaseDatabaseWrapper) -> dict[str, type[Model]]:
-    """By label."""
+    """The models as this database's migrations define them, by label."""
     state = MigrationExecutor(database).loader.project_state(applied_migrations(database))
     return {model._meta.label: model for model in state.apps.get_models(include_auto_created=True)}
 
@@ -53,7 +53,7 @@ def copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
                     f"The table {model._meta.db_table} holds a value that PostgreSQL refuses "
                     f"({type(error.__cause__).__name__}). Nothing was changed."
                 ) from None
-            # Not the highest id that is left: audit rows still name erased notes by theirs.
+            # Carry on from the last id ever given out, because audit rows still refer to erased notes by id.
             table = model._meta.db_table
             if isinstance(model._meta.pk, AutoField) and (last := last_id(source, table)):
                 set_last_id(target, table, last)

@@ -13,12 +13,12 @@ from goldnote.databases import CHUNK
 
 
 class History:
-    """Row ids mean the same on both sides only as far as the two logs share a past."""
+    """An id means the same row in both databases only for the period that their audit logs share."""
 
     def __init__(self, replaced: BaseDatabaseWrapper) -> None:
         self.replaced, self._models = replaced, models_of(replaced)
         unmatched = Counter(map(_identity, AuditEntry.objects.iterator(CHUNK)))
-        # The projects that both sides have had. None stands for the log of accounts.
+        # The projects that both databases have had. None stands for the audit log of accounts.
         self.shared: set[int | None] = set()
         self._later: list[int] = []
         for entry in self.rows(AuditEntry).order_by("pk").iterator(CHUNK):
@@ -45,5 +45,5 @@ class History:
 
 
 def _identity(entry: AuditEntry) -> int:
-    # A hash, as a log can have millions of rows.
+    # A hash saves memory, as a log can have millions of rows.
     return hash((entry.at, entry.who, entry.action, entry.note_id))

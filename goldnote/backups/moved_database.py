@@ -15,7 +15,7 @@ from goldnote import home
 
 @receiver(scrubbing)
 def delete_moved_database(**_: object) -> None:
-    """Only if its last audit row is in PostgreSQL too: otherwise it holds work that never moved."""
+    """The file is kept unless its last audit row is in PostgreSQL, as it may hold work that never moved."""
     path = settings.HOME / home.DATABASE_FILE
     if connection.vendor == "sqlite" or not path.exists():
         return

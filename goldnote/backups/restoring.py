@@ -44,7 +44,7 @@ def restore_backup(path: Path, *, replace: bool) -> list[str]:
     unfinished = settings.HOME / home.UNFINISHED_RESTORE
     require_right_database()
     with (
-        home.alone(settings.HOME),
+        home.exclusive_use(settings.HOME),
         tempfile.TemporaryDirectory() as scratch,
         _opened(path) as backup,
         one_at_a_time(),
@@ -133,7 +133,7 @@ def move_to_postgresql() -> None:
     if not original.exists():
         raise UserError(f"There is nothing to move: {original} does not exist. Check GOLDNOTE_HOME.")
     require_right_database(is_moving=True)
-    with home.alone(settings.HOME), tempfile.TemporaryDirectory() as scratch, one_at_a_time():
+    with home.exclusive_use(settings.HOME), tempfile.TemporaryDirectory() as scratch, one_at_a_time():
         if holds_data():
             raise UserError("That PostgreSQL database already has accounts or projects. Use an empty one.")
         copy = Path(scratch, DATABASE_ENTRY)
@@ -184,7 +184,7 @@ def _is_live_file_damaged() -> bool:
 
 
 def _set_live_file_aside() -> Path:
-    """It cannot be backed up, but may hold work that can still be salvaged."""
+    """A damaged database cannot be backed up, but may hold work that can still be salvaged."""
     connection.close()
     live = Path(connection.settings_dict["NAME"])
     folder = live.with_name(f"damaged-{timezone.now():%Y%m%d-%H%M%S}")

@@ -27,7 +27,7 @@ from goldnote.databases import snapshot, sqlite_file
 
 DATABASE_ENTRY = "database.sqlite3"
 FILES_PREFIX = "files/"
-# Uploads and downloads: copies of notes, kept for a day.
+# These hold uploads and downloads, which are copies of notes that are kept for only a day.
 _SHORT_LIVED = ("transfers", "archives")
 _DAY_SECONDS = 24 * 3600
 
@@ -60,7 +60,7 @@ def _write_backup(path: Path) -> None:
     ):
         _copy_database(scratch / DATABASE_ENTRY)
         backup.write(scratch / DATABASE_ENTRY, DATABASE_ENTRY)
-        # After the database, so that every file that it names has been written.
+        # Files are copied after the database, so that every file that it names exists.
         for name in stored_files():
             with (
                 suppress(FileNotFoundError),
@@ -73,7 +73,7 @@ def _write_backup(path: Path) -> None:
 
 
 def save_daily_backup() -> Path | None:
-    """Takes one if the last is a day old, and keeps the newest few."""
+    """Takes a backup if the last is a day old, and keeps the newest few."""
     earlier = sorted(settings.BACKUP_FOLDER.glob("goldnote-daily-*.zip"))
     if not settings.DAILY_BACKUPS or (earlier and time.time() - earlier[-1].stat().st_mtime < _DAY_SECONDS):
         return None
@@ -111,7 +111,7 @@ def _copy_database(path: Path) -> None:
         cursor.execute("PRAGMA secure_delete=ON")
         # A session's key would let whoever finds a backup into the live server.
         cursor.execute("DELETE FROM django_session")
-        # The backup before an upgrade is of keys that are not encrypted yet.
+        # A backup that is taken before an upgrade may hold keys that are not encrypted yet.
         encrypt_plain_keys(Authenticator.objects.using(copy.alias))
         # Until a scrub has ended, the index holds the words of erased notes.
         # The default manager filters on a column that an older database lacks.
@@ -129,7 +129,7 @@ def copy_sqlite(source: Path, target: Path) -> None:
 
 
 def _require_room() -> None:
-    """A backup must not be what fills the disk under people's work."""
+    """A backup must not fill the disk, which would stop people from saving their work."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")

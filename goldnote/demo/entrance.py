@@ -1,4 +1,4 @@
-"""The demo's way in: whoever has the printed link may take any role."""
+"""Signing in to the demo. Whoever has the printed link may take any role."""
 
 from django.conf import settings
 from django.contrib.auth import login

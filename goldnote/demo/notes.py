@@ -38,7 +38,7 @@ class SyntheticNote:
     type: str
     site: str
     text: str = ""
-    # By the names of labels and the meanings of attributes.
+    # Labels are given by name, and attributes by their meaning.
     spans: list[Span] = field(default_factory=list)
     traps: list[Span] = field(default_factory=list)
 

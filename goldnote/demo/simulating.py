@@ -7,8 +7,8 @@ from random import Random
 from msgspec.structs import replace
 
 from annotation.access.actor import Actor
-from annotation.adjudication import actions as adjudicating
-from annotation.assignments import actions as annotating
+from annotation.adjudication.actions import finish, open_dispute, reconciled
+from annotation.assignments.actions import Edit, submit
 from annotation.assignments.allocation import next_assignment
 from annotation.models import Adjudication
 from annotation.text.markup import Markup, Span
@@ -40,17 +40,17 @@ class Simulation:
             if "lives alone" in note.text and self.random.random() < slip_rate:
                 markup = replace(markup, answers={QUESTION: (NO,)})
             seconds = 25 + 12 * len(markup.spans) + self.random.expovariate(1 / 20)
-            edit = annotating.Edit("simulated", assignment.revision, markup.to_json(), seconds)
-            annotating.submit(by=by, assignment_id=assignment.pk, edit=edit)
+            edit = Edit("simulated", assignment.revision, markup.to_json(), seconds)
+            submit(by=by, assignment_id=assignment.pk, edit=edit)
 
     def adjudicate(self, by: Actor, item_id: int) -> None:
-        """Settle on what the note was written to say."""
-        note = self.notes[adjudicating.open_dispute(by=by, item_id=item_id).item.note.key]
+        """Resolve the item with the markup that the note was written to have."""
+        note = self.notes[open_dispute(by=by, item_id=item_id).item.note.key]
         work = Adjudication.objects.get(resolution__item_id=item_id)
-        differences = adjudicating.reconciled(by, work).differences
-        edit = annotating.Edit("simulated", work.revision, _markup(by, note, note.spans).to_json(), 30)
+        differences = reconciled(by, work).differences
+        edit = Edit("simulated", work.revision, _markup(by, note, note.spans).to_json(), 30)
         decisions = {difference.id: {"choice": "edited"} for difference in differences}
-        adjudicating.finish(by=by, item_id=item_id, edit=edit, decisions=decisions)
+        finish(by=by, item_id=item_id, edit=edit, decisions=decisions)
 
     def _with_slips(self, note: SyntheticNote, rate: float) -> Iterator[Span]:
         yield from (trap for trap in note.traps if self.random.random() < 2 * rate)

@@ -17,13 +17,12 @@ from goldnote.accounts.auditing import audit
 from goldnote.archives.tables import AUDIT, JOB, PROJECT, project_tables
 
 _KIND = "delete_project"
-_UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
 _ROWS = 500
 
 
 @write()
 def delete_project(*, by: Actor, typed_name: str) -> None:
-    """Everyone loses access, and the name is free again, as this returns."""
+    """By the time this returns, everyone has lost access and the name is free again."""
     user = by.require_member("researcher").user
     lock_project(by)
     project = Project.objects.get(pk=by.project.pk)
@@ -31,7 +30,7 @@ def delete_project(*, by: Actor, typed_name: str) -> None:
         return
     if typed_name.split() != project.name.split():
         raise UserError("That is not the project's name, so nothing was deleted.")
-    # Under no project, which is where an administrator can read it afterwards.
+    # The audit row belongs to no project, so that an administrator can read it afterwards.
     audit(user, "deleted project", project=project.pk, name=project.name, notes=project.notes.count())
     close_project(project)
     Project.objects.filter(pk=project.pk).update(name=f"{project.name[:150]} (partly deleted, {project.pk})")
@@ -47,18 +46,18 @@ def close_project(project: Project) -> None:
 
 def being_deleted() -> QuerySet[Project]:
     """If the job fails, an administrator can join what is left, and delete it again."""
-    return Project.objects.filter(jobs__kind=_KIND, jobs__state__in=_UNFINISHED)
+    return Project.objects.filter(jobs__kind=_KIND, jobs__state__in=Job.UNFINISHED)
 
 
 def _cancel(by: Actor, jobs: QuerySet[Job]) -> bool:
-    """Whether any is still running."""
-    for job in jobs.filter(state__in=_UNFINISHED):
+    """Returns whether any of the jobs is still running."""
+    for job in jobs.filter(state__in=Job.UNFINISHED):
         cancel_job(by=by, job=job)
-    return jobs.filter(state__in=_UNFINISHED).exists()
+    return jobs.filter(state__in=Job.UNFINISHED).exists()
 
 
 def delete_contents(*, by: Actor, job_id: int, progress: Callable[[float, str], None]) -> None:
-    """All but the project's own row, this job's and the audit log."""
+    """Deletes everything except the project's own row, this job's row and the audit log."""
     project = by.project
     other_jobs = project.jobs.exclude(pk=job_id)
     # A job that is still running could write a file after the rest has gone.

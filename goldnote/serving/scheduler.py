@@ -1,4 +1,4 @@
-"""Periodic work. It is no Celery task, so that a busy worker or a dead broker cannot hold it up."""
+"""Periodic work. It runs outside Celery, so that a busy worker or a dead broker cannot hold it up."""
 
 import logging
 import sqlite3

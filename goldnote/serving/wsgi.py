@@ -56,7 +56,7 @@ def respond(django: WSGIApplication, environ: WSGIEnvironment, start: StartRespo
 
 
 def _read_proxy_headers(environ: WSGIEnvironment) -> None:
-    """Only the last address is the proxy's own word. A client can put any others before it."""
+    """Only the last address comes from the proxy. A client can put any others before it."""
     client = environ.pop("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2].strip()
     scheme = environ.pop("HTTP_X_FORWARDED_PROTO", "").lower()
     if settings.IS_BEHIND_TLS:

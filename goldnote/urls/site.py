@@ -12,7 +12,7 @@ from goldnote.accounts.idle import session_state
 from goldnote.accounts.single_sign_on import to_provider
 from goldnote.views import account, administration, archive, health
 
-# Only these of allauth's views: the rest are for open sign-up and e-mail.
+# allauth's other views are left out, because they are for open sign-up and e-mail.
 _accounts = [
     path("", account.account, name="account"),
     path("first/<str:token>/", first_account, name="first_account"),

@@ -79,6 +79,6 @@ def manage_account(request: HttpRequest, user_id: int) -> HttpResponse:
 
 def site_audit(request: HttpRequest) -> HttpResponseBase:
     user = _administrator(request)
-    # The rows of deleted projects too, which have no other page.
+    # This includes the rows of deleted projects, which have no other page.
     log = AuditLog(AuditEntry.objects.exclude(project_id__in=Project.objects.values("pk")))
     return audit_page(request, log, "administration/audit.html", {}, record=partial(audit, user))

@@ -1,4 +1,4 @@
-"""A whole project out to one file, and into an empty project on another server."""
+"""Pages for downloading a project as one archive, and for loading one into an empty project."""
 
 from django import forms
 from django.http import FileResponse, HttpRequest, HttpResponse
@@ -32,7 +32,7 @@ def archive(request: HttpRequest, by: Actor) -> HttpResponse:
 
 @project_view("researcher")
 def archive_file(request: HttpRequest, by: Actor, job_id: int) -> FileResponse:
-    """Only for its maker, whose exposure to the work in it was recorded."""
+    """Only the member who made the archive may download it, as only their exposure was recorded."""
     own = by.project.jobs.filter(member=by.member, kind=EXPORTING["kind"], state=Job.State.DONE)
     stored = get_object_or_404(own, pk=job_id, parameters__has_key="stored").parameters["stored"]
     by.require_text_export()

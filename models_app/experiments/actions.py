@@ -85,7 +85,7 @@ def create_curve(
 
 
 def _require_items_for(sizes: Sequence[int], gold_set: GoldSet, recipes: Iterable[Recipe]) -> None:
-    """The job counts exactly, but by then the form is gone and a look at test has been counted."""
+    """The job checks this exactly, but only after the form is gone and a use of the test set is counted."""
     items = gold_set.items.filter(split=Split.TRAIN)
     # A note can be cut into several sentences to learn from.
     if any(recipe.unit == "sentence" for recipe in recipes) or items.filter(item__is_sentence=True).exists():

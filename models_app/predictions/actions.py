@@ -25,7 +25,7 @@ def start_applying(*, by: Actor, version: ModelVersion) -> Job:
 
 @write()
 def apply_live_versions(*, by: Actor) -> None:
-    """After notes arrive or change. Other versions' tables stay out of date until they are applied again."""
+    """Call this when notes arrive or change. Other versions stay out of date until they are applied."""
     _outdate(access.versions(by))
     for model in access.models(by).filter(follows_imports=True):
         if model.live:
@@ -47,7 +47,7 @@ def set_window(*, by: Actor, model: Model, days_before: int | None, days_after: 
 
 @write()
 def roll_up_again(*, by: Actor, model: Model | None = None) -> None:
-    """After a change to windows, index dates or notes. Until the job ends, no patient table is shown."""
+    """Call this when windows, index dates or notes change. No patient table is shown until the job ends."""
     # A version that is being applied may already have read the old values.
     busy = [job.parameters["version"] for job in access.unfinished(access.jobs_of(by, "apply"))]
     versions = access.versions(by).filter(model=model) if model else access.versions(by)

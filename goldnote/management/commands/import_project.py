@@ -7,7 +7,7 @@ from annotation.management.base import GoldnoteCommand
 from annotation.models import Project
 from annotation.projects.actions import create_project
 from goldnote.archives.actions import LOADING
-from goldnote.archives.loading import opened_archive, take_marks
+from goldnote.archives.loading import highest_ids_in_empty_project, opened_archive
 
 
 class Command(GoldnoteCommand):
@@ -27,7 +27,7 @@ class Command(GoldnoteCommand):
             raise UserError(f'There is already a project named "{name}". Give another with --name.')
         by = create_project(user=None, name=name)
         try:
-            parameters = {"path": str(archive.resolve()), "marks": take_marks(by.project)}
+            parameters = {"path": str(archive.resolve()), "marks": highest_ids_in_empty_project(by.project)}
             result = self.run_job(by=by, **LOADING, parameters=parameters)
         except BaseException:
             by.project.delete()

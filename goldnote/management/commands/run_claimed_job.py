@@ -1,4 +1,4 @@
-"""A worker's child, for a job that needs a process of its own. Having no `help`, it is not listed."""
+"""Runs a job in a worker's child process. It has no `help`, so the list of commands leaves it out."""
 
 from argparse import ArgumentParser
 from typing import Any

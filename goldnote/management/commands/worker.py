@@ -19,12 +19,13 @@ class Command(GoldnoteCommand):
 
     def handle(self, *args: Any, queue: str, **options: Any) -> None:
         capture_everything()
-        # Django's checks would load every view into the worker. Celery's warning to root is about pickle.
+        # Django's checks would load every view into the worker. Celery's warning against running as root is
+        # about pickle, which we do not use.
         os.environ |= {"CELERY_SKIP_CHECKS": "1", "C_FORCE_ROOT": "1"}
         if settings.CELERY_BROKER_URL.startswith("sqla"):
             from kombu.transport.sqlalchemy import Transport
 
-            # This transport refuses the option of the same name, and would make each job wait a second.
+            # This transport rejects `polling_interval` as an option, and its default is a whole second.
             Transport.polling_interval = 0.25
             # Two workers on a new file would both try to make its tables.
             with locked(settings.HOME / "broker.lock"), app.connection_for_write() as broker:
