@@ -19,13 +19,8 @@ from annotation.statistics.bootstrap import Bootstrap
 from annotation.text.names import natural_order
 from annotation.text.scheme import Scheme
 
-SENTENCE, NOTE, NOTE_FROM_SENTENCES, PATIENT, ATTRIBUTE = (
-    "sentence",
-    "note",
-    "note from sentences",
-    "patient",
-    "attribute",
-)
+SENTENCE, NOTE, PATIENT, ATTRIBUTE = "sentence", "note", "patient", "attribute"
+NOTE_FROM_SENTENCES = "note from sentences"
 KEPT, AGAINST_GOLD = "kept at adjudication", "against gold"
 NO_SITE = "(no site)"
 # The two sides of a comparison with gold, in the order in which they sort.

@@ -60,6 +60,11 @@ def pabak(disagreed: Array, first: Array) -> Array:
     return 1 - ratio(ratio(disagreed, first.sum(-1)), 1 - 1 / first.shape[-1])
 
 
+def prevalence(table: Array) -> Array:
+    """Each answer's share of both raters' ratings."""
+    return ratio(table.sum(0) + table.sum(1), 2 * table.sum())
+
+
 def specific_agreement(table: Array) -> Array:
     """For each answer, how often its use was matched (Cicchetti and Feinstein 1990)."""
     return f1(np.diagonal(table), table.sum(0), table.sum(1))

@@ -263,8 +263,7 @@ def _support(target: RatedTarget, uses: Array) -> tuple[int, str, str]:
 
 
 def _prevalence(target: RatedTarget, table: Array) -> dict[str, float]:
-    shares = (table.sum(0) + table.sum(1)) / (2 * table.sum())
-    return dict(zip(target.answers, shares.tolist(), strict=True))
+    return dict(zip(target.answers, co.prevalence(table).tolist(), strict=True))
 
 
 def _specific(target: RatedTarget, table: Array) -> dict[str, Estimate]:

@@ -58,7 +58,7 @@ class Ratings:
         return replace(self, targets=targets, codes=self.codes[kept], unit=unit)
 
     def judged(self) -> tuple[Self, Array]:
-        """One row a unit, and the row that each of ours went into.
+        """The ratings rolled up to one row for each unit, and the new index of each original row.
 
         People are compared only on what they all read: a unit that different panels read in
         parts becomes one row for each panel.

@@ -162,11 +162,17 @@ def percent(value: float) -> str:
     return f"{value:.2%}" if 0 < min(value, 1 - value) < 0.001 else f"{value:.1%}"
 
 
-def interval(found: Estimate, show: Callable[[float], str] = decimal) -> str:
+def stated(found: Estimate, before_limits: str = "95% CI ") -> str:
     if found.value is None:
         return UNDEFINED
-    limits = f" ({show(found.ci[0])} to {show(found.ci[1])})" if found.ci else ""
-    return show(found.value) + limits + (" †" if found.caution else " ‡" if found.reason else "")
+    limits = f" ({before_limits}{decimal(found.ci[0])} to {decimal(found.ci[1])})" if found.ci else ""
+    return decimal(found.value) + limits
+
+
+def interval(found: Estimate) -> str:
+    """The short form for tables and plots, with a mark that `Table.footnote` explains."""
+    mark = " †" if found.caution else " ‡" if found.reason else ""
+    return stated(found, "") + mark * (found.value is not None)
 
 
 def figure_cell(found: Estimate | None) -> Cell:

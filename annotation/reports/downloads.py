@@ -10,10 +10,11 @@ from django.conf import settings
 from django.contrib.staticfiles import finders
 
 from annotation.agreement.summary import summarise
-from annotation.documents.blocks import Document
+from annotation.documents.blocks import Document, Sheet
 from annotation.documents.html import as_html
+from annotation.formats.files.spreadsheets import csv_lines
 from annotation.reports.options import ReportOptions
-from annotation.reports.records import as_csv, as_json, item_level, sheet_as_csv
+from annotation.reports.records import as_csv, as_json, item_level
 from annotation.reports.report import Report
 from annotation.reports.study import Study
 
@@ -39,30 +40,30 @@ def render(report: Report, format: str) -> bytes:
             return msgspec.json.format(msgspec.json.encode(summarise(report.analysis, site))) + b"\n"
         case "csv":
             return as_csv(report)
-        case "xlsx":
-            from annotation.documents.workbook import as_workbook
-
-            return as_workbook(report.document(), item_level(report))
         case "figures":
             return render_document(report.document(), format)
-    files = {f"{name}.csv": sheet_as_csv(sheet) for name, sheet in item_level(report).items()}
-    return render_document(report.document(), format, files)
+    return render_document(report.document(), format, item_level(report))
 
 
-def render_document(document: Document, format: str, files: Mapping[str, bytes] | None = None) -> bytes:
+def render_document(document: Document, format: str, data: Mapping[str, Sheet] = {}) -> bytes:
+    """`data` goes into a workbook as sheets, and is attached to a PDF or an HTML file as CSV."""
     match format:
         case "pdf":
             from annotation.documents.pdf import as_pdf
 
-            return as_pdf(document, files)
+            return as_pdf(document, _csv_files(data))
         case "xlsx":
             from annotation.documents.workbook import as_workbook
 
-            return as_workbook(document, {})
+            return as_workbook(document, data)
         case "figures":
             return _figures(document)
     sheets = (Path(str(finders.find(f"css/{name}.css"))).read_text("utf-8") for name in ("site", "reports"))
-    return as_html(document, "\n".join(sheets), files)
+    return as_html(document, "\n".join(sheets), _csv_files(data))
+
+
+def _csv_files(data: Mapping[str, Sheet]) -> dict[str, bytes]:
+    return {f"{name}.csv": "".join(csv_lines(*sheet)).encode() for name, sheet in data.items()}
 
 
 def _figures(document: Document) -> bytes:

@@ -8,7 +8,7 @@ from annotation.agreement.analysis import Analysis
 from annotation.agreement.labels import GROUPS
 from annotation.agreement.results import PairLabel
 from annotation.agreement.sample_size import more_items
-from annotation.documents.blocks import counted, decimal, listed, percent
+from annotation.documents.blocks import counted, decimal, listed, percent, stated
 from annotation.reports.study import Study
 from annotation.statistics.estimates import Estimate
 
@@ -52,13 +52,6 @@ def in_words(value: float) -> str:
     if value <= 0 or value == 1:
         return "perfect" if value == 1 else "no better than chance"
     return next(word for limit, word in _BANDS if round(value, 2) <= limit)
-
-
-def stated(found: Estimate) -> str:
-    if found.value is None:
-        return "undefined"
-    limits = f" (95% CI {decimal(found.ci[0])} to {decimal(found.ci[1])})" if found.ci else ""
-    return decimal(found.value) + limits
 
 
 def defined(analysis: Analysis) -> dict[str, float]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from math import ceil
 
-from annotation.agreement.analysis import ATTRIBUTE, PATIENT, Analysis
+from annotation.agreement.analysis import ATTRIBUTE, NOTE_FROM_SENTENCES, PATIENT, Analysis
 from annotation.agreement.labels import GROUPS
 from annotation.agreement.results import Level, PairAgreement, PairLabel, RatedTarget, TeamLabel
 from annotation.documents.blocks import (
@@ -48,7 +48,7 @@ _KIND_TITLES = {
 _UNITS = {ATTRIBUTE: "Matched spans", PATIENT: "Patients", "sentence": "Sentences", "item": "Items"}
 
 
-def opens(
+def items_link(
     analysis: Analysis, title: str, indexes: Callable[[], Array | Sequence[int]], identity: object = None
 ) -> Drilldown:
     title = ". ".join(filter(None, (analysis.site, title)))
@@ -97,7 +97,7 @@ def headline_table(analysis: Analysis, name: str, level: Level, context: str = "
             specific = (label.specific_agreement[answer].value for answer in target.answers)
             shares = [label.prevalence[target.answers[0]], *specific]
         title = f"{context}Rated twice for “{target.name}” ({name})"
-        link = opens(analysis, title, partial(ratings.items_where, target.name))
+        link = items_link(analysis, title, partial(ratings.items_where, target.name))
         rows.append(
             [
                 Cell(shown_name(target)),
@@ -178,7 +178,7 @@ def _matrix(
             if pair
             else f"{first} and {second}"
         )
-        link = opens(analysis, f"{name}: {said}", lambda: items[i, j])
+        link = items_link(analysis, f"{name}: {said}", lambda: items[i, j])
         return count_cell(len(items[i, j]), link, ceil(5 * (len(items[i, j]) / most) ** 0.5))
 
     rows = [[Cell(label.answers[i]), *(cell(i, j) for j in used)] for i in used]
@@ -229,7 +229,7 @@ def pair_heat_map(analysis: Analysis, suffix: str = "") -> list[Block]:
 
 def _shared_by(analysis: Analysis, level: str, pair: PairAgreement) -> Drilldown:
     title = f"Rated by both {listed(pair.annotators)} ({level})"
-    return opens(analysis, title, lambda: analysis.ratings_at(level).between(*pair.annotators).item)
+    return items_link(analysis, title, lambda: analysis.ratings_at(level).between(*pair.annotators).item)
 
 
 def pair_tables(analysis: Analysis, name: str, level: Level) -> Iterator[Table]:
@@ -308,7 +308,7 @@ def other_measures(analysis: Analysis) -> list[Block]:
 
 def _fully_rated(analysis: Analysis, name: str) -> Drilldown:
     items = partial(analysis.ratings[analysis.unit].items_where, name, fully=True)
-    return opens(analysis, f"Fully rated for “{name}”", items)
+    return items_link(analysis, f"Fully rated for “{name}”", items)
 
 
 def other_levels(analysis: Analysis) -> list[Block]:
@@ -316,7 +316,7 @@ def other_levels(analysis: Analysis) -> list[Block]:
         PATIENT: "Labels rolled up over the items that the same annotators read. "
         "A patient whose notes went to different pairs counts once for each pair.",
         ATTRIBUTE: "On the spans that two people gave the same label, exactly or overlapping.",
-        "note from sentences": "A note has a label if any of its rated sentences has.",
+        NOTE_FROM_SENTENCES: "A note has a label if any of its rated sentences has.",
     }
     blocks: list[Block] = []
     for name, level in analysis.levels.items():
@@ -345,7 +345,7 @@ def breakdowns(analysis: Analysis) -> list[Block]:
             sizes = [
                 count_cell(
                     group.level.lead.items,
-                    opens(
+                    items_link(
                         analysis,
                         f"{way.capitalize()}: {name}",
                         ratings.item[group.items[ratings.item]].tolist,
@@ -375,7 +375,7 @@ def with_gold(analysis: Analysis) -> list[Block]:
     blocks: list[Block] = []
     for annotator, relation, compared in analysis.with_gold:
         level = compared.headline
-        link = opens(compared, f"Resolved items of {annotator}", partial(range, len(compared.items)))
+        link = items_link(compared, f"Resolved items of {annotator}", partial(range, len(compared.items)))
         rows = [
             [
                 Cell(name),

@@ -5,8 +5,8 @@ from importlib.metadata import PackageNotFoundError, version
 
 from annotation.agreement.analysis import ATTRIBUTE, PATIENT, SENTENCE, Analysis
 from annotation.agreement.items import RatedItem
-from annotation.documents.blocks import counted, listed
-from annotation.reports.findings import across_sites, headlines, in_view, left_out, stated
+from annotation.documents.blocks import counted, listed, stated
+from annotation.reports.findings import across_sites, headlines, in_view, left_out
 from annotation.reports.study import IMPORTED_SAMPLE, Study, sampling_sentences
 from annotation.reports.wording import left_out_of_means
 from annotation.text.rollup import blockers

@@ -1,5 +1,6 @@
 """A report for programs: its JSON, its tidy CSV, and the ratings behind it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -27,10 +28,6 @@ _TIDY = (
     *_PLACE,
     *("other_annotator", "label", "answer", "ranges", "measure", "value", "ci_low", "ci_high", "n", "remark"),
 )
-
-
-def sheet_as_csv(sheet: Sheet) -> bytes:
-    return "".join(csv_lines(*sheet)).encode()
 
 
 def item_level(report: Report) -> dict[str, Sheet]:
@@ -130,9 +127,6 @@ def figures_of(analysis: Analysis) -> dict[str, Any]:
 
 def as_json(report: Report, *, with_ratings: bool = True) -> dict[str, Any]:
     study, analysis = report.study, report.analysis
-    kinds: dict[str, int] = {}
-    for difference in analysis.differences:
-        kinds[difference.kind] = kinds.get(difference.kind, 0) + 1
     found = {
         "title": study.title,
         "scope": study.scope,
@@ -154,7 +148,7 @@ def as_json(report: Report, *, with_ratings: bool = True) -> dict[str, Any]:
             }
             for who, relation, each in analysis.with_gold
         ],
-        "disagreements": kinds,
+        "disagreements": dict(Counter(each.kind for each in analysis.differences)),
         "methods": methods_paragraph(study, analysis),
         "bootstrap": analysis.bootstrap._asdict(),
     }

@@ -128,11 +128,11 @@ def side_by_side(summaries: Sequence[Summary]) -> Document:
             Cell(f"{label.name}: {answer}"),
             Cell(name),
             count_cell(label.items),
-            share_cell(_share(label.table, index)),
+            share_cell(float(coefficients.prevalence(np.array(label.table))[index])),
         ]
         for key in keys
         for name, each in zip(sites, labels, strict=True)
-        if (label := each.get(key)) and label.items
+        if (label := each.get(key)) and label.items and np.any(label.table)
         for index, answer in enumerate(label.answers[:1] if len(label.answers) == 2 else label.answers)
     ]
     prevalence = Table(
@@ -145,8 +145,3 @@ def side_by_side(summaries: Sequence[Summary]) -> Document:
         listed(list(sites)),
         [Section("Agreement", blocks), Section("Prevalence in the samples", [prevalence])],
     )
-
-
-def _share(table: list[list[float]], index: int) -> float | None:
-    total = sum(map(sum, table))
-    return (sum(table[index]) + sum(row[index] for row in table)) / (2 * total) if total else None

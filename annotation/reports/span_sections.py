@@ -20,7 +20,7 @@ from annotation.documents.blocks import (
     share_cell,
 )
 from annotation.documents.figures import ForestRow, forest
-from annotation.reports.label_sections import opens
+from annotation.reports.label_sections import items_link
 
 KINDS = {
     "missed": "One marked a span, and the other nothing there",
@@ -59,7 +59,7 @@ def _mark_tables(analysis: Analysis, what: str, level: MarkLevel, counts: MarkCo
     def row(
         name: str, marks: MarkAgreement, label: str | None = None, pair: tuple[str, str] | None = None
     ) -> list[Cell]:
-        link = opens(
+        link = items_link(
             analysis, f"{what}: {name}", partial(counts.items_with, label, pair), (what, label, pair)
         )
         figures = [marks.exact.f1, marks.overlap.f1, marks.token_kappa][: 2 + len(words)]
@@ -145,7 +145,7 @@ def _phrase_row(analysis: Analysis, found: list[Disagreement]) -> list[Cell]:
 
 
 def _link(analysis: Analysis, title: str, found: list[Disagreement], identity: object = None) -> Drilldown:
-    return opens(analysis, title, lambda: [each.item for each in found], identity)
+    return items_link(analysis, title, lambda: [each.item for each in found], identity)
 
 
 def _grouped(

@@ -1,0 +1,18 @@
+import numpy as np
+
+from annotation.statistics.bootstrap import Bootstrap, patient_strata
+
+
+def test_sums_and_item_weights_come_from_the_same_resamples():
+    patient = np.arange(900) // 3
+    strata, amounts = patient_strata(patient, patient % 2), np.arange(900) % 7
+    [sums] = Bootstrap(20).sums([np.bincount(patient, amounts)[None]], strata)
+    assert (np.concatenate([*Bootstrap(20).weights(patient, strata)]) @ amounts == sums[:, 0]).all()
+
+
+def test_patients_who_are_alone_in_their_strata_are_still_resampled():
+    patient = np.arange(6)
+    strata = patient_strata(patient, np.array([0, 0, 0, 1, 2, 3]))
+    times = np.concatenate([*Bootstrap(50).weights(patient, strata)])
+    assert (times[:, :3].sum(1) == 3).all()
+    assert times[:, 3:].std(0).all()
