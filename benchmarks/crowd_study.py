@@ -12,6 +12,7 @@ from annotation.batches.actions import Pick, create_batch
 from annotation.batches.staffing import Staffing
 from annotation.formats.records import NoteRecord, Report
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.models import Assignment, AuditEntry, Entry, Item, Job, Note
 from annotation.text.markup import Markup
 from annotation.transfer.note_import import import_notes
@@ -55,7 +56,7 @@ def _model_with_gold(cast, ids):
         for n, item in enumerate(items)
     }
     import_resolved(by=cast.operator, markup_by_item=markup)
-    freeze_gold_set(by=cast.operator, name="Gold", split="60/20/20")
+    freeze_gold_set(by=cast.operator, options=FreezeOptions("Gold", "60/20/20"))
     return {
         kind: create_model(by=cast.researcher, name=kind, recipe=Recipe(kind, "urgent")).pk
         for kind in ("tfidf", "cnn")

@@ -21,6 +21,7 @@ from annotation.erasure.erased_ids import record_erasure
 from annotation.erasure.former_exposures import remember_exposures
 from annotation.formats.notes.columns import NoteOptions
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.models import Inquiry, Job
 from annotation.projects.versions import save_guideline, save_lexicon
 from annotation.team.actions import add_member, invite
@@ -122,7 +123,7 @@ class WholeStudy(Cast):
             modelling.resolve(self, note, markup)
         for number in (1, 2):
             self.gold = freeze_gold_set(
-                by=self.researcher, name=f"Gold {self.word} {number}", split="100/0/0"
+                by=self.researcher, options=FreezeOptions(f"Gold {self.word} {number}", "100/0/0")
             )
 
     def _practise_and_draw(self):

@@ -7,13 +7,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import identifiers
 from annotation.api.base import ProjectAPIView, valid
-from annotation.gold.actions import MAX_NAME, request_freezing
+from annotation.gold.actions import request_freezing
 from annotation.gold.changes import compare, show_changes
 from annotation.gold.datasheet import Datasheet
-from annotation.gold.queries import with_sizes
-from annotation.gold.selection import Exclusions
+from annotation.gold.queries import in_order, note_ids_in, with_sizes
+from annotation.gold.selection import MAX_NAME, FreezeOptions
 from annotation.gold.splits import DEFAULT_SPLIT
 from annotation.models import Job
 
@@ -78,10 +77,8 @@ class GoldSets(ProjectAPIView):
     )
     def post(self, request: Request, project_id: int) -> Response:
         """Freeze all resolved markup, split by patient."""
-        given = valid(FreezeSerializer, request.data)
-        made = request_freezing(
-            by=self.by, name=given["name"], split=given["split"], exclusions=Exclusions.from_fields(given)
-        )
+        options = FreezeOptions.from_fields(valid(FreezeSerializer, request.data))
+        made = request_freezing(by=self.by, options=options)
         if isinstance(made, Job):
             return Response({"job": made.pk}, status=202)
         return Response(GoldSetSerializer(with_sizes(self.by).get(pk=made.pk)).data, status=201)
@@ -93,9 +90,8 @@ class GoldSetDatasheet(ProjectAPIView):
     @extend_schema(operation_id="read_datasheet", responses=OpenApiTypes.OBJECT, tags=["gold sets"])
     def get(self, request: Request, project_id: int, gold_set_id: int) -> Response:
         """The datasheet: hash, scheme, sampling, agreement, label counts and weighted prevalence."""
-        return Response(
-            Datasheet(self.by, get_object_or_404(self.by.project.gold_sets, pk=gold_set_id)).to_json()
-        )
+        gold_set = get_object_or_404(self.by.project.gold_sets, pk=gold_set_id)
+        return Response(Datasheet(self.by, gold_set).to_json())
 
 
 class GoldSetComparison(ProjectAPIView):
@@ -104,15 +100,9 @@ class GoldSetComparison(ProjectAPIView):
     @extend_schema(operation_id="compare_gold_sets", responses=GoldChangesSerializer, tags=["gold sets"])
     def get(self, request: Request, project_id: int, gold_set_id: int, other_id: int) -> Response:
         """What changed, item by item, from the earlier of two gold sets to the later."""
-        earlier, later = (
-            get_object_or_404(self.by.project.gold_sets, pk=pk) for pk in sorted((gold_set_id, other_id))
-        )
+        earlier, later = in_order(self.by, gold_set_id, other_id)
         found = compare(self.by, earlier, later)
         show_changes(self.by, found.changes, earlier, later)
-        ids = dict(
-            later.project.notes.filter(items__gold_items__gold_set__in=[earlier, later]).values_list(
-                "pk", identifiers.note_id(self.by)
-            )
-        )
+        ids = note_ids_in(self.by, earlier, later)
         changes = [each._replace(note_key=ids[each.note_id]) for each in found.changes]
         return Response(GoldChangesSerializer(found._replace(changes=changes)).data)

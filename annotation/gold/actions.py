@@ -8,36 +8,26 @@ from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import Conflict, NotAllowed, UserError
+from annotation.gold.datasheet import Datasheet
 from annotation.gold.record import content_hash, record_of
-from annotation.gold.selection import (
-    NO_EXCLUSIONS,
-    Exclusions,
-    Plan,
-    checked_exclusions,
-    drawn_entries,
-    plan_freezing,
-)
-from annotation.gold.splits import DEFAULT_SPLIT, SPLITS, parse_shares
+from annotation.gold.selection import FreezeOptions, Plan, checked_exclusions, drawn_entries, plan_freezing
+from annotation.gold.splits import SPLITS
 from annotation.jobs.actions import start_job
-from annotation.models import GoldItem, GoldSet, Item, Job, Patient, Project, Resolution
+from annotation.models import GoldItem, GoldSet, Item, Job, Patient, Resolution
+from annotation.projects.actions import lock_project
 from annotation.signals import gold_frozen
 
-MAX_NAME = 200
 # More items than this are frozen by a worker, with progress.
 AT_ONCE = 2000
 _ROWS = 500
 
 
 def freeze_gold_set(
-    *,
-    by: Actor,
-    name: str,
-    split: str = DEFAULT_SPLIT,
-    exclusions: Exclusions = NO_EXCLUSIONS,
-    progress: Callable[[float, str], None] = lambda share, step: None,
+    *, by: Actor, options: FreezeOptions, progress: Callable[[float, str], None] = lambda share, step: None
 ) -> GoldSet:
-    """Copy all resolved markup but the exclusions. `split` governs the patients who have no split yet."""
-    name, exclusions = _checked(by, name, split), checked_exclusions(by, exclusions)
+    """Copy all resolved markup but the exclusions."""
+    _require_freezable(by, options.name)
+    name, split, exclusions = options.name, options.split, checked_exclusions(by, options.exclusions)
     earlier = by.project.gold_sets.count()
     progress(0, "Choosing items and splits")
     plan = plan_freezing(Actor(by.project), split, exclusions)
@@ -56,9 +46,9 @@ def freeze_gold_set(
     )
     progress(0.8, "Copying the markup")
     rows = _rows(by, gold_set, plan)
-    # All the reading is done, so that annotators wait only for the copying.
+    # The reading is done outside the transaction, so that annotators wait only for the copying.
     with write():
-        Project.objects.select_for_update(no_key=True).get(pk=by.project.pk)
+        lock_project(by)
         alive = set(
             Item.objects.filter(project=by.project, resolution__isnull=False).values_list("pk", flat=True)
         )
@@ -74,35 +64,28 @@ def freeze_gold_set(
     return gold_set
 
 
-def request_freezing(
-    *, by: Actor, name: str, split: str = DEFAULT_SPLIT, exclusions: Exclusions = NO_EXCLUSIONS
-) -> GoldSet | Job:
-    """Freeze a small project at once, and hand a large one to a worker."""
-    name, exclusions = _checked(by, name, split), checked_exclusions(by, exclusions)
+def request_freezing(*, by: Actor, options: FreezeOptions) -> GoldSet | Job:
+    """Freeze a small project at once, and queue a job for a large one."""
     if by.project.resolutions.count() <= AT_ONCE:
-        return freeze_gold_set(by=by, name=name, split=split, exclusions=exclusions)
-    parameters = {"name": name, "split": split, "exclusions": exclusions.to_json()}
-    return start_job(by=by, kind="freeze", title=f"Freeze “{name}”", parameters=parameters)
+        return freeze_gold_set(by=by, options=options)
+    _require_freezable(by, options.name)
+    checked_exclusions(by, options.exclusions)
+    return start_job(by=by, **options.job())
 
 
-def _checked(by: Actor, name: str, split: str) -> str:
+def _require_freezable(by: Actor, name: str) -> None:
     by.require("researcher")
-    parse_shares(split)
-    # What went in, and what was left out, would tell them whether the others had agreed.
+    # Seeing which items are frozen would tell a blind annotator whether the others agreed.
     finished = by.project.resolutions.exclude(state=Resolution.State.WAITING)
     if blinding.is_withheld(by, finished):
         raise NotAllowed(
             "You have a note open that others have finished with, and freezing would show you how it stands. "
             "Submit or skip your open items first."
         )
-    name = " ".join(name.split())
-    if not 0 < len(name) <= MAX_NAME:
-        raise UserError(f"A gold set needs a name of at most {MAX_NAME} characters.")
     if by.project.gold_sets.filter(name__iexact=name).exists():
         raise UserError(
             f"There is already a gold set named “{name}”, and it never changes. Choose another name."
         )
-    return name
 
 
 def _why_nothing(plan: Plan) -> str:
@@ -134,3 +117,10 @@ def _set_splits(plan: Plan) -> bool:
             if Patient.objects.filter(pk__in=some, split__in=("", split)).update(split=split) != len(some):
                 return False
     return True
+
+
+def download_datasheet(*, by: Actor, gold_set: GoldSet) -> bytes:
+    from annotation.documents.pdf import as_pdf
+
+    by.audit("downloaded datasheet", gold_set=gold_set.pk)
+    return as_pdf(Datasheet(by, gold_set).document())

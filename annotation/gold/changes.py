@@ -18,7 +18,7 @@ from annotation.text.rollup import RollUp
 ADDED, REMOVED, CHANGED = "added", "removed", "changed"
 
 
-class Change(NamedTuple):
+class ItemChange(NamedTuple):
     item_id: int
     note_id: int
     note_key: str
@@ -28,7 +28,7 @@ class Change(NamedTuple):
 
 
 class Changes(NamedTuple):
-    changes: list[Change]
+    changes: list[ItemChange]
     unchanged: int
 
 
@@ -82,7 +82,7 @@ def preview(by: Actor, split: str, exclusions: Exclusions) -> Section:
     return Section("What goes in", [*blocks, *census.label_tables()])
 
 
-def show_changes(by: Actor, changes: Iterable[Change], earlier: GoldSet, later: GoldSet) -> None:
+def show_changes(by: Actor, changes: Iterable[ItemChange], earlier: GoldSet, later: GoldSet) -> None:
     chosen, pair = [each.item_id for each in changes], [earlier.pk, later.pk]
     blinding.show(
         by, by.project.items.all(), "compared gold sets", chosen=chosen, frozen_in=later, gold_sets=pair
@@ -100,7 +100,7 @@ def compare(by: Actor, earlier: GoldSet, later: GoldSet) -> Changes:
     )
     changes, unchanged = [], 0
     for item_id, row in sorted((before | after).items()):
-        change = partial(Change, item_id, row.item__note_id, row.item__note__key)
+        change = partial(ItemChange, item_id, row.item__note_id, row.item__note__key)
         if item_id not in before or item_id not in after:
             changes.append(change(ADDED if item_id in after else REMOVED, [How(row.how).label]))
             continue

@@ -1,7 +1,9 @@
 """Reading a project's gold sets, and the choices that the last one was frozen with."""
 
 from django.db.models import Count, Q, QuerySet
+from django.shortcuts import get_object_or_404
 
+from annotation.access import identifiers
 from annotation.access.actor import Actor
 from annotation.gold.selection import Exclusions, excludable_batches
 from annotation.gold.splits import DEFAULT_SPLIT, SPLITS
@@ -29,3 +31,13 @@ def last_exclusions(by: Actor) -> Exclusions:
     last = Exclusions.from_json(stored or {})
     remaining = excludable_batches(by).filter(name__in=last.batches).values_list("name", flat=True)
     return Exclusions(last.single_annotated, tuple(remaining))
+
+
+def in_order(by: Actor, *gold_set_ids: int) -> list[GoldSet]:
+    return [get_object_or_404(by.project.gold_sets, pk=pk) for pk in sorted(gold_set_ids)]
+
+
+def note_ids_in(by: Actor, *gold_sets: GoldSet) -> dict[int, str]:
+    """The id by which `by` may know each note."""
+    notes = by.project.notes.filter(items__gold_items__gold_set__in=gold_sets)
+    return dict(notes.values_list("pk", identifiers.note_id(by)))

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
+from msgspec.structs import force_setattr
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.errors import UserError
-from annotation.gold.splits import TEST, assign_splits, parse_shares
+from annotation.gold.splits import DEFAULT_SPLIT, TEST, assign_splits, parse_shares
 from annotation.models import Batch, Entry, GoldItem, How, Purpose, Resolution
 from annotation.text.markup import Markup, Record
 from annotation.text.rollup import RollUp
@@ -43,6 +44,27 @@ class Exclusions(Record, frozen=True):
 
 
 NO_EXCLUSIONS = Exclusions()
+MAX_NAME = 200
+
+
+class FreezeOptions(Record, frozen=True):
+    name: str
+    # The shares for the patients who have no split yet.
+    split: str = DEFAULT_SPLIT
+    exclusions: Exclusions = NO_EXCLUSIONS
+
+    def __post_init__(self) -> None:
+        parse_shares(self.split)
+        force_setattr(self, "name", " ".join(self.name.split()))
+        if not 0 < len(self.name) <= MAX_NAME:
+            raise UserError(f"A gold set needs a name of at most {MAX_NAME} characters.")
+
+    @classmethod
+    def from_fields(cls, given: Mapping[str, Any]) -> "FreezeOptions":
+        return cls(given["name"], given["split"], Exclusions.from_fields(given))
+
+    def job(self) -> dict[str, Any]:
+        return {"kind": "freeze", "title": f"Freeze “{self.name}”", "parameters": self.to_json()}
 
 
 class ResolvedItem(NamedTuple):

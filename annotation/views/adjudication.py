@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 from urllib.parse import urlencode
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -16,9 +16,7 @@ from annotation.adjudication import queries
 from annotation.agreement.differences import KINDS
 from annotation.models import Batch, Resolution
 from annotation.views.assignments import desk
-from annotation.views.base import page, project_view
-
-_PAGE_SIZE = 50
+from annotation.views.base import page, page_of, project_view
 
 
 @project_view()
@@ -34,9 +32,9 @@ def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
     if shows_finished:
         columns = {"note": F("item__note__key"), "by": F("adjudicator__name")}
         rows = finished.order_by("-resolved_at", "-pk").values("item_id", "how", "resolved_at", **columns)
-        shown = Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page"))
+        shown = page_of(request, rows)
     else:
-        shown = Paginator(waiting, _PAGE_SIZE).get_page(request.GET.get("page"))
+        shown = page_of(request, waiting)
         queries.reveal_listed(by, wanted, shown)
         for row in shown:
             row["kinds"] = Counter(kind for kinds, _ in row["differences"] for kind in kinds).most_common()

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -23,9 +22,7 @@ from annotation.text.display import Mark, label_colours
 from annotation.text.markup import Markup
 from annotation.text.overlay import after_merges, restricted
 from annotation.text.rollup import RollUp
-from annotation.views.base import page, project_view
-
-_PAGE_SIZE = 50
+from annotation.views.base import page, page_of, project_view
 
 
 def desk(request: HttpRequest, by: Actor, template: str, **data: Any) -> HttpResponse:
@@ -93,7 +90,7 @@ def my_items_page(request: HttpRequest, by: Actor) -> HttpResponse:
     context = {
         "tabs": [(key, title, found.count()) for key, (title, found) in views.items()],
         "shown": shown,
-        "rows": Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page")),
+        "rows": page_of(request, rows),
     }
     return page(request, by, "assignments/my_items.html", context)
 

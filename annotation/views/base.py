@@ -7,6 +7,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 
@@ -71,3 +72,23 @@ def errors_as_message(request: HttpRequest) -> Iterator[None]:
         yield
     except UserError as error:
         messages.error(request, str(error))
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+class CheckedField(forms.CharField):
+    """Text that `check` must accept. Its UserError becomes the field's error."""
+
+    def __init__(self, check: Callable[[str], object], **options: Any) -> None:
+        super().__init__(**options)
+        self.check = check
+
+    def clean(self, value: Any) -> str:
+        text: str = super().clean(value)
+        try:
+            self.check(text)
+        except UserError as error:
+            raise forms.ValidationError(str(error)) from None
+        return text

@@ -6,7 +6,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -19,11 +18,10 @@ from annotation.corpus.columns import column_names, values_of
 from annotation.corpus.indexing import catch_up
 from annotation.corpus.queries import MOST_COUNTED, PAGE_SIZE, Search
 from annotation.erasure import actions
-from annotation.errors import UserError
 from annotation.text.scheme import YES
 from annotation.text.scheme_editing import is_live, outline
 from annotation.text.search import marked, matches_in, parse_query
-from annotation.views.base import page, project_view
+from annotation.views.base import CheckedField, page, page_of, project_view
 from annotation.views.batches.sampling_forms import ConditionFields
 from annotation.views.scheme.forms import offer
 
@@ -43,7 +41,8 @@ def _date_field(label: str) -> forms.DateField:
 
 
 class SearchForm(ConditionFields):
-    words = forms.CharField(
+    words = CheckedField(
+        parse_query,
         label="Search the text",
         max_length=1000,
         required=False,
@@ -68,13 +67,6 @@ class SearchForm(ConditionFields):
             *(((q.id, given), f"{q.name}: {given}") for q in scheme.open_questions() for given in q.answers),
         ]
         offer(self, "answer", [("", "Any"), *((json.dumps(pair), name) for pair, name in answers)])
-
-    def clean_words(self) -> str:
-        try:
-            parse_query(self.cleaned_data["words"])
-        except UserError as error:
-            raise forms.ValidationError(str(error)) from None
-        return str(self.cleaned_data["words"])
 
     def clean(self) -> dict[str, Any]:
         typed = self.cleaned_data
@@ -121,7 +113,7 @@ def notes(request: HttpRequest, by: Actor) -> HttpResponse:
     }
     if not form.is_bound:
         found = queries.find(by, search)
-        shown = Paginator(found[:MOST_COUNTED], PAGE_SIZE).get_page(request.GET.get("page"))
+        shown = page_of(request, found[:MOST_COUNTED], PAGE_SIZE)
         queries.reveal_listed(by, search, list(shown))
         listed = queries.listing(by, list(shown), parse_query(search.words))
         context |= {"shown": shown, "listed": listed, "is_capped": len(found) > MOST_COUNTED}
@@ -154,7 +146,7 @@ def note(request: HttpRequest, by: Actor, note_id: int) -> HttpResponse:
 @project_view("researcher")
 def patient(request: HttpRequest, by: Actor, patient_id: int) -> HttpResponse:
     row = get_object_or_404(by.project.patients, pk=patient_id)
-    shown = Paginator(queries.notes_in_order(row.pk), PAGE_SIZE).get_page(request.GET.get("page"))
+    shown = page_of(request, queries.notes_in_order(row.pk), PAGE_SIZE)
     context = {"patient": row, "shown": shown, "listed": queries.listing(by, list(shown))}
     return page(request, by, "corpus/patient.html", context)
 

@@ -1,25 +1,27 @@
 """The notes behind a count, in a report or a datasheet."""
 
-from django.core.paginator import Paginator
+from collections.abc import Iterable
+
 from django.http import HttpRequest, HttpResponse
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
-from annotation.documents.blocks import Drilldown
+from annotation.documents.blocks import Section
 from annotation.errors import Conflict
 from annotation.models import GoldSet, Item
-from annotation.views.base import page
+from annotation.views.base import page, page_of
 
 PER_PAGE = 50
 
 
-def notes_behind(
-    request: HttpRequest, by: Actor, count: Drilldown | None, gold_set: GoldSet | None = None
+def drilldown_page(
+    request: HttpRequest, by: Actor, sections: Iterable[Section], key: str, gold_set: GoldSet | None = None
 ) -> HttpResponse:
     """With a gold set, each note opens as it was frozen."""
+    count = next(filter(None, (each.drilldown(key) for each in sections)), None)
     if count is None:
         raise Conflict("That count is no longer in the report. Go back, and reload the page.")
-    shown = Paginator(sorted(set(count.items())), PER_PAGE).get_page(request.GET.get("page"))
+    shown = page_of(request, sorted(set(count.items())))
     rows = Item.objects.filter(project=by.project, pk__in=list(shown)).order_by("pk")
     # Even a list that shows no markup says whether each item's annotators agreed.
     items = blinding.show(

@@ -5,52 +5,38 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
-from annotation.errors import UserError
-from annotation.gold.actions import MAX_NAME, request_freezing
+from annotation.gold.actions import download_datasheet, request_freezing
 from annotation.gold.changes import CHANGED, compare, preview, show_changes
 from annotation.gold.datasheet import Datasheet
-from annotation.gold.queries import last_exclusions, last_split, with_sizes
-from annotation.gold.selection import Exclusions, excludable_batches
+from annotation.gold.queries import in_order, last_exclusions, last_split, with_sizes
+from annotation.gold.selection import MAX_NAME, Exclusions, FreezeOptions, excludable_batches
 from annotation.gold.splits import parse_shares
 from annotation.models import Item, Job
 from annotation.responses import attachment
-from annotation.views.base import errors_on, page, project_view
-from annotation.views.drilldown import PER_PAGE, notes_behind
+from annotation.views.base import CheckedField, errors_on, page, page_of, project_view
+from annotation.views.drilldown import drilldown_page
 from annotation.views.items import answers_in_words
-from annotation.views.scheme.forms import offer
+from annotation.views.scheme.forms import offer, ticks
 
 
 class ContentsForm(forms.Form):
     """The choices that the preview depends on."""
 
-    split = forms.CharField(label="Training / validation / test, in percent", max_length=40)
+    split = CheckedField(parse_shares, label="Training / validation / test, in percent", max_length=40)
     without_single_annotated = forms.BooleanField(
         label="Leave out items that only one person annotated", required=False
     )
-    without_batches = forms.MultipleChoiceField(
-        label="Leave out the items of these batches",
-        required=False,
-        widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"}),
-    )
+    without_batches = ticks("Leave out the items of these batches")
 
     def __init__(self, by: Actor, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         names = excludable_batches(by).values_list("name", flat=True)
         offer(self, "without_batches", [(name, name) for name in names])
-
-    def clean_split(self) -> str:
-        split: str = self.cleaned_data["split"]
-        try:
-            parse_shares(split)
-        except UserError as error:
-            raise forms.ValidationError(str(error)) from None
-        return split
 
 
 class FreezeForm(ContentsForm):
@@ -74,7 +60,7 @@ def freeze(request: HttpRequest, by: Actor) -> HttpResponse:
         asked = ContentsForm(by, request.GET)
         chosen |= asked.cleaned_data if asked.is_valid() else {}
         section = preview(by, chosen["split"], Exclusions.from_fields(chosen))
-        return notes_behind(request, by, section.drilldown(request.GET["count"]))
+        return drilldown_page(request, by, [section], request.GET["count"])
     name = f"Gold {by.project.gold_sets.count() + 1}"
     form = FreezeForm(by, request.POST or None, initial={"name": name, **chosen})
     is_valid = form.is_valid()
@@ -82,7 +68,7 @@ def freeze(request: HttpRequest, by: Actor) -> HttpResponse:
     name, exclusions = chosen.pop("name", name), Exclusions.from_fields(chosen)
     if is_valid and "preview" not in request.POST:
         with errors_on(form):
-            made = request_freezing(by=by, name=name, split=chosen["split"], exclusions=exclusions)
+            made = request_freezing(by=by, options=FreezeOptions(name, chosen["split"], exclusions))
             if isinstance(made, Job):
                 return redirect("job", by.project.pk, made.pk)
             messages.success(request, f"Froze “{made.name}”.")
@@ -96,16 +82,10 @@ def gold_set(request: HttpRequest, by: Actor, gold_set_id: int) -> HttpResponse:
     found = get_object_or_404(by.project.gold_sets, pk=gold_set_id)
     document = Datasheet(by, found).document()
     if key := request.GET.get("count"):
-        return notes_behind(
-            request, by, next(filter(None, (each.drilldown(key) for each in document.sections)), None), found
-        )
+        return drilldown_page(request, by, document.sections, key, found)
     others = by.project.gold_sets.exclude(pk=found.pk).order_by("-pk")
-    return page(
-        request,
-        by,
-        "gold/detail.html",
-        {"gold_set": found, "document": document, "others": others, "query": {}},
-    )
+    context = {"gold_set": found, "document": document, "others": others, "query": {}}
+    return page(request, by, "gold/detail.html", context)
 
 
 @project_view("researcher")
@@ -131,26 +111,20 @@ def gold_item(request: HttpRequest, by: Actor, gold_set_id: int, item_id: int) -
 
 @project_view("researcher")
 def datasheet(request: HttpRequest, by: Actor, gold_set_id: int) -> HttpResponse:
-    from annotation.documents.pdf import as_pdf
-
     found = get_object_or_404(by.project.gold_sets, pk=gold_set_id)
-    by.audit("downloaded datasheet", gold_set=found.pk)
-    return attachment(
-        as_pdf(Datasheet(by, found).document()), "application/pdf", f"{found.name} datasheet.pdf"
-    )
+    content = download_datasheet(by=by, gold_set=found)
+    return attachment(content, "application/pdf", f"{found.name} datasheet.pdf")
 
 
 @project_view("researcher")
 def comparison(request: HttpRequest, by: Actor, gold_set_id: int, other_id: int) -> HttpResponse:
-    earlier, later = (
-        get_object_or_404(by.project.gold_sets, pk=pk) for pk in sorted((gold_set_id, other_id))
-    )
+    earlier, later = in_order(by, gold_set_id, other_id)
     changes, unchanged = compare(by, earlier, later)
     kind = request.GET.get("kind")
     chosen = [each for each in changes if each.kind == kind] or sorted(
         changes, key=lambda each: each.kind != CHANGED
     )
-    shown = Paginator(chosen, PER_PAGE).get_page(request.GET.get("page"))
+    shown = page_of(request, chosen)
     show_changes(by, shown, earlier, later)
     context = {
         "earlier": earlier,

@@ -1,5 +1,6 @@
 """Reading, comparing and amending the guideline."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -9,14 +10,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.safestring import mark_safe
 
 from annotation.access.actor import Actor
-from annotation.errors import Conflict, UserError
+from annotation.errors import Conflict
 from annotation.guideline.actions import last_read, mark_read
 from annotation.projects.versions import save_guideline
 from annotation.text.guideline import Guideline, glossary_text, parse_glossary, to_html
 from annotation.text.guideline_changes import guideline_changes as changes_between
 from annotation.text.scheme import Label, Question, Scheme
 from annotation.text.scheme_editing import is_live, outline
-from annotation.views.base import page, project_view
+from annotation.views.base import CheckedField, page, project_view
 from annotation.views.scheme.pages import based_on
 
 MAX_LENGTH = 200_000
@@ -76,9 +77,11 @@ def guideline_changes(request: HttpRequest, by: Actor) -> HttpResponse:
     return page(request, by, "guideline/guideline_changes.html", context)
 
 
-def _markdown_field(label: str, rows: int, **options: Any) -> forms.CharField:
+def _markdown_field(
+    label: str, rows: int, check: Callable[[str], object] = str, **options: Any
+) -> forms.CharField:
     widget = forms.Textarea(attrs={"rows": rows})
-    return forms.CharField(label=label, widget=widget, max_length=MAX_LENGTH, required=False, **options)
+    return CheckedField(check, label=label, widget=widget, max_length=MAX_LENGTH, required=False, **options)
 
 
 class GuidelineForm(forms.Form):
@@ -86,6 +89,7 @@ class GuidelineForm(forms.Form):
     glossary = _markdown_field(
         "Glossary",
         5,
+        parse_glossary,
         help_text="One a line, as “SW = social worker”. Annotators see it on hover in the note.",
     )
     summary = forms.CharField(
@@ -103,12 +107,6 @@ class GuidelineForm(forms.Form):
             self.fields[name] = _markdown_field(part.name, 3, initial=old.passages.get(part.id, ""))
         self.passages = [self[name] for name in self._ids]
 
-    def clean_glossary(self) -> dict[str, str]:
-        try:
-            return parse_glossary(self.cleaned_data["glossary"])
-        except UserError as error:
-            raise forms.ValidationError(str(error)) from None
-
     def guideline(self) -> Guideline:
         def typed(name: str, old: str) -> str:
             """A browser changes line ends, which must not make a new version."""
@@ -121,7 +119,7 @@ class GuidelineForm(forms.Form):
             if name in self.data
         }
         written = {id: passage for id, passage in passages.items() if passage}
-        return Guideline(typed("body", self.old.body), written, self.cleaned_data["glossary"])
+        return Guideline(typed("body", self.old.body), written, parse_glossary(self.cleaned_data["glossary"]))
 
 
 @project_view("researcher", "adjudicator")

@@ -1,15 +1,14 @@
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotation.access.actor import Actor
 from annotation.jobs.status import statuses, visible_jobs
-from annotation.views.base import page, project_view
+from annotation.views.base import page, page_of, project_view
 
 
 @project_view("researcher")
 def jobs(request: HttpRequest, by: Actor) -> HttpResponse:
-    shown = Paginator(visible_jobs(by).select_related("member"), 50).get_page(request.GET.get("page"))
+    shown = page_of(request, visible_jobs(by).select_related("member"))
     rows = list(zip(shown, statuses(by, list(shown)), strict=True))
     return page(request, by, "jobs/list.html", {"shown": shown, "rows": rows})
 

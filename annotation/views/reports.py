@@ -16,7 +16,7 @@ from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, R
 from annotation.reports.selection import Selection
 from annotation.responses import attachment
 from annotation.views.base import errors_on, page, project_view
-from annotation.views.drilldown import notes_behind
+from annotation.views.drilldown import drilldown_page
 
 # Each tab's title, its sections, and what it says when they are empty.
 TABS = {
@@ -115,7 +115,7 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
     _, names, nothing = TABS[tab]
     sections = list(found.sections(*names))
     if key := request.GET.get("count"):
-        return notes_behind(request, by, next(filter(None, (each.drilldown(key) for each in sections)), None))
+        return drilldown_page(request, by, sections, key)
     if name := request.GET.get("figure"):
         figure = next((each for section in sections for each in section.figures if each.name == name), None)
         if figure is None:

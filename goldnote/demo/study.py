@@ -17,6 +17,7 @@ from annotation.batches.staffing import Staffing
 from annotation.database.transactions import write
 from annotation.formats.records import NoteRecord, Report
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.guideline.actions import add_rule, mark_read
 from annotation.jobs.running import run_job
 from annotation.models import Resolution, Submission
@@ -72,7 +73,7 @@ def build(step: Callable[[str], None]) -> None:
             name=f"Isolation ({ENGINES[kind].title})",
             recipe=ModelRecipe(kind, "Social isolation"),
         )
-    freeze_gold_set(by=researcher, name="Batch 1", split="60/20/20")
+    freeze_gold_set(by=researcher, options=FreezeOptions("Batch 1", "60/20/20"))
 
     step("Starting a second batch")
     rule = "“Limited social support” is general isolation, though it holds the word “support”."

@@ -9,6 +9,7 @@ from annotation.batches.staffing import Staffing
 from annotation.errors import UserError
 from annotation.gold.actions import freeze_gold_set
 from annotation.gold.queries import last_exclusions
+from annotation.gold.selection import FreezeOptions
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Batch
 from models_app import access
@@ -31,9 +32,7 @@ def scheduled_freeze(run: Run) -> Result:
         name = next(f"Gold {n}" for n in count(len(taken) + 1) if f"gold {n}" not in taken)
         gold_set = freeze_gold_set(
             by=run.by,
-            name=name,
-            split=run.parameters["split"],
-            exclusions=last_exclusions(run.by),
+            options=FreezeOptions(name, run.parameters["split"], last_exclusions(run.by)),
             progress=run.progress,
         )
     return {"message": f"Froze {gold_set}.", "url": reverse("gold_set", args=[project.pk, gold_set.pk])}

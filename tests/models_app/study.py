@@ -5,6 +5,7 @@ from itertools import count
 
 from annotation.assignments.resolution import import_resolved
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.models import Item, Job, Patient
 from annotation.text.markup import Markup
 from models_app.models import ModelVersion
@@ -65,7 +66,9 @@ def add_gold(cast, train=12, validation=4, test=4):
 
 
 def freeze(cast):
-    return freeze_gold_set(by=cast.operator, name=f"Gold {cast.project.gold_sets.count() + 1}")
+    return freeze_gold_set(
+        by=cast.operator, options=FreezeOptions(f"Gold {cast.project.gold_sets.count() + 1}")
+    )
 
 
 def finish(job):

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.access import visibility
-from annotation.gold.selection import Exclusions
+from annotation.gold.selection import FreezeOptions
 from annotation.gold.splits import DEFAULT_SPLIT
 from annotation.management.base import GoldnoteCommand
 
@@ -26,17 +26,16 @@ class Command(GoldnoteCommand):
         )
         parser.add_argument(
             "--without-batch",
+            dest="without_batches",
             action="append",
             default=[],
             metavar="NAME",
             help="leave out this batch's items; repeat it for several",
         )
 
-    def handle(self, *args: Any, project: str, name: str, split: str, **options: Any) -> None:
+    def handle(self, *args: Any, project: str, **options: Any) -> None:
         by = visibility.operator_for(project)
-        exclusions = Exclusions(options["without_single_annotated"], tuple(options["without_batch"]))
-        parameters = {"name": name, "split": split, "exclusions": exclusions.to_json()}
-        result = self.run_job(by=by, kind="freeze", title=f"Freeze “{name}”", parameters=parameters)
+        result = self.run_job(by=by, **FreezeOptions.from_fields(options).job())
         for reason, count in result["left_out"].items():
             self.say(f"Left out {count:,}: {reason[0].lower()}{reason[1:]}.")
         if by.project.patients.filter(is_assumed=True).exclude(split="").exists():

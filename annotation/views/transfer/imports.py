@@ -4,7 +4,6 @@ from itertools import islice
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -18,7 +17,7 @@ from annotation.transfer import actions, queries
 from annotation.transfer.corrections import DIFFERS, waiting_corrections
 from annotation.transfer.folder_upload import packed_folder
 from annotation.transfer.undo_obstacles import count_obstacles
-from annotation.views.base import errors_on, page, project_view
+from annotation.views.base import errors_on, page, page_of, project_view
 from annotation.views.transfer.forms import AnnotationsForm, LabelsForm, NotesForm, UploadForm
 
 _FORMS: dict[str, type[UploadForm]] = {
@@ -43,7 +42,7 @@ def imports(request: HttpRequest, by: Actor) -> HttpResponse:
         "kind": kind,
         "kinds": [str(name) for name in _FORMS],
         "nothing_chosen": request.method == "POST",
-        "earlier": Paginator(earlier, 20).get_page(request.GET.get("page")),
+        "earlier": page_of(request, earlier, 20),
         "has_erasures": by.project.erasures.filter(is_lifted=False).exists(),
         "limit": limits.UPLOAD_BYTES,
     }

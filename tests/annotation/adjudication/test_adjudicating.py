@@ -3,6 +3,7 @@ from msgspec.structs import replace
 from annotation.access import blinding
 from annotation.batches.actions import close_batch
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.models import AuditEntry, Exposure, GoldItem, Purpose
 from annotation.projects.versions import save_scheme
 from tests.annotation.assignments.calls import Caller, labels, outcome
@@ -87,7 +88,7 @@ def test_adjudicating_and_reopening_change_no_kappa_and_no_gold_set(
     assert before[0]["labels"]["Sign"]["kappa"] == 0.4
     adjudicator.adjudicate(disputed, SYMPTOM)
     assert "adjudicated" in first.submit(disputed, SYMPTOM).json()["detail"]
-    freeze_gold_set(by=cast.researcher, name="gold")
+    freeze_gold_set(by=cast.researcher, options=FreezeOptions("gold"))
     frozen = list(GoldItem.objects.order_by("pk").values())
     for resolved in (disputed, note):
         adjudicator.call("post", "api_reopen", resolved.items.get().pk)

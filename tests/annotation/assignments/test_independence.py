@@ -12,6 +12,7 @@ from annotation.assignments.inquiries import ask
 from annotation.batches.actions import Pick, create_batch
 from annotation.batches.staffing import Staffing
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.guideline.actions import add_rule, mark_read
 from annotation.models import Assignment, Exposure
 from tests.annotation.assignments.calls import Caller, labels
@@ -101,7 +102,7 @@ def test_a_top_up_is_independent_of_what_was_seen_or_frozen_before_it(
     cast, disputed, first, adjudicator, researcher
 ):
     adjudicator.adjudicate(disputed, SIGN)
-    gold_set = freeze_gold_set(by=cast.researcher, name="Gold")
+    gold_set = freeze_gold_set(by=cast.researcher, options=FreezeOptions("Gold"))
     cast.batch([disputed], asks_about=["Drug"])
     first.submit(disputed, "[fever](Drug) and rash")
     assert researcher.call("get", "gold_item", gold_set.pk, disputed.items.get().pk).status_code == 200

@@ -11,6 +11,7 @@ from annotation.corpus import queries as browsing
 from annotation.erasure.actions import erase_note, erase_patient
 from annotation.errors import NotAllowed
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.models import Assignment, AuditEntry, Exposure, Job, Note, Patient
 from annotation.signals import notes_erased
 from tests.annotated import annotate, annotate_many
@@ -143,7 +144,7 @@ def test_duplicates_and_copied_forward_notes_are_flagged_and_a_patients_notes_ar
 def test_erasing_a_patient_removes_their_work_and_the_gold_set_says_so(cast):
     gone = annotate(cast, "[Cough](Symptom).", "[Cough](Symptom).", patient="withdrawn")
     kept = annotate(cast, "Cough again.", "Cough again.")
-    gold, heard = freeze_gold_set(by=cast.researcher, name="v1"), []
+    gold, heard = freeze_gold_set(by=cast.researcher, options=FreezeOptions("v1")), []
 
     def listen(note_ids, patient_ids, **_):
         heard.append((note_ids, patient_ids, Note.objects.count()))

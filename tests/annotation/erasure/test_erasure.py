@@ -19,6 +19,7 @@ from annotation.erasure.actions import erase_patient
 from annotation.errors import UserError
 from annotation.formats.notes.reader import NoteOptions
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.jobs.actions import cancel_job
 from annotation.jobs.running import run_job
 from annotation.models import Job, Patient, Split
@@ -143,7 +144,7 @@ def test_no_recipe_name_job_or_search_keeps_an_erased_id(home, cast, erase, tmp_
     )
     run_waiting_jobs()
     annotate(cast, "Fever.", "Fever.")
-    freeze_gold_set(by=by, name="First")
+    freeze_gold_set(by=by, options=FreezeOptions("First"))
     clash = tmp_path_factory.mktemp("outside") / f"{NOTE}.csv"
     clash.write_text(f"note_id,patient_id,text\n{NOTE},{PATIENT},Another text.\n")
     with pytest.raises(Exception, match=NOTE):

@@ -3,6 +3,7 @@ from pytest import approx
 
 from annotation.gold.actions import freeze_gold_set
 from annotation.gold.datasheet import Datasheet
+from annotation.gold.selection import FreezeOptions
 from annotation.models import Batch, Entry, Exposure, Note, Patient
 from tests.annotated import annotate, annotate_many
 from tests.annotation.reports.reading import counts_in, get
@@ -47,7 +48,7 @@ def test_prevalence_is_weighted_back_to_the_sampled_notes(cast):
     drawn = annotate_many(cast, [["[a](Drug)"], ["[b](Drug)"], ["c"], ["d"]], drawn=Batch.Drawn.SAMPLE)
     Entry.objects.update(stratum="rest", inclusion_probability=0.1)
     Entry.objects.filter(item__note__in=drawn[:2]).update(stratum="term", inclusion_probability=0.4)
-    gold_set = freeze_gold_set(by=cast.researcher, name="One")
+    gold_set = freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     [found] = Datasheet(cast.researcher, gold_set).record.prevalence
     assert found.labels["Drug"].value == approx(5 / 25)
     assert set(gold_set.items.values_list("stratum", "inclusion_probability")) == {
@@ -57,7 +58,7 @@ def test_prevalence_is_weighted_back_to_the_sampled_notes(cast):
 
 
 def test_a_blind_researcher_gets_no_count_or_stored_figure_from_their_note(cast, notes):
-    gold_set = freeze_gold_set(by=cast.researcher, name="One")
+    gold_set = freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     reader = cast.member("both", is_researcher=True, is_annotator=True)
     cast.batch([notes[3]], [reader])
     sheet = get(cast, "api_gold_set", gold_set.pk, who=reader).json()
@@ -67,12 +68,12 @@ def test_a_blind_researcher_gets_no_count_or_stored_figure_from_their_note(cast,
 
 
 def test_two_gold_sets_are_compared_item_by_item(cast, notes):
-    first = freeze_gold_set(by=cast.researcher, name="One")
+    first = freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     for who in (cast.first, cast.second):
         cast.hand_in(who, notes[0], marked("[zzfever](Sign) one")[1])
     cast.hand_in(cast.first, notes[4], marked("[five](Drug)")[1])
     added = annotate(cast, "seven")
-    second = freeze_gold_set(by=cast.researcher, name="Two")
+    second = freeze_gold_set(by=cast.researcher, options=FreezeOptions("Two"))
     found = get(cast, "api_compare_gold_sets", second.pk, first.pk).json()
     kinds = {each["note_key"]: each["kind"] for each in found["changes"]}
     assert (kinds, found["unchanged"]) == (
@@ -85,7 +86,7 @@ def test_two_gold_sets_are_compared_item_by_item(cast, notes):
 
 
 def test_another_projects_gold_set_is_not_found(cast, notes):
-    gold_set = freeze_gold_set(by=cast.researcher, name="One")
+    gold_set = freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     other = Cast("Other")
     assert {
         get(other, name, gold_set.pk).status_code for name in ("gold_set", "datasheet", "api_gold_set")
@@ -93,10 +94,10 @@ def test_another_projects_gold_set_is_not_found(cast, notes):
 
 
 def test_a_comparison_and_a_datasheet_open_a_note_as_it_was_frozen(cast, notes):
-    first = freeze_gold_set(by=cast.researcher, name="One")
+    first = freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     for who in (cast.first, cast.second):
         cast.hand_in(who, notes[0], marked("[zzfever](Sign) one")[1])
-    second = freeze_gold_set(by=cast.researcher, name="Two")
+    second = freeze_gold_set(by=cast.researcher, options=FreezeOptions("Two"))
     for who in (cast.first, cast.second):
         cast.hand_in(who, notes[0], marked("[zzfever](Drug) one")[1])
     item = cast.assignment(cast.first, notes[0]).item_id

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from annotation.gold import actions as gold
 from annotation.gold.datasheet import Datasheet
+from annotation.gold.selection import FreezeOptions
 from annotation.models import GoldSet, Patient, Purpose
 from tests.annotation.assignments.calls import Caller
 from tests.annotation.transfer.commands import goldnote
@@ -78,6 +79,8 @@ def test_an_unknown_batch_is_refused_and_so_is_leaving_out_everything(researcher
 
 
 def test_the_datasheet_discloses_assisted_items(cast, researcher):
-    sheet = Datasheet(cast.researcher, gold.freeze_gold_set(by=cast.researcher, name="G", split="0/0/100"))
+    sheet = Datasheet(
+        cast.researcher, gold.freeze_gold_set(by=cast.researcher, options=FreezeOptions("G", "0/0/100"))
+    )
     assert "with a model's suggestions on show: 1 item." in sheet.to_markdown()
     assert sheet.to_json()["assisted"] == {"train": 0, "validation": 0, "test": 1}

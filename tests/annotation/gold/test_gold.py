@@ -8,7 +8,7 @@ from annotation.assignments.resolution import import_resolved
 from annotation.errors import Conflict, NotAllowed, UserError
 from annotation.gold import actions as gold
 from annotation.gold.actions import freeze_gold_set, request_freezing
-from annotation.gold.selection import plan_freezing
+from annotation.gold.selection import FreezeOptions, plan_freezing
 from annotation.models import AuditEntry, Batch, Job, Patient
 from annotation.projects.versions import save_guideline
 from annotation.signals import gold_frozen
@@ -27,7 +27,7 @@ def test_resolved_unanimous_and_lone_work_goes_in_and_the_rest_is_left_out(cast)
     annotate(cast, "[cough](Symptom)", key="lone")
     annotate(cast, "[rash](Symptom)", "[rash](Sign)", key="disputed")
     annotate(cast, "[pain](Symptom)", None, key="waiting")
-    gold_set = freeze_gold_set(by=cast.researcher, name="One")
+    gold_set = freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     assert dict(gold_set.items.values_list("item__note__key", "how")) == {
         "same": "unanimous",
         "lone": "single",
@@ -38,16 +38,20 @@ def test_resolved_unanimous_and_lone_work_goes_in_and_the_rest_is_left_out(cast)
 
 def test_a_gold_set_keeps_its_markup_when_the_project_moves_on(cast):
     note = annotate(cast, "[fever](Symptom)")
-    first = freeze_gold_set(by=cast.researcher, name="One")
-    assert freeze_gold_set(by=cast.researcher, name="Same").content_hash == first.content_hash
+    first = freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
+    assert (
+        freeze_gold_set(by=cast.researcher, options=FreezeOptions("Same")).content_hash == first.content_hash
+    )
     cast.hand_in(cast.first, note, Markup())
-    assert freeze_gold_set(by=cast.researcher, name="Two").content_hash != first.content_hash
+    assert (
+        freeze_gold_set(by=cast.researcher, options=FreezeOptions("Two")).content_hash != first.content_hash
+    )
     assert [span.label for span in first.items.get().markup.spans] == ["Symptom"]
 
 
 def test_a_patient_stays_whole_and_never_moves(cast):
     annotate_many(cast, [[f"note {n}"] for n in range(20)], patient=lambda n: f"p{n // 2}")
-    first = freeze_gold_set(by=cast.researcher, name="One")
+    first = freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     assert Counter(cast.project.patients.values_list("split", flat=True)) == {
         "train": 6,
         "validation": 2,
@@ -55,15 +59,15 @@ def test_a_patient_stays_whole_and_never_moves(cast):
     }
     annotate(cast, "later", patient="p0", key="later")
     annotate(cast, "new", key="new")
-    second = splits(freeze_gold_set(by=cast.researcher, name="Two", split="0/0/100"))
+    second = splits(freeze_gold_set(by=cast.researcher, options=FreezeOptions("Two", "0/0/100")))
     assert second == splits(first) | {"later": Patient.objects.get(key="p0").split, "new": "test"}
 
 
 def test_a_note_that_repeats_a_text_of_another_split_is_left_out(cast):
     annotate(cast, "No acute distress.", key="first")
-    freeze_gold_set(by=cast.researcher, name="One", split="100/0/0")
+    freeze_gold_set(by=cast.researcher, options=FreezeOptions("One", "100/0/0"))
     annotate(cast, "no acute  distress.", key="copy")
-    second = freeze_gold_set(by=cast.researcher, name="Two", split="0/0/100")
+    second = freeze_gold_set(by=cast.researcher, options=FreezeOptions("Two", "0/0/100"))
     assert splits(second) == {"first": "train"}
     assert second.record["left_out"] == {"repeated": 1}
 
@@ -71,7 +75,7 @@ def test_a_note_that_repeats_a_text_of_another_split_is_left_out(cast):
 def test_pilots_stay_out_of_the_test_split(cast):
     annotate_many(cast, [[f"pilot {n}"] for n in range(4)], use=Batch.Use.PILOT)
     annotate_many(cast, [[f"main {n}"] for n in range(4)])
-    gold_set = freeze_gold_set(by=cast.researcher, name="One", split="50/0/50")
+    gold_set = freeze_gold_set(by=cast.researcher, options=FreezeOptions("One", "50/0/50"))
     assert {row.item.note.text[:4] for row in gold_set.items.filter(split="test")} == {"main"}
 
 
@@ -86,7 +90,7 @@ def test_imported_gold_says_so(cast):
     note = annotate(cast, "fever", None)
     cast.project.batches.all().delete()
     import_resolved(by=cast.operator, markup_by_item={note.items.get().pk: Markup(reviewed=("Drug",))})
-    assert freeze_gold_set(by=cast.operator, name="One").items.get().how == "imported"
+    assert freeze_gold_set(by=cast.operator, options=FreezeOptions("One")).items.get().how == "imported"
 
 
 def test_a_patient_reserved_meanwhile_stops_the_freezing_whole(cast):
@@ -97,7 +101,7 @@ def test_a_patient_reserved_meanwhile_stops_the_freezing_whole(cast):
             Patient.objects.update(split="test")
 
     with pytest.raises(Conflict):
-        freeze_gold_set(by=cast.researcher, name="One", split="100/0/0", progress=reserve)
+        freeze_gold_set(by=cast.researcher, options=FreezeOptions("One", "100/0/0"), progress=reserve)
     assert not cast.project.gold_sets.exists()
     assert Patient.objects.get().split == "test"
 
@@ -110,29 +114,29 @@ def test_freezing_is_announced(cast):
         heard.append(gold_set.items.count())
 
     gold_frozen.connect(listen)
-    freeze_gold_set(by=cast.researcher, name="One")
+    freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     gold_frozen.disconnect(listen)
     assert heard == [1]
 
 
 def test_refusals_change_nothing(cast):
     with pytest.raises(UserError, match="nothing to freeze"):
-        freeze_gold_set(by=cast.researcher, name="One")
+        freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     annotate(cast, "fever")
     with pytest.raises(NotAllowed):
-        freeze_gold_set(by=cast.adjudicator, name="One")
+        freeze_gold_set(by=cast.adjudicator, options=FreezeOptions("One"))
     with pytest.raises(UserError, match="add up to 100"):
-        freeze_gold_set(by=cast.researcher, name="One", split="60/30/20")
+        freeze_gold_set(by=cast.researcher, options=FreezeOptions("One", "60/30/20"))
     assert Patient.objects.get().split == ""
-    freeze_gold_set(by=cast.researcher, name="One")
+    freeze_gold_set(by=cast.researcher, options=FreezeOptions("One"))
     with pytest.raises(UserError, match="already a gold set"):
-        freeze_gold_set(by=cast.researcher, name=" one ")
+        freeze_gold_set(by=cast.researcher, options=FreezeOptions(" one "))
 
 
 def test_a_large_project_is_frozen_by_a_job_that_is_safe_to_repeat(cast, monkeypatch):
     monkeypatch.setattr(gold, "AT_ONCE", 0)
     annotate(cast, "fever")
-    job = request_freezing(by=cast.researcher, name="One")
+    job = request_freezing(by=cast.researcher, options=FreezeOptions("One"))
     for _ in range(2):
         Job.objects.filter(pk=job.pk).update(state=Job.State.WAITING)
         run_waiting_jobs()

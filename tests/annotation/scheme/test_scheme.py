@@ -3,6 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.formats.schemes.scheme_file import read_scheme_file, write_scheme_file
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.models import Resolution, Submission
 from annotation.scheme.starters import load_starter, starters
 from annotation.text import scheme_editing as editing
@@ -70,7 +71,7 @@ def test_a_stale_tab_cannot_overwrite_the_scheme(cast, post):
 
 def test_renaming_merging_and_retiring_lose_nothing_and_leave_gold_alone(cast, post):
     annotate(cast, "[Rash](Sign) on [aspirin](Drug).", "[Rash](Sign) on [aspirin](Drug).")
-    gold = freeze_gold_set(by=cast.researcher, name="v1")
+    gold = freeze_gold_set(by=cast.researcher, options=FreezeOptions("v1"))
     stored = (list(Submission.objects.values_list("body")), gold.items.get().body)
 
     post("scheme_part", "label", query="?id=Symptom", name="Complaint", parent="Finding", **LABEL)

@@ -21,6 +21,7 @@ from annotation.erasure.actions import erase_note, erase_patient
 from annotation.erasure.erased_ids import lift_erasure
 from annotation.formats.files.sources import Source, find_sources
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.jobs.running import run_job
 from annotation.models import Assignment, Erasure, ImportChange, Item, Job, Resolution, Submission
 from models_app.predictions.patients import import_patients
@@ -206,7 +207,7 @@ def test_undoing_imported_gold_brings_back_the_adjudicators_result(desk):
 
 def test_a_gold_set_stands_in_the_way_and_never_changes(desk):
     notes, labels = desk.notes(), desk.labels("urgent", "--gold", "final")
-    gold = freeze_gold_set(by=desk.cast.researcher, name="Frozen")
+    gold = freeze_gold_set(by=desk.cast.researcher, options=FreezeOptions("Frozen"))
     for transfer in (labels, notes):
         shown = desk.page("undo_import", transfer)
         assert "In the gold set “Frozen”" in shown

@@ -7,7 +7,7 @@ from annotation.batches.actions import Pick, create_batch
 from annotation.batches.staffing import Staffing
 from annotation.errors import UserError
 from annotation.gold.actions import freeze_gold_set
-from annotation.gold.selection import Exclusions
+from annotation.gold.selection import Exclusions, FreezeOptions
 from annotation.models import Batch, Job, Patient
 from annotation.text.markup import Markup
 from models_app.active_learning.actions import start_doubt_batch, start_suggesting, stop_suggesting
@@ -62,7 +62,7 @@ def test_automatic_freezing_leaves_out_what_the_last_gold_set_did(cast):
     for who in (cast.first, cast.second):
         cast.hand_in(who, unwanted, answered("no"))
     exclusions = Exclusions(single_annotated=True, batches=(trial.name,))
-    freeze_gold_set(by=cast.researcher, name="By hand", exclusions=exclusions)
+    freeze_gold_set(by=cast.researcher, options=FreezeOptions("By hand", exclusions=exclusions))
     set_schedule(by=cast.researcher, every=2)
     for note, people in ((single, [cast.first]), (double, [cast.first, cast.second])):
         cast.batch([note], people)

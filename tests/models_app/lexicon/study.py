@@ -1,6 +1,7 @@
 """A study with gold to try a lexicon on."""
 
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.models import Patient, Project
 from annotation.projects.versions import save_lexicon
 from annotation.text.lexicon import Lexicon, Terms
@@ -26,7 +27,7 @@ def freeze_study(cast):
     for split, sources in GOLD.items():
         notes[split] = annotate_many(cast, [(source, source) for source in sources])
         Patient.objects.filter(notes__in=notes[split]).update(split=split)
-    freeze_gold_set(by=cast.researcher, name="First")
+    freeze_gold_set(by=cast.researcher, options=FreezeOptions("First"))
     return notes
 
 

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from annotation import signals
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.models import AuditEntry, Exposure, Member, Patient
 from annotation.projects.versions import save_lexicon
 from annotation.text.lexicon import Lexicon, ProjectCue, Terms
@@ -58,7 +59,7 @@ def test_macro_f1_counts_a_label_without_phrases_and_names_one_that_nobody_found
     sources = ["Has [fever](Symptom).", "Has [nausea](Symptom).", "Takes [aspirin](Drug)."]
     notes = annotate_many(cast, [(source, source) for source in sources])
     Patient.objects.filter(notes__in=notes).update(split="validation")
-    freeze_gold_set(by=cast.researcher, name="First")
+    freeze_gold_set(by=cast.researcher, options=FreezeOptions("First"))
     response = client.get(url(cast, "lexicon"))
     # Symptom has 2/3, and Drug 0. One coarse label makes no mean.
     assert response.context["trial"].means == [("fine", 2, pytest.approx(1 / 3), ["Sign"])]

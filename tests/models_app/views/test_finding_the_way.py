@@ -3,6 +3,7 @@
 from datetime import date
 
 from annotation.gold.actions import freeze_gold_set
+from annotation.gold.selection import FreezeOptions
 from annotation.jobs.recovery import MAX_ATTEMPTS, recover
 from annotation.jobs.running import run_job
 from annotation.jobs.status import statuses
@@ -108,6 +109,6 @@ def test_the_workbench_judges_as_the_rule_model_does_and_yes_has_one_list(cast):
 def test_a_ratio_splits_the_patients_and_is_offered_again(cast):
     for number in range(8):
         gold_note(cast, "no", "", f"Note {number}")
-    freeze_gold_set(by=cast.researcher, name="One", split="2:1:1")
+    freeze_gold_set(by=cast.researcher, options=FreezeOptions("One", "2:1:1"))
     assert Patient.objects.filter(split="train").count() == 4
     assert Browser(cast).get("freeze").context["form"]["split"].value() == "2:1:1"
