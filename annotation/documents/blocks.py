@@ -162,17 +162,17 @@ def percent(value: float) -> str:
     return f"{value:.2%}" if 0 < min(value, 1 - value) < 0.001 else f"{value:.1%}"
 
 
-def stated(found: Estimate, before_limits: str = "95% CI ") -> str:
+def stated(found: Estimate, show: Callable[[float], str] = decimal, before_limits: str = "95% CI ") -> str:
     if found.value is None:
         return UNDEFINED
-    limits = f" ({before_limits}{decimal(found.ci[0])} to {decimal(found.ci[1])})" if found.ci else ""
-    return decimal(found.value) + limits
+    limits = f" ({before_limits}{show(found.ci[0])} to {show(found.ci[1])})" if found.ci else ""
+    return show(found.value) + limits
 
 
-def interval(found: Estimate) -> str:
+def interval(found: Estimate, show: Callable[[float], str] = decimal) -> str:
     """The short form for tables and plots, with a mark that `Table.footnote` explains."""
     mark = " †" if found.caution else " ‡" if found.reason else ""
-    return stated(found, "") + mark * (found.value is not None)
+    return stated(found, show, "") + mark * (found.value is not None)
 
 
 def figure_cell(found: Estimate | None) -> Cell:
