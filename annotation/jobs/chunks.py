@@ -45,7 +45,8 @@ def run_chunks(
             run_chunk(each["chunk"], partial(run.progress, *each["progress"]))
         return
     with write():
-        if claimed_by(run.worker).filter(pk=job.pk).update(awaits_chunks=True, worker=""):
+        row = claimed_by(run.worker).filter(pk=job.pk)
+        if row.update(awaits_chunks=True, worker="", progress=planned[0]["progress"][0]):
             Job.with_chunks.bulk_create(
                 Job(parent=job, project_id=job.project_id, kind=job.kind, queue=job.queue, parameters=each)
                 for each in planned[:_MOST_CHUNKS]

@@ -110,9 +110,11 @@ def _run(job: Job, worker: str, function: JobFunction, show: Show | None) -> Non
         if show:
             show(share, step)
         if time.monotonic() - last_write > _PROGRESS_SECONDS:
-            if not shown_row.filter(cancel_requested=False).update(
-                progress=min(max(0.0, share), 1.0), step=step[:300], heartbeat_at=timezone.now()
-            ):
+            wanted = shown_row.filter(cancel_requested=False)
+            # A slow chunk must not undo the progress that a later one has reported.
+            ahead = wanted.filter(progress__lte=share) if job.parent else wanted
+            fields = {"progress": min(max(0.0, share), 1.0), "step": step[:300]}
+            if not ahead.update(**fields, heartbeat_at=timezone.now()) and not wanted.exists():
                 raise Cancelled
             last_write = time.monotonic()
 

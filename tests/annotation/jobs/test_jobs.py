@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.core.files.base import ContentFile
@@ -134,3 +135,14 @@ def test_an_import_killed_at_its_last_step_still_has_its_upload(cast):
     run_job(job.pk)
     upload.refresh_from_db()
     assert (now(job).state, cast.project.notes.count(), upload.files) == ("done", 1, [])
+
+
+def test_every_module_that_declares_a_job_is_listed(settings):
+    root = Path(__file__).parents[3]
+    declaring = {
+        ".".join(path.relative_to(root).with_suffix("").parts)
+        for app in ("annotation", "models_app", "goldnote")
+        for path in (root / app).rglob("*.py")
+        if "\n@job_kind(" in path.read_text("utf-8")
+    }
+    assert declaring and declaring <= set(settings.JOB_MODULES)

@@ -75,6 +75,15 @@ def test_another_worker_takes_chunks_and_users_see_one_job(cast, version, chunks
     assert (Job.with_chunks.get(kind="apply").state, version.predictions.count()) == ("done", 20)
 
 
+def test_progress_does_not_go_back_when_a_slow_chunk_reports(cast, version, chunks, monkeypatch):
+    monkeypatch.setattr("annotation.jobs.running._PROGRESS_SECONDS", 0)
+    job = start_applying(by=cast.researcher, version=version)
+    chunks.before[1] = lambda: run_job(job.pk, queue="data")
+    chunks.before[4] = lambda: Job.objects.create(project=cast.project, kind="apply", queue="any")
+    run_job(job.pk, queue="models")
+    assert Job.objects.get(pk=job.pk).step == "About 6 of 20 notes"
+
+
 def test_a_model_is_not_loaded_again_for_each_chunk(cast, version, chunks, monkeypatch):
     loads, real = [], applying.files.load
     monkeypatch.setattr(applying.files, "load", lambda version: loads.append(1) or real(version))
