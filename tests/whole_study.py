@@ -14,8 +14,7 @@ from annotation.assignments.inquiries import answer, ask
 from annotation.batches.actions import Pick, create_batch
 from annotation.batches.draws import preview_draw, start_draw
 from annotation.batches.follow_ups import start_practice
-from annotation.batches.recipe import Recipe as Sampling
-from annotation.batches.recipe import Stratum
+from annotation.batches.recipe import SamplingRecipe, Stratum
 from annotation.batches.staffing import Staffing
 from annotation.erasure.erased_ids import record_erasure
 from annotation.erasure.former_exposures import remember_exposures
@@ -134,7 +133,7 @@ class WholeStudy(Cast):
         for number in range(2):
             self._note(f"unshareddrawn{number}", "No [fever](Symptom).")
         staffing = Staffing((self.second.member.pk, self.trainee.member.pk), per_item=1)
-        sampling = Sampling((Stratum("All", size=2),), leave_out="patients")
+        sampling = SamplingRecipe((Stratum("All", size=2),), leave_out="patients")
         draw = preview_draw(by=self.researcher, name=f"Drawn {self.word}", recipe=sampling, staffing=staffing)
         run_waiting_jobs()
         start_draw(by=self.researcher, draw=draw)

@@ -96,7 +96,7 @@ class NewRuleSerializer(serializers.Serializer[Any]):
 
 
 class DecidingView(ProjectAPIView):
-    """Open to any member, as annotators decide in a consensus review. `access.adjudicable` says what."""
+    """Any member may call, since annotators decide in a consensus review. The queries limit the items."""
 
 
 class QueueView(DecidingView):

@@ -191,7 +191,7 @@ class SubmitView(AnnotatorView):
         operation_id="submit", tags=TAGS, request=SubmissionSerializer, responses=HandedInSerializer
     )
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
-        """Hand the markup in. It is checked against the scheme."""
+        """Submit the markup. It is checked against the scheme."""
         given = valid(SubmissionSerializer, request.data)
         number = given.get("scheme_number")
         following = None

@@ -4,18 +4,18 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from django.db.models import Count, F, Max, Q
+from django.db.models import Count, F, Max, Q, QuerySet
 from django.urls import reverse
 from django.utils.dateformat import format as format_date
 
-from annotation.access import visibility
+from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.assignments.actions import why_locked
 from annotation.assignments.allocation import is_held_back, items_left_for, next_assignment
 from annotation.assignments.inquiries import own_inquiries
 from annotation.database.transactions import write
 from annotation.guideline.actions import has_unread_changes
-from annotation.models import Assignment, Item, Purpose
+from annotation.models import Assignment, How, Item, Purpose
 from annotation.text.display import coloured
 from annotation.text.guideline import glossary_ranges, to_html
 from annotation.text.lexicon import Lexicon
@@ -149,3 +149,32 @@ def aids(by: Actor, assignment_id: int) -> Payload:
 @lru_cache(maxsize=8)
 def _matcher(lexicon: bytes) -> Matcher:
     return Matcher(msgspec.json.decode(lexicon, type=Lexicon))
+
+
+def own_items(by: Actor) -> dict[str, tuple[str, QuerySet[Any, Any]]]:
+    """The title and rows of each list of an annotator's earlier items."""
+    states = ("state", "revision", "submitted_revision", "skip_reason", "updated_at", "has_doubt")
+    own = (
+        visibility.own_assignments(by)
+        .order_by("-pk")
+        .values(
+            "pk",
+            "purpose",
+            *states,
+            note=F("item__note__key"),
+            is_sentence=F("item__is_sentence"),
+            batch=F("entry__batch__name"),
+            outcome=F("item__resolution__state"),
+        )
+    )
+    # Until an adjudicator has ruled, whether an item is in dispute would tell what the other person marked.
+    ruled = own.filter(
+        state=Assignment.State.SUBMITTED, item__resolution__how__in=(How.ADJUDICATED, How.CONSENSUS)
+    )
+    ruled = blinding.for_figures(by, ruled.exclude(purpose=Purpose.PRACTICE))
+    return {
+        "": ("All", own),
+        "unsure": ("Marked unsure", own.filter(has_doubt=True)),
+        "skipped": ("Skipped", own.filter(state=Assignment.State.SKIPPED)),
+        "adjudicated": ("Adjudicated", ruled),
+    }

@@ -1,6 +1,6 @@
 """A draw and its staffing in words, for the batch's page and for a methods paragraph."""
 
-from annotation.batches.recipe import Recipe, Stratum
+from annotation.batches.recipe import SamplingRecipe, Stratum
 from annotation.batches.sampling import Sample
 from annotation.batches.staffing import Staffing
 from annotation.text.names import Names
@@ -19,13 +19,13 @@ def definition_of(stratum: Stratum, scheme: Scheme, *, is_first: bool = False) -
     return "all notes" if is_first else "all other notes"
 
 
-def limits_in_words(recipe: Recipe) -> str:
+def limits_in_words(recipe: SamplingRecipe) -> str:
     limits = [f"of the type “{recipe.note_type}”"] * bool(recipe.note_type)
     limits += [f"from the site “{recipe.site}”"] * bool(recipe.site)
     return f"Only notes {' '.join(limits)} were eligible." if limits else ""
 
 
-def sampling_in_words(recipe: Recipe, sample: Sample, scheme: Scheme) -> str:
+def sampling_in_words(recipe: SamplingRecipe, sample: Sample, scheme: Scheme) -> str:
     """Reports quote this, so it leaves out phrases and column values, which may identify someone."""
     unit = "sentences that hold a key term" if recipe.is_of_sentences else "notes"
     manner = "picked by hand" if recipe.is_hand_picked else f"drawn at random (seed {recipe.seed})"

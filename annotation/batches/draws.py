@@ -5,7 +5,7 @@ from django.db.models import Count, Max
 from annotation.access.actor import Actor
 from annotation.batches.actions import MAX_ITEMS, Pick, checked_annotators, checked_name, create_batch
 from annotation.batches.description import sampling_in_words
-from annotation.batches.recipe import Recipe
+from annotation.batches.recipe import SamplingRecipe
 from annotation.batches.sampling import Sample
 from annotation.batches.staffing import Staffing
 from annotation.corpus.columns import DETAILS_CHANGED
@@ -17,7 +17,7 @@ from annotation.projects.actions import lock_project
 
 
 @write()
-def preview_draw(*, by: Actor, name: str, recipe: Recipe, staffing: Staffing) -> Draw:
+def preview_draw(*, by: Actor, name: str, recipe: SamplingRecipe, staffing: Staffing) -> Draw:
     """Start the job that reads the notes. Nothing is given out or reserved until `start_draw`."""
     by.require("researcher")
     checked_name(by, name)
@@ -36,7 +36,7 @@ def preview_draw(*, by: Actor, name: str, recipe: Recipe, staffing: Staffing) ->
     return draw
 
 
-def _check(recipe: Recipe) -> None:
+def _check(recipe: SamplingRecipe) -> None:
     names = [stratum.name.casefold() for stratum in recipe.strata]
     if not names:
         raise UserError("Say which notes to draw from.")
@@ -48,7 +48,7 @@ def _check(recipe: Recipe) -> None:
         raise UserError(f"A batch holds at most {MAX_ITEMS:,} items.")
 
 
-def fingerprint_of(project: Project, recipe: Recipe) -> str:
+def fingerprint_of(project: Project, recipe: SamplingRecipe) -> str:
     """A value that changes whenever the notes that can be drawn, or their probabilities, may change."""
     # Correcting a note's patient, date, site or column adds no rows, so the audit log is counted.
     corrections = AuditEntry.objects.filter(project_id=project.pk, action=DETAILS_CHANGED)
@@ -67,7 +67,7 @@ def fingerprint_of(project: Project, recipe: Recipe) -> str:
 def is_stale(draw: Draw) -> bool:
     """Whether the project has changed since the sample was drawn."""
     project = Project.objects.get(pk=draw.project_id)
-    return draw.fingerprint != fingerprint_of(project, Recipe.from_json(draw.recipe))
+    return draw.fingerprint != fingerprint_of(project, SamplingRecipe.from_json(draw.recipe))
 
 
 @write()
@@ -82,7 +82,7 @@ def start_draw(*, by: Actor, draw: Draw) -> Batch:
         raise UserError("The sample has not been drawn yet.")
     if is_stale(draw):
         raise Conflict("The batch has not started, because the project has changed since this preview.")
-    recipe, sample = Recipe.from_json(draw.recipe), Sample.from_json(draw.sample)
+    recipe, sample = SamplingRecipe.from_json(draw.recipe), Sample.from_json(draw.sample)
     picks = [
         Pick(
             item.note_id,

@@ -83,6 +83,17 @@ def first_round_batches(by: Actor) -> list[Batch]:
     return [batch for batch in batches if not batch.asks_about]
 
 
+def review_gaps(by: Actor) -> tuple[dict[str, int], list[Batch], bool]:
+    """The unreviewed items by label or question, their batches, and whether imported gold has any."""
+    scheme, batches = by.project.scheme, first_round_batches(by)
+    finished = finished_items(by, batches, imported_gold=True)
+    # A relation needs its spans, which a top-up does not show.
+    askable = [label.id for label in scheme.markable_labels()] + [each.id for each in scheme.open_questions()]
+    gaps = {id: count for id in askable if (count := sum(bool(each.lacks(id)) for each in finished))}
+    with_gaps = {each.batch_id for each in finished if any(map(each.lacks, gaps))}
+    return gaps, [batch for batch in batches if batch.pk in with_gaps], None in with_gaps
+
+
 class _Teams:
     """Gives an item back to those who annotated it where it can, and otherwise to the least busy."""
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from annotation.assignments.allocation import in_chunks
 from annotation.batches.actions import MAX_ITEMS
 from annotation.batches.draws import fingerprint_of
-from annotation.batches.recipe import Recipe
+from annotation.batches.recipe import SamplingRecipe
 from annotation.batches.reservations import ALLOWED_SPLITS, patients_meeting, reserve
 from annotation.batches.sampling import Candidate, draw
 from annotation.batches.strata import Stratifier
@@ -30,7 +30,7 @@ def draw_sample(run: Run) -> Result:
     run.by.require("researcher")
     project = run.by.project
     row = Draw.objects.get(pk=run.parameters["draw"], project=project)
-    recipe = Recipe.from_json(row.recipe)
+    recipe = SamplingRecipe.from_json(row.recipe)
     fingerprint = fingerprint_of(project, recipe)
     # The lexicon may have been edited while this job waited.
     assert project.lexicon_version
@@ -55,7 +55,7 @@ def draw_sample(run: Run) -> Result:
 class _SamplingFrame:
     """The sampling frame: the notes that the recipe can draw, with the others counted by reason."""
 
-    def __init__(self, run: Run, recipe: Recipe, stratifier: Stratifier) -> None:
+    def __init__(self, run: Run, recipe: SamplingRecipe, stratifier: Stratifier) -> None:
         self.run, self.recipe, self.stratifier = run, recipe, stratifier
         self.left_out: Counter[str] = Counter()
         self._earlier_items: dict[int, set[Range]] = defaultdict(set)

@@ -9,7 +9,7 @@ from annotation.access import blinding, identifiers, visibility
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import entries_due_to
 from annotation.batches.description import definition_of
-from annotation.batches.recipe import Recipe
+from annotation.batches.recipe import SamplingRecipe
 from annotation.batches.sampling import Sample
 from annotation.models import Assignment, Batch, Draw, Member, Patient, Resolution, Submission
 
@@ -27,7 +27,7 @@ def readiness(by: Actor) -> dict[str, bool]:
 
 
 def counts_of(by: Actor, row: Draw) -> dict[str, Any]:
-    recipe, sample = Recipe.from_json(row.recipe), Sample.from_json(row.sample)
+    recipe, sample = SamplingRecipe.from_json(row.recipe), Sample.from_json(row.sample)
     strata = [
         {
             "stratum": stratum,

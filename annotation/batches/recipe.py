@@ -18,7 +18,7 @@ class Stratum(Record, frozen=True):
     condition: Condition | None = None
 
 
-class Recipe(Record, frozen=True):
+class SamplingRecipe(Record, frozen=True):
     # A note belongs to the first stratum that it fits.
     strata: tuple[Stratum, ...]
     seed: int = 1

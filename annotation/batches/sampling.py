@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from annotation.batches.recipe import Recipe
+from annotation.batches.recipe import SamplingRecipe
 from annotation.text.markup import Range, Record
 
 # A stratum that may fall short gets up to nine times its weight. The cap protects the others' chances.
@@ -63,7 +63,7 @@ class _PatientNotes:
     notes: int = 1
 
 
-def draw(recipe: Recipe, candidates: Iterable[Candidate]) -> Sample:
+def draw(recipe: SamplingRecipe, candidates: Iterable[Candidate]) -> Sample:
     groups: dict[str, dict[int, _PatientNotes]] = defaultdict(dict)
     notes = [0] * len(recipe.strata)
     patients: list[set[str]] = [set() for _ in recipe.strata]

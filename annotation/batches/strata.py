@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 
-from annotation.batches.recipe import Recipe
+from annotation.batches.recipe import SamplingRecipe
 from annotation.errors import UserError
 from annotation.text.lexicon import Lexicon
 from annotation.text.markup import Range
@@ -23,7 +23,7 @@ def listed_targets(scheme: Scheme, lexicon: Lexicon, chosen: Collection[str]) ->
 
 
 class Stratifier:
-    def __init__(self, recipe: Recipe, scheme: Scheme, lexicon: Lexicon) -> None:
+    def __init__(self, recipe: SamplingRecipe, scheme: Scheme, lexicon: Lexicon) -> None:
         self._strata = recipe.strata
         self._targets = [listed_targets(scheme, lexicon, stratum.targets) for stratum in recipe.strata]
         self._key_targets = listed_targets(scheme, lexicon, recipe.key_targets)

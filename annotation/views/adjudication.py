@@ -15,7 +15,7 @@ from annotation.access.actor import Actor
 from annotation.adjudication import queries
 from annotation.agreement.differences import KINDS
 from annotation.models import Batch, Resolution
-from annotation.views.assignments import desk
+from annotation.views.assignments import editor_page
 from annotation.views.base import page, page_of, project_view
 
 
@@ -66,4 +66,6 @@ def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
 def adjudicate_page(request: HttpRequest, by: Actor, item_id: int) -> HttpResponse:
     dispute = queries.read_dispute(by, item_id)
     may_add_rules = by.holds("researcher", "adjudicator")
-    return desk(request, by, "adjudication/adjudicate.html", dispute=dispute, may_add_rules=may_add_rules)
+    return editor_page(
+        request, by, "adjudication/adjudicate.html", dispute=dispute, may_add_rules=may_add_rules
+    )

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.batches.draws import preview_draw, start_draw
-from annotation.batches.recipe import Recipe, Stratum
+from annotation.batches.recipe import SamplingRecipe, Stratum
 from annotation.batches.staffing import Staffing
 from annotation.database.transactions import write
 from annotation.formats.records import NoteRecord, Report
@@ -29,7 +29,7 @@ from annotation.transfer.note_import import import_notes
 from goldnote.demo.notes import synthetic_notes
 from goldnote.demo.simulating import QUESTION, Simulation
 from models_app.engines.registry import ENGINES
-from models_app.recipe import Recipe as ModelRecipe
+from models_app.recipe import SamplingRecipe as ModelRecipe
 from models_app.training.models import create_model
 
 NAME = "Social support and isolation (demo)"
@@ -110,7 +110,7 @@ def _draw(researcher: Actor, annotators: list[Actor], size: int) -> None:
         Stratum("The rest", "rest", size // 3),
     )
     staffing = Staffing(tuple(actor.require_member("annotator").pk for actor in annotators))
-    draw = preview_draw(by=researcher, name="", recipe=Recipe(strata), staffing=staffing)
+    draw = preview_draw(by=researcher, name="", recipe=SamplingRecipe(strata), staffing=staffing)
     assert draw.job_id
     run_job(draw.job_id)
     start_draw(by=researcher, draw=draw)

@@ -36,17 +36,12 @@ class TopUpForm(AnnotatorsForm):
 
 @project_view("researcher")
 def top_up(request: HttpRequest, by: Actor) -> HttpResponse:
-    scheme, batches = by.project.scheme, follow_ups.first_round_batches(by)
-    finished, names = follow_ups.finished_items(by, batches, imported_gold=True), Names(scheme)
-    # A relation needs its spans, which a top-up does not show.
-    askable = [label.id for label in scheme.markable_labels()] + [each.id for each in scheme.open_questions()]
-    gaps = {id: count for id in askable if (count := sum(bool(each.lacks(id)) for each in finished))}
-    with_gaps = {each.batch_id for each in finished if any(map(each.lacks, gaps))}
-    batches = [batch for batch in batches if batch.pk in with_gaps]
+    gaps, batches, gold_has_gaps = follow_ups.review_gaps(by)
+    names = Names(by.project.scheme)
     made_here = [batch.pk for batch in batches if batch.purpose != Purpose.IMPORTED]
     form = TopUpForm(by, request.POST or None, initial={"parts": list(gaps), "batches": made_here})
     offer(form, "parts", [(id, f"{names.of(id)} (unreviewed on {count:,})") for id, count in gaps.items()])
-    gold = [("gold", follow_ups.IMPORTED_GOLD)] if None in with_gaps else []
+    gold = [("gold", follow_ups.IMPORTED_GOLD)] if gold_has_gaps else []
     offer(form, "batches", [*((str(batch.pk), batch.name) for batch in batches), *gold])
     if form.is_valid():
         with errors_on(form):
@@ -154,7 +149,7 @@ def practice_feedback(request: HttpRequest, by: Actor, assignment_id: int) -> Ht
     )
     assignment = get_object_or_404(done, pk=assignment_id)
     item, scheme = assignment.item, by.project.scheme
-    note, marking, names = (visibility.read_item(by, item), marking_of(assignment, scheme), Names(scheme))
+    note, marking, names = visibility.read_item(by, item), marking_of(assignment, scheme), Names(scheme)
     wrong = [
         span.label
         for each in marking.spans

@@ -11,7 +11,7 @@ from annotation.batches.description import limits_in_words, staffing_in_words
 from annotation.batches.draws import is_stale, preview_draw, start_draw
 from annotation.batches.progress import lacking_adjudicator
 from annotation.batches.queries import annotators_of, counts_of, readiness
-from annotation.batches.recipe import Recipe
+from annotation.batches.recipe import SamplingRecipe
 from annotation.batches.staffing import Staffing, plan_teams
 from annotation.corpus.columns import column_names
 from annotation.views.base import errors_as_message, errors_on, page, project_view
@@ -24,7 +24,7 @@ def new_batch(request: HttpRequest, by: Actor, draw_id: int | None = None) -> Ht
     recipe, first_values = design_named(by, request.GET.get("design", ""))
     if draw_id is not None:
         earlier = get_object_or_404(by.project.draws.defer("sample"), pk=draw_id)
-        recipe = Recipe.from_json(earlier.recipe)
+        recipe = SamplingRecipe.from_json(earlier.recipe)
         name = "" if earlier.batch_id else earlier.name
         first_values = {"name": name, **staffing_values(Staffing.from_json(earlier.staffing))}
     elif annotators_of(by).count() == 1:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from annotation.access.actor import Actor
 from annotation.batches.actions import MAX_ITEMS, MAX_NAME
-from annotation.batches.recipe import Recipe, Stratum
+from annotation.batches.recipe import SamplingRecipe, Stratum
 from annotation.batches.staffing import Staffing
 from annotation.batches.strata import listed_targets
 from annotation.corpus.columns import Comparison, Condition, known_column, meeting, values_of
@@ -177,7 +177,7 @@ class DrawForm(DesignedStaffingForm):
         help_text="The same notes, recipe and seed give the same sample.", min_value=0, max_value=10**9
     )
 
-    def __init__(self, by: Actor, data: Any, recipe: Recipe, first_values: dict[str, Any]) -> None:
+    def __init__(self, by: Actor, data: Any, recipe: SamplingRecipe, first_values: dict[str, Any]) -> None:
         initial = {
             **asdict(recipe),
             "unit": "sentence" if recipe.is_of_sentences else "note",
@@ -209,11 +209,11 @@ class DrawForm(DesignedStaffingForm):
             self.add_error("key_terms", "Give at least one key term.")
         return typed
 
-    def recipe(self) -> Recipe:
+    def recipe(self) -> SamplingRecipe:
         typed, is_sentence = self.cleaned_data, self.cleaned_data["unit"] == "sentence"
         kept = [form for form in self.strata if not form.cleaned_data.get("DELETE")]
         plain = ("seed", "one_per_patient", "leave_out", "leave_out_duplicates", "use")
-        return Recipe(
+        return SamplingRecipe(
             tuple(form.stratum(place) for place, form in enumerate(kept)),
             key_terms=typed["key_terms"] if is_sentence else (),
             key_targets=tuple(typed["key_targets"]) if is_sentence else (),
@@ -234,20 +234,22 @@ def staffing_values(staffing: Staffing) -> dict[str, Any]:
     return {**asdict(staffing), "sharing": sharing, "overlap": staffing.overlap or None}
 
 
-def design_named(by: Actor, design: str) -> tuple[Recipe, dict[str, Any]]:
+def design_named(by: Actor, design: str) -> tuple[SamplingRecipe, dict[str, Any]]:
     """A recipe to start from, and initial values for the rest of the form."""
     seed = secrets.randbelow(9000) + 1000
     scheme = by.project.scheme
     tops = [id for id, _ in lexicon_choices(by) if (label := scheme.label(id)) is None or not label.parent]
     if design == "pilot":
-        return Recipe((Stratum("", size=20),), seed, use="pilot"), {"name": "Pilot"}
+        return SamplingRecipe((Stratum("", size=20),), seed, use="pilot"), {"name": "Pilot"}
     if design == "strata":
         by_lexicon = [Stratum("", "lexicon", 75, (id,)) for id in tops[:2]]
-        return Recipe((Stratum("Template", "phrase", 75), *by_lexicon, Stratum("", size=75)), seed), {}
+        return SamplingRecipe(
+            (Stratum("Template", "phrase", 75), *by_lexicon, Stratum("", size=75)), seed
+        ), {}
     if design == "sentences":
-        recipe = Recipe((Stratum("", size=308),), seed, key_targets=tuple(tops[:1]), use="training")
+        recipe = SamplingRecipe((Stratum("", size=308),), seed, key_targets=tuple(tops[:1]), use="training")
         return recipe, {"name": "Training sentences", "unit": "sentence", "overlap": 100, "per_item": 1}
     if design == "test":
         stratum = Stratum("", "lexicon" if tops else "rest", 100, tuple(tops[:1]))
-        return Recipe((stratum,), seed, use="test"), {"name": "Test notes"}
-    return Recipe((Stratum("", size=100),), seed), {}
+        return SamplingRecipe((stratum,), seed, use="test"), {"name": "Test notes"}
+    return SamplingRecipe((Stratum("", size=100),), seed), {}

@@ -2,7 +2,7 @@ import random
 from collections import Counter
 from statistics import mean
 
-from annotation.batches.recipe import Recipe, Stratum
+from annotation.batches.recipe import SamplingRecipe, Stratum
 from annotation.batches.sampling import Candidate, draw
 
 TWO_STRATA = (Stratum("Hits", "lexicon", 30), Stratum("The rest", size=30))
@@ -24,7 +24,7 @@ def corpus():
 
 def test_inverse_probability_weights_recover_the_corpus():
     notes, positive = corpus()
-    samples = [draw(Recipe(TWO_STRATA, seed), notes).chosen for seed in range(300)]
+    samples = [draw(SamplingRecipe(TWO_STRATA, seed), notes).chosen for seed in range(300)]
     totals = [sum(1 / item.inclusion_probability for item in chosen) for chosen in samples]
     hits = [sum(1 / i.inclusion_probability for i in chosen if i.note_id in positive) for chosen in samples]
     raw = mean(item.note_id in positive for chosen in samples for item in chosen)
@@ -35,13 +35,13 @@ def test_inverse_probability_weights_recover_the_corpus():
 
 def test_a_draw_depends_on_the_seed_and_not_on_the_order_of_the_notes():
     notes, _ = corpus()
-    assert draw(Recipe(TWO_STRATA, 1), notes) == draw(Recipe(TWO_STRATA, 1), notes[::-1])
-    assert draw(Recipe(TWO_STRATA, 1), notes) != draw(Recipe(TWO_STRATA, 2), notes)
+    assert draw(SamplingRecipe(TWO_STRATA, 1), notes) == draw(SamplingRecipe(TWO_STRATA, 1), notes[::-1])
+    assert draw(SamplingRecipe(TWO_STRATA, 1), notes) != draw(SamplingRecipe(TWO_STRATA, 2), notes)
 
 
 def test_no_patient_gives_two_notes_and_strata_are_mixed_in_the_working_order():
     notes, _ = corpus()
-    chosen = draw(Recipe(TWO_STRATA), notes).chosen
+    chosen = draw(SamplingRecipe(TWO_STRATA), notes).chosen
     assert len({notes[item.note_id].patient_key for item in chosen}) == 60
     assert Counter(item.stratum for item in chosen) == {0: 30, 1: 30}
     assert {item.stratum for item in chosen[:15]} == {0, 1}
@@ -49,7 +49,7 @@ def test_no_patient_gives_two_notes_and_strata_are_mixed_in_the_working_order():
 
 def test_a_probability_counts_the_choice_of_one_note():
     notes = [Candidate(number, f"n{number}", "ab"[number // 4], 0) for number in range(5)]
-    chosen = draw(Recipe((Stratum("All"),)), notes).chosen
+    chosen = draw(SamplingRecipe((Stratum("All"),)), notes).chosen
     assert sorted(item.inclusion_probability for item in chosen) == [0.25, 1]
 
 
@@ -59,7 +59,7 @@ def test_a_rare_stratum_is_not_starved_by_its_patients_other_notes():
         for patient in range(1000)
         for number in range(8)
     ]
-    assert draw(Recipe(TWO_STRATA), notes).counts[0].drawn == 30
+    assert draw(SamplingRecipe(TWO_STRATA), notes).counts[0].drawn == 30
 
 
 def test_a_tight_stratum_is_filled_while_another_has_patients_to_spare():
@@ -69,5 +69,7 @@ def test_a_tight_stratum_is_filled_while_another_has_patients_to_spare():
         for patient, strata in enumerate(shapes)
         for stratum in strata
     ]
-    drawn = [[count.drawn for count in draw(Recipe(TWO_STRATA, seed), notes).counts] for seed in range(50)]
+    drawn = [
+        [count.drawn for count in draw(SamplingRecipe(TWO_STRATA, seed), notes).counts] for seed in range(50)
+    ]
     assert drawn == [[30, 30]] * 50

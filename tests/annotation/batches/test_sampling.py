@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from annotation.batches.draws import preview_draw, start_draw
-from annotation.batches.recipe import Recipe, Stratum
+from annotation.batches.recipe import SamplingRecipe, Stratum
 from annotation.batches.staffing import Staffing
 from annotation.corpus.columns import Condition, meeting
 from annotation.errors import Conflict, UserError
@@ -24,7 +24,9 @@ def previewed(cast, recipe, staffing=None):
 
 
 def drawn(cast, *strata, **options):
-    batch = start_draw(by=cast.researcher, draw=previewed(cast, Recipe(strata or EVERYTHING, **options)))
+    batch = start_draw(
+        by=cast.researcher, draw=previewed(cast, SamplingRecipe(strata or EVERYTHING, **options))
+    )
     entries = batch.entries.select_related("item__note")
     return {entry.item.note.text[entry.item.start : entry.item.end]: entry.stratum for entry in entries}
 
@@ -92,7 +94,7 @@ def test_a_test_batch_draws_no_patient_of_a_training_batch(cast):
 
 def test_the_preview_says_what_falls_short_and_gives_nothing_out(cast):
     notes_of(cast, 3)
-    row = previewed(cast, Recipe((Stratum("All", size=5),), use="test"))
+    row = previewed(cast, SamplingRecipe((Stratum("All", size=5),), use="test"))
     assert "falls short: 3 of the 5" in cast.client(cast.researcher).get(url(cast, "draw", row.pk)).text
     assert not Batch.objects.exists()
     assert not Patient.objects.exclude(split="").exists()
@@ -100,7 +102,7 @@ def test_the_preview_says_what_falls_short_and_gives_nothing_out(cast):
 
 def test_confirming_twice_makes_one_batch_and_an_outdated_preview_makes_none(cast):
     notes_of(cast, 2)
-    one, other = previewed(cast, Recipe(EVERYTHING)), previewed(cast, Recipe(EVERYTHING))
+    one, other = previewed(cast, SamplingRecipe(EVERYTHING)), previewed(cast, SamplingRecipe(EVERYTHING))
     assert start_draw(by=cast.researcher, draw=one) == start_draw(by=cast.researcher, draw=one)
     with pytest.raises(Conflict):
         start_draw(by=cast.researcher, draw=other)
@@ -111,8 +113,11 @@ def test_a_batch_that_nobody_could_adjudicate_is_flagged(cast):
     client, judge = cast.client(cast.researcher), cast.adjudicator.member
     judge.is_annotator = True
     judge.save()
-    assert "Nobody could" not in client.get(url(cast, "draw", previewed(cast, Recipe(EVERYTHING)).pk)).text
-    row = previewed(cast, Recipe(EVERYTHING), Staffing((cast.first.member.pk, judge.pk)))
+    assert (
+        "Nobody could"
+        not in client.get(url(cast, "draw", previewed(cast, SamplingRecipe(EVERYTHING)).pk)).text
+    )
+    row = previewed(cast, SamplingRecipe(EVERYTHING), Staffing((cast.first.member.pk, judge.pk)))
     assert "Nobody could adjudicate 2" in client.get(url(cast, "draw", row.pk)).text
     assert "Nobody could adjudicate 2" in client.post(url(cast, "draw", row.pk), follow=True).text
 

@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 
 from annotation.assignments.allocation import next_assignment
 from annotation.batches.draws import preview_draw
-from annotation.batches.recipe import Recipe, Stratum
+from annotation.batches.recipe import SamplingRecipe, Stratum
 from annotation.batches.staffing import Staffing
 from annotation.errors import UserError
 from annotation.formats.notes.columns import NoteOptions
@@ -30,7 +30,7 @@ def import_table(cast, table):
 
 def previewed(cast, stratum):
     staffing = Staffing((cast.first.member.pk, cast.second.member.pk))
-    draw = preview_draw(by=cast.researcher, name="", recipe=Recipe((stratum,)), staffing=staffing)
+    draw = preview_draw(by=cast.researcher, name="", recipe=SamplingRecipe((stratum,)), staffing=staffing)
     run_waiting_jobs()
     return url(cast, "draw", draw.pk)
 

@@ -11,7 +11,7 @@ from django.db import connection
 from django.urls import reverse
 
 from annotation.batches.draws import preview_draw, start_draw
-from annotation.batches.recipe import Recipe, Stratum
+from annotation.batches.recipe import SamplingRecipe, Stratum
 from annotation.batches.reservations import start_reserving
 from annotation.batches.staffing import Staffing
 from annotation.corpus.columns import Condition
@@ -136,7 +136,7 @@ def test_no_recipe_name_job_or_search_keeps_an_erased_id(home, cast, erase, tmp_
         Stratum("Theirs", "column", condition=theirs),
     )
     staffing = Staffing(annotators=(cast.first.member.pk, cast.second.member.pk))
-    draw = preview_draw(by=by, name=f"Review of {PATIENT}", recipe=Recipe(strata), staffing=staffing)
+    draw = preview_draw(by=by, name=f"Review of {PATIENT}", recipe=SamplingRecipe(strata), staffing=staffing)
     run_waiting_jobs()
     batch = start_draw(by=by, draw=draw)
     start_reserving(
@@ -184,11 +184,11 @@ def test_a_scrub_that_failed_is_tried_again(home, cast, erase):
 def test_an_upgrade_takes_ids_that_were_erased_earlier_out_of_recipes(cast):
     theirs = Condition("patient", "is", f"{PATIENT}; P-KEPT")
     strata = (Stratum("Picked", "ids", phrases=(NOTE, "kept")), Stratum("Theirs", "column", condition=theirs))
-    batch = cast.batch([cast.note("Cough.", key="kept")], recipe=Recipe(strata).to_json())
+    batch = cast.batch([cast.note("Cough.", key="kept")], recipe=SamplingRecipe(strata).to_json())
     cast.researcher.audit("erased patient", notes=[99])
     import_module("goldnote.migrations.0003_forget_erased_ids").forget(apps, connection.schema_editor())
     batch.refresh_from_db()
-    picked, chosen = Recipe.from_json(batch.recipe).strata
+    picked, chosen = SamplingRecipe.from_json(batch.recipe).strata
     assert (picked.phrases, chosen.condition.value) == (("erased-note", "kept"), "erased-patient; P-KEPT")
 
 
