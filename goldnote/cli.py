@@ -43,7 +43,7 @@ def main() -> None:
 
     from annotation.erasure.scratch import scratch_folder
     from annotation.jobs.processes import exit_with_parent
-    from goldnote.upgrading import prepare_database
+    from goldnote.backups.upgrade import prepare_database
 
     exit_with_parent()
     try:

@@ -6,7 +6,6 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from annotation.database.transactions import write
@@ -18,9 +17,9 @@ def first_account_path() -> str | None:
     """None once there has been an administrator. Accounts are never deleted, so the link works once."""
     if User.objects.filter(is_superuser=True).exists():
         return None
-    return reverse(
-        "first_account", args=[salted_hmac("first account", "", algorithm="sha256").hexdigest()[:40]]
-    )
+    token = salted_hmac("first account", "", algorithm="sha256").hexdigest()[:40]
+    # `reverse` would load every view into `serve`, which shows none. That costs 30 MB.
+    return f"/accounts/first/{token}/"
 
 
 @login_not_required

@@ -13,7 +13,7 @@ from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import AuditEntry, Job, Note
 from annotation.transfer.actions import open_stored, store
 from goldnote.archives.loading import load_archive
-from goldnote.archives.writing import write_archive
+from goldnote.archives.writer import write_archive
 
 
 @job_kind("export_project")

@@ -8,7 +8,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model, QuerySet
 
 from annotation.models import AuditEntry
-from goldnote.backups.copying import models_of
+from goldnote.backups.database_copy import models_of
 from goldnote.databases import CHUNK
 
 

@@ -22,7 +22,7 @@ from annotation.errors import UserError
 from annotation.formats.limits import size
 from annotation.models import Job
 from goldnote.accounts.two_step_keys import encrypt_plain_keys
-from goldnote.backups.copying import copy_rows, make_tables
+from goldnote.backups.database_copy import copy_rows, make_tables
 from goldnote.databases import snapshot, sqlite_file
 
 DATABASE_ENTRY = "database.sqlite3"

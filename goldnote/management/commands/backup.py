@@ -8,7 +8,7 @@ from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from goldnote.accounts.auditing import audit
 from goldnote.backups.saving import backup_path, save_backup
-from goldnote.right_database import holds_data
+from goldnote.database_check import holds_data
 
 
 class Command(GoldnoteCommand):

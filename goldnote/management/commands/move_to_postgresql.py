@@ -2,7 +2,7 @@ from typing import Any
 
 from annotation.management.base import GoldnoteCommand
 from goldnote.accounts.auditing import audit
-from goldnote.backups.restoring import move_to_postgresql
+from goldnote.backups.restore import move_to_postgresql
 
 
 class Command(GoldnoteCommand):

@@ -4,7 +4,7 @@ from typing import Any
 
 from annotation.management.base import GoldnoteCommand
 from goldnote.accounts.auditing import audit
-from goldnote.backups.restoring import restore_backup
+from goldnote.backups.restore import restore_backup
 
 
 class Command(GoldnoteCommand):

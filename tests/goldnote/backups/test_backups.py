@@ -15,7 +15,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from annotation.errors import UserError
 from annotation.models import AuditEntry
-from goldnote import upgrading
+from goldnote.backups import upgrade
 from goldnote.backups.saving import save_daily_backup
 from tests.annotation.transfer.commands import goldnote
 from tests.installation import Installation
@@ -226,14 +226,14 @@ def test_an_upgrade_that_keeps_failing_is_backed_up_once(db, settings, tmp_path,
 
     def backups_after_restart():
         with pytest.raises(UserError, match="upgrade failed") as refusal:
-            upgrading.upgrade(back_up=True)
+            upgrade.upgrade(back_up=True)
         assert "cough" not in str(refusal.value)
         return len(list(tmp_path.glob("*.zip")))
 
     settings.HOME = settings.BACKUP_FOLDER = tmp_path
     MigrationRecorder(connection).migration_qs.filter(app="goldnote").delete()
-    monkeypatch.setattr(upgrading, "call_command", fail)
-    monkeypatch.setattr(upgrading, "save_backup", lambda _: Path(tempfile.mkstemp(".zip", dir=tmp_path)[1]))
+    monkeypatch.setattr(upgrade, "call_command", fail)
+    monkeypatch.setattr(upgrade, "save_backup", lambda _: Path(tempfile.mkstemp(".zip", dir=tmp_path)[1]))
     assert [backups_after_restart() for _ in range(3)] == [1, 1, 1]
     AuditEntry.objects.create(who="first", action="worked on with the earlier version")
     assert backups_after_restart() == 2

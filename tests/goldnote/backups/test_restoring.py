@@ -69,7 +69,7 @@ def test_a_restore_keeps_erasures_lost_access_and_the_audit_log_even_if_it_is_ki
     backup = shutil.move(site.run("backup").strip(), tmp_path)
     live = site.python(IMPORTS + AFTER + ERASE + STATE)
     with paused(
-        site, "goldnote.backups.restoring", "_delete_unknown_copies", "restore", backup, "--replace"
+        site, "goldnote.backups.restore", "_delete_unknown_copies", "restore", backup, "--replace"
     ) as cut:
         cut.kill()
     assert "restore was cut short" in site.attempt("account").stderr
