@@ -20,15 +20,17 @@ from benchmarks import hospital
 def predict_share(version_id: int, number: int, processes: int, together: Barrier) -> None:
     django.setup()
     from annotation.models import Note
+    from models_app.engines.protocol import InputItem
     from models_app.models import ModelVersion
     from models_app.predictions.chunks import Applier, chunks_left
 
     applier = Applier(ModelVersion.objects.get(pk=version_id))
     chunks = chunks_left(applier.version)[number::processes]
-    reader = applier.reader
+    trained = applier.trained
     together.wait()
     for first, last, _ in chunks:
-        reader.predict(list(Note.objects.filter(pk__range=(first, last)).values_list("text", flat=True)))
+        texts = Note.objects.filter(pk__range=(first, last)).values_list("text", flat=True)
+        trained.predict([InputItem.whole(text) for text in texts])
     together.wait()
 
 

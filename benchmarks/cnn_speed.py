@@ -9,6 +9,7 @@ from benchmarks.learning.timing import timed
 from models_app.engines.cnn import engine
 from models_app.engines.cnn.inference import TEXTS_AT_ONCE
 from models_app.engines.cnn.network import build, set_weights
+from models_app.engines.cnn.settings import PRESETS
 from models_app.engines.learned import probabilities_of
 from models_app.engines.protocol import Probabilities, silent
 from tests.corpora import trec
@@ -22,7 +23,7 @@ BATCH_SIZES = (32, 512)
 def compare(preset: str) -> None:
     split = trec()
     # Speed does not depend on how well the weights are trained.
-    model = engine.fit(split.training, engine.PRESETS[preset] | {"epochs": 1, "word2vec": "none"}, silent)
+    model = engine.fit(split.training, PRESETS[preset] | {"epochs": 1, "word2vec": "none"}, silent)
     texts = [example.text for example in (*split.training.examples, *split.test)]
     network = build(model.settings, len(model.vocabulary), len(model.target.answers))
     set_weights(network, model.network.weights)

@@ -11,7 +11,10 @@ from statistics import fmean, stdev
 import numpy as np
 
 from benchmarks.learning.timing import timed
-from models_app.engines.protocol import Predictor, Probabilities, engine_for, silent
+from models_app.engines.cnn import engine as cnn_engine
+from models_app.engines.protocol import Probabilities, silent
+from models_app.engines.registry import ENGINES
+from models_app.engines.tfidf import engine as tfidf_engine
 from models_app.evaluation.decisions import combine
 from models_app.evaluation.measures import aucs
 from models_app.evaluation.metrics import weighted_auc
@@ -20,10 +23,12 @@ from tests.corpora import SITE_GROUPS, T_STAGE, Split, patient_split, site_split
 # Defaults were chosen on the splits of seeds 0 to 3.
 SEEDS = range(10, 15)
 
+Classifier = cnn_engine.NeuralModel | tfidf_engine.TfidfModel
 
-def trained(kind: str, split: Split, preset: str = "default") -> Predictor:
-    engine = engine_for(kind)
-    return engine.fit(split.training, engine.PRESETS[preset], silent)
+
+def trained(kind: str, split: Split, preset: str = "default") -> Classifier:
+    fit = cnn_engine.fit if kind == "cnn" else tfidf_engine.fit
+    return fit(split.training, ENGINES[kind].presets[preset], silent)
 
 
 def show(name: str, values: list[float]) -> None:
@@ -46,7 +51,7 @@ def tfidf() -> None:
             show(f"TF-IDF {preset}, {len(splits[0].training.examples):,} reports", found)
 
 
-def each_and_mean(models: tuple[Predictor, Predictor], texts: list[str]) -> dict[str, Probabilities]:
+def each_and_mean(models: tuple[Classifier, Classifier], texts: list[str]) -> dict[str, Probabilities]:
     linear, neural = (model.predict(texts) for model in models)
     return {"TF-IDF": linear, "CNN": neural, "mean of both": combine([linear, neural], T_STAGE, "mean")}
 

@@ -35,6 +35,12 @@ class Recipe(Record, frozen=True):
     favour: Literal["precision", "recall"] | None = None
     wanted: float = 0.9
     seed: int = 0
+    # A model answers these as well. Its pages, scores and downloads are of `target`.
+    further_targets: tuple[str, ...] = ()
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target, *self.further_targets)
 
     def full_settings(self) -> dict[str, Any]:
         """Every setting of the engine, checked."""
@@ -78,8 +84,12 @@ def target_named(scheme: Scheme, name: str) -> Label | Question:
 
 def name_of(scheme: Scheme, target: str) -> str:
     part = scheme.question(target) or scheme.label(target)
-    if isinstance(part, Label) and (heir := scheme.label(RollUp(scheme).current(target))) and heir != part:
-        return f"{part.name} (merged into {heir.name})"
+    if (
+        isinstance(part, Label)
+        and (merged := scheme.label(RollUp(scheme).current(target)))
+        and merged != part
+    ):
+        return f"{part.name} (merged into {merged.name})"
     return part.name if part else target
 
 

@@ -12,11 +12,11 @@ from annotation.models import Assignment, Batch, Item, Note, Project, Split
 from annotation.text.markup import Markup, Range, Span
 from annotation.text.rollup import RollUp
 from models_app.active_learning.actions import Measure
-from models_app.engines.protocol import Progress
+from models_app.engines.protocol import InputItem, Progress, read_rows
 from models_app.evaluation.doubt import disagreement, doubt
 from models_app.models import LearnedNote, ModelVersion
 from models_app.training import files
-from models_app.training.readers import KeySentences, rules_in
+from models_app.training.trained_model import KeySentences, read_by_all
 from models_app.training.training_data import held_out_copies
 
 # The most doubtful of this many are as good as those of a million, and take seconds to find.
@@ -28,7 +28,7 @@ def doubtful(
     project: Project, versions: Sequence[ModelVersion], measure: Measure, size: int, progress: Progress
 ) -> list[Pick]:
     """One item a patient, and one a text, among notes that are in no batch and may be trained on."""
-    readers = [files.load(version) for version in versions]
+    models = [files.load(version) for version in versions]
     # A combination has no key terms of its own.
     singles = [single for version in versions for single in version.parts.all() or [version]]
     learners = [single.recipe for single in singles if single.recipe.learns]
@@ -51,16 +51,22 @@ def doubtful(
             for note in some
             for where in (sentences.find(note.text) if in_sentences else [None])
         ]
+        inputs = [
+            InputItem(note.pk, at, note.text[at[0] : at[1]], True)
+            if at
+            else InputItem.whole(note.text, note.pk)
+            for note, at in items
+        ]
+        rows, each = read_by_all(
+            [model.predict(inputs) for model in models], [model.target for model in models]
+        )
+        items = [items[row] for row in rows]
         if not items:
             continue
-        texts = [note.text[where[0] : where[1]] if where else note.text for note, where in items]
-        each = [reader.predict(texts, sentences=in_sentences) for reader in readers]
         if measure == "disagreement":
-            scores = disagreement(each, readers[0].target)
+            scores = disagreement(each, models[0].target)
         else:
-            scores = np.mean(
-                [doubt(p, reader.target) for p, reader in zip(each, readers, strict=True)], axis=0
-            )
+            scores = np.mean([doubt(p, model.target) for p, model in zip(each, models, strict=True)], axis=0)
         best: dict[int, tuple[float, int, Range | None, int, str]] = {}
         for (note, where), score in zip(items, scores.tolist(), strict=True):
             if note.pk not in best or score > best[note.pk][0]:
@@ -78,7 +84,8 @@ def doubtful(
 
 def suggestions(batch: Batch, versions: Sequence[ModelVersion], progress: Progress) -> dict[int, Markup]:
     """By entry id. A model that learned a note's gold would only repeat it to a blind annotator."""
-    scheme, readers = batch.project.scheme, [files.load(version) for version in versions]
+    scheme = batch.project.scheme
+    models = [files.load(version, scheme) for version in versions]
     roll_up = RollUp(scheme)
     markable = {label.id for label in scheme.markable_labels()}
     questions = {question.id: question.answers for question in scheme.open_questions()}
@@ -98,14 +105,19 @@ def suggestions(batch: Batch, versions: Sequence[ModelVersion], progress: Progre
             item, text = entry.item, entry.item.note.text
             spans: dict[tuple[str, tuple[Range, ...]], Span] = {}
             answers = {}
-            for reader in readers:
-                if reader.target.id in questions:
-                    probabilities = reader.predict([text[item.start : item.end]], sentences=item.is_sentence)
-                    chosen = tuple(reader.answers(probabilities)[0])
-                    if chosen and set(chosen) <= set(questions[reader.target.id]):
-                        answers[reader.target.id] = chosen
-                elif rules := rules_in(reader):
-                    for span in roll_up.after_merges(rules.markup(text, scheme)).spans:
+            for model in models:
+                if model.target.id in questions:
+                    given = InputItem(
+                        item.note_id, (item.start, item.end), text[item.start : item.end], item.is_sentence
+                    )
+                    _, probabilities = read_rows(model.predict([given]), model.target)
+                    chosen = tuple(answer for row in model.answers(probabilities) for answer in row)
+                    if chosen and set(chosen) <= set(questions[model.target.id]):
+                        answers[model.target.id] = chosen
+                else:
+                    # The whole note is read, since a heading can change what a sentence means.
+                    [output] = model.predict([InputItem.whole(text, item.note_id)])
+                    for span in roll_up.after_merges(output.markup).spans:
                         if span.label in markable and item.start <= span.start and span.end <= item.end:
                             spans[span.label, span.ranges] = span
             in_order = sorted(spans.values(), key=lambda span: span.ranges)

@@ -166,7 +166,7 @@ class Predictions(VersionView):
                 "note_id": note,
                 "patient_id": patient,
                 "answer": label,
-                "probabilities": dict(zip(answers, row, strict=True)),
+                "probabilities": dict(zip(answers, row, strict=False)),
             }
             for _, note, patient, label, row in rows
         ]

@@ -37,6 +37,7 @@ class Engine:
     reads_lexicon: bool = False
     marks_spans: bool = False
     # It takes notes and sentences alike, so a note is never cut into sentences for it.
+    # An engine that marks spans must do this.
     finds_sentences: bool = False
     # Its probabilities are graded, so they can rank items and measure doubt.
     ranks: bool = True

@@ -1,20 +1,18 @@
-"""What the rule, TF-IDF and CNN engines have in common.
-
-An engine's package has a module `engine` with `PRESETS` (name to settings, "default" among them),
-`fit(training, settings, progress)` and `load(folder)`. Settings are plain JSON.
-"""
+"""What an engine is given and what it returns. `Predictor` is the class that each engine provides."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, Protocol, cast
+from pkgutil import resolve_name
+from typing import Any, Literal, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from annotation.text.lexicon import Lexicon
-from annotation.text.markup import Range
+from annotation.text.markup import Markup, Range, Record
+from annotation.text.scheme import Scheme
+from models_app.engines.declaration import Engine
 
 Settings = Mapping[str, Any]
 Probabilities = NDArray[np.float64]
@@ -43,7 +41,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Training:
-    """All that a model may learn from. Nothing here comes from a test patient."""
+    """All that a model may learn about one target. Nothing here comes from a test patient."""
 
     target: Target
     examples: Sequence[Example]
@@ -66,25 +64,62 @@ class Evidence:
     reason: str = ""
 
 
+class InputItem(NamedTuple):
+    """A note, or one sentence of it, for an engine to read."""
+
+    # None for a text that is not one of the project's notes.
+    note_id: int | None
+    # Where `text` stands in its note.
+    range: Range
+    text: str
+    is_sentence: bool = False
+
+    @classmethod
+    def whole(cls, text: str, note_id: int | None = None) -> Self:
+        return cls(note_id, (0, len(text)), text)
+
+
+class Output(Record, frozen=True):
+    """What an engine made of one item."""
+
+    # By target id, a probability for each answer. A target that is missing was not read.
+    probabilities: dict[str, list[float]] = {}
+    markup: Markup = Markup()
+    # By span id, the probability that the span counts towards its label, as a negated one may not.
+    span_probabilities: dict[str, float] = {}
+    # Why the item, or some target in it, was not read. It must not quote the note.
+    not_read: str = ""
+
+
 class Predictor(Protocol):
     @property
-    def target(self) -> Target: ...
+    def targets(self) -> Sequence[Target]: ...
 
-    def predict(self, texts: Sequence[str]) -> Probabilities:
-        """A row for each text, and a column for each of the target's answers."""
+    @classmethod
+    def fit(cls, trainings: Sequence[Training], settings: Settings, progress: Progress) -> Self:
+        """There is one training for each target."""
 
-    def explain(self, text: str) -> list[Evidence]: ...
+    @classmethod
+    def load(cls, folder: Path) -> Self: ...
 
     def save(self, folder: Path) -> None:
-        """Write arrays, JSON and Keras files into an existing folder; never a pickle."""
+        """Write arrays and JSON into an existing folder; never a pickle."""
+
+    def predict(self, items: Sequence[InputItem], scheme: Scheme) -> list[Output]:
+        """One output for each item, for all targets. Markup uses the scheme's ids and the note's offsets."""
+
+    def explain(self, text: str, target: Target) -> list[Evidence]: ...
 
 
-class Engine(Protocol):
-    PRESETS: Mapping[str, Settings]
+def predictor_class(engine: Engine) -> type[Predictor]:
+    return cast(type[Predictor], resolve_name(engine.predictor))
 
-    def fit(self, training: Training, settings: Settings, progress: Progress) -> Predictor: ...
 
-    def load(self, folder: Path) -> Predictor: ...
+def read_rows(outputs: Sequence[Output], target: Target) -> tuple[list[int], Probabilities]:
+    """The positions of the outputs in which the target was read, and a row of probabilities for each."""
+    rows = [row for row, output in enumerate(outputs) if target.id in output.probabilities]
+    found = np.array([outputs[row].probabilities[target.id] for row in rows], dtype=np.float64)
+    return rows, found.reshape(len(rows), len(target.answers))
 
 
 def part_of(progress: Progress, start: float, end: float, name: str = "") -> Progress:
@@ -94,8 +129,3 @@ def part_of(progress: Progress, start: float, end: float, name: str = "") -> Pro
 
 def silent(share: float, step: str) -> None:
     """Progress that nobody is watching."""
-
-
-def engine_for(kind: str) -> Engine:
-    """Import an engine only when it is needed, so that the web process stays small."""
-    return cast(Engine, import_module(f"models_app.engines.{kind}.engine"))

@@ -7,9 +7,19 @@ from pkgutil import resolve_name
 import numpy as np
 
 from annotation.errors import UserError
+from annotation.text.scheme import Scheme
 from models_app.engines.examples import require_enough
-from models_app.engines.protocol import Example, Probabilities, Progress, Settings, Training, engine_for
-from models_app.engines.registry import engine_for as declared
+from models_app.engines.protocol import (
+    Example,
+    InputItem,
+    Probabilities,
+    Progress,
+    Settings,
+    Training,
+    predictor_class,
+    read_rows,
+)
+from models_app.engines.registry import engine_for
 
 
 def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> list[list[int]]:
@@ -43,14 +53,13 @@ class Trainer:
         """`held_out` become the last rows. Their patients have no note among `training.unlabelled`."""
         self._own = len(training.examples)
         training = replace(training, examples=[*training.examples, *held_out], validation=())
-        self.engine, self.training = declared(kind), training
+        self.engine, self.training = engine_for(kind), training
         self._refitter = resolve_name(self.engine.refitter)(training) if self.engine.refitter else None
 
     def probabilities(
         self, learn: Sequence[int], score: Sequence[int], settings: Settings, seed: int, progress: Progress
     ) -> Probabilities:
         examples = self.training.examples
-        texts = [examples[row].text for row in score]
         subset = replace(self.training, examples=[examples[row] for row in learn], validation=(), seed=seed)
         if self._refitter:
             require_enough(subset)
@@ -60,11 +69,14 @@ class Trainer:
         unlabelled = _without(
             self.training.unlabelled, [examples[row].text for row in score if row < self._own]
         )
-        return (
-            engine_for(self.engine.name)
-            .fit(replace(subset, unlabelled=unlabelled), settings, progress)
-            .predict(texts)
+        predictor = predictor_class(self.engine).fit(
+            [replace(subset, unlabelled=unlabelled)], settings, progress
         )
+        outputs = predictor.predict([InputItem.whole(examples[row].text) for row in score], Scheme())
+        rows, probabilities = read_rows(outputs, subset.target)
+        if len(rows) < len(score):
+            raise UserError(f"The model could not read {len(score) - len(rows):,} of the items to score on.")
+        return probabilities
 
 
 def _without(notes: Sequence[str], texts: Sequence[str]) -> list[str]:

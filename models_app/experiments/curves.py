@@ -10,7 +10,7 @@ from models_app.evaluation import curves
 from models_app.lexicon.excerpts import patients_shown
 from models_app.models import Curve, Draw
 from models_app.recipe import Recipe
-from models_app.training.versions import Course
+from models_app.training.training_data import TrainingData
 
 # [line, size, repeats]
 Piece = list[Any]
@@ -31,15 +31,17 @@ class Drawer:
 
     def _prepare(self, line: int) -> curves.Curve:
         curve = self.curve
-        course = Course(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
+        data = TrainingData(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
         # Every line is scored on the same items, so a line of rules costs them all the patients it has seen.
         tests_rules = curve.on_test and any(
             engine_for(recipe["kind"]).reads_lexicon for _, recipe in curve.lines
         )
         shown = patients_shown(curve.project.lexicon_version) if tests_rules else set()
-        training, curve.scored_on = course.held_out(Split.TEST if curve.on_test else Split.VALIDATION, shown)
-        self._counts[line] = len(course.lessons), len(training.examples)
-        return curves.Curve(course.kind, training, training.validation, course.recipe.settings, curve.trials)
+        training, curve.scored_on = data.held_out(Split.TEST if curve.on_test else Split.VALIDATION, shown)
+        self._counts[line] = len(data.examples), len(training.examples)
+        return curves.Curve(
+            data.recipe.kind, training, training.validation, data.recipe.settings, curve.trials
+        )
 
     def plan(self) -> list[Piece]:
         """The missing draws, ordered so that the whole curve appears early and then sharpens."""

@@ -46,8 +46,9 @@ def _note_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
         "label",
         "probabilities",
     )
+    blanks = [None] * (len(header(version, "notes")) - 3)
     for _, note, patient, label, probabilities in _shown(by, rows, "note_id"):
-        yield [note, patient, label, *probabilities]
+        yield [note, patient, label, *(probabilities or blanks)]
 
 
 def _patient_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:

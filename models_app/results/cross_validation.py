@@ -1,17 +1,14 @@
 """Cross-validation by patient, for gold sets too small to spare a validation split."""
 
-import numpy as np
-
 from annotation.models import GoldSet, Project, Split
-from models_app.engines.protocol import Progress, part_of
+from models_app.engines.protocol import Output, Progress, part_of
 from models_app.evaluation.folds import patient_folds
 from models_app.models import ModelVersion
 from models_app.recipe import COMBINATION
 from models_app.results import scoring
-from models_app.training.readers import CombinedReader, Reader
 from models_app.training.staleness import basis_of
-from models_app.training.training_data import Gold, scorable
-from models_app.training.versions import Course
+from models_app.training.trained_model import CombinedModel
+from models_app.training.training_data import Gold, TrainingData, scorable
 
 FOLDS = 5
 
@@ -21,23 +18,23 @@ def cross_validate(
 ) -> scoring.Marks:
     """Refit the version's recipe on each fold of the training and validation patients."""
     recipe = version.recipe
-    courses = []
+    parts = []
     for part in version.parts.order_by("pk") if recipe.kind == COMBINATION else [version]:
-        courses.append(Course(project, part.recipe, gold_set))
+        parts.append(TrainingData(project, part.recipe, gold_set))
         if part.lexicon_version:
-            courses[-1].lexicon = part.lexicon_version.lexicon
-    cases = Gold(gold_set, courses[0].target).cases(Split.TRAIN, Split.VALIDATION)
+            parts[-1].lexicon = part.lexicon_version.lexicon
+    cases = Gold(gold_set, parts[0].target).cases(Split.TRAIN, Split.VALIDATION)
     cases = scorable(recipe, cases)
     folds = patient_folds([case.example for case in cases], FOLDS, recipe.seed)
-    probabilities = np.zeros((len(cases), len(courses[0].target.answers)))
+    outputs: dict[int, Output] = {}
     for number, rows in enumerate(folds):
         held_out, inside = [cases[row] for row in rows], set(rows)
         rest = [case for row, case in enumerate(cases) if row not in inside]
         told = part_of(progress, number / len(folds), (number + 1) / len(folds), f"Fold {number + 1}")
-        fitted = [course.fit(course.training(rest, held_out), told) for course in courses]
-        reader: Reader = CombinedReader(fitted, recipe.join) if recipe.kind == COMBINATION else fitted[0]
-        probabilities[rows] = scoring.predict_cases(reader, held_out, part_of(told, 1, 1))
-    marks = scoring.mark(reader, cases, probabilities)
+        fitted = [data.fit([data.training(rest, held_out)], told) for data in parts]
+        trained = CombinedModel(fitted, recipe.join) if recipe.kind == COMBINATION else fitted[0]
+        outputs.update(zip(rows, scoring.predict_cases(trained, held_out, part_of(told, 1, 1)), strict=True))
+    marks = scoring.mark(trained, cases, [outputs[row] for row in range(len(cases))])
     marks.basis = basis_of(gold_set, recipe.target)
     marks.remarks.append(
         f"The recipe was fitted {len(folds)} times, each time without one fold of the training and "

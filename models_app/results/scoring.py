@@ -11,7 +11,8 @@ from annotation.errors import UserError
 from annotation.models import GoldItem, GoldSet, Note, Split
 from annotation.text.rollup import RollUp
 from models_app.engines.examples import truth_of
-from models_app.engines.protocol import Probabilities, Progress, Target
+from models_app.engines.protocol import InputItem, Output, Probabilities, Progress, Target, read_rows
+from models_app.engines.tally import SpanScores
 from models_app.evaluation import metrics
 from models_app.evaluation.decisions import roll_up
 from models_app.evaluation.doubt import contradiction
@@ -19,8 +20,8 @@ from models_app.lexicon.excerpts import patients_shown
 from models_app.models import Evaluation, LearnedNote, ModelVersion, Outcome
 from models_app.results.cohort import ScorablePatient, scorable_patients
 from models_app.training.merges import same_targets
-from models_app.training.readers import Reader, patient_rule, rules_in
 from models_app.training.staleness import Basis, basis_of
+from models_app.training.trained_model import TrainedModel, patient_rule, roll_up_read
 from models_app.training.training_data import Case, Gold, scorable, target_in
 
 Scores = dict[str, Any]
@@ -38,17 +39,12 @@ class Marks:
     basis: Basis = field(default_factory=Basis)
 
 
-def predict_cases(reader: Reader, cases: Sequence[Case], progress: Progress) -> Probabilities:
-    result = np.zeros((len(cases), len(reader.target.answers)))
-    for unit in ("sentence", "note"):
-        rows = [row for row, case in enumerate(cases) if case.unit == unit]
-        for first in range(0, len(rows), _AT_ONCE):
-            progress(first / len(rows), f"Scoring {unit}s")
-            some = rows[first : first + _AT_ONCE]
-            result[some] = reader.predict(
-                [cases[row].example.text for row in some], sentences=unit == "sentence"
-            )
-    return result
+def predict_cases(trained: TrainedModel, cases: Sequence[Case], progress: Progress) -> list[Output]:
+    outputs: list[Output] = []
+    for first in range(0, len(cases), _AT_ONCE):
+        progress(first / len(cases), f"Scoring {cases[first].unit}s")
+        outputs += trained.predict([case.input for case in cases[first : first + _AT_ONCE]])
+    return outputs
 
 
 def headline_rows(cases: Sequence[Case]) -> list[int]:
@@ -56,15 +52,21 @@ def headline_rows(cases: Sequence[Case]) -> list[int]:
     return [row for row, case in enumerate(cases) if case.unit == "note"] or list(range(len(cases)))
 
 
-def mark(reader: Reader, cases: Sequence[Case], probabilities: Probabilities) -> Marks:
+def mark(trained: TrainedModel, cases: Sequence[Case], outputs: Sequence[Output]) -> Marks:
+    """An item that the model did not read is left out, and counted in a remark."""
+    read, probabilities = read_rows(outputs, trained.target)
+    unread, cases = len(cases) - len(read), [cases[row] for row in read]
+    remarks = [f"Items left out, since the model could not read them: {unread:,}."] if unread else []
+    if not cases:
+        return Marks("patient", {}, [], remarks)
     scores = {}
     for unit in ("note", "sentence"):
         if rows := [row for row, case in enumerate(cases) if case.unit == unit]:
-            scores[unit] = _scores(reader, [cases[row] for row in rows], probabilities[rows])
-    truth = truth_of([case.example.answers for case in cases], reader.target)
-    wrong = (reader.decide(probabilities) != truth).any(axis=1)
-    sureness = contradiction(truth, probabilities, reader.target)
-    predicted = reader.answers(probabilities)
+            scores[unit] = _scores(trained, [cases[row] for row in rows], probabilities[rows])
+    truth = truth_of([case.example.answers for case in cases], trained.target)
+    wrong = (trained.decide(probabilities) != truth).any(axis=1)
+    sureness = contradiction(truth, probabilities, trained.target)
+    predicted = trained.answers(probabilities)
     outcomes = [
         Outcome(
             item_id=case.row.item_id,
@@ -75,7 +77,7 @@ def mark(reader: Reader, cases: Sequence[Case], probabilities: Probabilities) ->
         )
         for row, case in enumerate(cases)
     ]
-    return Marks(next(iter(scores)), scores, outcomes)
+    return Marks(next(iter(scores)), scores, outcomes, remarks)
 
 
 def corpus_weights(cases: Sequence[Case]) -> list[float] | None:
@@ -86,25 +88,25 @@ def corpus_weights(cases: Sequence[Case]) -> list[float] | None:
     )
 
 
-def _scores(reader: Reader, cases: Sequence[Case], probabilities: Probabilities) -> Scores:
-    truth = truth_of([case.example.answers for case in cases], reader.target)
-    arguments = (truth, probabilities, reader.target, [case.example.patient for case in cases])
-    scores = metrics.scores(*arguments, threshold=reader.thresholds)
+def _scores(trained: TrainedModel, cases: Sequence[Case], probabilities: Probabilities) -> Scores:
+    truth = truth_of([case.example.answers for case in cases], trained.target)
+    arguments = (truth, probabilities, trained.target, [case.example.patient for case in cases])
+    scores = metrics.scores(*arguments, threshold=trained.thresholds)
     if weights := corpus_weights(cases):
         scores["corpus"] = metrics.scores(
             *arguments,
             weights=weights,
             strata=[case.row.stratum for case in cases],
-            threshold=reader.thresholds,
+            threshold=trained.thresholds,
         )
     return scores
 
 
 def mark_split(
-    version: ModelVersion, reader: Reader, gold_set: GoldSet, split: str, progress: Progress
+    version: ModelVersion, trained: TrainedModel, gold_set: GoldSet, split: str, progress: Progress
 ) -> Marks | None:
     """None if the split has nothing on which this version can be scored."""
-    cases = scorable(version.recipe, Gold(gold_set, reader.target).cases(split))
+    cases = scorable(version.recipe, Gold(gold_set, trained.target).cases(split))
     patients = scorable_patients(version.model, gold_set, split)
     remarks = []
     learned: set[int] = set()
@@ -124,15 +126,30 @@ def mark_split(
             )
         learned |= shown
         cases = [case for case in cases if case.note.patient_id not in learned]
-    marks = mark(reader, cases, predict_cases(reader, cases, progress)) if cases else Marks("patient", {}, [])
-    marks.remarks, marks.basis = remarks, basis_of(gold_set, version.recipe.target, patients)
-    rules = rules_in(reader)
-    if rules and any(case.example.spans for case in cases):
-        examples = [cases[row].example for row in headline_rows(cases)]
-        current = RollUp(gold_set.project.scheme).current
-        marks.scores[marks.unit]["spans"] = rules.span_scores(examples, current).to_json()
-    _mark_patients(marks, version, reader, [each for each in patients if each.id not in learned], cases)
+    outputs = predict_cases(trained, cases, progress)
+    marks = mark(trained, cases, outputs)
+    marks.remarks += remarks
+    marks.basis = basis_of(gold_set, version.recipe.target, patients)
+    read = read_rows(outputs, trained.target)[0]
+    if version.recipe.engine.marks_spans and any(cases[row].example.spans for row in read):
+        scored = [(cases[row], outputs[row]) for row in read if cases[row].unit == marks.unit]
+        marks.scores[marks.unit]["spans"] = _span_scores(scored, trained.target, gold_set).to_json()
+    _mark_patients(marks, version, trained, [each for each in patients if each.id not in learned], cases)
     return marks if marks.scores else None
+
+
+def _span_scores(scored: Sequence[tuple[Case, Output]], target: Target, gold_set: GoldSet) -> SpanScores:
+    """The spans that count towards the target, against those of gold."""
+    current, scores = RollUp(gold_set.project.scheme).current, SpanScores()
+    for case, output in scored:
+        offset = case.row.item.start
+        spans = [
+            (current(span.label), (span.start - offset, span.end - offset))
+            for span in output.markup.spans
+            if output.span_probabilities.get(span.id, 1) >= 0.5
+        ]
+        scores.add(case.example, spans, set(map(current, target.labels)))
+    return scores
 
 
 def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
@@ -155,12 +172,12 @@ def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
 def _mark_patients(
     marks: Marks,
     version: ModelVersion,
-    reader: Reader,
+    trained: TrainedModel,
     patients: Sequence[ScorablePatient],
     cases: Sequence[Case],
 ) -> None:
     """Only against a patient's own label, or where every note in the window was reviewed."""
-    target, model = reader.target, version.model
+    target, model = trained.target, version.model
     rule = patient_rule(version.scheme_version.scheme, target)
     reviewed = {case.note.pk: case.example.answers for case in cases if case.unit == "note"}
     windows = {patient.id: patient.note_ids for patient in patients}
@@ -169,7 +186,7 @@ def _mark_patients(
         if own is not None and notes and set(own) <= set(target.answers):
             gold[patient_id] = own
         elif notes and all(note_id in reviewed for note_id in notes):
-            answers = _of_patient([reviewed[note_id] for note_id in notes], reader, rule == "all")
+            answers = _of_patient([reviewed[note_id] for note_id in notes], trained, rule == "all")
             if answers is not None:
                 gold[patient_id] = answers
     has_labels = any(patient.own_answers is not None for patient in patients)
@@ -178,17 +195,23 @@ def _mark_patients(
         return
     note_ids = [note_id for patient_id in gold for note_id in windows[patient_id]]
     owners: list[int] = []
-    each = []
+    outputs: list[Output] = []
     for first in range(0, len(note_ids), _AT_ONCE):
-        rows = list(
-            Note.objects.filter(pk__in=note_ids[first : first + _AT_ONCE]).values_list("patient_id", "text")
+        notes = Note.objects.filter(pk__in=note_ids[first : first + _AT_ONCE])
+        rows = list(notes.values_list("patient_id", "pk", "text"))
+        owners.extend(owner for owner, *_ in rows)
+        outputs += trained.predict([InputItem.whole(text, pk) for _, pk, text in rows])
+    by_patient = roll_up_read(outputs, owners, target, rule)
+    keys, rolled = list(by_patient), np.array(list(by_patient.values()))
+    if unread := len(gold) - len(keys):
+        marks.remarks.append(
+            f"Patients left out, since the model could not read all their notes: {unread:,}."
         )
-        owners.extend(owner for owner, _ in rows)
-        each.append(reader.predict([text for _, text in rows]))
-    keys, rolled = roll_up(np.concatenate(each), owners, target, rule)
+    if not keys:
+        return
     truth = truth_of([gold[key] for key in keys], target)
     marks.scores["patient"] = metrics.scores(
-        truth, rolled, target, [str(key) for key in keys], threshold=reader.thresholds
+        truth, rolled, target, [str(key) for key in keys], threshold=trained.thresholds
     )
     marks.remarks.append(f"Patients are scored on {model.window_in_words}.")
     if left_out := len(patients) - len(gold):
@@ -199,10 +222,10 @@ def _mark_patients(
 
 
 def _of_patient(
-    in_notes: Sequence[tuple[str, ...]], reader: Reader, needs_all: bool
+    in_notes: Sequence[tuple[str, ...]], trained: TrainedModel, needs_all: bool
 ) -> tuple[str, ...] | None:
     """None where the notes give different answers, and no rule says which stands."""
-    target = reader.target
+    target = trained.target
     if len(set(in_notes)) == 1:
         return in_notes[0]
     if not target.several and len(target.answers) > 2:

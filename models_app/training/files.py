@@ -8,11 +8,13 @@ from tempfile import TemporaryDirectory
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from annotation.text.scheme import Scheme
 from models_app.access import require_usable
-from models_app.engines.protocol import Predictor, engine_for
+from models_app.engines.protocol import Predictor, Training, predictor_class, silent
 from models_app.models import ModelVersion
 from models_app.recipe import COMBINATION
-from models_app.training.readers import CombinedReader, Reader, reader_for
+from models_app.training.trained_model import CombinedModel, TrainedModel, model_for
+from models_app.training.training_data import target_in
 
 
 def store(predictor: Predictor, name: str) -> str:
@@ -25,19 +27,24 @@ def store(predictor: Predictor, name: str) -> str:
     return default_storage.save(name, ContentFile(packed.getvalue()))
 
 
-def load(version: ModelVersion) -> Reader:
+def load(version: ModelVersion, scheme: Scheme | None = None) -> TrainedModel:
+    """Its markup follows the version's own scheme, unless another is given."""
     require_usable(version)
     recipe = version.recipe
-    reader: Reader
+    trained: TrainedModel
     if recipe.kind == COMBINATION:
-        reader = CombinedReader([load(part) for part in version.parts.order_by("pk")], recipe.join)
+        trained = CombinedModel([load(part) for part in version.parts.order_by("pk")], recipe.join)
     else:
-        with (
-            TemporaryDirectory() as folder,
-            version.file.open("rb") as file,
-            zipfile.ZipFile(file) as archive,
-        ):
-            archive.extractall(folder)
-            reader = reader_for(recipe, engine_for(recipe.kind).load(Path(folder)))
-    reader.thresholds = version.thresholds
-    return reader
+        trained = model_for(recipe, _predictor(version), scheme or version.scheme_version.scheme)
+    trained.thresholds = version.thresholds
+    return trained
+
+
+def _predictor(version: ModelVersion) -> Predictor:
+    recipe = version.recipe
+    if not recipe.engine.keeps_files:
+        trainings = [Training(target_in(version.scheme_version.scheme, each), ()) for each in recipe.targets]
+        return predictor_class(recipe.engine).fit(trainings, recipe.settings, silent)
+    with TemporaryDirectory() as folder, version.file.open("rb") as file, zipfile.ZipFile(file) as archive:
+        archive.extractall(folder)
+        return predictor_class(recipe.engine).load(Path(folder))

@@ -14,7 +14,7 @@ from annotation.text.scheme import Label
 from models_app import access
 from models_app.engines.registry import ENGINES
 from models_app.models import Model, ModelVersion
-from models_app.recipe import COMBINATION, Recipe, is_one_of_many
+from models_app.recipe import COMBINATION, Recipe, is_one_of_many, name_of
 from models_app.training.merges import same_targets
 
 MAX_NAME = 200
@@ -27,8 +27,14 @@ def create_model(*, by: Actor, name: str, recipe: Recipe, parts: Sequence[Model]
     # Models of one target are compared, so a new one starts with the window that is in use.
     alike = Model.objects.filter(project=by.project, body__target=recipe.target).order_by("pk")
     window: Mapping[str, object] = alike.values("days_before", "days_after").last() or {}
+    follows = not recipe.engine.calls_server
     model = Model.objects.create(
-        project=by.project, name=_checked_name(by, name), body=recipe.to_json(), **window
+        project=by.project,
+        name=_checked_name(by, name),
+        body=recipe.to_json(),
+        follows_gold=follows,
+        follows_imports=follows,
+        **window,
     )
     model.parts.set(parts)
     by.audit("created model", model=model.pk, kind=recipe.kind)
@@ -41,7 +47,7 @@ def change_model(
 ) -> None:
     """Versions keep the recipe that they were trained with. The change applies to the next one."""
     by.require("researcher")
-    if (recipe.kind, recipe.target) != (model.recipe.kind, model.recipe.target):
+    if (recipe.kind, recipe.targets) != (model.recipe.kind, model.recipe.targets):
         raise UserError(
             f"There is already a model named “{model.name}”, of another kind or target. Choose another name."
         )
@@ -116,11 +122,16 @@ def _checked_name(by: Actor, name: str, model: Model | None = None) -> str:
 
 def _check(by: Actor, recipe: Recipe, parts: Sequence[Model]) -> None:
     scheme = by.project.scheme
-    question = scheme.question(recipe.target)
     if recipe.kind not in (*ENGINES, COMBINATION):
         raise UserError(f"A model's kind is one of: {', '.join(ENGINES)}, {COMBINATION}.")
-    if not (question or scheme.label(recipe.target)):
-        raise UserError("The model's target is not a question or label of the scheme.")
+    for target in recipe.targets:
+        question = scheme.question(target)
+        if not (question or scheme.label(target)):
+            raise UserError("The model's target is not a question or label of the scheme.")
+        if (question.kind if question else "label") not in recipe.engine.target_kinds:
+            raise UserError(f"{recipe.engine.title} models cannot predict {name_of(scheme, target)}.")
+    if recipe.further_targets and (recipe.favour or recipe.kind == COMBINATION):
+        raise UserError("A combination, or a model with a wanted precision or recall, has a single target.")
     recipe.full_settings()
     Matcher.for_phrases(recipe.key_terms)
     if not 0 < recipe.wanted <= 1:

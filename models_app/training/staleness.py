@@ -77,9 +77,9 @@ def of_tuning(tuning: Tuning) -> str:
 
 
 def of_version(version: ModelVersion) -> str:
-    then, target_id = version.scheme_version.scheme, version.recipe.target
+    then = version.scheme_version.scheme
     now = with_merges(then, version.model.project.scheme)
-    if set(labels_of(then, target_id)) == set(labels_of(now, target_id)):
+    if all(set(labels_of(then, each)) == set(labels_of(now, each)) for each in version.recipe.targets):
         return ""
     return (
         f"Version {version.number} and its predictions are out of date: a label merge has changed what "

@@ -1,20 +1,26 @@
 """From a gold set to examples. What a model may learn from is decided here, and nowhere else."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef, QuerySet
 from msgspec import structs
 
-from annotation.models import GoldItem, GoldSet, Note, Project, Split
+from annotation.access import blinding
+from annotation.access.actor import Actor
+from annotation.errors import UserError
+from annotation.models import Batch, GoldItem, GoldSet, Note, Project, Split
 from annotation.text.markup import Markup, Range
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import YES, Scheme
-from models_app.engines.protocol import Example, Target
-from models_app.recipe import Recipe, Unit, answers_of
+from models_app.engines.examples import require_enough
+from models_app.engines.protocol import Example, InputItem, Progress, Target, Training, predictor_class
+from models_app.evaluation.folds import patient_folds
+from models_app.recipe import Recipe, Unit, answers_of, name_of
 from models_app.training.merges import labels_of, scheme_of
-from models_app.training.readers import KeySentences
+from models_app.training.trained_model import EngineModel, KeySentences, model_for
 
 # word2vec gains little from more, and training holds this text in memory.
 MOST_UNLABELLED_CHARACTERS = 50_000_000
@@ -35,6 +41,13 @@ class Case:
     @property
     def note(self) -> Note:
         return self.row.item.note
+
+    @property
+    def input(self) -> InputItem:
+        item = self.row.item
+        return InputItem(
+            item.note_id, (item.start, item.end), self.note.text[item.start : item.end], item.is_sentence
+        )
 
 
 def target_in(scheme: Scheme, target_id: str) -> Target:
@@ -65,7 +78,7 @@ class Gold:
         # Not by the database's collation, so that a seed gives the same model on any database.
         return sorted(cases, key=lambda case: (case.note.key, case.row.item.start, case.row.item.end))
 
-    def lessons(self, recipe: Recipe, cases: Sequence[Case]) -> list[Case]:
+    def examples(self, recipe: Recipe, cases: Sequence[Case]) -> list[Case]:
         """Those of `cases` that the recipe learns from, as examples of its unit."""
         if recipe.engine.finds_sentences:
             return list(cases)
@@ -107,6 +120,146 @@ class Gold:
         return Example(note.text[start:end], answers, note.patient.key, spans)
 
 
+class TrainingData:
+    """All that one recipe may learn from one gold set. It holds nothing of a test patient.
+
+    Tuning, learning curves and cross-validation use the first target alone.
+    """
+
+    def __init__(self, project: Project, recipe: Recipe, gold_set: GoldSet | None) -> None:
+        # A question's answers are learned as the gold set has them. A label follows later merges.
+        as_frozen = recipe.learns and not any(map(project.scheme.label, recipe.targets))
+        scheme_version = gold_set.scheme_version if gold_set and as_frozen else project.scheme_version
+        assert scheme_version is not None
+        self.scheme_version, self.lexicon = scheme_version, project.lexicon
+        # Labels that were merged into one are a single target.
+        self.target, *further = dict.fromkeys(
+            target_in(scheme_version.scheme, each) for each in recipe.targets
+        )
+        self.gold = Gold(gold_set, self.target)
+        self.cases = self.gold.cases(Split.TRAIN)
+        unit = recipe.unit or usual_unit(self.cases)
+        self.recipe = structs.replace(
+            recipe,
+            target=self.target.id,
+            further_targets=tuple(target.id for target in further),
+            unit=unit,
+            key_terms=(recipe.key_terms or _sampled_terms(gold_set)) if unit == "sentence" else (),
+            settings=recipe.full_settings(),
+        )
+        self.examples = self.gold.examples(self.recipe, self.cases)
+        self._by_target = {self.target: self.examples}
+        for gold in (Gold(gold_set, target) for target in further):
+            self._by_target[gold.target] = gold.examples(self.recipe, gold.cases(Split.TRAIN))
+        for target, examples in self._by_target.items():
+            if recipe.learns and not examples:
+                raise UserError(
+                    f"The gold set {gold_set} has no training {unit} in which "
+                    f"{name_of(project.scheme, target.id)} was reviewed. "
+                    "Annotate some or import their labels, and freeze again."
+                )
+        self.unlabelled: list[Note] = []
+        if recipe.engine.reads_unlabelled(self.recipe.settings):
+            self.unlabelled = unlabelled_notes(project, self.examples, recipe.seed)
+
+    def trainings(self) -> list[Training]:
+        first = self.training()
+        return [
+            replace(first, target=target, examples=[case.example for case in cases])
+            for target, cases in self._by_target.items()
+        ]
+
+    def prefix(self, target: Target) -> str:
+        """What a message begins with, to say which of several targets it is about."""
+        return f"{name_of(self.scheme_version.scheme, target.id)}: " if self.recipe.further_targets else ""
+
+    def training(self, cases: Sequence[Case] | None = None, held_out: Sequence[Case] = ()) -> Training:
+        """On all training cases, or on `cases` with the patients of `held_out` kept unseen."""
+        examples = self.examples if cases is None else self.gold.examples(self.recipe, cases)
+        unseen = {case.note.patient_id for case in held_out}
+        return Training(
+            self.target,
+            [case.example for case in examples],
+            unlabelled=[note.text for note in self.unlabelled if note.patient_id not in unseen],
+            lexicon=self.lexicon,
+            seed=self.recipe.seed,
+        )
+
+    def held_out(self, split: str, without: Collection[int] = ()) -> tuple[Training, str]:
+        """A training whose `validation` is that split less the patients `without`, and a description.
+
+        With no validation items, some training patients stand in. Test patients never do.
+        """
+        whole, training, where = self.gold.cases(split), self.training(), f"the {split} split"
+        cases = [case for case in whole if case.note.patient_id not in without]
+        if len(cases) < len(whole):
+            where += ", less the patients who were shown while the lexicon was being written"
+        self.require_enough(training)
+        if not self.gold.examples(self.recipe, cases):
+            unit = "item" if self.recipe.engine.finds_sentences else self.recipe.unit
+            if split == Split.TEST:
+                raise UserError(
+                    f"The gold set has no test {unit} in which this target was reviewed, and a learning "
+                    f"curve of {unit}s is scored on {unit}s."
+                )
+            rows = set(patient_folds([case.example for case in self.cases], 4, self.recipe.seed)[0])
+            cases = [case for row, case in enumerate(self.cases) if row in rows]
+            training = self.training([case for row, case in enumerate(self.cases) if row not in rows], cases)
+            self.require_enough(training)
+            where = f"a quarter of the training patients, set aside as there are no validation {unit}s"
+        examples = [case.example for case in self.gold.examples(self.recipe, cases)]
+        counts = ", ".join(f"{answer} {count:,}" for answer, count in answer_counts(examples, self.target))
+        return replace(training, validation=examples), f"{where} ({len(examples):,} items: {counts})"
+
+    def learned_notes(self) -> dict[int, bool]:
+        """The id of each note whose text reaches the model, and whether its labels do."""
+        if not (self.recipe.learns or self.recipe.engine.learns_with(self.recipe.settings)):
+            return {}
+        labelled = {case.note.pk: True for cases in self._by_target.values() for case in cases}
+        return {note.pk: False for note in self.unlabelled} | labelled
+
+    def fit(self, trainings: Sequence[Training], progress: Progress) -> EngineModel:
+        for training in trainings if self.recipe.learns else ():
+            self.require_enough(training)
+        predictor = predictor_class(self.recipe.engine).fit(trainings, self.recipe.settings, progress)
+        return model_for(self.recipe, predictor, self.scheme_version.scheme)
+
+    def require_enough(self, training: Training) -> None:
+        try:
+            require_enough(training)
+        except UserError as error:
+            # A job's failure is shown to every researcher, and its counts come from gold.
+            if self.gold.gold_set and _blinds_a_researcher(self.gold.gold_set):
+                raise UserError(
+                    "There are too few training examples. How many more are needed is withheld while a "
+                    "researcher has one of this gold set's notes to annotate."
+                ) from None
+            raise UserError(f"{self.prefix(training.target)}{error}") from None
+
+
+def answer_counts(examples: Sequence[Example], target: Target) -> list[tuple[str, int]]:
+    counts = Counter(answer for example in examples for answer in example.answers)
+    return [(answer, counts[answer]) for answer in target.answers]
+
+
+def _blinds_a_researcher(gold_set: GoldSet) -> bool:
+    project, items = gold_set.project, GoldItem.objects.filter(gold_set=gold_set)
+    researchers = project.members.filter(is_researcher=True, is_active=True)
+    return any(blinding.is_withheld(Actor(project, member), items) for member in researchers)
+
+
+def _sampled_terms(gold_set: GoldSet | None) -> tuple[str, ...]:
+    """The key terms by which the training sentences were drawn. The model has seen no other kind."""
+    items = GoldItem.objects.filter(gold_set=gold_set, split=Split.TRAIN, item__is_sentence=True)
+    batches = Batch.objects.filter(pk__in=items.values("item__entries__batch_id")).order_by("pk")
+    terms: list[str] = []
+    for batch in batches:
+        targets = set(map(RollUp(batch.project.scheme).current, batch.recipe.get("key_targets", ())))
+        lists = (each for each in batch.project.lexicon.terms if each.target in targets)
+        terms += [*batch.recipe.get("key_terms", ()), *(phrase for each in lists for phrase in each.phrases)]
+    return tuple(dict.fromkeys(terms))
+
+
 def usual_unit(cases: Sequence[Case]) -> Unit:
     sentences = sum(case.unit == "sentence" for case in cases)
     return "sentence" if sentences * 2 > len(cases) else "note"
@@ -128,10 +281,10 @@ def held_out_copies(project: Project) -> QuerySet[Note]:
     )
 
 
-def unlabelled_notes(project: Project, lessons: Sequence[Case], seed: int) -> list[Note]:
+def unlabelled_notes(project: Project, examples: Sequence[Case], seed: int) -> list[Note]:
     """Further notes for word2vec: never a held-out patient's, nor a copy of one."""
     notes = Note.objects.filter(~Exists(held_out_copies(project)), project=project)
-    whole = {case.note.pk for case in lessons if len(case.example.text) == case.note.length}
+    whole = {case.note.pk for case in examples if len(case.example.text) == case.note.length}
     candidates = sorted(row for row in notes.values_list("key", "pk", "length") if row[1] not in whole)
     random.Random(seed).shuffle(candidates)
     chosen, characters = [], 0

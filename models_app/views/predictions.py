@@ -151,8 +151,8 @@ def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
 
 @project_view("researcher")
 def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) -> HttpResponse:
+    from models_app.engines.protocol import InputItem
     from models_app.training import files
-    from models_app.training.readers import moved
 
     version = get_object_or_404(access.versions(by), pk=version_id)
     note = get_object_or_404(visibility.notes(by).select_related("patient"), pk=note_id)
@@ -173,9 +173,8 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
         if outcome
         else (0, note.length, False)
     )
-    reader, text = files.load(version), note.text[start:end]
-    probabilities = reader.predict([text], sentences=is_sentence)
-    evidence = moved(reader.explain(text, sentences=is_sentence), start)
+    trained, item = files.load(version), InputItem(note.pk, (start, end), note.text[start:end], is_sentence)
+    [output], evidence = trained.predict([item]), trained.explain(item)
     gold = (
         outcome and visibility.gold_items(by, outcome.evaluation.gold_set).filter(item=outcome.item).first()
     )
@@ -186,9 +185,11 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
         "note": note,
         "outcome": outcome,
         "from_folds": outcome and outcome.evaluation.on == Evaluation.On.FOLDS,
-        "label": reader.labels(probabilities)[0],
-        "probabilities": list(zip(reader.target.answers, probabilities[0].tolist(), strict=True)),
-        "marks": _marks(evidence, reader.target.several),
+        "label": trained.labels([output])[0],
+        "probabilities": list(
+            zip(trained.target.answers, output.probabilities.get(trained.target.id, ()), strict=False)
+        ),
+        "marks": _marks(evidence, trained.target.several),
         "markup": RollUp(by.project.scheme).after_merges(gold.markup) if gold else None,
         "scheme": scheme_of(gold.gold_set) if gold else None,
         "focus": (start, end),

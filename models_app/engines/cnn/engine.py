@@ -7,17 +7,27 @@ from pathlib import Path
 import numpy as np
 
 from annotation.errors import UserError
+from annotation.text.scheme import Scheme
 from models_app.engines.cnn.inference import TEXTS_AT_ONCE, Floats, Network, Weights
-from models_app.engines.cnn.settings import PRESETS, check, reads_unlabelled
+from models_app.engines.cnn.settings import check, reads_unlabelled
 from models_app.engines.cnn.vocabulary import FIRST_WORD, Vocabulary, commonest
 from models_app.engines.cnn.word2vec import learn_vectors
 from models_app.engines.evidence import explained_columns, passages
 from models_app.engines.examples import require_enough, truth_of
 from models_app.engines.learned import direction_of, probabilities_of, read_model, write_model
-from models_app.engines.protocol import Evidence, Probabilities, Progress, Settings, Target, Training, part_of
+from models_app.engines.per_target import PerTarget
+from models_app.engines.protocol import (
+    Evidence,
+    InputItem,
+    Output,
+    Probabilities,
+    Progress,
+    Settings,
+    Target,
+    Training,
+    part_of,
+)
 from models_app.engines.words import Splitter
-
-__all__ = ["PRESETS", "NeuralModel", "fit", "load"]
 
 # word2vec reads a random sample of the unlabelled notes up to this size, to bound time and memory.
 MOST_UNLABELLED_WORDS = 10_000_000
@@ -33,11 +43,7 @@ class NeuralModel:
         self.network = Network(weights, settings)
 
     def predict(self, texts: Sequence[str]) -> Probabilities:
-        logits = np.empty((len(texts), len(self.target.answers)))
-        for start in range(0, len(texts), TEXTS_AT_ONCE):
-            part = slice(start, start + TEXTS_AT_ONCE)
-            logits[part] = self.network.logits(self.vocabulary.encode(texts[part]))
-        return probabilities_of(logits, self.target)
+        return _probabilities([self], texts)[0]
 
     def explain(self, text: str) -> list[Evidence]:
         ids = self.vocabulary.encode([text])[0]
@@ -55,6 +61,19 @@ class NeuralModel:
     def save(self, folder: Path) -> None:
         described = {"settings": dict(self.settings), "words": self.vocabulary.words}
         write_model(folder, self.target, described, self.network.weights)
+
+
+def _probabilities(models: Sequence[NeuralModel], texts: Sequence[str]) -> list[Probabilities]:
+    """Targets that were reviewed in the same items share a vocabulary, so the texts are encoded once."""
+    keys = [tuple(model.vocabulary.words) if models[1:] else () for model in models]
+    vocabularies = {key: model.vocabulary for key, model in zip(keys, models, strict=True)}
+    logits = [np.empty((len(texts), len(model.target.answers))) for model in models]
+    for start in range(0, len(texts), TEXTS_AT_ONCE):
+        part = slice(start, start + TEXTS_AT_ONCE)
+        encoded = {key: vocabulary.encode(texts[part]) for key, vocabulary in vocabularies.items()}
+        for model, key, own in zip(models, keys, logits, strict=True):
+            own[part] = model.network.logits(encoded[key])
+    return [probabilities_of(own, model.target) for model, own in zip(models, logits, strict=True)]
 
 
 def load(folder: Path) -> NeuralModel:
@@ -126,3 +145,10 @@ def starting_vectors(training: Training, settings: Settings, progress: Progress)
                 LEARNED_SPREAD * centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-9)
             )
     return words, vectors.astype(np.float32)
+
+
+class NeuralPredictor(PerTarget[NeuralModel]):
+    fit_one, load_one = fit, load
+
+    def predict(self, items: Sequence[InputItem], scheme: Scheme) -> list[Output]:
+        return self.outputs(_probabilities(self.models, [item.text for item in items]))

@@ -1,30 +1,34 @@
 """Rule models: a lexicon and ConText. They need no examples, but can be set to learn from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from annotation.errors import UserError
 from annotation.text.lexicon import AXIS_WORDS, Lexicon
-from annotation.text.markup import Markup, Range, Record
+from annotation.text.markup import Record
 from annotation.text.scheme import Scheme
-from annotation.text.sentences import split_sentences
-from models_app.engines.protocol import Evidence, Example, Probabilities, Progress, Settings, Target, Training
+from models_app.engines.per_target import PerTarget
+from models_app.engines.protocol import (
+    Evidence,
+    InputItem,
+    Output,
+    Progress,
+    Settings,
+    Target,
+    Training,
+)
 from models_app.engines.rules.answers import Answerer, default_answer, yes_answer
 from models_app.engines.rules.cues import Cues, built_in_cues
 from models_app.engines.rules.mentions import Mention, MentionFinder, as_markup
 from models_app.engines.rules.phrase_learning import learned_lexicon
-from models_app.engines.rules.settings import PRESETS, RuleSettings
-from models_app.engines.rules.tally import SpanScores
-
-__all__ = ["PRESETS", "RulePredictor", "fit", "load"]
+from models_app.engines.rules.settings import RuleSettings
 
 _FILE = "rules.json"
 
 
-class Recipe(Record, frozen=True):
+class StoredRules(Record, frozen=True):
     """All that a version needs. It has its own copy of the cues, so new cues never change its answers."""
 
     target: Target
@@ -35,49 +39,24 @@ class Recipe(Record, frozen=True):
     default: str
 
 
-class RulePredictor:
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe = recipe
-        self._reader = MentionFinder(recipe.lexicon, recipe.settings, recipe.cues)
-        self._answerer = Answerer(recipe.target, recipe.default)
+class RuleModel:
+    def __init__(self, rules: StoredRules) -> None:
+        self.rules = rules
+        self.finder = MentionFinder(rules.lexicon, rules.settings, rules.cues)
+        self.answerer = Answerer(rules.target, rules.default)
 
     @property
     def target(self) -> Target:
-        return self.recipe.target
+        return self.rules.target
 
     def mentions(self, text: str) -> list[Mention]:
-        return self._reader.mentions(text, self._answerer.sources)
-
-    def predict(self, texts: Sequence[str]) -> Probabilities:
-        rows = [self._answerer.shares(self.mentions(text)) for text in texts]
-        return np.array(rows, dtype=np.float64).reshape(len(texts), len(self.target.answers))
-
-    def by_sentence(self, text: str) -> list[tuple[Range, list[float]]]:
-        """Each sentence's probabilities. Sections and lists still reach across sentences."""
-        waiting = self.mentions(text)[::-1]
-        rows = []
-        for start, end in split_sentences(text):
-            inside = []
-            while waiting and waiting[-1].hit.start < end:
-                inside.append(waiting.pop())
-            rows.append(((start, end), self._answerer.shares(inside)))
-        return rows
-
-    def markup(self, text: str, scheme: Scheme | None = None) -> Markup:
-        return as_markup(self.mentions(text), scheme)
-
-    def span_scores(self, examples: Sequence[Example], current: Callable[[str], str] = str) -> SpanScores:
-        """Mentions that count, against the examples' gold spans. `current` reads a label through merges."""
-        scores, labels = SpanScores(), {current(label) for label in self.target.labels}
-        for example in examples:
-            scores.add(example, self.mentions(example.text), labels, current)
-        return scores
+        return self.finder.mentions(text, self.answerer.sources)
 
     def explain(self, text: str) -> list[Evidence]:
         """Each term, then its cues with their scopes. A term that does not count weighs nothing."""
         evidence = []
         for mention in self.mentions(text):
-            hit, answer = mention.hit, self._answerer.answer_of(mention.hit)
+            hit, answer = mention.hit, self.answerer.answer_of(mention.hit)
             reason = f"{mention.verdict()}. Lexicon entry: {hit.phrase}"
             evidence.append(Evidence(hit.start, hit.end, answer, float(mention.counts), "term", reason))
             for modifier in mention.modifiers:
@@ -85,19 +64,19 @@ class RulePredictor:
                 reason = f"{AXIS_WORDS[modifier.axis].capitalize()}. Rule: {modifier.rule}"
                 evidence.append(Evidence(*modifier.cue, answer, weight, "cue", reason))
                 evidence.append(Evidence(*modifier.scope, answer, 0.0, "scope", reason))
-        for dropped in self._reader.matcher.trace(text)[1]:
-            if (hit := dropped.hit).target in self._answerer.sources and dropped.cause != "longer phrase":
+        for dropped in self.finder.matcher.trace(text)[1]:
+            if (hit := dropped.hit).target in self.answerer.sources and dropped.cause != "longer phrase":
                 reason = f"{dropped.verdict()}. Lexicon entry: {hit.phrase}"
                 evidence.append(
-                    Evidence(hit.start, hit.end, self._answerer.answer_of(hit), 0.0, "term", reason)
+                    Evidence(hit.start, hit.end, self.answerer.answer_of(hit), 0.0, "term", reason)
                 )
         return list(dict.fromkeys(evidence))
 
     def save(self, folder: Path) -> None:
-        (folder / _FILE).write_bytes(msgspec.json.encode(self.recipe))
+        (folder / _FILE).write_bytes(msgspec.json.encode(self.rules))
 
 
-def fit(training: Training, settings: Settings, progress: Progress) -> RulePredictor:
+def fit(training: Training, settings: Settings, progress: Progress) -> RuleModel:
     chosen = RuleSettings.of(settings)
     target, lexicon = training.target, training.lexicon
     if chosen.learns_phrases:
@@ -116,8 +95,45 @@ def fit(training: Training, settings: Settings, progress: Progress) -> RulePredi
         )
     progress(1.0, "Rules are ready")
     default = default_answer(target, training.examples)
-    return RulePredictor(Recipe(target, lexicon, chosen, built_in_cues(), default))
+    return RuleModel(StoredRules(target, lexicon, chosen, built_in_cues(), default))
 
 
-def load(folder: Path) -> RulePredictor:
-    return RulePredictor(msgspec.json.decode((folder / _FILE).read_bytes(), type=Recipe))
+def load(folder: Path) -> RuleModel:
+    return RuleModel(msgspec.json.decode((folder / _FILE).read_bytes(), type=StoredRules))
+
+
+class RulePredictor(PerTarget[RuleModel]):
+    fit_one, load_one = fit, load
+
+    def __init__(self, models: Sequence[RuleModel]) -> None:
+        super().__init__(models)
+        # Each target may have learned phrases of its own, and one finder looks for all of them.
+        rules, lexicon = models[0].rules, models[0].rules.lexicon
+        for model in models[1:]:
+            for terms in model.rules.lexicon.terms:
+                if terms.target in model.answerer.sources and terms not in rules.lexicon.terms:
+                    lexicon = lexicon.adding(
+                        terms.target, terms.answer, phrases=terms.phrases, exclusions=terms.exclusions
+                    )
+        self._finder = (
+            models[0].finder
+            if lexicon == rules.lexicon
+            else MentionFinder(lexicon, rules.settings, rules.cues)
+        )
+        self._sources = {source for model in models for source in model.answerer.sources}
+        self._if_no_mention = Output({model.target.id: model.answerer.shares([]) for model in models})
+
+    def predict(self, items: Sequence[InputItem], scheme: Scheme) -> list[Output]:
+        return [self._output(item, scheme) for item in items]
+
+    def _output(self, item: InputItem, scheme: Scheme) -> Output:
+        mentions = self._finder.mentions(item.text, self._sources)
+        if not mentions:
+            return self._if_no_mention
+        markup = as_markup(mentions, scheme, item.range[0])
+        counted = {(each.hit.target, each.hit.start + item.range[0]) for each in mentions if each.counts}
+        return Output(
+            {model.target.id: model.answerer.shares(mentions) for model in self.models},
+            markup,
+            {span.id: float((span.label, span.start) in counted) for span in markup.spans},
+        )

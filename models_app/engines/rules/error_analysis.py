@@ -9,7 +9,7 @@ from annotation.text.markup import Range
 from models_app.engines.protocol import Example, Target
 from models_app.engines.rules.answers import Answerer, default_answer, yes_answer
 from models_app.engines.rules.mentions import Mention, MentionFinder
-from models_app.engines.rules.tally import SpanScores, Tally
+from models_app.engines.tally import SpanScores, Tally
 
 # A label's id and "yes", or a question's id and one of its answers.
 TargetAnswer = tuple[str, str]
@@ -90,7 +90,8 @@ def try_lexicon(
                     result.misses += _misses(case, example, supporting, decides=gold and not said)
                     result.false_alarms += _false_alarms(case, example, supporting, decides=said and not gold)
                 elif has_spans:
-                    result.validation_spans.add(example, own, target.labels)
+                    spans = [(each.hit.target, (each.hit.start, each.hit.end)) for each in own if each.counts]
+                    result.validation_spans.add(example, spans, target.labels)
     return dict(results)
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from annotation.text.lexicon import AXES, AXIS_WORDS, Lexicon, ProjectCue
+from annotation.text.lexicon import AXIS_WORDS, Lexicon, ProjectCue
 from annotation.text.markup import ON, Markup, Span
 from annotation.text.matching import Hit, Matcher
 from annotation.text.scheme import Scheme
@@ -65,26 +65,26 @@ class MentionFinder:
         return Mention(hit, modifiers, blockers, supported and not blockers)
 
 
-def as_markup(mentions: list[Mention], scheme: Scheme | None = None) -> Markup:
-    """Mentions as spans, with an attribute for each axis.
+def as_markup(mentions: list[Mention], scheme: Scheme, offset: int = 0) -> Markup:
+    """Mentions as spans, with the scheme's attribute for each axis.
 
-    With a scheme, the attributes are its own. A mention that does not count is then left out unless one
-    of them says why, since the bare span would claim the opposite.
+    A mention that does not count is left out unless an attribute says why, since the bare span would
+    claim the opposite.
     """
     spans: list[Span] = []
     for mention in mentions:
         hit = mention.hit
-        ids = _attribute_ids(scheme, hit.target)
+        ids = _attribute_ids(scheme, hit.target) if mention.modifiers else {}
         explained = any(blocker.axis in ids for blocker in mention.blockers)
-        if (mention.counts or explained) and not hit.answer and (scheme is None or scheme.label(hit.target)):
+        if (mention.counts or explained) and not hit.answer and scheme.label(hit.target):
             attributes = {ids[cue.axis]: ON for cue in mention.modifiers if cue.axis in ids}
-            spans.append(Span(f"T{len(spans) + 1}", hit.target, ((hit.start, hit.end),), attributes))
+            spans.append(
+                Span(f"T{len(spans) + 1}", hit.target, ((hit.start + offset, hit.end + offset),), attributes)
+            )
     return Markup(spans=tuple(spans))
 
 
-def _attribute_ids(scheme: Scheme | None, label: str) -> dict[str, str]:
-    if scheme is None:
-        return {axis: axis for axis in AXES}
+def _attribute_ids(scheme: Scheme, label: str) -> dict[str, str]:
     return {
         attribute.meaning: attribute.id
         for attribute in scheme.attributes

@@ -8,14 +8,24 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick, Implementation
 from numpy.typing import NDArray
 
+from annotation.text.scheme import Scheme
 from models_app.engines.evidence import explained_columns, passages
 from models_app.engines.examples import require_enough, truth_of
 from models_app.engines.learned import direction_of, probabilities_of, read_model, write_model
-from models_app.engines.protocol import Evidence, Probabilities, Progress, Settings, Target, Training, part_of
+from models_app.engines.per_target import PerTarget
+from models_app.engines.protocol import (
+    Evidence,
+    InputItem,
+    Output,
+    Probabilities,
+    Progress,
+    Settings,
+    Target,
+    Training,
+    part_of,
+)
 from models_app.engines.tfidf.readings import Reading, readings_of
-from models_app.engines.tfidf.settings import PRESETS, check
-
-__all__ = ["PRESETS", "TfidfModel", "fit", "load"]
+from models_app.engines.tfidf.settings import check
 
 Floats = NDArray[np.float64]
 
@@ -59,16 +69,48 @@ class Part:
         return rows, values / (np.linalg.norm(values) or 1)
 
 
+class SharedPart(Part):
+    """Several targets' parts of one kind side by side, so that one search of a text serves them all."""
+
+    def __init__(self, parts: Sequence[Part]) -> None:
+        ngrams = list(dict.fromkeys(ngram for part in parts for ngram in part.ngrams))
+        bias = np.concatenate([part.bias for part in parts])
+        weights, idf = np.zeros((2, len(ngrams), len(bias)))
+        super().__init__(parts[0].reading, ngrams, weights, bias, np.zeros(0))
+        self._idf = idf if any(len(part.idf) for part in parts) else None
+        end = 0
+        for part in parts:
+            start, end = end, end + len(part.bias)
+            rows = [self._rows[ngram] for ngram in part.ngrams]
+            weights[rows, start:end] = part.weights
+            if len(part.idf):
+                idf[rows, start:end] = part.idf[:, None]
+
+    def logits(self, text: str) -> Floats:
+        if self._idf is None:
+            return super().logits(text)
+        counts = Counter(self._search.find_matches_as_strings(self.reading.rewritten(text), overlapping=True))
+        rows = [self._rows[ngram] for ngram in counts]
+        # Each target has its own n-grams, so each column is normalised by itself.
+        values = np.fromiter(counts.values(), np.float64)[:, None] * self._idf[rows]
+        norms = np.linalg.norm(values, axis=0)
+        return np.asarray((values * self.weights[rows]).sum(axis=0) / np.where(norms, norms, 1) + self.bias)
+
+
+def _mean_logits(parts: Sequence[Part], texts: Sequence[str]) -> Floats:
+    logits = np.zeros((len(texts), len(parts[0].bias)))
+    for part in parts:
+        for row, text in enumerate(texts):
+            logits[row] += part.logits(text)
+    return logits / len(parts)
+
+
 class TfidfModel:
     def __init__(self, target: Target, settings: Settings, parts: Sequence[Part]) -> None:
         self.target, self.settings, self.parts = target, settings, parts
 
     def predict(self, texts: Sequence[str]) -> Probabilities:
-        logits = np.zeros((len(texts), len(self.target.answers)))
-        for part in self.parts:
-            for row, text in enumerate(texts):
-                logits[row] += part.logits(text)
-        return probabilities_of(logits / len(self.parts), self.target)
+        return probabilities_of(_mean_logits(self.parts, texts), self.target)
 
     def explain(self, text: str) -> list[Evidence]:
         evidence = []
@@ -127,3 +169,17 @@ def fit(training: Training, settings: Settings, progress: Progress) -> TfidfMode
         parts.append(Part(reading, counts.ngrams(linear.columns), linear.weights, linear.bias, linear.idf))
     progress(1, "Trained")
     return TfidfModel(training.target, settings, parts)
+
+
+class TfidfPredictor(PerTarget[TfidfModel]):
+    fit_one, load_one = fit, load
+
+    def __init__(self, models: Sequence[TfidfModel]) -> None:
+        super().__init__(models)
+        alike = zip(*(model.parts for model in models), strict=True)
+        self._parts = [SharedPart(parts) if parts[1:] else parts[0] for parts in alike]
+
+    def predict(self, items: Sequence[InputItem], scheme: Scheme) -> list[Output]:
+        logits = _mean_logits(self._parts, [item.text for item in items])
+        ends = np.cumsum([len(target.answers) for target in self.targets])
+        return self.outputs(list(map(probabilities_of, np.hsplit(logits, ends[:-1]), self.targets)))

@@ -33,7 +33,7 @@ WITHOUT_IDS = set(
     GuidelineVersion.body Job.result LexiconVersion.body Model.body ModelVersion.body ModelVersion.examples
     ModelVersion.remarks ModelVersion.thresholds Note.columns Outcome.gold Outcome.predicted
     Outcome.probabilities Patient.answers PatientPrediction.probabilities Prediction.probabilities
-    Curve.basis Evaluation.basis Tuning.basis
+    Curve.basis Evaluation.basis Tuning.basis PatientPrediction.details Prediction.details
     Resolution.differences Ruling.place SchemeVersion.body Trial.body Tuning.body
     """.split()  # noqa: SIM905
 )

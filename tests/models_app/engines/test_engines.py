@@ -9,20 +9,23 @@ import numpy as np
 import pytest
 
 from annotation.errors import UserError
+from models_app.engines.cnn import engine as cnn
 from models_app.engines.examples import shortfalls
-from models_app.engines.protocol import Example, Target, Training, engine_for, silent
+from models_app.engines.protocol import Example, Target, Training, silent
+from models_app.engines.tfidf import engine as tfidf
 from models_app.evaluation.decisions import decide
 from tests.toy_notes import GRADE, LONELY, PHRASES, SYMPTOMS, notes, texts, training, truth
 
 pytestmark = pytest.mark.parametrize("kind", ["tfidf", "cnn"])
 
+MODULES = {"tfidf": tfidf, "cnn": cnn}
 QUICK = {"tfidf": {}, "cnn": {"epochs": 30}}
 ODD_TEXTS = ["", " \r\n", "...", "x", "😀 İİ ß café \x00 \ud800 feels lonely", "孤独です", "a" * 20_000]
 
 
 @cache
 def trained(kind, target):
-    return engine_for(kind).fit(training(target), QUICK[kind], silent)
+    return MODULES[kind].fit(training(target), QUICK[kind], silent)
 
 
 @pytest.mark.parametrize("target", [LONELY, GRADE, SYMPTOMS], ids=lambda target: target.id)
@@ -69,12 +72,13 @@ def test_a_saved_model_applies_without_pickle_or_training_libraries(kind, tmp_pa
     model = trained(kind, SYMPTOMS)
     model.save(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.json", "weights.npz"]
-    loaded = engine_for(kind).load(tmp_path)
+    loaded = MODULES[kind].load(tmp_path)
     assert loaded.target == SYMPTOMS
     assert (loaded.predict(ODD_TEXTS) == model.predict(ODD_TEXTS)).all()
     script = (
-        "import pathlib, sys; from models_app.engines.protocol import engine_for;"
-        "model = engine_for(sys.argv[1]).load(pathlib.Path(sys.argv[2]));"
+        "import importlib, pathlib, sys;"
+        "engine = importlib.import_module(f'models_app.engines.{sys.argv[1]}.engine');"
+        "model = engine.load(pathlib.Path(sys.argv[2]));"
         "model.predict(['fever']); model.explain('fever');"
         "print(sorted({'tensorflow', 'keras', 'sklearn', 'gensim', 'scipy'} & set(sys.modules)))"
     )
@@ -84,7 +88,7 @@ def test_a_saved_model_applies_without_pickle_or_training_libraries(kind, tmp_pa
 def test_training_is_repeatable_reports_progress_and_ignores_validation(kind):
     shares = []
     with_validation = training(LONELY, validation=notes(LONELY, 20, seed=2))
-    again = engine_for(kind).fit(with_validation, QUICK[kind], lambda share, step: shares.append(share))
+    again = MODULES[kind].fit(with_validation, QUICK[kind], lambda share, step: shares.append(share))
     unseen = texts(notes(LONELY, 10, seed=1))
     assert (again.predict(unseen) == trained(kind, LONELY).predict(unseen)).all()
     assert len(shares) > 5 and shares == sorted(shares) and shares[-1] == 1
@@ -96,7 +100,7 @@ def test_progress_can_cancel(kind):
             raise TimeoutError
 
     with pytest.raises(TimeoutError):
-        engine_for(kind).fit(training(LONELY), {}, cancel)
+        MODULES[kind].fit(training(LONELY), {}, cancel)
 
 
 def test_too_few_examples_says_how_many_are_needed(kind):
@@ -104,14 +108,14 @@ def test_too_few_examples_says_how_many_are_needed(kind):
         Example("sad", ("yes",), "a")
     ]
     with pytest.raises(UserError, match=r"“yes” has 1\. Annotate at least 2 more of “yes”"):
-        engine_for(kind).fit(Training(LONELY, examples), {}, silent)
+        MODULES[kind].fit(Training(LONELY, examples), {}, silent)
     with pytest.raises(UserError, match="3 training items with it and 3 without"):
-        engine_for(kind).fit(Training(SYMPTOMS, [Example("calm", (), "a")] * 9), {}, silent)
+        MODULES[kind].fit(Training(SYMPTOMS, [Example("calm", (), "a")] * 9), {}, silent)
 
 
 def test_an_answer_that_nobody_gave_is_warned_of_and_never_predicted(kind):
     wider = replace(training(LONELY), target=Target("lonely", ("yes", "maybe", "no")))
-    probabilities = engine_for(kind).fit(wider, QUICK[kind], silent).predict(texts(notes(LONELY, 10, seed=1)))
+    probabilities = MODULES[kind].fit(wider, QUICK[kind], silent).predict(texts(notes(LONELY, 10, seed=1)))
     assert probabilities.argmax(axis=1).tolist() == [0, 2] * 5
     assert ["“maybe” has 0" in warning for warning in shortfalls(wider)] == [True]
 
@@ -120,11 +124,11 @@ def test_an_answer_that_nobody_gave_is_warned_of_and_never_predicted(kind):
 def test_items_without_words_are_refused(kind, target):
     blank = [replace(example, text=" - ") for example in notes(target, 20)]
     with pytest.raises(UserError, match="no words"):
-        engine_for(kind).fit(Training(target, blank), {}, silent)
+        MODULES[kind].fit(Training(target, blank), {}, silent)
 
 
 def test_text_that_tells_nothing_gives_each_answer_its_share(kind):
     examples = [Example("x", ("yes" if number < 5 else "no",), str(number)) for number in range(20)]
-    model = engine_for(kind).fit(Training(LONELY, examples), QUICK[kind], silent)
+    model = MODULES[kind].fit(Training(LONELY, examples), QUICK[kind], silent)
     assert model.predict(["x"])[0] == pytest.approx([0.25, 0.75], abs=0.1)
     assert all(each.answer == "no" for each in model.explain("x"))

@@ -1,6 +1,8 @@
+from functools import partial
+
 import pytest
 
-from models_app.training import versions
+from models_app.engines.tfidf.engine import TfidfPredictor
 from tests.cast import run_waiting_jobs
 from tests.models_app.browsing import Browser
 from tests.models_app.study import add_gold, freeze, gold_note, trained
@@ -9,15 +11,17 @@ from tests.models_app.study import add_gold, freeze, gold_note, trained
 def test_a_version_that_ranks_as_well_but_answers_yes_to_everything_does_not_go_live(cast, monkeypatch):
     add_gold(cast)
     freeze(cast)
-    first, fit = trained(cast), versions.Course.fit
+    first, fit, outputs = trained(cast), TfidfPredictor.fit, TfidfPredictor.outputs
+
+    def leaning_to_yes(predictor, by_target):
+        return outputs(predictor, [each * 0.4 + [0.6, 0] for each in by_target])
 
     def fit_leaning_to_yes(*given):
-        reader = fit(*given)
-        predict = reader.predict
-        reader.predict = lambda *texts, **options: predict(*texts, **options) * 0.4 + [0.6, 0]
-        return reader
+        predictor = fit(*given)
+        predictor.outputs = partial(leaning_to_yes, predictor)
+        return predictor
 
-    monkeypatch.setattr(versions.Course, "fit", fit_leaning_to_yes)
+    monkeypatch.setattr(TfidfPredictor, "fit", fit_leaning_to_yes)
     freeze(cast)
     run_waiting_jobs()
     overall = first.model.versions.get(number=2).evaluations.get().scores["note"]["overall"]

@@ -3,7 +3,7 @@ import pytest
 
 from annotation.errors import UserError
 from models_app.engines.cnn import engine
-from models_app.engines.cnn.settings import SETTINGS
+from models_app.engines.cnn.settings import PRESETS, SETTINGS
 from models_app.engines.protocol import silent
 from models_app.evaluation.metrics import weighted_auc
 from tests.toy_notes import LONELY, notes, texts, training, truth
@@ -16,7 +16,7 @@ UNSEEN = notes(LONELY, 30, seed=1)
 @pytest.mark.parametrize("preset", ["senders-cnn", "senders-no-convolution", "coquet"])
 def test_each_papers_recipe_learns(preset):
     given = training(LONELY, unlabelled=["scintigraphy of the spine"] * 3)
-    model = engine.fit(given, engine.PRESETS[preset] | {"epochs": 8}, silent)
+    model = engine.fit(given, PRESETS[preset] | {"epochs": 8}, silent)
     assert weighted_auc(truth(UNSEEN, LONELY), model.predict(texts(UNSEEN))) > 0.95
     assert ("scintigraphy" in model.vocabulary.words) == (preset == "coquet")
 
@@ -34,9 +34,7 @@ def test_a_deep_penalised_network_learns_and_reads_only_the_set_length():
 def test_the_four_word2vec_variants_start_from_different_vectors():
     variants = [value for value, _ in next(each for each in SETTINGS if each.name == "word2vec").choices]
     starts = [
-        engine.starting_vectors(training(LONELY), engine.PRESETS["default"] | {"word2vec": variant}, silent)[
-            1
-        ]
+        engine.starting_vectors(training(LONELY), PRESETS["default"] | {"word2vec": variant}, silent)[1]
         for variant in variants
     ]
     assert len({start.tobytes() for start in starts}) == 5

@@ -5,12 +5,13 @@ import pytest
 from annotation.errors import UserError
 from annotation.text.lexicon import Lexicon, ProjectCue, Terms
 from annotation.text.scheme import Attribute, Label, Scheme
-from models_app.engines.protocol import Example, Target, Training, engine_for
+from models_app.engines.protocol import Example, InputItem, Target, Training, read_rows
+from models_app.engines.rules.engine import RulePredictor
 from models_app.engines.rules.phrase_learning import suggest
-from models_app.engines.rules.settings import RuleSettings
+from models_app.engines.rules.settings import PRESETS, RuleSettings
+from models_app.engines.tally import SpanScores
 from tests.marked import marked
 
-engine = engine_for("rules")
 SCAN = Target("Scan", ("yes", "no"), labels=("Scan",))
 SCAN_LEXICON = Lexicon((Terms("Scan", phrases=("bone scan",)),))
 ISOLATION = Target("SI", ("yes", "no"), labels=("Lonely", "NoNetwork"))
@@ -18,11 +19,17 @@ ISOLATION = Target("SI", ("yes", "no"), labels=("Lonely", "NoNetwork"))
 
 def fit(target=SCAN, lexicon=SCAN_LEXICON, preset="default", examples=(), **settings):
     training = Training(target, examples, lexicon=lexicon)
-    return engine.fit(training, {**engine.PRESETS[preset], **settings}, lambda *_: None)
+    return RulePredictor.fit([training], {**PRESETS[preset], **settings}, lambda *_: None)
+
+
+def predicted(model, texts):
+    return read_rows(model.predict([InputItem.whole(text) for text in texts], Scheme()), model.targets[0])[
+        1
+    ].tolist()
 
 
 def says_yes(model, text):
-    return model.predict([text])[0].tolist() == [1, 0]
+    return predicted(model, [text]) == [[1, 0]]
 
 
 def example(source, patient, answer=None):
@@ -100,23 +107,24 @@ def test_a_questions_answers_have_lexicons_and_the_commonest_answer_is_the_defau
     target = Target("Smoker", ("current", "former", "never"))
     lexicon = Lexicon((Terms("Smoker", "current", ("smokes",)), Terms("Smoker", "former", ("quit smoking",))))
     model = fit(target, lexicon, examples=[example("Well.", "a", "never")])
-    rows = model.predict(["Smokes daily.", "Quit smoking, but smokes.", "Her son smokes."]).tolist()
+    rows = predicted(model, ["Smokes daily.", "Quit smoking, but smokes.", "Her son smokes."])
     assert rows == [[1, 0, 0], [0.5, 0.5, 0], [0, 0, 1]]
 
 
 def test_bare_phrases_give_a_question_its_yes_however_that_is_spelt():
     model = fit(Target("Scan", ("No", "Yes")))
-    assert model.predict(["Bone scan.", ""]).tolist() == [[0, 1], [1, 0]]
+    assert predicted(model, ["Bone scan.", ""]) == [[0, 1], [1, 0]]
 
 
-def test_mentions_roll_up_to_sentences():
-    text = "No bone scan then. Bone scan today. Well."
-    assert [shares[0] for _, shares in fit().by_sentence(text)] == [0, 1, 0]
+def test_a_sentences_spans_are_at_offsets_in_its_note():
+    sentence = InputItem(1, (100, 116), "Bone scan today.", True)
+    [output] = fit().predict([sentence], Scheme((Label("Scan", "Scan"),)))
+    assert [span.ranges for span in output.markup.spans] == [((100, 109),)]
 
 
 def test_a_decision_names_its_term_cue_scope_and_rule():
     text = "😀 Denies any bone scan, but is well."
-    term, cue, scope = fit().explain(text)
+    term, cue, scope = fit().explain(text, SCAN)
     assert [text[part.start : part.end] for part in (term, cue, scope)] == [
         "bone scan",
         "Denies",
@@ -128,25 +136,27 @@ def test_a_decision_names_its_term_cue_scope_and_rule():
 
 def test_spans_take_the_schemes_attributes_and_a_denial_it_cannot_express_is_left_out():
     scheme = Scheme((Label("Scan", "Scan"),), (Attribute("a1", "Absent", meaning="negated"),))
-    markup = fit().markup("No bone scan. Will order bone scan. Bone scan done.", scheme)
-    assert [span.attributes for span in markup.spans] == [{"a1": "yes"}, {}]
+    [output] = fit().predict([InputItem.whole("No bone scan. Will order bone scan. Bone scan done.")], scheme)
+    assert list(output.span_probabilities.values()) == [0, 1]
+    assert [span.attributes for span in output.markup.spans] == [{"a1": "yes"}, {}]
 
 
 def test_spans_are_scored_exactly_and_by_overlap():
     examples = [example("[Bone scan](Scan). [NM bone scan](Scan). [Scintigraphy](Scan). No bone scan.", "a")]
-    scores = fit().span_scores(examples)
+    scores = SpanScores()
+    scores.add(examples[0], [("Scan", (0, 9)), ("Scan", (14, 23))], {"Scan"})
     assert (scores.exact.precision, scores.overlap.precision, scores.overlap.recall) == (0.5, 1, 2 / 3)
-    undefined = fit().span_scores([]).to_json()["exact"]
+    undefined = SpanScores().to_json()["exact"]
     assert (undefined["f1"], undefined["reason"]) == (None, "the rules found none and the gold has none")
 
 
 def test_a_saved_model_keeps_its_own_cues(tmp_path):
     fit().save(tmp_path)
-    assert not says_yes(engine.load(tmp_path), "Denies bone scan.")
+    assert not says_yes(RulePredictor.load(tmp_path), "Denies bone scan.")
     saved = json.loads((tmp_path / "rules.json").read_text())
     saved["cues"]["rules"] = [rule for rule in saved["cues"]["rules"] if rule["name"] != "denial"]
     (tmp_path / "rules.json").write_text(json.dumps(saved))
-    assert says_yes(engine.load(tmp_path), "Denies bone scan.")
+    assert says_yes(RulePredictor.load(tmp_path), "Denies bone scan.")
 
 
 @pytest.mark.parametrize("arguments", [{"lexicon": Lexicon()}, {"no_cue": "perhaps"}])

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from models_app.engines.protocol import Example, silent
 from models_app.engines.tfidf import engine
 from models_app.engines.tfidf.refitting import Refitter
+from models_app.engines.tfidf.settings import PRESETS
 from models_app.engines.words import Splitter
 from models_app.evaluation.metrics import weighted_auc
 from tests.corpora import patient_split
@@ -27,7 +28,7 @@ def test_searching_for_kept_ngrams_equals_vectorising_them_all():
 
 def test_the_senders_preset_is_plain_tfidf_and_logistic_regression():
     examples, unseen = notes(LONELY, 80), texts(notes(LONELY, 20, seed=1))
-    model = engine.fit(training(LONELY), engine.PRESETS["senders-logistic"], silent)
+    model = engine.fit(training(LONELY), PRESETS["senders-logistic"], silent)
     vectoriser = TfidfVectorizer(tokenizer=Splitter("senders").words, token_pattern=None, ngram_range=(1, 2))
     oracle = LogisticRegression(C=8, tol=1e-8)
     oracle.fit(
@@ -37,9 +38,9 @@ def test_the_senders_preset_is_plain_tfidf_and_logistic_regression():
     assert np.allclose(model.predict(unseen)[:, 0], expected, atol=0.005)
 
 
-@pytest.mark.parametrize("preset", engine.PRESETS)
+@pytest.mark.parametrize("preset", PRESETS)
 def test_shared_counts_give_the_model_that_never_saw_the_scored_text(preset):
-    settings = engine.PRESETS[preset] | {"features": 40}
+    settings = PRESETS[preset] | {"features": 40}
     scored = [
         Example(f"{each.text} aardvark zebra zebra", each.answers, "") for each in notes(GRADE, 30, seed=1)
     ]

@@ -1,13 +1,13 @@
 """Right, wrong and missed, for items and for spans."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.agreement.matching import Mark, match_exact, match_overlapping
+from annotation.text.markup import Range
 from annotation.text.offsets import canonical
 from models_app.engines.protocol import Example
-from models_app.engines.rules.mentions import Mention
 
 
 @dataclass
@@ -49,17 +49,9 @@ class SpanScores:
     exact: Tally = field(default_factory=Tally)
     overlap: Tally = field(default_factory=Tally)
 
-    def add(
-        self,
-        example: Example,
-        mentions: Iterable[Mention],
-        labels: Collection[str],
-        current: Callable[[str], str] = str,
-    ) -> None:
-        hits = (
-            mention.hit for mention in mentions if mention.counts and current(mention.hit.target) in labels
-        )
-        found = {Mark(canonical([(hit.start, hit.end)], example.text), current(hit.target)) for hit in hits}
+    def add(self, example: Example, spans: Iterable[tuple[str, Range]], labels: Collection[str]) -> None:
+        """`spans` are a model's (label, range) pairs, at offsets in the example's text."""
+        found = {Mark(canonical([at], example.text), label) for label, at in spans if label in labels}
         marks = (Mark(canonical([at], example.text), label) for label, at in example.spans if label in labels)
         gold = {mark for mark in marks if mark.ranges}
         if found or gold:

@@ -1,0 +1,197 @@
+"""A version, loaded and ready to predict: one engine, its sentences rolled up, or a combination."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation.text.markup import Range
+from annotation.text.matching import Matcher
+from annotation.text.scheme import Scheme
+from annotation.text.sentences import split_sentences
+from models_app.engines.protocol import (
+    Evidence,
+    InputItem,
+    Output,
+    Predictor,
+    Probabilities,
+    Target,
+    read_rows,
+)
+from models_app.evaluation.decisions import absent_answer, combine, decide, roll_up
+from models_app.recipe import Recipe
+
+BETWEEN_ANSWERS = "; "
+NOT_READ = "not read"
+
+
+class KeySentences:
+    """The sentences that hold a key term, or all of them if there are no key terms."""
+
+    def __init__(self, key_terms: Sequence[str]) -> None:
+        self._matcher = Matcher.for_phrases(tuple(key_terms)) if key_terms else None
+
+    def find(self, text: str) -> list[Range]:
+        if self._matcher is None:
+            return split_sentences(text)
+        hits = self._matcher.find(text)
+        sentences = split_sentences(text) if hits else []
+        starts = [start for start, _ in sentences]
+        return [sentences[i] for i in sorted({bisect_right(starts, hit.start) - 1 for hit in hits})]
+
+
+class TrainedModel(ABC):
+    targets: Sequence[Target]
+    # Only a model with a single target has thresholds.
+    thresholds: dict[str, float] | None = None
+
+    @property
+    def target(self) -> Target:
+        return self.targets[0]
+
+    @abstractmethod
+    def predict(self, items: Sequence[InputItem]) -> list[Output]: ...
+
+    @abstractmethod
+    def explain(self, item: InputItem) -> list[Evidence]:
+        """For the first target, at offsets in the note."""
+
+    def decide(self, probabilities: Probabilities, target: Target | None = None) -> NDArray[np.bool_]:
+        return decide(probabilities, target or self.target, self.thresholds)
+
+    def answers(self, probabilities: Probabilities, target: Target | None = None) -> list[list[str]]:
+        names = (target or self.target).answers
+        return [list(compress(names, row)) for row in self.decide(probabilities, target).tolist()]
+
+    def labels(self, outputs: Sequence[Output], target: Target | None = None) -> list[str]:
+        """Each output's answers as one text, or "not read"."""
+        rows, probabilities = read_rows(outputs, target or self.target)
+        labels = [NOT_READ] * len(outputs)
+        for row, answers in zip(rows, self.answers(probabilities, target), strict=True):
+            labels[row] = BETWEEN_ANSWERS.join(answers)
+        return labels
+
+
+class EngineModel(TrainedModel):
+    def __init__(self, predictor: Predictor, scheme: Scheme) -> None:
+        self.predictor, self.targets, self._scheme = predictor, predictor.targets, scheme
+
+    def predict(self, items: Sequence[InputItem]) -> list[Output]:
+        return self.predictor.predict(items, self._scheme) if items else []
+
+    def explain(self, item: InputItem) -> list[Evidence]:
+        found, offset = self.predictor.explain(item.text, self.target), item.range[0]
+        return [replace(each, start=each.start + offset, end=each.end + offset) for each in found]
+
+
+class SentenceModel(EngineModel):
+    """A note has an answer if any of its key sentences has."""
+
+    def __init__(self, predictor: Predictor, scheme: Scheme, key_terms: Sequence[str]) -> None:
+        super().__init__(predictor, scheme)
+        self._key_sentences = KeySentences(key_terms)
+        # What a note without a key sentence gets, for each target in which some answer means absence.
+        self._absent = {
+            target.id: [float(answer == absent) for answer in target.answers]
+            for target in self.targets
+            if (absent := absent_answer(target)) is not None or target.several
+        }
+
+    def _sentences(self, item: InputItem) -> tuple[list[InputItem], bool]:
+        """The sentences to read, and whether they are key sentences."""
+        if item.is_sentence:
+            return [item], True
+        text, ranges = item.text, self._key_sentences.find(item.text)
+        are_key = bool(ranges)
+        if not are_key and len(self._absent) < len(self.targets):
+            ranges = split_sentences(text) or [(0, len(text))]
+        return [InputItem(item.note_id, at, text[at[0] : at[1]], True) for at in ranges], are_key
+
+    def predict(self, items: Sequence[InputItem]) -> list[Output]:
+        split = [self._sentences(item) for item in items]
+        owners = [row for row, (sentences, _) in enumerate(split) for _ in sentences]
+        outputs = super().predict([sentence for sentences, _ in split for sentence in sentences])
+        found = [{} if are_key else dict(self._absent) for _, are_key in split]
+        for target in self.targets:
+            for row, rolled in roll_up_read(outputs, owners, target).items():
+                found[row].setdefault(target.id, rolled)
+        causes = {row: each.not_read for row, each in zip(owners, outputs, strict=True) if each.not_read}
+        return [Output(each, not_read=causes.get(row, "")) for row, each in enumerate(found)]
+
+    def explain(self, item: InputItem) -> list[Evidence]:
+        sentences, are_key = self._sentences(item)
+        rows, each = read_rows(super().predict(sentences), self.target)
+        absent = self._absent.get(self.target.id)
+        if not rows or (absent and not are_key):
+            return []
+        if absent and not self.target.several:
+            # The sentence that is furthest from absence decides the note either way.
+            deciding = {int(each[:, absent.index(1.0)].argmin())}
+        else:
+            decided = self.decide(roll_up(each, [0] * len(each), self.target)[1])[0]
+            deciding = set(each.argmax(axis=0)[decided].tolist())
+        explain = super().explain
+        return [found for place in sorted(deciding) for found in explain(sentences[rows[place]])]
+
+
+class CombinedModel(TrainedModel):
+    def __init__(self, parts: Sequence[TrainedModel], join: Literal["and", "or", "mean"]) -> None:
+        self._parts, self._join, self.targets = parts, join, [parts[0].target]
+
+    def predict(self, items: Sequence[InputItem]) -> list[Output]:
+        """An item is read only if every part read it."""
+        each = [part.predict(items) for part in self._parts]
+        rows, probabilities = read_by_all(each, [part.target for part in self._parts])
+        combined = dict(zip(rows, combine(probabilities, self.target, self._join).tolist(), strict=True))
+        return [
+            Output({self.target.id: combined[row]})
+            if row in combined
+            else Output(not_read=max(outputs[row].not_read for outputs in each))
+            for row in range(len(items))
+        ]
+
+    def explain(self, item: InputItem) -> list[Evidence]:
+        """Each part's weights are put on one scale, so that no engine outweighs the others."""
+        evidence: list[Evidence] = []
+        for part in self._parts:
+            own = part.explain(item)
+            scale = max((abs(found.weight) for found in own), default=0) or 1
+            evidence.extend(replace(found, weight=found.weight / scale) for found in own)
+        return evidence
+
+
+def model_for(recipe: Recipe, predictor: Predictor, scheme: Scheme) -> EngineModel:
+    if recipe.unit == "sentence" and not recipe.engine.finds_sentences:
+        return SentenceModel(predictor, scheme, recipe.key_terms)
+    return EngineModel(predictor, scheme)
+
+
+def read_by_all(
+    by_model: Sequence[Sequence[Output]], targets: Sequence[Target]
+) -> tuple[list[int], list[Probabilities]]:
+    """The positions of the items that every model read, and each model's probabilities for those."""
+    each = list(map(read_rows, by_model, targets))
+    shared = sorted(set.intersection(*(set(rows) for rows, _ in each)))
+    return shared, [probabilities[np.isin(rows, shared)] for rows, probabilities in each]
+
+
+def roll_up_read(
+    outputs: Sequence[Output], groups: Sequence[int], target: Target, rule: Literal["any", "all"] = "any"
+) -> dict[int, list[float]]:
+    """Probabilities by group. A group with an unread member is left out: that member could decide it."""
+    rows, probabilities = read_rows(outputs, target)
+    keys, rolled = roll_up(probabilities, [groups[row] for row in rows], target, rule)
+    unread = {
+        group for group, each in zip(groups, outputs, strict=True) if target.id not in each.probabilities
+    }
+    return {key: row for key, row in zip(keys, rolled.tolist(), strict=True) if key not in unread}
+
+
+def patient_rule(scheme: Scheme, target: Target) -> Literal["any", "all"]:
+    label = scheme.label(target.id)
+    return label.patient_rule if label else "any"

@@ -1,0 +1,90 @@
+import pytest
+
+from annotation.erasure.actions import erase_note
+from annotation.errors import UserError
+from annotation.text.markup import Markup, Span
+from models_app.engines.registry import ENGINES
+from models_app.models import Prediction
+from models_app.models.prediction import PredictionDetails
+from models_app.recipe import Recipe
+from models_app.training.actions import start_training
+from models_app.training.models import create_model, set_phrases
+from tests.cast import run_waiting_jobs
+from tests.models_app.study import applied, failure_of, freeze, in_split, resolve, text_for, trained
+
+QUICK = {"cnn": {"epochs": 30, "word2vec": "none", "embedding_size": 16, "filters": 16}}
+KINDS = [pytest.param(kind, marks=[pytest.mark.slow] * engine.is_slow) for kind, engine in ENGINES.items()]
+
+
+def add_gold_of_two_targets(cast, with_aspirin=lambda number: number % 4 < 2):
+    for number in range(24):
+        answer, has_drug = ("yes", "no")[number % 2], with_aspirin(number)
+        text = ("Aspirin daily. " if has_drug else "Water only. ") + text_for(answer)
+        spans = (Span("T1", "Drug", ((0, 7),)),) * has_drug
+        markup = Markup(spans=spans, answers={"urgent": (answer,)}, reviewed=("urgent", "Drug"))
+        resolve(cast, in_split(cast.note(text), "train" if number < 20 else "validation"), markup)
+    set_phrases(by=cast.researcher, target="urgent", phrases=["chest pain"])
+    set_phrases(by=cast.researcher, target="Drug", phrases=["aspirin"])
+    freeze(cast)
+
+
+def labels(prediction):
+    return prediction.label, PredictionDetails.from_json(prediction.details).further["Drug"][0]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_model_answers_two_targets_for_notes_and_patients(cast, kind):
+    add_gold_of_two_targets(cast)
+    urgent = cast.note("Water only. " + text_for("yes"), patient="both")
+    drug = cast.note("Aspirin daily. " + text_for("no"), patient="both")
+    version = trained(cast, kind, further_targets=("Drug",), settings=QUICK.get(kind, {}))
+    found = applied(cast, version)
+    assert (labels(found[urgent]), labels(found[drug])) == (("yes", "no"), ("no", "yes"))
+    assert labels(version.patients.get(patient=drug.patient)) == ("yes", "yes")
+    assert version.evaluations.get().scores["note"]["items"] == 4
+
+
+@pytest.mark.parametrize(
+    "recipe", [{}, {"preset": "senders-logistic"}, {"kind": "rules", "preset": "learning"}]
+)
+def test_a_target_gets_the_same_probabilities_alone_as_beside_another(cast, recipe):
+    add_gold_of_two_targets(cast)
+    together = applied(cast, trained(cast, further_targets=("Drug",), **recipe))
+    urgent, drug = (applied(cast, trained(cast, target=target, **recipe)) for target in ("urgent", "Drug"))
+    for note, row in together.items():
+        assert row.probabilities == pytest.approx(urgent[note].probabilities)
+        assert row.details["further"]["Drug"][1] == pytest.approx(drug[note].probabilities)
+
+
+def test_the_target_with_too_few_examples_is_named(cast):
+    add_gold_of_two_targets(cast, with_aspirin=lambda number: number == 0)
+    recipe = Recipe("tfidf", "urgent", further_targets=("Drug",))
+    model = create_model(by=cast.researcher, name="Two", recipe=recipe)
+    assert failure_of(start_training(by=cast.researcher, model=model)).startswith("Drug: There are too few")
+
+
+@pytest.mark.parametrize(
+    ("recipe", "cause"),
+    [
+        (Recipe("tfidf", "urgent", further_targets=("Nothing",)), "not a question or label"),
+        (Recipe("tfidf", "urgent", further_targets=("Drug",), favour="recall"), "single target"),
+    ],
+)
+def test_a_recipe_with_targets_that_it_cannot_have_is_refused(cast, recipe, cause):
+    with pytest.raises(UserError, match=cause):
+        create_model(by=cast.researcher, name="Two", recipe=recipe)
+
+
+def test_a_rule_models_spans_are_stored_with_the_prediction_and_erased_with_the_note(cast):
+    note, silent = cast.note("😀 No aspirin then. Aspirin today."), cast.note("Well.")
+    set_phrases(by=cast.researcher, target="Drug", phrases=["aspirin"])
+    found = applied(cast, trained(cast, "rules", "Drug"))
+    details = PredictionDetails.from_json(found[note].details)
+    assert [
+        (span.quote(note.text), span.attributes, details.span_probabilities[span.id])
+        for span in details.markup.spans
+    ] == [("aspirin", {"negated": "yes"}, 0), ("Aspirin", {}, 1)]
+    assert found[silent].details is None
+    erase_note(by=cast.researcher, note=note)
+    run_waiting_jobs()
+    assert not Prediction.objects.filter(details__isnull=False).exists()
