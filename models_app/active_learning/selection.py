@@ -17,7 +17,7 @@ from models_app.evaluation.doubt import disagreement, doubt
 from models_app.models import LearnedNote, ModelVersion
 from models_app.training import files
 from models_app.training.trained_model import KeySentences, read_by_all
-from models_app.training.training_data import held_out_copies
+from models_app.training.training_data import without_held_out
 
 # The most doubtful of this many are as good as those of a million, and take seconds to find.
 POOL = 20_000
@@ -37,7 +37,7 @@ def doubtful(
     annotated = Item.objects.filter(project=project).filter(
         Q(entries__isnull=False) | Q(resolution__isnull=False)
     )
-    notes = Note.objects.filter(~Exists(held_out_copies(project)), project=project)
+    notes = without_held_out(project.notes.all(), project)
     notes = notes.exclude(text_hash__in=annotated.values("note__text_hash"))
     pool = list(notes.order_by("pk").values_list("pk", flat=True))
     pool = sorted(random.Random(project.batches.count()).sample(pool, min(len(pool), POOL)))

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Exists, QuerySet
-from msgspec.structs import replace
+from django.db.models import QuerySet
 
 from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
@@ -11,7 +10,7 @@ from annotation.models import GoldSet, Note, Split
 from annotation.text.rollup import RollUp
 from models_app.lexicon.rule_engine import GoldCase
 from models_app.training.merges import scheme_of
-from models_app.training.training_data import held_out_copies
+from models_app.training.training_data import example_spans, without_held_out
 
 
 def newest_gold(by: Actor) -> GoldSet | None:
@@ -25,13 +24,8 @@ def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[GoldCa
     cases = []
     for row in rows.order_by("pk"):
         item, note, markup = row.item, row.item.note, row.markup
-        spans = tuple(
-            (roll_up.current(span.label), (span.start - item.start, span.end - item.start))
-            for span in markup.spans
-            if item.start <= span.start
-            and span.end <= item.end
-            and any(roll_up.presence(replace(markup, spans=(span,))).values())
-        )
+        answers = roll_up.values(markup)
+        spans = example_spans(roll_up, markup, (item.start, item.end), answers)
         text, is_training = note.text[item.start : item.end], row.split == Split.TRAIN
         cases.append(
             GoldCase(
@@ -41,7 +35,7 @@ def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[GoldCa
                 item.start,
                 text,
                 is_training,
-                roll_up.values(markup),
+                answers,
                 spans,
             )
         )
@@ -50,7 +44,7 @@ def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[GoldCa
 
 def showable_notes(by: Actor) -> QuerySet[Note]:
     """Notes of training patients and of those with no split yet, less any copy of a held-out note."""
-    return blinding.for_figures(by, visibility.notes(by).filter(~Exists(held_out_copies(by.project))))
+    return blinding.for_figures(by, without_held_out(visibility.notes(by), by.project))
 
 
 def sample(notes: QuerySet[Note], most_characters: int) -> Iterator[tuple[int, str, str]]:

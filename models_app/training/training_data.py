@@ -108,16 +108,23 @@ class Gold:
             return None
         if not answers and not self.target.several:
             return None
-        start, end = where
-        spans = tuple(
-            (self._roll_up.current(span.label), (span.start - start, span.end - start))
-            for span in markup.spans
-            if start <= span.start
-            and span.end <= end
-            # A negated mention, say, is no example of the label.
-            and self._roll_up.presence(structs.replace(markup, spans=(span,))).get(self._target_id)
-        )
-        return Example(note.text[start:end], answers, note.patient.key, spans)
+        spans = example_spans(self._roll_up, markup, where, [self._target_id])
+        return Example(note.text[where[0] : where[1]], answers, note.patient.key, spans)
+
+
+def example_spans(
+    roll_up: RollUp, markup: Markup, where: Range, targets: Collection[str]
+) -> tuple[tuple[str, Range], ...]:
+    """The spans inside an item that count towards one of these targets, at offsets in the item's text."""
+    start, end = where
+    return tuple(
+        (roll_up.current(span.label), (span.start - start, span.end - start))
+        for span in markup.spans
+        if start <= span.start
+        and span.end <= end
+        # A negated mention, for one, is not an example of its label.
+        and any(map(roll_up.presence(structs.replace(markup, spans=(span,))).get, targets))
+    )
 
 
 class TrainingData:
@@ -274,16 +281,15 @@ def scorable(recipe: Recipe, cases: Sequence[Case]) -> list[Case]:
     ]
 
 
-def held_out_copies(project: Project) -> QuerySet[Note]:
-    """A subquery: the validation and test patients' notes with the outer note's text, itself included."""
-    return Note.objects.filter(
-        project=project, text_hash=OuterRef("text_hash"), patient__split__in=(Split.VALIDATION, Split.TEST)
-    )
+def without_held_out(notes: QuerySet[Note], project: Project) -> QuerySet[Note]:
+    """Leaves out the notes of validation and test patients, and any other note with the same text."""
+    held_out = Note.objects.filter(project=project, patient__split__in=(Split.VALIDATION, Split.TEST))
+    return notes.filter(~Exists(held_out.filter(text_hash=OuterRef("text_hash"))))
 
 
 def unlabelled_notes(project: Project, examples: Sequence[Case], seed: int) -> list[Note]:
     """Further notes for word2vec: never a held-out patient's, nor a copy of one."""
-    notes = Note.objects.filter(~Exists(held_out_copies(project)), project=project)
+    notes = without_held_out(project.notes.all(), project)
     whole = {case.note.pk for case in examples if len(case.example.text) == case.note.length}
     candidates = sorted(row for row in notes.values_list("key", "pk", "length") if row[1] not in whole)
     random.Random(seed).shuffle(candidates)

@@ -193,4 +193,4 @@ def test_phrases_are_learned_from_answers_where_nobody_marked_spans():
     examples = [example(f"Visit {n}: scintigraphy.", str(n), "yes") for n in range(5)]
     examples += [example(f"Visit {n}: well.", str(n), "no") for n in range(5, 12)]
     model = fit(Target("Scan", ("yes", "no")), Lexicon(), "learning", examples)
-    assert model.recipe.lexicon.terms == (Terms("Scan", "", ("scintigraphy",)),)
+    assert model.models[0].rules.lexicon.terms == (Terms("Scan", "", ("scintigraphy",)),)
