@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-import numpy as np
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotation.database.transactions import write
@@ -14,13 +13,13 @@ from annotation.formats.files.spreadsheets import Cell
 from annotation.formats.records import NoteRecord
 from annotation.models import Note, Patient
 from models_app.access import require_usable
-from models_app.engines.protocol import Progress
-from models_app.evaluation.decisions import roll_up
+from models_app.engines.protocol import InputItem, Output, Progress
 from models_app.models import ModelVersion, PatientPrediction, Prediction
+from models_app.predictions.columns import columns_of, stored_output
 from models_app.training import files
-from models_app.training.readers import Reader, patient_rule
+from models_app.training.trained_model import TrainedModel, patient_rule, roll_up_read
 
-NO_NOTES, NO_INDEX_DATE, NOT_READ = "no notes", "no index date", "not read"
+NO_NOTES, NO_INDEX_DATE = "no notes", "no index date"
 # A chunk bounds the memory that applying takes, and the time for which it holds the write lock.
 CHUNK_NOTES = 1000
 CHUNK_CHARACTERS = 2_000_000
@@ -52,20 +51,18 @@ class Applier:
         self.version = version
 
     @cached_property
-    def reader(self) -> Reader:
+    def trained(self) -> TrainedModel:
         return files.load(self.version)
 
     def apply(self, chunk: list[int], tick: Callable[[], None]) -> None:
         """Doing a chunk twice is harmless."""
         notes = _unpredicted(self.version).filter(pk__range=chunk[:2])
-        rows = list(notes.values_list("pk", "text"))
-        probabilities = self.reader.predict([text for _, text in rows])
+        items = [InputItem.whole(text, pk) for pk, text in notes.values_list("pk", "text")]
+        outputs = self.trained.predict(items)
         tick()
         predictions = [
-            Prediction(version_id=self.version.pk, note_id=note_id, label=label, probabilities=row)
-            for (note_id, _), label, row in zip(
-                rows, self.reader.labels(probabilities), probabilities.tolist(), strict=True
-            )
+            Prediction(version_id=self.version.pk, note_id=item.note_id, **columns)
+            for item, columns in zip(items, columns_of(self.trained, outputs), strict=True)
         ]
         with write():
             require_usable(ModelVersion.objects.filter(pk=self.version.pk).first())
@@ -97,37 +94,33 @@ class Applier:
                     [row for row in rows if row.patient_id in wanted],
                     update_conflicts=True,
                     unique_fields=["version", "patient"],
-                    update_fields=["label", "probabilities", "notes"],
+                    update_fields=["label", "probabilities", "details", "notes"],
                 )
 
     def _of_patients(self, index_dates: dict[int, datetime.date | None]) -> list[PatientPrediction]:
-        model, target = self.version.model, self.reader.target
+        model, targets = self.version.model, self.trained.targets
         notes = Note.objects.filter(patient_id__in=index_dates).values("pk")
         predictions = Prediction.objects.filter(version=self.version, note__in=notes)
-        counted = [
-            (owner, row)
-            for owner, date, row in predictions.values_list("note__patient_id", "note__date", "probabilities")
-            if model.in_window(date, index_dates.get(owner))
-        ]
-        found: dict[int, tuple[str, list[float]]] = {}
-        owners = [owner for owner, _ in counted]
-        if counted:
+        stored = predictions.values_list(
+            "note__patient_id", "note__date", "probabilities", "details__further"
+        )
+        counted = [row for row in stored if model.in_window(row[1], index_dates.get(row[0]))]
+        owners = [row[0] for row in counted]
+        outputs = [stored_output(targets, first, further) for _, _, first, further in counted]
+        rolled: dict[int, dict[str, list[float]]] = {patient_id: {} for patient_id in index_dates}
+        for target in targets:
             rule = patient_rule(self.version.scheme_version.scheme, target)
-            keys, rolled = roll_up(np.array([row for _, row in counted]), owners, target, rule)
-            found = dict(
-                zip(keys, zip(self.reader.labels(rolled), rolled.tolist(), strict=True), strict=True)
-            )
+            for patient_id, probabilities in roll_up_read(outputs, owners, target, rule).items():
+                rolled[patient_id][target.id] = probabilities
         sizes, rows = Counter(owners), []
-        for patient_id, index_date in index_dates.items():
-            unknown = NO_INDEX_DATE if model.has_window and index_date is None else NO_NOTES
-            label, probabilities = found.get(patient_id, (unknown, []))
+        found = columns_of(self.trained, [Output(each) for each in rolled.values()])
+        for (patient_id, index_date), columns in zip(index_dates.items(), found, strict=True):
+            if not sizes[patient_id]:
+                label = NO_INDEX_DATE if model.has_window and index_date is None else NO_NOTES
+                columns = {"label": label, "probabilities": []}
             rows.append(
                 PatientPrediction(
-                    version_id=self.version.pk,
-                    patient_id=patient_id,
-                    label=label,
-                    probabilities=probabilities,
-                    notes=sizes[patient_id],
+                    version_id=self.version.pk, patient_id=patient_id, notes=sizes[patient_id], **columns
                 )
             )
         return rows
@@ -138,10 +131,10 @@ class Applier:
         Without text there is no evidence either way, so such a note gets no answer.
         """
         remaining = iter(notes)
-        unread = (NOT_READ, [None] * len(self.reader.target.answers))
+        target = self.trained.target
         while some := list(islice(remaining, 200)):
-            probabilities = self.reader.predict([note.text for note in some if note.text])
-            predicted = zip(self.reader.labels(probabilities), probabilities.tolist(), strict=True)
-            for note in some:
-                label, row = next(predicted) if note.text else unread
+            read = iter(self.trained.predict([InputItem.whole(note.text) for note in some if note.text]))
+            outputs = [next(read) if note.text else Output() for note in some]
+            for note, label, output in zip(some, self.trained.labels(outputs), outputs, strict=True):
+                row = output.probabilities.get(target.id) or [None] * len(target.answers)
                 yield [note.note_id, note.patient_id or note.note_id, label, *row]

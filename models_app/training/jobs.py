@@ -74,11 +74,11 @@ def evaluate(run: Run) -> Result:
 @job_kind("tune", queue="models", isolated=True)
 def tune(run: Run) -> Result:
     from models_app.evaluation import tuning as search
-    from models_app.training.versions import Course
+    from models_app.training.training_data import TrainingData
 
     tuning = Tuning.objects.filter(model=model_of(run), job_id=run.job_id).get()
-    course = Course(run.by.project, Recipe.from_json(tuning.body), tuning.gold_set)
-    training, tuning.scored_on = course.held_out(Split.VALIDATION)
+    data = TrainingData(run.by.project, Recipe.from_json(tuning.body), tuning.gold_set)
+    training, tuning.scored_on = data.held_out(Split.VALIDATION)
     tuning.save(update_fields=["scored_on"])
 
     def keep(trial: search.Trial) -> None:
@@ -87,9 +87,9 @@ def tune(run: Run) -> Result:
             pause_if_others_wait(run)
 
     search.tune(
-        course.kind,
+        data.recipe.kind,
         training,
-        course.recipe.settings,
+        data.recipe.settings,
         search.Budget(trials=tuning.most_trials, minutes=tuning.most_minutes),
         run.progress,
         strategy="staged" if tuning.strategy == "staged" else "search",
