@@ -4,20 +4,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('models_app', '0003_chunks_are_jobs'),
+        ("models_app", "0003_chunks_are_jobs"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='patientprediction',
-            name='details',
+            model_name="patientprediction",
+            name="details",
             field=models.JSONField(null=True),
         ),
         migrations.AddField(
-            model_name='prediction',
-            name='details',
+            model_name="prediction",
+            name="details",
             field=models.JSONField(null=True),
         ),
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from models_app.engines.rules.context import Context
 from models_app.engines.rules.cues import built_in_cues
-from models_app.engines.rules.tally import Tally
+from models_app.engines.tally import Tally
 
 
 def scores(path: Path) -> dict[str, Tally]:
