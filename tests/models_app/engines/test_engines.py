@@ -16,7 +16,7 @@ from models_app.engines.tfidf import engine as tfidf
 from models_app.evaluation.decisions import decide
 from tests.toy_notes import GRADE, LONELY, PHRASES, SYMPTOMS, notes, texts, training, truth
 
-pytestmark = pytest.mark.parametrize("kind", ["tfidf", "cnn"])
+pytestmark = pytest.mark.parametrize("kind", ["tfidf", pytest.param("cnn", marks=pytest.mark.slow)])
 
 MODULES = {"tfidf": tfidf, "cnn": cnn}
 QUICK = {"tfidf": {}, "cnn": {"epochs": 30}}
