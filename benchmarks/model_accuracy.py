@@ -16,8 +16,7 @@ from models_app.engines.protocol import Probabilities, silent
 from models_app.engines.registry import ENGINES
 from models_app.engines.tfidf import engine as tfidf_engine
 from models_app.evaluation.decisions import combine
-from models_app.evaluation.measures import aucs
-from models_app.evaluation.metrics import weighted_auc
+from models_app.evaluation.metrics import aucs, weighted_auc
 from tests.corpora import SITE_GROUPS, T_STAGE, Split, patient_split, site_split, trec
 
 # Defaults were chosen on the splits of seeds 0 to 3.

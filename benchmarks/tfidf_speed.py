@@ -12,7 +12,7 @@ from models_app.engines.tfidf import engine
 from models_app.engines.tfidf.linear import fit_linear
 from models_app.engines.tfidf.readings import readings_of
 from models_app.engines.tfidf.settings import PRESETS
-from models_app.evaluation.curves import Curve
+from models_app.evaluation.curves import CurveSampler
 from models_app.evaluation.metrics import weighted_auc
 from tests.corpora import T_STAGE, Split, patient_split
 from tests.models_app.engines.tfidf.reference import Pipeline, kept_ngrams, vectoriser_for
@@ -45,7 +45,7 @@ def applying(split: Split) -> None:
 
 def curve(split: Split, repeats: int) -> None:
     """Both sides count each report once, and fit every draw on rows of those counts."""
-    ours = Curve("tfidf", split.training, split.test, {})
+    ours = CurveSampler("tfidf", split.training, split.test, {})
     wanted = [(size, repeat) for size in SIZES for repeat in range(repeats)]
     draws, our_seconds = timed(lambda: [ours.draw(size, repeat) for size, repeat in wanted])
     examples, settings = split.training.examples, PRESETS["default"]

@@ -2,9 +2,12 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from math import isnan
 from typing import Any
 
 from annotation.agreement.matching import Mark, match_exact, match_overlapping
+from annotation.statistics.arrays import Array
+from annotation.statistics.classification import f1, precision, recall
 from annotation.text.markup import Range
 from annotation.text.offsets import canonical
 from models_app.engines.protocol import Example
@@ -23,15 +26,15 @@ class Tally:
 
     @property
     def precision(self) -> float | None:
-        return _share(self.right, self.false_alarms)
+        return _defined(precision(self.right, self.right + self.false_alarms))
 
     @property
     def recall(self) -> float | None:
-        return _share(self.right, self.misses)
+        return _defined(recall(self.right, self.right + self.misses))
 
     @property
     def f1(self) -> float | None:
-        return _share(2 * self.right, self.false_alarms + self.misses)
+        return _defined(f1(self.right, self.right + self.false_alarms, self.right + self.misses))
 
     @property
     def reason(self) -> str:
@@ -62,5 +65,5 @@ class SpanScores:
         return {"exact": self.exact.to_json(), "overlap": self.overlap.to_json()}
 
 
-def _share(part: int, rest: int) -> float | None:
-    return part / (part + rest) if part + rest else None
+def _defined(value: Array) -> float | None:
+    return None if isnan(value) else float(value)

@@ -16,13 +16,13 @@ from models_app.evaluation.tuning import Budget, hold_back, tune_rows
 
 USUAL_SIZES = (25, 50, 100, 200, 400, 800, 1500, 3000)
 SMALLEST_SIZE, MOST_SIZES = 10, 30
-# A size passes only if this share of its draws could be trained: the mean of a lucky few would flatter it.
+# A size passes only if this share of its draws could be trained: the mean of a few could be too high.
 TRAINED_SHARE = 0.8
 # More annotation pays if twice the items should add this much AUC.
 WORTHWHILE_GAIN = 0.005
 
 
-class Draw(Record, frozen=True, omit_defaults=False):
+class DrawResult(Record, frozen=True, omit_defaults=False):
     size: int
     repeat: int
     # Items are drawn with replacement, so fewer than `size` are different.
@@ -49,7 +49,7 @@ def check_sizes(sizes: Sequence[int], examples: int) -> None:
         )
 
 
-class Curve:
+class CurveSampler:
     """A draw depends only on the seed, its size and its number, so any worker can run any draw."""
 
     def __init__(
@@ -76,7 +76,7 @@ class Curve:
         random = np.random.default_rng([self._trainer.training.seed, size, repeat])
         return [int(row) for row in random.integers(self._pool, size=size)]
 
-    def draw(self, size: int, repeat: int, progress: Progress | None = None) -> Draw:
+    def draw(self, size: int, repeat: int, progress: Progress | None = None) -> DrawResult:
         rows, settings, progress = self.rows(size, repeat), self._settings, progress or silent
         seed = self._trainer.training.seed + repeat
         tuning_share = self._tuning_trials / (self._tuning_trials + 1)
@@ -93,19 +93,19 @@ class Curve:
                 rows, held_out, settings, seed, part_of(progress, tuning_share, 1)
             )
         except UserError as error:
-            return Draw(size, repeat, len(set(rows)), None, str(error))
-        return Draw(size, repeat, len(set(rows)), weighted_auc(self._truth, probabilities))
+            return DrawResult(size, repeat, len(set(rows)), None, str(error))
+        return DrawResult(size, repeat, len(set(rows)), weighted_auc(self._truth, probabilities))
 
 
 def summarise(
-    draws: Iterable[Draw],
+    draws: Iterable[DrawResult],
     goals: Sequence[float] = (0.95, 0.98),
     available: int | None = None,
     *,
     is_finished: bool = True,
 ) -> dict[str, Any]:
     """Of any draws so far. "low" and "high" hold the middle 95% of a size's draws."""
-    by_size: dict[int, list[Draw]] = {}
+    by_size: dict[int, list[DrawResult]] = {}
     for draw in sorted(draws, key=lambda draw: (draw.size, draw.repeat)):
         by_size.setdefault(draw.size, []).append(draw)
     points = [_point(size, found) for size, found in by_size.items()]
@@ -132,7 +132,7 @@ def summarise(
     }
 
 
-def _point(size: int, draws: list[Draw]) -> dict[str, Any]:
+def _point(size: int, draws: list[DrawResult]) -> dict[str, Any]:
     aucs = [draw.auc for draw in draws if draw.auc is not None]
     low, high = np.quantile(aucs, [0.025, 0.975]).tolist() if len(aucs) > 1 else (None, None)
     return {

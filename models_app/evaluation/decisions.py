@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotation.errors import UserError
+from annotation.statistics import classification
 from models_app.engines.examples import Truth
 from models_app.engines.protocol import Probabilities, Target
 
@@ -23,7 +24,7 @@ _SILENT = frozenset(
 
 
 def absent_answer(target: Target) -> str | None:
-    """Of exclusive answers, the one that a text gets by saying nothing, if their names tell."""
+    """The answer that means "not mentioned" or "no", if the names of the answers show one."""
     if positive := positive_answer(target):
         return next(answer for answer in target.answers if answer != positive)
     named = (answer for names in (_SILENT, _NEGATIVE) for answer in target.answers if _plain(answer) in names)
@@ -35,7 +36,7 @@ def _plain(answer: str) -> str:
 
 
 def positive_answer(target: Target) -> str | None:
-    """Of two answers, the one that is looked for; the first, if their names do not tell."""
+    """The positive one of two answers. If their names do not show which, it is the first."""
     if target.several or len(target.answers) != 2:
         return None
     first, second = map(_plain, target.answers)
@@ -102,7 +103,7 @@ def threshold_for(
         )
     counted = np.ones(len(truth)) if weights is None else np.asarray(weights, dtype=np.float64)
     levels, true, false = sweep(truth[:, column], probabilities[:, column], counted)
-    precisions, recalls = true / (true + false), true / true[-1]
+    precisions, recalls = classification.precision(true, true + false), classification.recall(true, true[-1])
     held, gained = (recalls, precisions) if precision is None else (precisions, recalls)
     passing = np.flatnonzero(held >= wanted - 1e-12)
     if not len(passing):
@@ -111,7 +112,7 @@ def threshold_for(
             f"The highest is {np.floor(precisions.max() * 1000) / 1000:g}."
         )
     best = max(passing.tolist(), key=lambda place: (gained[place], held[place]))
-    # Halfway to the next score, so that a new item just like the last one in is let in too.
+    # It is set halfway to the next score, so that an item much like the last one accepted passes too.
     value = (levels[best] + levels[best + 1]) / 2 if best + 1 < len(levels) else levels[best]
     if best + 1 < len(levels) and value <= levels[best + 1]:
         value = levels[best]
@@ -141,8 +142,8 @@ def roll_up(
 ) -> tuple[list[Key], Probabilities]:
     """From sentences to notes, or notes to patients. A group without rows is absent, never negative.
 
-    Among exclusive answers the row that is furthest from the absent one speaks, since most sentences say
-    nothing. If no answer means absence, the surest row does.
+    With exclusive answers, a group takes the row that is least likely to have the absent answer, since
+    most sentences mention nothing. If no answer means absence, it takes the most confident row.
     """
     numbers = {key: number for number, key in enumerate(dict.fromkeys(groups))}
     if not numbers:

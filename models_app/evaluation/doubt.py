@@ -1,4 +1,4 @@
-"""Which items are worth a person's time. Each score runs from 0 to 1, and the highest comes first."""
+"""Uncertainty scores from 0 to 1. A person should review the items with the highest first."""
 
 from collections.abc import Sequence
 

@@ -1,28 +1,43 @@
-"""A model's scores as a JSON record, with intervals from a bootstrap over patients.
+"""Scoring predictions against gold, with intervals from a bootstrap over patients."""
 
-A figure is {"value", "ci"}; where either is None, "reason" says why.
-"""
-
-from collections.abc import Hashable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import asdict
 
+from annotation.statistics.arrays import Array, numbered, ratio
+from annotation.statistics.bootstrap import Bootstrap, patient_strata
+from annotation.statistics.classification import auc, f1, precision, recall
+from annotation.statistics.estimates import Estimate
+from annotation.statistics.intervals import estimate, weighted_estimate
 from models_app.engines.examples import Truth
 from models_app.engines.protocol import Probabilities, Target
 from models_app.evaluation.decisions import Thresholds, decide, positive_answer, sweep
-from models_app.evaluation.measures import BY_ANSWER, MEANS, Floats, aucs, by_answer, mean_of
-from models_app.evaluation.resampling import resamples
+from models_app.evaluation.scores import AnswerScores, OverallScore, UnitScores
 
-Figure = dict[str, Any]
-
-# Of two answers, papers report these for the one that is looked for, and not their means over both.
-OF_SOUGHT = ("f1", "precision", "recall", "specificity")
+MEANS = (
+    "weighted_auc",
+    "macro_auc",
+    "macro_precision",
+    "macro_recall",
+    "macro_f1",
+    "macro_specificity",
+    "weighted_f1",
+)
+# For a yes/no question, papers report these for the positive answer, and not as means over both.
+OF_POSITIVE_ANSWER = ("f1", "precision", "recall", "specificity")
 FEW_POSITIVES = 10
 MOST_POINTS = 200
 CALIBRATION_BINS = 10
 NO_ITEMS = "There are no items to score."
+NO_CONTRAST = "It needs items both with and without an answer, and these items give it for no answer."
+
+
+def aucs(truth: Truth, probabilities: Probabilities, weights: Array) -> Array:
+    """One-against-rest AUC, with a row for each row of weights and a column for each answer."""
+    return np.column_stack([auc(*each, weights) for each in zip(truth.T, probabilities.T, strict=True)])
 
 
 def weighted_auc(truth: Truth, probabilities: Probabilities) -> float | None:
@@ -36,46 +51,56 @@ def scores(
     truth: Truth,
     probabilities: Probabilities,
     target: Target,
-    patients: Sequence[Hashable],
+    patients: Sequence[Any],
     *,
     weights: Sequence[float] | None = None,
-    strata: Sequence[Hashable] | None = None,
+    strata: Sequence[Any] | None = None,
     threshold: Thresholds = None,
     draws: int = 1000,
-    seed: int = 0,
-) -> dict[str, Any]:
+) -> UnitScores:
     """`weights` are the inverse of each item's chance of being sampled. Counts are never weighted."""
-    given = decide(probabilities, target, threshold)
-    counted, (measured,) = _measured(truth, [(probabilities, given)], patients, weights, strata, draws, seed)
-    answers: list[dict[str, Any]] = [
-        {
-            "answer": answer,
-            "positives": int(truth[:, column].sum()),
-            "predicted": int(given[:, column].sum()),
-            **{
-                name: _figure(measured[name][:, column], _why_undefined(name, answer, truth[:, column]))
-                for name in BY_ANSWER
-            },
-            **_curves(truth[:, column], probabilities[:, column], counted),
-        }
-        for column, answer in enumerate(target.answers)
-    ]
-    overall = {"accuracy": _figure(measured["accuracy"], NO_ITEMS)}
+    given, patient = decide(probabilities, target, threshold), numbered(patients)
+    weight = np.ones(len(truth)) if weights is None else np.asarray(weights, float)
+    measured = _resampled(truth, probabilities, given, patient, weight, strata, draws)
+    by_answer: list[dict[str, Estimate]] = []
+    for column, answer in enumerate(target.answers):
+        values = {name: each[:, column] for name, each in measured.items() if name != "accuracy"}
+        by_answer.append(_estimates(answer, values, truth[:, column], given[:, column], patient, weight))
+    by_patient = np.bincount(patient, weight)
+    overall = {"accuracy": _overall(weighted_estimate(measured["accuracy"], by_patient, NO_ITEMS))}
     for name in MEANS:
         columns = _defined(name, measured)
-        overall[name] = _mean_figure(mean_of(name, measured, columns), columns, target, len(truth))
+        mean = _mean(name, measured, columns)
+        if np.isclose(mean[0], 1, rtol=0, atol=1e-12):
+            # No resample changes a perfect mean, so its lower limit is the mean of the answers' limits.
+            measure = name.split("_")[1]
+            limits = np.array([[(each[measure].ci or (0,))[0] for each in by_answer]])
+            lowest = _mean(name, {measure: limits, "positives": measured["positives"][:1]}, columns)
+            found = Estimate(1.0, (float(lowest[0]), 1.0))
+        else:
+            found = estimate(mean, len(by_patient), NO_CONTRAST if len(truth) else NO_ITEMS)
+        overall[name] = _overall(found, compress(target.answers, ~columns))
     if sought := positive_answer(target):
-        overall |= {name: answers[target.answers.index(sought)][name] for name in OF_SOUGHT}
-    return {
-        "sought": sought,
-        "items": len(truth),
-        "patients": len(set(patients)),
-        "weighted": weights is not None,
-        "cautions": _cautions(truth, target),
-        "overall": overall,
-        "answers": answers,
-        "confusion": None if target.several else (truth.T.astype(int) @ given.astype(int)).tolist(),
-    }
+        positive = by_answer[target.answers.index(sought)]
+        overall |= {name: _overall(positive[name]) for name in OF_POSITIVE_ANSWER}
+    answers = []
+    for column, answer in enumerate(target.answers):
+        fields: dict[str, Any] = by_answer[column] | _curves(
+            truth[:, column], probabilities[:, column], weight
+        )
+        answers.append(
+            AnswerScores(answer, int(truth[:, column].sum()), int(given[:, column].sum()), **fields)
+        )
+    return UnitScores(
+        items=len(truth),
+        patients=len(by_patient),
+        weighted=weights is not None,
+        cautions=_cautions(truth, target),
+        overall=overall,
+        answers=answers,
+        confusion=None if target.several else (truth.T.astype(int) @ given.astype(int)).tolist(),
+        sought=sought,
+    )
 
 
 def paired_difference(
@@ -83,80 +108,99 @@ def paired_difference(
     new: Probabilities,
     old: Probabilities,
     target: Target,
-    patients: Sequence[Hashable],
+    patients: Sequence[Any],
     *,
-    weights: Sequence[float] | None = None,
-    strata: Sequence[Hashable] | None = None,
     thresholds: tuple[Thresholds, Thresholds] = (None, None),
     draws: int = 1000,
-    seed: int = 0,
-) -> dict[str, Figure]:
-    """Each overall score of `new` less that of `old`, with both scored on the same resamples."""
-    models = [(each, decide(each, target, limit)) for each, limit in zip((new, old), thresholds, strict=True)]
-    _, (first, second) = _measured(truth, models, patients, weights, strata, draws, seed)
-    differences = {"accuracy": _figure(first["accuracy"] - second["accuracy"], NO_ITEMS)}
+) -> dict[str, OverallScore]:
+    """Each overall score of `new` minus that of `old`. The fixed seed gives both the same resamples."""
+    patient, count = numbered(patients), len(set(patients))
+    first, second = (
+        _resampled(truth, each, decide(each, target, limit), patient, np.ones(len(truth)), None, draws)
+        for each, limit in zip((new, old), thresholds, strict=True)
+    )
+    differences = {"accuracy": _overall(estimate(first["accuracy"] - second["accuracy"], count, NO_ITEMS))}
     for name in MEANS:
         columns = _defined(name, first) & _defined(name, second)
-        gaps = mean_of(name, first, columns) - mean_of(name, second, columns)
-        differences[name] = _mean_figure(gaps, columns, target, len(truth))
+        gaps = _mean(name, first, columns) - _mean(name, second, columns)
+        differences[name] = _overall(estimate(gaps, count, NO_CONTRAST), compress(target.answers, ~columns))
     if sought := positive_answer(target):
-        column, reason = target.answers.index(sought), "It is undefined for one of the two."
-        for name in OF_SOUGHT:
-            differences[name] = _figure(first[name][:, column] - second[name][:, column], reason)
+        for name in OF_POSITIVE_ANSWER:
+            gaps = (first[name] - second[name])[:, target.answers.index(sought)]
+            differences[name] = _overall(estimate(gaps, count, "It is undefined for one of the two."))
     return differences
 
 
-def _measured(
+def _resampled(
     truth: Truth,
-    models: Sequence[tuple[Probabilities, Truth]],
-    patients: Sequence[Hashable],
-    weights: Sequence[float] | None,
-    strata: Sequence[Hashable] | None,
+    probabilities: Probabilities,
+    given: Truth,
+    patient: Array,
+    weight: Array,
+    strata: Sequence[Any] | None,
     draws: int,
-    seed: int,
-) -> tuple[Floats, list[dict[str, Floats]]]:
-    """The items' weights, and each model's measures: row 0 as observed, then one for each resample."""
-    counted = np.ones(len(truth)) if weights is None else np.asarray(weights, dtype=np.float64)
-    blocks = [[by_answer(truth, *model, counted[None])] for model in models]
-    for times in resamples(patients, strata, draws, seed) if len(set(patients)) > 1 else ():
-        for found, model in zip(blocks, models, strict=True):
-            found.append(by_answer(truth, *model, times * counted))
-    return counted, [
-        {name: np.concatenate([block[name] for block in found]) for name in found[0]} for found in blocks
-    ]
+) -> dict[str, Array]:
+    """Each measure as (resample, answer). The first row is the sample as it is."""
+    stratum = np.zeros_like(patient) if strata is None else numbered(strata)
+    blocks = []
+    for times in Bootstrap(draws).weights(patient, patient_strata(patient, stratum)):
+        weights = times * weight
+        hits, misses = weights @ (truth & given), weights @ (truth & ~given)
+        false_alarms, rejections = weights @ (~truth & given), weights @ (~truth & ~given)
+        blocks.append(
+            {
+                "precision": precision(hits, hits + false_alarms),
+                "recall": recall(hits, hits + misses),
+                "f1": f1(hits, hits + false_alarms, hits + misses),
+                "specificity": recall(rejections, rejections + false_alarms),
+                "npv": precision(rejections, rejections + misses),
+                "auc": aucs(truth, probabilities, weights),
+                "positives": hits + misses,
+                "accuracy": ratio(weights @ (truth == given).all(axis=1), weights.sum(axis=1)),
+            }
+        )
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
-def _defined(mean: str, measured: dict[str, Floats]) -> NDArray[np.bool_]:
+def _estimates(
+    answer: str, values: dict[str, Array], positive: Array, given: Array, patient: Array, weight: Array
+) -> dict[str, Estimate]:
+    """One answer's scores. Each interval depends on the patients in that score's own denominator."""
+    no_contrast = f"{'Every' if positive.all() else 'No'} item has the answer “{answer}”."
+    rarer = min(positive, ~positive, key=lambda side: len(np.unique(patient[side])))
+    denominators = {
+        "precision": (given, f"The model never answers “{answer}”."),
+        "recall": (positive, no_contrast),
+        "f1": (positive | given, no_contrast),
+        "specificity": (~positive, no_contrast),
+        "npv": (~given, f"The model always answers “{answer}”."),
+        "auc": (rarer, no_contrast),
+    }
+    return {
+        name: weighted_estimate(
+            values[name],
+            np.bincount(patient, weight * items),
+            undefined if len(positive) else NO_ITEMS,
+            is_share=name not in ("f1", "auc"),
+        )
+        for name, (items, undefined) in denominators.items()
+    }
+
+
+def _defined(mean: str, measured: dict[str, Array]) -> Array:
     return np.asarray(~np.isnan(measured[mean.split("_")[1]][0]))
 
 
-def _figure(values: Floats, why_undefined: str) -> Figure:
-    value, resampled = float(values[0]), values[1:][~np.isnan(values[1:])]
-    if np.isnan(value):
-        return {"value": None, "ci": None, "reason": why_undefined}
-    if 2 * len(resampled) < len(values):
-        return {"value": value, "ci": None, "reason": "There are too few patients for an interval."}
-    low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
-    if high - low < 1e-12:
-        reason = "Resampling these patients never changes the value, so it gives no interval."
-        return {"value": value, "ci": None, "reason": reason}
-    return {"value": value, "ci": [low, high]}
+def _mean(name: str, measured: dict[str, Array], columns: Array) -> Array:
+    """One of MEANS. Every resample averages the same answers, so that all estimate the same thing."""
+    how, measure = name.split("_")
+    values = measured[measure][:, columns]
+    shares = measured["positives"][:, columns] if how == "weighted" else np.ones(values.shape)
+    return ratio(np.where(shares > 0, values * shares, 0).sum(axis=1), shares.sum(axis=1))
 
 
-def _mean_figure(values: Floats, columns: NDArray[np.bool_], target: Target, items: int) -> Figure:
-    reason = "It needs items both with and without an answer, and these items give it for no answer."
-    left_out = [answer for answer, used in zip(target.answers, columns, strict=True) if not used]
-    return _figure(values, reason if items else NO_ITEMS) | {"left_out": left_out}
-
-
-def _why_undefined(measure: str, answer: str, positive: NDArray[np.bool_]) -> str:
-    if not len(positive):
-        return NO_ITEMS
-    if measure == "precision":
-        return f"The model never answers “{answer}”."
-    return (
-        f"Every item has the answer “{answer}”." if positive.all() else f"No item has the answer “{answer}”."
-    )
+def _overall(found: Estimate, left_out: Iterable[str] = ()) -> OverallScore:
+    return OverallScore(**asdict(found), left_out=tuple(left_out))
 
 
 def _cautions(truth: Truth, target: Target) -> list[str]:
@@ -168,20 +212,19 @@ def _cautions(truth: Truth, target: Target) -> list[str]:
     ]
 
 
-def _curves(
-    positive: NDArray[np.bool_], probabilities: Floats, weights: Floats
-) -> dict[str, list[list[float]]]:
-    """ROC as (false, true positive rate); (recall, precision); calibration (predicted, observed, items)."""
+def _curves(positive: Array, probabilities: Array, weights: Array) -> dict[str, list[list[float]]]:
     if positive.all() or not positive.any():
         return {"roc": [], "precision_recall": [], "calibration": []}
     _, true, false = sweep(positive, probabilities, weights)
-    recall, alarms = true / true[-1], false / false[-1]
-    # Evenly along the curve, so that a rare answer's steep start is not skipped.
-    kept = np.unique(np.searchsorted(recall + alarms, np.linspace(0, 2, MOST_POINTS)).clip(max=len(true) - 1))
+    recalls, alarms = recall(true, true[-1]), false / false[-1]
+    # Points are spaced evenly along the curve, so that a rare answer's steep start is not skipped.
+    kept = np.unique(
+        np.searchsorted(recalls + alarms, np.linspace(0, 2, MOST_POINTS)).clip(max=len(true) - 1)
+    )
     bins = np.minimum((probabilities * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     return {
-        "roc": [[0.0, 0.0], *np.column_stack([alarms, recall])[kept].round(4).tolist()],
-        "precision_recall": np.column_stack([recall, true / (true + false)])[kept].round(4).tolist(),
+        "roc": [[0.0, 0.0], *np.column_stack([alarms, recalls])[kept].round(4).tolist()],
+        "precision_recall": np.column_stack([recalls, precision(true, true + false)])[kept].round(4).tolist(),
         "calibration": [
             [
                 round(float(np.average(probabilities[inside], weights=weights[inside])), 4),

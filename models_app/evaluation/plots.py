@@ -1,176 +1,120 @@
-"""ROC, precision-recall, calibration and learning curves as SVG.
+"""ROC, precision-recall, calibration and learning curves."""
 
-Written directly, with presentation attributes only: pages allow no inline style, and the web process
-stays free of matplotlib.
-"""
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from math import sqrt
+from typing import TYPE_CHECKING, Any
 
-import math
-import re
-from collections.abc import Callable, Mapping, Sequence
-from html import escape
-from typing import Any
+from annotation.documents.blocks import Figure
+from annotation.documents.canvas import LINE, MUTED, SERIES, drawing, shortened
+from models_app.evaluation.scores import AnswerScores, UnitScores
 
-Point = Sequence[float]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
 
-WIDTH, LEFT, RIGHT, TOP, BOTTOM, LEGEND_LINE = 440, 56, 420, 34, 314, 18
-INK, MUTED, GRID = "#1c2530", "#566270", "#d9dee4"
-# Told apart by their dashes too, for print and for colour-blind readers.
-COLOURS = ("#1f5a8c", "#c4500a", "#1b6b40", "#8a3d8f", "#7a5200", "#a5271f", "#137c86")
-DASHES = ("none", "7 3", "2 3", "9 3 2 3", "13 4")
-GUIDE = f'stroke="{MUTED}" stroke-dasharray="3 4"'
-FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
-LONGEST_LEGEND = 48
-
-_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_DASHES = ("solid", "dashed", "dotted", "dashdot")
+_GUIDE: dict[str, Any] = {"color": MUTED, "linestyle": (0, (3, 4)), "linewidth": 0.8}
+# These heights are in inches.
+_TITLE, _PLOT, _AXIS, _LEGEND_LINE = 0.3, 2.6, 0.55, 0.2
 
 
-class _Chart:
-    def __init__(
-        self,
-        title: str,
-        names: tuple[str, str],
-        x_ticks: Sequence[float] = FIFTHS,
-        y_ticks: Sequence[float] = FIFTHS,
-        scale: Callable[[float], float] = float,
-    ) -> None:
-        self._title, self._scale, self._series = title, scale, 0
-        self._x_range, self._y_range = (scale(x_ticks[0]), scale(x_ticks[-1])), (y_ticks[0], y_ticks[-1])
-        self._parts = [_text(LEFT, 20, title, 'font-weight="600" font-size="14"')]
-        labelled = math.inf
-        for tick in reversed(x_ticks):
-            self.line([(tick, y_ticks[0]), (tick, y_ticks[-1])], f'stroke="{GRID}"')
-            if labelled - self._x(tick) >= 38:
-                labelled = self._x(tick)
-                self._parts.append(_text(labelled, BOTTOM + 16, f"{tick:,g}", 'text-anchor="middle"'))
-        for tick in y_ticks:
-            self._parts.append(f'<path d="M{LEFT} {self._y(tick):.1f}H{RIGHT}" stroke="{GRID}"/>')
-            self._parts.append(_text(LEFT - 7, self._y(tick) + 4, f"{tick:g}", 'text-anchor="end"'))
-        self._parts.append(_text((LEFT + RIGHT) / 2, BOTTOM + 35, names[0], 'text-anchor="middle"'))
-        self._parts.append(
-            _text(-(TOP + BOTTOM) / 2, 15, names[1], 'text-anchor="middle" transform="rotate(-90)"')
-        )
-
-    def _x(self, value: float) -> float:
-        low, high = self._x_range
-        return LEFT + (RIGHT - LEFT) * ((self._scale(value) - low) / (high - low) if high > low else 0.5)
-
-    def _y(self, value: float) -> float:
-        low, high = self._y_range
-        return BOTTOM - (BOTTOM - TOP) * (value - low) / (high - low)
-
-    def _coordinates(self, points: Sequence[Point]) -> str:
-        return " ".join(f"{self._x(point[0]):.1f},{self._y(point[1]):.1f}" for point in points)
-
-    def line(self, points: Sequence[Point], look: str = GUIDE) -> None:
-        self._parts.append(f'<polyline points="{self._coordinates(points)}" fill="none" {look}/>')
-
-    def level(self, height: float, words: str) -> None:
-        self._parts.append(f'<path d="M{LEFT} {self._y(height):.1f}H{RIGHT}" {GUIDE}/>')
-        self._parts.append(_text(LEFT + 4, self._y(height) + 12, words, f'fill="{MUTED}" font-size="11"'))
-
-    def series(
-        self,
-        name: str,
-        detail: str,
-        points: Sequence[Point],
-        radii: Sequence[float] = (),
-        band: Sequence[Point] = (),
-    ) -> None:
-        colour = COLOURS[self._series % len(COLOURS)]
-        look = f'stroke="{colour}" stroke-width="2" stroke-dasharray="{DASHES[self._series % len(DASHES)]}"'
-        if band:
-            self._parts.append(
-                f'<polygon points="{self._coordinates(band)}" fill="{colour}" fill-opacity="0.13"/>'
-            )
-        self.line(points, f'{look} stroke-linejoin="round"')
-        self._parts += [
-            f'<circle cx="{self._x(x):.1f}" cy="{self._y(y):.1f}" r="{radius:.1f}" fill="{colour}"/>'
-            for (x, y, *_), radius in zip(points, radii, strict=False)
-        ]
-        row = BOTTOM + 58 + LEGEND_LINE * self._series
-        room = LONGEST_LEGEND - len(detail)
-        name = name if len(name) <= room else f"{name[: room - 1]}…"
-        self._parts.append(f'<path d="M{LEFT} {row - 4}h28" {look}/>')
-        self._parts.append(_text(LEFT + 36, row, f"{name} ({detail})" if detail else name))
-        self._series += 1
-
-    def svg(self, if_empty: str) -> str:
-        if not self._series:
-            self._parts.append(
-                _text((LEFT + RIGHT) / 2, (TOP + BOTTOM) / 2, if_empty, 'text-anchor="middle"')
-            )
-        height = BOTTOM + 50 + LEGEND_LINE * self._series
-        return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" '
-            f'height="{height}" role="img" font-family="system-ui, sans-serif" font-size="12" fill="{INK}">'
-            f'<title>{self._title}</title><rect width="100%" height="100%" fill="#fff"/>'
-            f"{''.join(self._parts)}</svg>"
-        )
-
-
-def _text(x: float, y: float, words: str, look: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" {look}>{escape(_NOT_XML.sub(" ", words))}</text>'
-
-
-_NEEDS_BOTH = "This needs items with and without an answer."
-
-
-def _drawn(scores: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Of two answers, the curves of one only mirror those of the other."""
-    sought = scores.get("sought")
-    return [answer for answer in scores["answers"] if answer["roc"] and sought in (None, answer["answer"])]
-
-
-def roc(scores: Mapping[str, Any]) -> str:
-    chart = _Chart("ROC curve", ("False positive rate (1 − specificity)", "Recall (sensitivity)"))
-    chart.line([(0, 0), (1, 1)])
-    for answer in _drawn(scores):
-        chart.series(
-            answer["answer"], f"AUC {answer['auc']['value']:.3f}, n = {answer['positives']:,}", answer["roc"]
-        )
-    return chart.svg(_NEEDS_BOTH)
-
-
-def precision_recall(scores: Mapping[str, Any]) -> str:
-    chart = _Chart("Precision and recall", ("Recall (sensitivity)", "Precision"))
-    for answer in _drawn(scores):
-        # In steps: a straight line between two points promises precision that no threshold gives.
-        steps, reached = [], 0.0
-        for recall, precision in answer["precision_recall"]:
-            steps += [(reached, precision), (recall, precision)]
-            reached = recall
-        chart.series(answer["answer"], f"n = {answer['positives']:,}", steps)
-    return chart.svg(_NEEDS_BOTH)
-
-
-def calibration(scores: Mapping[str, Any]) -> str:
-    chart = _Chart(
-        "Calibration", ("Predicted probability (larger dots hold more items)", "Share with the answer")
+def score_curves(name: str, scores: UnitScores) -> list[Figure]:
+    """A yes/no question shows only its positive answer, since the other's curves mirror those."""
+    answers = [each for each in scores.answers if each.roc and scores.sought in (None, each.answer)]
+    caption = "ROC, precision-recall and calibration curves. Larger dots hold more items."
+    return (
+        [Figure(name, caption, drawing(_score_curves, answers, scores.items), formats=("svg",))]
+        if answers
+        else []
     )
-    chart.line([(0, 0), (1, 1)])
-    for answer in _drawn(scores):
-        radii = [2 + 6 * math.sqrt(items / scores["items"]) for _, _, items in answer["calibration"]]
-        chart.series(answer["answer"], f"n = {answer['positives']:,}", answer["calibration"], radii)
-    return chart.svg(_NEEDS_BOTH)
 
 
-def learning_curve(summaries: Mapping[str, Mapping[str, Any]]) -> str:
+def learning_curve(summaries: Mapping[str, Mapping[str, Any]]) -> Figure:
     """A line for each named summary, in a band that holds the middle 95% of its draws."""
+    return Figure("learning-curve", "Learning curve", drawing(_learning_curve, summaries))
+
+
+def _panels(canvas: "Canvas", width: float, series: int, *labels: tuple[str, str, str]) -> list["Axes"]:
+    """Axes side by side, each with its title, x label and y label, and with room below for a legend."""
+    height = _TITLE + _PLOT + _AXIS + _LEGEND_LINE * (series + 0.5)
+    canvas.set_size_inches(width, height)
+    top, bottom = 1 - _TITLE / height, 1 - (_TITLE + _PLOT) / height
+    canvas.subplots_adjust(0.65 / width, bottom, 1 - 0.2 / width, top, wspace=0.27)
+    for place, (title, x, y) in enumerate(labels, 1):
+        axes = canvas.add_subplot(1, len(labels), place, xlabel=x, ylabel=y, axisbelow=True)
+        axes.set_title(title, loc="left", weight="bold", fontsize=10)
+        axes.grid(color=LINE, linewidth=0.6)
+        axes.spines[["right", "top"]].set_visible(False)
+    return canvas.axes
+
+
+def _looks() -> "zip[tuple[tuple[str, str], str]]":
+    """Lines differ in their dashes as well as colour, for print and for colour-blind readers."""
+    return zip(cycle(SERIES), cycle(_DASHES))
+
+
+def _legend(axes: "Axes", lines: Sequence[Any], names: Sequence[str]) -> None:
+    corner = (0, -_AXIS / _PLOT)
+    axes.legend(lines, names, loc="upper left", bbox_to_anchor=corner, frameon=False, borderaxespad=0)
+
+
+def _score_curves(canvas: "Canvas", answers: Sequence[AnswerScores], items: int) -> None:
+    roc, precision_recall, calibration = _panels(
+        canvas,
+        10,
+        len(answers),
+        ("ROC curve", "False positive rate (1 − specificity)", "Recall (sensitivity)"),
+        ("Precision and recall", "Recall (sensitivity)", "Precision"),
+        ("Calibration", "Predicted probability", "Share with the answer"),
+    )
+    for axes in canvas.axes:
+        axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
+    for axes in (roc, calibration):
+        axes.plot((0, 1), (0, 1), **_GUIDE)
+    lines = []
+    for each, ((colour, _), dashes) in zip(answers, _looks(), strict=False):
+        look: dict[str, Any] = {"color": colour, "linestyle": dashes}
+        lines += roc.plot(*zip(*each.roc, strict=True), **look)
+        # It is drawn in steps, because a straight line would promise precision that no threshold gives.
+        recalls, precisions = zip(*each.precision_recall, strict=True)
+        precision_recall.step((0, *recalls), (precisions[0], *precisions), where="pre", **look)
+        predicted, observed, counts = zip(*each.calibration, strict=True)
+        calibration.plot(predicted, observed, **look)
+        sizes = [(3 + 9 * sqrt(count / items)) ** 2 for count in counts]
+        calibration.scatter(predicted, observed, sizes, color=colour)
+    names = [
+        f"{shortened(each.answer, 60)} (AUC {each.auc.value:.3f}, n = {each.positives:,})" for each in answers
+    ]
+    _legend(roc, lines, names)
+
+
+def _learning_curve(canvas: "Canvas", summaries: Mapping[str, Mapping[str, Any]]) -> None:
     curves = {
-        name: [p for p in summary["points"] if p["auc"] is not None] for name, summary in summaries.items()
+        name: points
+        for name, summary in summaries.items()
+        if (points := [point for point in summary["points"] if point["auc"] is not None])
     }
-    points = [point for curve in curves.values() for point in curve]
-    goals = sorted({goal["auc"] for summary in summaries.values() for goal in summary["goals"]})
-    lowest = min([0.9, *goals, *(point["low"] or point["auc"] for point in points)])
-    step = 2 if lowest >= 0.86 else 5 if lowest >= 0.65 else 10
-    y_ticks = [percent / 100 for percent in range(int(lowest * 100 // step * step), 101, step)]
-    sizes = sorted({point["size"] for point in points}) or [10, 100, 1000]
-    chart = _Chart("Learning curve", ("Training items (log scale)", "Weighted AUC"), sizes, y_ticks, math.log)
-    for goal in goals:
-        chart.level(goal, f"Goal {goal:g}")
-    for name, curve in curves.items():
-        spread = [point for point in curve if point["low"] is not None]
-        band = [(p["size"], p["low"]) for p in spread] + [(p["size"], p["high"]) for p in reversed(spread)]
-        if curve:
-            chart.series(name, "", [(point["size"], point["auc"]) for point in curve], [3] * len(curve), band)
-    return chart.svg("No draw has a score yet.")
+    [axes] = _panels(canvas, 5, len(curves), ("Learning curve", "Training items (log scale)", "Weighted AUC"))
+    axes.set_xscale("log")
+    for goal in sorted({goal["auc"] for summary in summaries.values() for goal in summary["goals"]}):
+        axes.axhline(goal, **_GUIDE)
+        axes.text(0.01, goal, f"Goal {goal:g}", transform=axes.get_yaxis_transform(), va="top", color=MUTED)
+    lines = []
+    for points, ((colour, marker), dashes) in zip(curves.values(), _looks(), strict=False):
+        line = [(point["size"], point["auc"]) for point in points]
+        lines += axes.plot(*zip(*line, strict=True), color=colour, linestyle=dashes, marker=marker, ms=4)
+        if band := [(each["size"], each["low"], each["high"]) for each in points if each["low"] is not None]:
+            axes.fill_between(*zip(*band, strict=True), color=colour, alpha=0.13, linewidth=0)
+    # Sizes that are close together would have overlapping labels, so only the largest of them gets one.
+    sizes = sorted({point["size"] for points in curves.values() for point in points}) or [10, 100, 1000]
+    ticks = [sizes[-1]]
+    for size in reversed(sizes):
+        if ticks[-1] / size > (sizes[-1] / sizes[0]) ** 0.11:
+            ticks.append(size)
+    axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    axes.minorticks_off()
+    axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1.004)
+    _legend(axes, lines, [shortened(name, 48) for name in curves])
+    if not curves:
+        axes.text(0.5, 0.3, "No draw has a score yet.", transform=axes.transAxes, ha="center")

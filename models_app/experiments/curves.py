@@ -20,16 +20,16 @@ _QUICK_DRAWS_AT_ONCE = 5
 class Drawer:
     def __init__(self, curve: Curve) -> None:
         self.curve = curve
-        self._lines: dict[int, curves.Curve] = {}
+        self._lines: dict[int, curves.CurveSampler] = {}
         # For each line: its training items, and those of them that are not set aside to score on.
         self._counts: dict[int, tuple[int, int]] = {}
 
-    def _line(self, line: int) -> curves.Curve:
+    def _line(self, line: int) -> curves.CurveSampler:
         if line not in self._lines:
             self._lines[line] = self._prepare(line)
         return self._lines[line]
 
-    def _prepare(self, line: int) -> curves.Curve:
+    def _prepare(self, line: int) -> curves.CurveSampler:
         curve = self.curve
         data = TrainingData(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
         # Every line is scored on the same items, so a line of rules costs them all the patients it has seen.
@@ -39,7 +39,7 @@ class Drawer:
         shown = patients_shown(curve.project.lexicon_version) if tests_rules else set()
         training, curve.scored_on = data.held_out(Split.TEST if curve.on_test else Split.VALIDATION, shown)
         self._counts[line] = len(data.examples), len(training.examples)
-        return curves.Curve(
+        return curves.CurveSampler(
             data.recipe.kind, training, training.validation, data.recipe.settings, curve.trials
         )
 
@@ -82,7 +82,7 @@ def summaries(curve: Curve) -> dict[str, dict[str, Any]]:
     found = {}
     for line, (name, _) in enumerate(curve.lines):
         rows = curve.draws.filter(line=line).order_by("size", "repeat").values_list("body", flat=True)
-        if draws := [curves.Draw.from_json(body) for body in rows]:
+        if draws := [curves.DrawResult.from_json(body) for body in rows]:
             is_finished = len(draws) >= len(curve.sizes) * curve.repeats
             found[name] = curves.summarise(draws, curve.goals, curve.available, is_finished=is_finished)
     return found

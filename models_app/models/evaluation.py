@@ -1,4 +1,7 @@
+import msgspec
 from django.db import models
+
+from models_app.evaluation.scores import UnitScores
 
 
 class Evaluation(models.Model):
@@ -15,7 +18,7 @@ class Evaluation(models.Model):
     on = models.CharField(max_length=10, choices=On)
     # The unit of the headline scores, the plots and the outcomes.
     unit = models.CharField(max_length=10)
-    # By unit: sentence, note or patient.
+    # Read these through `by_unit`.
     scores = models.JSONField()
     remarks = models.JSONField(default=list)
     # A `staleness.Basis`.
@@ -24,6 +27,11 @@ class Evaluation(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "gold_set", "on"], name="one_evaluation")]
+
+    @property
+    def by_unit(self) -> dict[str, UnitScores]:
+        """The scores on each of "sentence", "note" and "patient" that could be scored."""
+        return msgspec.convert(self.scores, dict[str, UnitScores])
 
 
 class Outcome(models.Model):

@@ -12,7 +12,7 @@ from models_app.training.merges import same_targets
 
 class ScorablePatient(NamedTuple):
     id: int
-    # From the patient table. None if it gives them none.
+    # The answers from the imported patient table, or None if it has none for this patient.
     own_answers: tuple[str, ...] | None
     note_ids: list[int]
 
@@ -27,7 +27,7 @@ def scorable_patients(model: Model, gold_set: GoldSet, split: str) -> list[Scora
     found = {}
     for pk, answers in patients.order_by("pk").values_list("pk", "answers"):
         own = [tuple(answers[target]) for target in targets if target in answers]
-        # Of labels that were merged, a patient who has either has the one that remains.
+        # A patient who has any of the labels that were merged has the merged label.
         found[pk] = ScorablePatient(pk, (YES,) if (YES,) in own else next(iter(own), None), [])
     notes = Note.objects.filter(patient__in=patients).order_by("pk")
     for pk, patient_id, date, index_date in notes.values_list(

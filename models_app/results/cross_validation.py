@@ -15,7 +15,7 @@ FOLDS = 5
 
 def cross_validate(
     project: Project, version: ModelVersion, gold_set: GoldSet, progress: Progress
-) -> scoring.Marks:
+) -> scoring.Scores:
     """Refit the version's recipe on each fold of the training and validation patients."""
     recipe = version.recipe
     parts = []
@@ -34,10 +34,10 @@ def cross_validate(
         fitted = [data.fit([data.training(rest, held_out)], told) for data in parts]
         trained = CombinedModel(fitted, recipe.join) if recipe.kind == COMBINATION else fitted[0]
         outputs.update(zip(rows, scoring.predict_cases(trained, held_out, part_of(told, 1, 1)), strict=True))
-    marks = scoring.mark(trained, cases, [outputs[row] for row in range(len(cases))])
-    marks.basis = basis_of(gold_set, recipe.target)
-    marks.remarks.append(
+    scores = scoring.score_cases(trained, cases, [outputs[row] for row in range(len(cases))])
+    scores.basis = basis_of(gold_set, recipe.target)
+    scores.remarks.append(
         f"The recipe was fitted {len(folds)} times, each time without one fold of the training and "
         "validation patients, and scored on that fold at the usual threshold."
     )
-    return marks
+    return scores

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from annotation.database.transactions import write
 from annotation.errors import UserError
@@ -16,6 +17,7 @@ from models_app.engines.tally import SpanScores
 from models_app.evaluation import metrics
 from models_app.evaluation.decisions import roll_up
 from models_app.evaluation.doubt import contradiction
+from models_app.evaluation.scores import OverallScore, SpanCounts, UnitScores
 from models_app.lexicon.excerpts import patients_shown
 from models_app.models import Evaluation, LearnedNote, ModelVersion, Outcome
 from models_app.results.cohort import ScorablePatient, scorable_patients
@@ -24,16 +26,15 @@ from models_app.training.staleness import Basis, basis_of
 from models_app.training.trained_model import TrainedModel, patient_rule, roll_up_read
 from models_app.training.training_data import Case, Gold, scorable, target_in
 
-Scores = dict[str, Any]
 _AT_ONCE = 500
 
 
 @dataclass
-class Marks:
+class Scores:
     """An evaluation that is not stored yet."""
 
     unit: str
-    scores: dict[str, Scores]
+    by_unit: dict[str, UnitScores]
     outcomes: list[Outcome]
     remarks: list[str] = field(default_factory=list)
     basis: Basis = field(default_factory=Basis)
@@ -52,13 +53,13 @@ def headline_rows(cases: Sequence[Case]) -> list[int]:
     return [row for row, case in enumerate(cases) if case.unit == "note"] or list(range(len(cases)))
 
 
-def mark(trained: TrainedModel, cases: Sequence[Case], outputs: Sequence[Output]) -> Marks:
+def score_cases(trained: TrainedModel, cases: Sequence[Case], outputs: Sequence[Output]) -> Scores:
     """An item that the model did not read is left out, and counted in a remark."""
     read, probabilities = read_rows(outputs, trained.target)
     unread, cases = len(cases) - len(read), [cases[row] for row in read]
     remarks = [f"Items left out, since the model could not read them: {unread:,}."] if unread else []
     if not cases:
-        return Marks("patient", {}, [], remarks)
+        return Scores("patient", {}, [], remarks)
     scores = {}
     for unit in ("note", "sentence"):
         if rows := [row for row, case in enumerate(cases) if case.unit == unit]:
@@ -77,7 +78,7 @@ def mark(trained: TrainedModel, cases: Sequence[Case], outputs: Sequence[Output]
         )
         for row, case in enumerate(cases)
     ]
-    return Marks(next(iter(scores)), scores, outcomes, remarks)
+    return Scores(next(iter(scores)), scores, outcomes, remarks)
 
 
 def corpus_weights(cases: Sequence[Case]) -> list[float] | None:
@@ -88,23 +89,24 @@ def corpus_weights(cases: Sequence[Case]) -> list[float] | None:
     )
 
 
-def _scores(trained: TrainedModel, cases: Sequence[Case], probabilities: Probabilities) -> Scores:
+def _scores(trained: TrainedModel, cases: Sequence[Case], probabilities: Probabilities) -> UnitScores:
     truth = truth_of([case.example.answers for case in cases], trained.target)
     arguments = (truth, probabilities, trained.target, [case.example.patient for case in cases])
     scores = metrics.scores(*arguments, threshold=trained.thresholds)
     if weights := corpus_weights(cases):
-        scores["corpus"] = metrics.scores(
+        corpus = metrics.scores(
             *arguments,
             weights=weights,
             strata=[case.row.stratum for case in cases],
             threshold=trained.thresholds,
         )
+        return replace(scores, corpus=corpus)
     return scores
 
 
-def mark_split(
+def score_split(
     version: ModelVersion, trained: TrainedModel, gold_set: GoldSet, split: str, progress: Progress
-) -> Marks | None:
+) -> Scores | None:
     """None if the split has nothing on which this version can be scored."""
     cases = scorable(version.recipe, Gold(gold_set, trained.target).cases(split))
     patients = scorable_patients(version.model, gold_set, split)
@@ -127,15 +129,18 @@ def mark_split(
         learned |= shown
         cases = [case for case in cases if case.note.patient_id not in learned]
     outputs = predict_cases(trained, cases, progress)
-    marks = mark(trained, cases, outputs)
-    marks.remarks += remarks
-    marks.basis = basis_of(gold_set, version.recipe.target, patients)
+    scores = score_cases(trained, cases, outputs)
+    scores.remarks += remarks
+    scores.basis = basis_of(gold_set, version.recipe.target, patients)
     read = read_rows(outputs, trained.target)[0]
     if version.recipe.engine.marks_spans and any(cases[row].example.spans for row in read):
-        scored = [(cases[row], outputs[row]) for row in read if cases[row].unit == marks.unit]
-        marks.scores[marks.unit]["spans"] = _span_scores(scored, trained.target, gold_set).to_json()
-    _mark_patients(marks, version, trained, [each for each in patients if each.id not in learned], cases)
-    return marks if marks.scores else None
+        scored = [(cases[row], outputs[row]) for row in read if cases[row].unit == scores.unit]
+        spans = msgspec.convert(
+            _span_scores(scored, trained.target, gold_set).to_json(), dict[str, SpanCounts]
+        )
+        scores.by_unit[scores.unit] = replace(scores.by_unit[scores.unit], spans=spans)
+    _score_patients(scores, version, trained, [each for each in patients if each.id not in learned], cases)
+    return scores if scores.by_unit else None
 
 
 def _span_scores(scored: Sequence[tuple[Case, Output]], target: Target, gold_set: GoldSet) -> SpanScores:
@@ -154,8 +159,8 @@ def _span_scores(scored: Sequence[tuple[Case, Output]], target: Target, gold_set
 
 def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
     """Patients whose own notes the version saw, and those whose gold is a copy of a text that it saw."""
-    lessons = LearnedNote.objects.filter(version__in=[version, *version.parts.all()])
-    seen = list(lessons.values_list("note__patient_id", "note__text_hash"))
+    learned_notes = LearnedNote.objects.filter(version__in=[version, *version.parts.all()])
+    seen = list(learned_notes.values_list("note__patient_id", "note__text_hash"))
     texts = {text_hash for _, text_hash in seen}
     copies = {case.note.patient_id for case in cases if case.note.text_hash in texts}
     # A patient's own label is gold for all of their notes, which no freeze has checked for copies.
@@ -163,20 +168,20 @@ def _learned_patients(version: ModelVersion, cases: Sequence[Case]) -> set[int]:
         Note.objects.filter(
             project_id=version.model.project_id,
             patient__answers__has_any_keys=same_targets(version.model.project.scheme, version.recipe.target),
-            text_hash__in=lessons.filter(with_labels=True).values("note__text_hash"),
+            text_hash__in=learned_notes.filter(with_labels=True).values("note__text_hash"),
         ).values_list("patient_id", flat=True)
     )
     return {patient_id for patient_id, _ in seen} | copies
 
 
-def _mark_patients(
-    marks: Marks,
+def _score_patients(
+    scores: Scores,
     version: ModelVersion,
     trained: TrainedModel,
     patients: Sequence[ScorablePatient],
     cases: Sequence[Case],
 ) -> None:
-    """Only against a patient's own label, or where every note in the window was reviewed."""
+    """Score the patients who have a label of their own, or whose notes in the window were all reviewed."""
     target, model = trained.target, version.model
     rule = patient_rule(version.scheme_version.scheme, target)
     reviewed = {case.note.pk: case.example.answers for case in cases if case.unit == "note"}
@@ -186,7 +191,7 @@ def _mark_patients(
         if own is not None and notes and set(own) <= set(target.answers):
             gold[patient_id] = own
         elif notes and all(note_id in reviewed for note_id in notes):
-            answers = _of_patient([reviewed[note_id] for note_id in notes], trained, rule == "all")
+            answers = _patient_answers([reviewed[note_id] for note_id in notes], trained, rule == "all")
             if answers is not None:
                 gold[patient_id] = answers
     has_labels = any(patient.own_answers is not None for patient in patients)
@@ -204,27 +209,27 @@ def _mark_patients(
     by_patient = roll_up_read(outputs, owners, target, rule)
     keys, rolled = list(by_patient), np.array(list(by_patient.values()))
     if unread := len(gold) - len(keys):
-        marks.remarks.append(
+        scores.remarks.append(
             f"Patients left out, since the model could not read all their notes: {unread:,}."
         )
     if not keys:
         return
     truth = truth_of([gold[key] for key in keys], target)
-    marks.scores["patient"] = metrics.scores(
+    scores.by_unit["patient"] = metrics.scores(
         truth, rolled, target, [str(key) for key in keys], threshold=trained.thresholds
     )
-    marks.remarks.append(f"Patients are scored on {model.window_in_words}.")
+    scores.remarks.append(f"Patients are scored on {model.window_in_words}.")
     if left_out := len(patients) - len(gold):
-        marks.remarks.append(
+        scores.remarks.append(
             f"Patients left out of the patient scores, for want of a note in the window, or of both a "
             f"label of their own and a review of every such note: {left_out:,}."
         )
 
 
-def _of_patient(
+def _patient_answers(
     in_notes: Sequence[tuple[str, ...]], trained: TrainedModel, needs_all: bool
 ) -> tuple[str, ...] | None:
-    """None where the notes give different answers, and no rule says which stands."""
+    """None where the notes give different answers, and no rule chooses between them."""
     target = trained.target
     if len(set(in_notes)) == 1:
         return in_notes[0]
@@ -236,23 +241,23 @@ def _of_patient(
 
 
 @write()
-def store_marks(version: ModelVersion, gold_set: GoldSet, on: str, marks: Marks) -> Evaluation:
+def store_scores(version: ModelVersion, gold_set: GoldSet, on: str, scores: Scores) -> Evaluation:
     Evaluation.objects.filter(version=version, gold_set=gold_set, on=on).delete()
     evaluation = Evaluation.objects.create(
         version=version,
         gold_set=gold_set,
         on=on,
-        unit=marks.unit,
-        scores=marks.scores,
-        remarks=marks.remarks,
-        basis=marks.basis.to_json(),
+        unit=scores.unit,
+        scores=msgspec.to_builtins(scores.by_unit),
+        remarks=scores.remarks,
+        basis=scores.basis.to_json(),
     )
     items = set(GoldItem.objects.filter(gold_set=gold_set).values_list("item_id", flat=True))
-    if any(outcome.item_id not in items for outcome in marks.outcomes):
+    if any(outcome.item_id not in items for outcome in scores.outcomes):
         raise UserError("Notes were erased while the scores were being made. Try again.")
-    for outcome in marks.outcomes:
+    for outcome in scores.outcomes:
         outcome.evaluation = evaluation
-    Outcome.objects.bulk_create(marks.outcomes)
+    Outcome.objects.bulk_create(scores.outcomes)
     return evaluation
 
 
@@ -260,7 +265,7 @@ def target_of(version: ModelVersion) -> Target:
     return target_in(version.scheme_version.scheme, version.recipe.target)
 
 
-def difference(new: Evaluation, old: Evaluation) -> tuple[int, Scores]:
+def difference(new: Evaluation, old: Evaluation) -> tuple[int, dict[str, OverallScore]]:
     """New minus old, on the items that both were scored on, and how many those are."""
     target = target_of(new.version)
     alike = same_targets(new.version.model.project.scheme, target.id)

@@ -42,9 +42,9 @@ def evaluate(run: Run) -> Result:
 
     version, gold_set, on = version_of(run), gold_set_of(run), run.parameters["on"]
     if on == Evaluation.On.FOLDS:
-        marks = cross_validation.cross_validate(run.by.project, version, gold_set, run.progress)
-    elif found := scoring.mark_split(version, files.load(version), gold_set, on, run.progress):
-        marks = found
+        scores = cross_validation.cross_validate(run.by.project, version, gold_set, run.progress)
+    elif found := scoring.score_split(version, files.load(version), gold_set, on, run.progress):
+        scores = found
     else:
         raise UserError(
             f"The gold set {gold_set} has no {on} item that this version can be scored on. "
@@ -52,7 +52,7 @@ def evaluate(run: Run) -> Result:
             "from. Rules count as having learned from the notes that the lexicon's pages showed."
         )
     with write():
-        evaluation = scoring.store_marks(version, gold_set, on, marks)
+        evaluation = scoring.store_scores(version, gold_set, on, scores)
         if on == Split.TEST:
             who = run.by.member.name if run.by.member else "operator"
             LookAtTest.objects.create(

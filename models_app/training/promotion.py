@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from statistics import fmean
 
+from models_app.evaluation.scores import UnitScores
 from models_app.models import Evaluation, ModelVersion
-from models_app.results.scoring import Scores, target_of
+from models_app.results.scoring import target_of
 from models_app.training import staleness
 
 
@@ -20,7 +21,7 @@ def verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) -
     tables = list(_shared_tables(new, old)) if old else []
     if not tables or target_of(live).answers != target_of(new.version).answers:
         return False, f"It did not go live, as it cannot be scored on the same items as {rival}."
-    if not asked and tables[0][1]["overall"]["weighted_auc"]["value"] is None:
+    if not asked and tables[0][1].overall["weighted_auc"].value is None:
         return False, "It did not go live, as all validation items have the same answer, so cannot judge it."
     # A model that cannot rank items, or that has a threshold, is judged by its decisions alone.
     by_ranking = new.version.recipe.engine.ranks and not new.version.thresholds
@@ -47,24 +48,26 @@ def current_scores(version: ModelVersion, gold_set_id: int) -> Evaluation | None
     return None if found is None or staleness.of_evaluation(found) else found
 
 
-def _shared_tables(new: Evaluation, old: Evaluation) -> Iterator[tuple[str, Scores, Scores]]:
+def _shared_tables(new: Evaluation, old: Evaluation) -> Iterator[tuple[str, UnitScores, UnitScores]]:
     """Notes and patients, which are what is downloaded. Sentences count only where there are no notes."""
     units = [unit for unit in ("note", "sentence", "patient") if unit in new.scores and unit in old.scores]
     for unit in units:
         if unit != "sentence" or "note" not in units:
-            ours, theirs = new.scores[unit], old.scores[unit]
+            ours, theirs = new.by_unit[unit], old.by_unit[unit]
             yield f"{unit}s", ours, theirs
-            if "corpus" in ours and "corpus" in theirs:
-                yield f"{unit}s, weighted back to the corpus", ours["corpus"], theirs["corpus"]
+            if ours.corpus and theirs.corpus:
+                yield f"{unit}s, weighted back to the corpus", ours.corpus, theirs.corpus
 
 
-def _measures(ours: Scores, theirs: Scores, *, by_ranking: bool) -> Iterator[tuple[str, float, float]]:
+def _measures(
+    ours: UnitScores, theirs: UnitScores, *, by_ranking: bool
+) -> Iterator[tuple[str, float, float]]:
     # Over the answers that gold has, so that both means are of the same answers.
-    f1s = [[each["f1"]["value"] for each in side["answers"] if each["positives"]] for side in (ours, theirs)]
+    f1s = [[each.f1.value or 0 for each in side.answers if each.positives] for side in (ours, theirs)]
     if all(f1s):
         yield "macro F1", fmean(f1s[0]), fmean(f1s[1])
-    names = {"f1": f"F1 for “{str(ours['sought'])[:60]}”"} | ({"weighted_auc": "AUC"} if by_ranking else {})
+    names = {"f1": f"F1 for “{str(ours.sought)[:60]}”"} | ({"weighted_auc": "AUC"} if by_ranking else {})
     for key, name in names.items():
-        new, old = (side["overall"].get(key, {}).get("value") for side in (ours, theirs))
+        new, old = (side.overall[key].value if key in side.overall else None for side in (ours, theirs))
         if new is not None and old is not None:
             yield name, new, old

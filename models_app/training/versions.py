@@ -53,9 +53,9 @@ def train(run: Run, model: Model, gold_set: GoldSet | None) -> ModelVersion:
     if version.recipe.favour:
         version.thresholds = trained.thresholds = _thresholds(version, trained)
 
-    marks = None
+    scores = None
     if gold_set:
-        marks = scoring.mark_split(
+        scores = scoring.score_split(
             version, trained, gold_set, Split.VALIDATION, part_of(run.progress, 0.9, 0.95)
         )
         _score_live_version(model, gold_set, part_of(run.progress, 0.95, 1))
@@ -65,7 +65,7 @@ def train(run: Run, model: Model, gold_set: GoldSet | None) -> ModelVersion:
             trained.predictor, f"models/{model.project_id}/{model.pk}-{run.job_id}.zip"
         )
     try:
-        _add(run, version, parts, learned, marks)
+        _add(run, version, parts, learned, scores)
     except BaseException:
         if version.file.name:
             default_storage.delete(version.file.name)
@@ -137,8 +137,8 @@ def _score_live_version(model: Model, gold_set: GoldSet, progress: Progress) -> 
     live = model.live
     if live is None or promotion.current_scores(live, gold_set.pk):
         return
-    if marks := scoring.mark_split(live, files.load(live), gold_set, Split.VALIDATION, progress):
-        scoring.store_marks(live, gold_set, Evaluation.On.VALIDATION, marks)
+    if scores := scoring.score_split(live, files.load(live), gold_set, Split.VALIDATION, progress):
+        scoring.store_scores(live, gold_set, Evaluation.On.VALIDATION, scores)
 
 
 @write()
@@ -147,7 +147,7 @@ def _add(
     version: ModelVersion,
     parts: Sequence[ModelVersion],
     learned: dict[int, bool],
-    marks: scoring.Marks | None,
+    scores: scoring.Scores | None,
 ) -> None:
     model = Model.objects.select_for_update(no_key=True).filter(pk=version.model_id).first()
     if model is None:
@@ -168,8 +168,8 @@ def _add(
         for note_id, labelled in learned.items()
     )
     evaluation = None
-    if marks and version.gold_set:
-        evaluation = scoring.store_marks(version, version.gold_set, Evaluation.On.VALIDATION, marks)
+    if scores and version.gold_set:
+        evaluation = scoring.store_scores(version, version.gold_set, Evaluation.On.VALIDATION, scores)
     goes_live, version.verdict = promotion.verdict(
         model.live, evaluation, asked=not run.parameters.get("automatic")
     )

@@ -20,7 +20,6 @@ from models_app.models import Curve
 from models_app.recipe import Recipe, name_of
 from models_app.training import staleness
 from models_app.views.model_forms import gold_set_field, presets_of, target_field
-from models_app.views.versions import as_image
 
 _LEARNERS = [name for name, engine in ENGINES.items() if engine.learns]
 
@@ -113,7 +112,7 @@ def curve(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
         "job": found.job,
         "target": name_of(by.project.scheme, found.target),
         "lines": lines.items(),
-        "image": as_image(learning_curve(lines)) if lines else "",
+        "image": learning_curve(lines).data_url("svg") if lines else "",
         "out_of_date": staleness.of_curve(found),
         "done": done,
         "is_complete": done and done >= len(found.lines) * len(found.sizes) * found.repeats,

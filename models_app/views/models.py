@@ -47,7 +47,7 @@ def _with_scores(by: Actor, versions: list[ModelVersion]) -> list[dict[str, Any]
         {
             "version": version,
             "evaluation": (evaluation := newest.get(version.pk)),
-            "scores": evaluation.scores[evaluation.unit] if evaluation else None,
+            "scores": evaluation.by_unit[evaluation.unit] if evaluation else None,
             "is_stale": evaluation and staleness.of_evaluation(evaluation),
             "has_predictions": version.predictions.exists(),
             "is_applied": staleness.is_applied(version) and not staleness.of_version(version),
@@ -58,7 +58,7 @@ def _with_scores(by: Actor, versions: list[ModelVersion]) -> list[dict[str, Any]
 
 
 def _has_sought(rows: list[dict[str, Any]]) -> bool:
-    return any((row.get("scores") or {}).get("sought") for row in rows)
+    return any(row["scores"].sought for row in rows if row.get("scores"))
 
 
 def _preset_of(recipe: Recipe) -> str:

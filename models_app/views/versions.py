@@ -1,26 +1,25 @@
 """One version: its scores, plots and mistakes, its card, and how it compares with another."""
 
-from base64 import b64encode
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
+from annotation.documents.blocks import Cell, Section, Table
 from annotation.errors import UserError
 from annotation.models import GoldItem, Split
 from annotation.responses import attachment
 from annotation.views.base import page, project_view
 from annotation.views.drilldown import PER_PAGE
 from models_app import access
-from models_app.evaluation import plots
-from models_app.models import Evaluation, LearnedNote, ModelVersion
+from models_app.evaluation.tables import GLOSSARY
+from models_app.models import ModelVersion
 from models_app.recipe import COMBINATION, name_of
-from models_app.results.measures import leading_measures
+from models_app.results.card import model_card, scores_section
 from models_app.training import staleness
 from models_app.training.actions import start_evaluation
 from models_app.training.merges import same_targets
@@ -28,38 +27,9 @@ from models_app.training.models import make_live
 from models_app.views.model_forms import as_typed
 from models_app.views.models import chosen_gold_set, number_in
 
-PLOTS = {
-    "ROC curve": plots.roc,
-    "Precision against recall": plots.precision_recall,
-    "Calibration": plots.calibration,
-}
 
-
-def as_image(svg: str) -> str:
-    return "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
-
-
-def sections(evaluation: Evaluation) -> list[dict[str, Any]]:
-    """A table of scores for each unit, and another where a sample is weighted back to the corpus."""
-    found = []
-    for unit in ("note", "sentence", "patient"):
-        if scores := evaluation.scores.get(unit):
-            found.append({"title": f"{unit.capitalize()}s", "unit": unit, "scores": scores})
-            if "corpus" in scores:
-                title = f"{unit.capitalize()}s, weighted back to the corpus that they were sampled from"
-                found.append({"title": title, "unit": unit, "scores": scores["corpus"]})
-    for section in found:
-        scores = section["scores"]
-        section["overall"] = [
-            (name, scores["overall"][key]) for key, name in leading_measures(scores).items()
-        ]
-        section["plots"] = [(title, as_image(draw(scores))) for title, draw in PLOTS.items()]
-        section["confusion"] = list(zip(scores["answers"], scores["confusion"] or (), strict=False))
-    return found
-
-
-def described(version: ModelVersion) -> list[tuple[str, str]]:
-    """How it was made, in words. Nothing here is a figure from gold."""
+def _facts(version: ModelVersion, *, is_withheld: bool) -> Section:
+    """How a version was made. Figures that come from gold are left out while they are withheld."""
     recipe, project = version.recipe, version.model.project
     facts = [("Predicts", name_of(project.scheme, recipe.target)), ("Kind", version.model.kind_name)]
     if version.gold_set:
@@ -79,20 +49,16 @@ def described(version: ModelVersion) -> list[tuple[str, str]]:
     for setting in recipe.engine.settings:
         value = as_typed(recipe.settings.get(setting.name, setting.default))
         facts.append((setting.label, dict(setting.choices).get(value, value)))
-    return facts
-
-
-def _about(by: Actor, version: ModelVersion) -> dict[str, Any]:
-    return {
-        "version": version,
-        "model": version.model,
-        "facts": described(version),
-        "thresholds": list((version.thresholds or {}).items()),
-        "looks": access.looks_at_test(by, version.recipe.target),
-        "out_of_date": staleness.of_version(version),
-        "target": name_of(by.project.scheme, version.recipe.target),
-        "withheld": access.WITHHELD if access.is_withheld(by, version.gold_set) else "",
-    }
+    if not is_withheld:
+        if version.examples:
+            facts.append(
+                ("Training examples", ", ".join(f"{name} {count:,}" for name, count in version.examples))
+            )
+        facts += [
+            (f"Threshold for {name}", f"{value:.4f}") for name, value in (version.thresholds or {}).items()
+        ]
+    rows = [[Cell(name), Cell(value)] for name, value in facts]
+    return Section("How it was made", [Table("", ["Setting", "Value"], rows)])
 
 
 @project_view("researcher")
@@ -106,11 +72,19 @@ def version(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     )
     shown = next(iter(asked or usual), None)
     alike = same_targets(by.project.scheme, found.recipe.target)
-    context = _about(by, found) | {
+    is_withheld = access.is_withheld(by, found.gold_set)
+    context = {
+        "version": found,
+        "model": found.model,
+        "facts": _facts(found, is_withheld=is_withheld),
+        "looks": access.looks_at_test(by, found.recipe.target),
+        "out_of_date": staleness.of_version(found),
+        "target": name_of(by.project.scheme, found.recipe.target),
+        "withheld": access.WITHHELD if is_withheld else "",
         "evaluations": evaluations,
         "shown": shown,
-        "stale_scores": shown and staleness.of_evaluation(shown),
-        "sections": sections(shown) if shown else [],
+        "scores": shown and scores_section(shown),
+        "glossary": Section("", [GLOSSARY]),
         "jobs": access.unfinished(access.jobs_of(by, "apply", "evaluate", version=found.pk)).reverse(),
         "gold_sets": by.project.gold_sets.order_by("-pk"),
         "has_index_dates": by.project.patients.exclude(index_date=None).exists(),
@@ -168,20 +142,15 @@ def errors(request: HttpRequest, by: Actor, evaluation_id: int) -> HttpResponse:
 
 @project_view("researcher")
 def card(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
+    from annotation.reports.downloads import render_document
+
     found = get_object_or_404(access.versions(by), pk=version_id)
     access.require_unwithheld(by, found.gold_set)
-    lessons = LearnedNote.objects.filter(version__in=[found, *found.parts.all()])
-    evaluations = [
-        (each, sections(each), staleness.of_evaluation(each))
-        for each in access.evaluations(by).filter(version=found)
-    ]
-    context = _about(by, found) | {
-        "project": by.project,
-        "evaluations": evaluations,
-        "unlabelled": lessons.filter(with_labels=False).values("note_id").distinct().count(),
-    }
+    evaluations = list(access.evaluations(by).filter(version=found))
+    looks = list(access.looks_at_test(by, found.recipe.target))
+    document = model_card(found, _facts(found, is_withheld=False), evaluations, looks)
     by.audit("downloaded model card", version=found.pk)
-    html = render_to_string("models/card.html", context)
+    html = render_document(document, "html")
     return attachment(html, "text/html; charset=utf-8", f"{found.model.name} {found.number} card.html")
 
 
@@ -210,12 +179,12 @@ def comparison(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse
         raise UserError("These versions predict different things, so they cannot be compared.")
     tables = compared(by, new, old)
     for table in tables:
-        ours, theirs = (each.scores[each.unit] for each in (table["ours"], table["theirs"]))
+        ours, theirs = (each.by_unit[each.unit] for each in (table["ours"], table["theirs"]))
         table["scores"] = ours
         table["rows"] = [
-            (name, ours["overall"][key], theirs["overall"][key], table["difference"][key])
-            for key, name in leading_measures(ours).items()
-            if key in theirs["overall"]
+            (name, ours.overall[key], theirs.overall[key], table["difference"][key])
+            for key, name in ours.headlines.items()
+            if key in theirs.overall
         ]
     context = {"version": new, "other": old, "tables": tables, "gold_set": access.newest_gold_set(by)}
     return page(request, by, "models/comparison.html", context)

@@ -14,6 +14,7 @@ from annotation.formats.files.sources import Source
 from annotation.formats.schemes.phrase_list import read_phrases
 from annotation.management.base import GoldnoteCommand
 from annotation.projects.versions import save_lexicon
+from annotation.statistics.estimates import Estimate
 from models_app import access
 from models_app.engines.registry import ENGINES
 from models_app.models import Evaluation, Model, ModelVersion
@@ -75,18 +76,16 @@ class Command(GoldnoteCommand):
         if version.gold_set and not evaluations:
             self.say(f"It has no scores, as {version.gold_set} has no validation item for its target.")
         for evaluation in evaluations:
-            for unit, scores in evaluation.scores.items():
-                figures = ", ".join(
-                    _in_words(name, scores["overall"][key]) for key, name in _HEADLINES.items()
-                )
-                counts = ", ".join(f"{each['answer']} {each['positives']:,}" for each in scores["answers"])
-                self.stdout.write(f"Validation, on {scores['items']:,} {unit}s ({counts}): {figures}.")
+            for unit, scores in evaluation.by_unit.items():
+                figures = ", ".join(_in_words(name, scores.overall[key]) for key, name in _HEADLINES.items())
+                counts = ", ".join(f"{each.answer} {each.positives:,}" for each in scores.answers)
+                self.stdout.write(f"Validation, on {scores.items:,} {unit}s ({counts}): {figures}.")
 
 
-def _in_words(name: str, figure: dict[str, Any]) -> str:
-    if figure["value"] is None:
-        return f"{name} undefined ({figure['reason']})"
-    return f"{name} {figure['value']:.3f}"
+def _in_words(name: str, figure: Estimate) -> str:
+    if figure.value is None:
+        return f"{name} undefined ({figure.reason})"
+    return f"{name} {figure.value:.3f}"
 
 
 def _set_up(by: Actor, model: Model | None, options: dict[str, Any]) -> tuple[Model, list[str]]:

@@ -5,7 +5,7 @@ import pytest
 from annotation.errors import UserError
 from models_app.engines.protocol import silent
 from models_app.engines.tfidf import engine
-from models_app.evaluation.curves import Curve, Draw, check_sizes, default_sizes, summarise
+from models_app.evaluation.curves import CurveSampler, DrawResult, check_sizes, default_sizes, summarise
 from models_app.evaluation.folds import Trainer
 from models_app.evaluation.metrics import weighted_auc
 from tests.toy_notes import GRADE, SYMPTOMS, notes, texts, training, truth
@@ -14,28 +14,28 @@ HELD_OUT = notes(GRADE, 40, seed=1)
 
 
 def draws(aucs):
-    return [Draw(size, 0, size, auc) for size, auc in aucs.items()]
+    return [DrawResult(size, 0, size, auc) for size, auc in aucs.items()]
 
 
 def test_a_draw_is_a_plain_fit_on_just_that_many_items_whatever_ran_before():
     # With answers that the text does not give, the AUC shows any small difference in the model.
     blank = notes(SYMPTOMS, 40, seed=1)
     held_out = [replace(each, answers=other.answers) for each, other in zip(blank, HELD_OUT, strict=True)]
-    curve = Curve("tfidf", training(GRADE), held_out, {})
+    curve = CurveSampler("tfidf", training(GRADE), held_out, {})
     curve.draw(60, 1)
     drawn = [training(GRADE).examples[row] for row in curve.rows(14, 0)]
     model = engine.fit(replace(training(GRADE), examples=drawn), {}, silent)
     expected = weighted_auc(truth(held_out, GRADE), model.predict(texts(held_out)))
     assert len(drawn) == 14 and expected not in (0.5, 1)
     assert curve.draw(14, 0).auc == pytest.approx(expected)
-    assert curve.draw(14, 0) == Curve("tfidf", training(GRADE), held_out, {}).draw(14, 0)
+    assert curve.draw(14, 0) == CurveSampler("tfidf", training(GRADE), held_out, {}).draw(14, 0)
     assert curve.rows(14, 0) != curve.rows(14, 1)
 
 
 def test_a_failed_fit_has_a_reason_and_no_score():
-    curve = Curve("tfidf", training(GRADE), HELD_OUT, {})
+    curve = CurveSampler("tfidf", training(GRADE), HELD_OUT, {})
     assert curve.draw(80, 0).auc == 1
-    failed = Draw.from_json(curve.draw(4, 0).to_json())
+    failed = DrawResult.from_json(curve.draw(4, 0).to_json())
     assert failed.auc is None and "too few examples" in failed.reason
 
 
@@ -47,14 +47,14 @@ def test_tuning_stays_inside_the_draw(monkeypatch):
         return real(self, learn, score, *rest)
 
     monkeypatch.setattr(Trainer, "probabilities", spy)
-    curve = Curve("tfidf", training(GRADE), HELD_OUT, {}, tuning_trials=3)
+    curve = CurveSampler("tfidf", training(GRADE), HELD_OUT, {}, tuning_trials=3)
     assert curve.draw(50, 0).auc > 0.9
     assert calls[:-1] == [set(curve.rows(50, 0))] * 3
 
 
 def test_a_curve_refuses_to_score_on_its_own_patients():
     with pytest.raises(UserError, match="also learns from"):
-        Curve("tfidf", training(GRADE), notes(GRADE, 8), {})
+        CurveSampler("tfidf", training(GRADE), notes(GRADE, 8), {})
 
 
 def test_sizes_stop_at_the_number_of_items():
@@ -64,7 +64,7 @@ def test_sizes_stop_at_the_number_of_items():
 
 
 def test_the_smallest_passing_size_ignores_a_few_lucky_draws():
-    unlucky = [Draw(25, repeat, 25, None, "Too few.") for repeat in range(1, 5)]
+    unlucky = [DrawResult(25, repeat, 25, None, "Too few.") for repeat in range(1, 5)]
     summary = summarise([*draws({200: 0.97, 25: 0.99, 50: 0.9, 100: 0.95}), *unlucky])
     assert summary["goals"] == [{"auc": 0.95, "size": 100}, {"auc": 0.98, "size": None}]
     assert [summary["points"][0][name] for name in ("draws", "failed", "reason")] == [1, 4, "Too few."]

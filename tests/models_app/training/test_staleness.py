@@ -6,7 +6,7 @@ from annotation.erasure.actions import erase_patient
 from annotation.formats.records import NoteRecord, Report
 from annotation.models import Patient
 from annotation.transfer.note_import import import_notes
-from models_app.evaluation.curves import Draw, summarise
+from models_app.evaluation.curves import DrawResult, summarise
 from models_app.models import Curve
 from models_app.predictions.actions import set_window
 from models_app.predictions.chunks import Applier
@@ -89,5 +89,5 @@ def test_an_unfinished_curve_names_no_size_and_gives_no_advice(cast, notes):
 
 
 def test_a_curve_advises_when_its_three_largest_sizes_are_close():
-    draws = [Draw(size, 0, size, 1 - 20 / size) for size in (100, 200, 400, 450, 500)]
+    draws = [DrawResult(size, 0, size, 1 - 20 / size) for size in (100, 200, 400, 450, 500)]
     assert summarise(draws)["advice"]["gain"] == pytest.approx(0.02)

@@ -56,8 +56,8 @@ def test_scores_of_a_yes_or_no_lead_with_those_of_yes(cast):
         gold_note(cast, answer, "validation", text)
     freeze(cast)
     version, browser = rules(cast), Browser(cast)
-    [section] = browser.get("model_version", version).context["sections"]
-    leading = {name: round(figure["value"], 3) for name, figure in section["overall"]}
+    headlines = browser.get("model_version", version).context["scores"].tables[0]
+    leading = {name.text: float(cell.text.split()[0]) for name, cell in headlines.rows}
     assert list(leading.items())[:3] == [("F1 for “yes”", 0.667), ("Precision", 1), ("Recall", 0.5)]
     assert leading["Macro F1"] == 0.733
 
@@ -66,7 +66,7 @@ def test_scores_of_a_yes_or_no_lead_with_those_of_yes(cast):
     better = train(cast, version.model)
     assert "The lexicon has changed" not in browser.read("model", version.model)
     [table] = browser.get("compare_versions", better, **{"with": version.pk}).context["tables"]
-    assert {name: gap["value"] for name, _, _, gap in table["rows"]}["Recall"] == 0.5
+    assert {name: gap.value for name, _, _, gap in table["rows"]}["Recall"] == 0.5
 
 
 def test_a_combination_says_when_a_part_has_moved_on(cast):

@@ -30,7 +30,7 @@ def test_a_model_is_made_scored_applied_and_downloaded(cast, notes):
     assert "5 notes of Gold 1" in browser.read("models")
     page = browser.read("model_version", version)
     assert "yes 2, no 3" in page
-    assert page.count("data:image/svg+xml") == 3
+    assert page.count('<img src="data:image/svg+xml') == 1
     assert "0 times" in page
 
     browser.post("score_version", version, on="test")
@@ -91,7 +91,7 @@ def test_versions_are_combined_and_compared(cast, notes):
     both = Model.objects.get(name="Both").live
     page = browser.get("compare_versions", both, **{"with": learned.pk})
     assert page.context["tables"][0]["items"] == 5
-    assert page.context["tables"][0]["difference"]["accuracy"]["value"] == 0
+    assert page.context["tables"][0]["difference"]["accuracy"].value == 0
     assert "AND of" in browser.read("model_version", both)
     assert "part of Both" in browser.client.post(browser.url("delete_model", rules.model)).text
 

@@ -1,0 +1,87 @@
+"""A model's scores as document blocks, for the version's page and the model card."""
+
+from collections.abc import Iterator, Mapping
+
+from annotation.documents.blocks import UNDEFINED, Block, Cell, Heading, Paragraph, Table, count_cell, counted
+from annotation.statistics.estimates import Estimate
+from models_app.evaluation.plots import score_curves
+from models_app.evaluation.scores import OverallScore, UnitScores
+
+_TERMS = {
+    "Precision": "Of the items to which the model gives an answer, the share that have it in gold:"
+    " the positive predictive value.",
+    "Recall": "Of the items that have an answer in gold, the share that the model finds: the sensitivity.",
+    "Specificity": "Of the items that lack an answer in gold, the share to which the model does not give it.",
+    "F1": "The harmonic mean of precision and recall. It is high only if both are.",
+    "AUC": "The chance that an item with the answer gets a higher probability than one "
+    "without. 0.5 is guessing.",
+    "Macro, weighted": "The mean over the answers: all alike, or each by its count in gold. Of two "
+    "answers, both have the same AUC.",
+    "‡ (no interval)": "There are too few patients, or resampling them never changes the score. The "
+    "score is not certain.",
+    "Weighted back": "Each item counts by the inverse of its chance of being drawn. The scores then "
+    "describe all notes in the batch's strata, but no others.",
+}
+GLOSSARY = Table("", ["Term", "Meaning"], [[Cell(term), Cell(meaning)] for term, meaning in _TERMS.items()])
+
+
+def score_blocks(by_unit: Mapping[str, UnitScores]) -> Iterator[Block]:
+    for unit in ("note", "sentence", "patient"):
+        if scores := by_unit.get(unit):
+            yield Heading(f"{unit.capitalize()}s")
+            yield from _blocks(unit, scores)
+            if scores.corpus:
+                yield Heading(
+                    f"{unit.capitalize()}s, weighted back to the corpus that they were sampled from"
+                )
+                yield from _blocks(unit, scores.corpus)
+
+
+def _blocks(unit: str, scores: UnitScores) -> Iterator[Block]:
+    patients = "" if unit == "patient" else f" of {counted(scores.patients, 'patient')}"
+    yield Paragraph(
+        f"{counted(scores.items, unit)}{patients}: {scores.gold_counts}. "
+        "Under each score is its 95% interval, from a bootstrap over patients.",
+        "muted",
+    )
+    headlines = [[Cell(name), _score_cell(scores.overall[key])] for key, name in scores.headlines.items()]
+    yield Table("", ["Score", "Value"], headlines, is_headline=True)
+    if scores.cautions:
+        yield Paragraph(" ".join(scores.cautions), "warning")
+    rows = [
+        [
+            Cell(each.answer),
+            *map(count_cell, (each.positives, each.predicted)),
+            *map(_score_cell, (each.precision, each.recall, each.f1, each.specificity, each.auc)),
+        ]
+        for each in scores.answers
+    ]
+    yield Table(
+        "", ["Answer", "In gold", "Predicted", "Precision", "Recall", "F1", "Specificity", "AUC"], rows
+    )
+    yield from score_curves(f"{unit}-curves" + "-weighted" * scores.weighted, scores)
+    if scores.confusion and not scores.weighted:
+        names = [each.answer for each in scores.answers]
+        rows = [
+            [Cell(name), *map(count_cell, row)] for name, row in zip(names, scores.confusion, strict=True)
+        ]
+        yield Table("Gold against predicted", ["Gold", *(f"Predicted {name}" for name in names)], rows)
+    if scores.spans:
+        rows = [
+            [
+                Cell(match.capitalize()),
+                *map(count_cell, (each.right, each.false_alarms, each.misses)),
+                Cell(f"Undefined: {each.reason}") if each.f1 is None else Cell(f"{each.f1:.3f}", each.f1),
+            ]
+            for match, each in scores.spans.items()
+        ]
+        yield Table("Spans that the rules marked", ["Match", "Right", "False alarms", "Missed", "F1"], rows)
+
+
+def _score_cell(score: Estimate) -> Cell:
+    if score.value is None:
+        return Cell(UNDEFINED, score)
+    lines = [f"{score.value:.3f}", f"{score.ci[0]:.3f} to {score.ci[1]:.3f}" if score.ci else "no interval ‡"]
+    if isinstance(score, OverallScore) and score.left_out:
+        lines.append(f"without “{'”, “'.join(score.left_out)}”")
+    return Cell("\n".join(lines), score)
