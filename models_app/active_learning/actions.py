@@ -1,4 +1,4 @@
-"""Handing the models' doubts and suggestions back to the annotators."""
+"""Drawing batches by the models' doubt, and offering annotators the models' suggestions."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -101,7 +101,7 @@ def offer_suggestions(*, by: Actor, batch: Batch, by_entry: Mapping[int, Markup]
 
 @write()
 def stop_suggesting(*, by: Actor, batch: Batch) -> None:
-    """Work that was handed out with suggestions keeps them, and stays marked."""
+    """Work that was assigned with suggestions keeps them, and stays marked."""
     by.require("researcher")
     if Batch.objects.filter(pk=batch.pk, purpose=Purpose.ASSISTED).update(purpose=Purpose.BLIND):
         batch.entries.exclude(assignments__purpose=Purpose.ASSISTED).update(suggestions=None)

@@ -1,4 +1,4 @@
-"""The jobs that lead from the models back to annotation."""
+"""Scheduled freezing, drawing by doubt, and making suggestions."""
 
 from itertools import count
 

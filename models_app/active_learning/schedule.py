@@ -18,7 +18,7 @@ MOST_ITEMS = 1_000_000
 
 @write()
 def set_schedule(*, by: Actor, every: int | None, split: str = DEFAULT_SPLIT) -> None:
-    """None switches it off."""
+    """With `every` set to None, the schedule is switched off."""
     by.require("researcher")
     if every is None:
         FreezeSchedule.objects.filter(project=by.project).delete()
@@ -38,7 +38,7 @@ def resolved_since_freezing(by: Actor, schedule: FreezeSchedule) -> int:
 
 
 def freeze_if_due(*, by: Actor) -> None:
-    """Called inside the change that resolved an item. Whoever made that change, Goldnote itself freezes."""
+    """Called in the transaction that resolves an item. The job runs as the operator, not as `by`."""
     schedule = next(iter(_schedule_of(by.project.pk)), None)
     if schedule is None or resolved_since_freezing(by, schedule) < schedule.every:
         return

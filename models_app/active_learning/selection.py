@@ -19,7 +19,7 @@ from models_app.training import files
 from models_app.training.trained_model import KeySentences, read_by_all
 from models_app.training.training_data import without_held_out
 
-# The most doubtful of this many are as good as those of a million, and take seconds to find.
+# Only a random pool of this many notes is ranked, so that a draw from a large corpus takes seconds.
 POOL = 20_000
 _AT_ONCE = 200
 
@@ -27,7 +27,7 @@ _AT_ONCE = 200
 def doubtful(
     project: Project, versions: Sequence[ModelVersion], measure: Measure, size: int, progress: Progress
 ) -> list[Pick]:
-    """One item a patient, and one a text, among notes that are in no batch and may be trained on."""
+    """The most doubtful items outside any batch that may be trained on, with no patient or text twice."""
     models = [files.load(version) for version in versions]
     # A combination has no key terms of its own.
     singles = [single for version in versions for single in version.parts.all() or [version]]
@@ -92,10 +92,10 @@ def suggestions(batch: Batch, versions: Sequence[ModelVersion], progress: Progre
     if batch.asks_about:
         markable &= set(batch.asks_about)
         questions = {id: answers for id, answers in questions.items() if id in batch.asks_about}
-    lessons = LearnedNote.objects.filter(Q(version__in=versions) | Q(version__combinations__in=versions))
+    learned = LearnedNote.objects.filter(Q(version__in=versions) | Q(version__combinations__in=versions))
     begun = Assignment.objects.filter(entry=OuterRef("pk")).exclude(revision=0, latest=None)
     entries = batch.entries.filter(~Exists(begun), item__note__patient__split__in=("", Split.TRAIN))
-    entries = entries.exclude(item__note_id__in=lessons.filter(with_labels=True).values("note_id"))
+    entries = entries.exclude(item__note_id__in=learned.filter(with_labels=True).values("note_id"))
     ids = list(entries.order_by("pk").values_list("pk", flat=True))
 
     found = {}

@@ -6,13 +6,14 @@ from msgspec.structs import replace
 
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
-from annotation.errors import Conflict, UserError
+from annotation.errors import Conflict, NotAllowed, UserError
 from annotation.jobs.actions import start_job
 from annotation.models import GoldSet, Job, LexiconVersion, Project
 from annotation.projects.versions import save_lexicon
 from annotation.text.lexicon import Lexicon, ProjectCue, Terms, list_name
 from annotation.text.matching import phrase_key
 from annotation.text.rollup import RollUp
+from models_app.lexicon.open_proposals import are_withheld
 from models_app.models import Proposal, ProposalEvidence
 
 PROPOSING = "propose phrases"
@@ -52,7 +53,7 @@ def restore_lexicon(*, by: Actor, version: LexiconVersion, based_on: int) -> Non
 def ask_for_proposals(*, by: Actor) -> Job:
     """A waiting job is reused, since it reads the newest gold set and lexicon when it starts."""
     by.require("researcher")
-    if not GoldSet.objects.filter(project=by.project).exists():
+    if not by.project.gold_sets.exists():
         raise UserError("Proposals are made from a gold set. Freeze one first.")
     waiting = Job.objects.filter(project=by.project, kind=PROPOSING, state=Job.State.WAITING).first()
     return waiting or start_job(by=by, kind=PROPOSING, title="Propose phrases for the lexicon", parameters={})
@@ -62,7 +63,7 @@ def ask_for_proposals(*, by: Actor) -> Job:
 def renew_proposals(*, by: Actor) -> None:
     """Merging labels can turn a false alarm into a right match, so open proposals are made again."""
     Proposal.objects.filter(gold_set__project=by.project, state=Proposal.State.OPEN).delete()
-    if GoldSet.objects.filter(project=by.project).exists():
+    if by.project.gold_sets.exists():
         ask_for_proposals(by=by)
 
 
@@ -95,6 +96,10 @@ def replace_proposals(
 @write()
 def decide_proposal(*, by: Actor, proposal: Proposal, accept: bool) -> None:
     lexicon = _current(by)
+    if are_withheld(by):
+        raise NotAllowed(
+            "These proposals draw on a note that you have to annotate. Submit your own work first."
+        )
     state = Proposal.State.ACCEPTED if accept else Proposal.State.DISMISSED
     row = Proposal.objects.filter(pk=proposal.pk)
     if not accept and row.filter(state=Proposal.State.ACCEPTED).exists():

@@ -13,10 +13,6 @@ from models_app.training.merges import scheme_of
 from models_app.training.training_data import example_spans, without_held_out
 
 
-def newest_gold(by: Actor) -> GoldSet | None:
-    return GoldSet.objects.filter(project=by.project).select_related("scheme_version").order_by("pk").last()
-
-
 def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[GoldCase]:
     splits = [Split.TRAIN, Split.VALIDATION] if validation else [Split.TRAIN]
     rows = visibility.gold_items(by, gold_set).filter(split__in=splits).select_related("item__note__patient")

@@ -11,10 +11,11 @@ from annotation.models import GoldSet, Split
 from annotation.text.lexicon import Lexicon, Terms, list_name
 from annotation.text.markup import Range
 from annotation.text.matching import phrase_key
+from models_app import access
 from models_app.engines.protocol import Target
 from models_app.lexicon import rule_engine
 from models_app.lexicon.excerpts import Excerpt, record_showing
-from models_app.lexicon.queries import gold_cases, newest_gold, sample, showable_notes
+from models_app.lexicon.queries import gold_cases, sample, showable_notes
 from models_app.lexicon.rule_engine import AnswerAnalysis, GoldCase, Mistake, reasons, try_lexicon, yes_answer
 from models_app.training.training_data import target_in
 
@@ -88,7 +89,9 @@ class Workbench:
 
     def trial(self, focus: Terms | None = None, *, own_text: str = "", wide: bool = False) -> LexiconTrial:
         """Scores and changes for every label; with a focus, that list's mistakes and matches too."""
-        trial = LexiconTrial(newest_gold(self._by), self._finder.lexicon != self._by.project.lexicon)
+        trial = LexiconTrial(
+            access.newest_gold_set(self._by), self._finder.lexicon != self._by.project.lexicon
+        )
         if trial.gold_set:
             self._against_gold(trial, trial.gold_set, focus)
         if focus:

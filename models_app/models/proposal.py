@@ -19,7 +19,7 @@ class Proposal(models.Model):
     target = models.TextField()
     answer = models.TextField(blank=True)
     phrase = models.TextField()
-    # Matches in training gold that it would put right, and wrong. For a neighbour, `helps` counts its uses.
+    # Matches in training gold that it would fix, and break. For a neighbour, `helps` counts its uses.
     helps = models.PositiveIntegerField()
     harms = models.PositiveIntegerField(default=0)
     # For a neighbour: the lexicon's phrase that it is used like, and their cosine similarity.
@@ -29,7 +29,7 @@ class Proposal(models.Model):
 
 
 class ProposalEvidence(models.Model):
-    """A place in a training patient's note that speaks for a proposal, or against it."""
+    """A place in a training patient's note that is evidence for a proposal, or against it."""
 
     proposal = models.ForeignKey(Proposal, models.CASCADE, related_name="evidence")
     note = models.ForeignKey("annotation.Note", models.CASCADE, related_name="+")

@@ -12,7 +12,7 @@ class Tuning(models.Model):
     strategy = models.CharField(max_length=20)
     most_trials = models.PositiveIntegerField()
     most_minutes = models.PositiveIntegerField()
-    # The items behind each trial's score, in words.
+    # The items that each trial is scored on, in words.
     scored_on = models.TextField(blank=True)
     # A `staleness.Basis`.
     basis = models.JSONField(default=dict)

@@ -29,11 +29,11 @@ class ModelVersion(models.Model):
     verdict = models.CharField(max_length=300, blank=True)
     seconds = models.FloatField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
-    # When it came to have a prediction for every note and patient. None again once those are out of date.
+    # When every note and patient last had a prediction. It is cleared when those go out of date.
     applied_at = models.DateTimeField(null=True)
-    # Counts changes to notes, index dates and the window, so that a job can tell of one made while it ran.
+    # Counts changes to notes, index dates and the window, so that a job can detect one made while it ran.
     input_changes = models.PositiveIntegerField(default=0)
-    # A note that it learned from was erased, and its file with it.
+    # Set when a note that it learned from is erased. Its file is deleted then too.
     retired_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -1,4 +1,4 @@
-"""From the models back to annotation: what to annotate next, and what to look at again."""
+"""The pages that use the models to choose what to annotate next, and what to check again."""
 
 from typing import Any
 

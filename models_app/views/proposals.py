@@ -1,7 +1,6 @@
 """Proposals for the lexicon, each with its evidence."""
 
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -9,13 +8,12 @@ from django.views.decorators.http import require_POST
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
-from annotation.errors import NotAllowed
-from annotation.models import GoldItem, GoldSet, Job, Split
 from annotation.text.lexicon import list_name
-from annotation.text.matching import phrase_key
 from annotation.views.base import page, project_view
+from models_app import access
 from models_app.lexicon.actions import PROPOSING, ask_for_proposals, decide_proposal
 from models_app.lexicon.excerpts import Excerpt, excerpt, record_showing
+from models_app.lexicon.open_proposals import are_withheld, still_new
 from models_app.models import Proposal, ProposalEvidence
 
 MOST_SHOWN = 20
@@ -27,7 +25,7 @@ def proposals(request: HttpRequest, by: Actor) -> HttpResponse:
     if request.method == "POST":
         ask_for_proposals(by=by)
         return redirect("lexicon_proposals", by.project.pk)
-    waiting = [] if (is_withheld := _is_withheld(by)) else _still_new(by)
+    waiting = [] if (is_withheld := are_withheld(by)) else still_new(by)
     counts = {kind: sum(proposal.kind == kind for proposal in waiting) for kind in KINDS}
     kind = request.GET.get("kind", "")
     if not counts.get(kind):
@@ -48,8 +46,8 @@ def proposals(request: HttpRequest, by: Actor) -> HttpResponse:
             (one, list_name(by.project.scheme, one.target, one.answer), evidence[one.pk]) for one in shown
         ],
         "is_withheld": is_withheld,
-        "has_gold": GoldSet.objects.filter(project=by.project).exists(),
-        "job": Job.objects.filter(project=by.project, kind=PROPOSING).order_by("pk").last(),
+        "has_gold": by.project.gold_sets.exists(),
+        "job": access.jobs_of(by, PROPOSING).first(),
     }
     return page(request, by, "lexicon/proposals.html", context)
 
@@ -65,30 +63,6 @@ def decide(request: HttpRequest, by: Actor, proposal_id: int) -> HttpResponse:
             "Go back, and reload the page.",
         }
         return render(request, "problem.html", problem, status=404)
-    if _is_withheld(by):
-        raise NotAllowed(
-            "These proposals draw on a note that you have to annotate. Submit your own work first."
-        )
     decide_proposal(by=by, proposal=proposal, accept="accept" in request.POST)
     messages.success(request, "Added to the lexicon." if "accept" in request.POST else "Dismissed for good.")
     return redirect(f"{reverse('lexicon_proposals', args=[by.project.pk])}?kind={proposal.kind}")
-
-
-def _open(by: Actor) -> QuerySet[Proposal]:
-    return Proposal.objects.filter(gold_set__project=by.project, state=Proposal.State.OPEN)
-
-
-def _is_withheld(by: Actor) -> bool:
-    sources = GoldItem.objects.filter(gold_set__in=_open(by).values("gold_set"), split=Split.TRAIN)
-    return blinding.is_withheld(by, sources)
-
-
-def _still_new(by: Actor) -> list[Proposal]:
-    """The open proposals that nobody has typed into the lexicon since, the strongest first."""
-    listed = {
-        (terms.target, terms.answer, phrase_key(phrase))
-        for terms in by.project.lexicon.terms
-        for phrase in (*terms.phrases, *terms.exclusions)
-    }
-    fresh = [one for one in _open(by) if (one.target, one.answer, phrase_key(one.phrase)) not in listed]
-    return sorted(fresh, key=lambda one: (-(one.similarity or one.helps - one.harms), one.pk))

@@ -68,8 +68,8 @@ class Sequences:
         ids[np.arange(len(self._ids) - 1) + shifts.repeat(self.lengths)] = self._ids[:-1]
         return ids, self._starts + shifts
 
-    def padded(self, rows: NDArray[np.intp], end: int, start: int = 0) -> Ids:
-        """Positions `start` to `end` of each row, with padding wherever they fall outside the text."""
-        positions = np.arange(start, end)
-        inside = (positions >= 0) & (positions < self.lengths[rows, None])
+    def padded(self, rows: NDArray[np.intp], length: int) -> Ids:
+        """These rows, each cut or padded to the given length."""
+        positions = np.arange(length)
+        inside = positions < self.lengths[rows, None]
         return self._ids[np.where(inside, self._starts[rows, None] + positions, -1)]

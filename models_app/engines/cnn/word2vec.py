@@ -1,9 +1,7 @@
 """Word vectors from gensim: the network's starting point, and neighbours to propose for a lexicon."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -125,12 +123,3 @@ class Neighbours:
         if " ".join(words) in self._rows:
             return [self._rows[" ".join(words)]]
         return [self._rows[word] for word in words if word in self._rows]
-
-    def save(self, folder: Path) -> None:
-        (folder / "phrases.json").write_text(json.dumps([self._phrases, self._counts]))
-        np.save(folder / "vectors.npy", self._vectors)
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        phrases, counts = json.loads((folder / "phrases.json").read_text())
-        return cls(phrases, counts, np.load(folder / "vectors.npy"))
