@@ -14,7 +14,7 @@ def add_address_options(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000, help="8000 by default; 0 takes any that is free")
 
 
-def _require_protection(host: str) -> None:
+def require_protection(host: str) -> None:
     if not (_is_loopback(host) or settings.IS_BEHIND_TLS or settings.ALLOW_PLAIN_HTTP):
         raise UserError(
             f"Listening on {host} would send notes over the network unencrypted. Put a TLS proxy in front "
@@ -25,7 +25,7 @@ def _require_protection(host: str) -> None:
 
 def free_address(host: str, port: int) -> tuple[str, int]:
     """The IP address and port to listen on, unless they are unsafe or taken. Port 0 gives any free port."""
-    _require_protection(host)
+    require_protection(host)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         with socket.create_server((host, port), family=family) as trial:
