@@ -2,11 +2,13 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import msgspec
 
+from annotation.errors import UserError
 from annotation.text.markup import Markup, Range
 
 
@@ -88,6 +90,14 @@ class Report:
         if len(self.examples) < self.EXAMPLES:
             self.examples.append(entry)
         self._on_left_out(entry)
+
+    @contextmanager
+    def reading(self, file: str) -> Iterator[None]:
+        """Report a fault in this file, so that the other files are still read."""
+        try:
+            yield
+        except UserError as error:
+            self.left_out(file, 0, str(error))
 
     def skip(self, note: NoteRecord, cause: str) -> None:
         self.left_out(note.file, note.line, cause, note.note_id)

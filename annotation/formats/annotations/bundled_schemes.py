@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.annotations.jsonl import SCHEME_FILE
 from annotation.formats.files.sources import Source
@@ -58,12 +57,10 @@ def schemes_among(sources: Sequence[Source], report: Report) -> Iterator[SchemeF
         )
 
     for source in sources:
-        try:
+        with report.reading(source.name):
             if source.file_name == FILES[0]:
                 yield _from_conf(
                     {name: nearest(source.folder, name) for name in FILES}, report, source.folder
                 )
             elif source.file_name == SCHEME_FILE:
                 yield read_scheme_file(source.text(limits.SCHEME_FILE_BYTES))
-        except UserError as error:
-            report.left_out(source.name, 0, str(error))

@@ -27,7 +27,7 @@ def is_pubtator(source: Source) -> bool:
 
 def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
     for done, source in enumerate(sources):
-        try:
+        with report.reading(source.name):
             if not is_pubtator(source):
                 raise UserError(
                     f"{source.name} is not PubTator, which starts with a line such as 12|t|Title."
@@ -36,8 +36,6 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
             for id, (texts, others) in _by_document(lines, source, report):
                 report.progress((done + texts[0][0] / len(lines)) / len(sources))
                 yield _document(id, texts, others, source, report)
-        except UserError as error:
-            report.left_out(source.name, 0, str(error))
 
 
 def _by_document(lines: list[str], source: Source, report: Report) -> list[tuple[str, tuple[Lines, Lines]]]:

@@ -150,7 +150,7 @@ def each_record(
     files = [source for source in sources if source.suffix in SUFFIXES or len(sources) == 1]
     for done, source in enumerate(files):
         records = JsonRecords(source, *inside)
-        try:
+        with report.reading(source.name):
             for number, record in records:
                 report.progress((done + min(records.position / max(source.size, 1), 1)) / len(files))
                 try:
@@ -160,5 +160,3 @@ def each_record(
                     report.left_out(source.name, number, records.problem(number) if record is None else fault)
                 else:
                     yield source, number, shaped
-        except UserError as error:
-            report.left_out(source.name, 0, str(error))

@@ -83,10 +83,8 @@ def each_file(
     files = [source for source in sources if source.suffix in SUFFIXES or len(sources) == 1]
     for done, source in enumerate(files):
         report.progress(done / len(files))
-        try:
+        with report.reading(source.name):
             yield from read(source)
-        except UserError as error:
-            report.left_out(source.name, 0, str(error))
 
 
 def whole_number(text: str | None) -> int:

@@ -4,6 +4,7 @@ import { element } from "../dom.js";
 import { openDialog } from "./dialogs.js";
 import * as marking from "./marking.js";
 import { moveEdge, stepLine, stepMark, stepWord } from "./moving.js";
+import { keyCap } from "./panel.js";
 
 /** @typedef {import("./workspace.js").Workspace} Workspace */
 
@@ -109,18 +110,11 @@ function schemeAction(work, key) {
 
 /** @param {Record<string, Command[]>} groups */
 function showKeys(groups) {
-  /** @param {string} shown @param {string} does */
-  const row = (shown, does) =>
+  /** @param {Command} command */
+  const row = ({ keys, shown = keyCap(keys[0]), does }) =>
     element("tr", {}, element("th", { scope: "row" }, element("kbd", {}, shown)), element("td", {}, does));
   const tables = Object.entries(groups).map(([title, commands]) =>
-    element(
-      "table",
-      {},
-      element("caption", {}, title),
-      ...commands.map(({ keys, shown, does }) =>
-        row(shown ?? keys[0].replace(/\b[a-z]$/, (key) => key.toUpperCase()), does),
-      ),
-    ),
+    element("table", {}, element("caption", {}, title), ...commands.map(row)),
   );
   const introduction =
     "The keys of labels, attributes and answers are beside their names. A label's key labels the selected words, " +

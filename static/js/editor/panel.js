@@ -35,18 +35,17 @@ export function section(selector, inputs, content) {
 
 /** @param {Child | Child[]} words @param {string | undefined} key @param {() => unknown} click @param {boolean} [isOn] */
 export function keyButton(words, key, click, isOn) {
-  return element(
-    "button",
-    { type: "button", "aria-pressed": isOn === undefined ? undefined : `${isOn}`, "aria-keyshortcuts": key, click },
-    !!key &&
-      element(
-        "kbd",
-        { "aria-hidden": "true" },
-        key.replace(/\b[a-z]$/, (letter) => letter.toUpperCase()),
-      ),
-    ...[words].flat(),
-  );
+  const pressed = isOn === undefined ? undefined : `${isOn}`;
+  const settings = { type: "button", "aria-pressed": pressed, "aria-keyshortcuts": key, click };
+  const cap = !!key && element("kbd", { "aria-hidden": "true" }, keyCap(key));
+  return element("button", settings, cap, ...[words].flat());
 }
+
+/** A key's name with its letter in capitals, as on the keyboard. @param {string} key */
+export const keyCap = (key) => key.replace(/\b[a-z]$/, (letter) => letter.toUpperCase());
+
+/** @param {...Child} words */
+const muted = (...words) => element("span", { class: "muted" }, ...words);
 
 /** @param {string} words @param {...Child} beside */
 export const heading = (words, ...beside) => element("div", { class: "title" }, element("h2", {}, words), ...beside);
@@ -98,12 +97,7 @@ function questions(work) {
         keyButton("None of them", undefined, () => marking.giveAnswer(work, question), chosen?.length === 0),
       );
     }
-    const title = element(
-      "p",
-      {},
-      name,
-      question.required === false && element("span", { class: "muted" }, " (optional)"),
-    );
+    const title = element("p", {}, name, question.required === false && muted(" (optional)"));
     return element(
       "div",
       { class: "question", role: "group", "aria-label": name, "data-question": question.id },
@@ -122,6 +116,9 @@ function linksOf({ markup, scheme, text }, span) {
   });
 }
 
+/** @param {Workspace} work */
+const deleteButton = (work) => keyButton("Delete", "Del", () => marking.removeChosen(work));
+
 /** @param {Workspace} work @param {Span} span */
 function spanControls(work, span) {
   const { scheme, text } = work;
@@ -131,12 +128,7 @@ function spanControls(work, span) {
     const button = (words, value, shown) =>
       keyButton(words, shown, () => marking.setAttribute(work, attribute, value), now[attribute.id] === value);
     if (!attribute.values?.length) return button(attribute.name, ON, key);
-    const title = element(
-      "span",
-      { class: "muted" },
-      !!key && element("kbd", {}, key.toUpperCase()),
-      ` ${attribute.name}`,
-    );
+    const title = muted(!!key && element("kbd", {}, keyCap(key)), ` ${attribute.name}`);
     return element("div", { class: "choices values" }, title, ...attribute.values.map((value) => button(value, value)));
   });
   const fragments = span.ranges.map((range) =>
@@ -159,10 +151,7 @@ function spanControls(work, span) {
   );
   actions.classList.add("quiet");
   return [
-    heading(
-      "Selected span",
-      keyButton("Delete", "Del", () => marking.removeChosen(work)),
-    ),
+    heading("Selected span", deleteButton(work)),
     element(
       "p",
       {},
@@ -183,13 +172,8 @@ function selected(work) {
   if (span) return spanControls(work, span);
   if (arc) {
     const [from, to] = [arc.from, arc.to].map((id) => work.text.quote(spanIn(work.markup, id)?.ranges ?? [], 30));
-    return [
-      heading(
-        "Selected relation",
-        keyButton("Delete", "Del", () => marking.removeChosen(work)),
-      ),
-      element("p", {}, `“${from}” `, element("strong", {}, arc.name), ` → “${to}”`),
-    ];
+    const words = element("p", {}, `“${from}” `, element("strong", {}, arc.name), ` → “${to}”`);
+    return [heading("Selected relation", deleteButton(work)), words];
   }
   const comment = !!work.markup.comment && element("p", { class: "comment" }, work.markup.comment);
   if (!scheme.labels.length || work.locked) return [comment];
