@@ -29,7 +29,7 @@ from annotation.transfer.note_import import import_notes
 from goldnote.demo.notes import synthetic_notes
 from goldnote.demo.simulating import QUESTION, Simulation
 from models_app.engines.registry import ENGINES
-from models_app.recipe import SamplingRecipe as ModelRecipe
+from models_app.recipe import Recipe
 from models_app.training.models import create_model
 
 NAME = "Social support and isolation (demo)"
@@ -71,7 +71,7 @@ def build(step: Callable[[str], None]) -> None:
         create_model(
             by=researcher,
             name=f"Isolation ({ENGINES[kind].title})",
-            recipe=ModelRecipe(kind, "Social isolation"),
+            recipe=Recipe(kind, "Social isolation"),
         )
     freeze_gold_set(by=researcher, options=FreezeOptions("Batch 1", "60/20/20"))
 
