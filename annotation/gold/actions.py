@@ -32,7 +32,7 @@ def freeze_gold_set(
     progress(0, "Choosing items and splits")
     plan = plan_freezing(Actor(by.project), split, exclusions)
     if not plan.included:
-        raise UserError(_why_nothing(plan))
+        raise UserError(plan.why_empty())
     progress(0.3, "Measuring agreement and prevalence")
     record = msgspec.to_builtins(record_of(by, plan, split, exclusions))
     gold_set = GoldSet(
@@ -86,14 +86,6 @@ def _require_freezable(by: Actor, name: str) -> None:
         raise UserError(
             f"There is already a gold set named “{name}”, and it never changes. Choose another name."
         )
-
-
-def _why_nothing(plan: Plan) -> str:
-    if plan.left_out["single"] or plan.left_out["batch"]:
-        return "No resolved item remains once those that you chose are left out."
-    if any(plan.left_out.values()):
-        return "No item can be frozen yet. Finish annotating, and adjudicate the differences."
-    return "There is nothing to freeze. Annotate a batch, or import annotations, first."
 
 
 def _rows(by: Actor, gold_set: GoldSet, plan: Plan) -> list[GoldItem]:

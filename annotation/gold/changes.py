@@ -52,30 +52,16 @@ def preview(by: Actor, split: str, exclusions: Exclusions) -> Section:
     blocks: list[Block] = []
     if census.sites:
         new, kept = len(plan.new_patients), len(plan.splits) - len(plan.new_patients)
-        sentences = [f"Freezing gives {counted(new, 'patient')} a split, which never moves again."] * bool(
-            new
-        )
-        sentences += [
-            f"The shares do not apply to the {counted(kept, 'patient')} whose split is already set."
-        ] * bool(kept)
-        blocks += [Paragraph(" ".join(sentences)), census.size_table()]
-    elif plan.left_out["single"] or plan.left_out["batch"]:
-        blocks.append(
-            Paragraph("No resolved item remains once those that you chose are left out.", "warning")
-        )
-    elif not hidden:
-        blocks.append(
-            Paragraph(
-                "Nothing is resolved yet. Annotate a batch and adjudicate its differences first.", "warning"
-            )
-        )
+        sentences = {
+            f"Freezing gives {counted(new, 'patient')} a split, which never moves again.": new,
+            f"The shares do not apply to the {counted(kept, 'patient')} whose split is already set.": kept,
+        }
+        blocks += [Paragraph(" ".join(filter(sentences.get, sentences))), census.size_table()]
+    elif plan.is_narrowed or not hidden:
+        blocks.append(Paragraph(plan.why_empty(), "warning"))
     if hidden:
-        blocks.append(
-            Paragraph(
-                "Notes that you have to annotate are not counted here. Those already resolved go in too.",
-                "warning",
-            )
-        )
+        warning = "Notes that you have to annotate are not counted here. Those already resolved go in too."
+        blocks.append(Paragraph(warning, "warning"))
     blocks += reason_tables(
         cells("Left out", plan.left_out), cells("Resolved under other rules", plan.outdated)
     )

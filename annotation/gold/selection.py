@@ -92,6 +92,17 @@ class Plan:
     left_out: dict[str, list[int]]
     outdated: dict[str, list[int]]
 
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.left_out["single"] or self.left_out["batch"])
+
+    def why_empty(self) -> str:
+        if self.is_narrowed:
+            return "No resolved item remains once those that you chose are left out."
+        if any(self.left_out.values()):
+            return "No item can be frozen yet. Finish annotating, and adjudicate the differences."
+        return "There is nothing to freeze. Annotate a batch, or import annotations, first."
+
 
 def excludable_batches(by: Actor) -> QuerySet[Batch]:
     return by.project.batches.exclude(purpose=Purpose.PRACTICE).order_by("pk")
