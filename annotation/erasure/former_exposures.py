@@ -11,12 +11,17 @@ from annotation.models.erasure import digest, matches
 
 
 def remember_exposures(by: Actor, notes: QuerySet[Note]) -> None:
-    """Call it before the notes are deleted. It goes by their text, as a corrected file can have other ids."""
-    key = _former(by).values_list("key", flat=True).first() or secrets.token_hex(16)
+    """Call it before the notes are deleted."""
     seen = Exposure.objects.filter(note__in=notes).exclude(member=None)
+    remember_texts(by, set(seen.values_list("member_id", "note__text_hash")))
+
+
+def remember_texts(by: Actor, seen: set[tuple[int, str]]) -> None:
+    """Takes (member id, text hash) pairs. A corrected file can give the same text another note id."""
+    key = _former(by).values_list("key", flat=True).first() or secrets.token_hex(16)
     FormerExposure.objects.bulk_create(
         FormerExposure(member_id=member_id, key=key, text=digest(key, text_hash))
-        for member_id, text_hash in seen.values_list("member_id", "note__text_hash").distinct()
+        for member_id, text_hash in seen
     )
 
 

@@ -1,4 +1,4 @@
-"""What a restore must not undo: erasures, changes to who has access, and the audit log."""
+"""What a restore must not undo: erasures, changes to who has access, exposures and the audit log."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -25,6 +25,7 @@ from annotation.models import (
     Transfer,
 )
 from annotation.models.erasure import Digest, matches
+from goldnote.backups.exposures import carry_exposures
 from goldnote.backups.history import History
 from goldnote.databases import in_chunks, insert_rows, last_id, set_last_id
 from goldnote.models import ApiToken
@@ -58,6 +59,7 @@ def carry_over(history: History) -> list[str]:
             remarks += _carry_erasures(history, Actor(project))
             if history.rows(Project).filter(pk=project.pk).exists():
                 _carry_team(history, Actor(project), accounts)
+                carry_exposures(history, Actor(project), accounts)
                 remarks += _undone_remarks(history, project)
             else:
                 close_project(project)

@@ -13,8 +13,12 @@ SOURCE = {
 
 def test_only_blinding_records_a_new_exposure_or_ends_independence():
     writers = {name for name, code in SOURCE.items() if re.search(r"(?<!class )\b(Exposure|Reveal)\(", code)}
-    # Erasure only puts back the exposures that a removed note had.
-    assert writers == {"annotation/access/blinding.py", "annotation/erasure/former_exposures.py"}
+    # The other two only put back exposures that were recorded before.
+    assert writers == {
+        "annotation/access/blinding.py",
+        "annotation/erasure/former_exposures.py",
+        "goldnote/backups/exposures.py",
+    }
 
 
 def test_nothing_reaches_for_a_private_piece_of_blinding():
