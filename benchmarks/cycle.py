@@ -65,8 +65,10 @@ def goldnote_rate(site, notes, seconds):
     return rate
 
 
-def measure_goldnote(stack, seconds):
+def measure_goldnote(stack, seconds, compiled=True):
     with crowd.installation(stack) as site:
+        if not compiled:
+            site.environment["GOLDNOTE_SETTINGS"] = "benchmarks.plain_queries"
         began = time.perf_counter()
         with site.serving() as running:
             servers = [each.process for each in (running, site.postgresql, site.redis) if each]
@@ -138,9 +140,12 @@ def main():
     crowd.add_stack_option(parser)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--plain", action="store_true", help="also measure with the compiled queries off")
     options = parser.parse_args()
     peers.enter_private_network()
     ours = {f"Goldnote, {stack}": measure_goldnote(stack, options.seconds) for stack in options.stack}
+    for stack in options.stack if options.plain else ():
+        ours[f"Plain, {stack}"] = measure_goldnote(stack, options.seconds, compiled=False)
     theirs = {name: measure_peer(name, options.seconds) for name in options.peers}
     print(f"{'':22}{'cycles/s':>10}{'/CPU s':>10}{'first start':>14}{'idle memory':>14}")
     for name, (rate, (start, memory)) in (ours | theirs).items():

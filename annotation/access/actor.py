@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from annotation.database.compiled import insert
 from annotation.errors import NotAllowed
 from annotation.models import AuditEntry, Member, Project
 
@@ -45,10 +44,10 @@ class Actor:
             )
 
     def audit(self, action: str, *, note_id: int | None = None, **details: object) -> None:
-        insert(self.audit_entry(action, note_id=note_id, **details))
+        self.audit_entry(action, note_id=note_id, **details).save()
 
     def audit_entry(self, action: str, *, note_id: int | None = None, **details: object) -> AuditEntry:
-        """An unsaved row, for writing many at once."""
+        """An unsaved row, for a caller that writes it in bulk or with a compiled query."""
         return AuditEntry(
             project_id=self.project.pk,
             user_id=self.member.user_id if self.member else None,

@@ -16,7 +16,7 @@ HEADER = ("time", "who", "action", "note_id", "patient_id", "details")
 
 
 @dataclass(frozen=True)
-class Line:
+class AuditLine:
     id: int
     at: datetime
     who: str
@@ -41,7 +41,7 @@ class AuditLog:
     entries: QuerySet[AuditEntry]
     # Set for a blind reader, who gets only their own rows' details: a count of labels can give work away.
     blind_user_id: int | None = None
-    # Set for a download, whose ids depend on who takes it.
+    # Set for a download, because its ids depend on the rights of whoever downloads it.
     taker: Actor | None = None
 
     @classmethod
@@ -60,17 +60,17 @@ class AuditLog:
     def taken_by(self, by: Actor) -> Self:
         return replace(self, taker=by)
 
-    def newest_first(self, before: int | None = None) -> Iterator[Line]:
-        """Read a page at a time, so that no cursor stays open while a download crawls."""
+    def newest_first(self, before: int | None = None) -> Iterator[AuditLine]:
+        """Read a page at a time, so that no cursor stays open during a slow download."""
         entries = self.entries.order_by("-pk")
         while some := list((entries.filter(pk__lt=before) if before else entries)[:500]):
             yield from self._lines(some)
             before = some[-1].pk
 
-    def page(self, before: int | None, size: int) -> list[Line]:
+    def page(self, before: int | None, size: int) -> list[AuditLine]:
         return list(islice(self.newest_first(before), size))
 
-    def _lines(self, entries: Iterable[AuditEntry]) -> Iterator[Line]:
+    def _lines(self, entries: Iterable[AuditEntry]) -> Iterator[AuditLine]:
         notes = Note.objects.filter(pk__in={entry.note_id for entry in entries if entry.note_id})
         by = self.taker
         ids = (
@@ -83,7 +83,7 @@ class AuditLog:
             note, patient = keys.get(entry.note_id, ("(erased)", "")) if entry.note_id else ("", "")
             details = entry.details if self.blind_user_id in (None, entry.user_id) else {}
             words = "; ".join(f"{name.replace('_', ' ')}: {_plain(value)}" for name, value in details.items())
-            yield Line(entry.pk, entry.at, entry.who, entry.action, note, patient, words)
+            yield AuditLine(entry.pk, entry.at, entry.who, entry.action, note, patient, words)
 
 
 def _plain(value: object) -> str:

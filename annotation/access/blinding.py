@@ -4,14 +4,14 @@ Rows reach a member through `show`, and counts and figures are made from `for_fi
 of any table that leads to a note.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Exists, Model, OuterRef, QuerySet
 
 from annotation.access.actor import Actor
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import NotAllowed
 from annotation.models import Assignment, Entry, Exposure, GoldSet, Item, Member, Note, Purpose, Reveal
@@ -20,6 +20,7 @@ Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
 
 # A second look is not among these, because it starts from what others marked.
 BLIND_PURPOSES = (Purpose.BLIND, Purpose.ASSISTED, Purpose.PRACTICE)
+_AT_ONCE = 5000
 
 # The first of these columns that a table has gives the path from its rows to their notes.
 _PATHS = {
@@ -58,7 +59,7 @@ def show(
         chosen = for_figures(by, rows).values_list("pk", flat=True)[:limit]
     pks, model = set(chosen), rows.model
     item = "pk" if model is Item else "item_id"
-    for some in _in_chunks(pks):
+    for some in in_chunks(pks, _AT_ONCE):
         found = model._base_manager.filter(pk__in=some)
         if markup and hasattr(model, item):
             with write():
@@ -100,8 +101,12 @@ def unexposed(member: Member | int, rows: Rows) -> Rows:
     return rows.filter(~Exists(seen))
 
 
-def lock_member(member_id: int) -> QuerySet[Member, int]:
-    """Evaluate this in a transaction, so that an exposure and a new blind assignment cannot overlap."""
+def lock_member(member: Member) -> None:
+    """Hold until the transaction ends, so that an exposure and a new blind assignment cannot overlap."""
+    list(member_lock(member.pk))
+
+
+def member_lock(member_id: int) -> QuerySet[Member, int]:
     return Member.objects.select_for_update(no_key=True).filter(pk=member_id).values_list("pk", flat=True)
 
 
@@ -127,9 +132,9 @@ def _blind_to(by: Actor, model: type[Model]) -> dict[str, object]:
 def _expose(by: Actor, rows: QuerySet[Any]) -> None:
     if by.member is None:
         return
-    for some in _in_chunks(set(rows.values_list(_note_path(rows.model), flat=True)) - {None}):
+    for some in in_chunks(set(rows.values_list(_note_path(rows.model), flat=True)) - {None}, _AT_ONCE):
         with write():
-            list(lock_member(by.member.pk))
+            lock_member(by.member)
             if not blind_note_ids(by).isdisjoint(some):
                 raise NotAllowed("You have this note to annotate. Submit your own work first.")
             exposures = [Exposure(member=by.member, note_id=note_id) for note_id in some]
@@ -148,9 +153,3 @@ def _end_independence(item_ids: QuerySet[Any, Any], frozen_in: GoldSet | None) -
     )
     entry_ids = correctable.order_by("pk").values_list("pk", flat=True)
     Reveal.objects.bulk_create([Reveal(entry_id=id) for id in entry_ids], ignore_conflicts=True)
-
-
-def _in_chunks(ids: Iterable[int]) -> Iterator[list[int]]:
-    remaining = iter(ids)
-    while some := list(islice(remaining, 5000)):
-        yield some

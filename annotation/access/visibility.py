@@ -32,7 +32,7 @@ def actor_for(user: User | AnonymousUser, project_id: int) -> Actor:
 
 @compiled_once
 def _membership(user_id: int, project_id: int) -> QuerySet[Member]:
-    members = memberships(User(pk=user_id)).filter(project_id=project_id)
+    members = Member.objects.filter(user=user_id, project=project_id, is_active=True)
     return members.select_related("project__scheme_version", "project__guideline_version")
 
 
@@ -80,7 +80,7 @@ def own_assignments(by: Actor) -> QuerySet[Assignment]:
 
 
 def own_assignment(by: Actor, assignment_id: int, *related: str, to_change: bool = False) -> Assignment:
-    """One that is to change comes locked, and without its draft."""
+    """With `to_change`, the row is locked and its draft is not loaded."""
     if by.member and by.holds("annotator"):
         for found in _assignment_of(by.member.pk, assignment_id, related=related, to_change=to_change):
             return found

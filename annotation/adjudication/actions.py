@@ -45,7 +45,7 @@ def open_dispute(*, by: Actor, item_id: int) -> Resolution:
 @write()
 def save_decisions(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions) -> Adjudication:
     work = _opened(_locked(by, item_id))
-    if _take(by, work, edit, decisions) is not None:
+    if _apply_edit(by, work, edit, decisions) is not None:
         work.save()
     return work
 
@@ -54,13 +54,13 @@ def save_decisions(*, by: Actor, item_id: int, edit: Edit, decisions: Decisions)
 def finish(
     *, by: Actor, item_id: int, edit: Edit, decisions: Decisions, guideline_number: int | None = None
 ) -> Adjudication:
-    """The edit's markup is the result. Every difference needs a decision, unless its span is out.
+    """The edit's markup is the result. Every difference needs a decision, unless its span is removed.
 
     `guideline_number` is the version that was on screen: a rule added since was not applied.
     """
     resolution = _locked(by, item_id)
     work = _opened(resolution)
-    markup = _take(by, work, edit, decisions)
+    markup = _apply_edit(by, work, edit, decisions)
     if markup is None:
         return work
     scheme, text = by.project.scheme, resolution.item.note.text
@@ -157,8 +157,8 @@ def is_consensus(item_id: int) -> bool:
 
 def _locked(by: Actor, item_id: int) -> Resolution:
     member = by.require_member("researcher", "annotator", "adjudicator")
-    list(blinding.lock_member(member.pk))
-    # `settle` takes the same lock, so no submission is settled halfway through a decision.
+    blinding.lock_member(member)
+    # Submitting takes the same lock, so no submission arrives halfway through a decision.
     if not list(
         Item.objects.filter(project=by.project, pk=item_id).select_for_update(no_key=True).values("pk")
     ):
@@ -209,8 +209,8 @@ def _replace_work(by: Actor, resolution: Resolution, parties: Sequence[Mapping[s
     return work
 
 
-def _take(by: Actor, work: Adjudication, edit: Edit, decisions: Decisions) -> Markup | None:
-    """Put the edit in the work, unless it is there already."""
+def _apply_edit(by: Actor, work: Adjudication, edit: Edit, decisions: Decisions) -> Markup | None:
+    """Returns the new markup, or None if the edit was already saved."""
     if is_repeat(edit, last_request=work.last_request, revision=work.revision):
         return None
     if work.is_finished:
@@ -226,7 +226,7 @@ def _take(by: Actor, work: Adjudication, edit: Edit, decisions: Decisions) -> Ma
 def _record_rulings(
     by: Actor, work: Adjudication, compared: Reconciled, differences: Sequence[Difference], result: Markup
 ) -> None:
-    """Each takes the place of any earlier ruling on the same difference."""
+    """Each ruling replaces any earlier ruling on the same difference."""
     resolution, text = work.resolution, work.resolution.item.note.text
     earlier, current = list(resolution.rulings.all()), RollUp(by.project.scheme).current
     replaced: set[int] = set()

@@ -31,7 +31,7 @@ from annotation.models import Resolution, Ruling
 from annotation.models.note import text_hash
 
 # For this long after someone opens a dispute, others are given a different one if there is any.
-_IN_HAND = timedelta(minutes=30)
+_RESERVED_FOR = timedelta(minutes=30)
 _MOST_PRECEDENTS = 4
 
 
@@ -75,8 +75,8 @@ def reveal_listed(by: Actor, wanted: QueueFilter, rows: Iterable[dict[str, Any]]
 
 
 def next_dispute(by: Actor, rows: list[dict[str, Any]], after: int | None = None) -> int | None:
-    """The queue's next item, going on from `after`: if possible, one that nobody else has in hand."""
-    since, own = timezone.now() - _IN_HAND, by.member and by.member.pk
+    """The queue's next item, going on from `after`: if possible, one that nobody else is working on."""
+    since, own = timezone.now() - _RESERVED_FOR, by.member and by.member.pk
     place = next((place + 1 for place, row in enumerate(rows) if row["item_id"] == after), 0)
     others = [row for row in rows[place:] + rows[:place] if row["item_id"] != after]
     free = (
@@ -136,9 +136,9 @@ def _precedents(by: Actor, resolution: Resolution, compared: Reconciled) -> dict
     for difference in compared.differences:
         for phrase in phrases_of(difference, compared, item.note.text, sentence_of(item)):
             asking[text_hash(phrase)].add(difference.id)
-    settled = visibility.adjudicable(by).filter(state=Resolution.State.RESOLVED).exclude(pk=resolution.pk)
-    settled = settled.exclude(item__note_id__in=entries_due_to(by.member).values("item__note_id"))
-    rulings = Ruling.objects.filter(phrase_hash__in=list(asking), resolution__in=settled).order_by("pk")
+    resolved = visibility.adjudicable(by).filter(state=Resolution.State.RESOLVED).exclude(pk=resolution.pk)
+    resolved = resolved.exclude(item__note_id__in=entries_due_to(by.member).values("item__note_id"))
+    rulings = Ruling.objects.filter(phrase_hash__in=list(asking), resolution__in=resolved).order_by("pk")
     notes: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
     reasons: dict[tuple[str, str], str] = {}
     columns = ("phrase_hash", "outcome", "reason", "resolution__item__note_id", "resolution__item_id")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
-from annotation.assignments.allocation import pass_on
+from annotation.assignments.allocation import reallocate_skipped
 from annotation.assignments.resolution import settle
 from annotation.database.compiled import compiled_once, insert, update
 from annotation.database.transactions import write
@@ -50,10 +50,10 @@ def is_repeat(edit: Edit, *, last_request: str, revision: int) -> bool:
 def save_draft(*, by: Actor, assignment_id: int, edit: Edit) -> Assignment:
     """A draft is kept whatever has happened to its batch. It counts for nothing until it is submitted."""
     assignment = _locked(by, assignment_id, "item")
-    markup = _take(assignment, edit)
+    markup = _apply_edit(assignment, edit)
     if markup is None:
         return assignment
-    # A correction that was taken back leaves nothing to submit.
+    # A correction that was undone leaves nothing to submit.
     if assignment.latest and replace(assignment.latest.markup, reviewed=markup.reviewed) == markup:
         assignment.submitted_revision = assignment.revision
     update(assignment, [*_DRAFT_FIELDS, "submitted_revision"])
@@ -64,7 +64,7 @@ def save_draft(*, by: Actor, assignment_id: int, edit: Edit) -> Assignment:
 def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | None = None) -> Assignment:
     """`scheme_number` is the version that was on screen: a label added since was not looked for."""
     assignment = _locked(by, assignment_id, "item__note", "entry__batch")
-    markup = _take(assignment, edit)
+    markup = _apply_edit(assignment, edit)
     if markup is None:
         return assignment
     if reason := why_locked(assignment):
@@ -92,7 +92,7 @@ def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | No
     assignment.state, assignment.submitted_revision = State.SUBMITTED, assignment.revision
     update(assignment, [*_DRAFT_FIELDS, "state", "submitted_revision", "latest", "independent"])
     action = "submitted item" if is_first else "submitted item again"
-    by.audit(action, note_id=assignment.item.note_id, assignment=assignment.pk)
+    insert(by.audit_entry(action, note_id=assignment.item.note_id, assignment=assignment.pk))
     if assignment.purpose != Purpose.PRACTICE:
         settle(by=by, item_ids=[assignment.item_id])
     return assignment
@@ -101,16 +101,16 @@ def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | No
 @write()
 def skip(*, by: Actor, assignment_id: int, edit: Edit, reason: str) -> Assignment:
     assignment = _locked(by, assignment_id, "item", "entry__batch")
-    if _take(assignment, edit) is None:
+    if _apply_edit(assignment, edit) is None:
         return assignment
     if assignment.state != State.OPEN:
         raise UserError("Only an item that you have not finished can be skipped.")
     if not reason.strip():
         raise UserError("Say why you are skipping this item.")
     assignment.state, assignment.skip_reason = State.SKIPPED, reason.strip()
-    update(assignment, [*_DRAFT_FIELDS, "state", "skip_reason"])
+    assignment.save(update_fields=[*_DRAFT_FIELDS, "state", "skip_reason"])
     by.audit("skipped item", note_id=assignment.item.note_id, assignment=assignment.pk)
-    pass_on(by=by, assignment=assignment)
+    reallocate_skipped(by=by, assignment=assignment)
     return assignment
 
 
@@ -137,8 +137,8 @@ def _locked(by: Actor, assignment_id: int, *related: str) -> Assignment:
     return visibility.own_assignment(by, assignment_id, *related, to_change=True)
 
 
-def _take(assignment: Assignment, edit: Edit) -> Markup | None:
-    """Put the edit in the assignment, unless it is there already."""
+def _apply_edit(assignment: Assignment, edit: Edit) -> Markup | None:
+    """Returns the new markup, or None if the edit was already saved."""
     if is_repeat(edit, last_request=assignment.last_request, revision=assignment.revision):
         return None
     markup = well_formed(edit.markup, (assignment.item.start, assignment.item.end))
@@ -171,7 +171,10 @@ def _as_submitted(markup: Markup, assignment: Assignment, version: SchemeVersion
 
 
 def _is_independent(by: Actor, assignment: Assignment, *, is_first: bool) -> bool:
-    """First work is, if its author has seen nobody else's. A change is, until the work is shown."""
+    """A first submission is independent if its author has seen nobody else's markup of the note.
+
+    A correction is independent only until the entry's work has been shown to someone.
+    """
     if assignment.purpose == Purpose.SECOND_LOOK:
         return False
     if _exposure(assignment.member_id, assignment.item.note_id):

@@ -10,6 +10,7 @@ from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.assignments.practice import standing_of
 from annotation.assignments.resolution import settle
+from annotation.database.chunks import in_chunks
 from annotation.database.compiled import compiled_once, insert, update
 from annotation.database.transactions import write
 from annotation.errors import Conflict, NotAllowed, UserError
@@ -17,11 +18,10 @@ from annotation.models import Assignment, Batch, Entry, Exposure, KeptPlace, Mem
 
 State = Assignment.State
 HOLDING = (State.OPEN, State.SUBMITTED)
-# Moving a bookmark is a write, so it is put off until this many entries lie behind.
+# Moving a bookmark is a write, so it is put off until it is this many entries out of date.
 _BOOKMARK_STRIDE = 50
-_CHUNK = 500
 
-_lock_member = compiled_once(blinding.lock_member)
+_lock_member = compiled_once(blinding.member_lock)
 
 
 def next_assignment(*, by: Actor, besides: int = 0) -> Assignment | None:
@@ -31,44 +31,44 @@ def next_assignment(*, by: Actor, besides: int = 0) -> Assignment | None:
         _lock_member(member.pk)
         if held := _open_besides(member.pk, besides):
             return min(held, key=lambda assignment: assignment.pk)
-        seats = _seats(member)
-        exam = _exam(seats)
-        for seat in seats:
-            if exam and not exam.has_passed and seat.batch.purpose != Purpose.PRACTICE:
+        pools = _pools_of(member)
+        practice = _qualifying_practice(pools)
+        for pool in pools:
+            if practice and not practice.has_passed and pool.batch.purpose != Purpose.PRACTICE:
                 break
-            if assignment := _claim(by, member, seat):
+            if assignment := _claim(by, member, pool):
                 return assignment
-            if seat is exam and not seat.has_passed:
-                _pass_if_earned(by, seat)
+            if pool is practice and not pool.has_passed:
+                _pass_if_earned(by, pool)
     return None
 
 
 @compiled_once
 def _open_besides(member_id: int, besides: int) -> QuerySet[Assignment]:
-    """There are few. Asked for the oldest alone, PostgreSQL may walk everyone's work in order."""
+    """All are read: if asked for only the oldest, PostgreSQL may scan everyone's assignments."""
     return Assignment.objects.filter(member=member_id, state=State.OPEN).exclude(pk=besides)
 
 
 def is_held_back(member: Member) -> bool:
-    """Whether a pass mark stands between the member and other work."""
-    exam = _exam(_seats(member))
-    return exam is not None and not exam.has_passed
+    """Whether the member must reach a pass mark before they get other work."""
+    practice = _qualifying_practice(_pools_of(member))
+    return practice is not None and not practice.has_passed
 
 
-def _exam(seats: list[PoolMember]) -> PoolMember | None:
+def _qualifying_practice(pools: list[PoolMember]) -> PoolMember | None:
     """Only the newest pass mark counts, so that someone who fell short can try again on new items."""
-    return next((seat for seat in reversed(seats) if seat.batch.pass_mark is not None), None)
+    return next((pool for pool in reversed(pools) if pool.batch.pass_mark is not None), None)
 
 
-def _pass_if_earned(by: Actor, seat: PoolMember) -> None:
-    if standing_of(seat.member, seat.batch, by.project.scheme).reaches_pass_mark:
-        seat.has_passed = True
-        seat.save(update_fields=["has_passed"])
-        by.audit("passed practice", batch=seat.batch_id)
+def _pass_if_earned(by: Actor, pool: PoolMember) -> None:
+    if standing_of(pool.member, pool.batch, by.project.scheme).reaches_pass_mark:
+        pool.has_passed = True
+        pool.save(update_fields=["has_passed"])
+        by.audit("passed practice", batch=pool.batch_id)
 
 
 def entries_due_to(member: Member | None) -> QuerySet[Entry]:
-    """Entries that may yet be given to the member blind: showing others' markup of them costs that."""
+    """Entries that the member may still be given blind, unless they see others' markup of them first."""
     return Entry.objects.filter(
         batch__pool__member=member,
         batch__closed_at=None,
@@ -81,100 +81,99 @@ def entries_due_to(member: Member | None) -> QuerySet[Entry]:
 
 def items_left_for(member: Member, batch: Batch | None = None) -> int:
     """How many more items the member could be given, besides any that they have open."""
-    batches = [batch] if batch else [seat.batch for seat in _seats(member)]
-    return sum(_claimable(member, each).count() for each in batches)
+    batches = [batch] if batch else [pool.batch for pool in _pools_of(member)]
+    return sum(_vacant(member.pk, could_take(member, each)).count() for each in batches)
 
 
 def could_take(member: Member, batch: Batch) -> QuerySet[Entry]:
     """The batch's entries that the member may annotate, whether or not a place is vacant."""
-    earlier = Assignment.objects.filter(member=member, item_id=OuterRef("item_id"))
-    earlier = earlier.exclude(state=State.WITHDRAWN)
-    if batch.asks_about or batch.purpose in (Purpose.SECOND_LOOK, Purpose.PRACTICE):
+    return _eligible(member.pk, batch.pk, batch.purpose, bool(batch.asks_about))
+
+
+def _eligible(member_id: int, batch_id: int, purpose: str, is_top_up: bool) -> QuerySet[Entry]:
+    may_be_seen = purpose in (Purpose.SECOND_LOOK, Purpose.PRACTICE)
+    earlier = Assignment.objects.filter(member=member_id, item_id=OuterRef("item_id"))
+    if is_top_up or may_be_seen:
         earlier = earlier.filter(entry_id=OuterRef("pk"))
-    entries = Entry.objects.filter(~Exists(earlier), batch=batch)
-    if batch.purpose in (Purpose.SECOND_LOOK, Purpose.PRACTICE):
-        return entries
-    return blinding.unexposed(member, entries)
+    entries = Entry.objects.filter(~Exists(earlier.exclude(state=State.WITHDRAWN)), batch=batch_id)
+    return entries if may_be_seen else blinding.unexposed(member_id, entries)
 
 
-def _seats(member: Member) -> list[PoolMember]:
+def _pools_of(member: Member) -> list[PoolMember]:
     """A top-up goes early, since it keeps finished items from adjudication and gold until it is done."""
     return sorted(
-        _open_seats(member.pk),
-        key=lambda seat: (seat.batch.purpose != Purpose.PRACTICE, not seat.batch.asks_about, seat.batch_id),
+        _open_pools(member.pk),
+        key=lambda pool: (pool.batch.purpose != Purpose.PRACTICE, not pool.batch.asks_about, pool.batch_id),
     )
 
 
 @compiled_once
-def _open_seats(member_id: int) -> QuerySet[PoolMember]:
-    seats = PoolMember.objects.filter(member=member_id, batch__closed_at=None).select_related("batch")
-    return seats.exclude(batch__purpose=Purpose.IMPORTED).defer("batch__recipe", "batch__description")
+def _open_pools(member_id: int) -> QuerySet[PoolMember]:
+    pools = PoolMember.objects.filter(member=member_id, batch__closed_at=None).select_related("batch")
+    return pools.exclude(batch__purpose=Purpose.IMPORTED).defer("batch__recipe", "batch__description")
 
 
-def _claimable(member: Member, batch: Batch) -> QuerySet[Entry]:
-    return could_take(member, batch).filter(vacancies__gt=0).filter(vacancies__gt=_kept_for_others(member))
+def _vacant(member_id: int, entries: QuerySet[Entry]) -> QuerySet[Entry]:
+    """The entries with a vacancy that is not kept for someone else."""
+    places = KeptPlace.objects.filter(entry_id=OuterRef("pk")).exclude(member=member_id)
+    kept = Subquery(places.values("entry_id").annotate(kept=Count("*")).values("kept"))
+    return entries.filter(vacancies__gt=0).filter(vacancies__gt=Coalesce(kept, 0))
 
 
-def _kept_for_others(member: Member) -> Coalesce:
-    places = KeptPlace.objects.filter(entry_id=OuterRef("pk")).exclude(member=member)
-    return Coalesce(Subquery(places.values("entry_id").annotate(kept=Count("*")).values("kept")), 0)
-
-
-def _claim(by: Actor, member: Member, seat: PoolMember) -> Assignment | None:
-    for entry in _candidates(member, seat):
+def _claim(by: Actor, member: Member, pool: PoolMember) -> Assignment | None:
+    for entry in _candidates(member, pool):
         entry.vacancies -= 1
         # Whoever loses a race for a place updates no row, and looks again.
         if not update(entry, ["vacancies"], vacancies=entry.vacancies + 1):
             continue
         if entry.is_kept:  # type: ignore[attr-defined]
             KeptPlace.objects.filter(entry=entry, member=member).delete()
-        if abs(entry.pk - seat.bookmark) > _BOOKMARK_STRIDE:
-            PoolMember.objects.filter(pk=seat.pk).update(bookmark=entry.pk)
-        entry.batch = seat.batch
+        if abs(entry.pk - pool.bookmark) > _BOOKMARK_STRIDE:
+            PoolMember.objects.filter(pk=pool.pk).update(bookmark=entry.pk)
+        entry.batch = pool.batch
         assignment = _open(by, member, entry)
-        by.audit("took item", assignment=assignment.pk, batch=seat.batch_id)
+        insert(by.audit_entry("took item", assignment=assignment.pk, batch=pool.batch_id))
         return assignment
     return None
 
 
-def _candidates(member: Member, seat: PoolMember) -> Iterator[Entry]:
-    """Entries from the bookmark on; then any that came free behind it, the member's own old ones last."""
-    purpose, is_top_up = seat.batch.purpose, bool(seat.batch.asks_about)
-    while ahead := _next_ahead(member.pk, seat.batch_id, seat.bookmark, purpose=purpose, is_top_up=is_top_up):
+def _candidates(member: Member, pool: PoolMember) -> Iterator[Entry]:
+    """Entries from the bookmark on, then earlier vacancies. Those withdrawn from the member come last."""
+    purpose, is_top_up = pool.batch.purpose, bool(pool.batch.asks_about)
+    while ahead := _next_ahead(member.pk, pool.batch_id, pool.bookmark, purpose=purpose, is_top_up=is_top_up):
         yield ahead[0]
-    if Entry.objects.filter(batch=seat.batch, vacancies__gt=0).exists():
-        _free_useless_places(seat.batch)
-        while entry := _offers(member, seat.batch).order_by("was_held", "pk").first():
+    if Entry.objects.filter(batch=pool.batch, vacancies__gt=0).exists():
+        _free_unusable_places(pool.batch)
+        while entry := _offers(member.pk, could_take(member, pool.batch)).order_by("was_held", "pk").first():
             yield entry
 
 
-def _offers(member: Member, batch: Batch) -> QuerySet[Any]:
-    own_place = KeptPlace.objects.filter(entry_id=OuterRef("pk"), member=member)
-    taken_back = Assignment.objects.filter(entry_id=OuterRef("pk"), member=member)
-    return _claimable(member, batch).annotate(is_kept=Exists(own_place), was_held=Exists(taken_back))
+def _offers(member_id: int, entries: QuerySet[Entry]) -> QuerySet[Any]:
+    own_place = KeptPlace.objects.filter(entry_id=OuterRef("pk"), member=member_id)
+    withdrawn = Assignment.objects.filter(entry_id=OuterRef("pk"), member=member_id)
+    return _vacant(member_id, entries).annotate(is_kept=Exists(own_place), was_held=Exists(withdrawn))
 
 
 @compiled_once
 def _next_ahead(
     member_id: int, batch_id: int, bookmark: int, *, purpose: str, is_top_up: bool
 ) -> QuerySet[Entry]:
-    # Stand-ins, with all that `could_take` looks at.
-    batch = Batch(pk=batch_id, purpose=purpose, asks_about=["some"] * is_top_up)
-    ahead = _offers(Member(pk=member_id), batch).filter(pk__gte=bookmark, was_held=False).order_by("pk")
+    offers = _offers(member_id, _eligible(member_id, batch_id, purpose, is_top_up))
+    ahead = offers.filter(pk__gte=bookmark, was_held=False).order_by("pk")
     # People who ask at the same moment would otherwise all queue for one entry.
     return ahead.select_for_update(skip_locked=True, of=("self",), no_key=True)[:1]
 
 
-def _free_useless_places(batch: Batch) -> None:
+def _free_unusable_places(batch: Batch) -> None:
     """A place kept for someone who left, or who has since seen others' markup, goes to the pool."""
-    useless = ~Q(member__in=active_pool(batch))
+    unusable = ~Q(member__in=active_pool(batch))
     if batch.purpose != Purpose.SECOND_LOOK:
         seen = Exposure.objects.filter(member=OuterRef("member"), note_id=OuterRef("entry__item__note_id"))
-        useless |= Q(Exists(seen))
+        unusable |= Q(Exists(seen))
     if batch.purpose != Purpose.SECOND_LOOK and not batch.asks_about:
         done = Assignment.objects.filter(member=OuterRef("member"), item_id=OuterRef("entry__item_id"))
-        useless |= Q(Exists(done.exclude(state=State.WITHDRAWN)))
-    KeptPlace.objects.filter(useless, entry__batch=batch).delete()
+        unusable |= Q(Exists(done.exclude(state=State.WITHDRAWN)))
+    KeptPlace.objects.filter(unusable, entry__batch=batch).delete()
 
 
 def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
@@ -196,7 +195,7 @@ def _open(by: Actor, member: Member, entry: Entry) -> Assignment:
 
 
 @write()
-def pass_on(*, by: Actor, assignment: Assignment) -> None:
+def reallocate_skipped(*, by: Actor, assignment: Assignment) -> None:
     """Call after a skip. The place goes back to the pool if someone else there could take it."""
     batch = assignment.entry.batch
     others = active_pool(batch).exclude(pk=assignment.member_id)
@@ -212,7 +211,7 @@ def pass_on(*, by: Actor, assignment: Assignment) -> None:
 def resume_skipped(*, by: Actor, assignment: Assignment) -> None:
     """Reopen the member's own skipped item, unless someone else has taken their place."""
     member = by.require_member("annotator")
-    list(blinding.lock_member(member.pk))
+    blinding.lock_member(member)
     entry = _locked([assignment.entry_id])[0]
     assignment.refresh_from_db(fields=["state"])
     if assignment.member_id != member.pk or assignment.state != State.SKIPPED:
@@ -244,7 +243,7 @@ def release_work_of(
 ) -> int:
     """Take a member out of one open batch, or of all. Submitted work stays; the rest is offered again."""
     by.require("researcher")
-    list(blinding.lock_member(member.pk))
+    blinding.lock_member(member)
     batches = Batch.objects.filter(project=by.project, closed_at=None).exclude(purpose=Purpose.IMPORTED)
     if batch:
         batches = batches.filter(pk=batch.pk)
@@ -311,7 +310,9 @@ def _release(by: Actor, rows: QuerySet[Assignment], to: Member | None) -> int:
 def _keep_for(member: Member, entry_ids: list[int]) -> None:
     for some in in_chunks(entry_ids):
         for batch in Batch.objects.filter(entries__pk__in=some).distinct():
-            free = _claimable(member, batch).filter(pk__in=some).values_list("pk", flat=True)
+            free = (
+                _vacant(member.pk, could_take(member, batch)).filter(pk__in=some).values_list("pk", flat=True)
+            )
             places = [KeptPlace(entry_id=entry_id, member=member) for entry_id in free]
             KeptPlace.objects.bulk_create(places, ignore_conflicts=True)
 
@@ -323,8 +324,3 @@ def _locked(entry_ids: list[int]) -> list[Entry]:
 
 def _places_held(entry: Entry) -> int:
     return entry.assignments.filter(state__in=HOLDING).count()
-
-
-def in_chunks(ids: list[int]) -> Iterator[list[int]]:
-    for start in range(0, len(ids), _CHUNK):
-        yield ids[start : start + _CHUNK]

@@ -1,4 +1,4 @@
-"""How each trainee stands in a practice batch."""
+"""Each trainee's progress and score in a practice batch."""
 
 from typing import NamedTuple
 
@@ -46,15 +46,15 @@ def standing_of(member: Member, batch: Batch, scheme: Scheme) -> Standing:
 
 def under_the_mark(project: Project) -> list[PoolMember]:
     """Trainees who have finished their newest open practice with a pass mark, and fell short."""
-    seats = PoolMember.objects.filter(
+    pools = PoolMember.objects.filter(
         member__in=Member.objects.active().filter(project=project),
         batch__pass_mark__isnull=False,
         batch__closed_at=None,
     )
-    newest = {seat.member_id: seat for seat in seats.select_related("batch", "member").order_by("batch_id")}
+    newest = {pool.member_id: pool for pool in pools.select_related("batch", "member").order_by("batch_id")}
     standings = [
-        (seat, standing_of(seat.member, seat.batch, project.scheme))
-        for seat in newest.values()
-        if not seat.has_passed
+        (pool, standing_of(pool.member, pool.batch, project.scheme))
+        for pool in newest.values()
+        if not pool.has_passed
     ]
-    return [seat for seat, standing in standings if standing.is_finished and not standing.reaches_pass_mark]
+    return [pool for pool, standing in standings if standing.is_finished and not standing.reaches_pass_mark]

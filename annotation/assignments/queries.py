@@ -13,6 +13,7 @@ from annotation.access.actor import Actor
 from annotation.assignments.actions import why_locked
 from annotation.assignments.allocation import is_held_back, items_left_for, next_assignment
 from annotation.assignments.inquiries import own_inquiries
+from annotation.database.compiled import insert
 from annotation.database.transactions import write
 from annotation.guideline.actions import has_unread_changes
 from annotation.models import Assignment, How, Item, Purpose
@@ -25,7 +26,7 @@ Payload = dict[str, Any]
 
 
 def setup(by: Actor) -> Payload:
-    """What stays the same from item to item."""
+    """The scheme and guideline, which are the same for every item."""
     project = by.project
     return {
         "version": _setup_version(by),
@@ -41,7 +42,7 @@ def _setup_version(by: Actor) -> str:
 
 
 def item_shown(by: Actor, item: Item) -> Payload:
-    """The caller leaves the audit row."""
+    """The caller must write the audit row for reading the note."""
     note = item.note
     about = [f"Patient {note.patient.key}", note.type, format_date(note.date, "j M Y") if note.date else ""]
     return {
@@ -61,7 +62,7 @@ def item_shown(by: Actor, item: Item) -> Payload:
 def read_assignment(by: Actor, assignment_id: int) -> Payload:
     assignment = visibility.own_assignment(by, assignment_id, "item__note__patient", "entry__batch")
     batch = assignment.entry.batch
-    by.audit("read note", note_id=assignment.item.note_id, to="annotate")
+    insert(by.audit_entry("read note", note_id=assignment.item.note_id, to="annotate"))
     return {
         **item_shown(by, assignment.item),
         "id": assignment.pk,
@@ -124,7 +125,7 @@ def step(assignment: Payload | None = None, page: str = "", message: str = "") -
 
 
 def aids(by: Actor, assignment_id: int) -> Payload:
-    """What can follow the note a moment later, so that the note need not wait for it."""
+    """Progress, lexicon terms and questions. They are fetched separately, so that the note shows first."""
     member = by.require_member("annotator")
     assignment = visibility.own_assignment(by, assignment_id, "item__note", "entry__batch")
     in_batch = Q(entry__batch=assignment.entry.batch_id)

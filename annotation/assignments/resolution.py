@@ -18,7 +18,7 @@ from annotation.text.markup import Markup
 from annotation.text.overlay import after_merges, overlay, restricted, substance, superseded, with_sources
 from annotation.text.scheme import Scheme
 
-_SETTLED_FIELDS = ["state", "how", "body", "resolved_at", "guideline_version", "differences"]
+_RESULT_FIELDS = ["state", "how", "body", "resolved_at", "guideline_version", "differences"]
 
 
 @write()
@@ -42,11 +42,11 @@ def settle(*, by: Actor, item_ids: Collection[int]) -> None:
         row.guideline_version_id = _guideline_of(row, work[item.pk]) or by.project.guideline_version_id
         row.state, row.how, row.body, row.differences = Resolution.State.WAITING, "", {}, []
         if not (views and item.pk in unfinished):
-            _judge(row, views, work[item.pk], item.note.text, scheme)
+            _resolve_or_dispute(row, views, work[item.pk], item.note.text, scheme)
         if before != (row.state, row.how, row.body, row.differences, row.guideline_version_id):
             row.resolved_at = timezone.now() if row.state == Resolution.State.RESOLVED else None
             if row.pk:
-                update(row, _SETTLED_FIELDS)
+                update(row, _RESULT_FIELDS)
             else:
                 insert(row)
             if row.state == Resolution.State.RESOLVED:
@@ -57,7 +57,7 @@ def settle(*, by: Actor, item_ids: Collection[int]) -> None:
 
 @write()
 def import_resolved(*, by: Actor, markup_by_item: Mapping[int, Markup]) -> None:
-    """Take markup resolved elsewhere. It stands over imported work on the same labels."""
+    """Take markup resolved elsewhere. It overrides imported work on the same labels."""
     by.require("researcher")
     _locked_items(*markup_by_item)
     known = {row.item_id: row for row in Resolution.objects.filter(item_id__in=markup_by_item)}
@@ -103,7 +103,7 @@ def _counted_work(*item_ids: int) -> QuerySet[Assignment]:
 
 
 def undecided_views(resolution: Resolution, work: Sequence[Assignment], scheme: Scheme) -> dict[int, Markup]:
-    """Each member's markup that no decision has taken in yet, by member id."""
+    """Each member's markup that no decision covers yet, by member id."""
     decided = Markup.from_json(resolution.decided or {})
     views: dict[int, Markup] = {}
     second_looks = _joint_second_looks(work)
@@ -115,7 +115,7 @@ def undecided_views(resolution: Resolution, work: Sequence[Assignment], scheme: 
             markup = restricted(markup, set(markup.reviewed).difference(decided.reviewed))
             if not markup.reviewed:
                 continue
-        # Those who took a second look speak for the earlier annotators, who may have left.
+        # A joint second look replaces the work of the earlier annotators, who may have left.
         looked_again = {
             part
             for look in second_looks
@@ -132,7 +132,7 @@ def undecided_views(resolution: Resolution, work: Sequence[Assignment], scheme: 
 
 
 def _joint_second_looks(work: Sequence[Assignment]) -> list[list[Submission]]:
-    """The submissions of each second look that two people or more took, oldest first. A top-up is none."""
+    """The submissions of each second look that two people or more took, oldest first, except top-ups."""
     looks: dict[int, list[Submission]] = defaultdict(list)
     for each in work:
         if each.latest and each.purpose == Purpose.SECOND_LOOK and not each.entry.batch.asks_about:
@@ -141,7 +141,7 @@ def _joint_second_looks(work: Sequence[Assignment]) -> list[list[Submission]]:
 
 
 def _guideline_of(row: Resolution, work: Sequence[Assignment]) -> int | None:
-    """The rules that the result was made under: a second look's, the oldest work's, or the decision's.
+    """The result's guideline version: a second look's, else the oldest work's, else the decision's.
 
     A top-up asks about other labels, and so does not bring the earlier ones up to date.
     """
@@ -158,7 +158,7 @@ def _guideline_of(row: Resolution, work: Sequence[Assignment]) -> int | None:
 
 
 def parties_to(resolution: Resolution, views: dict[int, Markup], scheme: Scheme) -> dict[int | None, Markup]:
-    """Whose markup must agree, by member id. None stands for the earlier decision."""
+    """Whose markup must agree, by member id. The key None is the earlier decision."""
     parties: dict[int | None, Markup] = dict(views.items())
     # Two people who agree on a second look overrule an earlier ruling; one alone, or against imported
     # gold, they go to the adjudicator.
@@ -177,7 +177,7 @@ def _unfinished(*item_ids: int) -> QuerySet[Entry, int]:
     return vacant.union(held)
 
 
-def _judge(
+def _resolve_or_dispute(
     row: Resolution, views: dict[int, Markup], work: Sequence[Assignment], text: str, scheme: Scheme
 ) -> None:
     parties = list(parties_to(row, views, scheme).values())

@@ -8,11 +8,12 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation.access.actor import Actor
-from annotation.assignments.allocation import in_chunks, release_work_of, require_annotators
+from annotation.assignments.allocation import release_work_of, require_annotators
 from annotation.assignments.resolution import settle
 from annotation.batches.progress import open_work, unfillable
 from annotation.batches.reservations import reserve_for_batch
 from annotation.batches.staffing import Staffing, Team, plan_teams
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.models import Assignment, Batch, Entry, Item, KeptPlace, Member, Note, Purpose, Resolution

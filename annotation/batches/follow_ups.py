@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
-from annotation.assignments.allocation import entries_due_to, in_chunks
+from annotation.assignments.allocation import entries_due_to
 from annotation.batches.actions import MAX_ITEMS, Pick, create_batch, free_name
 from annotation.batches.staffing import Staffing, Team
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.models import Assignment, Batch, Entry, Exposure, Item, Member, Purpose, Resolution, Split

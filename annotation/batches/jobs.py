@@ -8,7 +8,6 @@ from django.db.models import Case, Value, When
 from django.urls import reverse
 from msgspec.structs import replace
 
-from annotation.assignments.allocation import in_chunks
 from annotation.batches.actions import MAX_ITEMS
 from annotation.batches.draws import fingerprint_of
 from annotation.batches.recipe import SamplingRecipe
@@ -16,6 +15,7 @@ from annotation.batches.reservations import ALLOWED_SPLITS, patients_meeting, re
 from annotation.batches.sampling import Candidate, draw
 from annotation.batches.strata import Stratifier
 from annotation.corpus.columns import Condition, meeting
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.registry import Result, Run, job_kind

@@ -5,8 +5,8 @@ import random
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from annotation.access.actor import Actor
-from annotation.assignments.allocation import in_chunks
 from annotation.corpus.columns import Condition, meeting
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.actions import start_job

@@ -16,14 +16,14 @@ _is_writing = ContextVar("is_writing", default=False)
 def write() -> Iterator[None]:
     """Use as `with write():` or `@write()`. Keep it short: on SQLite annotators wait for it.
 
-    One inside another joins it, so catch an action's refusal only outside them all.
+    A nested call joins the outer transaction, so catch an action's refusal only outside the outermost.
     """
     if _is_writing.get() and connection.in_atomic_block:
         yield
         return
     with ExitStack() as held:
         # SQLite takes one writer at a time and makes the others poll. Queueing here is fairer and faster.
-        # Work that was put off until the commit still has the turn.
+        # Callbacks that run on commit still hold the lock.
         if connection.vendor == "sqlite" and not _is_writing.get():
             held.enter_context(locked(settings.HOME / "writing.lock"))
         held.callback(_is_writing.reset, _is_writing.set(True))

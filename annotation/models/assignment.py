@@ -22,7 +22,7 @@ class Assignment(models.Model):
     revision = models.PositiveIntegerField(default=0)
     # The id of the request that made this revision, so that its repeat is harmless.
     last_request = models.CharField(max_length=64, blank=True)
-    # The revision that was last handed in. A later one holds changes that are not submitted yet.
+    # The revision that was last submitted. A later one holds changes that are not submitted yet.
     submitted_revision = models.PositiveIntegerField(default=0, db_default=0)
     seconds = models.FloatField(default=0)
     skip_reason = models.TextField(blank=True)
@@ -44,7 +44,7 @@ class Assignment(models.Model):
 
 
 class Submission(models.Model):
-    """Markup as it was handed in. It never changes."""
+    """Markup as it was submitted. It never changes."""
 
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="submissions")
     scheme_version = models.ForeignKey("SchemeVersion", models.RESTRICT, related_name="+")

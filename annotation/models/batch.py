@@ -38,9 +38,9 @@ class Batch(models.Model):
     # In a practice batch: the score, from 0 to 1, that a member needs before they get other work.
     pass_mark = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    # Closing ends annotation, which fixes the batch's kappa.
+    # Closing ends annotation, so the batch's kappa no longer changes.
     closed_at = models.DateTimeField(null=True)
-    # Its annotators may then settle its differences together, with names shown.
+    # Its annotators may then resolve its differences together, with names shown.
     is_consensus = models.BooleanField(default=False)
 
     class Meta:

@@ -8,13 +8,12 @@ from typing import Literal, TypeVar
 from django.db import models
 from django.utils import timezone
 
+from annotation.database.chunks import in_chunks
 from annotation.models.patient import Split
 
 # A field of `Erasure` that holds a digest.
 Digest = Literal["patient", "note", "text", "copy"]
-Row = TypeVar("Row", bound=models.Model)
-# Under SQLite's limit on a query's parameters.
-_AT_ONCE = 900
+_Row = TypeVar("_Row", bound=models.Model)
 
 
 class Erasure(models.Model):
@@ -57,12 +56,12 @@ def erased_ids(erasures: models.QuerySet[Erasure], field: Digest, ids: Iterable[
     return {id for id, _ in matches(erasures.filter(is_lifted=False), field, ids)}
 
 
-def matches(rows: models.QuerySet[Row], field: Digest, ids: Iterable[str]) -> Iterator[tuple[str, Row]]:
+def matches(rows: models.QuerySet[_Row], field: Digest, ids: Iterable[str]) -> Iterator[tuple[str, _Row]]:
     """Each id with each row that holds its digest, under the row's own `key`."""
     keys = list(rows.values_list("key", flat=True).distinct())
-    wanted = list(set(ids)) if keys else []
+    wanted = set(ids) if keys else set()
     for key in keys:
-        for start in range(0, len(wanted), _AT_ONCE):
-            by_digest = {digest(key, id): id for id in wanted[start : start + _AT_ONCE]}
+        for some in in_chunks(wanted):
+            by_digest = {digest(key, id): id for id in some}
             for row in rows.filter(**{f"{field}__in": by_digest}):
                 yield by_digest[getattr(row, field)], row

@@ -12,7 +12,7 @@ class How(models.TextChoices):
 
 
 class Resolution(models.Model):
-    """Where an item stands once work on it is in. `actions.settling` keeps it up to date."""
+    """An item's state and result once work on it is submitted. `update_resolutions` maintains it."""
 
     class State(models.TextChoices):
         # Some of its annotators have yet to submit.
@@ -29,7 +29,7 @@ class Resolution(models.Model):
     resolved_at = models.DateTimeField(null=True)
     # The result, while the state is "resolved".
     body = models.JSONField(default=dict)
-    # What an adjudicator, a consensus or an import last fixed, and the submissions that it took in.
+    # What an adjudicator, a consensus or an import last decided, and the submissions that it covers.
     decided = models.JSONField(null=True)
     decided_how = models.CharField(max_length=12, choices=How, blank=True)
     decided_submissions = models.JSONField(default=list)

@@ -4,8 +4,8 @@ from django.db.models import Q
 from msgspec.structs import replace
 
 from annotation.access.actor import Actor
-from annotation.assignments.allocation import in_chunks
 from annotation.assignments.resolution import counted_work, settle
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.formats.schemes.scheme_file import SchemeFile

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from annotation.access.actor import Actor
-from annotation.assignments.allocation import in_chunks
 from annotation.batches.actions import MAX_ITEMS, checked_annotators, checked_name
 from annotation.batches.staffing import Staffing
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.actions import start_job

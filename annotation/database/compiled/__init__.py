@@ -1,7 +1,7 @@
 """Reads and writes whose SQL is worked out once.
 
-Django takes several times longer to build a query than the database takes to answer it, and annotators
-make the same two dozen at every item. Only those use this.
+Django takes several times longer to build a query than the database takes to answer it. Only the
+annotation cycle (save a draft, submit, take the next item) uses this, as it runs at every item.
 """
 
 from annotation.database.compiled.reads import compiled_once

@@ -15,8 +15,8 @@ from annotation.database.compiled.running import run
 _Arguments = ParamSpec("_Arguments")
 _Row = TypeVar("_Row")
 
-# Unlikely numbers, which fit any integer column, hold the keys' places while the SQL is built.
-_FIRST_STAND_IN = 2_147_400_001
+# While the SQL is built, the keys are unlikely numbers that fit any integer column.
+_FIRST_PLACEHOLDER = 2_147_400_001
 _MOST_KEYS = 4
 
 
@@ -29,8 +29,8 @@ def compiled_once(build: Callable[_Arguments, QuerySet[Any, _Row]]) -> Callable[
 
     @cache
     def compile_for(vendor: str, *kinds: type, **shape: Any) -> _Read:
-        stand_ins: list[Any] = [kind(_FIRST_STAND_IN + place) for place, kind in enumerate(kinds)]
-        return _Read(build(*stand_ins, **shape), stand_ins)
+        placeholders: list[Any] = [kind(_FIRST_PLACEHOLDER + place) for place, kind in enumerate(kinds)]
+        return _Read(build(*placeholders, **shape), placeholders)
 
     @wraps(build)
     def read(*keys: _Arguments.args, **shape: _Arguments.kwargs) -> list[_Row]:
@@ -48,13 +48,13 @@ def _is_plain(key: object) -> bool:
 
 
 class _Read:
-    def __init__(self, rows: Any, stand_ins: list[object]) -> None:
-        self.places = {stand_in: place for place, stand_in in enumerate(stand_ins)}
+    def __init__(self, rows: Any, placeholders: list[object]) -> None:
+        self.places = {placeholder: place for place, placeholder in enumerate(placeholders)}
         self.compiler = compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
         sql, values = compiler.as_sql()
         if not self.places.keys() <= set(values):
             raise ValueError("A compiled query must use each of its keys as it is.")
-        # A plan that is kept can use a partial index only if it sees the number in the condition.
+        # A prepared statement can use a partial index only if it sees the number in the condition.
         self.sql = sql % tuple(int(value) if self._is_fixed_number(value) else "%s" for value in values)
         self.values = [value for value in values if not self._is_fixed_number(value)]
         self.converters = compiler.get_converters([column for column, *_ in compiler.select])

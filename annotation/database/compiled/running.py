@@ -21,7 +21,7 @@ def run(connection: Any, sql: str, values: Sequence[object]) -> list[Any]:
 
 
 def _kept_cursor(connection: Any, sql: str) -> Any:
-    """Django's own cursor cannot prepare a statement. One that runs the same again keeps its converters."""
+    """Django's own cursor cannot prepare a statement. A cursor that is reused keeps its converters."""
     kept = vars(connection.connection).setdefault("kept_cursors", {})
     if sql not in kept:
         kept[sql] = connection.Database.RawCursor(connection.connection)

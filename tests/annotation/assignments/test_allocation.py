@@ -6,7 +6,7 @@ import pytest
 from annotation.assignments.allocation import (
     next_assignment,
     offer_again,
-    pass_on,
+    reallocate_skipped,
     release_work_of,
     resume_skipped,
 )
@@ -64,7 +64,7 @@ def skip(who):
     assignment = next_assignment(by=who)
     assignment.state = Assignment.State.SKIPPED
     assignment.save()
-    pass_on(by=who, assignment=assignment)
+    reallocate_skipped(by=who, assignment=assignment)
     return assignment
 
 

@@ -1,0 +1,12 @@
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+_Row = TypeVar("_Row")
+
+
+def in_chunks(rows: Iterable[_Row], size: int = 500) -> Iterator[list[_Row]]:
+    """Databases limit the number of parameters in a query, and others wait while a long write runs."""
+    remaining = iter(rows)
+    while some := list(islice(remaining, size)):
+        yield some
