@@ -5,7 +5,7 @@ from django.test import Client
 from msgspec.structs import replace
 
 from annotation.access.actor import Actor
-from annotation.assignments.resolution import settle
+from annotation.assignments.resolution import update_resolutions
 from annotation.jobs.running import run_job
 from annotation.models import Assignment, Batch, Entry, Item, Job, Member, Note, Patient, Submission
 from annotation.models.note import text_hash
@@ -89,7 +89,7 @@ class Cast:
         )
         assignment.draft, assignment.state = markup.to_json(), Assignment.State.SUBMITTED
         assignment.save()
-        settle(by=who, item_ids=[assignment.item_id])
+        update_resolutions(by=who, item_ids=[assignment.item_id])
         return assignment
 
 

@@ -13,7 +13,7 @@ from annotation.access.actor import Actor
 from annotation.agreement.differences import Difference, Reconciled, reconcile
 from annotation.agreement.rulings import DifferenceKey, outcome_of, phrases_of, place_of
 from annotation.assignments.actions import Edit, is_repeat
-from annotation.assignments.resolution import counted_work, parties_to, settle, undecided_views
+from annotation.assignments.resolution import counted_work, parties_to, undecided_views, update_resolutions
 from annotation.database.transactions import write
 from annotation.errors import Conflict, NotAllowed, UserError
 from annotation.guideline.actions import numbered
@@ -89,7 +89,7 @@ def finish(
     resolution.save()
     _record_rulings(by, work, compared, at_stake, result)
     by.audit("adjudicated item", note_id=resolution.item.note_id, item=item_id, how=resolution.decided_how)
-    settle(by=by, item_ids=[item_id])
+    update_resolutions(by=by, item_ids=[item_id])
     return work
 
 
@@ -112,7 +112,7 @@ def reopen(*, by: Actor, item_id: int) -> None:
     resolution.is_reopened = True
     resolution.save(update_fields=["is_reopened"])
     by.audit("reopened item", note_id=resolution.item.note_id, item=item_id)
-    settle(by=by, item_ids=[item_id])
+    update_resolutions(by=by, item_ids=[item_id])
 
 
 def work_on(resolution: Resolution) -> Adjudication | None:

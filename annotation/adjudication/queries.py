@@ -66,7 +66,7 @@ def queue(by: Actor, wanted: QueueFilter) -> list[dict[str, Any]]:
     return [dict(row) for row in found if wanted.fits(row["differences"])]
 
 
-def reveal_listed(by: Actor, wanted: QueueFilter, rows: Iterable[dict[str, Any]]) -> None:
+def show_listed(by: Actor, wanted: QueueFilter, rows: Iterable[dict[str, Any]]) -> None:
     """A note that is listed under a label is known to have been given it."""
     if wanted.label:
         blinding.show(

@@ -110,7 +110,7 @@ class QueueView(DecidingView):
         """The items in dispute that you may decide, oldest first."""
         wanted = queries.QueueFilter.from_query(request.query_params)
         rows = queries.queue(self.by, wanted)
-        queries.reveal_listed(self.by, wanted, rows)
+        queries.show_listed(self.by, wanted, rows)
         return Response(QueuedSerializer(rows, many=True).data)
 
 

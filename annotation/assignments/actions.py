@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import reallocate_skipped
-from annotation.assignments.resolution import settle
+from annotation.assignments.resolution import update_resolutions
 from annotation.database.compiled import compiled_once, insert, update
 from annotation.database.transactions import write
 from annotation.errors import Conflict, UserError
@@ -94,7 +94,7 @@ def submit(*, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | No
     action = "submitted item" if is_first else "submitted item again"
     insert(by.audit_entry(action, note_id=assignment.item.note_id, assignment=assignment.pk))
     if assignment.purpose != Purpose.PRACTICE:
-        settle(by=by, item_ids=[assignment.item_id])
+        update_resolutions(by=by, item_ids=[assignment.item_id])
     return assignment
 
 

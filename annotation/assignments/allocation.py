@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.assignments.practice import standing_of
-from annotation.assignments.resolution import settle
+from annotation.assignments.resolution import update_resolutions
 from annotation.database.chunks import in_chunks
 from annotation.database.compiled import compiled_once, insert, update
 from annotation.database.transactions import write
@@ -204,7 +204,7 @@ def reallocate_skipped(*, by: Actor, assignment: Assignment) -> None:
         takers = sum(could_take(other, batch).filter(pk=entry.pk).exists() for other in others)
         entry.vacancies = max(entry.vacancies, min(takers, entry.wanted - _places_held(entry)))
         entry.save(update_fields=["vacancies"])
-    settle(by=by, item_ids=[assignment.item_id])
+    update_resolutions(by=by, item_ids=[assignment.item_id])
 
 
 @write()
@@ -226,7 +226,7 @@ def resume_skipped(*, by: Actor, assignment: Assignment) -> None:
     entry.save(update_fields=["vacancies"])
     assignment.state = State.OPEN
     assignment.save(update_fields=["state", "updated_at"])
-    settle(by=by, item_ids=[assignment.item_id])
+    update_resolutions(by=by, item_ids=[assignment.item_id])
 
 
 @write()
@@ -297,7 +297,7 @@ def _release(by: Actor, rows: QuerySet[Assignment], to: Member | None) -> int:
             released += vacancies - entry.vacancies
             entry.vacancies = vacancies
         Entry.objects.bulk_update(entries, ["vacancies"])
-        settle(by=by, item_ids={entry.item_id for entry in entries})
+        update_resolutions(by=by, item_ids={entry.item_id for entry in entries})
     if to:
         for batch in Batch.objects.filter(entries__pk__in=entry_ids).distinct():
             join_pool(by=by, batch=batch, member=to)

@@ -22,7 +22,7 @@ _RESULT_FIELDS = ["state", "how", "body", "resolved_at", "guideline_version", "d
 
 
 @write()
-def settle(*, by: Actor, item_ids: Collection[int]) -> None:
+def update_resolutions(*, by: Actor, item_ids: Collection[int]) -> None:
     """Bring these items' resolutions up to date. Call it after any change to their work, 500 at most."""
     items = _locked_items(*item_ids)
     known = {row.item_id: row for row in _resolutions(*item_ids)}
@@ -72,7 +72,7 @@ def import_resolved(*, by: Actor, markup_by_item: Mapping[int, Markup]) -> None:
     Resolution.objects.bulk_create(
         rows, update_conflicts=True, unique_fields=["item"], update_fields=["decided", "decided_how"]
     )
-    settle(by=by, item_ids=list(markup_by_item))
+    update_resolutions(by=by, item_ids=list(markup_by_item))
 
 
 def counted_work(item_ids: Collection[int]) -> list[Assignment]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import release_work_of, require_annotators
-from annotation.assignments.resolution import settle
+from annotation.assignments.resolution import update_resolutions
 from annotation.batches.progress import open_work, unfillable
 from annotation.batches.reservations import reserve_for_batch
 from annotation.batches.staffing import Staffing, Team, plan_teams
@@ -168,7 +168,7 @@ def item_ids_for(by: Actor, places: Sequence[tuple[int, int, int, bool]]) -> lis
 
 def settle_batch(by: Actor, batch: Batch) -> None:
     for some in in_chunks(_worked_items(batch)):
-        settle(by=by, item_ids=some)
+        update_resolutions(by=by, item_ids=some)
 
 
 def _worked_items(batch: Batch) -> list[int]:
@@ -236,4 +236,4 @@ def delete_batch(*, by: Actor, batch: Batch) -> None:
     by.audit("deleted batch", batch=batch.pk)
     batch.delete()
     for some in in_chunks(item_ids):
-        settle(by=by, item_ids=some)
+        update_resolutions(by=by, item_ids=some)

@@ -65,11 +65,11 @@ def find(by: Actor, search: Search) -> list[int]:
             break
     if len(tested) <= PAGE_SIZE:
         # Among so few notes, being left off the list tells as much as being on it.
-        reveal_listed(by, search, tested)
+        show_listed(by, search, tested)
     return found[: MOST_COUNTED + 1]
 
 
-def reveal_listed(by: Actor, search: Search, note_ids: list[int]) -> None:
+def show_listed(by: Actor, search: Search, note_ids: list[int]) -> None:
     """A search reads only the items whose annotators have all submitted."""
     finished = visibility.resolutions(by).exclude(state=Resolution.State.WAITING)
     blinding.show(by, finished.filter(item__note_id__in=_given_away(by, search, note_ids)), None)

@@ -4,7 +4,7 @@ from django.db.models import Q
 from msgspec.structs import replace
 
 from annotation.access.actor import Actor
-from annotation.assignments.resolution import counted_work, settle
+from annotation.assignments.resolution import counted_work, update_resolutions
 from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
@@ -62,7 +62,7 @@ def _settle_after_merges(by: Actor, before: Scheme, after: Scheme) -> None:
         # A result that still names the label was resolved before the merge, and is kept.
         stale |= ~Q(pk__in=rows_naming(restored, results, "body").values("pk"))
     for some in in_chunks(list(results.filter(stale).values_list("item_id", flat=True))):
-        settle(by=by, item_ids=some)
+        update_resolutions(by=by, item_ids=some)
 
 
 @write()

@@ -9,7 +9,7 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from annotation.access.actor import Actor
-from annotation.assignments.resolution import import_resolved, settle
+from annotation.assignments.resolution import import_resolved, update_resolutions
 from annotation.batches.actions import item_ids_for
 from annotation.database.transactions import write
 from annotation.formats.records import MarkedNote, Report
@@ -116,7 +116,7 @@ def store_work(
     if gold:
         import_resolved(by=by, markup_by_item=gold)
     if changed:
-        settle(by=by, item_ids={item_id for item_id, _ in changed} - gold.keys())
+        update_resolutions(by=by, item_ids={item_id for item_id, _ in changed} - gold.keys())
         by.audit("imported markup", items=len({item_id for item_id, _ in changed}), replacing=overwrite)
     for split in Split.values:
         patients = {notes[w.document.note.note_id].patient_id for w in work if w.document.split == split}

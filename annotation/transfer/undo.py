@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from annotation.access.actor import Actor
-from annotation.assignments.resolution import settle
+from annotation.assignments.resolution import update_resolutions
 from annotation.database.transactions import write
 from annotation.erasure.former_exposures import remember_exposures
 from annotation.errors import UserError
@@ -121,7 +121,7 @@ def _restore_markup(by: Actor, newest_first: Sequence[ImportChange]) -> None:
     Resolution.objects.filter(item_id__in=item_ids, decided__isnull=True).exclude(
         item_id__in=submitted.exclude(purpose=Purpose.PRACTICE).values("item_id")
     ).delete()
-    settle(by=by, item_ids=item_ids)
+    update_resolutions(by=by, item_ids=item_ids)
     Item.objects.filter(pk__in=item_ids, entries=None, resolution=None, gold_items=None).delete()
 
 

@@ -35,7 +35,7 @@ def queue_page(request: HttpRequest, by: Actor) -> HttpResponse:
         shown = page_of(request, rows)
     else:
         shown = page_of(request, waiting)
-        queries.reveal_listed(by, wanted, shown)
+        queries.show_listed(by, wanted, shown)
         for row in shown:
             row["kinds"] = Counter(kind for kinds, _ in row["differences"] for kind in kinds).most_common()
     differences = [difference for row in everything for difference in row["differences"]]

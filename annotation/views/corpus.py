@@ -114,7 +114,7 @@ def notes(request: HttpRequest, by: Actor) -> HttpResponse:
     if not form.is_bound:
         found = queries.find(by, search)
         shown = page_of(request, found[:MOST_COUNTED], PAGE_SIZE)
-        queries.reveal_listed(by, search, list(shown))
+        queries.show_listed(by, search, list(shown))
         listed = queries.listing(by, list(shown), parse_query(search.words))
         context |= {"shown": shown, "listed": listed, "is_capped": len(found) > MOST_COUNTED}
     return page(request, by, "corpus/notes.html", context)
