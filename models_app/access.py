@@ -24,6 +24,10 @@ def models(by: Actor) -> QuerySet[Model]:
     return Model.objects.filter(project=by.project).select_related("live").order_by("name")
 
 
+def model_named(by: Actor, name: str) -> Model | None:
+    return models(by).filter(name__iexact=" ".join(name.split())).first()
+
+
 def versions(by: Actor) -> QuerySet[ModelVersion]:
     by.require("researcher")
     rows = ModelVersion.objects.filter(model__project=by.project)
@@ -102,3 +106,8 @@ def require_usable(version: ModelVersion | None) -> ModelVersion:
             f"{version} learned from a note that was since erased, so it is retired. Train it again."
         )
     return version
+
+
+def number_in(typed: str | None) -> int:
+    """An id from a query string or a form. Anything else gives 0, which matches no row."""
+    return int(typed) if typed and typed.isascii() and typed.isdigit() and len(typed) < 18 else 0

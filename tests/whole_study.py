@@ -32,7 +32,7 @@ from annotation.transfer.exports import ExportOptions
 from goldnote.accounts.tokens import create_token
 from goldnote.archives.actions import EXPORTING
 from models_app.active_learning.schedule import set_schedule
-from models_app.experiments.actions import create_curve, start_curve
+from models_app.experiments.actions import CurveDesign, create_curve, start_curve
 from models_app.models import Proposal
 from models_app.recipe import Recipe
 from models_app.training.actions import start_tuning
@@ -151,7 +151,10 @@ class WholeStudy(Cast):
         modelling.scored(self, self.version, "test")
         start_tuning(by=by, model=self.version.model, trials=2, minutes=1)
         lines = {f"Line {self.word}": Recipe("tfidf", "urgent")}
-        start_curve(by=by, curve=create_curve(by=by, gold_set=self.gold, lines=lines, sizes=[10], repeats=1))
+        start_curve(
+            by=by,
+            curve=create_curve(by=by, gold_set=self.gold, design=CurveDesign(lines, sizes=[10], repeats=1)),
+        )
         set_schedule(by=by, every=1000)
         run_waiting_jobs()
 

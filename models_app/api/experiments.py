@@ -9,17 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import valid
-from annotation.database.transactions import write
-from annotation.errors import UserError
 from models_app import access
 from models_app.api.models import TAGS, OnGoldSetSerializer, ResearcherView, gold_set_in
 from models_app.engines.registry import ENGINES
-from models_app.experiments.actions import create_curve, start_curve
+from models_app.experiments.actions import CurveDesign, single_line, start_new_curve
+from models_app.experiments.queries import summaries, trials_of
 from models_app.models import Tuning
-from models_app.recipe import Recipe, target_named
 from models_app.training import staleness
 from models_app.training.actions import start_tuning
-from models_app.views.curves import summaries_for
 
 
 class StartedSerializer(serializers.Serializer[Any]):
@@ -64,10 +61,8 @@ class Tune(ResearcherView):
         operation_id="tune_model", tags=TAGS, request=NewTuningSerializer, responses={202: StartedSerializer}
     )
     def post(self, request: Request, project_id: int, model_id: int) -> Response:
-        model, given = (
-            get_object_or_404(access.models(self.by), pk=model_id),
-            valid(NewTuningSerializer, request.data),
-        )
+        model = get_object_or_404(access.models(self.by), pk=model_id)
+        given = valid(NewTuningSerializer, request.data)
         gold_set = gold_set_in(self.by, given)
         tuning = start_tuning(by=self.by, model=model, gold_set=gold_set, **given)
         return Response({"id": tuning.pk, "job": tuning.job_id}, status=202)
@@ -77,16 +72,8 @@ class OneTuning(ResearcherView):
     @extend_schema(operation_id="read_tuning", tags=TAGS, responses=TuningSerializer)
     def get(self, request: Request, project_id: int, tuning_id: int) -> Response:
         tuning = get_object_or_404(Tuning, model__in=access.models(self.by), pk=tuning_id)
-        access.require_unwithheld(self.by, tuning.gold_set)
-        trials = [trial.body for trial in tuning.trials.order_by("number")]
-        return Response(
-            {
-                "id": tuning.pk,
-                "job": tuning.job_id,
-                "trials": trials,
-                "out_of_date": staleness.of_tuning(tuning),
-            }
-        )
+        shown = {"trials": trials_of(self.by, tuning), "out_of_date": staleness.of_tuning(tuning)}
+        return Response({"id": tuning.pk, "job": tuning.job_id, **shown})
 
 
 class Curves(ResearcherView):
@@ -95,33 +82,15 @@ class Curves(ResearcherView):
     )
     def post(self, request: Request, project_id: int) -> Response:
         given = valid(NewCurveSerializer, request.data)
-        gold_set = gold_set_in(self.by, given) or access.newest_gold_set(self.by)
-        if gold_set is None:
-            raise UserError("A learning curve needs a gold set. Freeze one first.")
-        if given["kind"] not in ENGINES:
-            raise UserError(f"A curve's kind is one of: {', '.join(ENGINES)}.")
-        recipe = Recipe(
-            given.pop("kind"),
-            target_named(self.by.project.scheme, given.pop("target")).id,
-            given.pop("preset"),
-        )
-        with write():
-            lines = {f"{recipe.engine.title}, {recipe.preset}": recipe}
-            curve = create_curve(by=self.by, gold_set=gold_set, lines=lines, **given)
-            return Response({"id": curve.pk, "job": start_curve(by=self.by, curve=curve).pk}, status=202)
+        gold_set = gold_set_in(self.by, given)
+        lines = single_line(self.by, given.pop("kind"), given.pop("target"), given.pop("preset"))
+        curve = start_new_curve(by=self.by, design=CurveDesign(lines, **given), gold_set=gold_set)
+        return Response({"id": curve.pk, "job": curve.job_id}, status=202)
 
 
 class OneCurve(ResearcherView):
     @extend_schema(operation_id="read_curve", tags=TAGS, responses=CurveSerializer)
     def get(self, request: Request, project_id: int, curve_id: int) -> Response:
         curve = get_object_or_404(access.curves(self.by), pk=curve_id)
-        lines = summaries_for(self.by, curve)
-        return Response(
-            {
-                "id": curve.pk,
-                "job": curve.job_id,
-                "scored_on": curve.scored_on,
-                "lines": lines,
-                "out_of_date": staleness.of_curve(curve),
-            }
-        )
+        shown = {"lines": summaries(self.by, curve), "out_of_date": staleness.of_curve(curve)}
+        return Response({"id": curve.pk, "job": curve.job_id, "scored_on": curve.scored_on, **shown})

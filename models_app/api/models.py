@@ -4,7 +4,7 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -12,17 +12,17 @@ from rest_framework.response import Response
 from annotation.access.actor import Actor
 from annotation.api.base import ProjectAPIView, valid
 from annotation.api.jobs import JobSerializer, job_response
-from annotation.database.transactions import write
 from annotation.models import GoldSet
 from models_app import access
+from models_app.definition import ModelDefinition, save_model
 from models_app.engines.registry import ENGINES
 from models_app.models import Model
-from models_app.predictions.actions import set_window
 from models_app.recipe import Recipe, target_named
-from models_app.training import models as actions
 from models_app.training.actions import start_training
+from models_app.training.models import MAX_NAME, delete_model
 
 TAGS = ["models"]
+_UPKEEP = ("follows_gold", "follows_imports", "days_before", "days_after")
 
 
 class ResearcherView(ProjectAPIView):
@@ -39,7 +39,7 @@ class OnGoldSetSerializer(serializers.Serializer[Any]):
 
 
 class ModelChangeSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField(max_length=actions.MAX_NAME, required=False)
+    name = serializers.CharField(max_length=MAX_NAME, required=False)
     preset = serializers.CharField(max_length=50, required=False)
     settings = serializers.DictField(required=False, help_text="Those that differ from the preset.")
     unit = serializers.ChoiceField(["note", "sentence"], allow_null=True, required=False)
@@ -65,7 +65,7 @@ class ModelChangeSerializer(serializers.Serializer[Any]):
 
 
 class NewModelSerializer(ModelChangeSerializer):
-    name = serializers.CharField(max_length=actions.MAX_NAME)
+    name = serializers.CharField(max_length=MAX_NAME)
     kind = serializers.CharField(max_length=20, help_text=f"{', '.join(ENGINES)} or combination.")
     target = serializers.CharField(max_length=255, help_text="A question or label, by name or id.")
 
@@ -78,10 +78,7 @@ class ModelSerializer(NewModelSerializer):
 
 def _shown(model: Model) -> dict[str, Any]:
     return {
-        **{
-            name: getattr(model, name)
-            for name in ("id", "name", "follows_gold", "follows_imports", "days_before", "days_after")
-        },
+        **{name: getattr(model, name) for name in ("id", "name", *_UPKEEP)},
         **asdict(model.recipe),
         "parts": list(model.parts.order_by("pk").values_list("pk", flat=True)),
         "live": model.live_id,
@@ -89,24 +86,18 @@ def _shown(model: Model) -> dict[str, Any]:
     }
 
 
-@write()
 def _save(by: Actor, model: Model | None, given: dict[str, Any]) -> Model:
     changes = {name: value for name, value in given.items() if name in Recipe.__struct_fields__}
     parts = (
         [get_object_or_404(access.models(by), pk=pk) for pk in given["parts"]] if "parts" in given else None
     )
     if model is None:
-        recipe = replace(
-            Recipe.from_json(changes), target=target_named(by.project.scheme, given["target"]).id
-        )
-        model = actions.create_model(by=by, name=given["name"], recipe=recipe, parts=parts or ())
-    else:
-        recipe = Recipe.from_json(model.body | changes)
-        actions.change_model(by=by, model=model, recipe=recipe, name=given.get("name", ""), parts=parts)
-    now = _shown(model) | given
-    actions.set_following(by=by, model=model, gold=now["follows_gold"], imports=now["follows_imports"])
-    set_window(by=by, model=model, days_before=now["days_before"], days_after=now["days_after"])
-    return model
+        changes["target"] = target_named(by.project.scheme, given["target"]).id
+    recipe = Recipe.from_json((model.body if model else {}) | changes)
+    upkeep = {name: given[name] for name in _UPKEEP if name in given}
+    return save_model(
+        by=by, definition=ModelDefinition(recipe, given.get("name"), parts, **upkeep), model=model
+    )
 
 
 class Models(ResearcherView):
@@ -138,7 +129,7 @@ class OneModel(ResearcherView):
     @extend_schema(operation_id="delete_model", tags=TAGS, responses={204: None})
     def delete(self, request: Request, project_id: int, model_id: int) -> Response:
         """With its versions, their files and their predictions."""
-        actions.delete_model(by=self.by, model=get_object_or_404(access.models(self.by), pk=model_id))
+        delete_model(by=self.by, model=get_object_or_404(access.models(self.by), pk=model_id))
         return Response(status=204)
 
 

@@ -17,12 +17,11 @@ from models_app import access
 from models_app.api.models import TAGS, ResearcherView, gold_set_in
 from models_app.models import Evaluation, ModelVersion
 from models_app.predictions.actions import start_applying
+from models_app.predictions.downloads import csv_response
 from models_app.recipe import answers_of
 from models_app.training import staleness
 from models_app.training.actions import start_evaluation
 from models_app.training.models import make_live
-from models_app.views.models import number_in
-from models_app.views.predictions import csv_response
 
 PAGE = 1000
 _CSV = {(200, "text/csv"): OpenApiTypes.STR}
@@ -153,7 +152,7 @@ class Predictions(VersionView):
         """1,000 notes at a time. You can no longer annotate these notes blind."""
         version = self.model_version(version_id)
         later = version.predictions.order_by("note_id").filter(
-            note_id__gt=number_in(request.query_params.get("after"))
+            note_id__gt=access.number_in(request.query_params.get("after"))
         )
         ids = identifiers.note_id(self.by, "note__"), identifiers.patient_id(self.by, "note__patient__")
         shown = blinding.show(

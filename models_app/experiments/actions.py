@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from annotation.access.actor import Actor
@@ -13,7 +14,7 @@ from annotation.models import GoldSet, Job, Split
 from models_app import access
 from models_app.engines.registry import engine_for
 from models_app.models import Curve, LookAtTest
-from models_app.recipe import COMBINATION, Recipe, name_of
+from models_app.recipe import COMBINATION, Recipe, name_of, target_named
 from models_app.training import staleness
 from models_app.training.actions import Order, start_once
 
@@ -31,56 +32,73 @@ def numbers_in(typed: str, kind: type[Number]) -> list[Number]:
         raise UserError(f"“{typed[:100]}” is not a list of {wanted}.") from None
 
 
+@dataclass(frozen=True)
+class CurveDesign:
+    """The recipes that a learning curve compares, by name, and how it draws from the training items."""
+
+    lines: Mapping[str, Recipe]
+    # Left empty, the sizes are chosen to suit the gold set.
+    sizes: Sequence[int] = ()
+    repeats: int = 100
+    goals: Sequence[float] = GOALS
+    trials: int = 0
+    on_test: bool = False
+
+    def __post_init__(self) -> None:
+        targets = {recipe.target for recipe in self.lines.values()}
+        if (
+            len(targets) != 1
+            or len(self.lines) > MOST_LINES
+            or any(each.kind == COMBINATION for each in self.lines.values())
+        ):
+            raise UserError(f"A learning curve compares from 1 to {MOST_LINES} single models of one target.")
+        if len(self.sizes) > MOST_SIZES or any(not 10 <= size < 10**9 for size in self.sizes):
+            raise UserError(
+                f"Give at most {MOST_SIZES} sizes, each a whole number from 10 up, such as 50, 200."
+            )
+        if not 0 < self.repeats <= MOST_REPEATS:
+            raise UserError(f"A size takes from 1 to {MOST_REPEATS:,} draws.")
+        if not 0 <= self.trials <= MOST_TRIALS:
+            raise UserError(f"Tuning inside a draw takes at most {MOST_TRIALS} trials.")
+        if not 0 < len(self.goals) <= 5 or not all(0.5 < goal <= 1 for goal in self.goals):
+            raise UserError("Give up to five goals, each an AUC above 0.5 and up to 1, such as 0.95, 0.98.")
+        for recipe in self.lines.values():
+            recipe.full_settings()
+
+
+def single_line(by: Actor, kind: str, target_name: str, preset: str, seed: int = 0) -> dict[str, Recipe]:
+    recipe = Recipe(kind, target_named(by.project.scheme, target_name).id, preset, seed=seed)
+    return {f"{engine_for(kind).title}, {preset}": recipe}
+
+
 @write()
-def create_curve(
-    *,
-    by: Actor,
-    gold_set: GoldSet,
-    lines: Mapping[str, Recipe],
-    sizes: Sequence[int] = (),
-    repeats: int = 100,
-    goals: Sequence[float] = GOALS,
-    trials: int = 0,
-    on_test: bool = False,
-) -> Curve:
-    """With no sizes, they are chosen to suit the gold set."""
+def create_curve(*, by: Actor, design: CurveDesign, gold_set: GoldSet | None = None) -> Curve:
+    """On the newest gold set, unless one is given."""
     by.require("researcher")
-    targets = {recipe.target for recipe in lines.values()}
-    if (
-        len(targets) != 1
-        or len(lines) > MOST_LINES
-        or any(each.kind == COMBINATION for each in lines.values())
-    ):
-        raise UserError(f"A learning curve compares from 1 to {MOST_LINES} single models of one target.")
-    if len(sizes) > MOST_SIZES or any(not 10 <= size < 10**9 for size in sizes):
-        raise UserError(f"Give at most {MOST_SIZES} sizes, each a whole number from 10 up, such as 50, 200.")
-    if not 0 < repeats <= MOST_REPEATS:
-        raise UserError(f"A size takes from 1 to {MOST_REPEATS:,} draws.")
-    if not 0 <= trials <= MOST_TRIALS:
-        raise UserError(f"Tuning inside a draw takes at most {MOST_TRIALS} trials.")
-    if not 0 < len(goals) <= 5 or not all(0.5 < goal <= 1 for goal in goals):
-        raise UserError("Give up to five goals, each an AUC above 0.5 and up to 1, such as 0.95, 0.98.")
-    for recipe in lines.values():
-        recipe.full_settings()
-    _require_items_for(sizes, gold_set, lines.values())
+    gold_set = gold_set or access.newest_gold_set(by)
+    if gold_set is None:
+        raise UserError("A learning curve needs a gold set. Freeze one first.")
+    _require_items_for(design.sizes, gold_set, design.lines.values())
     curve = Curve.objects.create(
         project=by.project,
         gold_set=gold_set,
-        target=(target := targets.pop()),
+        target=(target := next(iter(design.lines.values())).target),
         basis=staleness.basis_of(gold_set, target).to_json(),
-        lines=[[name, recipe.to_json()] for name, recipe in lines.items()],
-        sizes=sorted(set(sizes)),
-        repeats=repeats,
-        goals=sorted(set(goals)),
-        trials=trials,
-        on_test=on_test,
+        lines=[[name, recipe.to_json()] for name, recipe in design.lines.items()],
+        sizes=sorted(set(design.sizes)),
+        repeats=design.repeats,
+        goals=sorted(set(design.goals)),
+        trials=design.trials,
+        on_test=design.on_test,
     )
-    if on_test:
+    if design.on_test:
         who = by.member.name if by.member else "operator"
         LookAtTest.objects.create(
             project=by.project, target=curve.target, what=f"A learning curve, on {gold_set}", who=who
         )
-    by.audit("scored on test" if on_test else "created learning curve", curve=curve.pk, gold_set=gold_set.pk)
+    by.audit(
+        "scored on test" if design.on_test else "created learning curve", curve=curve.pk, gold_set=gold_set.pk
+    )
     return curve
 
 
@@ -117,6 +135,13 @@ def start_curve(*, by: Actor, curve: Curve) -> Job:
     curve.job = job = unfinished or start_once(by, order, "models" if is_slow else ANY_QUEUE)
     curve.save(update_fields=["job"])
     return job
+
+
+@write()
+def start_new_curve(*, by: Actor, design: CurveDesign, gold_set: GoldSet | None) -> Curve:
+    curve = create_curve(by=by, design=design, gold_set=gold_set)
+    start_curve(by=by, curve=curve)
+    return curve
 
 
 @write()

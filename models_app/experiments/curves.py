@@ -75,14 +75,3 @@ class Drawer:
             ],
             ignore_conflicts=True,
         )
-
-
-def summaries(curve: Curve) -> dict[str, dict[str, Any]]:
-    """Each line's points, goals and advice, from the draws that are in so far."""
-    found = {}
-    for line, (name, _) in enumerate(curve.lines):
-        rows = curve.draws.filter(line=line).order_by("size", "repeat").values_list("body", flat=True)
-        if draws := [curves.DrawResult.from_json(body) for body in rows]:
-            is_finished = len(draws) >= len(curve.sizes) * curve.repeats
-            found[name] = curves.summarise(draws, curve.goals, curve.available, is_finished=is_finished)
-    return found

@@ -1,5 +1,7 @@
 """Asking workers to apply a version, and setting which notes count for a patient."""
 
+from collections.abc import Iterable
+
 from django.db.models import F, Q, QuerySet
 
 from annotation.access.actor import Actor
@@ -43,6 +45,14 @@ def set_window(*, by: Actor, model: Model, days_before: int | None, days_after: 
     model.save(update_fields=["days_before", "days_after"])
     by.audit("changed window", model=model.pk, days_before=days_before, days_after=days_after)
     roll_up_again(by=by, model=model)
+
+
+@write()
+def set_windows(
+    *, by: Actor, models: Iterable[Model], days_before: int | None, days_after: int | None
+) -> None:
+    for model in models:
+        set_window(by=by, model=model, days_before=days_before, days_after=days_after)
 
 
 @write()

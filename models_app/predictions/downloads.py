@@ -1,12 +1,17 @@
 """Predictions as rows, for pages, the API, downloads and the `apply` command alike."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, Literal
+
+from django.http import StreamingHttpResponse
+from django.utils.cache import add_never_cache_headers
+from django.utils.text import slugify
 
 from annotation.access import blinding, identifiers
 from annotation.access.actor import Actor
 from annotation.errors import UserError
-from annotation.formats.files.spreadsheets import Cell
+from annotation.formats.files.spreadsheets import Cell, csv_lines
 from models_app.models import ModelVersion
 from models_app.recipe import answers_of
 from models_app.training import staleness
@@ -36,6 +41,16 @@ def export(by: Actor, version: ModelVersion, level: Level) -> Iterator[list[Cell
     require_complete(version, level)
     by.audit("exported predictions", version=version.pk, level=level)
     return _note_rows(by, version) if level == "notes" else _patient_rows(by, version)
+
+
+def csv_response(by: Actor, version: ModelVersion, level: Level) -> StreamingHttpResponse:
+    lines = csv_lines(header(version, level), export(by, version, level))
+    blocks = iter(lambda: "".join(islice(lines, 1000)), "")
+    name = slugify(f"{version.model.name} {version.number} {level}")
+    response = StreamingHttpResponse(blocks, content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = f'attachment; filename="{name}.csv"'
+    add_never_cache_headers(response)
+    return response
 
 
 def _note_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:

@@ -1,14 +1,14 @@
-"""Learning curves: setting one up, and watching it arrive."""
+"""Learning curves: setting one up, and its results so far."""
 
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
 from msgspec.structs import replace
 
 from annotation.access.actor import Actor
-from annotation.database.transactions import write
 from annotation.formats.files.spreadsheets import csv_lines
 from annotation.responses import attachment
 from annotation.views.base import errors_on, page, project_view
@@ -16,7 +16,7 @@ from models_app import access
 from models_app.engines.registry import ENGINES
 from models_app.evaluation.plots import learning_curve
 from models_app.experiments import actions
-from models_app.models import Curve
+from models_app.experiments.queries import summaries
 from models_app.recipe import Recipe, name_of
 from models_app.training import staleness
 from models_app.views.model_forms import gold_set_field, presets_of, target_field
@@ -77,36 +77,22 @@ def new_curve(request: HttpRequest, by: Actor) -> HttpResponse:
     if form.is_valid():
         chosen = form.cleaned_data
         recipes = (form.recipes[key] for key in chosen["methods"])
-        with errors_on(form), write():
-            made = actions.create_curve(
-                by=by,
+        with errors_on(form):
+            design = actions.CurveDesign(
                 lines={name: replace(recipe, target=chosen["target"]) for name, recipe in recipes},
                 sizes=actions.numbers_in(chosen["sizes"], int),
                 goals=actions.numbers_in(chosen["goals"], float),
-                **{name: chosen[name] for name in ("gold_set", "repeats", "trials", "on_test")},
+                **{name: chosen[name] for name in ("repeats", "trials", "on_test")},
             )
-            actions.start_curve(by=by, curve=made)
+            made = actions.start_new_curve(by=by, design=design, gold_set=chosen["gold_set"])
             return redirect("curve", by.project.pk, made.pk)
     return page(request, by, "experiments/new_curve.html", {"form": form})
-
-
-def summaries_for(by: Actor, curve: Curve) -> dict[str, dict[str, Any]]:
-    from models_app.experiments.curves import summaries
-
-    access.require_unwithheld(by, curve.gold_set)
-    return summaries(curve)
 
 
 @project_view("researcher")
 def curve(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
     found = get_object_or_404(access.curves(by), pk=curve_id)
-    if "delete" in request.POST:
-        actions.delete_curve(by=by, curve=found)
-        return redirect("curves", by.project.pk)
-    if request.method == "POST":
-        actions.start_curve(by=by, curve=found)
-        return redirect("curve", by.project.pk, found.pk)
-    lines, done = summaries_for(by, found), found.draws.count()
+    lines, done = summaries(by, found), found.draws.count()
     context = {
         "curve": found,
         "job": found.job,
@@ -131,3 +117,17 @@ def draws(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
     by.audit("exported learning curve", curve=found.pk)
     table = "".join(csv_lines(["method", "size", "draw", "weighted_auc", "reason"], rows))
     return attachment(table, "text/csv; charset=utf-8", f"learning-curve-{found.pk}.csv")
+
+
+@require_POST
+@project_view("researcher")
+def resume(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
+    actions.start_curve(by=by, curve=get_object_or_404(access.curves(by), pk=curve_id))
+    return redirect("curve", by.project.pk, curve_id)
+
+
+@require_POST
+@project_view("researcher")
+def delete(request: HttpRequest, by: Actor, curve_id: int) -> HttpResponse:
+    actions.delete_curve(by=by, curve=get_object_or_404(access.curves(by), pk=curve_id))
+    return redirect("curves", by.project.pk)

@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 
 from annotation.errors import UserError
-from annotation.formats.schemes.phrase_list import parse_phrases
 from annotation.text.lexicon import AXES, AXIS_WORDS, Lexicon, ProjectCue, Terms
 from annotation.text.patterns import Pattern
 from annotation.text.tokens import words_of
+from models_app.views.model_forms import phrases_in
 
 MOST_PATTERNS = 100
 PRESET_CHOICES = [
@@ -61,10 +61,10 @@ class TermsForm(TrialForm):
         return [self[axis] for axis in AXES]
 
     def clean_phrases(self) -> tuple[str, ...]:
-        return _phrases(self.cleaned_data["phrases"])
+        return phrases_in(self.cleaned_data["phrases"])
 
     def clean_exclusions(self) -> tuple[str, ...]:
-        return _phrases(self.cleaned_data["exclusions"])
+        return phrases_in(self.cleaned_data["exclusions"])
 
     def clean_patterns(self) -> tuple[str, ...]:
         lines = [line.strip() for line in self.cleaned_data["patterns"].splitlines()]
@@ -131,10 +131,3 @@ CueForms = forms.formset_factory(CueForm, extra=3, max_num=1000, validate_max=Tr
 def cues_of(formset: "forms.BaseFormSet[CueForm]") -> tuple[ProjectCue, ...]:
     """A row whose cue is cleared is dropped."""
     return tuple(dict.fromkeys(ProjectCue(**row) for row in formset.cleaned_data if row.get("phrase")))
-
-
-def _phrases(text: str) -> tuple[str, ...]:
-    try:
-        return parse_phrases(text)
-    except UserError as error:
-        raise forms.ValidationError(str(error)) from None

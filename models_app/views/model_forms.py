@@ -12,6 +12,7 @@ from annotation.formats.schemes.phrase_list import parse_phrases
 from annotation.models import GoldItem, GoldSet
 from annotation.text.scheme import Question
 from models_app import access
+from models_app.definition import ModelDefinition
 from models_app.engines.registry import ENGINES
 from models_app.engines.setting import Setting
 from models_app.models import Model
@@ -32,11 +33,11 @@ def target_field(by: Actor, **options: Any) -> forms.ChoiceField:
         "Questions": [(part.id, part.name) for part in parts if isinstance(part, Question)],
         "Labels": [(part.id, part.name) for part in parts if not isinstance(part, Question)],
     }
-    # First offered is something that the newest gold set can teach.
+    # The default is a target that was reviewed in the newest gold set.
     item = GoldItem.objects.filter(gold_set=access.newest_gold_set(by)).order_by("pk").first()
-    taught = next((part.id for part in parts if item and part.id in item.markup.reviewed), None)
+    reviewed = next((part.id for part in parts if item and part.id in item.markup.reviewed), None)
     choices = [each for each in groups.items() if each[1]]
-    return forms.ChoiceField(label="What to predict", choices=choices, initial=taught, **options)
+    return forms.ChoiceField(label="What to predict", choices=choices, initial=reviewed, **options)
 
 
 def gold_set_field(by: Actor) -> "forms.ModelChoiceField[GoldSet]":
@@ -56,7 +57,7 @@ def models_field(label: str, among: Any, **options: Any) -> "forms.ModelMultiple
 
 def phrases_in(typed: str) -> tuple[str, ...]:
     try:
-        return parse_phrases(typed) if typed.strip() else ()
+        return parse_phrases(typed)
     except UserError as error:
         raise forms.ValidationError(str(error)) from None
 
@@ -97,6 +98,13 @@ class NewModelForm(forms.Form):
         if not (chosen.get("target") or chosen.get("new_label") or "target" in self.errors):
             self.add_error("target", "Choose what to predict. The scheme needs a question or a label first.")
         return chosen
+
+    def definition(self) -> ModelDefinition:
+        chosen = self.cleaned_data
+        recipe = Recipe(chosen["kind"], chosen["target"], chosen[f"{chosen['kind']}_preset"] or "default")
+        return ModelDefinition(
+            recipe, chosen["name"] or None, new_label=chosen["new_label"], phrases=chosen["phrases"]
+        )
 
 
 def _setting_field(setting: Setting, usual: object) -> forms.Field:
@@ -216,12 +224,12 @@ class RecipeForm(forms.Form):
                 self.add_error(f"set_{setting.name}", str(error))
         return chosen
 
-    def recipe(self) -> Recipe:
+    def definition(self) -> ModelDefinition:
         chosen = self.cleaned_data
         given = {
             name: chosen[name] for name in ("preset", "join", "key_terms", "seed", "wanted") if name in chosen
         }
-        return replace(
+        recipe = replace(
             self.start,
             **given,
             target=self.start.target or chosen["parts"][0].recipe.target,
@@ -229,3 +237,5 @@ class RecipeForm(forms.Form):
             unit=chosen.get("unit") or ("sentence" if chosen.get("key_terms") else None),
             favour=chosen.get("favour") or None,
         )
+        following = chosen["follows_gold"], chosen["follows_imports"]
+        return ModelDefinition(recipe, chosen["name"], list(chosen.get("parts", ())), *following)

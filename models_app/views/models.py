@@ -1,7 +1,6 @@
 """The list of models, and one model with its versions."""
 
 from collections.abc import Iterator
-from itertools import chain, count
 from typing import Any
 
 from django.contrib import messages
@@ -10,37 +9,30 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from annotation.access.actor import Actor
-from annotation.database.transactions import write
-from annotation.errors import UserError
 from annotation.models import GoldSet, Job
-from annotation.projects.versions import save_lexicon
-from annotation.views.base import errors_on, page, project_view
+from annotation.views.base import errors_as_message, errors_on, page, project_view
 from models_app import access
+from models_app.definition import save_model
 from models_app.engines.registry import ENGINES
 from models_app.models import Evaluation, Model, ModelVersion
 from models_app.recipe import Recipe, name_of
-from models_app.training import models as actions
 from models_app.training import staleness
 from models_app.training.actions import start_training
+from models_app.training.models import delete_model
 from models_app.views.model_forms import NewModelForm, RecipeForm
 
 MODEL_JOBS = ("train", "tune", "apply", "evaluate")
-# Each is polled by the page.
+# The page polls each job that it shows, so it shows few.
 SHOWN_JOBS = 4
-
-
-def number_in(typed: str | None) -> int:
-    """An id from a query or a form. What is no id matches no row."""
-    return int(typed) if typed and typed.isascii() and typed.isdigit() and len(typed) < 18 else 0
 
 
 def chosen_gold_set(request: HttpRequest, by: Actor) -> GoldSet | None:
     typed = request.POST.get("gold_set")
-    return get_object_or_404(by.project.gold_sets, pk=number_in(typed)) if typed else None
+    return get_object_or_404(by.project.gold_sets, pk=access.number_in(typed)) if typed else None
 
 
 def _with_scores(by: Actor, versions: list[ModelVersion]) -> list[dict[str, Any]]:
-    """Each version's scores on the newest validation split that it has met."""
+    """Each version with its scores on the newest validation split that it was scored on."""
     found = access.evaluations(by).filter(version__in=versions, on=Evaluation.On.VALIDATION)
     newest = {evaluation.version_id: evaluation for evaluation in reversed(found)}
     return [
@@ -66,7 +58,7 @@ def _preset_of(recipe: Recipe) -> str:
 
 
 def _notices(by: Actor, model: Model, versions: list[ModelVersion]) -> Iterator[str]:
-    """Why what is in use may not be what the researcher expects."""
+    """The reasons why the live version may not be the one that the researcher expects."""
     if not versions:
         return
     newest = versions[0]
@@ -108,15 +100,6 @@ def models(request: HttpRequest, by: Actor) -> HttpResponse:
     return page(request, by, "models/list.html", context)
 
 
-def _free_name(by: Actor, recipe: Recipe) -> str:
-    """The target and the kind; then the preset and a number, as far as it takes to tell models apart."""
-    target, kind = name_of(by.project.scheme, recipe.target)[:140], recipe.engine.title
-    taken = {name.casefold() for name in access.models(by).values_list("name", flat=True)}
-    plain, full = f"{target} ({kind})", f"{target} ({kind}, {recipe.preset})"
-    names = chain([plain, full], (f"{full} {number}" for number in count(2)))
-    return next(name for name in names if name.casefold() not in taken)
-
-
 def _train_if_possible(request: HttpRequest, by: Actor, model: Model) -> None:
     if model.recipe.learns and access.newest_gold_set(by) is None:
         messages.info(request, f"{model.name} will be trained when you freeze a gold set.")
@@ -129,19 +112,8 @@ def new_model(request: HttpRequest, by: Actor) -> HttpResponse:
     initial = {name: request.GET[name] for name in ("kind", "target") if name in request.GET}
     form = NewModelForm(by, request.POST or None, initial=initial)
     if form.is_valid():
-        chosen = form.cleaned_data
-        with errors_on(form), write():
-            target = (
-                actions.add_label(by=by, name=chosen["new_label"])
-                if chosen["new_label"]
-                else chosen["target"]
-            )
-            if chosen["phrases"]:
-                lexicon = by.project.lexicon.adding(target, phrases=chosen["phrases"])
-                save_lexicon(by=by, lexicon=lexicon, summary="Phrases were given for a rule model.")
-            recipe = Recipe(chosen["kind"], target, chosen[f"{chosen['kind']}_preset"] or "default")
-            name = chosen["name"] or _free_name(by, recipe)
-            model = actions.create_model(by=by, name=name, recipe=recipe)
+        with errors_on(form):
+            model = save_model(by=by, definition=form.definition())
             if "settings" in request.POST:
                 return redirect("model_settings", by.project.pk, model.pk)
             _train_if_possible(request, by, model)
@@ -155,19 +127,8 @@ def settings(request: HttpRequest, by: Actor, model_id: int | None = None) -> Ht
     model = None if model_id is None else get_object_or_404(access.models(by), pk=model_id)
     form = RecipeForm(by, model, request.POST or None)
     if form.is_valid():
-        chosen = form.cleaned_data
-        parts = list(chosen.get("parts", ()))
-        with errors_on(form), write():
-            saved = model or actions.create_model(
-                by=by, name=chosen["name"], recipe=form.recipe(), parts=parts
-            )
-            if model:
-                actions.change_model(
-                    by=by, model=model, name=chosen["name"], recipe=form.recipe(), parts=parts
-                )
-            actions.set_following(
-                by=by, model=saved, gold=chosen["follows_gold"], imports=chosen["follows_imports"]
-            )
+        with errors_on(form):
+            saved = save_model(by=by, definition=form.definition(), model=model)
             if "train" in request.POST:
                 _train_if_possible(request, by, saved)
             else:
@@ -208,11 +169,8 @@ def train(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
 def delete(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
     found = get_object_or_404(access.models(by), pk=model_id)
     if request.method == "POST":
-        try:
-            actions.delete_model(by=by, model=found)
-        except UserError as error:
-            messages.error(request, str(error))
-        else:
+        with errors_as_message(request):
+            delete_model(by=by, model=found)
             messages.success(request, f"Deleted {found.name}.")
             return redirect("models", by.project.pk)
     return page(request, by, "models/delete.html", {"model": found})

@@ -1,6 +1,5 @@
 """Applying a version, browsing and downloading what it predicts, and seeing why."""
 
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from django import forms
@@ -8,14 +7,11 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils.cache import add_never_cache_headers
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
-from annotation.formats.files.spreadsheets import csv_lines
 from annotation.models import Split
 from annotation.text.display import AGAINST, FOR, Mark, evidence_marks
 from annotation.text.rollup import RollUp
@@ -28,7 +24,6 @@ from models_app.predictions.actions import MOST_DAYS, set_window, start_applying
 from models_app.recipe import answers_of
 from models_app.training import staleness
 from models_app.training.merges import scheme_of
-from models_app.views.models import number_in
 
 if TYPE_CHECKING:
     from models_app.engines.protocol import Evidence
@@ -80,7 +75,7 @@ def _listing(
 def notes(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     version = get_object_or_404(access.versions(by), pk=version_id)
     rows = version.predictions.order_by("note_id").select_related("note__patient").defer("note__text")
-    patient = by.project.patients.filter(pk=number_in(request.GET.get("patient"))).first()
+    patient = by.project.patients.filter(pk=access.number_in(request.GET.get("patient"))).first()
     context = _listing(request, by, version, "notes", rows.filter(note__patient=patient) if patient else rows)
     context["patient"] = patient
     for row in context["shown"] if patient else ():
@@ -107,21 +102,11 @@ def patients(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     return page(request, by, "predictions/predictions.html", context | {"form": form})
 
 
-def csv_response(by: Actor, version: ModelVersion, level: downloads.Level) -> StreamingHttpResponse:
-    lines = csv_lines(downloads.header(version, level), downloads.export(by, version, level))
-    blocks = iter(lambda: "".join(islice(lines, 1000)), "")
-    name = slugify(f"{version.model.name} {version.number} {level}")
-    response = StreamingHttpResponse(blocks, content_type="text/csv; charset=utf-8")
-    response["Content-Disposition"] = f'attachment; filename="{name}.csv"'
-    add_never_cache_headers(response)
-    return response
-
-
 @project_view("researcher")
 def download(
     request: HttpRequest, by: Actor, version_id: int, level: downloads.Level
 ) -> StreamingHttpResponse:
-    return csv_response(by, get_object_or_404(access.versions(by), pk=version_id), level)
+    return downloads.csv_response(by, get_object_or_404(access.versions(by), pk=version_id), level)
 
 
 def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
@@ -166,7 +151,9 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
         evaluation__in=access.evaluations(by).filter(version=version), item__note=note
     )
     outcome = (
-        outcomes.filter(pk=number_in(request.GET.get("outcome"))).select_related("item", "evaluation").first()
+        outcomes.filter(pk=access.number_in(request.GET.get("outcome")))
+        .select_related("item", "evaluation")
+        .first()
     )
     start, end, is_sentence = (
         (outcome.item.start, outcome.item.end, outcome.item.is_sentence)

@@ -10,11 +10,11 @@ from annotation.access.actor import Actor
 from annotation.views.base import errors_on, page, project_view
 from models_app import access
 from models_app.engines.registry import engine_for
+from models_app.experiments.queries import trials_of
 from models_app.models import Model, Tuning
 from models_app.training import staleness
 from models_app.training.actions import MOST_MINUTES, MOST_TRIALS, adopt_trial, start_tuning
 from models_app.views.model_forms import as_typed, gold_set_field
-from models_app.views.models import number_in
 
 
 class TuningForm(forms.Form):
@@ -54,11 +54,12 @@ def tune(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
 @project_view("researcher")
 def tuning(request: HttpRequest, by: Actor, tuning_id: int) -> HttpResponse:
     found = get_object_or_404(Tuning, model__in=access.models(by), pk=tuning_id)
-    access.require_unwithheld(by, found.gold_set)
+    trials = trials_of(by, found)
     if request.method == "POST":
-        adopt_trial(by=by, trial=get_object_or_404(found.trials, number=number_in(request.POST.get("trial"))))
+        adopt_trial(
+            by=by, trial=get_object_or_404(found.trials, number=access.number_in(request.POST.get("trial")))
+        )
         return redirect("model", by.project.pk, found.model_id)
-    trials = [trial.body for trial in found.trials.order_by("number")]
     varied = [
         setting
         for setting in engine_for(found.body["kind"]).settings

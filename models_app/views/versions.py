@@ -25,7 +25,7 @@ from models_app.training.actions import start_evaluation
 from models_app.training.merges import same_targets
 from models_app.training.models import make_live
 from models_app.views.model_forms import as_typed
-from models_app.views.models import chosen_gold_set, number_in
+from models_app.views.models import chosen_gold_set
 
 
 def _facts(version: ModelVersion, *, is_withheld: bool) -> Section:
@@ -65,7 +65,7 @@ def _facts(version: ModelVersion, *, is_withheld: bool) -> Section:
 def version(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     found = get_object_or_404(access.versions(by), pk=version_id)
     evaluations = list(access.evaluations(by).filter(version=found))
-    asked = [each for each in evaluations if each.pk == number_in(request.GET.get("scores"))]
+    asked = [each for each in evaluations if each.pk == access.number_in(request.GET.get("scores"))]
     # Test scores are shown only to someone who asks for them.
     usual = sorted(
         (each for each in evaluations if each.on != Split.TEST), key=lambda each: each.on != Split.VALIDATION
@@ -173,7 +173,7 @@ def compared(by: Actor, new: ModelVersion, old: ModelVersion) -> list[dict[str, 
 @project_view("researcher")
 def comparison(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     new = get_object_or_404(access.versions(by), pk=version_id)
-    old = get_object_or_404(access.versions(by), pk=number_in(request.GET.get("with")))
+    old = get_object_or_404(access.versions(by), pk=access.number_in(request.GET.get("with")))
     access.require_unwithheld(by, new.gold_set)
     if new.recipe.target not in same_targets(by.project.scheme, old.recipe.target):
         raise UserError("These versions predict different things, so they cannot be compared.")

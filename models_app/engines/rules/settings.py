@@ -2,21 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, get_args
+from typing import Any, Self
 
+from annotation.text.lexicon import AXES, AXIS_WORDS
 from annotation.text.scheme import NOT_ASSERTED, Axis
 from models_app.engines.declaration import Engine
 from models_app.engines.setting import Setting, completed
 
-AXES: tuple[Axis, ...] = get_args(Axis)
-AXIS_WORDS = {
-    "negated": "negated",
-    "historical": "in the past",
-    "hypothetical": "hypothetical or planned",
-    "uncertain": "uncertain",
-    "other_person": "about someone else",
-    "affirmed": "affirmed",
-}
 COUNTS, RULED_OUT = "counts", "does_not_count"
 _OUTCOMES = ((COUNTS, "Counts"), (RULED_OUT, "Does not count"))
 

@@ -123,7 +123,7 @@ class Command(GoldnoteCommand):
 
 
 def _version(by: Actor, name: str, number: int | None) -> ModelVersion:
-    model = access.models(by).filter(name__iexact=" ".join(name.split())).first()
+    model = access.model_named(by, name)
     if model is None:
         known = ", ".join(access.models(by).values_list("name", flat=True)) or "none yet"
         raise UserError(f"There is no model “{name}”. Models: {known}.")

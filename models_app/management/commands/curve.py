@@ -9,8 +9,15 @@ from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from models_app import access
 from models_app.engines.registry import ENGINES
-from models_app.experiments.actions import create_curve, curve_order, delete_curve, numbers_in
-from models_app.recipe import Recipe, target_named
+from models_app.experiments.actions import (
+    CurveDesign,
+    create_curve,
+    curve_order,
+    delete_curve,
+    numbers_in,
+    single_line,
+)
+from models_app.experiments.queries import summaries
 
 
 class Command(GoldnoteCommand):
@@ -31,31 +38,22 @@ class Command(GoldnoteCommand):
         parser.add_argument("--format", choices=("json",), default="json", type=str.lower)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from models_app.experiments.curves import summaries
-
         by = visibility.operator_for(options["project"])
-        gold_set = (
-            access.gold_set_named(by, options["gold"]) if options["gold"] else access.newest_gold_set(by)
-        )
-        if gold_set is None:
-            raise UserError("A learning curve needs a gold set. Freeze one first.")
-        target = target_named(by.project.scheme, options["target"])
-        name = f"{ENGINES[options['kind']].title}, {options['preset']}"
-        curve = create_curve(
-            by=by,
-            gold_set=gold_set,
-            lines={name: Recipe(options["kind"], target.id, options["preset"], seed=options["seed"])},
+        gold_set = access.gold_set_named(by, options["gold"]) if options["gold"] else None
+        design = CurveDesign(
+            lines=single_line(by, options["kind"], options["target"], options["preset"], options["seed"]),
             sizes=numbers_in(options["sizes"], int),
             repeats=options["repeats"],
             goals=numbers_in(options["goals"], float),
             trials=options["trials"],
             on_test=options["test"],
         )
+        curve = create_curve(by=by, design=design, gold_set=gold_set)
         try:
             with redirect_stdout(sys.stderr):
                 self.run_job(by=by, **curve_order(by=by, curve=curve)._asdict())
             curve.refresh_from_db()
-            summary = summaries(curve)[name]
+            [summary] = summaries(by, curve).values()
             if not any(point["draws"] for point in summary["points"]):
                 raise UserError(f"No draw could be trained. {summary['points'][-1]['reason']}")
         except UserError:

@@ -8,19 +8,16 @@ from msgspec.structs import replace
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
-from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.formats.files.sources import Source
 from annotation.formats.schemes.phrase_list import read_phrases
 from annotation.management.base import GoldnoteCommand
-from annotation.projects.versions import save_lexicon
 from annotation.statistics.estimates import Estimate
 from models_app import access
+from models_app.definition import ModelDefinition, saved_for_training
 from models_app.engines.registry import ENGINES
 from models_app.models import Evaluation, Model, ModelVersion
 from models_app.recipe import Recipe, target_named
-from models_app.training.actions import training_order
-from models_app.training.models import add_label, change_model, create_model, delete_model, set_phrases
 
 _HEADLINES = {"weighted_auc": "weighted AUC", "macro_f1": "macro F1", "accuracy": "accuracy"}
 
@@ -48,24 +45,17 @@ class Command(GoldnoteCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         by = visibility.operator_for(options["project"])
         gold_set = access.gold_set_named(by, options["gold"]) if options["gold"] else None
-        known = access.models(by).filter(name__iexact=" ".join(options["model"].split())).first()
-        before, lexicon = known.recipe if known else None, by.project.lexicon
-        with write():
-            model, notices = _set_up(by, known, options)
-            order = training_order(by=by, model=model, gold_set=gold_set)
-        try:
-            with redirect_stdout(sys.stderr):
-                result = self.run_job(by=by, **order._asdict())
-        except BaseException:
-            if options["lexicon"]:
-                save_lexicon(by=by, lexicon=lexicon, summary="Restored, as the rule model was not trained.")
-            if before:
-                change_model(by=by, model=model, recipe=before)
-            else:
-                delete_model(by=by, model=model)
-            raise
-        for notice in notices:
-            self.say(notice)
+        model = access.model_named(by, options["model"])
+        definition = _definition(by, model, options)
+        with (
+            saved_for_training(by=by, definition=definition, model=model, gold_set=gold_set) as order,
+            redirect_stdout(sys.stderr),
+        ):
+            result = self.run_job(by=by, **order._asdict())
+        if definition.new_label:
+            self.say(f"Added the label {definition.new_label}.")
+        if count := len(definition.phrases):
+            self.say(f"The lexicon's phrases for {options['target']} are now the {count:,} in this file.")
         self._report(access.versions(by).get(pk=result["version"]))
 
     def _report(self, version: ModelVersion) -> None:
@@ -88,25 +78,15 @@ def _in_words(name: str, figure: Estimate) -> str:
     return f"{name} {figure.value:.3f}"
 
 
-def _set_up(by: Actor, model: Model | None, options: dict[str, Any]) -> tuple[Model, list[str]]:
-    notices = []
+def _definition(by: Actor, model: Model | None, options: dict[str, Any]) -> ModelDefinition:
     readers = [name for name, engine in ENGINES.items() if engine.reads_lexicon]
     if options["lexicon"] and options["kind"] not in readers:
         raise UserError(f"--lexicon is for --kind {' or '.join(readers)}.")
-    if options["kind"] in readers and by.project.scheme.target(options["target"]) is None:
-        if not options["lexicon"]:
-            raise UserError(f"“{options['target']}” is a new label, so give its phrases with --lexicon.")
-        target = add_label(by=by, name=options["target"])
-        notices.append(f"Added the label {options['target']}.")
-    else:
-        target = target_named(by.project.scheme, options["target"]).id
-    if options["lexicon"]:
-        phrases = read_phrases(Source.of(options["lexicon"]).read())
-        set_phrases(by=by, target=target, phrases=phrases)
-        notices.append(
-            f"The lexicon's phrases for {options['target']} are now the {len(phrases):,} in this file."
-        )
-
+    is_new = options["kind"] in readers and by.project.scheme.target(options["target"]) is None
+    if is_new and not options["lexicon"]:
+        raise UserError(f"“{options['target']}” is a new label, so give its phrases with --lexicon.")
+    target = "" if is_new else target_named(by.project.scheme, options["target"]).id
+    phrases = read_phrases(Source.of(options["lexicon"]).read()) if options["lexicon"] else ()
     recipe = replace(model.recipe if model else Recipe("", ""), kind=options["kind"], target=target)
     if options["preset"]:
         recipe = replace(recipe, preset=options["preset"].strip().lower(), settings={})
@@ -120,7 +100,5 @@ def _set_up(by: Actor, model: Model | None, options: dict[str, Any]) -> tuple[Mo
         key_terms=key_terms or recipe.key_terms,
         seed=recipe.seed if options["seed"] is None else options["seed"],
     )
-    if model is None:
-        return create_model(by=by, name=options["model"], recipe=recipe), notices
-    change_model(by=by, model=model, recipe=recipe)
-    return model, notices
+    name, new_label = None if model else options["model"], options["target"] if is_new else ""
+    return ModelDefinition(recipe, name, new_label=new_label, phrases=phrases, replaces_phrases=True)

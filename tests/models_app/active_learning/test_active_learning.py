@@ -12,7 +12,7 @@ from annotation.models import Batch, Job, Patient
 from annotation.text.markup import Markup
 from models_app.active_learning.actions import start_doubt_batch, start_suggesting, stop_suggesting
 from models_app.active_learning.schedule import set_schedule
-from models_app.experiments.actions import create_curve, start_curve
+from models_app.experiments.actions import CurveDesign, create_curve, start_curve
 from models_app.training.models import set_phrases
 from tests.cast import run_waiting_jobs
 from tests.models_app.browsing import Browser
@@ -170,14 +170,16 @@ def test_a_test_batch_gets_no_suggestions(cast, version):
 
 def test_a_curve_resumes_with_only_the_missing_draws(cast, version):
     curve = create_curve(
-        by=cast.researcher, gold_set=version.gold_set, lines={"a": version.recipe}, sizes=[10, 12], repeats=3
+        by=cast.researcher,
+        gold_set=version.gold_set,
+        design=CurveDesign({"a": version.recipe}, sizes=[10, 12], repeats=3),
     )
     finish(start_curve(by=cast.researcher, curve=curve))
     draws = curve.draws.order_by("size", "repeat")
     bodies, kept = [draw.body for draw in draws.all()], {draw.pk for draw in draws.exclude(repeat=1)}
     curve.draws.filter(repeat=1).delete()
     assert "Resume" in Browser(cast).read("curve", curve)
-    Browser(cast).post("curve", curve, resume="")
+    Browser(cast).post("resume_curve", curve)
     assert [draw.body for draw in draws.all()] == bodies
     assert kept < {draw.pk for draw in draws.all()}
     assert not Job.objects.exclude(state="done").exists()

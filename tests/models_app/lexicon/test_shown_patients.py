@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from annotation.text.lexicon import Lexicon, Terms
-from models_app.experiments.actions import create_curve, start_curve
+from models_app.experiments.actions import CurveDesign, create_curve, start_curve
 from models_app.lexicon.workbench import Workbench
 from models_app.training.models import set_phrases
 from tests.models_app.study import add_gold, answered, finish, freeze, in_split, resolve, scored, trained
@@ -36,10 +36,12 @@ def test_a_patient_who_was_shown_is_left_out_of_the_test_scores_of_later_rules(c
     curve = create_curve(
         by=cast.researcher,
         gold_set=gold_set,
-        lines={"Rules": versions[-1].recipe},
-        sizes=[12],
-        repeats=1,
-        on_test=True,
+        design=CurveDesign(
+            {"Rules": versions[-1].recipe},
+            sizes=[12],
+            repeats=1,
+            on_test=True,
+        ),
     )
     finish(start_curve(by=cast.researcher, curve=curve))
     curve.refresh_from_db()

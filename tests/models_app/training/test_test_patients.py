@@ -7,7 +7,7 @@ import pytest
 from annotation.errors import NotAllowed
 from annotation.models import AuditEntry
 from models_app import access
-from models_app.experiments.actions import create_curve, start_curve
+from models_app.experiments.actions import CurveDesign, create_curve, start_curve
 from models_app.models import LookAtTest
 from models_app.recipe import Recipe
 from models_app.training.actions import start_evaluation, start_tuning
@@ -36,7 +36,9 @@ def all_that_is_learned(cast, gold_set, probe):
     again = train(cast, version.model)
     tuning = start_tuning(by=cast.researcher, model=version.model, trials=2, minutes=5)
     curve = create_curve(
-        by=cast.researcher, gold_set=gold_set, lines={"a": Recipe("tfidf", "urgent")}, sizes=[12], repeats=2
+        by=cast.researcher,
+        gold_set=gold_set,
+        design=CurveDesign({"a": Recipe("tfidf", "urgent")}, sizes=[12], repeats=2),
     )
     finish(start_curve(by=cast.researcher, curve=curve))
     return {
@@ -106,7 +108,9 @@ def test_scoring_on_test_is_deliberate_and_its_count_outlives_the_model(cast):
     assert twice[0] == twice[1]
     finish(twice[0])
     scored(cast, version, "test")
-    create_curve(by=cast.researcher, gold_set=gold_set, lines={"a": version.recipe}, on_test=True)
+    create_curve(
+        by=cast.researcher, gold_set=gold_set, design=CurveDesign({"a": version.recipe}, on_test=True)
+    )
     delete_model(by=cast.researcher, model=version.model)
     assert LookAtTest.objects.count() == AuditEntry.objects.filter(action="scored on test").count() == 3
 

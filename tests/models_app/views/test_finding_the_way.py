@@ -89,7 +89,7 @@ def test_a_window_is_set_beside_the_index_dates_and_a_patient_leads_to_their_not
     early = cast.note(URGENT, patient="p", date=date(2020, 1, 1))
     cast.note(URGENT, patient="q")
     Patient.objects.update(index_date=date(2024, 1, 1))
-    page = browser.post("patient_table", window="", days_before=30, models=[version.model_id])
+    page = browser.post("set_windows", days_before=30, models=[version.model_id])
     assert "from 30 days before to any time after" in page
     assert rules(cast).model.days_before == 30
     applied(cast, version)

@@ -3,7 +3,17 @@ from django.urls import URLPattern, path
 from models_app.api import experiments as experiments_api
 from models_app.api import models as models_api
 from models_app.api import versions as versions_api
-from models_app.views import active_learning, curves, models, predictions, tuning, versions
+from models_app.views import (
+    active_learning,
+    curves,
+    lexicon,
+    models,
+    patient_table,
+    predictions,
+    proposals,
+    tuning,
+    versions,
+)
 
 _MODEL = "models/<int:model_id>/"
 _VERSION = "models/versions/<int:version_id>/"
@@ -35,10 +45,26 @@ pages: list[URLPattern] = [
     path("models/curves/new/", curves.new_curve, name="new_curve"),
     path("models/curves/<int:curve_id>/", curves.curve, name="curve"),
     path("models/curves/<int:curve_id>/draws.csv", curves.draws, name="curve_draws"),
-    path("models/improve/", active_learning.loop, name="model_loop"),
+    path("models/curves/<int:curve_id>/resume/", curves.resume, name="resume_curve"),
+    path("models/curves/<int:curve_id>/delete/", curves.delete, name="delete_curve"),
+    path("models/improve/", active_learning.next_batch, name="model_loop"),
     path("models/improve/doubt/", active_learning.doubt_batch, name="doubt_batch"),
     path("models/improve/suggestions/<int:batch_id>/", active_learning.suggestions, name="batch_suggestions"),
-    path("models/patients/", active_learning.patient_table, name="patient_table"),
+    path(
+        "models/improve/suggestions/<int:batch_id>/stop/",
+        active_learning.stop_suggestions,
+        name="stop_suggestions",
+    ),
+    path("models/patients/", patient_table.patient_table, name="patient_table"),
+    path("models/patients/window/", patient_table.window, name="set_windows"),
+    path("lexicon/", lexicon.lexicon, name="lexicon"),
+    path("lexicon/phrases/", lexicon.terms, name="lexicon_terms"),
+    path("lexicon/cues/", lexicon.templates_and_cues, name="lexicon_cues"),
+    path("lexicon/notes/<int:note_id>/", lexicon.note, name="lexicon_note"),
+    path("lexicon/versions/", lexicon.versions, name="lexicon_versions"),
+    path("lexicon/versions/<int:version_id>/restore/", lexicon.restore, name="restore_lexicon"),
+    path("lexicon/proposals/", proposals.proposals, name="lexicon_proposals"),
+    path("lexicon/proposals/<int:proposal_id>/", proposals.decide, name="decide_proposal"),
 ]
 api: list[URLPattern] = [
     path("models/", models_api.Models.as_view(), name="api_models"),
