@@ -8,4 +8,3 @@ class ModelsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("models_app.receivers")
-        import_module("models_app.lexicon.receivers")

@@ -12,18 +12,20 @@ from annotation.access.actor import Actor
 from annotation.assignments.allocation import in_chunks
 from annotation.database.transactions import write
 from annotation.models import Job, Note, Project
-from models_app.models import LearnedNote, Model, ModelVersion
+from models_app.models import LearnedNote, Model, ModelVersion, Proposal
 from models_app.predictions.actions import roll_up_again
 
 
 @write()
 def forget(*, by: Actor, note_ids: Collection[int], patient_ids: Collection[int]) -> None:
     """A vocabulary can hold a name, so a version that learned from these notes loses its file."""
+    # Any proposal may quote an erased note.
+    Proposal.objects.filter(gold_set__project=by.project).delete()
     learned: set[int] = set()
-    bereft: set[int] = set()
+    affected_patients: set[int] = set()
     for some in in_chunks(sorted(note_ids)):
         learned.update(LearnedNote.objects.filter(note_id__in=some).values_list("version_id", flat=True))
-        bereft.update(Note.objects.filter(pk__in=some).values_list("patient_id", flat=True))
+        affected_patients.update(Note.objects.filter(pk__in=some).values_list("patient_id", flat=True))
     for some in in_chunks(sorted(patient_ids)):
         learned.update(
             LearnedNote.objects.filter(note__patient_id__in=some).values_list("version_id", flat=True)
@@ -35,8 +37,8 @@ def forget(*, by: Actor, note_ids: Collection[int], patient_ids: Collection[int]
         version.save(update_fields=["file", "retired_at"])
         Model.objects.filter(live=version).update(live=None)
         by.audit("retired version", model=version.model_id, version=version.number)
-    # A patient who stays was rolled up from a note that goes.
-    if bereft.difference(patient_ids):
+    # A remaining patient's prediction may have been rolled up from an erased note.
+    if affected_patients.difference(patient_ids):
         roll_up_again(by=by)
 
 

@@ -11,14 +11,16 @@ from annotation.access.actor import Actor
 from annotation.models import GoldSet, Project
 from models_app.active_learning.schedule import freeze_if_due
 from models_app.erasure import delete_file, delete_orphaned_files, forget
+from models_app.lexicon.actions import ask_for_proposals, renew_proposals
 from models_app.models import ModelVersion
 from models_app.predictions.actions import apply_live_versions, roll_up_again
 from models_app.training.actions import retrain_all
 
 
 @receiver(signals.gold_frozen)
-def retrain(by: Actor, gold_set: GoldSet, **_: Any) -> None:
+def retrain_and_propose(by: Actor, gold_set: GoldSet, **_: Any) -> None:
     retrain_all(by=by, gold_set=gold_set)
+    ask_for_proposals(by=by)
 
 
 @receiver(signals.notes_imported)
@@ -49,3 +51,8 @@ def freeze_on_schedule(by: Actor, **_: Any) -> None:
 @receiver(post_delete, sender=ModelVersion)
 def delete_files(instance: ModelVersion, **_: Any) -> None:
     delete_file(instance)
+
+
+@receiver(signals.merges_changed)
+def propose_again(by: Actor, **_: Any) -> None:
+    renew_proposals(by=by)

@@ -32,10 +32,9 @@ from annotation.transfer.exports import ExportOptions
 from goldnote.accounts.tokens import create_token
 from goldnote.archives.actions import EXPORTING
 from models_app.active_learning.schedule import set_schedule
-from models_app.experiments.actions import CurveDesign, create_curve, start_curve
+from models_app.experiments.actions import CurveDesign, create_curve, start_curve, start_tuning
 from models_app.models import Proposal
 from models_app.recipe import Recipe
-from models_app.training.actions import start_tuning
 from tests.cast import Cast, run_waiting_jobs
 from tests.marked import marked
 from tests.models_app import study as modelling

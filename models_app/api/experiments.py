@@ -12,11 +12,10 @@ from annotation.api.base import valid
 from models_app import access
 from models_app.api.models import TAGS, OnGoldSetSerializer, ResearcherView, gold_set_in
 from models_app.engines.registry import ENGINES
-from models_app.experiments.actions import CurveDesign, single_line, start_new_curve
+from models_app.experiments.actions import CurveDesign, single_line, start_new_curve, start_tuning
 from models_app.experiments.queries import summaries, trials_of
 from models_app.models import Tuning
 from models_app.training import staleness
-from models_app.training.actions import start_tuning
 
 
 class StartedSerializer(serializers.Serializer[Any]):

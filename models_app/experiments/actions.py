@@ -1,25 +1,29 @@
-"""Setting up, resuming and deleting a learning curve."""
+"""Setting up, resuming and deleting a learning curve, and tuning a model's settings."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import UserError
-from annotation.jobs.actions import cancel_job
+from annotation.jobs.actions import cancel_job, start_job
 from annotation.jobs.registry import ANY_QUEUE
 from annotation.models import GoldSet, Job, Split
 from models_app import access
 from models_app.engines.registry import engine_for
-from models_app.models import Curve, LookAtTest
+from models_app.models import Curve, LookAtTest, Model, Trial, Tuning
 from models_app.recipe import COMBINATION, Recipe, name_of, target_named
 from models_app.training import staleness
-from models_app.training.actions import Order, start_once
+from models_app.training.actions import Order, start_once, start_training
+from models_app.training.models import change_model
 
 GOALS = (0.95, 0.98)
-MOST_LINES, MOST_SIZES, MOST_REPEATS, MOST_TRIALS = 8, 30, 1000, 50
+MOST_LINES, MOST_SIZES, MOST_REPEATS, MOST_TRIALS_IN_A_DRAW = 8, 30, 1000, 50
+MOST_TRIALS, MOST_MINUTES = 500, 7 * 24 * 60
 
 Number = TypeVar("Number", int, float)
 
@@ -58,8 +62,8 @@ class CurveDesign:
             )
         if not 0 < self.repeats <= MOST_REPEATS:
             raise UserError(f"A size takes from 1 to {MOST_REPEATS:,} draws.")
-        if not 0 <= self.trials <= MOST_TRIALS:
-            raise UserError(f"Tuning inside a draw takes at most {MOST_TRIALS} trials.")
+        if not 0 <= self.trials <= MOST_TRIALS_IN_A_DRAW:
+            raise UserError(f"Tuning inside a draw takes at most {MOST_TRIALS_IN_A_DRAW} trials.")
         if not 0 < len(self.goals) <= 5 or not all(0.5 < goal <= 1 for goal in self.goals):
             raise UserError("Give up to five goals, each an AUC above 0.5 and up to 1, such as 0.95, 0.98.")
         for recipe in self.lines.values():
@@ -151,3 +155,43 @@ def delete_curve(*, by: Actor, curve: Curve) -> None:
         cancel_job(by=by, job=curve.job)
     by.audit("deleted learning curve", curve=curve.pk)
     curve.delete()
+
+
+@write()
+def start_tuning(
+    *,
+    by: Actor,
+    model: Model,
+    trials: int,
+    minutes: int,
+    strategy: str = "search",
+    gold_set: GoldSet | None = None,
+) -> Tuning:
+    by.require("researcher")
+    gold_set = gold_set or access.newest_gold_set(by)
+    model.recipe.engine.require_tunable(strategy)
+    if gold_set is None:
+        raise UserError("Tuning needs a gold set. Freeze one first.")
+    if not (0 < trials <= MOST_TRIALS and 0 < minutes <= MOST_MINUTES):
+        raise UserError(
+            f"Tuning takes from 1 to {MOST_TRIALS} trials, and from 1 to {MOST_MINUTES:,} minutes."
+        )
+    return Tuning.objects.create(
+        model=model,
+        gold_set=gold_set,
+        job=start_job(by=by, kind="tune", title=f"Tune {model.name}", parameters={"model": model.pk}),
+        body=model.body,
+        basis=staleness.basis_of(gold_set, model.recipe.target).to_json(),
+        strategy=strategy,
+        most_trials=trials,
+        most_minutes=minutes,
+    )
+
+
+@write()
+def adopt_trial(*, by: Actor, trial: Trial) -> Job:
+    """Give the model this trial's settings, and train it with them."""
+    model, start = trial.tuning.model, Recipe.from_json(trial.tuning.body)
+    recipe = replace(model.recipe, preset=start.preset).with_settings(trial.body["settings"])
+    change_model(by=by, model=model, recipe=recipe)
+    return start_training(by=by, model=model, gold_set=trial.tuning.gold_set)

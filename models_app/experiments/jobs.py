@@ -1,9 +1,12 @@
 from django.urls import reverse
 
 from annotation.errors import UserError
-from annotation.jobs.chunks import run_chunks
+from annotation.jobs.chunks import pause_if_others_wait, run_chunks
 from annotation.jobs.registry import ChunkRunner, Result, Run, job_kind
-from models_app.models import Curve
+from annotation.models import Split
+from models_app.models import Curve, Trial, Tuning
+from models_app.recipe import Recipe
+from models_app.training.job_parameters import model_of
 
 
 def _curve_of(run: Run) -> Curve:
@@ -34,4 +37,36 @@ def draw_curve(run: Run) -> Result:
         "message": "The learning curve is drawn.",
         "url": reverse("curve", args=[run.by.project.pk, curve.pk]),
         "link_text": "See the curve",
+    }
+
+
+@job_kind("tune", queue="models", isolated=True)
+def tune(run: Run) -> Result:
+    from models_app.evaluation import tuning as search
+    from models_app.training.training_data import TrainingData
+
+    tuning = Tuning.objects.filter(model=model_of(run), job_id=run.job_id).get()
+    data = TrainingData(run.by.project, Recipe.from_json(tuning.body), tuning.gold_set)
+    training, tuning.scored_on = data.held_out(Split.VALIDATION)
+    tuning.save(update_fields=["scored_on"])
+
+    def keep(trial: search.Trial) -> None:
+        Trial.objects.update_or_create(tuning=tuning, number=trial.number, defaults={"body": trial.to_json()})
+        if trial.number < tuning.most_trials:
+            pause_if_others_wait(run)
+
+    search.tune(
+        data.recipe.kind,
+        training,
+        data.recipe.settings,
+        search.Budget(trials=tuning.most_trials, minutes=tuning.most_minutes),
+        run.progress,
+        strategy="staged" if tuning.strategy == "staged" else "search",
+        on_trial=keep,
+        earlier=[search.Trial.from_json(trial.body) for trial in tuning.trials.order_by("number")],
+    )
+    return {
+        "message": "Tuning has finished.",
+        "url": reverse("tuning", args=[run.by.project.pk, tuning.pk]),
+        "link_text": "See the trials",
     }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
-from annotation.models import AuditEntry, GoldItem, LexiconVersion, Note
+from annotation.models import AuditEntry, GoldItem
 from annotation.text.markup import Range
 
 _AROUND = 70
@@ -66,15 +66,3 @@ def record_showing(by: Actor, excerpts: Collection[Excerpt], action: str) -> Non
     blinding.show(by, gold, None, frozen_in=by.project.gold_sets.order_by("pk").last())
     reads = [by.audit_entry("read note", note_id=note_id, excerpt=True) for note_id in note_ids]
     AuditEntry.objects.bulk_create(reads)
-
-
-def patients_shown(lexicon: LexiconVersion | None) -> set[int]:
-    """The patients whose text was shown before this lexicon was saved, so that it may be fitted to them."""
-    if lexicon is None:
-        return set()
-    reads = AuditEntry.objects.filter(
-        project_id=lexicon.project_id, action="read note", details__excerpt=True, at__lte=lexicon.created_at
-    )
-    notes = Note.objects.filter(project_id=lexicon.project_id)
-    texts = notes.filter(pk__in=reads.values("note_id")).values("text_hash")
-    return set(notes.filter(text_hash__in=texts).values_list("patient_id", flat=True))

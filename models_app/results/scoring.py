@@ -18,13 +18,12 @@ from models_app.evaluation import metrics
 from models_app.evaluation.decisions import roll_up
 from models_app.evaluation.doubt import contradiction
 from models_app.evaluation.scores import OverallScore, SpanCounts, UnitScores
-from models_app.lexicon.excerpts import patients_shown
 from models_app.models import Evaluation, LearnedNote, ModelVersion, Outcome
 from models_app.results.cohort import ScorablePatient, scorable_patients
 from models_app.training.merges import same_targets
 from models_app.training.staleness import Basis, basis_of
 from models_app.training.trained_model import TrainedModel, patient_rule, roll_up_read
-from models_app.training.training_data import Case, Gold, scorable, target_in
+from models_app.training.training_data import Case, Gold, patients_shown, scorable, target_in
 
 _AT_ONCE = 500
 

@@ -1,8 +1,6 @@
-"""Asking workers to train, score and tune."""
+"""Asking workers to train and score."""
 
 from typing import Any, NamedTuple
-
-from msgspec.structs import replace
 
 from annotation.access.actor import Actor
 from annotation.database.transactions import write
@@ -11,12 +9,8 @@ from annotation.jobs.actions import cancel_job, start_job
 from annotation.jobs.registry import Queue
 from annotation.models import GoldSet, Job
 from models_app import access
-from models_app.models import Evaluation, Model, ModelVersion, Trial, Tuning
+from models_app.models import Evaluation, Model, ModelVersion
 from models_app.recipe import COMBINATION, Recipe
-from models_app.training import staleness
-from models_app.training.models import change_model
-
-MOST_TRIALS, MOST_MINUTES = 500, 7 * 24 * 60
 
 
 class Order(NamedTuple):
@@ -93,43 +87,3 @@ def start_evaluation(*, by: Actor, version: ModelVersion, on: str, gold_set: Gol
     with write():
         running = access.unfinished(access.jobs_of(by, "evaluate", **parameters)).first()
         return running or start_job(by=by, kind="evaluate", title=title, parameters=parameters)
-
-
-@write()
-def start_tuning(
-    *,
-    by: Actor,
-    model: Model,
-    trials: int,
-    minutes: int,
-    strategy: str = "search",
-    gold_set: GoldSet | None = None,
-) -> Tuning:
-    by.require("researcher")
-    gold_set = gold_set or access.newest_gold_set(by)
-    model.recipe.engine.require_tunable(strategy)
-    if gold_set is None:
-        raise UserError("Tuning needs a gold set. Freeze one first.")
-    if not (0 < trials <= MOST_TRIALS and 0 < minutes <= MOST_MINUTES):
-        raise UserError(
-            f"Tuning takes from 1 to {MOST_TRIALS} trials, and from 1 to {MOST_MINUTES:,} minutes."
-        )
-    return Tuning.objects.create(
-        model=model,
-        gold_set=gold_set,
-        job=start_job(by=by, kind="tune", title=f"Tune {model.name}", parameters={"model": model.pk}),
-        body=model.body,
-        basis=staleness.basis_of(gold_set, model.recipe.target).to_json(),
-        strategy=strategy,
-        most_trials=trials,
-        most_minutes=minutes,
-    )
-
-
-@write()
-def adopt_trial(*, by: Actor, trial: Trial) -> Job:
-    """Give the model this trial's settings, and train it with them."""
-    model, start = trial.tuning.model, Recipe.from_json(trial.tuning.body)
-    recipe = replace(model.recipe, preset=start.preset).with_settings(trial.body["settings"])
-    change_model(by=by, model=model, recipe=recipe)
-    return start_training(by=by, model=model, gold_set=trial.tuning.gold_set)

@@ -1,14 +1,12 @@
-"""Training, scoring and tuning. The engines are imported inside each job, in its own process."""
+"""Training and scoring. The engines are imported inside each job, in its own process."""
 
 from django.urls import reverse
 
 from annotation.database.transactions import write
 from annotation.errors import UserError
-from annotation.jobs.chunks import pause_if_others_wait
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Split
-from models_app.models import Evaluation, LookAtTest, ModelVersion, Trial, Tuning
-from models_app.recipe import Recipe
+from models_app.models import Evaluation, LookAtTest, ModelVersion
 from models_app.training.actions import retrain_combinations
 from models_app.training.job_parameters import gold_set_of, model_of, version_of
 
@@ -68,36 +66,4 @@ def evaluate(run: Run) -> Result:
         "message": f"{version} is scored.",
         "url": reverse("model_version", args=[run.by.project.pk, version.pk]) + f"?scores={evaluation.pk}",
         "link_text": "See the scores",
-    }
-
-
-@job_kind("tune", queue="models", isolated=True)
-def tune(run: Run) -> Result:
-    from models_app.evaluation import tuning as search
-    from models_app.training.training_data import TrainingData
-
-    tuning = Tuning.objects.filter(model=model_of(run), job_id=run.job_id).get()
-    data = TrainingData(run.by.project, Recipe.from_json(tuning.body), tuning.gold_set)
-    training, tuning.scored_on = data.held_out(Split.VALIDATION)
-    tuning.save(update_fields=["scored_on"])
-
-    def keep(trial: search.Trial) -> None:
-        Trial.objects.update_or_create(tuning=tuning, number=trial.number, defaults={"body": trial.to_json()})
-        if trial.number < tuning.most_trials:
-            pause_if_others_wait(run)
-
-    search.tune(
-        data.recipe.kind,
-        training,
-        data.recipe.settings,
-        search.Budget(trials=tuning.most_trials, minutes=tuning.most_minutes),
-        run.progress,
-        strategy="staged" if tuning.strategy == "staged" else "search",
-        on_trial=keep,
-        earlier=[search.Trial.from_json(trial.body) for trial in tuning.trials.order_by("number")],
-    )
-    return {
-        "message": "Tuning has finished.",
-        "url": reverse("tuning", args=[run.by.project.pk, tuning.pk]),
-        "link_text": "See the trials",
     }

@@ -11,7 +11,7 @@ from msgspec import structs
 from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import UserError
-from annotation.models import Batch, GoldItem, GoldSet, Note, Project, Split
+from annotation.models import AuditEntry, Batch, GoldItem, GoldSet, LexiconVersion, Note, Project, Split
 from annotation.text.markup import Markup, Range
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import YES, Scheme
@@ -301,3 +301,15 @@ def unlabelled_notes(project: Project, examples: Sequence[Case], seed: int) -> l
         chosen.append(note_id)
     found = notes.in_bulk(chosen)
     return [found[note_id] for note_id in chosen if note_id in found]
+
+
+def patients_shown(lexicon: LexiconVersion | None) -> set[int]:
+    """The patients whose text was shown before this lexicon was saved, so that it may be fitted to them."""
+    if lexicon is None:
+        return set()
+    reads = AuditEntry.objects.filter(
+        project_id=lexicon.project_id, action="read note", details__excerpt=True, at__lte=lexicon.created_at
+    )
+    notes = Note.objects.filter(project_id=lexicon.project_id)
+    texts = notes.filter(pk__in=reads.values("note_id")).values("text_hash")
+    return set(notes.filter(text_hash__in=texts).values_list("patient_id", flat=True))

@@ -41,7 +41,10 @@ class CurveForm(forms.Form):
     )
     goals = forms.CharField(label="AUCs to reach", initial="0.95, 0.98")
     trials = forms.IntegerField(
-        label="Trials of tuning inside each draw", min_value=0, max_value=actions.MOST_TRIALS, initial=0
+        label="Trials of tuning inside each draw",
+        min_value=0,
+        max_value=actions.MOST_TRIALS_IN_A_DRAW,
+        initial=0,
     )
     on_test = forms.BooleanField(
         label="Score on the test patients, not on validation. This is counted.", required=False

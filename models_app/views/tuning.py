@@ -10,10 +10,10 @@ from annotation.access.actor import Actor
 from annotation.views.base import errors_on, page, project_view
 from models_app import access
 from models_app.engines.registry import engine_for
+from models_app.experiments.actions import MOST_MINUTES, MOST_TRIALS, adopt_trial, start_tuning
 from models_app.experiments.queries import trials_of
 from models_app.models import Model, Tuning
 from models_app.training import staleness
-from models_app.training.actions import MOST_MINUTES, MOST_TRIALS, adopt_trial, start_tuning
 from models_app.views.model_forms import as_typed, gold_set_field
 
 

@@ -7,10 +7,10 @@ import pytest
 from annotation.errors import NotAllowed
 from annotation.models import AuditEntry
 from models_app import access
-from models_app.experiments.actions import CurveDesign, create_curve, start_curve
+from models_app.experiments.actions import CurveDesign, create_curve, start_curve, start_tuning
 from models_app.models import LookAtTest
 from models_app.recipe import Recipe
-from models_app.training.actions import start_evaluation, start_tuning
+from models_app.training.actions import start_evaluation
 from models_app.training.models import delete_model
 from tests.cast import Cast
 from tests.models_app.browsing import Browser

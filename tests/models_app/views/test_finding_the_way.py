@@ -10,8 +10,9 @@ from annotation.jobs.status import statuses
 from annotation.models import Job, Patient
 from annotation.projects.versions import save_lexicon
 from annotation.text.lexicon import Lexicon, Terms
+from models_app.experiments.actions import start_tuning
 from models_app.recipe import Recipe
-from models_app.training.actions import start_training, start_tuning
+from models_app.training.actions import start_training
 from models_app.training.models import create_model, set_phrases
 from tests.models_app.browsing import Browser
 from tests.models_app.study import CALM, URGENT, add_gold, applied, finish, freeze, gold_note, train, trained
