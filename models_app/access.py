@@ -6,6 +6,7 @@ from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed, UserError
 from annotation.models import GoldItem, GoldSet, Job
+from models_app.datasets.merges import same_targets
 from models_app.models import (
     Curve,
     Evaluation,
@@ -14,7 +15,6 @@ from models_app.models import (
     ModelVersion,
     Outcome,
 )
-from models_app.training.merges import same_targets
 
 WITHHELD = "You have a note of this gold set to annotate, so its figures are hidden until you submit it."
 

@@ -12,12 +12,12 @@ from annotation.models import Assignment, Batch, Item, Note, Project, Split
 from annotation.text.markup import Markup, Range, Span
 from annotation.text.rollup import RollUp
 from models_app.active_learning.actions import Measure
+from models_app.datasets.training_data import without_held_out
 from models_app.engines.protocol import InputItem, Progress, read_rows
 from models_app.evaluation.doubt import disagreement, doubt
 from models_app.models import LearnedNote, ModelVersion
-from models_app.training import files
-from models_app.training.trained_model import KeySentences, read_by_all
-from models_app.training.training_data import without_held_out
+from models_app.trained_model import KeySentences, read_by_all
+from models_app.versions import files
 
 # Only a random pool of this many notes is ranked, so that a draw from a large corpus takes seconds.
 POOL = 20_000

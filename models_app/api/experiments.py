@@ -15,7 +15,7 @@ from models_app.engines.registry import ENGINES
 from models_app.experiments.actions import CurveDesign, single_line, start_new_curve, start_tuning
 from models_app.experiments.queries import summaries, trials_of
 from models_app.models import Tuning
-from models_app.training import staleness
+from models_app.versions import staleness
 
 
 class StartedSerializer(serializers.Serializer[Any]):

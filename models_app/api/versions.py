@@ -19,9 +19,9 @@ from models_app.models import Evaluation, ModelVersion
 from models_app.predictions.actions import start_applying
 from models_app.predictions.downloads import csv_response
 from models_app.recipe import answers_of
-from models_app.training import staleness
 from models_app.training.actions import start_evaluation
 from models_app.training.models import make_live
+from models_app.versions import staleness
 
 PAGE = 1000
 _CSV = {(200, "text/csv"): OpenApiTypes.STR}

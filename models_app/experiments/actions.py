@@ -17,9 +17,9 @@ from models_app import access
 from models_app.engines.registry import engine_for
 from models_app.models import Curve, LookAtTest, Model, Trial, Tuning
 from models_app.recipe import COMBINATION, Recipe, name_of, target_named
-from models_app.training import staleness
 from models_app.training.actions import Order, start_once, start_training
 from models_app.training.models import change_model
+from models_app.versions import staleness
 
 GOALS = (0.95, 0.98)
 MOST_LINES, MOST_SIZES, MOST_REPEATS, MOST_TRIALS_IN_A_DRAW = 8, 30, 1000, 50

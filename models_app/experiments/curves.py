@@ -5,11 +5,11 @@ from typing import Any
 
 from annotation.errors import UserError
 from annotation.models import Split
+from models_app.datasets.training_data import TrainingData, patients_shown
 from models_app.engines.registry import engine_for
 from models_app.evaluation import curves
 from models_app.models import Curve, Draw
 from models_app.recipe import Recipe
-from models_app.training.training_data import TrainingData, patients_shown
 
 # [line, size, repeats]
 Piece = list[Any]

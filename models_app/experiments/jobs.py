@@ -42,8 +42,8 @@ def draw_curve(run: Run) -> Result:
 
 @job_kind("tune", queue="models", isolated=True)
 def tune(run: Run) -> Result:
+    from models_app.datasets.training_data import TrainingData
     from models_app.evaluation import tuning as search
-    from models_app.training.training_data import TrainingData
 
     tuning = Tuning.objects.filter(model=model_of(run), job_id=run.job_id).get()
     data = TrainingData(run.by.project, Recipe.from_json(tuning.body), tuning.gold_set)

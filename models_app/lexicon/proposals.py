@@ -10,11 +10,11 @@ from annotation.models import GoldSet, Split
 from annotation.text.lexicon import Lexicon, Terms
 from annotation.text.matching import Matcher
 from annotation.text.scheme import Label, Question
+from models_app.datasets.training_data import target_in
 from models_app.engines.protocol import Progress, Training
 from models_app.lexicon.queries import gold_cases, sample, showable_notes
 from models_app.lexicon.rule_engine import Neighbours, suggest_phrases
 from models_app.models import Proposal, ProposalEvidence
-from models_app.training.training_data import target_in
 
 MOST_FOR_A_LIST = 30
 MOST_NEIGHBOURS = 8

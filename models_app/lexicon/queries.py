@@ -8,9 +8,9 @@ from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.models import GoldSet, Note, Split
 from annotation.text.rollup import RollUp
+from models_app.datasets.merges import scheme_of
+from models_app.datasets.training_data import example_spans, without_held_out
 from models_app.lexicon.rule_engine import GoldCase
-from models_app.training.merges import scheme_of
-from models_app.training.training_data import example_spans, without_held_out
 
 
 def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[GoldCase]:

@@ -12,12 +12,12 @@ from annotation.text.lexicon import Lexicon, Terms, list_name
 from annotation.text.markup import Range
 from annotation.text.matching import phrase_key
 from models_app import access
+from models_app.datasets.training_data import target_in
 from models_app.engines.protocol import Target
 from models_app.lexicon import rule_engine
 from models_app.lexicon.excerpts import Excerpt, record_showing
 from models_app.lexicon.queries import gold_cases, sample, showable_notes
 from models_app.lexicon.rule_engine import AnswerAnalysis, GoldCase, Mistake, reasons, try_lexicon, yes_answer
-from models_app.training.training_data import target_in
 
 # About a thousand notes keep pace with typing; the wider search takes a few seconds.
 QUICK_CHARACTERS, WIDE_CHARACTERS = 3_000_000, 60_000_000

@@ -16,8 +16,8 @@ from models_app.access import require_usable
 from models_app.engines.protocol import InputItem, Output, Progress
 from models_app.models import ModelVersion, PatientPrediction, Prediction
 from models_app.predictions.columns import columns_of, stored_output
-from models_app.training import files
-from models_app.training.trained_model import TrainedModel, patient_rule, roll_up_read
+from models_app.trained_model import TrainedModel, patient_rule, roll_up_read
+from models_app.versions import files
 
 NO_NOTES, NO_INDEX_DATE = "no notes", "no index date"
 # A chunk bounds the memory that applying takes, and the time for which it holds the write lock.

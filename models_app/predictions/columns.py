@@ -6,7 +6,7 @@ from typing import Any
 from annotation.text.markup import Markup
 from models_app.engines.protocol import Output, Target
 from models_app.models.prediction import PredictionDetails
-from models_app.training.trained_model import TrainedModel
+from models_app.trained_model import TrainedModel
 
 _NO_MARKUP = Markup()
 

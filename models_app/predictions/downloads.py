@@ -14,7 +14,7 @@ from annotation.errors import UserError
 from annotation.formats.files.spreadsheets import Cell, csv_lines
 from models_app.models import ModelVersion
 from models_app.recipe import answers_of
-from models_app.training import staleness
+from models_app.versions import staleness
 
 Level = Literal["notes", "patients"]
 _ROWS = 2000

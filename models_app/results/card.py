@@ -9,7 +9,7 @@ from annotation.documents.blocks import Block, Document, Paragraph, Section, cou
 from models_app.evaluation.tables import GLOSSARY, score_blocks
 from models_app.models import Evaluation, LearnedNote, LookAtTest, ModelVersion
 from models_app.recipe import name_of
-from models_app.training import staleness
+from models_app.versions import staleness
 
 
 def scores_section(evaluation: Evaluation) -> Section:

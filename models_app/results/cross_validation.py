@@ -1,14 +1,14 @@
 """Cross-validation by patient, for gold sets too small to spare a validation split."""
 
 from annotation.models import GoldSet, Project, Split
+from models_app.datasets.training_data import Gold, TrainingData, scorable
 from models_app.engines.protocol import Output, Progress, part_of
 from models_app.evaluation.folds import patient_folds
 from models_app.models import ModelVersion
 from models_app.recipe import COMBINATION
 from models_app.results import scoring
-from models_app.training.staleness import basis_of
-from models_app.training.trained_model import CombinedModel
-from models_app.training.training_data import Gold, TrainingData, scorable
+from models_app.trained_model import CombinedModel
+from models_app.versions.staleness import basis_of
 
 FOLDS = 5
 

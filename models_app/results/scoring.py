@@ -11,6 +11,9 @@ from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.models import GoldItem, GoldSet, Note, Split
 from annotation.text.rollup import RollUp
+from models_app.datasets.cohort import ScorablePatient, scorable_patients
+from models_app.datasets.merges import same_targets
+from models_app.datasets.training_data import Case, Gold, patients_shown, scorable, target_in
 from models_app.engines.examples import truth_of
 from models_app.engines.protocol import InputItem, Output, Probabilities, Progress, Target, read_rows
 from models_app.engines.tally import SpanScores
@@ -19,11 +22,8 @@ from models_app.evaluation.decisions import roll_up
 from models_app.evaluation.doubt import contradiction
 from models_app.evaluation.scores import OverallScore, SpanCounts, UnitScores
 from models_app.models import Evaluation, LearnedNote, ModelVersion, Outcome
-from models_app.results.cohort import ScorablePatient, scorable_patients
-from models_app.training.merges import same_targets
-from models_app.training.staleness import Basis, basis_of
-from models_app.training.trained_model import TrainedModel, patient_rule, roll_up_read
-from models_app.training.training_data import Case, Gold, patients_shown, scorable, target_in
+from models_app.trained_model import TrainedModel, patient_rule, roll_up_read
+from models_app.versions.staleness import Basis, basis_of
 
 _AT_ONCE = 500
 

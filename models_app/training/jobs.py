@@ -36,7 +36,7 @@ def train(run: Run) -> Result:
 @job_kind("evaluate", queue="models", isolated=True)
 def evaluate(run: Run) -> Result:
     from models_app.results import cross_validation, scoring
-    from models_app.training import files
+    from models_app.versions import files
 
     version, gold_set, on = version_of(run), gold_set_of(run), run.parameters["on"]
     if on == Evaluation.On.FOLDS:

@@ -12,10 +12,10 @@ from annotation.text.matching import Matcher
 from annotation.text.names import GrowingScheme
 from annotation.text.scheme import Label
 from models_app import access
+from models_app.datasets.merges import same_targets
 from models_app.engines.registry import ENGINES
 from models_app.models import Model, ModelVersion
 from models_app.recipe import COMBINATION, Recipe, is_one_of_many, name_of
-from models_app.training.merges import same_targets
 
 MAX_NAME = 200
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from models_app.evaluation.scores import UnitScores
 from models_app.models import Evaluation, ModelVersion
 from models_app.results.scoring import target_of
-from models_app.training import staleness
+from models_app.versions import staleness
 
 
 def verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) -> tuple[bool, str]:

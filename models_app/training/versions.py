@@ -11,15 +11,16 @@ from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.registry import Run
 from annotation.models import GoldSet, Note, Split
+from models_app.datasets.training_data import Gold, TrainingData, answer_counts, scorable
 from models_app.engines.examples import shortfalls, truth_of
 from models_app.engines.protocol import Progress, Target, part_of, read_rows, silent
 from models_app.evaluation.decisions import positive_answer, threshold_for
 from models_app.models import Evaluation, LearnedNote, Model, ModelVersion
 from models_app.recipe import COMBINATION
 from models_app.results import scoring
-from models_app.training import files, promotion
-from models_app.training.trained_model import CombinedModel, EngineModel, TrainedModel
-from models_app.training.training_data import Gold, TrainingData, answer_counts, scorable
+from models_app.trained_model import CombinedModel, EngineModel, TrainedModel
+from models_app.training import promotion
+from models_app.versions import files
 
 
 def train(run: Run, model: Model, gold_set: GoldSet | None) -> ModelVersion:

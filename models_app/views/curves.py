@@ -18,7 +18,7 @@ from models_app.evaluation.plots import learning_curve
 from models_app.experiments import actions
 from models_app.experiments.queries import summaries
 from models_app.recipe import Recipe, name_of
-from models_app.training import staleness
+from models_app.versions import staleness
 from models_app.views.model_forms import gold_set_field, presets_of, target_field
 
 _LEARNERS = [name for name, engine in ENGINES.items() if engine.learns]

@@ -16,9 +16,9 @@ from models_app.definition import save_model
 from models_app.engines.registry import ENGINES
 from models_app.models import Evaluation, Model, ModelVersion
 from models_app.recipe import Recipe, name_of
-from models_app.training import staleness
 from models_app.training.actions import start_training
 from models_app.training.models import delete_model
+from models_app.versions import staleness
 from models_app.views.model_forms import NewModelForm, RecipeForm
 
 MODEL_JOBS = ("train", "tune", "apply", "evaluate")

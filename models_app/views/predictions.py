@@ -18,12 +18,12 @@ from annotation.text.rollup import RollUp
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.drilldown import PER_PAGE
 from models_app import access
+from models_app.datasets.merges import scheme_of
 from models_app.models import Evaluation, ModelVersion, Outcome
 from models_app.predictions import downloads
 from models_app.predictions.actions import MOST_DAYS, set_window, start_applying
 from models_app.recipe import answers_of
-from models_app.training import staleness
-from models_app.training.merges import scheme_of
+from models_app.versions import staleness
 
 if TYPE_CHECKING:
     from models_app.engines.protocol import Evidence
@@ -137,7 +137,7 @@ def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
 @project_view("researcher")
 def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) -> HttpResponse:
     from models_app.engines.protocol import InputItem
-    from models_app.training import files
+    from models_app.versions import files
 
     version = get_object_or_404(access.versions(by), pk=version_id)
     note = get_object_or_404(visibility.notes(by).select_related("patient"), pk=note_id)

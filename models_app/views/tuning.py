@@ -13,7 +13,7 @@ from models_app.engines.registry import engine_for
 from models_app.experiments.actions import MOST_MINUTES, MOST_TRIALS, adopt_trial, start_tuning
 from models_app.experiments.queries import trials_of
 from models_app.models import Model, Tuning
-from models_app.training import staleness
+from models_app.versions import staleness
 from models_app.views.model_forms import as_typed, gold_set_field
 
 

@@ -16,14 +16,14 @@ from annotation.responses import attachment
 from annotation.views.base import page, project_view
 from annotation.views.drilldown import PER_PAGE
 from models_app import access
+from models_app.datasets.merges import same_targets
 from models_app.evaluation.tables import GLOSSARY
 from models_app.models import ModelVersion
 from models_app.recipe import COMBINATION, name_of
 from models_app.results.card import model_card, scores_section
-from models_app.training import staleness
 from models_app.training.actions import start_evaluation
-from models_app.training.merges import same_targets
 from models_app.training.models import make_live
+from models_app.versions import staleness
 from models_app.views.model_forms import as_typed
 from models_app.views.models import chosen_gold_set
 

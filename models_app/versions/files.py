@@ -10,11 +10,11 @@ from django.core.files.storage import default_storage
 
 from annotation.text.scheme import Scheme
 from models_app.access import require_usable
+from models_app.datasets.training_data import target_in
 from models_app.engines.protocol import Predictor, Training, predictor_class, silent
 from models_app.models import ModelVersion
 from models_app.recipe import COMBINATION
-from models_app.training.trained_model import CombinedModel, TrainedModel, model_for
-from models_app.training.training_data import target_in
+from models_app.trained_model import CombinedModel, TrainedModel, model_for
 
 
 def store(predictor: Predictor, name: str) -> str:

@@ -15,12 +15,12 @@ from annotation.models import AuditEntry, Batch, GoldItem, GoldSet, LexiconVersi
 from annotation.text.markup import Markup, Range
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import YES, Scheme
+from models_app.datasets.merges import labels_of, scheme_of
 from models_app.engines.examples import require_enough
 from models_app.engines.protocol import Example, InputItem, Progress, Target, Training, predictor_class
 from models_app.evaluation.folds import patient_folds
 from models_app.recipe import Recipe, Unit, answers_of, name_of
-from models_app.training.merges import labels_of, scheme_of
-from models_app.training.trained_model import EngineModel, KeySentences, model_for
+from models_app.trained_model import EngineModel, KeySentences, model_for
 
 # word2vec gains little from more, and training holds this text in memory.
 MOST_UNLABELLED_CHARACTERS = 50_000_000

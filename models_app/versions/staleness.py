@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from annotation.models import AuditEntry, GoldSet, Note
 from annotation.text.markup import Record
+from models_app.datasets.cohort import ScorablePatient, scorable_patients
+from models_app.datasets.merges import labels_of, scheme_of, with_merges
 from models_app.models import Curve, Evaluation, ModelVersion, Tuning
-from models_app.results.cohort import ScorablePatient, scorable_patients
-from models_app.training.merges import labels_of, scheme_of, with_merges
 
 _PATIENT_CHANGES = (
     "changed window",

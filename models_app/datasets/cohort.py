@@ -6,8 +6,8 @@ from django.db.models import Q
 
 from annotation.models import GoldItem, GoldSet, Note, Patient
 from annotation.text.scheme import YES
+from models_app.datasets.merges import same_targets
 from models_app.models import Model
-from models_app.training.merges import same_targets
 
 
 class ScorablePatient(NamedTuple):
