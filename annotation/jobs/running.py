@@ -75,26 +75,22 @@ def run_claimed(worker: str, queue: str = "", show: Show | None = None) -> None:
     """Run what this worker has claimed, then the job's further chunks, so that a model is loaded once."""
     run_chunk: ChunkRunner | None = None
 
-    def chunk_function(parameters: dict[str, Any], run: Run) -> Result:
+    def perform(job: Job, run: Run) -> Result:
         nonlocal run_chunk
-        run.progress(*parameters["progress"])
-        run_chunk = run_chunk or kind_named(kind).chunk_runner(run)
-        run_chunk(parameters["chunk"], partial(run.progress, *parameters["progress"]))
+        kind = kind_named(job.kind)
+        if not job.parent_id:
+            return kind.function(run)
+        report = partial(run.progress, *job.parameters["progress"])
+        report()
+        run_chunk = run_chunk or kind.chunk_runner(run)
+        run_chunk(job.parameters["chunk"], report)
         return {}
 
     job = claimed_by(worker).first()
     while job:
-        kind = job.kind
-        _run(
-            job, worker, partial(chunk_function, job.parameters) if job.parent_id else _whole_job(kind), show
-        )
+        _run(job, worker, partial(perform, job), show)
         is_split = job.parent_id or Job.objects.filter(pk=job.pk, awaits_chunks=True).exists()
         job = _claim(job.parent_id or job.pk, worker, queue) if is_split else None
-
-
-def _whole_job(kind: str) -> JobFunction:
-    # The kind is looked up inside the run, so that an unknown one fails the job and not the worker.
-    return lambda run: kind_named(kind).function(run)
 
 
 def _run(job: Job, worker: str, function: JobFunction, show: Show | None) -> None:

@@ -19,7 +19,7 @@ from annotation.errors import NotAllowed, UserError
 from annotation.jobs.actions import start_job
 from annotation.models import Job, Project
 from annotation.signals import notes_erased
-from goldnote.archives.loading import highest_ids_in_empty_project, opened_archive
+from goldnote.archives.loader import highest_ids_in_empty_project, opened_archive
 from goldnote.archives.writer import require_right_to_archive
 
 EXPORTING: dict[str, Any] = {"kind": "export_project", "title": "Archive the project"}

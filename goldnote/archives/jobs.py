@@ -12,7 +12,7 @@ from annotation.errors import UserError
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import AuditEntry, Job, Note
 from annotation.transfer.actions import open_stored, store
-from goldnote.archives.loading import load_archive
+from goldnote.archives.loader import load_archive
 from goldnote.archives.writer import write_archive
 
 

@@ -23,10 +23,7 @@ from annotation.jobs.running import run_job
 from annotation.models import AuditEntry, Job, Transfer
 from goldnote import home
 from goldnote.accounts.two_step_keys import accounts_with_unreadable_keys
-from goldnote.backups.carry_over import carry_over
-from goldnote.backups.database_copy import applied_migrations, copy_rows, make_tables
-from goldnote.backups.history import History
-from goldnote.backups.saving import (
+from goldnote.backups.backup import (
     DATABASE_ENTRY,
     FILES_PREFIX,
     backup_path,
@@ -34,6 +31,9 @@ from goldnote.backups.saving import (
     save_backup,
     stored_files,
 )
+from goldnote.backups.carry_over import carry_over
+from goldnote.backups.database_copy import applied_migrations, copy_rows, make_tables
+from goldnote.backups.history import History
 from goldnote.backups.upgrade import is_damage, one_at_a_time, upgrade
 from goldnote.database_check import holds_data, remember_database, require_right_database
 from goldnote.databases import sqlite_file

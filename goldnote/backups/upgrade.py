@@ -15,8 +15,8 @@ from annotation.database.locking import locked
 from annotation.erasure.scratch import delete_leftovers
 from annotation.errors import UserError
 from goldnote import home
+from goldnote.backups.backup import backup_path, save_backup
 from goldnote.backups.database_copy import applied_migrations
-from goldnote.backups.saving import backup_path, save_backup
 from goldnote.database_check import remember_database, require_right_database
 
 logger = logging.getLogger(__name__)

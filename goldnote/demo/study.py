@@ -27,7 +27,7 @@ from annotation.team.actions import accept_invitation, add_member, invite
 from annotation.text.scheme import Question
 from annotation.transfer.note_import import import_notes
 from goldnote.demo.notes import synthetic_notes
-from goldnote.demo.simulating import QUESTION, Simulation
+from goldnote.demo.simulation import QUESTION, Simulation
 from models_app.engines.registry import ENGINES
 from models_app.recipe import Recipe
 from models_app.training.models import create_model

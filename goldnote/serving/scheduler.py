@@ -20,7 +20,7 @@ from annotation.models import Project
 from annotation.transfer import actions as transfers
 from goldnote.accounts.auditing import audit
 from goldnote.archives.actions import delete_old_archives
-from goldnote.backups.saving import save_daily_backup
+from goldnote.backups.backup import save_daily_backup
 
 logger = logging.getLogger(__name__)
 

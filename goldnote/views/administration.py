@@ -22,7 +22,7 @@ from annotation.team.links import public_link
 from annotation.views.audit import audit_page
 from goldnote.accounts import administration
 from goldnote.accounts.auditing import audit
-from goldnote.backups.saving import last_backup_at
+from goldnote.backups.backup import last_backup_at
 from goldnote.views.account import signed_in
 
 _CHANGES: dict[str, Callable[..., str | None]] = {

@@ -10,7 +10,7 @@ from annotation.models import Job
 from annotation.transfer.actions import open_stored
 from annotation.views.base import errors_on, page, project_view
 from goldnote.archives.actions import EXPORTING, start_archive, start_loading
-from goldnote.archives.loading import is_empty
+from goldnote.archives.loader import is_empty
 from goldnote.views.account import signed_in
 
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from goldnote.accounts.auditing import audit
-from goldnote.backups.saving import backup_path, save_backup
+from goldnote.backups.backup import backup_path, save_backup
 from goldnote.database_check import holds_data
 
 

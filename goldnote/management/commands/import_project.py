@@ -7,7 +7,7 @@ from annotation.management.base import GoldnoteCommand
 from annotation.models import Project
 from annotation.projects.actions import create_project
 from goldnote.archives.actions import LOADING
-from goldnote.archives.loading import highest_ids_in_empty_project, opened_archive
+from goldnote.archives.loader import highest_ids_in_empty_project, opened_archive
 
 
 class Command(GoldnoteCommand):

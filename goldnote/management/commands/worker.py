@@ -1,11 +1,12 @@
 import os
 from argparse import ArgumentParser
-from typing import Any, get_args
+from contextlib import suppress
+from typing import Any
 
 from django.conf import settings
 
 from annotation.database.locking import locked
-from annotation.jobs.registry import Queue
+from annotation.jobs.registry import QUEUES
 from annotation.management.base import GoldnoteCommand
 from goldnote.celery import app
 from goldnote.logs import capture_everything
@@ -15,7 +16,7 @@ class Command(GoldnoteCommand):
     help = "Run one Celery worker alone, as in a container."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("queue", choices=get_args(Queue), help="imports and exports, or models")
+        parser.add_argument("queue", choices=QUEUES, help="imports and exports, or models")
 
     def handle(self, *args: Any, queue: str, **options: Any) -> None:
         capture_everything()
@@ -24,11 +25,17 @@ class Command(GoldnoteCommand):
         os.environ |= {"CELERY_SKIP_CHECKS": "1", "C_FORCE_ROOT": "1"}
         if settings.CELERY_BROKER_URL.startswith("sqla"):
             from kombu.transport.sqlalchemy import Transport
+            from sqlalchemy.exc import IntegrityError
 
             # This transport rejects `polling_interval` as an option, and its default is a whole second.
             Transport.polling_interval = 0.25
             # Two workers on a new file would both try to make its tables.
-            with locked(settings.HOME / "broker.lock"), app.connection_for_write() as broker:
+            with (
+                locked(settings.HOME / "broker.lock"),
+                # A request that sends a job may create the queue at the same moment.
+                suppress(IntegrityError),
+                app.connection_for_write() as broker,
+            ):
                 broker.SimpleQueue(queue).close()
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         # The solo pool needs no fork, which Windows lacks.

@@ -28,7 +28,7 @@ from annotation.transfer.actions import open_transfer, start_transfer
 from annotation.transfer.exports import ExportOptions
 from annotation.transfer.undo import undo_import
 from goldnote.archives.actions import start_archive
-from goldnote.backups import saving
+from goldnote.backups import backup
 from goldnote.serving import scheduler
 from tests.annotated import annotate
 from tests.annotation.corpus.searching import database_bytes
@@ -112,7 +112,7 @@ def test_an_archive_that_runs_during_an_erasure_leaves_the_patient_out(home, cas
 
 def test_a_backup_that_runs_during_an_erasure_leaves_the_patient_out(home, cast, erase, monkeypatch):
     cast.client(cast.researcher).get(reverse("notes", args=[cast.project.pk]))
-    monkeypatch.setattr(saving, "stored_files", lambda: erase() or [])
+    monkeypatch.setattr(backup, "stored_files", lambda: erase() or [])
     goldnote("backup")
     assert len(list(home.glob("backups/*.zip"))) == 1
     assert files_with_traces(home) == []
@@ -194,7 +194,7 @@ def test_an_upgrade_takes_ids_that_were_erased_earlier_out_of_recipes(cast):
 
 @pytest.mark.slow
 def test_erasing_deletes_what_a_killed_backup_left_and_spares_a_running_one(tmp_path, stack):
-    site, where = study_at(tmp_path, **stack), ("goldnote.backups.saving", "stored_files", "backup", "-o")
+    site, where = study_at(tmp_path, **stack), ("goldnote.backups.backup", "stored_files", "backup", "-o")
     with paused(site, *where, tmp_path / "killed.zip") as killed:
         killed.kill()
     assert (tmp_path / "killed.zip.partial").exists()

@@ -13,7 +13,7 @@ from annotation.errors import NotAllowed
 from annotation.models import Exposure, Job, Project, Resolution
 from annotation.projects.actions import create_project
 from annotation.projects.versions import save_scheme
-from goldnote.archives import loading
+from goldnote.archives import loader
 from goldnote.archives.actions import start_archive
 from goldnote.archives.tables import AUDIT, HIDDEN_IDS, JOB, LEFT_OUT, project_tables
 from tests.annotated import annotate
@@ -155,15 +155,15 @@ def test_a_load_that_fails_leaves_the_project_as_it_was(client, archive, empty_p
     run_waiting_jobs()
     copy = Project.objects.get(name="Copy")
     assert "damaged" in copy.jobs.get().error
-    assert loading.is_empty(copy)
+    assert loader.is_empty(copy)
     assert (copy.scheme, copy.scheme_version.number, copy.members.count()) == (SCHEME, 2, 1)
 
 
 def test_a_load_that_was_killed_starts_again_cleanly(client, archive, empty_project, monkeypatch):
     load(client, empty_project, archive)
     with monkeypatch.context() as killed, pytest.raises(SystemExit):
-        killed.setattr(loading, "_undo", lambda *_: None)
-        killed.setattr(loading._Loader, "_prepared", dying_at("annotation.Submission"))
+        killed.setattr(loader, "_undo", lambda *_: None)
+        killed.setattr(loader._Loader, "_prepared", dying_at("annotation.Submission"))
         run_waiting_jobs()
     assert empty_project.project.notes.exists()
     Job.objects.filter(state="running").update(state="waiting")
@@ -176,11 +176,11 @@ def test_a_load_that_was_killed_starts_again_cleanly(client, archive, empty_proj
     )
 
 
-def dying_at(label, prepared=loading._Loader._prepared):
-    def die(loader, table, number, row):
+def dying_at(label, prepared=loader._Loader._prepared):
+    def die(self, table, number, row):
         if table.label == label:
             raise SystemExit
-        return prepared(loader, table, number, row)
+        return prepared(self, table, number, row)
 
     return die
 

@@ -16,7 +16,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from annotation.errors import UserError
 from annotation.models import AuditEntry
 from goldnote.backups import upgrade
-from goldnote.backups.saving import save_daily_backup
+from goldnote.backups.backup import save_daily_backup
 from tests.annotation.transfer.commands import goldnote
 from tests.installation import Installation
 from tests.stored import STORED
