@@ -9,8 +9,8 @@ from models_app.engines.examples import truth_of
 from models_app.engines.learned import probabilities_of
 from models_app.engines.protocol import Probabilities, silent
 from models_app.engines.tfidf import engine
+from models_app.engines.tfidf.analyzers import analyzers_of
 from models_app.engines.tfidf.linear import fit_linear
-from models_app.engines.tfidf.readings import readings_of
 from models_app.engines.tfidf.settings import PRESETS
 from models_app.evaluation.curves import CurveSampler
 from models_app.evaluation.metrics import weighted_auc
@@ -22,7 +22,7 @@ SIZES = (50, 200, 800)
 
 def applying(split: Split) -> None:
     model = engine.fit(split.training, {}, silent)
-    pruned = [(vectoriser_for(part.reading, kept_ngrams(part)), part) for part in model.parts]
+    pruned = [(vectoriser_for(part.analyzer, kept_ngrams(part)), part) for part in model.parts]
     full = Pipeline(split.training.examples, T_STAGE)
     full.take_weights_of(model)
 
@@ -53,7 +53,7 @@ def curve(split: Split, repeats: int) -> None:
 
     def on_scikit_learn() -> list[float | None]:
         texts = [*(example.text for example in examples), *split.texts]
-        matrices = [vectoriser_for(reading).fit_transform(texts) for reading in readings_of(settings)]
+        matrices = [vectoriser_for(analyzer).fit_transform(texts) for analyzer in analyzers_of(settings)]
         aucs = []
         for size, repeat in wanted:
             rows, logits = list(ours.rows(size, repeat)), []

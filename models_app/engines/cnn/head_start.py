@@ -13,9 +13,9 @@ from models_app.engines.cnn.inference import Weights
 from models_app.engines.cnn.vocabulary import FIRST_WORD
 from models_app.engines.examples import truth_of
 from models_app.engines.protocol import Settings, Training, silent
+from models_app.engines.tfidf.analyzers import Words
 from models_app.engines.tfidf.counts import Counts
 from models_app.engines.tfidf.linear import fit_linear
-from models_app.engines.tfidf.readings import Words
 from models_app.engines.tfidf.settings import PRESETS
 
 LONGEST_PHRASE = 3
@@ -28,8 +28,8 @@ RANDOM_SCALE = 0.1
 def give_head_start(weights: Weights, words: Sequence[str], training: Training, settings: Settings) -> None:
     """Change a new network's weights in place."""
     sizes, filters = settings["kernel_sizes"], settings["filters"]
-    reading = Words(min(max(sizes), LONGEST_PHRASE), settings["preprocessing"])
-    counts = Counts(reading, [example.text for example in training.examples], silent)
+    analyzer = Words(min(max(sizes), LONGEST_PHRASE), settings["preprocessing"])
+    counts = Counts(analyzer, [example.text for example in training.examples], silent)
     truth = truth_of((example.answers for example in training.examples), training.target)
     linear = fit_linear(
         counts.matrix,

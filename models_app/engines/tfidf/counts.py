@@ -7,19 +7,19 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from models_app.engines.protocol import Progress
-from models_app.engines.tfidf.readings import Reading
+from models_app.engines.tfidf.analyzers import Analyzer
 
 
 class Counts:
     """`matrix` has a row for each text. Columns are in order of hash, whatever other texts are counted."""
 
-    def __init__(self, reading: Reading, texts: Sequence[str], progress: Progress) -> None:
-        self._reading, self._texts = reading, texts
+    def __init__(self, analyzer: Analyzer, texts: Sequence[str], progress: Progress) -> None:
+        self._analyzer, self._texts = analyzer, texts
         hashes, counts = [], []
         for done, text in enumerate(texts):
             if done % 200 == 0:
                 progress(done / len(texts), "Counting n-grams")
-            distinct, times = np.unique(reading.hashes(reading.rewritten(text)), return_counts=True)
+            distinct, times = np.unique(analyzer.hashes(analyzer.rewritten(text)), return_counts=True)
             hashes.append(distinct)
             counts.append(times.astype(np.float32))
         # Sorting and searching take far less memory than np.unique's inverse.
@@ -40,13 +40,13 @@ class Counts:
         found: dict[int, str] = {}
         for index in np.argsort(np.diff(holders.indptr)).tolist():
             if int(wanted[index]) not in found:
-                rewritten = self._reading.rewritten(self._texts[holders.indices[holders.indptr[index]]])
-                hashes = self._reading.hashes(rewritten)
+                rewritten = self._analyzer.rewritten(self._texts[holders.indices[holders.indptr[index]]])
+                hashes = self._analyzer.hashes(rewritten)
                 places = np.flatnonzero(np.isin(hashes, wanted))
                 found.update(
                     zip(
                         hashes[places].tolist(),
-                        self._reading.ngrams_at(rewritten, places.tolist()),
+                        self._analyzer.ngrams_at(rewritten, places.tolist()),
                         strict=True,
                     )
                 )

@@ -24,7 +24,7 @@ from models_app.engines.protocol import (
     Training,
     part_of,
 )
-from models_app.engines.tfidf.readings import Reading, readings_of
+from models_app.engines.tfidf.analyzers import Analyzer, analyzers_of
 from models_app.engines.tfidf.settings import check
 
 Floats = NDArray[np.float64]
@@ -34,29 +34,29 @@ MOST_FOR_A_DFA = 10_000
 
 
 class Part:
-    """One reading's kept n-grams, and a search for just those."""
+    """One analyzer's kept n-grams, and a search for just those."""
 
     def __init__(
-        self, reading: Reading, ngrams: list[str], weights: Floats, bias: Floats, idf: Floats
+        self, analyzer: Analyzer, ngrams: list[str], weights: Floats, bias: Floats, idf: Floats
     ) -> None:
-        self.reading, self.ngrams, self.weights, self.bias, self.idf = reading, ngrams, weights, bias, idf
+        self.analyzer, self.ngrams, self.weights, self.bias, self.idf = analyzer, ngrams, weights, bias, idf
         self._rows = {ngram: row for row, ngram in enumerate(ngrams)}
         kind = Implementation.DFA if len(ngrams) <= MOST_FOR_A_DFA else None
         self._search = AhoCorasick(ngrams, store_patterns=True, implementation=kind)
 
     def logits(self, text: str) -> Floats:
         rows, values = self._values(
-            self._search.find_matches_as_strings(self.reading.rewritten(text), overlapping=True)
+            self._search.find_matches_as_strings(self.analyzer.rewritten(text), overlapping=True)
         )
         return values @ self.weights[rows] + self.bias
 
     def contributions(self, text: str, direction: Floats) -> Iterator[tuple[int, int, float]]:
         """An n-gram's weight is shared among its occurrences."""
-        matches = self._search.find_matches_as_indexes(self.reading.rewritten(text), overlapping=True)
+        matches = self._search.find_matches_as_indexes(self.analyzer.rewritten(text), overlapping=True)
         rows, values = self._values([self.ngrams[row] for row, _, _ in matches])
         weights = dict(zip(rows.tolist(), (values * (self.weights[rows] @ direction)).tolist(), strict=True))
         times = Counter(row for row, _, _ in matches)
-        locate = self.reading.locator(text)
+        locate = self.analyzer.locator(text)
         return ((*locate(start, end), weights[row] / times[row]) for row, start, end in matches)
 
     def _values(self, found: list[str]) -> tuple[NDArray[np.intp], Floats]:
@@ -76,7 +76,7 @@ class SharedPart(Part):
         ngrams = list(dict.fromkeys(ngram for part in parts for ngram in part.ngrams))
         bias = np.concatenate([part.bias for part in parts])
         weights, idf = np.zeros((2, len(ngrams), len(bias)))
-        super().__init__(parts[0].reading, ngrams, weights, bias, np.zeros(0))
+        super().__init__(parts[0].analyzer, ngrams, weights, bias, np.zeros(0))
         self._idf = idf if any(len(part.idf) for part in parts) else None
         end = 0
         for part in parts:
@@ -89,7 +89,9 @@ class SharedPart(Part):
     def logits(self, text: str) -> Floats:
         if self._idf is None:
             return super().logits(text)
-        counts = Counter(self._search.find_matches_as_strings(self.reading.rewritten(text), overlapping=True))
+        counts = Counter(
+            self._search.find_matches_as_strings(self.analyzer.rewritten(text), overlapping=True)
+        )
         rows = [self._rows[ngram] for ngram in counts]
         # Each target has its own n-grams, so each column is normalised by itself.
         values = np.fromiter(counts.values(), np.float64)[:, None] * self._idf[rows]
@@ -121,9 +123,9 @@ class TfidfModel:
         return evidence
 
     def save(self, folder: Path) -> None:
-        ngrams = {part.reading.name: part.ngrams for part in self.parts}
+        ngrams = {part.analyzer.name: part.ngrams for part in self.parts}
         arrays = {
-            f"{part.reading.name}.{name}": getattr(part, name) for part in self.parts for name in _ARRAYS
+            f"{part.analyzer.name}.{name}": getattr(part, name) for part in self.parts for name in _ARRAYS
         }
         write_model(folder, self.target, {"settings": dict(self.settings), "ngrams": ngrams}, arrays)
 
@@ -135,11 +137,11 @@ def load(folder: Path) -> TfidfModel:
     target, described, arrays = read_model(folder)
     parts = [
         Part(
-            reading,
-            described["ngrams"][reading.name],
-            *(arrays[f"{reading.name}.{name}"] for name in _ARRAYS),
+            analyzer,
+            described["ngrams"][analyzer.name],
+            *(arrays[f"{analyzer.name}.{name}"] for name in _ARRAYS),
         )
-        for reading in readings_of(described["settings"])
+        for analyzer in analyzers_of(described["settings"])
     ]
     return TfidfModel(target, described["settings"], parts)
 
@@ -153,11 +155,11 @@ def fit(training: Training, settings: Settings, progress: Progress) -> TfidfMode
     require_enough(training)
     texts = [example.text for example in training.examples]
     truth = truth_of((example.answers for example in training.examples), training.target)
-    readings = readings_of(settings)
+    analyzers = analyzers_of(settings)
     parts = []
-    for done, reading in enumerate(readings):
-        share = part_of(progress, done / len(readings), (done + 1) / len(readings))
-        counts = Counts(reading, texts, part_of(share, 0, 0.6))
+    for done, analyzer in enumerate(analyzers):
+        share = part_of(progress, done / len(analyzers), (done + 1) / len(analyzers))
+        counts = Counts(analyzer, texts, part_of(share, 0, 0.6))
         linear = fit_linear(
             counts.matrix,
             truth,
@@ -166,7 +168,7 @@ def fit(training: Training, settings: Settings, progress: Progress) -> TfidfMode
             seed=training.seed,
             progress=part_of(share, 0.6, 1),
         )
-        parts.append(Part(reading, counts.ngrams(linear.columns), linear.weights, linear.bias, linear.idf))
+        parts.append(Part(analyzer, counts.ngrams(linear.columns), linear.weights, linear.bias, linear.idf))
     progress(1, "Trained")
     return TfidfModel(training.target, settings, parts)
 

@@ -1,4 +1,4 @@
-"""Logistic regression on one reading's counts, folded into one weight for each n-gram and answer."""
+"""Logistic regression on one analyzer's counts, folded into one weight for each n-gram and answer."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

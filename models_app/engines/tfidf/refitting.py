@@ -8,9 +8,9 @@ import numpy as np
 from models_app.engines.examples import truth_of
 from models_app.engines.learned import probabilities_of
 from models_app.engines.protocol import Probabilities, Progress, Settings, Training
+from models_app.engines.tfidf.analyzers import analyzers_of
 from models_app.engines.tfidf.counts import Counts
 from models_app.engines.tfidf.linear import fit_linear
-from models_app.engines.tfidf.readings import readings_of
 from models_app.engines.tfidf.settings import check
 
 # A search over n-gram sizes would otherwise keep a matrix for each.
@@ -33,12 +33,12 @@ class Refitter:
     ) -> Probabilities:
         settings, target = check(settings), self._training.target
         logits = []
-        for reading in readings_of(settings):
-            key = (reading.name, reading.sizes, settings["preprocessing"])
+        for analyzer in analyzers_of(settings):
+            key = (analyzer.name, analyzer.sizes, settings["preprocessing"])
             counts = self._counts.pop(key, None)
             if counts is None:
                 texts = [example.text for example in self._training.examples]
-                counts = Counts(reading, texts, lambda share, step: progress(0, step)).matrix
+                counts = Counts(analyzer, texts, lambda share, step: progress(0, step)).matrix
             self._counts[key] = counts
             if len(self._counts) > MOST_KEPT_COUNTS:
                 del self._counts[next(iter(self._counts))]

@@ -8,22 +8,22 @@ from sklearn.feature_extraction.text import CountVectorizer
 from models_app.engines.examples import truth_of
 from models_app.engines.learned import probabilities_of
 from models_app.engines.protocol import Example, Probabilities, Target, silent
+from models_app.engines.tfidf.analyzers import Analyzer, Words, analyzers_of
 from models_app.engines.tfidf.engine import Part, TfidfModel
 from models_app.engines.tfidf.linear import fit_linear
-from models_app.engines.tfidf.readings import Reading, Words, readings_of
 from models_app.engines.tfidf.settings import PRESETS
 
 
-def vectoriser_for(reading: Reading, vocabulary: Sequence[str] | None = None) -> CountVectorizer:
+def vectoriser_for(analyzer: Analyzer, vocabulary: Sequence[str] | None = None) -> CountVectorizer:
     """It shares the engine's fast rewriting of the text, so that only the n-gram work differs."""
     split = (
         {"tokenizer": str.split, "token_pattern": None}
-        if isinstance(reading, Words)
+        if isinstance(analyzer, Words)
         else {"analyzer": "char"}
     )
     return CountVectorizer(
-        preprocessor=reading.rewritten,
-        ngram_range=(reading.sizes[0], reading.sizes[-1]),
+        preprocessor=analyzer.rewritten,
+        ngram_range=(analyzer.sizes[0], analyzer.sizes[-1]),
         min_df=PRESETS["default"]["fewest_items"],
         vocabulary=vocabulary,
         binary=True,
@@ -34,13 +34,13 @@ def vectoriser_for(reading: Reading, vocabulary: Sequence[str] | None = None) ->
 
 def kept_ngrams(part: Part) -> list[str]:
     """A trained part's n-grams, as scikit-learn spells them."""
-    return [ngram.strip() if isinstance(part.reading, Words) else ngram for ngram in part.ngrams]
+    return [ngram.strip() if isinstance(part.analyzer, Words) else ngram for ngram in part.ngrams]
 
 
 class Pipeline:
     def __init__(self, examples: Sequence[Example], target: Target, seed: int = 0) -> None:
         self._target = target
-        self._vectorisers = [vectoriser_for(reading) for reading in readings_of(PRESETS["default"])]
+        self._vectorisers = [vectoriser_for(analyzer) for analyzer in analyzers_of(PRESETS["default"])]
         self._weights, self._bias = [], []
         truth = truth_of((example.answers for example in examples), target)
         for vectoriser in self._vectorisers:

@@ -29,7 +29,7 @@ _WORD = re.compile(r"\S+")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
-class Reading(ABC):
+class Analyzer(ABC):
     name: str
 
     def __init__(self, shortest: int, longest: int) -> None:
@@ -65,7 +65,7 @@ class Reading(ABC):
         return np.frombuffer(rewritten.encode("utf-32-le"), "<u4").astype(np.uint64)
 
 
-class Characters(Reading):
+class Characters(Analyzer):
     name = "characters"
 
     def rewritten(self, text: str) -> str:
@@ -81,7 +81,7 @@ class Characters(Reading):
         return lambda start, end: (starts[start], ends[min(end, len(ends) - 1)])
 
 
-class Joined(Reading):
+class Joined(Analyzer):
     """Drops spaces, which scanning and typing often misplace, and keeps case, which marks abbreviations."""
 
     name = "joined"
@@ -95,7 +95,7 @@ class Joined(Reading):
         return lambda start, end: (offsets[start], offsets[end - 1] + 1)
 
 
-class Words(Reading):
+class Words(Analyzer):
     name = "words"
 
     def __init__(self, longest: int, preprocessing: str) -> None:
@@ -121,12 +121,12 @@ class Words(Reading):
         return np.frombuffer(b"".join(map(self._digests.__getitem__, rewritten.split())), "<u8")
 
 
-def readings_of(settings: Settings) -> list[Reading]:
-    readings: list[Reading] = []
+def analyzers_of(settings: Settings) -> list[Analyzer]:
+    analyzers: list[Analyzer] = []
     if settings["word_ngrams"]:
-        readings.append(Words(settings["word_ngrams"], settings["preprocessing"]))
+        analyzers.append(Words(settings["word_ngrams"], settings["preprocessing"]))
     if settings["character_ngrams"]:
-        readings.append(Characters(2, settings["character_ngrams"]))
+        analyzers.append(Characters(2, settings["character_ngrams"]))
     if settings["joined_ngrams"]:
-        readings.append(Joined(2, settings["joined_ngrams"]))
-    return readings
+        analyzers.append(Joined(2, settings["joined_ngrams"]))
+    return analyzers
