@@ -105,7 +105,8 @@ def _learning_curve(canvas: "Canvas", summaries: Mapping[str, Mapping[str, Any]]
         line = [(point["size"], point["auc"]) for point in points]
         lines += axes.plot(*zip(*line, strict=True), color=colour, linestyle=dashes, marker=marker, ms=4)
         if band := [(each["size"], each["low"], each["high"]) for each in points if each["low"] is not None]:
-            axes.fill_between(*zip(*band, strict=True), color=colour, alpha=0.13, linewidth=0)
+            x, low, high = zip(*band, strict=True)
+            axes.fill_between(x, low, high, color=colour, alpha=0.13, linewidth=0)
     # Sizes that are close together would have overlapping labels, so only the largest of them gets one.
     sizes = sorted({point["size"] for points in curves.values() for point in points}) or [10, 100, 1000]
     ticks = [sizes[-1]]

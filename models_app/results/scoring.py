@@ -201,8 +201,8 @@ def _score_patients(
     owners: list[int] = []
     outputs: list[Output] = []
     for first in range(0, len(note_ids), _AT_ONCE):
-        notes = Note.objects.filter(pk__in=note_ids[first : first + _AT_ONCE])
-        rows = list(notes.values_list("patient_id", "pk", "text"))
+        some = Note.objects.filter(pk__in=note_ids[first : first + _AT_ONCE])
+        rows = list(some.values_list("patient_id", "pk", "text"))
         owners.extend(owner for owner, *_ in rows)
         outputs += trained.predict([InputItem.whole(text, pk) for _, pk, text in rows])
     by_patient = roll_up_read(outputs, owners, target, rule)

@@ -174,8 +174,8 @@ def test_a_researcher_who_is_annotating_a_gold_note_sees_no_figure_of_it(cast, n
     browser = Browser(cast, both)
 
     for name, rows in (("models", []), ("model", [version.model]), ("model_version", [version])):
-        assert 'class="score"' in Browser(cast).read(name, *rows)
-        assert 'class="score"' not in browser.read(name, *rows)
+        assert 'class="interval"' in Browser(cast).read(name, *rows)
+        assert 'class="interval"' not in browser.read(name, *rows)
     assert "Training examples" not in browser.read("model_version", version)
     assert browser.get("api_model_version", version).json()["evaluations"] == []
     for name in (
