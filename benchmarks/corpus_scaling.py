@@ -54,11 +54,11 @@ def grow(by: Any, start: int, stop: int) -> None:
 
     from annotation.access.actor import Actor
     from annotation.corpus import index
-    from annotation.formats.records import Report
+    from annotation.formats.records import TransferReport
     from annotation.transfer.note_import import import_notes
 
     began = time.process_time()
-    import_notes(by=Actor(by.project), records=synthetic_notes(start, stop), report=Report())
+    import_notes(by=Actor(by.project), records=synthetic_notes(start, stop), report=TransferReport())
     imported = time.process_time()
     while index.index_some():
         pass

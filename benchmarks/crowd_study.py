@@ -10,7 +10,7 @@ from django.test import Client
 from annotation.assignments.resolution import import_resolved
 from annotation.batches.actions import Pick, create_batch
 from annotation.batches.staffing import Staffing
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.gold.actions import freeze_gold_set
 from annotation.gold.selection import FreezeOptions
 from annotation.models import Assignment, AuditEntry, Entry, Item, Job, Note
@@ -27,7 +27,7 @@ def make(*, notes, items, annotators, gold=0):
     cast = Cast()
     by = cast.researcher
     records = (NoteRecord(f"n{n}", f"p{n // 4}", note_text(n)) for n in range(notes))
-    import_notes(by=cast.operator, records=records, report=Report())
+    import_notes(by=cast.operator, records=records, report=TransferReport())
     ids = list(Note.objects.order_by("pk").values_list("pk", flat=True))
     model = _model_with_gold(cast, ids[:gold]) if gold else None
     User.objects.bulk_create(User(username=f"annotator {n}") for n in range(annotators))

@@ -74,7 +74,7 @@ def operator() -> "Actor":
 
 
 def grow_to(notes: int) -> None:
-    from annotation.formats.records import NoteRecord, Report
+    from annotation.formats.records import NoteRecord, TransferReport
     from annotation.transfer.note_import import import_notes
 
     csv.field_size_limit(10**8)
@@ -83,7 +83,7 @@ def grow_to(notes: int) -> None:
     by = operator()
     numbered = islice(enumerate(cycle(texts)), by.project.notes.count(), notes)
     records = (NoteRecord(f"N{n}", f"P{n // NOTES_A_PATIENT}", f"{text}\nCopy {n}.") for n, text in numbered)
-    import_notes(by=by, records=records, report=Report())
+    import_notes(by=by, records=records, report=TransferReport())
 
 
 @contextmanager

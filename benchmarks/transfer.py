@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from annotation.formats.catalog import READERS, detect
 from annotation.formats.files.sources import find_sources
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from benchmarks import peers, transfer_notes
 from benchmarks.transfer_notes import LABELS
 
@@ -44,7 +44,7 @@ def check(export: Path, count: int) -> None:
         each.note.note_id: hash(
             (each.note.text, *sorted((s.start, s.end, s.label) for s in each.markup.spans))
         )
-        for each in READERS[detect(sources)].read(sources, Report())
+        for each in READERS[detect(sources)].read(sources, TransferReport())
     }
     given = {id: hash((text, *spans)) for id, _, text, spans in transfer_notes.notes(count)}
     assert read == given, f"{export.name} does not hold what was imported"

@@ -11,7 +11,7 @@ from annotation.agreement.rulings import DifferenceKey, name_of, phrases_of, pla
 from annotation.assignments.allocation import entries_due_to
 from annotation.errors import NotAllowed, UserError
 from annotation.models import How, Purpose, Resolution, Submission
-from annotation.text.display import Mark, label_colours
+from annotation.text.display import Highlight, label_colours
 from annotation.text.markup import Markup
 from annotation.text.overlay import after_merges, restricted
 from annotation.text.rollup import RollUp
@@ -57,7 +57,7 @@ def own_result(by: Actor, assignment_id: int) -> dict[str, Any]:
         contrasts.append(Contrast(" and ".join(difference.kinds), about, yours, theirs, reason))
         for span in difference.options[0].parts.spans:
             title = f"You: {name_of(span.label, scheme)}"
-            marks.append(Mark(span.ranges, title, colours.get(span.label, ""), look="offered"))
+            marks.append(Highlight(span.ranges, title, colours.get(span.label, ""), look="offered"))
     return {
         "note": note,
         "focus": sentence_of(item),

@@ -11,7 +11,7 @@ from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.formats.notes.ids import id_from_text
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.models import Erasure, ImportChange, Note, Patient
 from annotation.models.erasure import Digest, copy_id, digest, erased_ids, matches
 from annotation.models.note import text_hash
@@ -54,7 +54,7 @@ def _remove_from_import_records(by: Actor, patients: QuerySet[Patient]) -> None:
 
 
 def leave_out_erased(
-    by: Actor, records: Sequence[NoteRecord], present: Collection[str], report: Report
+    by: Actor, records: Sequence[NoteRecord], present: Collection[str], report: TransferReport
 ) -> set[int]:
     """Lists the erased records, without their ids, and gives their indexes.
 

@@ -13,7 +13,7 @@ from annotation.formats.files import json_records
 from annotation.formats.files.json_records import JsonRecords
 from annotation.formats.files.sources import Source
 from annotation.formats.files.tables import header_key
-from annotation.formats.records import MarkedNote, Report
+from annotation.formats.records import MarkedNote, TransferReport
 
 Format = TypeVar("Format")
 
@@ -31,7 +31,7 @@ class ImportFormat:
     ids_from_paths: bool = False
 
     def read(
-        self, sources: Sequence[Source], report: Report, *, by_folder: bool = False
+        self, sources: Sequence[Source], report: TransferReport, *, by_folder: bool = False
     ) -> Iterator[MarkedNote]:
         more = {"by_folder": by_folder} if self.ids_from_paths else {}
         documents: Iterator[MarkedNote] = _module(self.module).read(sources, report, **more)

@@ -65,7 +65,7 @@ class LeftOut(NamedTuple):
         return self.cause if not place or self.cause.startswith(place) else f"{place}: {self.cause}"
 
 
-class Report:
+class TransferReport:
     """What an import or export left out or decided. Nothing in it quotes a note."""
 
     EXAMPLES = 50

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 
-from annotation.text.display import Mark, coloured
+from annotation.text.display import Highlight, coloured
 from annotation.text.markup import Markup, Range
 from annotation.text.scheme import Scheme
 
@@ -15,7 +15,7 @@ register = template.Library()
 @register.inclusion_tag("assignments/viewer.html")
 def note_viewer(
     text: str,
-    marks: Iterable[Mark] = (),
+    marks: Iterable[Highlight] = (),
     markup: Markup | None = None,
     scheme: Scheme | None = None,
     focus: Range | None = None,

@@ -18,7 +18,7 @@ _PALEST = 0.64
 FOR, AGAINST = "#e69f00", "#0072b2"
 
 
-class Mark(Record, frozen=True):
+class Highlight(Record, frozen=True):
     """A highlight. With a name, it has a label above it."""
 
     ranges: tuple[Range, ...]
@@ -32,11 +32,11 @@ class Mark(Record, frozen=True):
     strength: float | None = None
 
 
-def evidence_marks(evidence: Iterable[tuple[int, int, float]]) -> list[Mark]:
+def evidence_marks(evidence: Iterable[tuple[int, int, float]]) -> list[Highlight]:
     """(start, end, weight), shaded by weight. Evidence against is blue, and underlined."""
     pieces = sorted(evidence, key=lambda piece: -abs(piece[2]))
     return [
-        Mark(
+        Highlight(
             ((start, end),),
             colour=FOR if weight > 0 else AGAINST,
             look="" if weight > 0 else "against",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from annotation.access.actor import Actor
 from annotation.corpus.columns import DETAILS_CHANGED
 from annotation.database.transactions import write
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.models import ImportChange, Note, Transfer
 from annotation.projects.actions import lock_project
 from annotation.signals import notes_corrected
@@ -46,7 +46,7 @@ def compare_with_project(
     *,
     by: Actor,
     pairs: Sequence[tuple[Note, NoteRecord]],
-    report: Report,
+    report: TransferReport,
     transfer: Transfer | None,
     overwrite: bool,
 ) -> Counter[str]:

@@ -14,7 +14,7 @@ from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.formats.annotations.export import Export
 from annotation.formats.catalog import WRITERS, ExportFormat, named
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.models import Assignment, GoldSet, Member, Purpose
 from annotation.text.markup import Markup, Record
 from annotation.text.overlay import overlay
@@ -49,7 +49,7 @@ def check_export(by: Actor, options: ExportOptions) -> ExportFormat:
     return writer
 
 
-def gather_export(by: Actor, options: ExportOptions, report: Report) -> tuple[Export, int]:
+def gather_export(by: Actor, options: ExportOptions, report: TransferReport) -> tuple[Export, int]:
     """The export, and its number of items. Others' markup in it counts as seen from here on."""
     everyone, project = Actor(by.project), by.project
     if options.gold:

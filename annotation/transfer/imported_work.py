@@ -12,7 +12,7 @@ from annotation.access.actor import Actor
 from annotation.assignments.resolution import import_resolved, update_resolutions
 from annotation.batches.actions import item_ids_for
 from annotation.database.transactions import write
-from annotation.formats.records import MarkedNote, Report
+from annotation.formats.records import MarkedNote, TransferReport
 from annotation.models import (
     Assignment,
     Batch,
@@ -48,7 +48,7 @@ def store_work(
     work: Sequence[Work],
     used: Collection[str],
     overwrite: bool,
-    report: Report,
+    report: TransferReport,
     transfer: Transfer | None = None,
 ) -> Counter[str]:
     """`used` holds the labels and relations that the whole import has, not only these notes."""

@@ -21,7 +21,7 @@ from annotation.formats.catalog import READERS, detect, named
 from annotation.formats.files.sources import Source, find_sources
 from annotation.formats.files.spreadsheets import csv_line
 from annotation.formats.notes.reader import NoteOptions, read_notes
-from annotation.formats.records import LeftOut, Report
+from annotation.formats.records import LeftOut, TransferReport
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Transfer
 from annotation.text.names import GrowingScheme
@@ -50,7 +50,7 @@ def run_export(run: Run) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         for _ in until_no_erasure(removals(project_id=run.by.project.pk)):
             transfer.delete_files()
-            report = Report(on_progress=lambda share: run.progress(share, "Writing"))
+            report = TransferReport(on_progress=lambda share: run.progress(share, "Writing"))
             export, count = gather_export(run.by, options, report)
             made = Path(tempfile.mkdtemp(dir=scratch)) / f"{name}{'.zip' if zipped else writer.suffix}"
             (writer.write_zip if zipped else writer.write)(export, made)
@@ -98,7 +98,7 @@ _READING = 0.4
 
 @job_kind("import_notes")
 def run_note_import(run: Run) -> Result:
-    def work(sources: list[Source], report: Report, transfer: Transfer) -> Counter[str]:
+    def work(sources: list[Source], report: TransferReport, transfer: Transfer) -> Counter[str]:
         records = read_notes(sources, NoteOptions.from_json(run.parameters["options"]), report)
         overwrite = run.parameters.get("replace", False)
         return import_notes(by=run.by, records=records, report=report, transfer=transfer, overwrite=overwrite)
@@ -111,7 +111,7 @@ def run_label_import(run: Run) -> Result:
     options = LabelOptions.from_json(run.parameters["options"])
     name = options.question.strip()
 
-    def work(sources: list[Source], report: Report, transfer: Transfer) -> Counter[str]:
+    def work(sources: list[Source], report: TransferReport, transfer: Transfer) -> Counter[str]:
         if len(sources) > 1:
             raise UserError("Labels are imported from one table at a time.")
         question = GrowingScheme(run.by.project.scheme).find(Question, name) or Question(
@@ -134,7 +134,7 @@ def run_label_import(run: Run) -> Result:
 def run_annotation_import(run: Run) -> Result:
     options = AnnotationOptions.from_json(run.parameters["options"])
 
-    def work(sources: list[Source], report: Report, transfer: Transfer) -> Counter[str]:
+    def work(sources: list[Source], report: TransferReport, transfer: Transfer) -> Counter[str]:
         paths = [Path(path) for path in run.parameters.get("paths", ())]
         if sources[0].suffix == ".ann" and len(sources) == len(paths) == 1 and paths[0].is_file():
             sources = find_sources([paths[0], paths[0].with_suffix(".txt")])
@@ -199,7 +199,9 @@ def _saving(run: Run) -> Callable[[float], None]:
 
 
 def _importing(
-    run: Run, work: Callable[[list[Source], Report, Transfer], Counter[str]], reading: float = _READING
+    run: Run,
+    work: Callable[[list[Source], TransferReport, Transfer], Counter[str]],
+    reading: float = _READING,
 ) -> Result:
     transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
     link_command_job(transfer=transfer, job_id=run.job_id)
@@ -212,7 +214,7 @@ def _importing(
             )
 
         listed.write(f"\ufeff{csv_line(REPORT_HEADER)}".encode())
-        report = Report(list_it, lambda share: run.progress(share * reading, "Reading"))
+        report = TransferReport(list_it, lambda share: run.progress(share * reading, "Reading"))
         try:
             sources = find_sources(map(Path, paths)) if paths else uploaded_sources(transfer)
             with pointing_out_similar_ids(run.by.project, report):

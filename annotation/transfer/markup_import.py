@@ -15,7 +15,7 @@ from annotation.formats.annotations.staging import GOLD, Stage, Whose
 from annotation.formats.catalog import ImportFormat
 from annotation.formats.notes.note_tables import id_from_text
 from annotation.formats.notes.reader import checked
-from annotation.formats.records import MarkedNote, Report
+from annotation.formats.records import MarkedNote, TransferReport
 from annotation.formats.schemes.scheme_file import SchemeFile
 from annotation.models import ImportChange, Member, Project, Transfer
 from annotation.models.erasure import erased_ids
@@ -36,7 +36,7 @@ def import_markup(
     by: Actor,
     documents: Iterable[MarkedNote],
     whose: Whose,
-    report: Report,
+    report: TransferReport,
     reader: ImportFormat | None = None,
     declared: Iterable[SchemeFile] = (),
     overwrite: bool = False,
@@ -88,7 +88,7 @@ def import_markup(
 
 
 def _stage(
-    by: Actor, documents: Sequence[MarkedNote], stage: Stage, report: Report, *, with_text: bool
+    by: Actor, documents: Sequence[MarkedNote], stage: Stage, report: TransferReport, *, with_text: bool
 ) -> int:
     """Returns how many were left out as erased."""
     if with_text:
@@ -163,7 +163,7 @@ class _ExtendedScheme:
         reviewable = (id for id in self._scheme.reviewable_ids() if id not in questions)
         self._all_labels = tuple(id for id in reviewable if same_study or id in self.used)
 
-    def save(self, report: Report, transfer: Transfer | None) -> None:
+    def save(self, report: TransferReport, transfer: Transfer | None) -> None:
         based_on = self._before.number if self._before else None
         grown = save_scheme(
             by=self._by, scheme=self._scheme, summary="Grown to fit an import", based_on=based_on
@@ -192,7 +192,7 @@ def _labels_in(markup: Markup) -> set[str]:
     return {part.label for parts in kinds for part in parts}
 
 
-def _member(by: Actor, name: str, report: Report, transfer: Transfer | None) -> Member:
+def _member(by: Actor, name: str, report: TransferReport, transfer: Transfer | None) -> Member:
     member = (
         by.project.members.filter(name=name).first() or by.project.members.filter(name__iexact=name).first()
     )

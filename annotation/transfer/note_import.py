@@ -11,7 +11,7 @@ from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.erasure.erased_ids import leave_out_erased
 from annotation.erasure.former_exposures import recall_exposures
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.models import ImportChange, Note, Transfer
 from annotation.models.note import text_hash
 from annotation.projects.actions import lock_project
@@ -49,7 +49,7 @@ def import_notes(
     *,
     by: Actor,
     records: Iterable[NoteRecord],
-    report: Report,
+    report: TransferReport,
     transfer: Transfer | None = None,
     overwrite: bool = False,
 ) -> Counter[str]:
@@ -68,7 +68,7 @@ def add_notes(
     *,
     by: Actor,
     records: Sequence[NoteRecord],
-    report: Report,
+    report: TransferReport,
     transfer: Transfer | None = None,
     overwrite: bool = False,
 ) -> Counter[str]:

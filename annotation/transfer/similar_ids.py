@@ -6,14 +6,14 @@ from itertools import islice
 
 from django.db.models import CharField, Count, F, Func, Max, Min, QuerySet, Value
 
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.models import Note, Patient, Project
 
 _LISTED = 10
 
 
 @contextmanager
-def pointing_out_similar_ids(project: Project, report: Report) -> Iterator[None]:
+def pointing_out_similar_ids(project: Project, report: TransferReport) -> Iterator[None]:
     """Compares the ids that are added meanwhile with all of the project's. The database does the sorting."""
     last_patient, last_note = (model.objects.aggregate(pk=Max("pk"))["pk"] or 0 for model in (Patient, Note))
     yield
@@ -21,7 +21,9 @@ def pointing_out_similar_ids(project: Project, report: Report) -> Iterator[None]
     _point_out(project.notes.all(), last_note, "note", report)
 
 
-def _point_out(rows: QuerySet[Patient] | QuerySet[Note], after: int, noun: str, report: Report) -> None:
+def _point_out(
+    rows: QuerySet[Patient] | QuerySet[Note], after: int, noun: str, report: TransferReport
+) -> None:
     if not (rows.filter(pk__gt=after).exists() and rows.filter(key__startswith="0").exists()):
         return
     groups = (

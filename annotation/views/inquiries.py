@@ -11,7 +11,7 @@ from annotation.access.actor import Actor
 from annotation.assignments import inquiries as actions
 from annotation.assignments.allocation import entries_due_to
 from annotation.guideline.actions import MAX_RULE
-from annotation.text.display import Mark
+from annotation.text.display import Highlight
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.scheme.forms import choices_of, offer
 
@@ -74,6 +74,6 @@ def inquiry(request: HttpRequest, by: Actor, inquiry_id: int) -> HttpResponse:
         "form": form,
         "note": item.note,
         "focus": passage or (item.start, item.end),
-        "marks": [Mark((passage,), "Asked about", look="term")] if passage else [],
+        "marks": [Highlight((passage,), "Asked about", look="term")] if passage else [],
     }
     return page(request, by, "assignments/inquiry.html", context)

@@ -15,7 +15,7 @@ from annotation.batches.draws import preview_draw, start_draw
 from annotation.batches.recipe import SamplingRecipe, Stratum
 from annotation.batches.staffing import Staffing
 from annotation.database.transactions import write
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.gold.actions import freeze_gold_set
 from annotation.gold.selection import FreezeOptions
 from annotation.guideline.actions import add_rule, mark_read
@@ -53,7 +53,7 @@ def build(step: Callable[[str], None]) -> None:
 
     step("Importing synthetic notes")
     records = [NoteRecord(n.key, n.patient, n.text, n.date, n.type, n.site) for n in notes.values()]
-    import_notes(by=researcher, records=records, report=Report())
+    import_notes(by=researcher, records=records, report=TransferReport())
 
     step("Simulating two annotators")
     _draw(researcher, [first, second], _FIRST_BATCH)

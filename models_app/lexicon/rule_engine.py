@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from annotation.access.actor import Actor
-from annotation.text.display import AGAINST, FOR, Mark
+from annotation.text.display import AGAINST, FOR, Highlight
 from annotation.text.lexicon import AXES, AXIS_WORDS, Lexicon, list_name
 from annotation.text.markup import Range
 from annotation.text.scheme import Scheme
@@ -93,19 +93,19 @@ def reasons(text: str, mention: Mention) -> str:
     return f"{mention.verdict()} ({'; '.join(cues)})" if cues else mention.verdict()
 
 
-def highlights(finder: MentionFinder, text: str, scheme: Scheme) -> list[Mark]:
+def highlights(finder: MentionFinder, text: str, scheme: Scheme) -> list[Highlight]:
     """The matches, cues and scopes, for the note viewer."""
-    found: list[Mark] = []
+    found: list[Highlight] = []
     for mention in finder.mentions(text):
         hit, why = mention.hit, reasons(text, mention)
         name = list_name(scheme, hit.target, hit.answer)
-        found.append(Mark(((hit.start, hit.end),), name, FOR, why, "" if mention.counts else "muted"))
+        found.append(Highlight(((hit.start, hit.end),), name, FOR, why, "" if mention.counts else "muted"))
         for axis, rule, cue, scope in mention.modifiers:
-            found.append(Mark((cue,), f"Cue: {AXIS_WORDS[axis]}", AGAINST, f"Rule “{rule}”"))
-            found.append(Mark((scope,), "", AGAINST, f"Scope of rule “{rule}”", "against", 0.0))
+            found.append(Highlight((cue,), f"Cue: {AXIS_WORDS[axis]}", AGAINST, f"Rule “{rule}”"))
+            found.append(Highlight((scope,), "", AGAINST, f"Scope of rule “{rule}”", "against", 0.0))
     for dropped in finder.matcher.trace(text)[1]:
         if dropped.cause != "longer phrase":
             hit = dropped.hit
             name = list_name(scheme, hit.target, hit.answer)
-            found.append(Mark(((hit.start, hit.end),), name, FOR, dropped.verdict(), "muted"))
+            found.append(Highlight(((hit.start, hit.end),), name, FOR, dropped.verdict(), "muted"))
     return list(dict.fromkeys(found))

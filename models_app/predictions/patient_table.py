@@ -11,7 +11,7 @@ from annotation.formats.files.dates import DateOrder, date_order, needs_order, p
 from annotation.formats.files.sources import Source
 from annotation.formats.files.tables import InputTable, open_table
 from annotation.formats.notes.columns import MISSING, USUAL_NAMES
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.text.names import loose
 from annotation.text.scheme import NO, YES, Label, Question, Scheme
 from models_app.recipe import targets_in
@@ -31,7 +31,7 @@ class PatientRow:
 
 
 def read_patients(
-    source: Source, scheme: Scheme, report: Report, order: DateOrder | None = None
+    source: Source, scheme: Scheme, report: TransferReport, order: DateOrder | None = None
 ) -> dict[str, PatientRow]:
     """By patient id. A column that is named after a label or question holds the patients' own labels."""
     with open_table(source, expect=(*_PATIENT, *_DATE)) as table:
@@ -68,7 +68,7 @@ def read_patients(
 
 
 def _columns(
-    table: InputTable, scheme: Scheme, report: Report
+    table: InputTable, scheme: Scheme, report: TransferReport
 ) -> tuple[int, int | None, dict[int, Label | Question]]:
     key_at, date_at = table.find(*_PATIENT), table.find(*_DATE)
     if key_at is None:

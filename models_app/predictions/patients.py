@@ -9,7 +9,7 @@ from annotation.erasure.erased_ids import ERASED_PATIENT, former_splits
 from annotation.errors import UserError
 from annotation.formats.files.dates import DateOrder
 from annotation.formats.files.sources import Source
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.models import ImportChange, Patient, Split, Transfer
 from annotation.models.erasure import erased_ids
 from annotation.projects.actions import lock_project
@@ -23,12 +23,12 @@ from models_app.predictions.patient_table import PatientRow, read_patients
 
 def import_patients(
     *, by: Actor, source: Source, date_order: DateOrder | None = None, reserve_for: str = ""
-) -> Report:
+) -> TransferReport:
     """A blank cell changes nothing. Labelled patients who have no split join `reserve_for`, if given."""
     by.require("researcher")
     if reserve_for not in ("", Split.VALIDATION, Split.TEST):
         raise UserError("Labelled patients can be reserved for validation or for test.")
-    report = Report()
+    report = TransferReport()
     rows = read_patients(source, by.project.scheme, report, date_order)
     if not rows:
         raise UserError(

@@ -13,7 +13,7 @@ from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.models import Split
-from annotation.text.display import AGAINST, FOR, Mark, evidence_marks
+from annotation.text.display import AGAINST, FOR, Highlight, evidence_marks
 from annotation.text.rollup import RollUp
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.drilldown import PER_PAGE
@@ -109,9 +109,9 @@ def download(
     return downloads.csv_response(by, get_object_or_404(access.versions(by), pk=version_id), level)
 
 
-def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
+def _marks(evidence: "list[Evidence]", several: bool) -> list[Highlight]:
     named = [
-        Mark(
+        Highlight(
             ((each.start, each.end),),
             name="cue" if each.role == "cue" else each.answer,
             colour=AGAINST if each.weight < 0 else FOR,
@@ -122,14 +122,14 @@ def _marks(evidence: "list[Evidence]", several: bool) -> list[Mark]:
         if each.role in ("term", "cue")
     ]
     named += [
-        Mark(((each.start, each.end),), colour=AGAINST, hint=each.reason, look="against", strength=0.0)
+        Highlight(((each.start, each.end),), colour=AGAINST, hint=each.reason, look="against", strength=0.0)
         for each in evidence
         if each.role == "scope"
     ]
     words = [each for each in evidence if each.role == "words"]
     if several:
         # Colour alone could not say which answer a word spoke for.
-        named += [Mark(((each.start, each.end),), each.answer, FOR) for each in words if each.weight > 0]
+        named += [Highlight(((each.start, each.end),), each.answer, FOR) for each in words if each.weight > 0]
         return named
     return named + evidence_marks((each.start, each.end, each.weight) for each in words)
 

@@ -21,7 +21,7 @@ from annotation.formats.annotations.export import Export
 from annotation.formats.files import json_records, xml_files
 from annotation.formats.files.dates import parse_date
 from annotation.formats.files.sources import Source
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.text.markup import Equivalence, Event, Normalisation, Relation, Span
 from annotation.text.offsets import Offsets, Unit
 
@@ -35,7 +35,7 @@ _OURS = "goldnote:"
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, RuntimeError, etree.LxmlError)
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
+def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
     def read_xml(source: Source) -> Iterator[MarkedNote]:
         for element in xml_files.stream(source, "document"):
             lines = [part.sourceline for part in element.iter("annotation", "relation")]
@@ -62,7 +62,9 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
             report.left_out(source.name, number, "This is not a valid BioC document.")
 
 
-def _document(found: Any, source: Source, line: int, lines: dict[str, int], report: Report) -> MarkedNote:
+def _document(
+    found: Any, source: Source, line: int, lines: dict[str, int], report: TransferReport
+) -> MarkedNote:
     infons = _read_infons(found)
     pieces = [
         piece for passage in found.passages for piece in ([passage] if passage.text else passage.sentences)
@@ -253,7 +255,7 @@ def _describe(part: Span | Relation | Event, **more: str) -> dict[str, str]:
     return _infons({"type": part.label, **attributes, **ours})
 
 
-def _encoded(document: MarkedNote, report: Report) -> Any:
+def _encoded(document: MarkedNote, report: TransferReport) -> Any:
     note, markup = document.note, document.markup
     passage = bioc.BioCPassage()
     passage.offset, passage.text = 0, _legal(note.text)

@@ -15,7 +15,7 @@ from annotation.formats.files.file_ids import FileNames, id_of_file, ids_of_file
 from annotation.formats.files.sources import Source
 from annotation.formats.files.spreadsheets import unguarded, write_csv
 from annotation.formats.files.tables import open_table
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.formats.schemes.brat_conf import brat_name, brat_names, brat_value, write_conf
 from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation, Relation, Span
 from annotation.text.names import bearers
@@ -35,7 +35,7 @@ _PLAIN_COMMENT = "AnnotatorNotes"
 _TYPED_COMMENT = re.compile(r"\[#([\w-]+)\] (.*)")
 
 
-def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> Iterator[MarkedNote]:
+def read(sources: Sequence[Source], report: TransferReport, by_folder: bool = False) -> Iterator[MarkedNote]:
     by_name = {source.name[:-4] + source.suffix: source for source in sources}
     texts = [s for s in sources if s.suffix == ".txt" and s.stem.lower() not in ("readme", "license")]
     ids = {text.name: id_of_file(text) for text in texts} if by_folder else ids_of_files(texts)
@@ -67,7 +67,7 @@ def _details(source: Source) -> Iterator[tuple[str, tuple[str, ...]]]:
             yield f"{source.folder}/{file}".lstrip("/"), tuple(cells)
 
 
-def parse(standoff: str, note: NoteRecord, report: Report) -> Markup:
+def parse(standoff: str, note: NoteRecord, report: TransferReport) -> Markup:
     builder = MarkupBuilder(note, report)
     for number, line in enumerate(re.split(r"\r\n|\r|\n", standoff.removeprefix("\ufeff")), 1):
         if line.strip() and not _take(line, number, builder):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from annotation.errors import UserError
 from annotation.formats import limits
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.text.markup import (
     ON,
     Equivalence,
@@ -66,7 +66,7 @@ class Claim:
 
 
 class MarkupBuilder:
-    def __init__(self, note: NoteRecord, report: Report) -> None:
+    def __init__(self, note: NoteRecord, report: TransferReport) -> None:
         self._note = note
         self._report = report
         self._claims: dict[str, Claim] = {}

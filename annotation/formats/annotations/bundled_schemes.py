@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from annotation.formats import limits
 from annotation.formats.annotations.jsonl import SCHEME_FILE
 from annotation.formats.files.sources import Source
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.formats.schemes.brat_conf import FILES, is_brat_conf, read_conf
 from annotation.formats.schemes.scheme_file import SchemeFile, read_scheme_file
 from annotation.text.lexicon import Lexicon
@@ -18,7 +18,7 @@ from annotation.text.scheme import Scheme
 _LEVELS_UP = 3
 
 
-def read_scheme(path: Path, report: Report) -> SchemeFile:
+def read_scheme(path: Path, report: TransferReport) -> SchemeFile:
     """Read a scheme from Goldnote's YAML, or from an annotation.conf and the two files beside it."""
     text = Source.of(path).text(limits.SCHEME_FILE_BYTES)
     if not is_brat_conf(text):
@@ -29,7 +29,7 @@ def read_scheme(path: Path, report: Report) -> SchemeFile:
     )
 
 
-def _from_conf(files: Mapping[str, str], report: Report, folder: str = "") -> SchemeFile:
+def _from_conf(files: Mapping[str, str], report: TransferReport, folder: str = "") -> SchemeFile:
     declared, guideline = read_conf(files, report, folder)
     growing = GrowingScheme(Scheme())
     ids = growing.adopt(declared)
@@ -46,7 +46,7 @@ def configuration_above(path: Path) -> list[Source]:
     return [Source.of(file) for file in nearest if file and file.parent != path]
 
 
-def schemes_among(sources: Sequence[Source], report: Report) -> Iterator[SchemeFile]:
+def schemes_among(sources: Sequence[Source], report: TransferReport) -> Iterator[SchemeFile]:
     by_name = {source.name: source for source in sources}
 
     def nearest(folder: str, name: str) -> str:

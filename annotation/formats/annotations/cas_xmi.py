@@ -20,7 +20,7 @@ from annotation.formats.annotations.builder import MarkupBuilder, settings
 from annotation.formats.files import xml_files
 from annotation.formats.files.sources import Source
 from annotation.formats.files.xml_files import Element
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.text.markup import Equivalence, Normalisation, Relation, Span
 
 _XMI_ID = "{http://www.omg.org/XMI}id"
@@ -74,7 +74,7 @@ class _Project:
         return (name, user) in self._finished if user else name in self._curated
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
+def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
     manifests = ((source, _MANIFEST.fullmatch(source.name)) for source in sources)
     projects = {found[1] or "": _Project(source) for source, found in manifests if found}
     places = (_IN_PROJECT.fullmatch(source.name) for source in sources)

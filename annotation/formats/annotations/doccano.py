@@ -12,7 +12,7 @@ from annotation.formats.annotations.builder import MarkupBuilder, fit
 from annotation.formats.annotations.task_notes import unannotated
 from annotation.formats.files.json_records import each_record
 from annotation.formats.files.sources import Source
-from annotation.formats.records import MarkedNote, Report
+from annotation.formats.records import MarkedNote, TransferReport
 from annotation.text.markup import Range, Relation, Span
 from annotation.text.offsets import Offsets, Unit
 
@@ -92,9 +92,9 @@ class _Example(msgspec.Struct):
         return [unit for unit, score in scores.items() if score == max(scores.values())]
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
+def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
     votes: Counter[Unit] = Counter()
-    for _, _, sample in islice(each_record(sources, Report(), _Example), _SAMPLED):
+    for _, _, sample in islice(each_record(sources, TransferReport(), _Example), _SAMPLED):
         if len(placings := sample.placings()) > 1 and len(units := sample.likeliest(placings)) < len(_UNITS):
             votes.update(units)
     for source, number, record in each_record(sources, report, dict[str, Any]):

@@ -8,13 +8,13 @@ from annotation.formats.files import xml_files
 from annotation.formats.files.file_ids import id_of_file, ids_of_files
 from annotation.formats.files.sources import Source
 from annotation.formats.files.xml_files import Element, whole_number
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.text.markup import Relation, Span
 
 ENDING = ".knowtator.xml"
 
 
-def read(sources: Sequence[Source], report: Report, by_folder: bool = False) -> Iterator[MarkedNote]:
+def read(sources: Sequence[Source], report: TransferReport, by_folder: bool = False) -> Iterator[MarkedNote]:
     by_name = {source.name: source for source in sources}
     texts = {}
     for source in sources:

@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from annotation.formats.annotations.builder import with_brat_ids
-from annotation.formats.records import MarkedNote, Report
+from annotation.formats.records import MarkedNote, TransferReport
 from annotation.text.guideline import Guideline
 from annotation.text.markup import Markup
 from annotation.text.names import Names, bearers
@@ -32,7 +32,7 @@ class Export:
     """What to write. Its markup uses ids, and the items of one note are consecutive."""
 
     documents: Iterable[MarkedNote]
-    report: Report
+    report: TransferReport
     scheme: Scheme = field(default_factory=Scheme)
     guideline: Guideline = field(default_factory=Guideline)
     title: str = "Goldnote"

@@ -15,7 +15,7 @@ from annotation.formats.annotations.builder import MarkupBuilder, readings
 from annotation.formats.annotations.export import Export
 from annotation.formats.files.json_records import each_record
 from annotation.formats.files.sources import Source
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.formats.schemes.scheme_file import write_scheme_file
 from annotation.text.markup import Equivalence, Event, Markup, Normalisation, Range, Relation, Span
 from annotation.text.rollup import RollUp
@@ -88,7 +88,7 @@ class _Line(msgspec.Struct, omit_defaults=True):
     comment: str | None = None
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
+def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
     for source, number, line in each_record(sources, report, _Line):
         columns = {name: value for name, value in (line.columns or {}).items() if value}
         note = NoteRecord(str(line.note_id), str(line.patient_id or ""), line.text, line.date)

@@ -13,7 +13,7 @@ from annotation.formats.annotations.builder import MarkupBuilder, fit, readings,
 from annotation.formats.annotations.task_notes import field_for, unannotated
 from annotation.formats.files.json_records import each_record
 from annotation.formats.files.sources import Source
-from annotation.formats.records import MarkedNote, Report
+from annotation.formats.records import MarkedNote, TransferReport
 from annotation.text.markup import Relation, Span
 from annotation.text.names import natural_order
 from annotation.text.offsets import Unit
@@ -109,8 +109,8 @@ class _Fields:
         return best if quoted[best] > 2 * quoted[tag] else tag if tag in texts else None
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
-    fields = _Fields(task for _, _, task in islice(each_record(sources, Report(), _Task), _SAMPLED))
+def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
+    fields = _Fields(task for _, _, task in islice(each_record(sources, TransferReport(), _Task), _SAMPLED))
     for source, number, task in each_record(sources, report, _Task):
         texts = task.texts()
         tags = {result.to_name for result in task.results() if "start" in result.value}

@@ -20,14 +20,16 @@ from annotation.formats.files.sources import Source
 from annotation.formats.files.spreadsheets import Cell, unguarded, write_csv, write_xlsx
 from annotation.formats.files.tables import open_table
 from annotation.formats.notes.columns import MISSING, USUAL_NAMES
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.text.markup import Markup
 from annotation.text.names import loose
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Label, Question
 
 
-def read(source: Source, question: Question, options: LabelOptions, report: Report) -> Iterator[MarkedNote]:
+def read(
+    source: Source, question: Question, options: LabelOptions, report: TransferReport
+) -> Iterator[MarkedNote]:
     """A document for each filled cell, with no text. Those of the gold column are `curated`."""
     id_column, annotators, gold = options.id, options.annotators, options.gold
     expected = [*USUAL_NAMES["id"], id_column, *annotators, gold]

@@ -8,7 +8,7 @@ from annotation.formats.annotations.builder import MarkupBuilder, readings, sett
 from annotation.formats.files import xml_files
 from annotation.formats.files.sources import Source
 from annotation.formats.files.xml_files import Element, whole_number
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.text.markup import Event, Relation, Span
 
 # Tags on the whole document answer this question.
@@ -17,7 +17,7 @@ DOCUMENT_TAGS = "Document tags"
 _FILE_NAME = re.compile(r"(?:([A-D])_(?=.+(?i:\.txt\.xml)))?(.+?)(?i:(\.txt)?(\.xml)?)", re.DOTALL)
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
+def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
     any_document_tags = any(
         b'"-1~-1"' in source.head(1 << 20) for source in sources if source.suffix == ".xml"
     )

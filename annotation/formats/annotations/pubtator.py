@@ -8,7 +8,7 @@ from annotation.formats import limits
 from annotation.formats.annotations.builder import MarkupBuilder, readings
 from annotation.formats.files.sources import Source
 from annotation.formats.files.xml_files import whole_number
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.text.markup import Normalisation, Span
 
 _TEXT = re.compile(r"([^|\t]+)\|([ta])\|(.*)")
@@ -25,7 +25,7 @@ def is_pubtator(source: Source) -> bool:
     return bool(_START.search(source.head().replace(b"\x00", b"")))
 
 
-def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
+def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
     for done, source in enumerate(sources):
         with report.reading(source.name):
             if not is_pubtator(source):
@@ -38,7 +38,9 @@ def read(sources: Sequence[Source], report: Report) -> Iterator[MarkedNote]:
                 yield _document(id, texts, others, source, report)
 
 
-def _by_document(lines: list[str], source: Source, report: Report) -> list[tuple[str, tuple[Lines, Lines]]]:
+def _by_document(
+    lines: list[str], source: Source, report: TransferReport
+) -> list[tuple[str, tuple[Lines, Lines]]]:
     """Each document's id, its lines of text, and its other lines."""
     documents: list[tuple[str, tuple[Lines, Lines]]] = []
     latest: dict[str, tuple[Lines, Lines]] = {}
@@ -57,7 +59,7 @@ def _by_document(lines: list[str], source: Source, report: Report) -> list[tuple
     return documents
 
 
-def _document(id: str, texts: Lines, others: Lines, source: Source, report: Report) -> MarkedNote:
+def _document(id: str, texts: Lines, others: Lines, source: Source, report: TransferReport) -> MarkedNote:
     # Offsets count one character between the title and the abstract.
     text = " ".join(text for _, text in texts) if texts[-1][1] else texts[0][1]
     note = NoteRecord(id, "", text, file=source.name, line=texts[0][0])

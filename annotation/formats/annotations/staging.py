@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files.file_ids import shared_depth
-from annotation.formats.records import MarkedNote, Report
+from annotation.formats.records import MarkedNote, TransferReport
 from annotation.text.markup import Markup, Range, Record
 from annotation.text.names import bearers
 from annotation.text.overlay import substance
@@ -51,7 +51,7 @@ class _Seen(NamedTuple):
 
 
 class Stage:
-    def __init__(self, file: IO[bytes], report: Report, *, closed_values: bool = True) -> None:
+    def __init__(self, file: IO[bytes], report: TransferReport, *, closed_values: bool = True) -> None:
         self._file = file
         self._report = report
         self._most_values = limits.ANSWERS - 1 if closed_values else _LISTED_VALUES

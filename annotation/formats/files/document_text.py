@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files.sources import Source, open_zip
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 
 SUFFIXES = (".pdf", ".docx")
 # PDFium crashes if two threads call it at once.
@@ -19,12 +19,12 @@ _MARKUP = re.compile(r'----(media/[^\n]*?|Image alt text---->.*?)(----|<)|<a hre
 _FOOTNOTE = re.compile(r"----(?:foot|end)note(\d+)----")
 
 
-def document_text(source: Source, report: Report) -> str:
+def document_text(source: Source, report: TransferReport) -> str:
     content = source.read(limits.WHOLE_FILE_BYTES)
     return _pdf(source.name, content, report) if source.suffix == ".pdf" else _docx(source.name, content)
 
 
-def _pdf(name: str, content: bytes, report: Report) -> str:
+def _pdf(name: str, content: bytes, report: TransferReport) -> str:
     import pypdfium2
 
     pages, scanned, length = [], [], 0

@@ -13,7 +13,7 @@ import msgspec
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files.sources import Source
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 # BioC's own name for its list of documents, and the one that PubTator's service gives it.
@@ -144,7 +144,7 @@ def _without_nan(line: bytes) -> bytes:
 
 
 def each_record(
-    sources: Sequence[Source], report: Report, shape: type[T], *inside: str
+    sources: Sequence[Source], report: TransferReport, shape: type[T], *inside: str
 ) -> Iterator[tuple[Source, int, T]]:
     """The records of these files that match the given type. The others go into the report."""
     files = [source for source in sources if source.suffix in SUFFIXES or len(sources) == 1]

@@ -12,7 +12,7 @@ from lxml import etree
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files.sources import Source
-from annotation.formats.records import MarkedNote, Report
+from annotation.formats.records import MarkedNote, TransferReport
 
 # An lxml element.
 Element = Any
@@ -78,7 +78,7 @@ def stream(source: Source, tag: str) -> Iterator[Element]:
 
 
 def each_file(
-    sources: Sequence[Source], report: Report, read: Callable[[Source], Iterator[MarkedNote]]
+    sources: Sequence[Source], report: TransferReport, read: Callable[[Source], Iterator[MarkedNote]]
 ) -> Iterator[MarkedNote]:
     files = [source for source in sources if source.suffix in SUFFIXES or len(sources) == 1]
     for done, source in enumerate(files):

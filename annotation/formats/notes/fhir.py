@@ -30,7 +30,7 @@ from annotation.formats.notes.fhir_resources import (
     entries,
     id_in,
 )
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 
 _TEXT_TYPES = [
     "text/plain",
@@ -52,7 +52,7 @@ def is_fhir(source: Source) -> bool:
 class FhirNotes:
     """Reads FHIR notes. For a preview (`glance`), only the start of the files is searched for references."""
 
-    def __init__(self, sources: Sequence[Source], report: Report, *, glance: bool = False) -> None:
+    def __init__(self, sources: Sequence[Source], report: TransferReport, *, glance: bool = False) -> None:
         self._sources = sources
         self._report = report
         self._most = _PREVIEWED // max(len(sources), 1) if glance else None
@@ -82,7 +82,7 @@ class FhirNotes:
         for source in self._sources:
             # The same fault is reported later, when the file's notes are read.
             with suppress(UserError):
-                for entry in islice(entries(source, Report(), progress), self._most):
+                for entry in islice(entries(source, TransferReport(), progress), self._most):
                     references.add(entry)
         return references
 
@@ -162,7 +162,7 @@ class FhirNotes:
         return text
 
     def _from_pdf(self, note: NoteRecord, attachment: Attachment) -> str:
-        about_note = Report(lambda entry: self._report.skip(note, entry.cause))
+        about_note = TransferReport(lambda entry: self._report.skip(note, entry.cause))
         return document_text(Source.of_bytes("attachment.pdf", _content(attachment)), about_note)
 
 

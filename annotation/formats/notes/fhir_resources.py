@@ -13,7 +13,7 @@ import msgspec
 
 from annotation.formats.files.json_records import Json, JsonRecords
 from annotation.formats.files.sources import Source
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 
 T = TypeVar("T")
 NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
@@ -161,7 +161,9 @@ class BundleEntry(NamedTuple):
         return [address for address in (own, _address(self.full_url)) if address]
 
 
-def entries(source: Source, report: Report, progress: Callable[[float], object]) -> Iterator[BundleEntry]:
+def entries(
+    source: Source, report: TransferReport, progress: Callable[[float], object]
+) -> Iterator[BundleEntry]:
     records = JsonRecords(source, "entry")
     for number, record in records:
         progress(records.position / max(source.size, 1))

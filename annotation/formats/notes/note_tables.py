@@ -20,7 +20,7 @@ from annotation.formats.files.spreadsheets import XLSX_CHARACTERS, unguarded
 from annotation.formats.files.tables import InputTable, open_table
 from annotation.formats.notes.columns import MISSING, NoteOptions, instance_columns, note_columns
 from annotation.formats.notes.ids import MadeIds, former_ids, had_made_ids, id_from_text, instance_id
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 
 __all__ = ["SplitNotes", "id_from_text", "open_notes", "table_notes"]
 
@@ -72,7 +72,7 @@ class SplitNotes:
     def damaged(self, note_id: str) -> None:
         self._damaged.add(note_id)
 
-    def joined(self, options: NoteOptions, report: Report) -> Iterator[NoteRecord]:
+    def joined(self, options: NoteOptions, report: TransferReport) -> Iterator[NoteRecord]:
         if self._folder is None:
             return
         with self._folder, closing(self._pieces):
@@ -111,7 +111,7 @@ class SplitNotes:
 def table_notes(
     source: Source,
     options: NoteOptions,
-    report: Report,
+    report: TransferReport,
     split: SplitNotes,
     made_ids: MadeIds,
     progress: Callable[[float], object],
@@ -171,7 +171,7 @@ def table_notes(
                 yield note
 
 
-def _report_choices(table: InputTable, name: str, has_ids: bool, report: Report) -> None:
+def _report_choices(table: InputTable, name: str, has_ids: bool, report: TransferReport) -> None:
     if not has_ids:
         report.notice(f"{name} has no id column, so each note's id is made from its patient, text and date.")
     if table.is_numbered:

@@ -17,7 +17,7 @@ from annotation.formats.notes import fhir
 from annotation.formats.notes.columns import USUAL_NAMES, NoteOptions
 from annotation.formats.notes.ids import MadeIds
 from annotation.formats.notes.note_tables import SplitNotes, table_notes
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 
 __all__ = ["NoteOptions", "checked", "kind_of", "read_notes"]
 
@@ -58,7 +58,7 @@ def _has_header(source: Source) -> bool:
 def read_notes(
     sources: Sequence[Source],
     options: NoteOptions,
-    report: Report,
+    report: TransferReport,
     scratch: Path | None = None,
     *,
     glance: bool = False,
@@ -114,7 +114,7 @@ def read_notes(
     yield from usable(split.joined(options, report))
 
 
-def _file_text(source: Source, options: NoteOptions, report: Report) -> str:
+def _file_text(source: Source, options: NoteOptions, report: TransferReport) -> str:
     if source.suffix in document_text.SUFFIXES:
         return document_text.document_text(source, report)
     content = source.read()
@@ -135,7 +135,7 @@ def _kind(source: Source, options: NoteOptions, *, alone: bool) -> Kind:
         return "table"
 
 
-def checked(note: NoteRecord, report: Report) -> bool:
+def checked(note: NoteRecord, report: TransferReport) -> bool:
     """Whether the note can be stored. Each NUL, which no database takes, becomes a space."""
     note.text = note.text.replace("\x00", " ")
     note.note_id, note.patient_id, note.type, note.site = (

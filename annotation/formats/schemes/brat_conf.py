@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from annotation.errors import UserError
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.text.guideline import Guideline
 from annotation.text.names import loose, meaning_of
 from annotation.text.scheme import Attribute, Label, RelationType, Scheme
@@ -23,7 +23,7 @@ def is_brat_conf(text: str) -> bool:
     return re.search(r"^\W*\[(entities|spans|events)\]\s*$", text, re.MULTILINE) is not None
 
 
-def read_conf(files: Mapping[str, str], report: Report, folder: str = "") -> tuple[Scheme, Guideline]:
+def read_conf(files: Mapping[str, str], report: TransferReport, folder: str = "") -> tuple[Scheme, Guideline]:
     """Read a scheme from the texts of FILES. Its ids are provisional until a project adopts it."""
     labels: dict[str, Label] = {}
     declared: dict[str, list[tuple[str, dict[str, list[str]]]]] = {

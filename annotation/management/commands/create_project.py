@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.formats.annotations.bundled_schemes import read_scheme
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.management.base import GoldnoteCommand
 from annotation.projects.actions import create_project
 
@@ -18,7 +18,7 @@ class Command(GoldnoteCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        report = Report(lambda entry: self.say(f"Left out: {entry}"))
+        report = TransferReport(lambda entry: self.say(f"Left out: {entry}"))
         parts = read_scheme(options["scheme"], report)._asdict() if options["scheme"] else {}
         by = create_project(user=None, name=options["project"], **parts)
         self.stdout.write(f"Created the project {by.project.name}.")

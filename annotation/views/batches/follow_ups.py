@@ -15,7 +15,7 @@ from annotation.assignments.practice import marking_of, standing_of
 from annotation.batches import follow_ups
 from annotation.documents.blocks import counted
 from annotation.models import Assignment, Batch, Purpose, Resolution
-from annotation.text.display import AGAINST, Mark
+from annotation.text.display import AGAINST, Highlight
 from annotation.text.guideline import to_html
 from annotation.text.markup import ON, Span
 from annotation.text.names import Names
@@ -193,12 +193,14 @@ def _in_words(span: Span | None, names: Names) -> str:
     return ", ".join((names.of(span.label), *attributes))
 
 
-def _mark(marked: MarkedSpan, names: Names) -> Mark:
+def _mark(marked: MarkedSpan, names: Names) -> Highlight:
     span = marked.gold or marked.own
     assert span
     label = _in_words(span, names)
     if marked.verdict == "right":
-        return Mark(span.ranges, f"Right: {label}", _RIGHT)
+        return Highlight(span.ranges, f"Right: {label}", _RIGHT)
     if marked.verdict == "extra":
-        return Mark(span.ranges, f"Not {label}", AGAINST, look="muted")
-    return Mark(span.ranges, f"{'Missed' if marked.verdict == 'missed' else 'Should be'}: {label}", _WRONG)
+        return Highlight(span.ranges, f"Not {label}", AGAINST, look="muted")
+    return Highlight(
+        span.ranges, f"{'Missed' if marked.verdict == 'missed' else 'Should be'}: {label}", _WRONG
+    )

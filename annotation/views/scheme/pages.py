@@ -15,7 +15,7 @@ from annotation.access.actor import Actor
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files.encodings import decode
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.formats.schemes.brat_conf import is_brat_conf, read_conf
 from annotation.formats.schemes.scheme_file import SchemeFile, read_scheme_file, write_scheme_file
 from annotation.responses import attachment
@@ -219,7 +219,7 @@ def _offered_file(request: HttpRequest, onto: Scheme) -> tuple[str, SchemeFile]:
         raise UserError(f"{name} is over {limits.size(limits.SCHEME_FILE_BYTES)}, the limit for a scheme.")
     text = decode(upload.read(), name)
     if is_brat_conf(text):
-        text = write_scheme_file(*read_conf({"annotation.conf": text}, Report()))
+        text = write_scheme_file(*read_conf({"annotation.conf": text}, TransferReport()))
     return name, read_scheme_file(text, onto)
 
 

@@ -29,7 +29,7 @@ from annotation.formats.notes.columns import (
 from annotation.formats.notes.ids import instance_id
 from annotation.formats.notes.note_tables import open_notes
 from annotation.formats.notes.reader import kind_of, read_notes
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.text.markup import Record
 
 _SHOWN = 5
@@ -109,7 +109,10 @@ class NotesForm(UploadForm):
                 "Patients",
                 [("", "Each note is its own patient"), ("folder", "Each folder is a patient")],
             )
-        report, options = Report(), NoteOptions(patient=self.data.get("patient"), encoding=options.encoding)
+        report, options = (
+            TransferReport(),
+            NoteOptions(patient=self.data.get("patient"), encoding=options.encoding),
+        )
         self.preview.header = ["Note id", "Patient", "Date", "Text"]
         for note in islice(read_notes(sources[:200], options, report, glance=True), _SHOWN):
             self.preview.rows.append([note.note_id, note.patient_id, _day(note.date), _short(note.text)])
@@ -280,7 +283,7 @@ class AnnotationsForm(UploadForm):
             widget=forms.TextInput({"list": "members"}),
         )
         self.offer_replacing()
-        report = Report()
+        report = TransferReport()
         self.preview.header = ["File", "Note id", "Spans", "Relations", "Answers", "Text"]
         for document in islice(READERS[name].read(sources, report, by_folder=True), _SHOWN):
             note, markup = document.note, document.markup

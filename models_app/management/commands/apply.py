@@ -15,7 +15,7 @@ from annotation.formats.files.sources import find_sources
 from annotation.formats.files.spreadsheets import Cell, csv_lines, write_csv
 from annotation.formats.limits import ID_CHARACTERS
 from annotation.formats.notes.reader import NoteOptions, read_notes
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.management.base import GoldnoteCommand
 from models_app import access
 from models_app.models import ModelVersion
@@ -23,7 +23,7 @@ from models_app.predictions import downloads
 from models_app.predictions.actions import applying_order
 
 
-class _KeepingUnread(Report):
+class _KeepingUnread(TransferReport):
     """A note that an import would leave out, such as an empty one, still gets its row."""
 
     def __init__(self, *listeners: Any) -> None:

@@ -3,7 +3,7 @@
 from annotation.formats.catalog import READERS, detect
 from annotation.formats.files.sources import Source, unpacked
 from annotation.formats.notes.reader import NoteOptions, read_notes
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 
 
 def sources(files):
@@ -14,12 +14,12 @@ def sources(files):
 
 
 def notes_in(files, **options):
-    report = Report()
+    report = TransferReport()
     return list(read_notes(sources(files), NoteOptions(**options), report)), report
 
 
 def documents_in(files):
-    report, found = Report(), sources(files)
+    report, found = TransferReport(), sources(files)
     return list(READERS[detect(found)].read(found, report)), report
 
 

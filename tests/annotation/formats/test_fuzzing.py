@@ -12,7 +12,7 @@ from annotation.errors import UserError
 from annotation.formats.annotations.bundled_schemes import schemes_among
 from annotation.formats.annotations.export import Export
 from annotation.formats.catalog import READERS, WRITERS
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.text.markup import without_orphans
 from annotation.text.names import GrowingScheme
 from annotation.text.scheme import Scheme
@@ -86,7 +86,7 @@ def exported(format, tmp_path):
     growing, (document,) = GrowingScheme(Scheme()), documents_in(brat_files())[0]
     document.markup = growing.to_ids(document.markup)
     path = tmp_path / f"a{WRITERS[format].suffix}"
-    WRITERS[format].write(Export([document], Report(), growing.scheme), path)
+    WRITERS[format].write(Export([document], TransferReport(), growing.scheme), path)
     return {path.name: path.read_bytes()}
 
 
@@ -96,7 +96,7 @@ def test_damaged_annotations_give_sound_markup_or_none(format, tmp_path):
     rng, read = random.Random(format), 0
     for _ in range(ROUNDS):
         with suppress(UserError):
-            for document in READERS[format].read(sources(damaged(sound, rng)), Report()):
+            for document in READERS[format].read(sources(damaged(sound, rng)), TransferReport()):
                 markup, length = document.markup, len(document.note.text)
                 assert all(0 <= start < end <= length for span in markup.spans for start, end in span.ranges)
                 assert without_orphans(markup) == (markup, 0)
@@ -132,7 +132,9 @@ def test_damaged_note_files_give_storable_notes_or_none(name):
 @pytest.mark.parametrize("files", [CONF, {"scheme.yaml": TYPED}], ids=["brat", "yaml"])
 def test_damaged_schemes_give_distinct_ids_or_none(files):
     rng = random.Random(1)
-    read = [file for _ in range(ROUNDS) for file in schemes_among(sources(damaged(files, rng)), Report())]
+    read = [
+        file for _ in range(ROUNDS) for file in schemes_among(sources(damaged(files, rng)), TransferReport())
+    ]
     assert read
     for file in read:
         assert len({part.id for part in file.scheme.parts()}) == len(list(file.scheme.parts()))

@@ -7,7 +7,7 @@ import pytest
 from annotation.erasure.actions import erase_note
 from annotation.errors import UserError
 from annotation.formats.files.sources import Source
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.jobs.actions import cancel_job
 from annotation.jobs.chunks import next_split_job
 from annotation.jobs.recovery import MAX_ATTEMPTS, recover
@@ -163,7 +163,9 @@ def test_cancelling_stops_the_chunks_too(cast, version, chunks, monkeypatch):
 
 def test_the_live_version_reads_newly_imported_notes(cast, version):
     for key in ("a", "b"):
-        import_notes(by=cast.researcher, records=[NoteRecord(key, "p", f"{key}. {URGENT}")], report=Report())
+        import_notes(
+            by=cast.researcher, records=[NoteRecord(key, "p", f"{key}. {URGENT}")], report=TransferReport()
+        )
     finish(Job.objects.get(kind="apply"))
     assert list(version.predictions.values_list("label", flat=True)) == ["yes", "yes"]
 

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from annotation.erasure.actions import erase_patient
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.models import Patient
 from annotation.transfer.note_import import import_notes
 from models_app.evaluation.curves import DrawResult, summarise
@@ -24,7 +24,9 @@ def notes(cast):
 
 
 def import_note(cast, day=None):
-    import_notes(by=cast.researcher, records=[NoteRecord("late", "new", URGENT, day)], report=Report())
+    import_notes(
+        by=cast.researcher, records=[NoteRecord("late", "new", URGENT, day)], report=TransferReport()
+    )
 
 
 def row_of_new_patient(cast, version):

@@ -3,7 +3,7 @@ import pytest
 from annotation.formats.annotations.brat import StandoffWriter
 from annotation.formats.files.file_ids import FileNames, id_of_file
 from annotation.formats.files.sources import Source
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.formats.schemes.brat_conf import read_conf, write_conf
 from annotation.text.markup import Markup, Span
 from annotation.text.scheme import Scheme
@@ -54,7 +54,7 @@ def test_a_span_is_split_wherever_brats_reader_would_end_a_line(line_end):
 
 
 def test_the_three_configuration_files_come_in_and_go_out_again():
-    scheme, guideline = read_conf(CONF, Report())
+    scheme, guideline = read_conf(CONF, TransferReport())
     clinical, drug, finding, easing = scheme.labels
     assert (clinical.coarse, drug.parent, drug.key, drug.colour, finding.colour) == (
         True,
@@ -70,7 +70,7 @@ def test_the_three_configuration_files_come_in_and_go_out_again():
         ((), True),
     ]
     assert "Medication" in guideline.passages["Drug"]
-    assert read_conf(write_conf(scheme, guideline), Report()) == (scheme, guideline)
+    assert read_conf(write_conf(scheme, guideline), TransferReport()) == (scheme, guideline)
 
 
 def test_any_id_is_a_safe_and_distinct_file_name():

@@ -14,7 +14,7 @@ from annotation.formats.annotations.import_options import LabelOptions
 from annotation.formats.catalog import READERS, WRITERS, detect
 from annotation.formats.files.sources import Source, find_sources
 from annotation.formats.notes.reader import NoteOptions, read_notes
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.text.markup import Equivalence, Event, Markup, Normalisation, Relation, Span
 from annotation.text.names import GrowingScheme
 from annotation.text.overlay import substance
@@ -78,7 +78,7 @@ def written(format, given, folder, scheme=None):
     growing = GrowingScheme(scheme or Scheme())
     by_ids = [replace(document, markup=growing.to_ids(document.markup)) for document in given]
     path = Path(folder) / f"out{WRITERS[format].suffix}"
-    WRITERS[format].write(Export(by_ids, Report(), growing.scheme), path)
+    WRITERS[format].write(Export(by_ids, TransferReport(), growing.scheme), path)
     return path
 
 
@@ -92,7 +92,7 @@ def essence(document, answers):
 @seeded
 @given(st.lists(documents(), min_size=1, max_size=3, unique_by=lambda document: document.note.note_id))
 def test_notes_and_markup_come_back(format, given):
-    report = Report()
+    report = TransferReport()
     with tempfile.TemporaryDirectory() as folder:
         sources = find_sources([written(format, given, folder)])
         read = list(READERS[detect(sources)].read(sources, report))
@@ -115,8 +115,8 @@ def test_a_spreadsheets_notes_and_answers_come_back(format, rows):
     ]
     with tempfile.TemporaryDirectory() as folder:
         source = Source.of(written(format, given, folder, Scheme(questions=(question,))))
-        notes = list(read_notes([source], NoteOptions(), Report()))
-        labels = list(label_tables.read(source, question, LabelOptions("Q", gold="Q"), Report()))
+        notes = list(read_notes([source], NoteOptions(), TransferReport()))
+        labels = list(label_tables.read(source, question, LabelOptions("Q", gold="Q"), TransferReport()))
     assert [(note.note_id, note.text) for note in notes] == [
         (id, f"x{text}") for id, (text, _) in rows.items()
     ]

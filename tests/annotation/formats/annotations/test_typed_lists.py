@@ -5,7 +5,7 @@ import pytest
 from annotation.errors import UserError
 from annotation.formats.annotations import label_tables
 from annotation.formats.annotations.import_options import LabelOptions
-from annotation.formats.records import Report
+from annotation.formats.records import TransferReport
 from annotation.formats.schemes.phrase_list import parse_phrases, read_phrases
 from annotation.text.scheme import Question
 from tests.annotation.formats.reading import sources
@@ -57,7 +57,7 @@ def test_a_table_of_several_labels_phrases_is_refused():
     ],
 )
 def test_doubts_and_typing_errors_are_listed_and_become_no_answers(known, typed, slips):
-    cells, report = typed.split(","), Report()
+    cells, report = typed.split(","), TransferReport()
     (source,) = sources({"a.csv": "id,a\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells))})
     options = LabelOptions("Q", annotators=("a",))
     read = list(label_tables.read(source, Question("Q", "Q", "one_of", known), options, report))

@@ -12,7 +12,7 @@ from annotation.formats.annotations.export import Export
 from annotation.formats.annotations.import_options import LabelOptions
 from annotation.formats.files.dates import parse_date
 from annotation.formats.files.spreadsheets import csv_line
-from annotation.formats.records import MarkedNote, NoteRecord, Report
+from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.text.scheme import Question
 from tests.annotation.formats.files.samples import workbook
 from tests.annotation.formats.notes.samples import reference, texts
@@ -119,7 +119,7 @@ def test_a_table_without_a_header_keeps_its_first_note():
 @pytest.mark.parametrize("with_text", [True, False])
 def test_other_columns_leave_only_with_the_text(with_text, tmp_path):
     note = NoteRecord("1", "7", "a", columns={"impression": "pneumonia"})
-    export = Export([MarkedNote(note, annotated=False)], Report(), columns=("impression",))
+    export = Export([MarkedNote(note, annotated=False)], TransferReport(), columns=("impression",))
     label_tables.write_as_csv(export, tmp_path / "a.csv", with_text=with_text)
     assert ("pneumonia" in (tmp_path / "a.csv").read_text()) == with_text
 
@@ -163,7 +163,7 @@ def test_spellings_of_an_answer_are_one_answer(known, typed, answers):
     rows = "".join(f"{number},{cell}\n" for number, cell in enumerate(typed.split()))
     (source,) = sources({"a.csv": f"id,a\n{rows}"})
     options = LabelOptions(question="Q", annotators=("a",))
-    read = label_tables.read(source, Question("Q", "Q", "one_of", known), options, Report())
+    read = label_tables.read(source, Question("Q", "Q", "one_of", known), options, TransferReport())
     assert [document.markup.answers["Q"][0] for document in read] == answers.split()
 
 
@@ -218,7 +218,7 @@ def test_blanks_and_full_stops_make_no_answers_of_their_own(typed, answers):
     rows = "".join(f"{number};{cell}\n" for number, cell in enumerate(typed.split()))
     (source,) = sources({"a.csv": f"id;a\n{rows}"})
     read = label_tables.read(
-        source, Question("Q", "Q", "one_of", ()), LabelOptions("Q", annotators=("a",)), Report()
+        source, Question("Q", "Q", "one_of", ()), LabelOptions("Q", annotators=("a",)), TransferReport()
     )
     assert [document.markup.answers["Q"][0] for document in read] == answers.split()
 
