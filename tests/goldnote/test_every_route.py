@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import contextmanager
-from unittest import mock
+from typing import ClassVar
 
 import lxml.html
 import pytest
@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.db.models import ForeignKey
 from django.http import QueryDict
-from django.test import Client
+from django.test import Client, modify_settings
 from django.urls import resolve, reverse
 from drf_spectacular.generators import SchemaGenerator
 
@@ -121,6 +121,13 @@ def is_refusal(response):
     return response.status_code in (401, 403, 404, 405) or to_sign_in
 
 
+@pytest.mark.slow
+def test_the_keys_that_a_page_reads_are_noticed(world):
+    with keys_read() as keys:
+        world.call(RESEARCHER, "get", world.url("compare_versions"))
+    assert "with" in keys
+
+
 def test_every_route_is_known():
     assert ROUTES.keys() == ALLOWED.keys()
 
@@ -187,17 +194,37 @@ def test_another_projects_ids_reach_nothing(world, name):
         assert (THEIRS in answer.shown, answer.links_to_theirs) == (False, []), attempt
 
 
+class WatchedQuery(QueryDict):
+    """Notes the keys that a view looks for."""
+
+    keys_read: ClassVar = set()
+
+    def __getitem__(self, key):
+        self.keys_read.add(key)
+        return super().__getitem__(key)
+
+    def __contains__(self, key):
+        self.keys_read.add(key)
+        return super().__contains__(key)
+
+    def getlist(self, key, default=None):
+        self.keys_read.add(key)
+        return super().getlist(key, default)
+
+
+def watch_query(get_response):
+    def middleware(request):
+        request.GET = WatchedQuery(request.GET.urlencode())
+        return get_response(request)
+
+    return middleware
+
+
 @contextmanager
 def keys_read():
-    """The keys that a view looks for in the query."""
-    keys = set()
-
-    def noting(method):
-        return lambda query, key, *more, **named: keys.add(key) or method(query, key, *more, **named)
-
-    methods = {name: noting(getattr(QueryDict, name)) for name in ("__getitem__", "getlist", "__contains__")}
-    with mock.patch.multiple(QueryDict, **methods):
-        yield keys
+    WatchedQuery.keys_read = set()
+    with modify_settings(MIDDLEWARE={"prepend": f"{__name__}.watch_query"}):
+        yield WatchedQuery.keys_read
 
 
 def form_bodies(world, page, url):

@@ -8,7 +8,6 @@ from allauth.mfa.models import Authenticator
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
 from django.core.cache import cache
-from django.core.cache.backends.filebased import FileBasedCache
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -56,11 +55,15 @@ def test_five_wrong_passwords_lock_that_account_for_a_while(cast):
     assert AuditEntry.objects.filter(who="first", action="failed to sign in").count() == 5
 
 
-def test_of_requests_that_come_together_one_alone_takes_the_count_or_uses_a_code(monkeypatch):
-    # This comes between looking for a file and writing it.
-    monkeypatch.setattr(FileBasedCache, "_cull", lambda _: time.sleep(0.1))
+def test_of_requests_that_come_together_one_alone_takes_the_count_or_uses_a_code():
+    class SlowToStore:
+        def __reduce__(self):
+            # The value is pickled after the cache has looked for its key, and before the key is there.
+            time.sleep(0.1)
+            return int, ()
+
     with ThreadPoolExecutor(8) as requests:
-        assert sum(requests.map(lambda number: cache.add("code", number), range(8))) == 1
+        assert sum(requests.map(lambda _: cache.add("code", SlowToStore()), range(8))) == 1
 
 
 def test_a_password_typed_as_the_name_is_not_recorded(cast):
