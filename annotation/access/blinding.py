@@ -97,8 +97,12 @@ def blind_note_ids(by: Actor) -> set[int]:
 
 def unexposed(member: Member | int, rows: Rows) -> Rows:
     """`rows` of the notes that `member` could still annotate blind."""
-    seen = Exposure.objects.filter(member=member, note_id=OuterRef(_note_path(rows.model)))
-    return rows.filter(~Exists(seen))
+    return rows.filter(~is_exposed(member, rows.model))
+
+
+def is_exposed(member: Member | int, model: type[Model]) -> Exists:
+    """A condition on rows of `model`: that `member` has seen something of their note."""
+    return Exists(Exposure.objects.filter(member=member, note_id=OuterRef(_note_path(model))))
 
 
 def lock_member(member: Member) -> None:

@@ -80,7 +80,7 @@ def own_assignments(by: Actor) -> QuerySet[Assignment]:
 
 
 def own_assignment(by: Actor, assignment_id: int, *related: str, to_change: bool = False) -> Assignment:
-    """With `to_change`, the row is locked and its draft is not loaded."""
+    """With `to_change`, the row is locked, has `is_exposed`, and comes without its draft."""
     if by.member and by.holds("annotator"):
         for found in _assignment_of(by.member.pk, assignment_id, related=related, to_change=to_change):
             return found
@@ -96,7 +96,10 @@ def _assignment_of(
     member_id: int, assignment_id: int, *, related: tuple[str, ...], to_change: bool
 ) -> QuerySet[Assignment]:
     rows = _assignments_of(member_id).filter(pk=assignment_id).select_related(*related)
-    return rows.select_for_update(of=["self"], no_key=True).defer("draft") if to_change else rows
+    if not to_change:
+        return rows
+    rows = rows.annotate(is_exposed=blinding.is_exposed(member_id, Assignment))
+    return rows.select_for_update(of=["self"], no_key=True).defer("draft")
 
 
 def assignments(by: Actor) -> QuerySet[Assignment]:

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from annotation.access import visibility
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import reallocate_skipped
 from annotation.assignments.resolution import update_resolutions
-from annotation.database.compiled import compiled_once, insert, update
+from annotation.database.compiled import insert, update
 from annotation.database.transactions import write
 from annotation.errors import Conflict, UserError
 from annotation.guideline.actions import version_read
-from annotation.models import Assignment, Exposure, Purpose, Resolution, Reveal, SchemeVersion, Submission
+from annotation.models import Assignment, Purpose, Resolution, Reveal, SchemeVersion, Submission
 from annotation.text.markup import Markup
 from annotation.text.overlay import after_merges, restricted
 from annotation.text.validation import check_answered, check_parts, check_use, well_formed
@@ -177,7 +176,7 @@ def _is_independent(by: Actor, assignment: Assignment, *, is_first: bool) -> boo
     """
     if assignment.purpose == Purpose.SECOND_LOOK:
         return False
-    if _exposure(assignment.member_id, assignment.item.note_id):
+    if assignment.is_exposed:  # type: ignore[attr-defined]
         return assignment.purpose == Purpose.PRACTICE
     if is_first:
         return True
@@ -186,8 +185,3 @@ def _is_independent(by: Actor, assignment: Assignment, *, is_first: bool) -> boo
     if by.holds("researcher") and others.exclude(member=assignment.member_id).exists():
         return False
     return not Reveal.objects.filter(entry_id=assignment.entry_id).exists()
-
-
-@compiled_once
-def _exposure(member_id: int, note_id: int) -> QuerySet[Exposure, int]:
-    return Exposure.objects.filter(member=member_id, note_id=note_id).values_list("pk", flat=True)
