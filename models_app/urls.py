@@ -17,6 +17,7 @@ from models_app.views import (
 
 _MODEL = "models/<int:model_id>/"
 _VERSION = "models/versions/<int:version_id>/"
+_PROPOSAL = "lexicon/proposals/<int:proposal_id>/"
 _NOTES, _PATIENTS = {"level": "notes"}, {"level": "patients"}
 
 pages: list[URLPattern] = [
@@ -60,11 +61,14 @@ pages: list[URLPattern] = [
     path("lexicon/", lexicon.lexicon, name="lexicon"),
     path("lexicon/phrases/", lexicon.terms, name="lexicon_terms"),
     path("lexicon/cues/", lexicon.templates_and_cues, name="lexicon_cues"),
+    path("lexicon/phrases/save/", lexicon.terms, {"saves": True}, name="save_terms"),
+    path("lexicon/cues/save/", lexicon.templates_and_cues, {"saves": True}, name="save_cues"),
     path("lexicon/notes/<int:note_id>/", lexicon.note, name="lexicon_note"),
     path("lexicon/versions/", lexicon.versions, name="lexicon_versions"),
     path("lexicon/versions/<int:version_id>/restore/", lexicon.restore, name="restore_lexicon"),
     path("lexicon/proposals/", proposals.proposals, name="lexicon_proposals"),
-    path("lexicon/proposals/<int:proposal_id>/", proposals.decide, name="decide_proposal"),
+    path(_PROPOSAL + "accept/", proposals.decide, {"accept": True}, name="accept_proposal"),
+    path(_PROPOSAL + "dismiss/", proposals.decide, {"accept": False}, name="dismiss_proposal"),
 ]
 api: list[URLPattern] = [
     path("models/", models_api.Models.as_view(), name="api_models"),

@@ -53,24 +53,29 @@ def lexicon(request: HttpRequest, by: Actor) -> HttpResponse:
 
 
 @project_view("researcher")
-def terms(request: HttpRequest, by: Actor) -> HttpResponse:
+def terms(request: HttpRequest, by: Actor, saves: bool = False) -> HttpResponse:
+    """A draft that is posted is only tried, unless it comes by the route that saves."""
     key = (request.GET.get("target", ""), request.GET.get("answer", ""))
     if key not in _list_keys(by):
         raise Http404
     saved = by.project.lexicon
     form = TermsForm(request.POST or None, saved.terms_for(*key), _number(by))
-    if form.is_valid() and "save" in request.POST:
+    if form.is_valid() and saves:
         with errors_on(form):
             save_terms(by=by, terms=form.terms(), based_on=form.cleaned_data["based_on"])
             messages.success(request, _SAVED)
             return redirect(_terms_url(by, *key))
     focus = form.terms() if form.is_valid() else saved.terms_for(*key)
-    context = {"name": list_name(by.project.scheme, *key)}
+    context = {
+        "name": list_name(by.project.scheme, *key),
+        "try_route": "lexicon_terms",
+        "save_route": "save_terms",
+    }
     return _workbench_page(request, by, "lexicon/terms.html", form, saved.with_terms(focus), focus, context)
 
 
 @project_view("researcher")
-def templates_and_cues(request: HttpRequest, by: Actor) -> HttpResponse:
+def templates_and_cues(request: HttpRequest, by: Actor, saves: bool = False) -> HttpResponse:
     from models_app.lexicon.rule_engine import built_in_cues
 
     draft = by.project.lexicon
@@ -80,7 +85,7 @@ def templates_and_cues(request: HttpRequest, by: Actor) -> HttpResponse:
         form.add_error(None, "A cue can have at most 100 characters, and a project at most 1,000 cues.")
     if form.is_valid():
         draft = replace(draft, templates=form.cleaned_data["templates"], cues=cues_of(cue_forms))
-        if "save" in request.POST:
+        if saves:
             with errors_on(form):
                 based_on = form.cleaned_data["based_on"]
                 save_templates_and_cues(by=by, templates=draft.templates, cues=draft.cues, based_on=based_on)
@@ -88,7 +93,8 @@ def templates_and_cues(request: HttpRequest, by: Actor) -> HttpResponse:
                 return redirect("lexicon_cues", by.project.pk)
     cues = built_in_cues()
     rules = [(rule, ", ".join(AXIS_WORDS[axis] for axis in rule.axes)) for rule in cues.rules]
-    context = {"cue_forms": cue_forms, "built_in": cues, "rules": rules}
+    context = {"cue_forms": cue_forms, "built_in": cues, "cue_rules": rules}
+    context |= {"try_route": "lexicon_cues", "save_route": "save_cues"}
     return _workbench_page(request, by, "lexicon/cues.html", form, draft, None, context)
 
 

@@ -54,7 +54,7 @@ def proposals(request: HttpRequest, by: Actor) -> HttpResponse:
 
 @require_POST
 @project_view("researcher")
-def decide(request: HttpRequest, by: Actor, proposal_id: int) -> HttpResponse:
+def decide(request: HttpRequest, by: Actor, proposal_id: int, accept: bool) -> HttpResponse:
     proposal = Proposal.objects.filter(gold_set__project=by.project, pk=proposal_id).first()
     if proposal is None:
         problem = {
@@ -63,6 +63,6 @@ def decide(request: HttpRequest, by: Actor, proposal_id: int) -> HttpResponse:
             "Go back, and reload the page.",
         }
         return render(request, "problem.html", problem, status=404)
-    decide_proposal(by=by, proposal=proposal, accept="accept" in request.POST)
-    messages.success(request, "Added to the lexicon." if "accept" in request.POST else "Dismissed for good.")
+    decide_proposal(by=by, proposal=proposal, accept=accept)
+    messages.success(request, "Added to the lexicon." if accept else "Dismissed for good.")
     return redirect(f"{reverse('lexicon_proposals', args=[by.project.pk])}?kind={proposal.kind}")

@@ -21,7 +21,7 @@ async function refresh() {
   progress.textContent = "Trying…";
   const body = new FormData(form);
   body.set("live", "");
-  const response = await fetch(location.href, { method: "POST", body, redirect: "error" }).catch(() => null);
+  const response = await fetch(form.action, { method: "POST", body, redirect: "error" }).catch(() => null);
   if (response?.ok) show(await response.text());
   progress.textContent = response?.ok ? "" : "These results are out of date: the server did not answer.";
   results.setAttribute("aria-busy", "false");

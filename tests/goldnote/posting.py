@@ -28,7 +28,7 @@ WELL_FORMED = {
     **{f"{verb}_part": {"id": "Drug"} for verb in ("retire", "restore", "delete", "move")},
     "split_label": {"id": "Drug", "names": "Tablet\nInjection"},
     "merge_label": {"id": "Sign", "into": "Symptom"},
-    "lexicon_terms": {"target": "Symptom"},
+    **{name: {"target": "Symptom"} for name in ("lexicon_terms", "save_terms")},
     "api_score_version": {"on": "validation"},
 }
 

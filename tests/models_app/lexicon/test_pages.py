@@ -31,7 +31,8 @@ def url(cast, name, *arguments):
 
 def edit(cast, client, button="live", target="Symptom", **fields):
     fields = {"based_on": cast.project.lexicon_version.number, button: "", **fields}
-    return client.post(f"{url(cast, 'lexicon_terms')}?target={target}", fields)
+    route = "save_terms" if button == "save" else "lexicon_terms"
+    return client.post(f"{url(cast, route)}?target={target}", fields)
 
 
 def keys(listing):
@@ -99,7 +100,7 @@ def test_a_note_to_annotate_blind_is_out_of_lists_figures_and_proposals(cast, cl
     assert client.get(url(cast, "lexicon_note", hidden.pk)).status_code == 403
     assert "nausea" not in client.get(url(cast, "lexicon_proposals")).text
     proposal = Proposal.objects.get(phrase="nausea")
-    assert client.post(url(cast, "decide_proposal", proposal.pk), {"accept": ""}).status_code == 403
+    assert client.post(url(cast, "accept_proposal", proposal.pk)).status_code == 403
 
 
 def test_each_quoted_note_is_audited_and_exposed_and_no_phrase_is_logged(cast, client, notes):
@@ -150,7 +151,7 @@ def test_templates_and_cues_are_tried_and_saved(cast, client, notes):
     trial = client.post(url(cast, "lexicon_cues"), {**fields, "live": ""}).context["trial"]
     assert set(keys(trial.changes[0])) == {notes["train"][3].key}
     assert "project cue" in trial.own_text[0].why
-    client.post(url(cast, "lexicon_cues"), {**fields, "save": ""})
+    client.post(url(cast, "save_cues"), fields)
     assert (lexicon_of(cast).templates, lexicon_of(cast).cues) == (
         ("Sent to the fever clinic",),
         (ProjectCue("sin", "negated"),),
@@ -171,7 +172,7 @@ def test_a_click_accepts_a_proposal_and_a_dismissed_one_does_not_return(cast, cl
     run_waiting_jobs()
     assert "at night" in client.get(url(cast, "lexicon_proposals")).text
     for phrase, button in (("fever clinic", "accept"), ("fever clinic", "accept"), ("nausea", "dismiss")):
-        client.post(url(cast, "decide_proposal", Proposal.objects.get(phrase=phrase).pk), {button: ""})
+        client.post(url(cast, f"{button}_proposal", Proposal.objects.get(phrase=phrase).pk))
     assert lexicon_of(cast).terms == (Terms("Symptom", "", ("fever",), ("fever clinic",)),)
     client.post(url(cast, "lexicon_proposals"))
     run_waiting_jobs()
@@ -180,16 +181,15 @@ def test_a_click_accepts_a_proposal_and_a_dismissed_one_does_not_return(cast, cl
 
 def test_a_page_that_is_out_of_date_does_what_is_asked_or_says_why_not(cast, client, notes):
     run_waiting_jobs()
-    nausea, clinic = (
-        url(cast, "decide_proposal", Proposal.objects.get(phrase=phrase).pk)
-        for phrase in ("nausea", "fever clinic")
+    nausea, clinic = (Proposal.objects.get(phrase=phrase).pk for phrase in ("nausea", "fever clinic"))
+    client.post(url(cast, "dismiss_proposal", nausea))
+    assert "Added to the lexicon" in client.post(url(cast, "accept_proposal", nausea), follow=True).text
+    assert (
+        "This proposal was accepted" in client.post(url(cast, "dismiss_proposal", nausea), follow=True).text
     )
-    client.post(nausea, {"dismiss": ""})
-    assert "Added to the lexicon" in client.post(nausea, {"accept": ""}, follow=True).text
-    assert "This proposal was accepted" in client.post(nausea, {"dismiss": ""}, follow=True).text
     client.post(url(cast, "lexicon_proposals"))
     run_waiting_jobs()
-    assert "nothing was changed" in client.post(clinic, {"accept": ""}).text
+    assert "nothing was changed" in client.post(url(cast, "accept_proposal", clinic)).text
     assert lexicon_of(cast).terms == (Terms("Symptom", "", ("fever", "nausea")),)
 
 
@@ -231,7 +231,7 @@ def test_the_pages_are_for_this_projects_researchers(cast, client, notes):
         assert cast.client(cast.first).get(url(cast, name)).status_code == 403
     other = Cast("Other")
     assert client.get(url(other, "lexicon_note", notes["train"][0].pk)).status_code == 404
-    assert client.post(url(other, "decide_proposal", Proposal.objects.first().pk)).status_code == 404
+    assert client.post(url(other, "dismiss_proposal", Proposal.objects.first().pk)).status_code == 404
     assert client.post(url(other, "restore_lexicon", cast.project.lexicon_version.pk)).status_code == 404
 
 
