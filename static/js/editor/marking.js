@@ -27,7 +27,7 @@ export function adoptBrowserSelection(work) {
 }
 
 /** @param {Workspace} work @param {string} label @param {Stretch} stretch */
-export function addSpan(work, label, stretch) {
+function addSpan(work, label, stretch) {
   if (!work.mayEdit()) return;
   const twin = edits.twinIn(work.markup, label, [stretch]);
   const span = twin ?? { id: work.newId("T"), label, ranges: [stretch] };
