@@ -5,4 +5,4 @@ from annotation.jobs.running import handle_message
 
 @shared_task(name="goldnote.run_job")
 def run(job_id: int) -> None:
-    handle_message(job_id, (current_task.request.delivery_info or {})["routing_key"])
+    handle_message(job_id, str((current_task.request.delivery_info or {})["routing_key"]))

@@ -32,8 +32,8 @@ def write_archive(by: Actor, file: IO[bytes], progress: Callable[[float, str], N
         notes = rows[Note._meta.label]
         marked = Q(items__assignments__isnull=False) | Q(items__resolution__isnull=False)
         for shown in (notes.filter(marked), notes.filter(predictions__isnull=False)) if by.member else ():
-            for table in (shown.distinct(), rows[Item._meta.label].filter(note__in=shown)):
-                blinding.show(by, table, None, chosen=table.values_list("pk", flat=True))
+            for some in (shown.distinct(), rows[Item._meta.label].filter(note__in=shown)):
+                blinding.show(by, some, None, chosen=some.values_list("pk", flat=True))
         contents = {
             table.label: Contents([field.name for field in table.fields], rows[table.label].count())
             for table in project_tables()

@@ -1,4 +1,4 @@
-"""A study of social support and isolation, caught midway."""
+"""A half-finished study of social support and isolation."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -42,7 +42,7 @@ _FIRST_BATCH, _SECOND_BATCH = 180, 60
 
 @write()
 def build(step: Callable[[str], None]) -> None:
-    """All or nothing, so that a start that is interrupted leaves no half-made study."""
+    """This is one transaction, so that an interrupted start leaves no partial study."""
     random = Random(7)
     notes = {note.key: note for note in synthetic_notes(400, random)}
     simulation = Simulation(notes, random)
@@ -117,7 +117,7 @@ def _draw(researcher: Actor, annotators: list[Actor], size: int) -> None:
 
 
 def _spread_over_past_weeks(researcher: Actor) -> None:
-    """So that the charts of progress have something to show."""
+    """Backdate the work, so that the charts of progress have something to show."""
     rows = Submission.objects.filter(assignment__item__project=researcher.project)
     submissions = list(rows.order_by("-assignment__entry_id").only("pk"))
     for age, submission in enumerate(submissions):

@@ -12,7 +12,7 @@ from models_app.models import Curve, Draw
 from models_app.recipe import Recipe
 
 # [line, size, repeats]
-Piece = list[Any]
+Chunk = list[Any]
 _QUICK_DRAWS_AT_ONCE = 5
 
 
@@ -31,7 +31,8 @@ class Drawer:
     def _prepare(self, line: int) -> curves.CurveSampler:
         curve = self.curve
         data = TrainingData(curve.project, Recipe.from_json(curve.lines[line][1]), curve.gold_set)
-        # Every line is scored on the same items, so a line of rules costs them all the patients it has seen.
+        # All lines are scored on the same items, so patients shown while rules were written are left out of
+        # every line.
         tests_rules = curve.on_test and any(
             engine_for(recipe["kind"]).reads_lexicon for _, recipe in curve.lines
         )
@@ -42,7 +43,7 @@ class Drawer:
             data.recipe.kind, training, training.validation, data.recipe.settings, curve.trials
         )
 
-    def plan(self) -> list[Piece]:
+    def plan(self) -> list[Chunk]:
         """The missing draws, ordered so that the whole curve appears early and then sharpens."""
         curve = self.curve
         for line in range(len(curve.lines)):
@@ -52,18 +53,18 @@ class Drawer:
         curves.check_sizes(curve.sizes, curve.available)
         curve.save(update_fields=["available", "sizes", "scored_on"])
         done = set(curve.draws.values_list("line", "size", "repeat"))
-        pieces: list[Piece] = []
+        chunks: list[Chunk] = []
         for line, (_, recipe) in enumerate(curve.lines):
             step = 1 if curve.trials or engine_for(recipe["kind"]).is_slow else _QUICK_DRAWS_AT_ONCE
             for size in curve.sizes:
                 missing = [repeat for repeat in range(curve.repeats) if (line, size, repeat) not in done]
-                pieces.extend(
+                chunks.extend(
                     [line, size, missing[first : first + step]] for first in range(0, len(missing), step)
                 )
-        return sorted(pieces, key=lambda piece: piece[2][0])
+        return sorted(chunks, key=lambda chunk: chunk[2][0])
 
-    def draw(self, piece: Piece, tick: Callable[[], None]) -> None:
-        line, size, repeats = piece
+    def draw(self, chunk: Chunk, tick: Callable[[], None]) -> None:
+        line, size, repeats = chunk
         made = [self._line(line).draw(size, repeat, lambda share, step: tick()) for repeat in repeats]
         if not Curve.objects.filter(pk=self.curve.pk).exists():
             raise UserError("This learning curve has been deleted.")

@@ -36,7 +36,7 @@ def require_complete(version: ModelVersion, level: Level) -> None:
 
 
 def export(by: Actor, version: ModelVersion, level: Level) -> Iterator[list[Cell]]:
-    """Audited at once; the rows are then read a few at a time."""
+    """The export is audited at once, and its rows are then read a few at a time."""
     by.require("researcher")
     require_complete(version, level)
     by.audit("exported predictions", version=version.pk, level=level)
@@ -82,7 +82,7 @@ def _patient_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
 
 
 def _shown(by: Actor, rows: Any, key: str) -> Iterator[tuple[Any, ...]]:
-    """By key, not by an open cursor, which on SQLite would hold back the write-ahead log."""
+    """Rows are paged by key, because an open cursor would stop SQLite from trimming its write-ahead log."""
     last = 0
     while some := list(
         blinding.show(by, rows.filter(**{f"{key}__gt": last}).order_by(key), None, limit=_ROWS)

@@ -171,6 +171,18 @@ def test_commands_that_start_together_set_the_folder_up_once(tmp_path, stack):
     assert [command.returncode for command in commands] == [0, 0, 0]
 
 
+def test_a_large_upload_arrives_whole_when_it_is_sent_without_a_length(tmp_path):
+    site = Site(tmp_path / "home")
+    table = "note_id,text\n" + "".join(f"upload{n},Note {n}.{' Seen.' * 2000}\n" for n in range(200))
+    with site.serving() as server:
+        url = f"{server.url}/api/projects/1/imports/notes/"
+        form = requests.Request("POST", url, files={"files": ("notes.csv", table)}).prepare()
+        headers = site.headers | {"Content-Type": form.headers["Content-Type"]}
+        job = requests.post(url, iter([form.body]), headers=headers).json()
+        assert site.job(server, job["id"])["state"] == "done"
+    assert site.python("print(Note.objects.count())") == 201
+
+
 def test_a_taken_port_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as other:
         refusal = Installation(tmp_path).attempt("serve", "--port", other.getsockname()[1])
