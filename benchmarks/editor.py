@@ -84,7 +84,7 @@ from annotation.batches.actions import Pick, create_batch
 from annotation.assignments.allocation import next_assignment
 from annotation.transfer.note_import import import_notes
 from annotation.projects.actions import create_project
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.batches.staffing import Staffing
 from annotation.text.scheme import Label, Scheme
 
@@ -97,7 +97,7 @@ for name, texts, spans in given["projects"]:
     by.member.save()
     other = Member.objects.create(project=by.project, name="second", is_annotator=True)
     records = list(map(NoteRecord, map(str, range(len(texts))), "p" * len(texts), texts))
-    import_notes(by=by, records=records, report=Report())
+    import_notes(by=by, records=records, report=TransferReport())
     picks = list(map(Pick, by.project.notes.order_by("pk").values_list("pk", flat=True)))
     create_batch(by=by, name="", picks=picks, staffing=Staffing(annotators=(by.member.pk, other.pk)))
     save_draft(by=by, assignment_id=next_assignment(by=by).pk, edit=Edit("first", 0, dict(spans=spans)))

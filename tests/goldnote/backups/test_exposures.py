@@ -10,7 +10,7 @@ IMPORTS = """
 import json
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import next_assignment
-from annotation.formats.records import NoteRecord, Report
+from annotation.formats.records import NoteRecord, TransferReport
 from annotation.transfer.note_import import import_notes
 from tests.exposures import see_markup
 def actor(name):
@@ -18,7 +18,7 @@ def actor(name):
     return Actor(member.project, member)
 def import_later_note():
     records = [NoteRecord("later", "p9", "Imported later.")]
-    import_notes(by=Actor(Project.objects.get()), records=records, report=Report())
+    import_notes(by=Actor(Project.objects.get()), records=records, report=TransferReport())
 """
 BEFORE = """
 from annotation.text.markup import Markup
