@@ -18,7 +18,7 @@ from annotation.text.scheme import YES, Scheme
 from models_app.datasets.merges import labels_of, scheme_of
 from models_app.engines.examples import require_enough
 from models_app.engines.protocol import Example, InputItem, Progress, Target, Training, predictor_class
-from models_app.evaluation.folds import patient_folds
+from models_app.evaluation.folds import hold_back
 from models_app.recipe import Recipe, Unit, answers_of, name_of
 from models_app.trained_model import EngineModel, KeySentences, model_for
 
@@ -209,9 +209,10 @@ class TrainingData:
                     f"The gold set has no test {unit} in which this target was reviewed, and a learning "
                     f"curve of {unit}s is scored on {unit}s."
                 )
-            rows = set(patient_folds([case.example for case in self.cases], 4, self.recipe.seed)[0])
-            cases = [case for row, case in enumerate(self.cases) if row in rows]
-            training = self.training([case for row, case in enumerate(self.cases) if row not in rows], cases)
+            given = [case.example for case in self.cases]
+            kept, aside = hold_back(given, range(len(given)), self.recipe.seed)
+            cases = [self.cases[row] for row in aside]
+            training = self.training([self.cases[row] for row in kept], cases)
             self.require_enough(training)
             where = f"a quarter of the training patients, set aside as there are no validation {unit}s"
         examples = [case.example for case in self.gold.examples(self.recipe, cases)]

@@ -1,10 +1,10 @@
 """What an engine is given and what it returns. `Predictor` is the class that each engine provides."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Literal, NamedTuple, Protocol, Self, cast
+from typing import Literal, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,8 @@ from annotation.text.lexicon import Lexicon
 from annotation.text.markup import Markup, Range, Record
 from annotation.text.scheme import Scheme
 from models_app.engines.declaration import Engine
+from models_app.engines.setting import Settings as Settings
 
-Settings = Mapping[str, Any]
 Probabilities = NDArray[np.float64]
 # Takes the share that is done and a few words on the step. It raises to cancel.
 Progress = Callable[[float, str], None]

@@ -12,7 +12,7 @@ from models_app.engines.examples import truth_of
 from models_app.engines.protocol import Example, Progress, Settings, Training, part_of, silent
 from models_app.evaluation.folds import Trainer
 from models_app.evaluation.metrics import weighted_auc
-from models_app.evaluation.tuning import Budget, hold_back, tune_rows
+from models_app.evaluation.tuning import Budget, tune
 
 USUAL_SIZES = (25, 50, 100, 200, 400, 800, 1500, 3000)
 SMALLEST_SIZE, MOST_SIZES = 10, 30
@@ -67,14 +67,13 @@ class CurveSampler:
             )
         if {example.patient for example in training.examples} & {example.patient for example in held_out}:
             raise UserError("A learning curve cannot be scored on patients that it also learns from.")
-        self._pool = len(training.examples)
         self._trainer = Trainer(kind, training, held_out)
         self._settings, self._tuning_trials = settings, tuning_trials
 
     def rows(self, size: int, repeat: int) -> list[int]:
         """The training examples of a draw."""
         random = np.random.default_rng([self._trainer.training.seed, size, repeat])
-        return [int(row) for row in random.integers(self._pool, size=size)]
+        return [int(row) for row in random.integers(len(self._trainer.own_rows), size=size)]
 
     def draw(self, size: int, repeat: int, progress: Progress | None = None) -> DrawResult:
         rows, settings, progress = self.rows(size, repeat), self._settings, progress or silent
@@ -82,15 +81,11 @@ class CurveSampler:
         tuning_share = self._tuning_trials / (self._tuning_trials + 1)
         try:
             if self._tuning_trials:
-                learn, score = hold_back(self._trainer.training, rows, seed)
                 budget = Budget(self._tuning_trials, minutes=float("inf"))
                 tuning = part_of(progress, 0, tuning_share)
-                settings = tune_rows(
-                    self._trainer, learn, score, settings, budget, tuning, seed=seed
-                ).settings
-            held_out = range(self._pool, self._pool + len(self._truth))
+                settings = tune(self._trainer, settings, budget, tuning, seed=seed, rows=rows)
             probabilities = self._trainer.probabilities(
-                rows, held_out, settings, seed, part_of(progress, tuning_share, 1)
+                rows, self._trainer.held_out_rows, settings, seed, part_of(progress, tuning_share, 1)
             )
         except UserError as error:
             return DrawResult(size, repeat, len(set(rows)), None, str(error))

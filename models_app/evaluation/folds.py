@@ -46,12 +46,20 @@ def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> lis
     return [sorted(row for rows in shuffled[fold::folds] for row in rows) for fold in range(folds)]
 
 
+def hold_back(examples: Sequence[Example], rows: Sequence[int], seed: int) -> tuple[list[int], list[int]]:
+    """The rows of three quarters of the patients, and those of the other quarter."""
+    held = [rows[place] for place in patient_folds([examples[row] for row in rows], 4, seed)[0]]
+    aside = set(held)
+    return [row for row in rows if row not in aside], held
+
+
 class Trainer:
     """Fits on chosen rows of `training.examples` and predicts others, sharing what work it safely can."""
 
     def __init__(self, kind: str, training: Training, held_out: Sequence[Example] = ()) -> None:
         """`held_out` become the last rows. Their patients have no note among `training.unlabelled`."""
-        self._own = len(training.examples)
+        self.own_rows = range(len(training.examples))
+        self.held_out_rows = range(len(self.own_rows), len(self.own_rows) + len(held_out))
         training = replace(training, examples=[*training.examples, *held_out], validation=())
         self.engine, self.training = engine_for(kind), training
         self._refitter = resolve_name(self.engine.refitter)(training) if self.engine.refitter else None
@@ -67,7 +75,7 @@ class Trainer:
         # Unlabelled notes name no patient, so those of a scored training patient are known by their text.
         # A held-out sentence bars nothing: others' notes repeat stock sentences, and training reads those.
         unlabelled = _without(
-            self.training.unlabelled, [examples[row].text for row in score if row < self._own]
+            self.training.unlabelled, [examples[row].text for row in score if row in self.own_rows]
         )
         predictor = predictor_class(self.engine).fit(
             [replace(subset, unlabelled=unlabelled)], settings, progress
@@ -82,7 +90,7 @@ class Trainer:
 def _without(notes: Sequence[str], texts: Sequence[str]) -> list[str]:
     from ahocorasick_rs import AhoCorasick
 
-    # Its opening is enough to know a text by, and keeps the automaton small.
+    # A text's first characters are enough to recognise it, and keep the automaton small.
     openings = {text[:200] for text in texts if text.strip()}
     if not notes or not openings:
         return list(notes)

@@ -4,19 +4,16 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
-from typing import Any, Literal
+from typing import Any
 
 from annotation.errors import UserError
 from annotation.text.markup import Record
 from models_app.engines.declaration import Engine, Proposal, Search
 from models_app.engines.examples import truth_of
-from models_app.engines.protocol import Progress, Settings, Training, part_of
-from models_app.evaluation.folds import Trainer, patient_folds
+from models_app.engines.protocol import Progress, Settings, part_of
+from models_app.evaluation.folds import Trainer, hold_back
 from models_app.evaluation.metrics import weighted_auc
 
-Strategy = Literal["search", "staged"]
-
-MOST_TRIALS = 500
 # Runs differ by their seed alone, so the staged search compares means, and reports the spread.
 STAGED_RUNS = 2
 RANDOM_TRIALS = 6
@@ -29,12 +26,8 @@ class Budget:
     trials: int = 25
     minutes: float = 30
 
-    def __post_init__(self) -> None:
-        if not 1 <= self.trials <= MOST_TRIALS or not self.minutes > 0:
-            raise UserError(f"Give tuning 1 to {MOST_TRIALS} trials, and more than 0 minutes.")
 
-
-class Trial(Record, frozen=True, omit_defaults=False):
+class TrialResult(Record, frozen=True, omit_defaults=False):
     number: int
     stage: str
     settings: dict[str, Any]
@@ -44,50 +37,6 @@ class Trial(Record, frozen=True, omit_defaults=False):
     seconds: float
     # Why there is no score.
     reason: str = ""
-
-
-@dataclass(frozen=True)
-class Tuning:
-    settings: dict[str, Any]
-    trials: list[Trial]
-
-
-def tune(
-    kind: str,
-    training: Training,
-    settings: Settings,
-    budget: Budget,
-    progress: Progress,
-    *,
-    strategy: Strategy = "search",
-    on_trial: Callable[[Trial], None] | None = None,
-    earlier: Sequence[Trial] = (),
-) -> Tuning:
-    """Scores on validation or, if there is none, on a quarter of the training patients.
-
-    The first trial is of the given settings, so the result is never worse than they are. Trials in
-    `earlier` are not run again, and the search goes on as if it had never stopped.
-    """
-    trainer = Trainer(kind, training, training.validation)
-    everything = trainer.training
-    learn, score = (
-        list(range(len(training.examples))),
-        list(range(len(training.examples), len(everything.examples))),
-    )
-    if not score:
-        learn, score = hold_back(everything, learn, training.seed)
-    return tune_rows(
-        trainer,
-        learn,
-        score,
-        settings,
-        budget,
-        progress,
-        seed=training.seed,
-        strategy=strategy,
-        on_trial=on_trial,
-        earlier=earlier,
-    )
 
 
 def open_ended(engine: Engine, base: Proposal, seed: int) -> Search:
@@ -107,37 +56,34 @@ def open_ended(engine: Engine, base: Proposal, seed: int) -> Search:
         study.tell(trial, score or 0.0)
 
 
-def hold_back(training: Training, rows: Sequence[int], seed: int) -> tuple[list[int], list[int]]:
-    """Split rows by patient, three quarters to one."""
-    held = set(patient_folds([training.examples[row] for row in rows], 4, seed)[0])
-    return [row for place, row in enumerate(rows) if place not in held], [
-        rows[place] for place in sorted(held)
-    ]
-
-
-def tune_rows(
+def tune(
     trainer: Trainer,
-    learn: Sequence[int],
-    score: Sequence[int],
     settings: Settings,
     budget: Budget,
     progress: Progress,
     *,
     seed: int,
-    strategy: Strategy = "search",
-    on_trial: Callable[[Trial], None] | None = None,
-    earlier: Sequence[Trial] = (),
-) -> Tuning:
-    engine = trainer.engine
+    rows: Sequence[int] = (),
+    strategy: str = "search",
+    on_trial: Callable[[TrialResult], None] | None = None,
+    earlier: Sequence[TrialResult] = (),
+) -> Settings:
+    """The best settings, as scored on the trainer's held-out items or on a quarter of the patients in `rows`.
+
+    The first trial is of the given settings, so the result is never worse than they are. Trials in
+    `earlier` are not run again, and the search goes on as if it had never stopped.
+    """
+    engine, examples = trainer.engine, trainer.training.examples
+    learn, score = hold_back(examples, rows, seed) if rows else (trainer.own_rows, trainer.held_out_rows)
     engine.require_tunable(strategy)
-    truth = truth_of((trainer.training.examples[row].answers for row in score), trainer.training.target)
+    truth = truth_of((examples[row].answers for row in score), trainer.training.target)
     if weighted_auc(truth, truth.astype(float)) is None:
         raise UserError(
             "Tuning needs validation items with different answers. Annotate more, and freeze again."
         )
     runs = STAGED_RUNS if strategy == "staged" else 1
 
-    def attempt(number: int, stage: str, proposed: Settings) -> Trial:
+    def attempt(number: int, stage: str, proposed: Settings) -> TrialResult:
         began, reason = time.monotonic(), ""
         found: list[float] = []
         done = (number - 1) / budget.trials
@@ -151,20 +97,13 @@ def tune_rows(
                 break
             found.append(weighted_auc(truth, probabilities) or 0.0)
         spread = stdev(found) if len(found) > 1 else None
-        return Trial(
-            number,
-            stage,
-            dict(proposed),
-            fmean(found) if found else None,
-            spread,
-            time.monotonic() - began,
-            reason,
-        )
+        mean, seconds = fmean(found) if found else None, time.monotonic() - began
+        return TrialResult(number, stage, dict(proposed), mean, spread, seconds, reason)
 
     base, staged = engine.check(settings), engine.staged_search
     search = staged(base) if staged and strategy == "staged" else open_ended(engine, base, seed)
     stored = {trial.number: trial for trial in earlier}
-    trials: list[Trial] = []
+    trials: list[TrialResult] = []
     while len(trials) < budget.trials and sum(trial.seconds for trial in trials) < 60 * budget.minutes:
         try:
             stage, proposed = search.send(trials[-1].score) if trials else next(search)
@@ -177,4 +116,4 @@ def tune_rows(
     scored = [trial for trial in trials if trial.score is not None]
     if not scored:
         raise UserError(f"No trial could be trained. {trials[0].reason}")
-    return Tuning(max(scored, key=lambda trial: trial.score or 0).settings, trials)
+    return max(scored, key=lambda trial: trial.score or 0).settings

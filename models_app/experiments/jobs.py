@@ -44,26 +44,27 @@ def draw_curve(run: Run) -> Result:
 def tune(run: Run) -> Result:
     from models_app.datasets.training_data import TrainingData
     from models_app.evaluation import tuning as search
+    from models_app.evaluation.folds import Trainer
 
     tuning = Tuning.objects.filter(model=model_of(run), job_id=run.job_id).get()
     data = TrainingData(run.by.project, Recipe.from_json(tuning.body), tuning.gold_set)
     training, tuning.scored_on = data.held_out(Split.VALIDATION)
     tuning.save(update_fields=["scored_on"])
 
-    def keep(trial: search.Trial) -> None:
+    def keep(trial: search.TrialResult) -> None:
         Trial.objects.update_or_create(tuning=tuning, number=trial.number, defaults={"body": trial.to_json()})
         if trial.number < tuning.most_trials:
             pause_if_others_wait(run)
 
     search.tune(
-        data.recipe.kind,
-        training,
+        Trainer(data.recipe.kind, training, training.validation),
         data.recipe.settings,
         search.Budget(trials=tuning.most_trials, minutes=tuning.most_minutes),
         run.progress,
-        strategy="staged" if tuning.strategy == "staged" else "search",
+        seed=training.seed,
+        strategy=tuning.strategy,
         on_trial=keep,
-        earlier=[search.Trial.from_json(trial.body) for trial in tuning.trials.order_by("number")],
+        earlier=[search.TrialResult.from_json(trial.body) for trial in tuning.trials.order_by("number")],
     )
     return {
         "message": "Tuning has finished.",

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
+import msgspec
+from django.db import connection
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotation.database.transactions import write
@@ -37,6 +39,10 @@ def _ranges(sized_ids: Iterable[tuple[int, int]], most: int) -> Iterator[list[in
         yield [first, last, count]
 
 
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
 def _unpredicted(version: ModelVersion) -> QuerySet[Note]:
     predicted = Prediction.objects.filter(version=version, note_id=OuterRef("pk"))
     return Note.objects.filter(~Exists(predicted), project_id=version.model.project_id).order_by("pk")
@@ -60,15 +66,21 @@ class Applier:
         items = [InputItem.whole(text, pk) for pk, text in notes.values_list("pk", "text")]
         outputs = self.trained.predict(items)
         tick()
-        predictions = [
-            Prediction(version_id=self.version.pk, note_id=item.note_id, **columns)
-            for item, columns in zip(items, columns_of(self.trained, outputs), strict=True)
+        rows = [
+            (self.version.pk, item.note_id, label, _json(probabilities), details and _json(details))
+            for item, (label, probabilities, details) in zip(
+                items, columns_of(self.trained, outputs), strict=True
+            )
         ]
-        with write():
+        with write(), connection.cursor() as cursor:
             require_usable(ModelVersion.objects.filter(pk=self.version.pk).first())
             wanted = set(notes.values_list("pk", flat=True))
-            Prediction.objects.bulk_create(
-                [row for row in predictions if row.note_id in wanted], ignore_conflicts=True
+            # Through the ORM, storing a prediction can take longer than making it.
+            cursor.executemany(
+                f"INSERT INTO {Prediction._meta.db_table} "
+                "(version_id, note_id, label, probabilities, details) "
+                "VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING",
+                [row for row in rows if row[1] in wanted],
             )
 
     def roll_up_patients(self, progress: Progress) -> None:
@@ -114,15 +126,15 @@ class Applier:
                 rolled[patient_id][target.id] = probabilities
         sizes, rows = Counter(owners), []
         found = columns_of(self.trained, [Output(each) for each in rolled.values()])
-        for (patient_id, index_date), columns in zip(index_dates.items(), found, strict=True):
+        for patient_id, (label, probabilities, details) in zip(index_dates, found, strict=True):
             if not sizes[patient_id]:
-                label = NO_INDEX_DATE if model.has_window and index_date is None else NO_NOTES
-                columns = {"label": label, "probabilities": []}
-            rows.append(
-                PatientPrediction(
-                    version_id=self.version.pk, patient_id=patient_id, notes=sizes[patient_id], **columns
-                )
+                label = NO_INDEX_DATE if model.has_window and index_dates[patient_id] is None else NO_NOTES
+                details = None
+            row = PatientPrediction(
+                version_id=self.version.pk, patient_id=patient_id, notes=sizes[patient_id]
             )
+            row.label, row.probabilities, row.details = label, probabilities, details and details.to_json()
+            rows.append(row)
         return rows
 
     def rows_for(self, notes: Iterable[NoteRecord]) -> Iterator[list[Cell]]:

@@ -8,19 +8,20 @@ from models_app.engines.protocol import Output, Target
 from models_app.models.prediction import PredictionDetails
 from models_app.trained_model import TrainedModel
 
+# The first target's label and probabilities, and all the rest.
+Columns = tuple[str, list[float], PredictionDetails | None]
 _NO_MARKUP = Markup()
 
 
-def columns_of(trained: TrainedModel, outputs: Sequence[Output]) -> Iterator[dict[str, Any]]:
+def columns_of(trained: TrainedModel, outputs: Sequence[Output]) -> Iterator[Columns]:
     first, *further = (target.id for target in trained.targets)
     labels = {target.id: trained.labels(outputs, target) for target in trained.targets}
     for row, output in enumerate(outputs):
         details, markup = None, None if output.markup == _NO_MARKUP else output.markup
         if further or markup or output.not_read:
             answers = {each: (labels[each][row], output.probabilities.get(each, [])) for each in further}
-            details = PredictionDetails(answers, markup, output.span_probabilities, output.not_read).to_json()
-        probabilities = output.probabilities.get(first, [])
-        yield {"label": labels[first][row], "probabilities": probabilities, "details": details}
+            details = PredictionDetails(answers, markup, output.span_probabilities, output.not_read)
+        yield labels[first][row], output.probabilities.get(first, []), details
 
 
 def stored_output(targets: Sequence[Target], first: list[float], further: dict[str, Any] | None) -> Output:

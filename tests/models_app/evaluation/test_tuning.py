@@ -1,36 +1,45 @@
 from itertools import islice
+from types import SimpleNamespace
 
 import pytest
 
 from annotation.errors import UserError
 from models_app.engines.cnn import settings as cnn
 from models_app.engines.protocol import silent
-from models_app.evaluation.tuning import Budget, Trial, open_ended, tune
+from models_app.evaluation.folds import Trainer
+from models_app.evaluation.tuning import Budget, TrialResult, open_ended, tune
 from tests.toy_notes import LONELY, notes, training
 
 # So strongly penalised that it learns nothing.
 HOPELESS = {"c": 0.001, "character_ngrams": 0, "joined_ngrams": 0}
 
 
+def tuned(kind, given, *arguments, on_trial=None, **options):
+    trainer, trials = Trainer(kind, given, given.validation), []
+    rows = () if given.validation else trainer.own_rows
+    settings = tune(trainer, *arguments, seed=0, rows=rows, on_trial=on_trial or trials.append, **options)
+    return SimpleNamespace(settings=settings, trials=trials)
+
+
 @pytest.mark.parametrize("validation", [notes(LONELY, 20, seed=1), []], ids=["validation", "held back"])
 def test_tuning_improves_on_its_start_within_the_budget(validation):
     told = []
-    tuning = tune(
+    tuning = tuned(
         "tfidf", training(LONELY, validation=validation), HOPELESS, Budget(4), silent, on_trial=told.append
     )
-    assert told == tuning.trials and [trial.number for trial in told] == [1, 2, 3, 4]
+    assert [trial.number for trial in told] == [1, 2, 3, 4]
     assert told[0].score == 0.5 and max(trial.score for trial in told) == 1
     assert tuning.settings["c"] >= 1 and tuning.settings["character_ngrams"] == 0
 
 
 def test_no_trial_starts_after_the_time_is_spent():
-    assert len(tune("tfidf", training(LONELY), HOPELESS, Budget(50, minutes=1e-9), silent).trials) == 1
+    assert len(tuned("tfidf", training(LONELY), HOPELESS, Budget(50, minutes=1e-9), silent).trials) == 1
 
 
 def test_a_resumed_search_goes_on_as_if_never_stopped():
-    whole = tune("tfidf", training(LONELY), HOPELESS, Budget(10), silent).trials
-    stored, told = [Trial.from_json(trial.to_json()) for trial in whole[:8]], []
-    tune("tfidf", training(LONELY), HOPELESS, Budget(10), silent, earlier=stored, on_trial=told.append)
+    whole = tuned("tfidf", training(LONELY), HOPELESS, Budget(10), silent).trials
+    stored, told = [TrialResult.from_json(trial.to_json()) for trial in whole[:8]], []
+    tuned("tfidf", training(LONELY), HOPELESS, Budget(10), silent, earlier=stored, on_trial=told.append)
     assert [(trial.number, trial.settings) for trial in told] == [
         (trial.number, trial.settings) for trial in whole[8:]
     ]
@@ -38,11 +47,11 @@ def test_a_resumed_search_goes_on_as_if_never_stopped():
 
 def test_what_cannot_be_tuned_is_refused():
     with pytest.raises(UserError, match="different answers"):
-        tune("tfidf", training(LONELY, validation=notes(LONELY, 1)), {}, Budget(), silent)
+        tuned("tfidf", training(LONELY, validation=notes(LONELY, 1)), {}, Budget(), silent)
     with pytest.raises(UserError, match="no staged search"):
-        tune("tfidf", training(LONELY), {}, Budget(), silent, strategy="staged")
+        tuned("tfidf", training(LONELY), {}, Budget(), silent, strategy="staged")
     with pytest.raises(UserError, match=r"No trial could be trained.*too few examples"):
-        tune("tfidf", training(LONELY, 4, validation=notes(LONELY, 8, seed=1)), {}, Budget(2), silent)
+        tuned("tfidf", training(LONELY, 4, validation=notes(LONELY, 8, seed=1)), {}, Budget(2), silent)
 
 
 def test_the_staged_search_settles_one_setting_after_another():
@@ -65,7 +74,7 @@ def test_the_staged_search_settles_one_setting_after_another():
 @pytest.mark.slow
 def test_a_staged_trial_reports_the_spread_of_its_runs():
     settings = {"epochs": 1, "learning_rate": 1e-5, "word2vec": "none", "head_start": 0}
-    [trial] = tune("cnn", training(LONELY), settings, Budget(1), silent, strategy="staged").trials
+    [trial] = tuned("cnn", training(LONELY), settings, Budget(1), silent, strategy="staged").trials
     assert trial.spread > 0
 
 

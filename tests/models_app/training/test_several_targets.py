@@ -9,6 +9,7 @@ from models_app.models.prediction import PredictionDetails
 from models_app.recipe import Recipe
 from models_app.training.actions import start_training
 from models_app.training.models import create_model, set_phrases
+from tests.annotation.transfer.commands import goldnote
 from tests.cast import run_waiting_jobs
 from tests.models_app.study import applied, failure_of, freeze, in_split, resolve, text_for, trained
 
@@ -75,6 +76,7 @@ def test_a_recipe_with_targets_that_it_cannot_have_is_refused(cast, recipe, caus
         create_model(by=cast.researcher, name="Two", recipe=recipe)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_rule_models_spans_are_stored_with_the_prediction_and_erased_with_the_note(cast):
     note, silent = cast.note("😀 No aspirin then. Aspirin today."), cast.note("Well.")
     set_phrases(by=cast.researcher, target="Drug", phrases=["aspirin"])
@@ -88,3 +90,16 @@ def test_a_rule_models_spans_are_stored_with_the_prediction_and_erased_with_the_
     erase_note(by=cast.researcher, note=note)
     run_waiting_jobs()
     assert not Prediction.objects.filter(details__isnull=False).exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_spans_and_further_targets_travel_in_an_archive(cast, tmp_path):
+    cast.note("Chest pain, but no aspirin.")
+    set_phrases(by=cast.researcher, target="urgent", phrases=["chest pain"])
+    set_phrases(by=cast.researcher, target="Drug", phrases=["aspirin"])
+    [stored] = applied(cast, trained(cast, "rules", further_targets=("Drug",))).values()
+    goldnote("export_project", cast.project.name, "-o", tmp_path / "study.zip")
+    goldnote("import_project", tmp_path / "study.zip", "--name", "Copy")
+    copy = Prediction.objects.get(note__project__name="Copy")
+    assert copy.details == stored.details and copy.details["markup"]["spans"]
+    assert labels(copy) == ("yes", "no")
