@@ -75,7 +75,7 @@ class Gold:
             example = self._example(row.item.note, (row.item.start, row.item.end), row.markup)
             if example:
                 cases.append(Case(row, example))
-        # Not by the database's collation, so that a seed gives the same model on any database.
+        # Sorted here, not by the database's collation, so that a seed gives the same model on any database.
         return sorted(cases, key=lambda case: (case.note.key, case.row.item.start, case.row.item.end))
 
     def examples(self, recipe: Recipe, cases: Sequence[Case]) -> list[Case]:
@@ -195,7 +195,7 @@ class TrainingData:
     def held_out(self, split: str, without: Collection[int] = ()) -> tuple[Training, str]:
         """A training whose `validation` is that split less the patients `without`, and a description.
 
-        With no validation items, some training patients stand in. Test patients never do.
+        With no validation items, some training patients are used instead. Test patients never are.
         """
         whole, training, where = self.gold.cases(split), self.training(), f"the {split} split"
         cases = [case for case in whole if case.note.patient_id not in without]
@@ -274,7 +274,7 @@ def usual_unit(cases: Sequence[Case]) -> Unit:
 
 
 def scorable(recipe: Recipe, cases: Sequence[Case]) -> list[Case]:
-    """A sentence model is rolled up to notes, but a note model was never meant for sentences."""
+    """A sentence model is scored on sentences and notes, and a note model on notes alone."""
     return [
         case
         for case in cases

@@ -33,7 +33,7 @@ def start_once(by: Actor, order: Order, queue: Queue | None = None) -> Job:
 def training_order(
     *, by: Actor, model: Model, gold_set: GoldSet | None = None, automatic: bool = False
 ) -> Order:
-    """On the newest gold set, unless one is given."""
+    """Trains on the newest gold set, unless one is given."""
     by.require("researcher")
     gold_set = gold_set or access.newest_gold_set(by)
     if gold_set is None and model.recipe.learns:
@@ -50,7 +50,7 @@ def start_training(*, by: Actor, model: Model, gold_set: GoldSet | None = None) 
 
 @write()
 def retrain_all(*, by: Actor, gold_set: GoldSet) -> None:
-    """The quick kinds go first. A combination waits for its parts."""
+    """Quick engines are trained first. A combination waits for its parts."""
     for job in access.jobs_of(by, "train", automatic=True).filter(state=Job.State.WAITING):
         cancel_job(by=by, job=job)
     models = access.models(by).filter(follows_gold=True).exclude(parts__follows_gold=True)
@@ -64,7 +64,7 @@ def _slowness(recipe: Recipe) -> tuple[bool, ...]:
 
 @write()
 def retrain_combinations(*, by: Actor, part: Model, finished_job: int) -> None:
-    """Once the last of a combination's parts has been retrained."""
+    """Retrains each combination of this part whose other parts have finished too."""
     # Two parts that finish together must not each wait for the other, so a stored version counts as the end.
     busy = access.unfinished(access.jobs_of(by, "train", automatic=True)).exclude(pk=finished_job)
     training = {job.parameters["model"] for job in busy if not ModelVersion.objects.filter(job=job).exists()}

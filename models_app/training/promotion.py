@@ -10,17 +10,17 @@ from models_app.versions import staleness
 
 
 def verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) -> tuple[bool, str]:
-    """And why, in words. `new` holds the new version's validation scores."""
+    """Whether the new version goes live, and why. `new` holds its validation scores."""
     if live is None:
         return True, "It went live, as the model had no live version."
     if new is None:
         if asked and not live.evaluations.filter(on=Evaluation.On.VALIDATION).exists():
             return True, "It went live: you asked for it, and there are no validation items to judge it by."
         return False, "It did not go live, as there are no validation items to judge it by."
-    old, rival = current_scores(live, new.gold_set_id), f"version {live.number}"
+    old, live_name = current_scores(live, new.gold_set_id), f"version {live.number}"
     tables = list(_shared_tables(new, old)) if old else []
     if not tables or target_of(live).answers != target_of(new.version).answers:
-        return False, f"It did not go live, as it cannot be scored on the same items as {rival}."
+        return False, f"It did not go live, as it cannot be scored on the same items as {live_name}."
     if not asked and tables[0][1].overall["weighted_auc"].value is None:
         return False, "It did not go live, as all validation items have the same answer, so cannot judge it."
     # A model that cannot rank items, or that has a threshold, is judged by its decisions alone.
@@ -36,11 +36,11 @@ def verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) -
         if ours < theirs - 1e-12:
             digits = next(n for n in range(2, 14) if f"{ours:.{n}f}" != f"{theirs:.{n}f}")
             return False, (
-                f"It did not go live: its validation {name} was worse than {rival}'s on the same {where} "
+                f"It did not go live: its validation {name} was worse than {live_name}'s on the same {where} "
                 f"({ours:.{digits}f} against {theirs:.{digits}f})."
             )
     names = " and ".join(dict.fromkeys(name for name, *_ in compared if name in ("AUC", "macro F1")))
-    return True, f"It went live: on the same validation items, it was no worse than {rival} in {names}."
+    return True, f"It went live: on the same validation items, it was no worse than {live_name} in {names}."
 
 
 def current_scores(version: ModelVersion, gold_set_id: int) -> Evaluation | None:
@@ -49,7 +49,7 @@ def current_scores(version: ModelVersion, gold_set_id: int) -> Evaluation | None
 
 
 def _shared_tables(new: Evaluation, old: Evaluation) -> Iterator[tuple[str, UnitScores, UnitScores]]:
-    """Notes and patients, which are what is downloaded. Sentences count only where there are no notes."""
+    """The scores for notes and patients. Those for sentences count only where there are no notes."""
     units = [unit for unit in ("note", "sentence", "patient") if unit in new.scores and unit in old.scores]
     for unit in units:
         if unit != "sentence" or "note" not in units:
@@ -62,7 +62,7 @@ def _shared_tables(new: Evaluation, old: Evaluation) -> Iterator[tuple[str, Unit
 def _measures(
     ours: UnitScores, theirs: UnitScores, *, by_ranking: bool
 ) -> Iterator[tuple[str, float, float]]:
-    # Over the answers that gold has, so that both means are of the same answers.
+    # Only answers that occur in gold count, so that both means are over the same answers.
     f1s = [[each.f1.value or 0 for each in side.answers if each.positives] for side in (ours, theirs)]
     if all(f1s):
         yield "macro F1", fmean(f1s[0]), fmean(f1s[1])

@@ -34,7 +34,7 @@ def train(run: Run, model: Model, gold_set: GoldSet | None) -> ModelVersion:
         trained = CombinedModel([files.load(part) for part in parts], model.recipe.join)
         of_notes = any(part.recipe.learns and part.recipe.unit == "note" for part in parts)
         version.body = replace(model.recipe, unit="note" if of_notes else "sentence").to_json()
-        # The oldest, so that the combination is out of date if any part is.
+        # It takes its parts' oldest scheme, so that it is out of date if any part is.
         version.scheme_version = min((part.scheme_version for part in parts), key=lambda each: each.number)
     else:
         run.progress(0, "Reading the gold set")
@@ -113,7 +113,7 @@ def _thresholds(version: ModelVersion, trained: TrainedModel) -> dict[str, float
         except UserError as error:
             version.remarks.append(f"{error} The usual threshold is kept.")
             continue
-        # Rules, and notes without a key sentence, score 0: a threshold of 0 would pass every note there is.
+        # Some notes score exactly 0, so a threshold of 0 would give every note this answer.
         if found.value > 0:
             chosen[found.answer] = found.value
         else:
@@ -133,7 +133,7 @@ def _thresholded_answers(target: Target) -> Sequence[str | None]:
 
 
 def _score_live_version(model: Model, gold_set: GoldSet, progress: Progress) -> None:
-    """The live version is judged on the same validation items as its challenger."""
+    """The live version is scored on the same validation items as the new one."""
     model.refresh_from_db()
     live = model.live
     if live is None or promotion.current_scores(live, gold_set.pk):
