@@ -1,11 +1,10 @@
 """Reading and writing whole tables, the same way on SQLite and PostgreSQL."""
 
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -15,7 +14,6 @@ from django.db.utils import load_backend
 from annotation.database.transactions import write
 
 Row = Sequence[Any]
-_Any = TypeVar("_Any")
 # This is small because a row can hold a note of a megabyte.
 CHUNK = 200
 
@@ -59,12 +57,6 @@ def snapshot() -> Iterator[BaseDatabaseWrapper]:
 
 def read_rows(rows: QuerySet[Any], fields: Sequence["Field[Any, Any]"]) -> Iterator[Row]:
     return rows.order_by("pk").values_list(*(field.attname for field in fields)).iterator(CHUNK)
-
-
-def in_chunks(rows: Iterable[_Any]) -> Iterator[list[_Any]]:
-    remaining = iter(rows)
-    while some := list(islice(remaining, CHUNK)):
-        yield some
 
 
 def insert_rows(

@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.access.actor import Actor
-from annotation.assignments.allocation import in_chunks
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.models import Job, Note, Project
 from models_app.models import LearnedNote, Model, ModelVersion, Proposal

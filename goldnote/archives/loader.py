@@ -22,6 +22,7 @@ from django.db.models import F, FileField, ForeignKey, Max
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.formats import limits
@@ -37,7 +38,7 @@ from goldnote.archives.tables import (
     project_tables,
     target_of,
 )
-from goldnote.databases import CHUNK, in_chunks, insert_rows, reserve_ids
+from goldnote.databases import CHUNK, insert_rows, reserve_ids
 
 HighestIds = dict[str, int]
 Values = dict[str, Any]
@@ -136,7 +137,7 @@ class _Loader:
         ((_, project),) = self._rows(self.tables[PROJECT])
         for table in tables:
             self._load(table)
-        for some in in_chunks(self.later):
+        for some in in_chunks(self.later, CHUNK):
             with write():
                 for table, pk, values in some:
                     table.model._base_manager.filter(pk=pk).update(**values)
@@ -180,7 +181,7 @@ class _Loader:
             field for field in table.model._meta.fields if table.label in self.ids or not field.primary_key
         ]
         total = sum(contents.rows for contents in self.manifest.tables.values())
-        for some in in_chunks(self._rows(table)):
+        for some in in_chunks(self._rows(table), CHUNK):
             with write():
                 if table.label == NOTE:
                     # Note ids are reserved late, because the search index needs notes to arrive in id order.

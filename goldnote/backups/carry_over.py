@@ -11,6 +11,7 @@ from django.db.models import Model, QuerySet
 
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import release_work_of
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.erasure.actions import ERASING_ACTIONS, erase_note, erase_patient
 from annotation.models import (
@@ -27,7 +28,7 @@ from annotation.models import (
 from annotation.models.erasure import Digest, matches
 from goldnote.backups.exposures import carry_exposures
 from goldnote.backups.history import History
-from goldnote.databases import in_chunks, insert_rows, last_id, set_last_id
+from goldnote.databases import CHUNK, insert_rows, last_id, set_last_id
 from goldnote.models import ApiToken
 from goldnote.projects.deletion import close_project
 
@@ -126,7 +127,7 @@ def _carry_credentials(history: History, user_id: int) -> None:
 def _carry_audit_log(history: History, accounts: set[int]) -> int:
     unrelated = set(Project.objects.values_list("pk", flat=True)) - history.shared
     count = 0
-    for entries in in_chunks(history.later_entries()):
+    for entries in in_chunks(history.later_entries(), CHUNK):
         for entry in entries:
             if entry.user_id not in accounts:
                 entry.user_id = None
@@ -165,7 +166,7 @@ def _carry_erasures(history: History, by: Actor) -> list[str]:
     _erase_by_digest(history, by, records)
     # The original erasure records replace those just made, because they also cover later notes and say which
     # erasures were lifted.
-    for repeats in in_chunks(set(by.project.erasures.values_list("pk", flat=True)) - known):
+    for repeats in in_chunks(set(by.project.erasures.values_list("pk", flat=True)) - known, CHUNK):
         Erasure.objects.filter(pk__in=repeats).delete()
     _insert(Erasure, records)
     lacks_digests = len(entries) > len({record.group for record in records})
@@ -234,6 +235,6 @@ def _erase_by_audit_log(history: History, by: Actor, entries: list[AuditEntry]) 
 
 def _insert(model: type[Model], rows: Iterable[Any], *, with_ids: bool = False) -> None:
     fields = [field for field in model._meta.fields if with_ids or not field.primary_key]
-    for some in in_chunks(rows):
+    for some in in_chunks(rows, CHUNK):
         values = [[getattr(row, field.attname, field.get_default()) for field in fields] for row in some]
         insert_rows(connections[DEFAULT_DB_ALIAS], model, fields, values)

@@ -9,8 +9,9 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import AutoField, Model
 
+from annotation.database.chunks import in_chunks
 from annotation.errors import UserError
-from goldnote.databases import in_chunks, insert_rows, last_id, read_rows, set_last_id
+from goldnote.databases import CHUNK, insert_rows, last_id, read_rows, set_last_id
 
 _OWN_APPS = ("goldnote", "annotation", "models_app")
 
@@ -46,7 +47,7 @@ def copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
         for model in models:
             fields = model._meta.local_concrete_fields
             try:
-                for rows in in_chunks(read_rows(model._base_manager.using(source.alias), fields)):
+                for rows in in_chunks(read_rows(model._base_manager.using(source.alias), fields), CHUNK):
                     insert_rows(target, model, fields, rows)
             except DataError as error:
                 raise UserError(

@@ -5,10 +5,10 @@ from django.db.models import F
 from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.assignments.allocation import offer_again
+from annotation.database.chunks import in_chunks
 from annotation.erasure.former_exposures import recall_exposures, remember_texts
 from annotation.models import Assignment, Exposure, FormerExposure, Member, Note, Purpose, Reveal
 from goldnote.backups.history import History
-from goldnote.databases import in_chunks
 
 
 def carry_exposures(history: History, by: Actor, accounts: set[int]) -> None:
