@@ -3,11 +3,12 @@
 from django.db.models import Q
 from msgspec.structs import replace
 
+from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.assignments.resolution import counted_work, update_resolutions
 from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
-from annotation.errors import UserError
+from annotation.errors import NotAllowed, UserError
 from annotation.formats.schemes.scheme_file import SchemeFile
 from annotation.models import Assignment, Entry, Resolution, Submission
 from annotation.projects.versions import save_guideline, save_lexicon, save_scheme
@@ -90,6 +91,11 @@ def _require_both_reviewed(by: Actor, label: Label, into: Label) -> None:
     current = RollUp(by.project.scheme).current
     submissions = Submission.objects.filter(assignment__item__project=by.project)
     results = Resolution.objects.filter(project=by.project)
+    if blinding.is_withheld(by, submissions) or blinding.is_withheld(by, results):
+        raise NotAllowed(
+            "A merge is checked against work on a note that you have open. "
+            "Submit or skip your open items first."
+        )
     items: dict[str, set[int]] = {label.id: set(), into.id: set()}
     for each in by.project.scheme.labels:
         if (found := items.get(current(each.id))) is not None:
