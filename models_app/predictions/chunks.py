@@ -94,7 +94,7 @@ class Applier:
         chunks = list(_ranges(sized, 5 * CHUNK_NOTES))
         for number, chunk in enumerate(chunks):
             progress(number / len(chunks), "Rolling notes up to patients")
-            # By id alone: given the project too, SQLite would step through all of its patients each time.
+            # Filter by id only. Given the project too, SQLite would scan all of its patients each time.
             some = Patient.objects.filter(pk__range=chunk[:2])
             found = some.values_list("pk", "project_id", "index_date")
             rows = self._of_patients({pk: date for pk, project, date in found if project == project_id})
