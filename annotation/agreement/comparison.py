@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from annotation.agreement.items import RatedItem
-from annotation.agreement.matching import Mark, align_marks, mark_of, match_overlapping
+from annotation.agreement.matching import SpanKey, align_marks, mark_of, match_overlapping
 from annotation.agreement.ratings import Ratings, coded
 from annotation.agreement.results import RatedTarget
 from annotation.statistics.arrays import numbered
@@ -22,7 +22,7 @@ from annotation.text.scheme import NO, YES, Scheme
 NOT_SET = "(not set)"
 _WORD = re.compile(r"\w+")
 
-Link = tuple[str, Mark, Mark]
+Link = tuple[str, SpanKey, SpanKey]
 
 
 class Disagreement(NamedTuple):
@@ -70,7 +70,7 @@ class Tallies:
 
 
 class _Work(NamedTuple):
-    spans: dict[Mark, Span]
+    spans: dict[SpanKey, Span]
     links: set[Link]
     reviewed: frozenset[str]
 
@@ -130,8 +130,8 @@ class Comparison:
             self._reviewed[markup.reviewed] = frozenset(known)
         # In brat, attributes and relations belong to the event, and not to its trigger.
         on_triggers = {event.trigger: event.attributes for event in markup.events if event.attributes}
-        spans: dict[Mark, Span] = {}
-        marks: dict[str, Mark] = {}
+        spans: dict[SpanKey, Span] = {}
+        marks: dict[str, SpanKey] = {}
         for span in markup.spans:
             label = self._roll_up.current(span.label)
             if label != span.label or span.id in on_triggers:
@@ -148,15 +148,15 @@ class Comparison:
         }
         return _Work(spans, links, self._reviewed[markup.reviewed])
 
-    def _link(self, label: str, source: Mark, target: Mark) -> Link:
+    def _link(self, label: str, source: SpanKey, target: SpanKey) -> Link:
         return (
             (label, target, source)
             if label in self._symmetric and target < source
             else (label, source, target)
         )
 
-    def _count_spans(self, ours: Iterable[Mark], theirs: Iterable[Mark], words: "_Words") -> None:
-        by_label: defaultdict[str, tuple[set[Mark], set[Mark]]] = defaultdict(lambda: (set(), set()))
+    def _count_spans(self, ours: Iterable[SpanKey], theirs: Iterable[SpanKey], words: "_Words") -> None:
+        by_label: defaultdict[str, tuple[set[SpanKey], set[SpanKey]]] = defaultdict(lambda: (set(), set()))
         for side, marks in enumerate((ours, theirs)):
             for mark in marks:
                 by_label[mark.label][side].add(mark)
@@ -173,10 +173,10 @@ class Comparison:
             )
 
     def _align(
-        self, row: ComparedItem, item: RatedItem, ours: dict[Mark, Span], theirs: dict[Mark, Span]
-    ) -> dict[Mark, Mark]:
+        self, row: ComparedItem, item: RatedItem, ours: dict[SpanKey, Span], theirs: dict[SpanKey, Span]
+    ) -> dict[SpanKey, SpanKey]:
         """Record the disagreements and attributes. Map each matched mark of theirs to one of ours."""
-        partners: dict[Mark, Mark] = {}
+        partners: dict[SpanKey, SpanKey] = {}
         mark_by_span = {id(span): mark for side in (ours, theirs) for mark, span in side.items()}
         for kind, first, second in align_marks(ours, theirs):
             marks = [mark_by_span[id(span)] for span in (first, second) if span]
@@ -210,7 +210,7 @@ class Comparison:
         }
 
     def _count_links(
-        self, row: ComparedItem, first: set[Link], second: set[Link], partners: dict[Mark, Mark]
+        self, row: ComparedItem, first: set[Link], second: set[Link], partners: dict[SpanKey, SpanKey]
     ) -> None:
         if not first and not second:
             return
@@ -243,7 +243,7 @@ class _Words:
         self._start, self._end = item.sentence or (0, len(item.text))
         self.count = len(_WORD.findall(item.text, self._start, self._end))
 
-    def under(self, marks: Iterable[Mark]) -> set[int]:
+    def under(self, marks: Iterable[SpanKey]) -> set[int]:
         """The words under the marks. A word is identified by its end, as a mark may start inside it."""
         ends = set()
         for start, end in (each for mark in marks for each in mark.ranges):

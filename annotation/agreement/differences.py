@@ -11,7 +11,7 @@ from typing import Literal, TypeVar, get_args
 
 from msgspec.structs import replace
 
-from annotation.agreement.matching import Mark, align_marks, distinct, mark_of
+from annotation.agreement.matching import SpanKey, align_marks, distinct, mark_of
 from annotation.text.markup import Equivalence, Event, Markup, Record, Span
 from annotation.text.scheme import Scheme
 
@@ -60,7 +60,7 @@ class Reconciled(Record, frozen=True):
 class _Slot:
     """One place in the text, and each party's span there."""
 
-    marks: dict[int, Mark] = field(default_factory=dict)
+    marks: dict[int, SpanKey] = field(default_factory=dict)
     spans: dict[int, Span] = field(default_factory=dict)
     events: dict[int, list[Event]] = field(default_factory=lambda: defaultdict(list))
     id: str = ""
@@ -234,8 +234,8 @@ def _aligned(parties: Sequence[Markup], text: str) -> list[_Slot]:
     for party, markup in enumerate(parties):
         spans = distinct(markup.spans, text)
         reviewed = set(markup.reviewed)
-        homes: dict[Mark, _Slot] = {}
-        nearby: dict[Mark, _Slot] = {}
+        homes: dict[SpanKey, _Slot] = {}
+        nearby: dict[SpanKey, _Slot] = {}
         for slot in slots:
             same = next((mark for mark in slot.marks.values() if mark in spans and mark not in homes), None)
             if same:
@@ -246,7 +246,7 @@ def _aligned(parties: Sequence[Markup], text: str) -> list[_Slot]:
         ours = {mark: span for mark, span in spans.items() if mark not in homes}
         for _, other, own in align_marks(theirs, ours):
             if other and own:
-                homes[mark_of(own, text)] = nearby[Mark(other.ranges, other.label)]
+                homes[mark_of(own, text)] = nearby[SpanKey(other.ranges, other.label)]
         for mark, span in spans.items():
             if mark not in homes:
                 homes[mark] = _Slot()

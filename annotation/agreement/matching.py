@@ -10,7 +10,7 @@ from annotation.text.offsets import canonical, overlap
 Kind = Literal["same", "label", "boundary", "label and boundary", "missed"]
 
 
-class Mark(NamedTuple):
+class SpanKey(NamedTuple):
     """What a span is compared by."""
 
     ranges: tuple[Range, ...]
@@ -25,13 +25,13 @@ class Aligned(NamedTuple):
     second: Span | None
 
 
-def mark_of(span: Span, text: str) -> Mark:
-    return Mark(canonical(span.ranges, text), span.label)
+def mark_of(span: Span, text: str) -> SpanKey:
+    return SpanKey(canonical(span.ranges, text), span.label)
 
 
-def distinct(spans: Iterable[Span], text: str) -> dict[Mark, Span]:
+def distinct(spans: Iterable[Span], text: str) -> dict[SpanKey, Span]:
     """The spans by their marks. A duplicate counts once, and a span of white space not at all."""
-    found: dict[Mark, Span] = {}
+    found: dict[SpanKey, Span] = {}
     for span in spans:
         mark = mark_of(span, text)
         if mark.ranges:
@@ -39,13 +39,13 @@ def distinct(spans: Iterable[Span], text: str) -> dict[Mark, Span]:
     return found
 
 
-def match_exact(first: Iterable[Mark], second: Iterable[Mark]) -> list[Mark]:
+def match_exact(first: Iterable[SpanKey], second: Iterable[SpanKey]) -> list[SpanKey]:
     return sorted(set(first).intersection(second))
 
 
 def match_overlapping(
-    first: Iterable[Mark], second: Iterable[Mark], *, same_label: bool = True
-) -> list[tuple[Mark, Mark]]:
+    first: Iterable[SpanKey], second: Iterable[SpanKey], *, same_label: bool = True
+) -> list[tuple[SpanKey, SpanKey]]:
     """As many one-to-one pairs of overlapping marks as there can be, the closest preferred."""
     ours, theirs = sorted(set(first)), sorted(set(second))
     edges = sorted(
@@ -72,15 +72,15 @@ def align(first: Iterable[Span], second: Iterable[Span], text: str) -> list[Alig
     return align_marks(distinct(first, text), distinct(second, text))
 
 
-def align_marks(first: dict[Mark, Span], second: dict[Mark, Span]) -> list[Aligned]:
+def align_marks(first: dict[SpanKey, Span], second: dict[SpanKey, Span]) -> list[Aligned]:
     ours, theirs = dict(first), dict(second)
-    passes: tuple[tuple[Kind, Callable[[], Sequence[tuple[Mark, Mark]]]], ...] = (
+    passes: tuple[tuple[Kind, Callable[[], Sequence[tuple[SpanKey, SpanKey]]]], ...] = (
         ("same", lambda: [(mark, mark) for mark in match_exact(ours, theirs)]),
         ("label", lambda: _on_the_same_words(ours, theirs)),
         ("boundary", lambda: match_overlapping(ours, theirs)),
         ("label and boundary", lambda: match_overlapping(ours, theirs, same_label=False)),
     )
-    found: list[tuple[Mark, Aligned]] = []
+    found: list[tuple[SpanKey, Aligned]] = []
     for kind, pairs in passes:
         if ours and theirs:
             found += [(min(a, b), Aligned(kind, ours.pop(a), theirs.pop(b))) for a, b in pairs()]
@@ -89,14 +89,14 @@ def align_marks(first: dict[Mark, Span], second: dict[Mark, Span]) -> list[Align
     return [aligned for _, aligned in sorted(found, key=lambda entry: entry[0])]
 
 
-def _on_the_same_words(first: Iterable[Mark], second: Iterable[Mark]) -> list[tuple[Mark, Mark]]:
-    waiting: dict[tuple[Range, ...], list[Mark]] = {}
+def _on_the_same_words(first: Iterable[SpanKey], second: Iterable[SpanKey]) -> list[tuple[SpanKey, SpanKey]]:
+    waiting: dict[tuple[Range, ...], list[SpanKey]] = {}
     for mark in sorted(second, reverse=True):
         waiting.setdefault(mark.ranges, []).append(mark)
     return [(mark, waiting[mark.ranges].pop()) for mark in sorted(first) if waiting.get(mark.ranges)]
 
 
-def _touching(ours: list[Mark], theirs: list[Mark]) -> Iterator[tuple[int, int]]:
+def _touching(ours: list[SpanKey], theirs: list[SpanKey]) -> Iterator[tuple[int, int]]:
     """Indexes of the marks that overlap, by one sweep along the text."""
     sides = (ours, theirs)
     starts = sorted((mark.ranges[0][0], side, i) for side in (0, 1) for i, mark in enumerate(sides[side]))
@@ -110,7 +110,7 @@ def _touching(ours: list[Mark], theirs: list[Mark]) -> Iterator[tuple[int, int]]
         still_open[side].append(i)
 
 
-def _closeness(first: Mark, second: Mark) -> float:
+def _closeness(first: SpanKey, second: SpanKey) -> float:
     shared = sum(max(min(b, d) - max(a, c), 0) for a, b in first.ranges for c, d in second.ranges)
     return shared / (sum(end - start for start, end in first.ranges + second.ranges) - shared)
 

@@ -15,15 +15,15 @@ from annotation.documents.html import as_html
 from annotation.formats.files.spreadsheets import csv_lines
 from annotation.reports.options import ReportOptions
 from annotation.reports.records import as_csv, as_json, item_level
-from annotation.reports.report import Report
+from annotation.reports.report import StudyReport
 from annotation.reports.study import Study
 
 
-def report_for_download(study: Study, options: ReportOptions) -> Report:
-    return Report.of(study.pseudonymised(settings.SECRET_KEY) if options.pseudonyms else study, options)
+def report_for_download(study: Study, options: ReportOptions) -> StudyReport:
+    return StudyReport.of(study.pseudonymised(settings.SECRET_KEY) if options.pseudonyms else study, options)
 
 
-def render(report: Report, format: str) -> bytes:
+def render(report: StudyReport, format: str) -> bytes:
     match format:
         case "json":
             # The ratings are not indented: they are most of the file, and each cell would take a line.

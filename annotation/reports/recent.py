@@ -5,7 +5,7 @@ import threading
 from annotation.access.actor import Actor
 from annotation.agreement.analysis import Analysis
 from annotation.reports.options import ReportOptions
-from annotation.reports.report import Report
+from annotation.reports.report import StudyReport
 from annotation.reports.selection import Selection, fingerprint, load_study, visible_work
 from annotation.reports.study import Study
 
@@ -20,12 +20,12 @@ def is_slow(by: Actor, selection: Selection) -> bool:
     return visible_work(by).count() > MANY_ASSIGNMENTS and fingerprint(by, selection) not in _recent
 
 
-def report_for(by: Actor, selection: Selection, options: ReportOptions) -> Report:
+def report_for(by: Actor, selection: Selection, options: ReportOptions) -> StudyReport:
     # The key covers what this reader may see now, so a kept report never outlasts a new blind assignment.
     key = fingerprint(by, selection)
     if found := _recent.get(key):
-        return Report(*found, options)
-    report = Report.of(load_study(by, selection), options)
+        return StudyReport(*found, options)
+    report = StudyReport.of(load_study(by, selection), options)
     if fingerprint(by, selection) == key:
         with _lock:
             _recent[key] = report.study, report.analysis

@@ -14,7 +14,7 @@ from annotation.documents.blocks import Sheet
 from annotation.formats.files.spreadsheets import Cell, csv_lines
 from annotation.reports.findings import cautions, findings, left_out
 from annotation.reports.methods import methods_paragraph
-from annotation.reports.report import Report
+from annotation.reports.report import StudyReport
 from annotation.reports.span_sections import disputed_phrases
 from annotation.statistics.estimates import Estimate, Measurement
 from annotation.text.names import Names
@@ -30,7 +30,7 @@ _TIDY = (
 )
 
 
-def item_level(report: Report) -> dict[str, Sheet]:
+def item_level(report: StudyReport) -> dict[str, Sheet]:
     """The ratings, and any spans and relations, of the items that the figures rest on."""
     analysis = report.analysis
     ratings, names = analysis.item_ratings, Names(analysis.scheme)
@@ -72,7 +72,7 @@ def item_level(report: Report) -> dict[str, Sheet]:
     }
 
 
-def _places(report: Report) -> Iterator[tuple[int, RatedItem, list[Cell]]]:
+def _places(report: StudyReport) -> Iterator[tuple[int, RatedItem, list[Cell]]]:
     notes: dict[str, int] = {}
     patients: dict[str, int] = {}
     shared = ((index, item) for index, item in enumerate(report.analysis.items) if len(item.work) > 1)
@@ -125,7 +125,7 @@ def figures_of(analysis: Analysis) -> dict[str, Any]:
     return found
 
 
-def as_json(report: Report, *, with_ratings: bool = True) -> dict[str, Any]:
+def as_json(report: StudyReport, *, with_ratings: bool = True) -> dict[str, Any]:
     study, analysis = report.study, report.analysis
     found = {
         "title": study.title,
@@ -171,13 +171,13 @@ def _headline(level: Level) -> dict[str, Any]:
     return {"measure": level.measure, **plain(level.lead)}
 
 
-def as_csv(report: Report) -> bytes:
+def as_csv(report: StudyReport) -> bytes:
     """One observation a row. The column `record` tells statistics from the ratings behind them."""
     rows = ([record.get(name) for name in _TIDY] for record in _tidy(report))
     return "".join(csv_lines(_TIDY, rows)).encode()
 
 
-def _tidy(report: Report) -> Iterator[dict[str, Cell]]:
+def _tidy(report: StudyReport) -> Iterator[dict[str, Cell]]:
     analysis = report.analysis
     for remark in (*cautions(report.study, analysis), *left_out(report.study)):
         yield {"record": "remark", "remark": remark}

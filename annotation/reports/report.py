@@ -26,13 +26,13 @@ chance <- sum(rowSums(shares) * colSums(shares))
 
 
 @dataclass(frozen=True)
-class Report:
+class StudyReport:
     study: Study
     analysis: Analysis
     options: ReportOptions
 
     @classmethod
-    def of(cls, study: Study, options: ReportOptions) -> "Report":
+    def of(cls, study: Study, options: ReportOptions) -> "StudyReport":
         return cls(
             study, Analysis(study.scheme, study.items, raters=study.raters, whole=study.whole), options
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import isnan
 from typing import Any
 
-from annotation.agreement.matching import Mark, match_exact, match_overlapping
+from annotation.agreement.matching import SpanKey, match_exact, match_overlapping
 from annotation.statistics.arrays import Array
 from annotation.statistics.classification import f1, precision, recall
 from annotation.text.markup import Range
@@ -54,8 +54,10 @@ class SpanScores:
 
     def add(self, example: Example, spans: Iterable[tuple[str, Range]], labels: Collection[str]) -> None:
         """`spans` are a model's (label, range) pairs, at offsets in the example's text."""
-        found = {Mark(canonical([at], example.text), label) for label, at in spans if label in labels}
-        marks = (Mark(canonical([at], example.text), label) for label, at in example.spans if label in labels)
+        found = {SpanKey(canonical([at], example.text), label) for label, at in spans if label in labels}
+        marks = (
+            SpanKey(canonical([at], example.text), label) for label, at in example.spans if label in labels
+        )
         gold = {mark for mark in marks if mark.ranges}
         if found or gold:
             self.exact.add(right=len(match_exact(found, gold)), found=len(found), gold=len(gold))

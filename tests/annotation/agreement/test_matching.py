@@ -3,7 +3,7 @@ import random
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from annotation.agreement.matching import Mark, align, distinct, match_exact, match_overlapping
+from annotation.agreement.matching import SpanKey, align, distinct, match_exact, match_overlapping
 from annotation.text.markup import Span
 from annotation.text.offsets import overlap
 from tests.marked import marked
@@ -16,7 +16,7 @@ def kinds(first, second):
 
 def random_marks(rng):
     starts = [rng.randrange(40) for _ in range(rng.randrange(1, 14))]
-    return sorted({Mark(((start, start + rng.randint(1, 9)),), rng.choice("AB")) for start in starts})
+    return sorted({SpanKey(((start, start + rng.randint(1, 9)),), rng.choice("AB")) for start in starts})
 
 
 def test_each_difference_is_named():
@@ -42,7 +42,7 @@ def test_one_long_span_matches_only_one_of_two_short_ones():
 
 
 def test_a_span_in_the_gap_of_a_discontinuous_one_does_not_overlap_it():
-    assert match_overlapping([Mark(((0, 4), (15, 18)), "A")], [Mark(((9, 14),), "A")]) == []
+    assert match_overlapping([SpanKey(((0, 4), (15, 18)), "A")], [SpanKey(((9, 14),), "A")]) == []
 
 
 def test_the_overlapping_matching_is_as_large_as_the_best_assignment():

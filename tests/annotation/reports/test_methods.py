@@ -9,14 +9,14 @@ from annotation.reports.downloads import render
 from annotation.reports.methods import methods_paragraph
 from annotation.reports.options import ReportOptions
 from annotation.reports.rating_table import read_rating_table
-from annotation.reports.report import Report
+from annotation.reports.report import StudyReport
 from annotation.reports.study import Study
 from annotation.statistics.bootstrap import Bootstrap
 from tests.annotation.agreement.studies import analysed, item, rated, rows_of
 
 
 def report_of(analysis, **facts):
-    return Report(
+    return StudyReport(
         Study("Study", analysis.scheme, analysis.items, analysis.raters, **facts), analysis, ReportOptions()
     )
 
@@ -60,7 +60,7 @@ def test_many_sites_lead_with_the_range_of_their_own_figures():
 def test_a_bare_table_claims_neither_blinding_nor_patients(tmp_path):
     (tmp_path / "table.csv").write_text("a,b\nyes,yes\nno,yes\nno,no\n")
     study = read_rating_table(tmp_path / "table.csv")
-    methods = methods_paragraph(study, Report.of(study, ReportOptions()).analysis)
+    methods = methods_paragraph(study, StudyReport.of(study, ReportOptions()).analysis)
     for fact in ("made outside Goldnote", "No patient was recorded for 3 items", "resamples of items"):
         assert fact in methods
     assert "blind" not in methods

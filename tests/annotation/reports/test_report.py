@@ -9,7 +9,7 @@ from annotation.agreement.items import RatedItem
 from annotation.documents.blocks import as_markdown, decimal
 from annotation.reports.downloads import render
 from annotation.reports.options import ReportOptions
-from annotation.reports.report import Report
+from annotation.reports.report import StudyReport
 from annotation.reports.sites import read_counts, side_by_side
 from annotation.reports.study import Study
 from annotation.statistics.bootstrap import Bootstrap
@@ -73,7 +73,7 @@ def odd_study(rng):
 def test_no_study_is_too_odd_to_report_and_none_shows_nan(seed):
     study = odd_study(random.Random(seed))
     analysis = Analysis(study.scheme, study.items, Bootstrap(20), study.raters)
-    report = Report(study, analysis, ReportOptions(with_text=True))
+    report = StudyReport(study, analysis, ReportOptions(with_text=True))
     document = report.document()
     counts = read_counts("ours", render(report, "counts"))
     words = (
