@@ -123,9 +123,9 @@ def read_rows(outputs: Sequence[Output], target: Target) -> tuple[list[int], Pro
 
 
 def part_of(progress: Progress, start: float, end: float, name: str = "") -> Progress:
-    """Report a step's own progress as the stretch from `start` to `end` of the whole."""
+    """Reports a step's own progress as the part of the whole from `start` to `end`."""
     return lambda share, step: progress(start + share * (end - start), f"{name}: {step}" if name else step)
 
 
 def silent(share: float, step: str) -> None:
-    """Progress that nobody is watching."""
+    """A progress callback that does nothing."""

@@ -1,4 +1,4 @@
-"""Right, wrong and missed, for items and for spans."""
+"""Counts of true positives, false positives and false negatives, for items and for spans."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field

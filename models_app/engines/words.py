@@ -18,7 +18,7 @@ _MOST_REMEMBERED = 50_000
 
 
 class Memo(dict[str, Value], Generic[Value]):
-    """A function of short strings at the speed of a look-up, in bounded memory."""
+    """A bounded cache of a function of short strings, which is read as fast as a dict."""
 
     def __init__(self, compute: Callable[[str], Value]) -> None:
         self._compute = compute

@@ -23,7 +23,7 @@ from models_app.engines.registry import engine_for
 
 
 def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> list[list[int]]:
-    """The rows of each fold. Patients are dealt out by their rarest answer, so that folds are alike."""
+    """The rows of each fold. Patients are stratified by their rarest answer, so that folds are alike."""
     rows_of: dict[str, list[int]] = {}
     frequency: dict[tuple[str, ...], int] = {}
     for row, example in enumerate(examples):
@@ -72,8 +72,8 @@ class Trainer:
         if self._refitter:
             require_enough(subset)
             return np.asarray(self._refitter.probabilities(learn, score, settings, seed, progress))
-        # Unlabelled notes name no patient, so those of a scored training patient are known by their text.
-        # A held-out sentence bars nothing: others' notes repeat stock sentences, and training reads those.
+        # Unlabelled notes carry no patient id, so a scored training patient's notes are found by their text.
+        # Held-out items exclude no note, as other patients' notes can repeat the same stock sentences.
         unlabelled = _without(
             self.training.unlabelled, [examples[row].text for row in score if row in self.own_rows]
         )

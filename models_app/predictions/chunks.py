@@ -67,7 +67,7 @@ class Applier:
         outputs = self.trained.predict(items)
         tick()
         rows = [
-            (self.version.pk, item.note_id, label, _json(probabilities), details and _json(details))
+            (self.version.pk, item.note_id, label, _json(probabilities), _json(details) if details else None)
             for item, (label, probabilities, details) in zip(
                 items, columns_of(self.trained, outputs), strict=True
             )
@@ -113,12 +113,11 @@ class Applier:
         model, targets = self.version.model, self.trained.targets
         notes = Note.objects.filter(patient_id__in=index_dates).values("pk")
         predictions = Prediction.objects.filter(version=self.version, note__in=notes)
-        stored = predictions.values_list(
-            "note__patient_id", "note__date", "probabilities", "details__further"
-        )
+        further = ["details__further"] if targets[1:] else []
+        stored = predictions.values_list("note__patient_id", "note__date", "probabilities", *further)
         counted = [row for row in stored if model.in_window(row[1], index_dates.get(row[0]))]
         owners = [row[0] for row in counted]
-        outputs = [stored_output(targets, first, further) for _, _, first, further in counted]
+        outputs = [stored_output(targets, *row[2:]) for row in counted]
         rolled: dict[int, dict[str, list[float]]] = {patient_id: {} for patient_id in index_dates}
         for target in targets:
             rule = patient_rule(self.version.scheme_version.scheme, target)
@@ -144,9 +143,10 @@ class Applier:
         """
         remaining = iter(notes)
         target = self.trained.target
+        blanks = [None] * len(target.answers)
         while some := list(islice(remaining, 200)):
             read = iter(self.trained.predict([InputItem.whole(note.text) for note in some if note.text]))
             outputs = [next(read) if note.text else Output() for note in some]
             for note, label, output in zip(some, self.trained.labels(outputs), outputs, strict=True):
-                row = output.probabilities.get(target.id) or [None] * len(target.answers)
+                row = output.probabilities.get(target.id) or blanks
                 yield [note.note_id, note.patient_id or note.note_id, label, *row]

@@ -24,7 +24,9 @@ def columns_of(trained: TrainedModel, outputs: Sequence[Output]) -> Iterator[Col
         yield labels[first][row], output.probabilities.get(first, []), details
 
 
-def stored_output(targets: Sequence[Target], first: list[float], further: dict[str, Any] | None) -> Output:
+def stored_output(
+    targets: Sequence[Target], first: list[float], further: dict[str, Any] | None = None
+) -> Output:
     """The probabilities alone, which is all that a roll-up needs."""
     found = {target_id: row for target_id, (_, row) in further.items() if row} if further else {}
     if first:

@@ -89,7 +89,7 @@ def fit(training: Training, settings: Settings, progress: Progress) -> NeuralMod
     vocabulary = Vocabulary(words, settings["preprocessing"], settings["length"])
     progress(0.2, "Starting TensorFlow")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    # Otherwise it greets every user who has no graphics card with what looks like an error.
+    # Without this, TensorFlow prints what looks like an error on a machine with no graphics card.
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     from models_app.engines.cnn.head_start import give_head_start
     from models_app.engines.cnn.network import new_network, set_weights, train, weights_of
