@@ -102,14 +102,19 @@ class Applier:
                 if not unchanged.select_for_update().exists():
                     return
                 wanted = set(some.values_list("pk", flat=True))
-                PatientPrediction.objects.bulk_create(
-                    [row for row in rows if row.patient_id in wanted],
-                    update_conflicts=True,
-                    unique_fields=["version", "patient"],
-                    update_fields=["label", "probabilities", "details", "notes"],
-                )
+                with connection.cursor() as cursor:
+                    cursor.executemany(
+                        f"INSERT INTO {PatientPrediction._meta.db_table} "
+                        "(version_id, patient_id, label, probabilities, details, notes) "
+                        "VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT (version_id, patient_id) DO UPDATE SET "
+                        "label = excluded.label, probabilities = excluded.probabilities, "
+                        "details = excluded.details, notes = excluded.notes",
+                        [row for row in rows if row[1] in wanted],
+                    )
 
-    def _of_patients(self, index_dates: dict[int, datetime.date | None]) -> list[PatientPrediction]:
+    def _of_patients(
+        self, index_dates: dict[int, datetime.date | None]
+    ) -> list[tuple[int | str | None, ...]]:
         model, targets = self.version.model, self.trained.targets
         notes = Note.objects.filter(patient_id__in=index_dates).values("pk")
         predictions = Prediction.objects.filter(version=self.version, note__in=notes)
@@ -123,17 +128,15 @@ class Applier:
             rule = patient_rule(self.version.scheme_version.scheme, target)
             for patient_id, probabilities in roll_up_read(outputs, owners, target, rule).items():
                 rolled[patient_id][target.id] = probabilities
-        sizes, rows = Counter(owners), []
+        sizes = Counter(owners)
+        rows: list[tuple[int | str | None, ...]] = []
         found = columns_of(self.trained, [Output(each) for each in rolled.values()])
         for patient_id, (label, probabilities, details) in zip(index_dates, found, strict=True):
             if not sizes[patient_id]:
                 label = NO_INDEX_DATE if model.has_window and index_dates[patient_id] is None else NO_NOTES
                 details = None
-            row = PatientPrediction(
-                version_id=self.version.pk, patient_id=patient_id, notes=sizes[patient_id]
-            )
-            row.label, row.probabilities, row.details = label, probabilities, details and details.to_json()
-            rows.append(row)
+            columns = label, _json(probabilities), _json(details) if details else None
+            rows.append((self.version.pk, patient_id, *columns, sizes[patient_id]))
         return rows
 
     def rows_for(self, notes: Iterable[NoteRecord]) -> Iterator[list[Cell]]:
