@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from annotation.errors import UserError
-from models_app.engines.cnn import engine as cnn
+from models_app.engines.cnn.engine import NeuralPredictor
 from models_app.engines.protocol import Example, Training, silent
+from models_app.engines.tfidf.engine import TfidfPredictor
 from models_app.evaluation.folds import Trainer, patient_folds
 from models_app.evaluation.metrics import weighted_auc
 from tests.toy_notes import LONELY, notes, training, truth
@@ -43,14 +44,11 @@ def test_cross_validation_rewards_learning_but_not_remembering_patients():
 def test_word2vec_is_not_given_a_note_that_holds_scored_text(monkeypatch):
     examples, given = notes(LONELY, 20), []
 
-    class Spy:
-        def __init__(self, training, settings, progress):
-            given.append(training)
+    def fit(trainings, settings, progress):
+        given.extend(trainings)
+        return TfidfPredictor.fit(trainings, {}, progress)
 
-        def predict(self, texts):
-            return np.zeros((len(texts), 2))
-
-    monkeypatch.setattr(cnn, "fit", Spy)
+    monkeypatch.setattr(NeuralPredictor, "fit", fit)
     unlabelled = [f"Before. {examples[19].text} After.", "Another note."]
     Trainer("cnn", Training(LONELY, examples, unlabelled=unlabelled)).probabilities(
         range(18), [18, 19], {}, 0, silent
