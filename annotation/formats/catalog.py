@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,16 +48,16 @@ class ExportFormat:
     suffix: str
     with_text: bool = True
     needs_markup: bool = False
-    options: Mapping[str, object] = field(default_factory=dict)
-    # A function that writes the folder straight into a ZIP.
-    zip_function: str = ""
+    # The module has a `write_zip`, which writes the folder straight into a ZIP.
+    writes_zip: bool = False
 
     def write(self, export: Export, path: Path) -> None:
-        getattr(_module(self.module), self.function)(export, path, **self.options)
+        options = {} if self.with_text else {"with_text": False}
+        getattr(_module(self.module), self.function)(export, path, **options)
 
     def write_zip(self, export: Export, path: Path) -> None:
-        if self.zip_function:
-            getattr(_module(self.module), self.zip_function)(export, path)
+        if self.writes_zip:
+            _module(self.module).write_zip(export, path)
             return
         folder = path.with_suffix("")
         self.write(export, folder)
@@ -81,21 +81,16 @@ READERS = {
     "bioc": ImportFormat("BioC", "bioc_files"),
     "pubtator": ImportFormat("PubTator", "pubtator"),
 }
-_NO_TEXT = {"with_text": False}
 WRITERS = {
-    "brat": ExportFormat(
-        "brat folder, with its configuration", "brat", "write", "", zip_function="write_zip"
-    ),
+    "brat": ExportFormat("brat folder, with its configuration", "brat", "write", "", writes_zip=True),
     "jsonl": ExportFormat("JSONL, which holds everything", "jsonl", "write", ".jsonl"),
     "jsonl-splits": ExportFormat("JSONL by split, for Hugging Face datasets", "jsonl", "write_splits", ""),
     "xlsx": ExportFormat("Excel: labels and text", "label_tables", "write_as_xlsx", ".xlsx"),
     "csv": ExportFormat("CSV: labels and text", "label_tables", "write_as_csv", ".csv"),
     "labels-xlsx": ExportFormat(
-        "Excel: labels, no text", "label_tables", "write_as_xlsx", ".xlsx", False, True, _NO_TEXT
+        "Excel: labels, no text", "label_tables", "write_as_xlsx", ".xlsx", False, True
     ),
-    "labels-csv": ExportFormat(
-        "CSV: labels, no text", "label_tables", "write_as_csv", ".csv", False, True, _NO_TEXT
-    ),
+    "labels-csv": ExportFormat("CSV: labels, no text", "label_tables", "write_as_csv", ".csv", False, True),
     "bioc": ExportFormat("BioC XML", "bioc_files", "write", ".xml"),
     "conll": ExportFormat("CoNLL BIO", "conll", "write", ".conll", needs_markup=True),
     "conll-splits": ExportFormat("CoNLL BIO by split", "conll", "write_splits", "", needs_markup=True),

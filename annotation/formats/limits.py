@@ -1,10 +1,13 @@
 """How much an import takes. docs/formats.md gives the reasons."""
 
+from annotation.errors import UserError
+
 MB = 1024**2
 GB = 1024**3
 
 UPLOAD_BYTES = 10 * GB
 NOTE_CHARACTERS = 2_000_000
+LONG_NOTE = f"The note is longer than {NOTE_CHARACTERS:,} characters, which is the limit."
 ID_CHARACTERS = 200
 # One row, JSON record or text file. It is well above a note, as an RTF body can hold pictures.
 RECORD_BYTES = 32 * MB
@@ -31,3 +34,7 @@ ANSWERS = 500
 
 def size(count: int) -> str:
     return f"{count / GB:.3g} GB" if count >= GB else f"{count / MB:.3g} MB"
+
+
+def exceeded(what: str, limit: int, advice: str = "") -> UserError:
+    return UserError(f"{what} over {size(limit)}, which is the limit. {advice}".rstrip())

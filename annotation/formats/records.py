@@ -102,9 +102,9 @@ class TransferReport:
     def skip(self, note: NoteRecord, cause: str) -> None:
         self.left_out(note.file, note.line, cause, note.note_id)
 
-    def notice(self, sentence: str) -> None:
+    def notice(self, *sentences: str) -> None:
         if len(self._notices) < self.EXAMPLES:
-            self._notices[sentence] = None
+            self._notices |= dict.fromkeys(sentences)
 
     def tally(self, what: str, count: int = 1) -> None:
         """Count something that is reported once, as "what: total."."""

@@ -47,7 +47,7 @@ def read_rating_table(path: Path, levels: Sequence[str] = (), named: Sequence[st
         rows.pop()
         summaries.append(f"Row {numbers.pop()} was taken for a summary of those above, and left out.")
     raters, item_column, patient_column, notices = _columns(table, rows, {*map(table.column, named)})
-    notices += summaries
+    notices += [*summaries, *table.notices()]
     typed = Counter(row[column] for row in rows for column in raters.values() if row[column])
     blanks = Counter({cell: typed[cell] for cell in typed.keys() & blanks_among(typed)})
     typed -= blanks

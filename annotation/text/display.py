@@ -67,9 +67,8 @@ def _visible(colour: str) -> str:
 def coloured(scheme: Scheme) -> dict[str, Any]:
     """The scheme as a page's script takes it."""
     record, colours = scheme.to_json(), label_colours(scheme)
-    blocking = {
-        unless: sorted(blockers(scheme, unless)) for unless in {label.unless for label in scheme.labels}
-    }
+    rules = {label.unless for label in scheme.labels}
+    blocking = {unless: sorted(blockers(scheme, unless)) for unless in rules}
     for label, shown in zip(scheme.labels, record.get("labels", ()), strict=True):
         shown |= {"colour": _visible(colours[label.id]), "blockers": blocking[label.unless]}
     for question, shown in zip(scheme.questions, record.get("questions", ()), strict=True):

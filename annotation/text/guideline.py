@@ -48,10 +48,8 @@ def with_rule(guideline: Guideline, rule: str, label_id: str = "") -> Guideline:
         passage = extended(guideline.passages.get(label_id, ""))
         return replace(guideline, passages={**guideline.passages, label_id: passage})
     before, _, after = guideline.body.partition(RULES_HEADING)
-    following = _HEADING.search(after)
-    rules, rest = (
-        (after[: following.start()], f"\n{after[following.start() :]}") if following else (after, "")
-    )
+    end = following.start() if (following := _HEADING.search(after)) else len(after)
+    rules, rest = after[:end], f"\n{after[end:]}" if following else ""
     body = f"{before.rstrip()}\n\n{extended(RULES_HEADING + rules).rstrip()}\n{rest}"
     return replace(guideline, body=body.lstrip("\n"))
 
@@ -81,12 +79,9 @@ def glossary_ranges(text: str, glossary: Mapping[str, str]) -> list[tuple[int, i
     """Where the abbreviations stand as whole words. Capitals must match: "SO" is not "so"."""
     if not any(glossary):
         return []
-    meanings = {
-        spelling: meaning
-        for short, meaning in glossary.items()
-        if short.islower()
-        for spelling in (short.capitalize(), short.upper())
-    } | dict(glossary)
+    lower_case = [short for short in glossary if short.islower()]
+    meanings = {form: glossary[short] for short in lower_case for form in (short.capitalize(), short.upper())}
+    meanings |= glossary
     longest_first = "|".join(map(re.escape, sorted(filter(None, meanings), key=len, reverse=True)))
     found = re.finditer(rf"(?<!\w)(?:{longest_first})(?!\w)", text)
     return [(match.start(), match.end(), meanings[match[0]]) for match in found]

@@ -27,22 +27,16 @@ class SectionDiff(NamedTuple):
 
 
 def guideline_changes(old: Guideline, new: Guideline, scheme: Scheme) -> list[SectionDiff]:
-    sections = [
-        ("Main text", old.body, new.body),
-        *(
-            (part.name, old.passages.get(part.id, ""), new.passages.get(part.id, ""))
-            for part in scheme.parts()
-        ),
-    ]
+    sections = [("Main text", old.body, new.body)]
+    sections += [(p.name, old.passages.get(p.id, ""), new.passages.get(p.id, "")) for p in scheme.parts()]
     changes = [
         SectionDiff(heading, _passages(_paragraphs(before), _paragraphs(after)))
         for heading, before, after in sections
         if before != after
     ]
     glossaries = (glossary_text(each.glossary).splitlines() for each in (old, new))
-    return [
-        change for change in (*changes, SectionDiff("Glossary", _passages(*glossaries))) if change.passages
-    ]
+    changes.append(SectionDiff("Glossary", _passages(*glossaries)))
+    return [change for change in changes if change.passages]
 
 
 def _paragraphs(markdown: str) -> list[str]:

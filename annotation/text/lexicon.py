@@ -93,13 +93,8 @@ class Lexicon(Record, frozen=True):
         self, target: str, answer: str = "", *, phrases: Iterable[str] = (), exclusions: Iterable[str] = ()
     ) -> "Lexicon":
         terms = self.terms_for(target, answer)
-        return self.with_terms(
-            replace(
-                terms,
-                phrases=tuple(dict.fromkeys((*terms.phrases, *phrases))),
-                exclusions=tuple(dict.fromkeys((*terms.exclusions, *exclusions))),
-            )
-        )
+        more = replace(terms, phrases=tuple(phrases), exclusions=tuple(exclusions))
+        return self.with_terms(_joined(terms, more))
 
 
 def list_name(scheme: Scheme, target: str, answer: str = "") -> str:

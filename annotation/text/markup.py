@@ -108,26 +108,32 @@ class Markup(Record, frozen=True):
             for part in parts:
                 yield part.id
 
+    def followed_by(self, other: Self) -> Self:
+        """The parts and answers of both, with the other's comment if it has one. Their ids must differ."""
+        fields = ("spans", "relations", "events", "normalisations", "equivalences", "reviewed")
+        both = {field: getattr(self, field) + getattr(other, field) for field in fields}
+        comment = other.comment or self.comment
+        return replace(self, **both, answers=self.answers | other.answers, comment=comment)
 
-def with_ids(markup: Markup, ids: Mapping[str, str]) -> Markup:
-    """The same markup with these ids changed, in its parts and in whatever points at them."""
+    def with_ids(self, ids: Mapping[str, str]) -> Self:
+        """The same markup with these ids changed, in its parts and in whatever points at them."""
 
-    def new(old: str) -> str:
-        return ids.get(old, old)
+        def new(old: str) -> str:
+            return ids.get(old, old)
 
-    def changed(part: Any, *fields: str) -> Any:
-        return replace(part, **{field: new(getattr(part, field)) for field in ("id", *fields)})
+        def changed(part: Any, *fields: str) -> Any:
+            return replace(part, **{field: new(getattr(part, field)) for field in ("id", *fields)})
 
-    events = (replace(e, arguments=tuple((role, new(to)) for role, to in e.arguments)) for e in markup.events)
-    groups = (Equivalence(e.label, tuple(dict.fromkeys(map(new, e.members)))) for e in markup.equivalences)
-    return replace(
-        markup,
-        spans=tuple(replace(span, id=new(span.id)) for span in markup.spans),
-        relations=tuple(changed(link, "source", "target") for link in markup.relations),
-        events=tuple(changed(event, "trigger") for event in events),
-        normalisations=tuple(changed(entry, "target") for entry in markup.normalisations),
-        equivalences=tuple(group for group in groups if len(group.members) > 1),
-    )
+        events = (replace(e, arguments=tuple((r, new(to)) for r, to in e.arguments)) for e in self.events)
+        groups = (Equivalence(e.label, tuple(dict.fromkeys(map(new, e.members)))) for e in self.equivalences)
+        return replace(
+            self,
+            spans=tuple(replace(span, id=new(span.id)) for span in self.spans),
+            relations=tuple(changed(link, "source", "target") for link in self.relations),
+            events=tuple(changed(event, "trigger") for event in events),
+            normalisations=tuple(changed(entry, "target") for entry in self.normalisations),
+            equivalences=tuple(group for group in groups if len(group.members) > 1),
+        )
 
 
 def without_orphans(markup: Markup) -> tuple[Markup, int]:
@@ -138,17 +144,11 @@ def without_orphans(markup: Markup) -> tuple[Markup, int]:
     relations = tuple(link for link in markup.relations if link.source in alive and link.target in alive)
     alive |= {link.id for link in relations}
     normalisations = tuple(entry for entry in markup.normalisations if entry.target in alive)
-    groups = (
-        Equivalence(group.label, tuple(member for member in group.members if member in alive))
-        for group in markup.equivalences
-    )
+    groups = (replace(e, members=tuple(filter(alive.__contains__, e.members))) for e in markup.equivalences)
     kept = replace(
         markup,
         relations=relations,
-        events=tuple(
-            replace(event, arguments=tuple(arg for arg in event.arguments if arg[1] in alive))
-            for event in events
-        ),
+        events=tuple(replace(e, arguments=tuple(a for a in e.arguments if a[1] in alive)) for e in events),
         normalisations=normalisations,
         equivalences=tuple(group for group in groups if len(group.members) > 1),
     )

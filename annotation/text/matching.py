@@ -128,8 +128,6 @@ class Matcher:
 
     def masked(self, text: str) -> str:
         """The text with the words of its templates blanked out. Offsets and punctuation are kept."""
-        if not self._template_texts:
-            return text
         pieces, position = [], 0
         for start, end in self.template_ranges(text):
             start = max(start, position)

@@ -14,6 +14,8 @@ from annotation.text.scheme import NO, YES, Attribute, Axis, Label, Part, Questi
 
 P = TypeVar("P", Label, Attribute, RelationType, Question)
 
+MAX_PARTS = 2_000
+_MOST_ANSWERS = 500
 KIND_WORDS: dict[type, str] = {
     Label: "label",
     Attribute: "attribute",
@@ -57,13 +59,11 @@ def bearers(markup: Markup) -> tuple[Span | Event | Relation, ...]:
 def renamed(markup: Markup, name: Callable[[Any, str], str], reviewed: tuple[str, ...]) -> Markup:
     """The markup with `name(kind, old)` for each label, attribute, relation and question."""
 
-    def attributes(old: dict[str, str]) -> dict[str, str]:
-        return {name(Attribute, key): value for key, value in old.items()} if old else old
+    def attributes(part: Span | Event | Relation) -> dict[str, str]:
+        return {name(Attribute, key): value for key, value in part.attributes.items()}
 
     def each(parts: tuple[Any, ...], kind: type) -> tuple[Any, ...]:
-        return tuple(
-            replace(p, label=name(kind, p.label), attributes=attributes(p.attributes)) for p in parts
-        )
+        return tuple(replace(p, label=name(kind, p.label), attributes=attributes(p)) for p in parts)
 
     return replace(
         markup,
@@ -95,14 +95,13 @@ class Names:
         if self._unchanged:
             return markup
         reviewed = tuple(dict.fromkeys(map(self.of, markup.reviewed)))
-        return renamed(markup, lambda _, id: self._names.get(id, id), reviewed)
+        return renamed(markup, lambda _, id: self.of(id), reviewed)
 
 
 class GrowingScheme:
     """Converts markup from names to ids, and adds to the scheme whatever it lacks."""
 
-    def __init__(self, scheme: Scheme, most_parts: int = 2_000, most_answers: int = 500) -> None:
-        self._most_parts, self._most_answers = most_parts, most_answers
+    def __init__(self, scheme: Scheme) -> None:
         self._parts: dict[str, Any] = {part.id: part for part in scheme.parts()}
         # Where a retired or merged part shares a name with a live one, the live one comes last and wins.
         by_age = sorted(scheme.parts(), key=lambda p: not p.retired and getattr(p, "merged_into", "") == "")
@@ -121,11 +120,8 @@ class GrowingScheme:
 
     @property
     def scheme(self) -> Scheme:
-        def of(kind: type[P]) -> tuple[P, ...]:
-            return tuple(part for part in self._parts.values() if isinstance(part, kind))
-
-        questions = tuple(_with_final_answers(q) if q.id in self._invented else q for q in of(Question))
-        return Scheme(of(Label), of(Attribute), of(RelationType), questions)
+        invented = (part for id in self._invented if isinstance(part := self._parts[id], Question))
+        return Scheme.of((self._parts | {each.id: _with_final_answers(each) for each in invented}).values())
 
     def additions(self) -> list[str]:
         """What was added, as sentences for the person who imports."""
@@ -166,7 +162,7 @@ class GrowingScheme:
         for part in declared.parts():
             if overwrite or part.id in fresh:
                 ours = self._parts[ids[part.id]]
-                adopted = replace(_relinked(part, ids), id=ours.id, name=ours.name)
+                adopted = replace(relinked(part, ids), id=ours.id, name=ours.name)
                 if isinstance(adopted, Label | Attribute) and adopted.key in keys and not overwrite:
                     adopted = replace(adopted, key="")
                 self._parts[ours.id] = adopted
@@ -185,8 +181,8 @@ class GrowingScheme:
         return replace(converted, answers=answers, reviewed=reviewed)
 
     def _add(self, kind: Any, name: str) -> str:
-        if len(self._parts) >= self._most_parts or not 0 < len(name) <= 200:
-            raise UserError(f"A scheme holds up to {self._most_parts:,} names of 1 to 200 characters.")
+        if len(self._parts) >= MAX_PARTS or not 0 < len(name) <= 200:
+            raise UserError(f"A scheme holds up to {MAX_PARTS:,} names of 1 to 200 characters.")
         shown = name
         # Labels and questions share one namespace.
         rival: Any = {Label: Question, Question: Label}.get(kind)
@@ -231,8 +227,8 @@ class GrowingScheme:
 
     def _note_value(self, part: Attribute | Question, values: tuple[str, ...], value: str) -> None:
         word = KIND_WORDS[type(part)]
-        if len(values) >= self._most_answers:
-            raise UserError(f"The {word} {part.name} would have over {self._most_answers} different values.")
+        if len(values) >= _MOST_ANSWERS:
+            raise UserError(f"The {word} {part.name} would have over {_MOST_ANSWERS} different values.")
         if part.id not in self._added:
             self._new_values.append(f"Added “{value}” to the {word} {part.name}.")
 
@@ -294,7 +290,9 @@ def natural_order(text: str) -> list[tuple[int, str]]:
     return [(int(digits or -1), rest) for digits, rest in re.findall(r"([0-9]{0,18})(\D*)", text.casefold())]
 
 
-def _relinked(part: Part, ids: Mapping[str, str]) -> Part:
+def relinked(part: Part, ids: Mapping[str, str]) -> Part:
+    """The part with its references changed to these ids. References to any other id are dropped."""
+
     def ours(theirs: Iterable[str]) -> tuple[str, ...]:
         return tuple(ids[id] for id in theirs if id in ids)
 
@@ -304,8 +302,8 @@ def _relinked(part: Part, ids: Mapping[str, str]) -> Part:
                 part,
                 parent=ids.get(part.parent, ""),
                 merged_into=ids.get(part.merged_into, ""),
-                unless=None if unless is None else ours(unless),
-                event_roles=None if roles is None else tuple((role, ours(to)) for role, to in roles),
+                unless=unless and ours(unless),
+                event_roles=roles and tuple((role, ours(to)) for role, to in roles),
             )
         case Attribute():
             return replace(part, labels=ours(part.labels))

@@ -28,9 +28,8 @@ WORD_BREAK = re.compile(
 
 @cache
 def _spelling(character: str) -> str:
-    plain = _ACCENT.sub(
-        "", unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
-    )
+    lowered = unicodedata.normalize("NFKD", character).casefold()
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", lowered))
     # A fraction such as "½" comes apart around a slash, and would lend its digits to its neighbours.
     if " " in fold(plain):
         return character
@@ -67,10 +66,9 @@ class WordStream:
 
     def range(self, start: int, end: int) -> Range:
         """Where a stretch of `words`, with the space on each side, stands in the text."""
+        place = self._places.item
         # Up to the space after it, so that an accent on the last letter is included.
-        return self._places.item(start + 1) - 1, max(
-            self._places.item(end - 2), self._places.item(end - 1) - 1
-        )
+        return place(start + 1) - 1, max(place(end - 2), place(end - 1) - 1)
 
     def word_before(self, offset: int) -> str:
         end = int(self._places.searchsorted(offset, "right"))

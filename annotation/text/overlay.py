@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from annotation.text.markup import Markup, Range, Relation, with_ids, without_orphans
+from annotation.text.markup import Markup, Range, Relation, without_orphans
 from annotation.text.offsets import canonical
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import Scheme
@@ -26,19 +26,7 @@ def restricted(markup: Markup, ids: Collection[str]) -> Markup:
 def overlay(earlier: Markup, later: Markup) -> Markup:
     """`later`, plus what `earlier` says of everything that `later` did not review."""
     rest = restricted(earlier, set(earlier.reviewed).difference(later.reviewed))
-    if not rest.reviewed:
-        return later
-    rest = _apart_from(rest, set(later.ids()))
-    return Markup(
-        spans=rest.spans + later.spans,
-        relations=rest.relations + later.relations,
-        events=rest.events + later.events,
-        normalisations=rest.normalisations + later.normalisations,
-        equivalences=rest.equivalences + later.equivalences,
-        answers=rest.answers | later.answers,
-        reviewed=rest.reviewed + later.reviewed,
-        comment=later.comment or rest.comment,
-    )
+    return _apart_from(rest, set(later.ids())).followed_by(later) if rest.reviewed else later
 
 
 def superseded(earlier: Markup, later: Markup, scheme: Scheme) -> Markup:
@@ -63,15 +51,8 @@ def substance(markup: Markup, text: str, symmetric: Collection[str] = ()) -> set
 
     return {
         *names.values(),
-        *(
-            (names[event.id], frozenset((role, names.get(part)) for role, part in event.arguments))
-            for event in markup.events
-        ),
-        *(
-            (names[event.id], "attribute", pair)
-            for event in markup.events
-            for pair in event.attributes.items()
-        ),
+        *((names[e.id], frozenset((role, names.get(to)) for role, to in e.arguments)) for e in markup.events),
+        *((names[e.id], "attribute", pair) for e in markup.events for pair in e.attributes.items()),
         *((link.label, ends(link), frozenset(link.attributes.items())) for link in markup.relations),
         *((entry.resource, entry.entry, names.get(entry.target)) for entry in markup.normalisations),
         *((group.label, frozenset(map(names.get, group.members))) for group in markup.equivalences),
@@ -109,4 +90,4 @@ def _apart_from(markup: Markup, taken: set[str]) -> Markup:
             number += 1
         used.add(fresh)
         renamed[old] = fresh
-    return with_ids(markup, renamed)
+    return markup.with_ids(renamed)

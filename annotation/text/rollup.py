@@ -36,12 +36,8 @@ class RollUp:
             label.id: usual if label.unless is None else blockers(scheme, label.unless)
             for label in scheme.labels
         }
-        self._gives = {
-            id: [each.id for each in lineage(labels, id) if not each.merged_into] or [id] for id in labels
-        }
-        self._needs: dict[str, set[str]] = {
-            label.id: set() for label in scheme.labels if not label.merged_into
-        }
+        self._gives = {id: [x.id for x in lineage(labels, id) if not x.merged_into] or [id] for id in labels}
+        self._needs: dict[str, set[str]] = {id: set() for id in labels if not labels[id].merged_into}
         for label in scheme.labels:
             if not label.coarse and not label.merged_into:
                 for given in self._gives[label.id]:
@@ -92,8 +88,5 @@ class RollUp:
 
     def values(self, markup: Markup) -> dict[str, tuple[str, ...]]:
         """The item's answer to every reviewed label and question. A label's answers are yes and no."""
-        values: dict[str, tuple[str, ...]] = {
-            label: (YES,) if present else (NO,) for label, present in self.presence(markup).items()
-        }
-        values.update(item for item in markup.answers.items() if item[0] in self._questions)
-        return values
+        answers = {id: chosen for id, chosen in markup.answers.items() if id in self._questions}
+        return {id: (YES if present else NO,) for id, present in self.presence(markup).items()} | answers

@@ -1,7 +1,8 @@
 """What a project marks and asks. Ids are permanent; names can change."""
 
-from collections.abc import Iterator, Mapping
-from typing import Literal
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
+from typing import Any, Literal, Self, get_args
 
 from annotation.text.markup import Record
 from annotation.text.question_kinds import QUESTION_KINDS, QuestionKind, QuestionTraits
@@ -90,11 +91,13 @@ class Scheme(Record, frozen=True):
     relations: tuple[RelationType, ...] = ()
     questions: tuple[Question, ...] = ()
 
+    @classmethod
+    def of(cls, parts: Collection[Part]) -> Self:
+        by_kind: list[Any] = [tuple(p for p in parts if isinstance(p, kind)) for kind in get_args(Part)]
+        return cls(*by_kind)
+
     def parts(self) -> Iterator[Part]:
-        yield from self.labels
-        yield from self.attributes
-        yield from self.relations
-        yield from self.questions
+        return chain(self.labels, self.attributes, self.relations, self.questions)
 
     def label(self, id: str) -> Label | None:
         return next((label for label in self.labels if label.id == id), None)
@@ -105,14 +108,9 @@ class Scheme(Record, frozen=True):
     def target(self, name: str) -> Label | Question | None:
         """The label or question that a person means by `name`, in any letter case."""
         candidates: list[Label | Question] = [*self.questions, *self.labels]
-        for matches in (
-            [part for part in candidates if part.name == name],
-            [part for part in candidates if part.name.casefold() == name.strip().casefold()],
-            [part for part in candidates if part.id == name],
-        ):
-            if matches:
-                return matches[0]
-        return None
+        exact = (part for part in candidates if part.name == name)
+        any_case = (part for part in candidates if part.name.casefold() == name.strip().casefold())
+        return next(chain(exact, any_case, (part for part in candidates if part.id == name)), None)
 
     def markable_labels(self) -> list[Label]:
         return [label for label in self.labels if not (label.coarse or label.retired or label.merged_into)]

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from msgspec.structs import replace
 
 from annotation.errors import UserError
 from annotation.text.display import label_colours
-from annotation.text.names import KIND_WORDS, loose, unique_id
-from annotation.text.scheme import Attribute, Label, Part, Question, RelationType, Scheme
+from annotation.text.names import KIND_WORDS, MAX_PARTS, loose, relinked, unique_id
+from annotation.text.scheme import Attribute, Label, Part, Question, Scheme
 
 MAX_NAME = 200
-MAX_PARTS = 2_000
 _BULLET = re.compile(r"^[-*•]\s+")
 
 
@@ -53,7 +51,7 @@ def with_part(scheme: Scheme, part: Part, ever_used: Iterable[str] = ()) -> Sche
     parts = {other.id: other for other in scheme.parts()} | {part.id: part}
     if len(parts) > MAX_PARTS:
         raise UserError(f"A scheme holds at most {MAX_PARTS:,} labels, attributes, relations and questions.")
-    return _scheme_of(parts.values())
+    return Scheme.of(parts.values())
 
 
 def with_labels(scheme: Scheme, listing: str, ever_used: Sequence[str] = ()) -> Scheme:
@@ -90,7 +88,7 @@ def without_key_clashes(scheme: Scheme) -> Scheme:
             part = replace(part, key="") if part.key in taken else part
             taken.add(part.key)
         kept.append(part)
-    return _scheme_of(kept)
+    return Scheme.of(kept)
 
 
 def retired(scheme: Scheme, part: Part) -> Scheme:
@@ -140,14 +138,18 @@ def moved_up(scheme: Scheme, part: Part) -> Scheme:
         if type(other) is type(part) and same_parent and is_live(other):
             parts[earlier], parts[place] = parts[place], other
             break
-    return _in_outline_order(_scheme_of(parts))
+    scheme = Scheme.of(parts)
+    return replace(scheme, labels=tuple(label for _, label in outline(scheme)))
 
 
 def without_part(scheme: Scheme, part: Part) -> Scheme:
-    for other in scheme.parts():
-        if other.id != part.id and part.id in _references(other):
+    others = [other for other in scheme.parts() if other.id != part.id]
+    ids = {other.id: other.id for other in others}
+    with_it = ids | {part.id: part.id}
+    for other in others:
+        if relinked(other, ids) != relinked(other, with_it):
             raise UserError(f"“{other.name}” refers to “{part.name}”. Change that first.")
-    return _scheme_of(other for other in scheme.parts() if other.id != part.id)
+    return Scheme.of(others)
 
 
 def lost_meaning(old: Part, new: Part) -> str:
@@ -165,19 +167,6 @@ def lost_meaning(old: Part, new: Part) -> str:
     return ""
 
 
-def _scheme_of(parts: Iterable[Part]) -> Scheme:
-    listed = list(parts)
-    kinds: list[Any] = [
-        tuple(part for part in listed if isinstance(part, kind))
-        for kind in (Label, Attribute, RelationType, Question)
-    ]
-    return Scheme(*kinds)
-
-
-def _in_outline_order(scheme: Scheme) -> Scheme:
-    return replace(scheme, labels=tuple(label for _, label in outline(scheme)))
-
-
 def _with_successors(scheme: Scheme, label_id: str, successors: Sequence[str]) -> Scheme:
     def widened(ids: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*ids, *successors))) if label_id in ids else ids
@@ -190,18 +179,6 @@ def _with_successors(scheme: Scheme, label_id: str, successors: Sequence[str]) -
             for part in scheme.relations
         ),
     )
-
-
-def _references(part: Part) -> set[str]:
-    match part:
-        case Label():
-            roles = (id for _, allowed in part.event_roles or () for id in allowed)
-            return {part.parent, part.merged_into, *(part.unless or ()), *roles}
-        case Attribute():
-            return set(part.labels)
-        case RelationType():
-            return {id for source, to in part.between for id in (*source, *to)}
-    return set()
 
 
 def _require_no_children(scheme: Scheme, part: Part) -> None:

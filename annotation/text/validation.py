@@ -53,9 +53,7 @@ def check_parts(markup: Markup, scheme: Scheme, text: str) -> None:
             raise UserError(f"Span {span.id} holds only white space.")
         for name, value in span.attributes.items():
             if value not in values.get(name, ()):
-                raise UserError(
-                    f'The scheme has no attribute "{name}" with the value that span {span.id} has.'
-                )
+                raise UserError(f'The scheme has no attribute "{name}" with the value of span {span.id}.')
     if not labels.issuperset(event.label for event in markup.events):
         raise UserError("An event has a label that the scheme lacks.")
     for id, chosen in markup.answers.items():

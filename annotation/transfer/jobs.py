@@ -20,7 +20,8 @@ from annotation.formats.annotations.staging import Whose
 from annotation.formats.catalog import READERS, detect, named
 from annotation.formats.files.sources import Source, find_sources
 from annotation.formats.files.spreadsheets import csv_line
-from annotation.formats.notes.reader import NoteOptions, read_notes
+from annotation.formats.notes.columns import NoteOptions
+from annotation.formats.notes.reader import read_notes
 from annotation.formats.records import LeftOut, TransferReport
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Transfer

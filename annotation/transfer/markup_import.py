@@ -13,7 +13,7 @@ from annotation.erasure.erased_ids import leave_out_erased
 from annotation.errors import UserError
 from annotation.formats.annotations.staging import GOLD, Stage, Whose
 from annotation.formats.catalog import ImportFormat
-from annotation.formats.notes.note_tables import id_from_text
+from annotation.formats.notes.ids import id_from_text
 from annotation.formats.notes.reader import checked
 from annotation.formats.records import MarkedNote, TransferReport
 from annotation.formats.schemes.scheme_file import SchemeFile

@@ -12,7 +12,6 @@ import msgspec
 from bioc import biocxml
 from bioc.biocjson.decoder import parse_doc
 from lxml import etree
-from msgspec.structs import replace
 
 from annotation.errors import UserError
 from annotation.formats import limits
@@ -38,21 +37,17 @@ _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, Runti
 def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
     def read_xml(source: Source) -> Iterator[MarkedNote]:
         for element in xml_files.stream(source, "document"):
-            lines = [part.sourceline for part in element.iter("annotation", "relation")]
-            ids = [part.get("id") for part in element.iter("annotation", "relation")]
-            wrapped = (
-                f"<collection><source/><date/><key/>{etree.tostring(element, encoding=str)}</collection>"
-            )
+            lines = {part.get("id"): part.sourceline for part in element.iter("annotation", "relation")}
+            xml = etree.tostring(element, encoding=str)
             try:
-                found = biocxml.loads(wrapped).documents[0]
-                yield _document(found, source, element.sourceline, dict(zip(ids, lines, strict=True)), report)
+                found = biocxml.loads(f"<collection><source/><date/><key/>{xml}</collection>").documents[0]
+                yield _document(found, source, element.sourceline, lines, report)
             except _MALFORMED:
                 report.left_out(source.name, element.sourceline, "This is not a valid BioC document.")
 
     in_json = [source for source in sources if source.suffix in json_records.SUFFIXES]
-    yield from xml_files.each_file(
-        [source for source in sources if source.suffix not in json_records.SUFFIXES], report, read_xml
-    )
+    in_xml = [source for source in sources if source.suffix not in json_records.SUFFIXES]
+    yield from xml_files.each_file(in_xml, report, read_xml)
     lists = json_records.BIOC_LISTS
     for source, number, record in json_records.each_record(in_json, report, dict[str, Any], *lists):
         try:
@@ -66,33 +61,25 @@ def _document(
     found: Any, source: Source, line: int, lines: dict[str, int], report: TransferReport
 ) -> MarkedNote:
     infons = _read_infons(found)
-    pieces = [
-        piece for passage in found.passages for piece in ([passage] if passage.text else passage.sentences)
-    ]
-    layout = _Layout(
-        sorted(((int(piece.offset), piece.text or "") for piece in pieces), key=lambda piece: piece[0])
-    )
+    pieces = [piece for each in found.passages for piece in ([each] if each.text else each.sentences)]
+    pieces.sort(key=lambda piece: int(piece.offset))
+    layout = _Layout([(int(piece.offset), piece.text or "") for piece in pieces])
     characters = list(layout.text)
     for position, code in re.findall(r"([0-9]+):([0-9]+)", infons.get(f"{_OURS}characters", "")):
         characters[int(position)] = chr(int(code)) if _NOT_XML.match(chr(int(code))) else " "
-    note = NoteRecord(
-        str(found.id or ""), infons.get("patient_id", ""), layout.text, file=source.name, line=line
-    )
+    id, patient = str(found.id or ""), infons.get("patient_id", "")
+    note = NoteRecord(id, patient, layout.text, file=source.name, line=line)
     note.date = parse_date(infons.get("note_date", ""))
     note.type, note.site = infons.get("note_type", ""), infons.get("site", "")
     builder = MarkupBuilder(note, report)
     _count_from_document([*found.passages, *(s for passage in found.passages for s in passage.sentences)])
     _gather(found, lines, builder)
-    for key, value in infons.items():
-        if key.startswith(f"{_OURS}answer:"):
-            builder.answers[key.removeprefix(f"{_OURS}answer:")] = msgspec.json.decode(
-                value, type=tuple[str, ...]
-            )
+    for question, given in _under(f"{_OURS}answer:", infons).items():
+        builder.answers[question] = msgspec.json.decode(given, type=tuple[str, ...])
     builder.comments = [infons.get(f"{_OURS}comment", "")]
     markup = builder.build(layout.readings())
-    return MarkedNote(
-        replace(note, text="".join(characters)), markup, split=infons.get("split", ""), all_labels=True
-    )
+    note.text = "".join(characters)
+    return MarkedNote(note, markup, split=infons.get("split", ""), all_labels=True)
 
 
 def _count_from_document(pieces: list[Any]) -> None:
@@ -160,9 +147,7 @@ class _Layout:
             length += gap + len(text)
         self.text = "".join(parts)
         if len(self.text) > limits.RECORD_BYTES:
-            raise UserError(
-                f"A document is longer than {limits.NOTE_CHARACTERS:,} characters, which is the limit."
-            )
+            raise UserError(limits.LONG_NOTE)
 
     def readings(self) -> Iterator[Reading]:
         units: tuple[Unit, ...] = ("code points", "utf-8", "utf-16")
@@ -182,15 +167,15 @@ def _read_infons(part: Any) -> dict[str, str]:
     return {str(key): str(value or "") for key, value in part.infons.items()}
 
 
+def _under(prefix: str, infons: dict[str, str]) -> dict[str, str]:
+    return {key.removeprefix(prefix): value for key, value in infons.items() if key.startswith(prefix)}
+
+
 def _described(part: Any, fallback: str) -> tuple[str, dict[str, str], str]:
     infons = _read_infons(part)
     label = next((infons.pop(key) for key in _LABEL_KEYS if infons.get(key)), fallback)
-    ours = {key.removeprefix(_OURS): infons.pop(key) for key in list(infons) if key.startswith(_OURS)}
-    exact = {
-        key.removeprefix("attribute:"): value for key, value in ours.items() if key.startswith("attribute:")
-    }
-    infons.pop("file", None)
-    return label, settings(list(infons.items())) | exact, ours.get("comment", "")
+    plain = [(key, value) for key, value in infons.items() if key != "file" and not key.startswith(_OURS)]
+    return label, settings(plain) | _under(f"{_OURS}attribute:", infons), infons.get(f"{_OURS}comment", "")
 
 
 def _take_relation(relation: Any, id: str, line: int, builder: MarkupBuilder) -> None:
@@ -203,10 +188,8 @@ def _take_relation(relation: Any, id: str, line: int, builder: MarkupBuilder) ->
         builder.reject(line, "The relation has no nodes, so nothing says which span it is about.")
     elif kind == "normalization":
         resource, _, entry = nodes[0][0].partition(":")
-        reference = infons.get("normalization type", "Reference")
-        builder.add(
-            Normalisation(id, nodes[0][1], resource, entry, infons.get("string", ""), reference), line
-        )
+        name, reference = infons.get("string", ""), infons.get("normalization type", "Reference")
+        builder.add(Normalisation(id, nodes[0][1], resource, entry, name, reference), line)
     elif kind == "note" and len(nodes) == 1:
         builder.comment(nodes[0][1], infons.get("string", ""), line)
     elif kind == "attribute" and len(nodes) == 1:
@@ -245,12 +228,10 @@ def _describe(part: Span | Relation | Event, **more: str) -> dict[str, str]:
     # Plain keys suit other tools, but only where reading them back gives the same attributes.
     plain = settings(list(part.attributes.items()))
     reserved = (*_LABEL_KEYS, *_IDENTIFIER_KEYS, "file")
-    attributes = {
-        name
-        if plain.get(name) == value and name not in reserved and ":" not in name
-        else f"{_OURS}attribute:{name}": value
-        for name, value in part.attributes.items()
-    }
+    attributes = {}
+    for name, value in part.attributes.items():
+        is_plain = plain.get(name) == value and name not in reserved and ":" not in name
+        attributes[name if is_plain else f"{_OURS}attribute:{name}"] = value
     ours = {f"{_OURS}{key}": value for key, value in {"comment": part.comment, **more}.items()}
     return _infons({"type": part.label, **attributes, **ours})
 
@@ -286,22 +267,12 @@ def _encoded(document: MarkedNote, report: TransferReport) -> Any:
         relate(f"Q{number}", infons, [("Member", member) for member in group.members])
     replaced = [f"{found.start()}:{ord(found[0])}" for found in _NOT_XML.finditer(note.text)]
     report.tally("Control characters, which XML cannot hold, written as spaces", len(replaced))
+    details = {"patient_id": note.patient_id, "split": document.split, "note_date": str(note.date or "")}
+    details |= {"note_type": note.type, "site": note.site}
+    details |= {f"{_OURS}comment": markup.comment, f"{_OURS}characters": " ".join(replaced)}
+    for question, given in markup.answers.items():
+        details[f"{_OURS}answer:{question}"] = msgspec.json.encode(given).decode()
     encoded = bioc.BioCDocument()
-    encoded.id = _legal(note.note_id)
-    encoded.infons = _infons(
-        {
-            "patient_id": note.patient_id,
-            "split": document.split,
-            "note_date": note.date.isoformat() if note.date else "",
-            "note_type": note.type,
-            "site": note.site,
-            f"{_OURS}comment": markup.comment,
-            f"{_OURS}characters": " ".join(replaced),
-            **{
-                f"{_OURS}answer:{q}": msgspec.json.encode(given).decode()
-                for q, given in markup.answers.items()
-            },
-        }
-    )
+    encoded.id, encoded.infons = _legal(note.note_id), _infons(details)
     encoded.add_passage(passage)
     return encoded

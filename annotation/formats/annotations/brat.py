@@ -1,25 +1,24 @@
 """brat standoff: NAME.txt beside NAME.ann, after https://brat.nlplab.org/standoff.html."""
 
-import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from annotation.errors import UserError
 from annotation.formats.annotations.builder import MarkupBuilder, readings
 from annotation.formats.annotations.export import Export
 from annotation.formats.files.dates import parse_date
 from annotation.formats.files.file_ids import FileNames, id_of_file, ids_of_files
 from annotation.formats.files.sources import Source
-from annotation.formats.files.spreadsheets import unguarded, write_csv
+from annotation.formats.files.spreadsheets import csv_line, unguarded
 from annotation.formats.files.tables import open_table
 from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
 from annotation.formats.schemes.brat_conf import brat_name, brat_names, brat_value, write_conf
 from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation, Relation, Span
 from annotation.text.names import bearers
-from annotation.text.scheme import Attribute, Label, RelationType, Scheme
+from annotation.text.offsets import Unit
+from annotation.text.scheme import Attribute, Label, Question, RelationType, Scheme
 
 # brat has no field for a note's patient, which the split depends on, so this file holds it.
 DETAILS = "goldnote-notes.csv"
@@ -30,6 +29,7 @@ _UNBROKEN = re.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _SPAN = re.compile(
     r"(T\S*)[\t ]+(\S+) +([0-9]{1,9} +[0-9]{1,9}(?:; *[0-9]{1,9} +[0-9]{1,9})*)(?:[\t ](.*))?", re.DOTALL
 )
+_UNITS: tuple[Unit, ...] = ("code points", "crlf once", "utf-16", "utf-16, crlf once", "utf-8")
 _PLAIN_COMMENT = "AnnotatorNotes"
 # A brat comment of a type other than AnnotatorNotes is stored with that type in front: "[#Lemma] cough".
 _TYPED_COMMENT = re.compile(r"\[#([\w-]+)\] (.*)")
@@ -47,16 +47,13 @@ def read(sources: Sequence[Source], report: TransferReport, by_folder: bool = Fa
         report.progress(done / len(texts))
         standoff = by_name.get(f"{text.name[:-4]}.ann")
         note_id, patient, split, date, kind, site = details.get(text.name, (ids[text.name], *[""] * 5))
-        try:
-            note = NoteRecord(
-                note_id, patient, text.text(), parse_date(date), kind, site, file=(standoff or text).name
-            )
-            markup = parse(standoff.text(), note, report) if standoff else Markup()
-        except UserError as error:
-            report.left_out(text.name, 0, str(error))
-            continue
-        report.tally("Empty .ann files, taken as read and found empty", bool(standoff and not standoff.size))
-        yield MarkedNote(note, markup, split=split, all_labels=True, annotated=standoff is not None)
+        with report.reading(text.name):
+            note = NoteRecord(note_id, patient, text.text(report=report), parse_date(date), kind, site)
+            note.file = (standoff or text).name
+            markup = parse(standoff.text(report=report), note, report) if standoff else Markup()
+            if standoff and not standoff.size:
+                report.tally("Empty .ann files, taken as read and found empty")
+            yield MarkedNote(note, markup, split=split, all_labels=True, annotated=standoff is not None)
 
 
 def _details(source: Source) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -72,9 +69,7 @@ def parse(standoff: str, note: NoteRecord, report: TransferReport) -> Markup:
     for number, line in enumerate(re.split(r"\r\n|\r|\n", standoff.removeprefix("\ufeff")), 1):
         if line.strip() and not _take(line, number, builder):
             builder.reject(number, "This line is not in brat's syntax.")
-    return builder.build(
-        readings(note.text, "code points", "crlf once", "utf-16", "utf-16, crlf once", "utf-8")
-    )
+    return builder.build(readings(note.text, *_UNITS))
 
 
 def _take(line: str, number: int, builder: MarkupBuilder) -> bool:
@@ -85,9 +80,7 @@ def _take(line: str, number: int, builder: MarkupBuilder) -> bool:
     head, _, rest = line.partition("\t")
     body, _, tail = rest.partition("\t")
     id, *fields = f"{head} {body}".split() or [""]
-    pairs = [
-        (role, to) for role, colon, to in (field.partition(":") for field in fields) if role and colon and to
-    ]
+    pairs = [(role, to) for role, _, to in (field.partition(":") for field in fields) if role and to]
     match id[:1], fields:
         case "R", [label, _, _] if len(pairs) == 2:
             (first, source), (second, target) = pairs[::-1] if pairs[0][0] == "Arg2" else pairs
@@ -133,32 +126,21 @@ def _write_files(export: Export, save: Callable[[str, bytes], object]) -> None:
     if export.datasheet:
         save("datasheet.md", export.datasheet.encode())
     names, writer = FileNames(), StandoffWriter(export.scheme)
-    changed = [name for (_, name), spelt in writer.spelt.items() if name != spelt]
-    if changed:
-        export.report.notice(
-            f"brat's names have no spaces or signs, so “{changed[0]}” is “{brat_name(changed[0])}”."
-        )
-
-    def written() -> Iterator[list[str]]:
-        for document in export.by_note(_HOLDS):
-            note, name = document.note, names.of(document.note.note_id)
-            save(f"{name}.txt", note.text.encode())
-            save(f"{name}.ann", "".join(writer.lines(document.markup, note.text)).encode())
-            date = note.date.isoformat() if note.date else ""
-            yield [f"{name}.txt", note.note_id, note.patient_id, document.split, date, note.type, note.site]
-
-    details = io.BytesIO()
-    write_csv(details, _DETAILS_HEADER, written())
-    save(DETAILS, details.getvalue())
+    if name := next((name for (_, name), spelt in writer.spelt.items() if name != spelt), ""):
+        export.report.notice(f"brat's names have no spaces or signs, so “{name}” is “{brat_name(name)}”.")
+    details = []
+    for document in export.by_note(_HOLDS):
+        note, name = document.note, names.of(document.note.note_id)
+        save(f"{name}.txt", note.text.encode())
+        save(f"{name}.ann", "".join(writer.lines(document.markup, note.text)).encode())
+        row = [note.note_id, note.patient_id, document.split, str(note.date or ""), note.type, note.site]
+        details.append(csv_line([f"{name}.txt", *row]))
+    save(DETAILS, "".join([csv_line(_DETAILS_HEADER), *details]).encode())
 
 
 class StandoffWriter:
     def __init__(self, scheme: Scheme) -> None:
-        self.spelt = {
-            key: name
-            for key, name in brat_names(scheme).items()
-            if key[0] in (Label, Attribute, RelationType)
-        }
+        self.spelt = {key: name for key, name in brat_names(scheme).items() if key[0] is not Question}
         self._valued = {attribute.name for attribute in scheme.attributes if attribute.values}
 
     def _name(self, kind: type, name: str) -> str:
@@ -168,10 +150,8 @@ class StandoffWriter:
         """The lines of an .ann file. The markup must already have names and brat's ids."""
         for span in markup.spans:
             pieces = [piece for start, end in span.ranges for piece in _UNBROKEN.finditer(text, start, end)]
-            offsets = (
-                ";".join([f"{piece.start()} {piece.end()}" for piece in pieces])
-                or f"{span.start} {span.start}"
-            )
+            ranges = [piece.span() for piece in pieces] or [(span.start, span.start)]
+            offsets = ";".join([f"{start} {end}" for start, end in ranges])
             quote = " ".join([piece[0] for piece in pieces])
             yield f"{span.id}\t{self._name(Label, span.label)} {offsets}\t{quote}\n"
         for event in markup.events:

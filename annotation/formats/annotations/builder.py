@@ -2,34 +2,26 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.records import NoteRecord, TransferReport
-from annotation.text.markup import (
-    ON,
-    Equivalence,
-    Event,
-    Markup,
-    Normalisation,
-    Range,
-    Relation,
-    Span,
-    with_ids,
-)
+from annotation.text.markup import ON, Equivalence, Event, Markup, Normalisation, Range, Relation, Span
 from annotation.text.names import bearers
 from annotation.text.offsets import Offsets, Unit
 
 # Converts a file's offset to code points.
 Reading = Callable[[int], int]
+AnyPart = Span | Relation | Event | Normalisation | Equivalence
 
 _OFF = {"", "false", "na", "n/a"}
 _ID = re.compile(r"[TREN][0-9]{1,9}")
+_PARTIAL_EQUIVALENCE = "A member of this equivalence is missing; the others stay."
 _LETTERS: dict[type, str] = {Span: "T", Relation: "R", Event: "E", Normalisation: "N"}
 
 
@@ -56,13 +48,13 @@ def settings(pairs: Sequence[tuple[str, object]]) -> dict[str, str]:
 
 @dataclass
 class Claim:
-    """One part as the file has it. `part` is a Span, Relation, Event, Normalisation or Equivalence."""
+    """One part as the file has it."""
 
     part: Any
     line: int
-    quote: str | None = None
-    attributes: dict[str, str] = field(default_factory=dict)
-    comments: list[str] = field(default_factory=list)
+    quote: str | None
+    attributes: dict[str, str]
+    comments: list[str]
 
 
 class MarkupBuilder:
@@ -79,17 +71,11 @@ class MarkupBuilder:
     def reject(self, line: int, cause: str) -> None:
         self._problems.append((line or self._note.line, cause))
 
-    def add(
-        self,
-        part: Span | Relation | Event | Normalisation | Equivalence,
-        line: int = 0,
-        quote: str | None = None,
-    ) -> None:
+    def add(self, part: AnyPart, line: int = 0, quote: str | None = None) -> None:
         key = f"\t{len(self._claims)}" if isinstance(part, Equivalence) else part.id
         names = [getattr(part, "label", "?"), *getattr(part, "attributes", ())]
-        self._covered += sum(
-            min(abs(end - start), len(self._note.text)) for start, end in getattr(part, "ranges", ())
-        )
+        for start, end in getattr(part, "ranges", ()):
+            self._covered += min(abs(end - start), len(self._note.text))
         if len(self._claims) >= limits.ANNOTATIONS or self._covered > limits.COVERED_CHARACTERS:
             raise UserError(
                 f"{self._note.file} has a note with over {limits.ANNOTATIONS:,} annotations, or with "
@@ -100,10 +86,8 @@ class MarkupBuilder:
         elif not all(name.strip() and len(name) <= 200 for name in names):
             self.reject(line, "The annotation has no label, or a name of over 200 characters.")
         else:
-            comment = getattr(part, "comment", "")
-            self._claims[key] = Claim(
-                part, line, quote, dict(getattr(part, "attributes", {})), [comment] * bool(comment)
-            )
+            attributes, comment = dict(getattr(part, "attributes", {})), getattr(part, "comment", "")
+            self._claims[key] = Claim(part, line, quote, attributes, [comment] if comment else [])
 
     def attribute(self, target: str, name: str, value: str, line: int = 0) -> None:
         self._notes.append((line, target, value, name))
@@ -115,15 +99,12 @@ class MarkupBuilder:
         self._place(ways)
         self._drop_orphans()
         self._attach()
-        parts = self._parts()
         for line, cause in sorted(self._problems):
             self._report.left_out(self._note.file, line, cause, self._note.note_id)
-
-        def of(kind: type) -> tuple[Any, ...]:
-            return tuple(part for part in parts if isinstance(part, kind))
-
-        markup = Markup(of(Span), of(Relation), of(Event), of(Normalisation), of(Equivalence), self.answers)
-        return with_brat_ids(replace(markup, comment="\n".join(self.comments)), self._duplicates(markup))
+        parts = [claim.part for claim in self._claims.values()]
+        by_kind: list[Any] = [tuple(p for p in parts if isinstance(p, kind)) for kind in get_args(AnyPart)]
+        markup = replace(Markup(*by_kind), answers=self.answers, comment="\n".join(self.comments))
+        return with_brat_ids(markup, self._duplicates(markup))
 
     def _place(self, ways: Iterator[Reading]) -> None:
         """Place all of a file's spans by the way of counting under which most of them match their words."""
@@ -169,41 +150,30 @@ class MarkupBuilder:
                         whole = len(members) > 1
                         claim.part = replace(group, members=members)
                         if whole and len(members) < len(group.members):
-                            self.reject(
-                                claim.line, "A member of this equivalence is missing; the others stay."
-                            )
+                            self.reject(claim.line, _PARTIAL_EQUIVALENCE)
                 if not whole:
                     del self._claims[key]
                     self.reject(claim.line, f"The {kind.__name__.lower()} refers to a span that is missing.")
         for claim in self._claims.values():
-            if isinstance(event := claim.part, Event):
-                claim.part = replace(
-                    event, arguments=tuple(a for a in event.arguments if is_a(a[1], Span, Event))
-                )
-                if claim.part != event:
-                    self.reject(
-                        claim.line, "An argument of this event is missing; the event stays without it."
-                    )
+            given = getattr(claim.part, "arguments", ())
+            if given and (kept := tuple(each for each in given if is_a(each[1], Span, Event))) != given:
+                claim.part = replace(claim.part, arguments=kept)
+                self.reject(claim.line, "An argument of this event is missing; the event stays without it.")
 
     def _attach(self) -> None:
         for line, target, value, name in self._notes:
             claim = self._claims.get(target)
             if claim is None or not isinstance(claim.part, Span | Event | Relation):
-                self.reject(
-                    line, f"The {'comment' if name is None else 'attribute'} is on a span that is missing."
-                )
+                what = "comment" if name is None else "attribute"
+                self.reject(line, f"The {what} is on a span that is missing.")
             elif name is None:
                 claim.comments.append(value)
             elif not 0 < len(name.strip()) <= 200 or claim.attributes.setdefault(name, value) != value:
                 self.reject(line, "The attribute has no usable name, or already has another value there.")
-
-    def _parts(self) -> list[Any]:
-        return [
-            replace(claim.part, attributes=claim.attributes, comment="\n".join(claim.comments))
-            if claim.attributes or claim.comments
-            else claim.part
-            for claim in self._claims.values()
-        ]
+        for claim in self._claims.values():
+            if claim.attributes or claim.comments:
+                comment = "\n".join(claim.comments)
+                claim.part = replace(claim.part, attributes=claim.attributes, comment=comment)
 
     def _duplicates(self, markup: Markup) -> dict[str, str]:
         first: dict[object, str] = {}
@@ -256,11 +226,8 @@ def with_brat_ids(
     """Give each part an id such as T1 or R1, unless it has one. `same` maps duplicates to the span kept."""
     same, taken = same or {}, taken or set()
     parts: list[Any] = [part for part in (*bearers(markup), *markup.normalisations) if part.id not in same]
-    ids = {
-        p.id: p.id
-        for p in parts
-        if p.id[:1] == _LETTERS[type(p)] and _ID.fullmatch(p.id) and p.id not in taken
-    }
+    usable = (p.id for p in parts if p.id[:1] == _LETTERS[type(p)] and _ID.fullmatch(p.id))
+    ids = {id: id for id in usable if id not in taken}
     if len(ids) == len(parts) and not same:
         return markup
     numbers = {letter: count(1) for letter in "TREN"}
@@ -270,4 +237,4 @@ def with_brat_ids(
             letter = _LETTERS[type(part)]
             ids[part.id] = next(id for n in numbers[letter] if (id := f"{letter}{n}") not in used)
     ids |= {twin: ids[kept] for twin, kept in same.items()}
-    return with_ids(replace(markup, spans=tuple(span for span in markup.spans if span.id not in same)), ids)
+    return replace(markup, spans=tuple(span for span in markup.spans if span.id not in same)).with_ids(ids)

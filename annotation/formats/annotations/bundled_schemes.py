@@ -20,13 +20,12 @@ _LEVELS_UP = 3
 
 def read_scheme(path: Path, report: TransferReport) -> SchemeFile:
     """Read a scheme from Goldnote's YAML, or from an annotation.conf and the two files beside it."""
-    text = Source.of(path).text(limits.SCHEME_FILE_BYTES)
+    text = Source.of(path).text(limits.SCHEME_FILE_BYTES, report)
     if not is_brat_conf(text):
         return read_scheme_file(text)
     beside = (Source.of(path.with_name(name)) for name in FILES[1:] if path.with_name(name).is_file())
-    return _from_conf(
-        {FILES[0]: text} | {file.name: file.text(limits.SCHEME_FILE_BYTES) for file in beside}, report
-    )
+    texts = {file.name: file.text(limits.SCHEME_FILE_BYTES, report) for file in beside}
+    return _from_conf({FILES[0]: text, **texts}, report)
 
 
 def _from_conf(files: Mapping[str, str], report: TransferReport, folder: str = "") -> SchemeFile:
@@ -40,9 +39,7 @@ def _from_conf(files: Mapping[str, str], report: TransferReport, folder: str = "
 def configuration_above(path: Path) -> list[Source]:
     """brat takes each file from the nearest folder that has one, which is often above the annotators'."""
     folders = [path, *path.parents][: _LEVELS_UP + 1]
-    nearest = (
-        next((folder / name for folder in folders if (folder / name).is_file()), None) for name in FILES
-    )
+    nearest = (next(filter(Path.is_file, (folder / name for folder in folders)), None) for name in FILES)
     return [Source.of(file) for file in nearest if file and file.parent != path]
 
 
@@ -52,15 +49,13 @@ def schemes_among(sources: Sequence[Source], report: TransferReport) -> Iterator
     def nearest(folder: str, name: str) -> str:
         parts = folder.split("/")
         places = ("/".join([*parts[:depth], name]).lstrip("/") for depth in range(len(parts), -1, -1))
-        return next(
-            (by_name[place].text(limits.SCHEME_FILE_BYTES) for place in places if place in by_name), ""
-        )
+        found = next((by_name[place] for place in places if place in by_name), None)
+        return found.text(limits.SCHEME_FILE_BYTES, report) if found else ""
 
     for source in sources:
         with report.reading(source.name):
             if source.file_name == FILES[0]:
-                yield _from_conf(
-                    {name: nearest(source.folder, name) for name in FILES}, report, source.folder
-                )
+                texts = {name: nearest(source.folder, name) for name in FILES}
+                yield _from_conf(texts, report, source.folder)
             elif source.file_name == SCHEME_FILE:
-                yield read_scheme_file(source.text(limits.SCHEME_FILE_BYTES))
+                yield read_scheme_file(source.text(limits.SCHEME_FILE_BYTES, report))

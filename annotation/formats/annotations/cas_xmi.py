@@ -25,9 +25,7 @@ from annotation.text.markup import Equivalence, Normalisation, Relation, Span
 
 _XMI_ID = "{http://www.omg.org/XMI}id"
 # These types are the tool's own bookkeeping and automatic grammar, and not anyone's annotations.
-_NOT_LAYERS = re.compile(
-    r"uima\.|.*\.(segmentation|metadata|lexmorph|syntax|transform)\.type\.|.*\.api\.type\."
-)
+_NOT_LAYERS = re.compile(r"uima\.|.*\.(segmentation|metadata|lexmorph|syntax|transform|api)\.type\.")
 _PLACE = (_XMI_ID, "sofa", "begin", "end")
 _LABEL_FEATURES = ("value", "label", "Label", "referenceType", "tag")
 _IDENTIFIERS = ("identifier", "entityID", "cui", "CUI")
@@ -115,9 +113,7 @@ def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNo
         indexed = {str(structure.xmiID): structure for structure in cas.select_all_fs()}
         for element in root.xpath("*[@begin]"):
             if element.get(_XMI_ID) not in indexed and not _NOT_LAYERS.match(_type_name(element)):
-                builder.reject(
-                    element.sourceline, "The annotation is not in the document's view, as if deleted."
-                )
+                builder.reject(element.sourceline, "The annotation is not in the view, as if deleted.")
         for structure in sorted(indexed.values(), key=lambda found: int(found.xmiID)):
             if not _NOT_LAYERS.match(structure.type.name):
                 _take(structure, lines.get(str(structure.xmiID), 0), builder, structure.type.name in measured)
@@ -165,7 +161,7 @@ def _load(source: Source, root: Element) -> Any:
     types = cassis.TypeSystem()
     try:
         for name, features in values.items():
-            if name.startswith("uima.") or not (name.endswith("Link") or not _NOT_LAYERS.match(name)):
+            if name.startswith("uima.") or (_NOT_LAYERS.match(name) and not name.endswith("Link")):
                 continue
             placed = "begin" in features or "end" in features
             base = "tcas.Annotation" if placed else "cas.AnnotationBase" if "sofa" in features else "cas.TOP"
@@ -196,11 +192,9 @@ def _take(structure: Any, line: int, builder: MarkupBuilder, measured: bool) -> 
         for link in links:
             role = getattr(link, "role", None) or name
             builder.add(Relation(str(link.xmiID), role, id, str(link.target.xmiID)), line)
+        text = value if isinstance(value, str) else "; ".join(e for e in elements if isinstance(e, str))
         # cassis renames the features "type" and "self".
-        shown = name.removesuffix("_")
-        words.append(
-            (shown, value if isinstance(value, str) else "; ".join(e for e in elements if isinstance(e, str)))
-        )
+        words.append((name.removesuffix("_"), text))
     attributes = settings(words)
     if features.get("first") is not None:
         builder.add(Equivalence(layer, tuple(_chain(features["first"]))), line)
@@ -215,10 +209,8 @@ def _take(structure: Any, line: int, builder: MarkupBuilder, measured: bool) -> 
             builder.add(Normalisation(f"{id} {name}", id, name, attributes.pop(name)), line)
     source, target = features.get("Governor"), features.get("Dependent")
     if source is not None and target is not None:
-        builder.add(
-            Relation(id, label, str(source.xmiID), str(target.xmiID), attributes=attributes, comment=comment),
-            line,
-        )
+        ends = (str(source.xmiID), str(target.xmiID))
+        builder.add(Relation(id, label, *ends, attributes=attributes, comment=comment), line)
     else:
         builder.add(Span(id, label, ((structure.begin or 0, structure.end or 0),), attributes, comment), line)
 

@@ -34,9 +34,8 @@ def _lines(document: MarkedNote, export: Export) -> Iterator[str]:
     text, report = document.note.text, export.report
     export.count_losses(document.markup, ("spans",))
     unreviewed = any(label.id not in document.markup.reviewed for label in export.scheme.markable_labels())
-    report.tally(
-        "Items on which a label was not looked for, and is tagged O", unreviewed and document.annotated
-    )
+    if unreviewed and document.annotated:
+        report.tally("Items on which a label was not looked for, and is tagged O")
     start, end = document.sentence or (0, len(text))
     whole = []
     for span in document.markup.spans:

@@ -63,13 +63,12 @@ class _Example(msgspec.Struct):
     # Only old exports have these.
     annotations: list[object] = []
 
+    def __post_init__(self) -> None:
+        self.text = self.text or self.data
+
     def groups(self) -> list[Any]:
-        return [
-            [self.label] if isinstance(self.label, str) else self.label,
-            self.labels,
-            self.entities,
-            self.cats,
-        ]
+        label = [self.label] if isinstance(self.label, str) else self.label
+        return [label, self.labels, self.entities, self.cats]
 
     def marks(self) -> list[str | _Entity]:
         marks = (mark for group in self.groups() for mark in group or ())
@@ -77,7 +76,7 @@ class _Example(msgspec.Struct):
 
     def placings(self) -> dict[Unit, list[Range]]:
         """Where the spans are under each way of counting."""
-        text, entities = self.text or self.data, [mark for mark in self.marks() if isinstance(mark, _Entity)]
+        text, entities = self.text, [mark for mark in self.marks() if isinstance(mark, _Entity)]
         units = _UNITS if entities and ("\r\n" in text or not text.isascii()) else _UNITS[:1]
         converters = {unit: Offsets(text, unit).to_code_points for unit in units}
         return {
@@ -87,8 +86,7 @@ class _Example(msgspec.Struct):
 
     def likeliest(self, placings: dict[Unit, list[Range]]) -> list[Unit]:
         """The ways of counting that put most spans on whole words."""
-        text = self.text or self.data
-        scores = {unit: sum(fit((at,), None, text) for at in ranges) for unit, ranges in placings.items()}
+        scores = {unit: sum(fit((at,), None, self.text) for at in spans) for unit, spans in placings.items()}
         return [unit for unit, score in scores.items() if score == max(scores.values())]
 
 
@@ -107,9 +105,7 @@ def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNo
             report.left_out(source.name, number, _OLD_EXPORT)
             continue
         own = {key: value for key, value in record.items() if key.lower() not in _Example.__struct_fields__}
-        document = unannotated(
-            example.text or example.data, own | example.meta, example.id, source.name, number
-        )
+        document = unannotated(example.text, own | example.meta, example.id, source.name, number)
         builder = MarkupBuilder(document.note, report)
         marks = example.marks()
         for position, mark in enumerate(marks):
@@ -121,29 +117,22 @@ def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNo
         for position, link in enumerate(example.relations):
             builder.add(Relation(f"\tR{position}", link.type, str(link.from_id), str(link.to_id)))
         builder.comments = [entry if isinstance(entry, str) else entry.comment for entry in example.comments]
-        markup = builder.build(
-            iter([Offsets(document.note.text, _unit(example, votes, builder)).to_code_points])
-        )
+        markup = builder.build(iter([Offsets(example.text, _unit(example, votes, builder)).to_code_points]))
         if markup.spans:
             report.notice("doccano does not quote its spans, so their words could not be checked.")
         annotated = any(group is not None for group in example.groups())
-        report.tally(
-            "Examples with no label, which doccano does not tell from unread ones", annotated and not marks
-        )
-        yield replace(
-            document, markup=markup, annotated=annotated, all_labels=bool(markup.spans) or not marks
-        )
+        if annotated and not marks:
+            report.tally("Examples with no label, which doccano does not tell from unread ones")
+        all_labels = bool(markup.spans) or not marks
+        yield replace(document, markup=markup, annotated=annotated, all_labels=all_labels)
 
 
 def _unit(example: _Example, votes: Counter[Unit], builder: MarkupBuilder) -> Unit:
     """Choose the unit of offsets. One example can fit the wrong one by chance, so the whole export counts."""
     placings = example.placings()
-    plausible = {
-        unit: at for unit, at in placings.items() if 4 * votes[unit] >= max(votes.values(), default=0)
-    }
+    most_votes = max(votes.values(), default=0)
+    plausible = {unit: at for unit, at in placings.items() if 4 * votes[unit] >= most_votes}
     unit, *rivals = sorted(example.likeliest(plausible or placings), key=lambda unit: -votes[unit])
     if any(votes[rival] == votes[unit] and placings[rival] != placings[unit] for rival in rivals):
-        builder.reject(
-            0, "The spans fit two ways of counting characters. They came in, but check their words."
-        )
+        builder.reject(0, "The spans fit two ways of counting characters. They came in; check their words.")
     return unit

@@ -20,18 +20,15 @@ def read(sources: Sequence[Source], report: TransferReport, by_folder: bool = Fa
     for source in sources:
         if source.name.endswith(ENDING):
             name, above = source.file_name.removesuffix(ENDING), source.folder.rpartition("/")[0]
-            places = (f"{above}/corpus/{name}", f"{source.folder}/{name}")
-            texts[source] = next(
-                (by_name[p] for place in places if (p := place.lstrip("/")) in by_name), None
-            )
+            places = (f"{above}/corpus/{name}".lstrip("/"), f"{source.folder}/{name}".lstrip("/"))
+            texts[source] = next((by_name[place] for place in places if place in by_name), None)
     ids = ids_of_files({text.name: text for text in texts.values() if text}.values())
 
     def read_file(source: Source) -> Iterator[MarkedNote]:
         if (text := texts[source]) is None:
             raise UserError("Its text is not in corpus/ or beside it. Give the whole eHOST project folder.")
-        note = NoteRecord(
-            id_of_file(text) if by_folder else ids[text.name], "", text.text(), file=source.name
-        )
+        note_id = id_of_file(text) if by_folder else ids[text.name]
+        note = NoteRecord(note_id, "", text.text(report=report), file=source.name)
         builder = MarkupBuilder(note, report)
         _gather(xml_files.parse(source), builder)
         markup = builder.build(readings(note.text, "utf-16", "utf-16, crlf once", "code points"))
@@ -51,9 +48,8 @@ def _gather(root: Element, builder: MarkupBuilder) -> None:
         if mention is None:
             builder.reject(line, "The annotation has no class.")
             continue
-        ranges = tuple(
-            (whole_number(s.get("start")), whole_number(s.get("end"))) for s in annotation.iterfind("span")
-        )
+        pieces = annotation.iterfind("span")
+        ranges = tuple((whole_number(piece.get("start")), whole_number(piece.get("end"))) for piece in pieces)
         comment = (annotation.findtext("annotationComment") or "").strip()
         span = Span(id, first(mention, "mentionClass/@id"), ranges, comment=comment)
         builder.add(span, line, annotation.findtext("spannedText"))
@@ -66,7 +62,5 @@ def _gather(root: Element, builder: MarkupBuilder) -> None:
                 continue
             attributes = settings([(entry.get("id", ""), entry.text) for entry in slot.iterfind("attribute")])
             for target in values:
-                builder.add(
-                    Relation(f"{slot.get('id')} {target}", name, id, target, attributes=attributes),
-                    slot.sourceline,
-                )
+                link = Relation(f"{slot.get('id')} {target}", name, id, target, attributes=attributes)
+                builder.add(link, slot.sourceline)

@@ -53,12 +53,10 @@ class Export:
             for other in others:
                 markup = _joined(markup, other.markup)
             self.count_losses(markup, holds)
-            if first.annotated:
-                self.report.tally(
-                    "Notes annotated only in some sentences, which is not shown", bool(first.sentence)
-                )
-                unreviewed = not reviewable.issubset(markup.reviewed)
-                self.report.tally("Notes on which a label was not looked for, which is not shown", unreviewed)
+            if first.annotated and first.sentence:
+                self.report.tally("Notes annotated only in some sentences, which is not shown")
+            if first.annotated and not reviewable.issubset(markup.reviewed):
+                self.report.tally("Notes on which a label was not looked for, which is not shown")
             yield replace(first, markup=self.names.to_names(markup))
 
     def count_losses(self, markup: Markup, holds: Collection[str]) -> None:
@@ -68,14 +66,6 @@ class Export:
 
 
 def _joined(first: Markup, second: Markup) -> Markup:
-    second = with_brat_ids(second, taken=set(first.ids()))
-    return Markup(
-        first.spans + second.spans,
-        first.relations + second.relations,
-        first.events + second.events,
-        first.normalisations + second.normalisations,
-        first.equivalences + second.equivalences,
-        first.answers | second.answers,
-        tuple(label for label in first.reviewed if label in second.reviewed),
-        "\n".join(filter(None, (first.comment, second.comment))),
-    )
+    both = first.followed_by(with_brat_ids(second, taken=set(first.ids())))
+    reviewed = tuple(label for label in first.reviewed if label in second.reviewed)
+    return replace(both, reviewed=reviewed, comment="\n".join(filter(None, (first.comment, second.comment))))

@@ -20,9 +20,7 @@ class LabelOptions(Record, frozen=True):
         if not self.question.strip():
             raise UserError("Name the question that the labels answer.")
         if not (self.annotators or self.gold) or not all(self.annotators):
-            raise UserError(
-                "Choose at least one column of labels: an annotator's, or the resolved (gold) one."
-            )
+            raise UserError("Choose at least one column of labels: an annotator's, or the gold one.")
 
 
 class AnnotationOptions(Record, frozen=True):

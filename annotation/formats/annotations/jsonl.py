@@ -91,10 +91,9 @@ class _Line(msgspec.Struct, omit_defaults=True):
 def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
     for source, number, line in each_record(sources, report, _Line):
         columns = {name: value for name, value in (line.columns or {}).items() if value}
-        note = NoteRecord(str(line.note_id), str(line.patient_id or ""), line.text, line.date)
-        note = replace(
-            note, type=line.type or "", site=line.site or "", columns=columns, file=source.name, line=number
-        )
+        details = (line.date, line.type or "", line.site or "", columns)
+        note = NoteRecord(str(line.note_id), str(line.patient_id or ""), line.text, *details)
+        note.file, note.line = source.name, number
         if line.sentence and not 0 <= line.sentence[0] < line.sentence[1] <= len(line.text):
             report.skip(note, "The sentence is empty, or lies outside the note.")
             continue
@@ -109,10 +108,8 @@ def _markup(line: _Line, builder: MarkupBuilder) -> Markup:
         return {setting.name: setting.value for setting in part.attributes}
 
     for number, s in enumerate(line.spans or ()):
-        ranges = s.ranges or ((s.start, s.end),)
-        builder.add(
-            Span(s.id or f"\t{number}", s.label, ranges, settings(s), s.comment, s.unsure), quote=s.text
-        )
+        id, ranges = s.id or f"\t{number}", s.ranges or ((s.start, s.end),)
+        builder.add(Span(id, s.label, ranges, settings(s), s.comment, s.unsure), quote=s.text)
     for r in line.relations or ():
         builder.add(Relation(r.id, r.label, r.source, r.target, r.roles, settings(r), r.comment))
     for e in line.events or ():
@@ -168,10 +165,8 @@ class _Encoder:
         ranges = span.ranges
         start, end = ranges[0][0], ranges[-1][1]
         quote = text[start:end] if len(ranges) == 1 else span.quote(text)
-        settings = self._settings(span) if span.attributes else ()
-        return _Span(
-            span.id, self._name(span.label), start, end, quote, ranges, settings, span.comment, span.unsure
-        )
+        label, settings = self._name(span.label), self._settings(span) if span.attributes else ()
+        return _Span(span.id, label, start, end, quote, ranges, settings, span.comment, span.unsure)
 
     def _relation(self, link: Relation) -> _Relation:
         ends = (link.source, link.target, link.roles)
@@ -250,9 +245,8 @@ def write_splits(export: Export, folder: Path) -> None:
     card = {"configs": [config], "dataset_info": {"features": features}}
     # The card is copied, because YAML would write shared parts as aliases, which the loader misreads.
     header = yaml.safe_dump(msgspec.to_builtins(card), sort_keys=False, allow_unicode=True)
-    (folder / "README.md").write_bytes(
-        f"---\n{header}---\n\n{export.datasheet or f'# {export.title}'}\n".encode()
-    )
+    body = export.datasheet or f"# {export.title}"
+    (folder / "README.md").write_bytes(f"---\n{header}---\n\n{body}\n".encode())
     (folder / SCHEME_FILE).write_bytes(write_scheme_file(export.scheme, export.guideline).encode())
 
 

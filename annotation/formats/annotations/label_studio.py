@@ -85,10 +85,9 @@ class _Fields:
                 self._length[name] += len(text)
             for result in task.results():
                 start, quote = result.value.get("start"), result.value.get("text")
-                for name, text in texts.items() if isinstance(quote, str) and isinstance(start, int) else ():
-                    self._quoted[result.to_name][name] += (str(quote) in text) + text.startswith(
-                        str(quote), start
-                    )
+                if isinstance(quote, str) and isinstance(start, int):
+                    for name, text in texts.items():
+                        self._quoted[result.to_name][name] += (quote in text) + text.startswith(quote, start)
 
     def of_note(self, texts: dict[str, str]) -> list[str]:
         """The fields that make up a task's note. They depend on the export's data, never on the marks."""
@@ -116,9 +115,7 @@ def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNo
         tags = {result.to_name for result in task.results() if "start" in result.value}
         own = fields.of_note(texts) or [name for name in texts if name in tags]
         if not any(texts[name].strip() for name in own):
-            report.left_out(
-                source.name, number, "The task holds no note text, so nothing can be placed on it."
-            )
+            report.left_out(source.name, number, "The task holds no note text to place anything on.")
             continue
         shown = {tag: fields.shown_by(tag, texts) or own[0] for tag in tags}
         others = sorted({*shown.values()} - {*own})
@@ -155,14 +152,9 @@ def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNo
                     parts = {name: texts[name] for name in names}
                     results, ways = [_moved(r, shown.get(r.to_name, ""), parts) for r in results], iter([int])
                 _gather(results, text, builder)
-                yield replace(
-                    document,
-                    markup=builder.build(ways),
-                    annotator=_person(annotation.completed_by),
-                    annotated=True,
-                    all_labels=True,
-                    curated=annotation.ground_truth,
-                )
+                done = replace(document, markup=builder.build(ways), annotated=True, all_labels=True)
+                done.annotator, done.curated = _person(annotation.completed_by), annotation.ground_truth
+                yield done
 
 
 def _moved(result: _Result, field: str, parts: dict[str, str]) -> _Result:
@@ -185,9 +177,8 @@ def _person(user: int | str | dict[str, Any] | None) -> str:
 def _words(value: object) -> tuple[str, ...]:
     """A control's answers. A taxonomy gives each as its path."""
     items = value if isinstance(value, list) else [] if value is None else [value]
-    return tuple(
-        (" / ".join(map(str, item)) if isinstance(item, list) else str(item)).strip() for item in items
-    )
+    paths = (item if isinstance(item, list) else [item] for item in items)
+    return tuple(" / ".join(map(str, path)).strip() for path in paths)
 
 
 def _gather(results: list[_Result], text: str, builder: MarkupBuilder) -> None:
@@ -206,12 +197,10 @@ def _gather(results: list[_Result], text: str, builder: MarkupBuilder) -> None:
             # The editor writes a line break in a quote as a backslash and an n.
             quote = quote.replace("\\n", "\n")
         spans = regions.setdefault(f"\t{position}" if result.id is None else str(result.id), [])
+        comment = "\n".join(_words(result.meta.get("text")))
         for label in _words(result.value.get("labels")) or ("",):
             spans.append(f"{position} {len(spans)}")
-            builder.add(
-                Span(spans[-1], label, ((start, end),), comment="\n".join(_words(result.meta.get("text")))),
-                quote=quote,
-            )
+            builder.add(Span(spans[-1], label, ((start, end),), comment=comment), quote=quote)
     for position, result in enumerate(results):
         if result.type == "relation":
             first, second = (regions.get(str(end), [""])[0] for end in (result.from_id, result.to_id))

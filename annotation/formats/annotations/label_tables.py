@@ -6,18 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from annotation.errors import UserError
+from annotation.formats.annotations import typed_answers
 from annotation.formats.annotations.export import Export
 from annotation.formats.annotations.import_options import LabelOptions
-from annotation.formats.annotations.typed_answers import (
-    ONE_ZERO,
-    WHOLE,
-    YES_NO,
-    blanks_among,
-    plainly,
-    slips_among,
-)
+from annotation.formats.annotations.typed_answers import ONE_ZERO, WHOLE, YES_NO, plainly
 from annotation.formats.files.sources import Source
-from annotation.formats.files.spreadsheets import Cell, unguarded, write_csv, write_xlsx
+from annotation.formats.files.spreadsheets import unguarded, write_csv, write_xlsx
 from annotation.formats.files.tables import open_table
 from annotation.formats.notes.columns import MISSING, USUAL_NAMES
 from annotation.formats.records import MarkedNote, NoteRecord, TransferReport
@@ -37,11 +31,9 @@ def read(
     # A spreadsheet saves the answer 1.0 as 1.
     spelt = {WHOLE.sub(r"\1", key): a for key, a in spelt.items()} | spelt
     typed = _typed(source, expected, [*annotators, gold])
-    blanks = {"", *map(loose, blanks_among({*typed, *question.answers}))}
+    blanks = {"", *map(loose, typed_answers.blanks_among({*typed, *question.answers}))}
     # If the column holds other numbers too, 0 and 1 do not mean no and yes.
-    has_scale = any(
-        cell not in ONE_ZERO and re.fullmatch(r"-?\d[\d.,]*", cell) for cell in map(plainly, typed)
-    )
+    has_scale = any(re.fullmatch(r"-?\d[\d.,]*", cell) for cell in {*map(plainly, typed)} - ONE_ZERO.keys())
     synonyms = YES_NO
     if question.answers == (YES, NO) or (len(question.answers) <= 2 and not has_scale):
         synonyms = YES_NO | ONE_ZERO
@@ -59,7 +51,7 @@ def read(
     counts: Counter[str] = Counter()
     for cell, count in typed.items():
         counts.update({key(part): count for part in parts(cell) if loose(part) not in blanks})
-    slips = slips_among(counts, [key(each) for each in question.answers])
+    slips = typed_answers.slips_among(counts, [key(each) for each in question.answers])
 
     def answer(cell: str) -> str:
         cell = " ".join(cell.replace("\x00", " ").split())
@@ -76,16 +68,13 @@ def read(
         return spelt.setdefault(loose(cell), cell)
 
     with open_table(source, expected) as table:
-        if table.other_sheets:
-            report.notice(f"Read the sheet “{table.sheet}”, and not: {', '.join(table.other_sheets)}.")
+        report.notice(*table.notices())
         id_at = table.column(id_column) if id_column else table.find(*USUAL_NAMES["id"])
         if id_at is None:
-            raise UserError(
-                f"{table.name} has no column of note ids. Say which it is. {table.columns_sentence()}"
-            )
-        columns = [(table.column(name), name) for name in annotators] + (
-            [(table.column(gold), "")] if gold else []
-        )
+            advice = f"Say which it is. {table.columns_sentence()}"
+            raise UserError(f"{table.name} has no column of note ids. {advice}")
+        columns = [(table.column(name), name) for name in annotators]
+        columns += [(table.column(gold), "")] if gold else []
         if len({id_at, *(table.column(name) for name in annotators)}) <= len(annotators):
             raise UserError("Each annotator needs a column of their own, which is not that of the note ids.")
         for row in table.rows:
@@ -102,13 +91,11 @@ def read(
                     continue
                 given = tuple(filter(None, map(answer, parts(cell))))
                 if question.traits.ordered and not set(given) <= set(question.answers):
-                    report.skip(
-                        note, f"The answer under {table.header[index]} is not on the question's scale."
-                    )
+                    heading = table.header[index]
+                    report.skip(note, f"The answer under {heading} is not on the question's scale.")
                 elif given or cell == ";":
-                    yield MarkedNote(
-                        note, Markup(answers={question.name: given}), annotator, curated=not annotator
-                    )
+                    markup = Markup(answers={question.name: given})
+                    yield MarkedNote(note, markup, annotator, curated=not annotator)
 
 
 def _typed(source: Source, expected: list[str], names: list[str]) -> Counter[str]:
@@ -124,7 +111,7 @@ def _typed(source: Source, expected: list[str], names: list[str]) -> Counter[str
         return typed
 
 
-def _table(export: Export, with_text: bool) -> tuple[list[str], Iterator[list[Cell]]]:
+def _table(export: Export, with_text: bool) -> tuple[list[str], Iterator[list[str]]]:
     rollup = RollUp(export.scheme)
     labels = (label for label in export.scheme.labels if not label.merged_into)
     targets: list[Question | Label] = [*export.scheme.questions, *labels]
@@ -135,21 +122,18 @@ def _table(export: Export, with_text: bool) -> tuple[list[str], Iterator[list[Ce
     columns = export.columns if with_text else ()
     header += [*columns, *["text"] * with_text]
 
-    def rows() -> Iterator[list[Cell]]:
+    def rows() -> Iterator[list[str]]:
         for document in export.documents:
             note, (start, end) = document.note, document.sentence or (0, len(document.note.text))
             export.count_losses(document.markup, ("answers",))
-            row: list[Cell] = [note.note_id, note.patient_id, str(note.date or ""), note.type, note.site]
+            row = [note.note_id, note.patient_id, str(note.date or ""), note.type, note.site]
             if targets:
                 values = rollup.values(document.markup)
                 row += [document.split, f"{start} to {end}" if document.sentence else ""]
                 # A blank means not looked for, so a lone semicolon stands for "none of them".
                 row += [("; ".join(values[t.id]) or ";") if t.id in values else "" for t in targets]
-            yield [
-                *row,
-                *(note.columns.get(name, "") for name in columns),
-                *[note.text[start:end]] * with_text,
-            ]
+            row += [note.columns.get(name, "") for name in columns]
+            yield [*row, note.text[start:end]] if with_text else row
 
     return header, rows()
 

@@ -18,9 +18,7 @@ _FILE_NAME = re.compile(r"(?:([A-D])_(?=.+(?i:\.txt\.xml)))?(.+?)(?i:(\.txt)?(\.
 
 
 def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNote]:
-    any_document_tags = any(
-        b'"-1~-1"' in source.head(1 << 20) for source in sources if source.suffix == ".xml"
-    )
+    any_document_tags = any(b'"-1~-1"' in each.head(1 << 20) for each in sources if each.suffix == ".xml")
 
     def read_file(source: Source) -> Iterator[MarkedNote]:
         root = xml_files.parse(source)
@@ -41,18 +39,15 @@ def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNo
 
 def _take(tag: Element, builder: MarkupBuilder) -> None:
     fields, line, label = dict(tag.attrib), tag.sourceline, str(tag.tag)
-    id = fields.pop("id", f"\t{line} {tag.getparent().index(tag)}" if "id" not in fields else "")
+    id = fields.pop("id") if "id" in fields else f"\t{line} {tag.getparent().index(tag)}"
     quote, spans = fields.pop("text", None), fields.pop("spans", None)
     if spans is None and "start" in fields:
         spans = f"{fields.pop('start')}~{fields.pop('end', '')}"
     # A link has a pair of attributes, NAMEID and NAMEText, for each of its ends.
-    roles = [
-        key[:-2] for key in fields if key.endswith("ID") and (spans is None or f"{key[:-2]}Text" in fields)
-    ]
-    ends = sorted(
-        ((role, fields.pop(f"{role}ID")) for role in roles), key=lambda end: (end[0] != "from", end[0])
-    )
-    ends = [(role, target) for role, target in ends if target]
+    named = (key.removesuffix("ID") for key in fields if key.endswith("ID"))
+    roles = [role for role in named if spans is None or f"{role}Text" in fields]
+    roles.sort(key=lambda role: (role != "from", role))
+    ends = [(role, target) for role in roles if (target := fields.pop(f"{role}ID"))]
     attributes = settings([pair for pair in fields.items() if pair[0].removesuffix("Text") not in roles])
     comment = attributes.pop("comment", "")
     if spans in ("-1~-1", ""):
@@ -64,9 +59,8 @@ def _take(tag: Element, builder: MarkupBuilder) -> None:
         ranges = tuple((whole_number(start), whole_number(end)) for start, _, end in pairs)
         builder.add(Span(id, label, ranges, attributes, comment), line, quote)
     elif len(ends) == 2:
-        builder.add(
-            Relation(id, label, ends[0][1], ends[1][1], (ends[0][0], ends[1][0]), attributes, comment), line
-        )
+        (first, source), (second, target) = ends
+        builder.add(Relation(id, label, source, target, (first, second), attributes, comment), line)
     elif len(ends) > 2:
         builder.add(Event(id, label, ends[0][1], tuple(ends[1:]), attributes, comment), line)
     else:

@@ -43,19 +43,14 @@ def _rows(export: Export) -> Iterator[list[Cell]]:
 
     for document in export.by_note(("spans", "attributes", "normalisations")):
         note, markup = document.note, document.markup
-        export.report.tally(
-            "Notes whose id is not the whole number that OMOP expects", not note.note_id.isdecimal()
-        )
+        if not note.note_id.isdecimal():
+            export.report.tally("Notes whose id is not the whole number that OMOP expects")
         on_triggers = {event.trigger: event.attributes for event in markup.events}
         for span in markup.spans:
             settings = on_triggers.get(span.id, {}) | span.attributes
-            axes = {
-                axis_of(attributes[name], value) for name, value in settings.items() if name in attributes
-            }
+            axes = {axis_of(attributes[name], settings[name]) for name in settings.keys() & attributes}
             codes = [entry for entry in markup.normalisations if entry.target == span.id]
-            concepts = [
-                code.entry for code in codes if code.resource.upper() == "OMOP" and code.entry.isdecimal()
-            ]
+            concepts = [c.entry for c in codes if c.resource.upper() == "OMOP" and c.entry.isdecimal()]
             modifiers = [("label", span.label), *settings.items(), *((c.resource, c.entry) for c in codes)]
             modifiers.append(("offsets", " ".join(f"{start}-{end}" for start, end in span.ranges)))
             yield [
@@ -63,13 +58,8 @@ def _rows(export: Export) -> Iterator[list[Cell]]:
                 " ".join(note.text[max(span.start - _AROUND, 0) : span.end + _AROUND].split())[:249],
                 str(span.start),
                 within(250, " ".join(span.quote(note.text).split())),
-                *(
-                    concepts[0] if concepts else 0,
-                    0,
-                    f"Goldnote: {export.title}"[:250],
-                    now.date().isoformat(),
-                    str(now),
-                ),
+                *(concepts[0] if concepts else 0, 0),
+                *(f"Goldnote: {export.title}"[:250], str(now.date()), str(now)),
                 # By the CDM's conventions an uncertain term exists, and its modifiers show the doubt.
                 "N" if axes & {*NOT_ASSERTED} else "Y",
                 "past" if "historical" in axes else "present",

@@ -29,20 +29,16 @@ def read(sources: Sequence[Source], report: TransferReport) -> Iterator[MarkedNo
     for done, source in enumerate(sources):
         with report.reading(source.name):
             if not is_pubtator(source):
-                raise UserError(
-                    f"{source.name} is not PubTator, which starts with a line such as 12|t|Title."
-                )
-            lines = re.split(r"\r*\n|\r", source.text(limits.WHOLE_FILE_BYTES).rstrip("\x1a"))
-            for id, (texts, others) in _by_document(lines, source, report):
+                raise UserError(f"{source.name} is not PubTator, which starts with a line like 12|t|Title.")
+            lines = re.split(r"\r*\n|\r", source.text(limits.WHOLE_FILE_BYTES, report).rstrip("\x1a"))
+            for id, texts, others in _by_document(lines, source, report):
                 report.progress((done + texts[0][0] / len(lines)) / len(sources))
                 yield _document(id, texts, others, source, report)
 
 
-def _by_document(
-    lines: list[str], source: Source, report: TransferReport
-) -> list[tuple[str, tuple[Lines, Lines]]]:
+def _by_document(lines: list[str], source: Source, report: TransferReport) -> list[tuple[str, Lines, Lines]]:
     """Each document's id, its lines of text, and its other lines."""
-    documents: list[tuple[str, tuple[Lines, Lines]]] = []
+    documents: list[tuple[str, Lines, Lines]] = []
     latest: dict[str, tuple[Lines, Lines]] = {}
     for number, line in enumerate(lines, 1):
         line = line.removeprefix("\ufeff")
@@ -50,7 +46,7 @@ def _by_document(
             id = found[1].strip()
             if found[2] == "t" or id not in latest:
                 latest[id] = ([], [])
-                documents.append((id, latest[id]))
+                documents.append((id, *latest[id]))
             latest[id][0].append((number, found[3]))
         elif (id := line.partition("\t")[0].strip()) in latest:
             latest[id][1].append((number, line))

@@ -1,6 +1,5 @@
 """Holds an import's annotations on disk until all have been read, and decides whose work each one is."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, NamedTuple
@@ -11,8 +10,9 @@ from msgspec.structs import replace
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files.file_ids import shared_depth
+from annotation.formats.notes.ids import id_from_text
 from annotation.formats.records import MarkedNote, TransferReport
-from annotation.text.markup import Markup, Range, Record
+from annotation.text.markup import Event, Range, Record, Relation, Span
 from annotation.text.names import bearers
 from annotation.text.overlay import substance
 
@@ -56,7 +56,7 @@ class Stage:
         self._report = report
         self._most_values = limits.ANSWERS - 1 if closed_values else _LISTED_VALUES
         self._seen: list[_Seen] = []
-        self._texts: dict[str, bytes] = {}
+        self._texts: dict[str, str] = {}
         self._values: dict[str, set[str]] = defaultdict(set)
         self._free_text: set[str] = set()
         self._owners: list[list[str]] = []
@@ -65,16 +65,14 @@ class Stage:
         return len(self._seen)
 
     def has_other_text(self, note_id: str, text: str) -> bool:
-        return self._texts.get(note_id) not in (None, _digest(text))
+        return self._texts.get(note_id) not in (None, id_from_text(text))
 
     def add(self, document: MarkedNote) -> None:
         note, markup = document.note, document.markup
         if self.has_other_text(note.note_id, note.text):
-            self._report.skip(
-                note, "An earlier file has another text for this note, so this copy is left out."
-            )
+            self._report.skip(note, "An earlier file has another text for this note, so this is left out.")
             return
-        self._texts[note.note_id] = _digest(note.text)
+        self._texts[note.note_id] = id_from_text(note.text)
         for part in bearers(markup):
             for name, value in part.attributes.items():
                 if name not in self._free_text:
@@ -86,9 +84,8 @@ class Stage:
         whose = (document.annotator, document.curated, document.uncurated)
         self._seen.append(_Seen(place, note.file, note.line, *whose, content))
         # No database takes a NUL, and a comment or a name can hold one as well as a note can.
-        self._file.write(
-            msgspec.json.encode(document).replace(b"\\\\", b"\\u005c").replace(b"\\u0000", b" ") + b"\n"
-        )
+        line = msgspec.json.encode(document).replace(b"\\\\", b"\\u005c").replace(b"\\u0000", b" ")
+        self._file.write(line + b"\n")
 
     def assign(self, whose: Whose, *, file_a_note: bool = False) -> list[str]:
         """Decide whose work each document is, and return the annotators' names."""
@@ -99,21 +96,20 @@ class Stage:
             self._report.notice(f"The files name {len(people)} annotators, who are kept apart.")
 
         def owners(seen: _Seen) -> list[str]:
+            if whose.gold and seen.uncurated:
+                self._report.tally("Annotators' own versions, left out as only curation is gold")
+                return []
             if whose.gold:
-                self._report.tally(
-                    "Annotators' own versions, left out as only curation is gold", seen.uncurated
-                )
-                return [] if seen.uncurated else [GOLD]
+                return [GOLD]
             if whose.files_say:
                 parts = seen.file.split("/")
                 in_folder = file_a_note and len(parts) == depth + 1 > 1
                 by_place = parts[depth - in_folder].rsplit(".", 1)[0] if parts[depth:] else ""
-                return [seen.annotator or by_place] * bool(seen.annotator or not seen.curated) + [
-                    GOLD
-                ] * seen.curated
-            if (seen.curated and not seen.annotator) or (
-                whose.annotator in people and seen.annotator != whose.annotator
-            ):
+                if seen.curated:
+                    return [seen.annotator, GOLD] if seen.annotator else [GOLD]
+                return [seen.annotator or by_place]
+            is_anothers = whose.annotator in people and seen.annotator != whose.annotator
+            if is_anothers or (seen.curated and not seen.annotator):
                 self._report.tally("Annotations by other people, which were left out")
                 return []
             apart = len(people) > 1 and seen.annotator and whose.annotator not in people
@@ -146,23 +142,12 @@ class Stage:
         decoder = msgspec.json.Decoder(MarkedNote)
         for line, owners in zip(self._file, self._owners, strict=True):
             document = decoder.decode(line)
-            yield replace(document, markup=self._with_comments(document.markup)), owners
+            for kind in ("spans", "relations", "events") if self._free_text else ():
+                parts = tuple(map(self._with_comments, getattr(document.markup, kind)))
+                document.markup = replace(document.markup, **{kind: parts})
+            yield document, owners
 
-    def _with_comments(self, markup: Markup) -> Markup:
-        if not self._free_text:
-            return markup
-        changed = {}
-        for kind in ("spans", "relations", "events"):
-            parts = []
-            for part in getattr(markup, kind):
-                moved = [
-                    f"{name}: {part.attributes.pop(name)}"
-                    for name in sorted(self._free_text & part.attributes.keys())
-                ]
-                parts.append(replace(part, comment="\n".join(filter(None, [part.comment, *moved]))))
-            changed[kind] = tuple(parts)
-        return replace(markup, **changed)
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=12).digest()
+    def _with_comments(self, part: Span | Relation | Event) -> Span | Relation | Event:
+        names = sorted(self._free_text & part.attributes.keys())
+        moved = [f"{name}: {part.attributes.pop(name)}" for name in names]
+        return replace(part, comment="\n".join(filter(None, [part.comment, *moved])))

@@ -6,7 +6,7 @@ from annotation.formats.files.cells import cell_text
 from annotation.formats.files.dates import needs_order, parse_date
 from annotation.formats.files.tables import header_key
 from annotation.formats.notes.columns import MISSING, USUAL_NAMES
-from annotation.formats.notes.note_tables import id_from_text
+from annotation.formats.notes.ids import id_from_text
 from annotation.formats.records import MarkedNote, NoteRecord
 
 
@@ -16,10 +16,8 @@ def field_for(role: str, fields: Mapping[str, object]) -> str | None:
 
 
 def unannotated(text: str, fields: Mapping[str, object], row_id: object, file: str, line: int) -> MarkedNote:
-    cells = {
-        name: cell_text(value).strip() for name, value in fields.items() if not isinstance(value, dict | list)
-    }
-    cells = {name: cell for name, cell in cells.items() if cell not in MISSING}
+    plain = {name: value for name, value in fields.items() if not isinstance(value, dict | list)}
+    cells = {name: cell for name, value in plain.items() if (cell := cell_text(value).strip()) not in MISSING}
 
     def take(role: str) -> str:
         name = field_for(role, cells)

@@ -27,9 +27,8 @@ _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 def blanks_among(cells: Collection[str]) -> frozenset[str]:
     """The cells that mean blank. A dash does too, unless the answers include a plus or only one other."""
     answers = {cell.casefold() for cell in cells if cell and cell not in _BLANKS | _DASHES}
-    is_answer = any(cell.startswith("+") for cell in answers) or (
-        len(answers) == 1 and not answers & {*YES_NO}
-    )
+    has_plus = any(cell.startswith("+") for cell in answers)
+    is_answer = has_plus or (len(answers) == 1 and not answers & {*YES_NO})
     return _BLANKS if is_answer else _BLANKS | _DASHES
 
 
@@ -54,9 +53,8 @@ def slips_among(counts: Mapping[str, int], known: Collection[str] = ()) -> dict[
             if meant in (YES, NO) or meant in known:
                 is_rare = counts[cell] <= max(2, counts.get(meant, 0) / 2)
             else:
-                is_rare = counts[cell] == 1 < counts[meant] or counts[cell] <= max(
-                    min(2, counts[meant] / 4), counts[meant] / 10
-                )
+                most = max(min(2, counts[meant] / 4), counts[meant] / 10)
+                is_rare = counts[cell] == 1 < counts[meant] or counts[cell] <= most
             if is_rare and _is_mistyped(cell, meant, among_yes_no=YES in usual):
                 slips[cell] = f"“{cell}” looks like a slip for “{meant}”."
                 break
@@ -64,8 +62,7 @@ def slips_among(counts: Mapping[str, int], known: Collection[str] = ()) -> dict[
 
 
 def _shared_start(first: str, second: str) -> int:
-    same = [a == b for a, b in zip(first, second, strict=False)]
-    return [*same, False].index(False)
+    return [*map(str.__eq__, first, second), False].index(False)
 
 
 def _is_mistyped(cell: str, meant: str, *, among_yes_no: bool) -> bool:

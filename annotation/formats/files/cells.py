@@ -1,11 +1,11 @@
 """A typed cell as text, and as a spreadsheet's number format shows it."""
 
 import datetime
-import operator
 import re
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
+from operator import eq, ge, gt, le, lt, ne
 
 import msgspec
 
@@ -14,14 +14,7 @@ from annotation.formats.files.encodings import decode
 _JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|(?i:general)|.', re.DOTALL)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d+)?)\]")
-_COMPARISONS = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "<>": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-    "=": operator.eq,
-}
+_COMPARISONS = {"<=": le, ">=": ge, "<>": ne, "<": lt, ">": gt, "=": eq}
 _PLACES = ("0", "#", "?")
 
 
@@ -91,17 +84,10 @@ def _with_digits(tokens: list[str], number: str) -> str:
     point = tokens.index(".") if "." in tokens else len(tokens)
     places = [at for at, token in enumerate(tokens[:point]) if token in _PLACES]
     decimals = [at for at, token in enumerate(tokens) if token in _PLACES and at > point]
-    is_scaled = bool(places) and "," in tokens[places[-1] :]
+    is_scaled = "%" in tokens or (bool(places) and "," in tokens[places[-1] :])
     is_exponent = any(a in "Ee" and b in "+-" for a, b in pairwise(tokens))
     is_fraction = "/" in tokens and "?" in tokens
-    if (
-        not places
-        or is_scaled
-        or is_exponent
-        or is_fraction
-        or "%" in tokens
-        or len(fraction) > len(decimals)
-    ):
+    if not places or is_scaled or is_exponent or is_fraction or len(fraction) > len(decimals):
         return ""
     shown = [_literal([token]) for token in tokens]
     for index, at in enumerate(decimals):

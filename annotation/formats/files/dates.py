@@ -41,10 +41,9 @@ def date_order(cells: Iterable[tuple[int, str]], where: str) -> DateOrder:
                 example = f"{found[0].strip('T ,')} in row {number} can be read day first or month first"
     if len(proof) == 1:
         return next(iter(proof))
+    example = example or "the order of day and month is unclear"
     cause = f"row {proof['dmy']} has the day first, and row {proof['mdy']} the month" if proof else example
-    raise AmbiguousDates(
-        f"{where}: {cause or 'the order of day and month is unclear'}. Say which comes first."
-    )
+    raise AmbiguousDates(f"{where}: {cause}. Say which comes first.")
 
 
 @lru_cache(maxsize=4096)

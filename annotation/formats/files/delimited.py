@@ -103,9 +103,8 @@ def delimited_rows(file: IO[str], name: str, dialect: Dialect) -> Iterator[Row]:
 
 
 def _is_whole(cells: list[str] | None, dialect: Dialect) -> bool:
-    if cells is None or dialect.width not in (0, len(cells)):
-        return False
-    return not any(cell.endswith("\\") for cell in cells)
+    fits = cells is not None and dialect.width in (0, len(cells))
+    return fits and not any(cell.endswith("\\") for cell in cells or ())
 
 
 def _holds_rows(cells: list[str], lines: list[str], dialect: Dialect) -> bool:
@@ -159,7 +158,7 @@ def _broken_row(lines: "_Lines", dialect: Dialect) -> tuple[list[str], str]:
     while column + 1 < len(cells) and re.fullmatch(r'\s*"[^"]*"', cells[column]):
         column += 1
     last = 0
-    for count, line in enumerate(lines.ahead() if dialect.width > 1 else (), 1):
+    for count, line in enumerate(islice(lines, _MOST_LINES_AHEAD) if dialect.width > 1 else (), 1):
         parts = dialect.split(line)
         if column:
             needed = 0 if len(parts) >= dialect.width else 1
@@ -198,10 +197,8 @@ class _Lines:
         line = self._returned.popleft()
         self._length += len(line)
         if self._length > limits.RECORD_BYTES:
-            raise UserError(
-                f"{self._name} has a row of over {limits.size(limits.RECORD_BYTES)}, which is the limit. "
-                "A quotation mark that is never closed can cause this."
-            )
+            cause = "A quotation mark that is never closed can cause this."
+            raise limits.exceeded(f"{self._name} has a row of", limits.RECORD_BYTES, cause)
         self.taken.append(line)
         if self._escaping:
             return _ESCAPE.sub(lambda found: found[0].replace('\\"', _ESCAPED), line)
@@ -216,9 +213,6 @@ class _Lines:
         """Start the next row, and return whether there is one."""
         self.taken, self._length, self._escaping = [], 0, False
         return self._has_line()
-
-    def ahead(self) -> Iterator[str]:
-        return islice(self, _MOST_LINES_AHEAD)
 
     def rewind(self, *, escaping: bool) -> None:
         self.keep(0)

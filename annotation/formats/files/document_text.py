@@ -42,14 +42,10 @@ def _pdf(name: str, content: bytes, report: TransferReport) -> str:
     except pypdfium2.PdfiumError:
         raise UserError(f"{name} is not a PDF, is damaged, or has a password.") from None
     if not pages:
-        raise UserError(
-            f"{name} has no text layer: it is a scan, or blank. Run text recognition (OCR) on it."
-        )
+        raise UserError(f"{name} has no text layer: it is a scan, or blank. Run text recognition (OCR).")
     if scanned:
-        cause = (
-            f"The note comes in without the pages that are scans with no text layer: {', '.join(scanned)}."
-        )
-        report.left_out(name, 0, cause)
+        cause = f"The note comes in without the pages that are scans with no text layer: {', '.join(scanned)}"
+        report.left_out(name, 0, f"{cause}.")
     # PDFium ends lines with CRLF, and writes U+0002 for a hyphen that ends one.
     return "\n\n".join(pages).replace("\r\n", "\n").replace("\x02", "-\n")
 

@@ -1,11 +1,14 @@
 """Which encoding a file's bytes are in."""
 
 import codecs
-from collections.abc import Iterable
+import io
+from typing import IO
 
 import chardet
 
 from annotation.errors import UserError
+from annotation.formats import limits
+from annotation.formats.records import TransferReport
 
 # What Windows, Excel and hospital systems write, by Python's name for each.
 LEGACY = {
@@ -37,26 +40,32 @@ LEGACY = {
 _SAMPLE_BYTES = 200_000
 # A lone µ, ± or ï fits many encodings about equally, so a near tie goes to the commoner: Windows', and
 # of those the Western one.
-_LEADS = dict.fromkeys(("cp1250", "cp1251", "cp1253", "cp1256"), 0.005) | {"cp1252": 0.01}
+_LEADS = dict.fromkeys(("cp1250", "cp1251", "cp1253", "cp1256"), 0.005) | {"cp1252": 0.02}
 
 
-def decode(content: bytes, name: str, encoding: str = "") -> str:
+def decode(content: bytes, name: str, encoding: str = "", report: TransferReport | None = None) -> str:
+    used = encoding or encoding_of(io.BytesIO(content), len(content))
     try:
-        return content.decode(encoding or encoding_of([content]))
+        text = content.decode(used)
     except (UnicodeError, LookupError):
         raise UserError(f"{name} is not valid {encoding or 'text'}. Save it as UTF-8.") from None
+    if report and (legacy := legacy_name(used)):
+        report.tally(f"Files that are not Unicode, and were read as {legacy}")
+    return text
 
 
-def encoding_of(blocks: Iterable[bytes]) -> str:
-    """Detect the encoding from blocks of whole lines. Plain ASCII lines give no evidence and are skipped."""
+def encoding_of(file: IO[bytes], reach: int) -> str:
+    """Detect the encoding from the first `reach` bytes. ASCII lines give no evidence and are skipped."""
+    if (block := file.read(_SAMPLE_BYTES)).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
     lines: list[bytes] = []
-    for block in blocks:
-        if not lines and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf-16"
+    while block and reach > 0 and sum(map(len, lines)) <= _SAMPLE_BYTES:
+        block += file.readline(limits.RECORD_BYTES)
         if not block.isascii():
             lines += (line for line in block.replace(b"\x00", b"").splitlines() if not line.isascii())
-            if sum(map(len, lines)) > _SAMPLE_BYTES:
-                break
+        # Nothing after a line that is over the limit will be read.
+        reach = 0 if len(block) > limits.RECORD_BYTES else reach - len(block)
+        block = file.read(_SAMPLE_BYTES)
     # Other encodings hardly ever pass for UTF-8, so where many lines do, the rest are damaged.
     if sum(map(_is_mostly_utf_8, lines)) * 4 >= len(lines):
         return "utf-8"

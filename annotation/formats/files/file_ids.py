@@ -10,8 +10,7 @@ from urllib.parse import unquote
 from annotation.formats.files.sources import Source
 
 _UNSAFE = re.compile(
-    r'[\x00-\x1f\x7f%/\\:*?"<>|]|^[. ~]|[. ]$' r"|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).",
-    re.IGNORECASE,
+    r'[\x00-\x1f\x7f%/\\:*?"<>|]|^[. ~]|[. ]$' r"|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).", re.IGNORECASE
 )
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from annotation.formats.files.row_likeness import shape
+
 _DIGITS = re.compile(r"\d+")
 
 
@@ -15,13 +17,10 @@ def judge_first_row(
     columns = [
         (cell.strip(), [value for row in rows if (value := row[at].strip())]) for at, cell in enumerate(first)
     ]
-    like_data = [
-        bool(_DIGITS.search(cell)) and _shape(cell) in map(_shape, values) for cell, values in columns
-    ]
+    like_data = [bool(_DIGITS.search(cell)) and shape(cell) in map(shape, values) for cell, values in columns]
     # "Report" can be a column's name or a type of note. As a type, it recurs below or follows an id.
-    if len(expected) > 1 or (
-        expected and not like_data[0] and columns[expected[0]][0] not in columns[expected[0]][1]
-    ):
+    is_type = any(like_data[0] or columns[at][0] in columns[at][1] for at in expected)
+    if len(expected) > 1 or (expected and not is_type):
         return "names"
     if any(like_data):
         return "names" if _heads_numbers(columns) else "data"
@@ -56,16 +55,10 @@ def reads_as_prose(cell: str) -> bool:
     return len(cell) > 40 or cell.count(" ") > 3 or (" " in cell and cell.endswith(".") and len(cell) > 16)
 
 
-def _shape(cell: str) -> str:
-    return _DIGITS.sub("0", cell)
-
-
 def _heads_numbers(columns: list[tuple[str, list[str]]]) -> bool:
     """Whether the cell is a word above a column of ids or dates."""
     return any(
-        cell
-        and values
-        and not _DIGITS.search(cell)
-        and all(_DIGITS.search(value) and " " not in value for value in values)
+        all(_DIGITS.search(value) and " " not in value for value in values)
         for cell, values in columns
+        if cell and values and not _DIGITS.search(cell)
     )

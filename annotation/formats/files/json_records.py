@@ -49,9 +49,7 @@ class JsonRecords:
         """The error for a file in which no record could be read."""
         for number, problem in self._problems.items():
             return UserError(f"{self._source.name}, line {number}: {problem}")
-        return UserError(
-            f"{self._source.name} holds no JSON objects. Give a list of them, or one on each line."
-        )
+        return UserError(f"{self._source.name} holds no JSON objects. Give a list of them, or one a line.")
 
     def __iter__(self) -> Iterator[tuple[int, Json | None]]:
         with self._source.open() as file:
@@ -133,8 +131,7 @@ class JsonRecords:
         self.position += len(block)
         self._unclaimed += len(block)
         if self._unclaimed > limits.RECORD_BYTES:
-            limit = limits.size(limits.RECORD_BYTES)
-            raise UserError(f"{self._source.name} has a record of over {limit}, which is the limit.")
+            raise limits.exceeded(f"{self._source.name} has a record of", limits.RECORD_BYTES)
         return block
 
 

@@ -43,9 +43,8 @@ def _from_html(body: str) -> str:
         tree = html.document_fromstring(body.removeprefix("\ufeff").encode(), parser)
         # Margins are drawn as blank lines and spaces, in any number that a style asks for.
         for element in tree.xpath("//*[@style]"):
-            element.set(
-                "style", ";".join(re.findall(r"(?:display|white-space)\s*:[^;]*", element.get("style")))
-            )
+            kept = re.findall(r"(?:display|white-space)\s*:[^;]*", element.get("style"))
+            element.set("style", ";".join(kept))
         if parser.error_log.filter_from_fatals():
             raise RecursionError
         text: str = Inscriptis(tree, ParserConfig(css=css)).get_text()

@@ -31,8 +31,9 @@ def _cell_likeness(known: str, cell: str) -> int:
     if known.isdecimal() and cell.isdecimal():
         # Short numbers also start list items, so they match only if they closely follow the known one.
         return ALIKE if min(len(known), len(cell)) > 3 or 0 < int(cell) - int(known) <= 50 else 1
-    return ALIKE if _shape(known) == _shape(cell) or len(known) == len(cell) > 7 else 1
+    return ALIKE if shape(known) == shape(cell) or len(known) == len(cell) > 7 else 1
 
 
-def _shape(cell: str) -> str:
+def shape(cell: str) -> str:
+    """A key that is equal for cells that differ only in their numbers."""
     return re.sub(r"\d+", "0", cell)

@@ -15,9 +15,8 @@ from annotation.formats import limits
 from annotation.formats.files.sources import Source, open_zip
 
 # The formats for numbers that XLSX files use without spelling them out (ECMA-376, 18.8.30).
-_BUILT_IN = (
-    {"2": "0.00"} | dict.fromkeys(("3", "37", "38"), "#,##0") | dict.fromkeys(("4", "39", "40"), "#,##0.00")
-)
+_BUILT_IN = dict.fromkeys(("3", "37", "38"), "#,##0") | dict.fromkeys(("4", "39", "40"), "#,##0.00")
+_BUILT_IN["2"] = "0.00"
 _PLAIN = ("", "general", "@", "0")
 # Further merged ranges are ignored, to limit memory.
 _MOST_MERGES = 500_000
@@ -76,9 +75,7 @@ def sheet_layouts(name: str, content: bytes) -> dict[str, Layout]:
                 "Delete any stray cell far from the table, or save the table as CSV."
             )
     if area > limits.WORKBOOK_CELLS:
-        raise UserError(
-            f"{name} has over {limits.WORKBOOK_CELLS:,} cells, which is the limit. Save it as CSV."
-        )
+        raise UserError(f"{name} has over {limits.WORKBOOK_CELLS:,} cells, the limit. Save it as CSV.")
     return {layout.title: layout for layout in layouts}
 
 
@@ -98,9 +95,8 @@ def _zipped(name: str, content: bytes) -> list[Layout]:
     def elements(path: str, inside: str) -> list[Element]:
         return fromstring(parts[path].read()).findall(inside) if path in parts else []
 
-    codes = _BUILT_IN | {
-        e.get("numFmtId", ""): e.get("formatCode", "") for e in elements("xl/styles.xml", "{*}numFmts/*")
-    }
+    declared = elements("xl/styles.xml", "{*}numFmts/*")
+    codes = _BUILT_IN | {e.get("numFmtId", ""): e.get("formatCode", "") for e in declared}
     used = (codes.get(e.get("numFmtId", ""), "") for e in elements("xl/styles.xml", "{*}cellXfs/*"))
     styles = {str(number): code for number, code in enumerate(used) if code.lower() not in _PLAIN}
     paths = {e.get("Id"): e.get("Target", "").lower() for e in elements("xl/_rels/workbook.xml.rels", "*")}
@@ -179,9 +175,8 @@ class _Ods:
             return
         repeats = self._rows * (self._column - column)
         self._characters += repeats * self._length
-        if repeats > limits.COLUMNS or self._characters > limits.WHOLE_FILE_BYTES * (
-            1 if repeats > 1 else 10
-        ):
+        most_characters = limits.WHOLE_FILE_BYTES * (1 if repeats > 1 else 10)
+        if repeats > limits.COLUMNS or self._characters > most_characters:
             raise UserError(
                 f"The cell {_reference(row, column)} of {self._name} is too long, or is repeated too often. "
                 "Delete it, or save the table as CSV."
@@ -199,13 +194,8 @@ def _xls(name: str, content: bytes) -> list[Layout]:
 
     layouts = []
     try:
-        book = xlrd.open_workbook(
-            file_contents=content,
-            logfile=io.StringIO(),
-            formatting_info=True,
-            ragged_rows=True,
-            on_demand=True,
-        )
+        options = {"formatting_info": True, "ragged_rows": True, "on_demand": True}
+        book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), **options)
         used = (book.format_map[style.format_key].format_str or "" for style in book.xf_list)
         styles = {number: code for number, code in enumerate(used) if code.lower() not in _PLAIN}
         for sheet in book:

@@ -24,20 +24,15 @@ from typing import IO, Any
 
 from annotation.errors import UserError
 from annotation.formats import limits
-from annotation.formats.files.encodings import decode, encoding_of
+from annotation.formats.files.encodings import decode
+from annotation.formats.records import TransferReport
 
 # The archive in which the server keeps a folder that a browser uploaded.
 DROPPED = "dropped-files.tar"
+_TAR_SUFFIXES = (".tar", ".tgz", ".tbz", ".tbz2", ".txz")
 # By suffix, what the name ends in once the file is decompressed.
-_COMPRESSED = dict.fromkeys((".gz", ".bz2", ".xz"), "") | dict.fromkeys(
-    (".tar", ".tgz", ".tbz", ".tbz2", ".txz"), ".tar"
-)
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-_BLOCK = 1 << 18
+_COMPRESSED = dict.fromkeys((".gz", ".bz2", ".xz"), "") | dict.fromkeys(_TAR_SUFFIXES, ".tar")
+_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _CLUTTER = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 
 
@@ -94,21 +89,9 @@ class Source:
             raise UserError(f"{self.name} is over {limits.size(limit)}, the limit for this kind of file.")
         return content
 
-    def text(self, limit: int = limits.RECORD_BYTES, encoding: str = "") -> str:
+    def text(self, limit: int = limits.RECORD_BYTES, report: TransferReport | None = None) -> str:
         """All of the file, with its line ends and any UTF-8 byte-order mark as they are."""
-        return decode(self.read(limit), self.name, encoding)
-
-    def encoding(self, reach: int) -> str:
-        """Detect the encoding from the first `reach` bytes. The first non-ASCII letter can come late."""
-
-        def blocks(file: IO[bytes], left: int) -> Iterator[bytes]:
-            while left > 0 and (block := file.read(_BLOCK) + file.readline(limits.RECORD_BYTES)):
-                # Nothing after a line that is over the limit will be read.
-                left = 0 if len(block) > limits.RECORD_BYTES else left - len(block)
-                yield block
-
-        with self.open() as file:
-            return encoding_of(blocks(file, reach))
+        return decode(self.read(limit), self.name, report=report)
 
 
 def find_sources(paths: Iterable[Path]) -> list[Source]:
@@ -214,10 +197,9 @@ def _zip_members(source: Source, allowance: _Allowance, depth: int) -> Iterator[
 
 def _tar_members(source: Source, allowance: _Allowance, depth: int) -> Iterator[Source]:
     file = seekable(source)
-    entries: list[tarfile.TarInfo] = []
     try:
         archive = tarfile.TarFile(fileobj=file, encoding="utf-8", errors="replace")
-        entries += islice(archive, limits.ARCHIVE_FILES + 1)
+        entries = list(islice(archive, limits.ARCHIVE_FILES + 1))
     except (tarfile.TarError, ValueError, OSError, RecursionError, OverflowError):
         raise UserError(f"{source.name} is damaged.") from None
     allowance.take(source.name, [0 if source.name == DROPPED else entry.size for entry in entries], depth)

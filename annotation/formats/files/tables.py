@@ -12,15 +12,11 @@ from typing import IO, NamedTuple
 
 from annotation.errors import UserError
 from annotation.formats import limits
-from annotation.formats.files import json_records
+from annotation.formats.files import first_rows, json_records
 from annotation.formats.files.cells import cell_text
 from annotation.formats.files.delimited import Dialect, Row, delimited_rows
-from annotation.formats.files.first_rows import (
-    could_be_names,
-    is_label_and_value,
-    judge_first_row,
-    reads_as_prose,
-)
+from annotation.formats.files.encodings import encoding_of, legacy_name
+from annotation.formats.files.first_rows import is_label_and_value, judge_first_row
 from annotation.formats.files.json_records import JsonRecords
 from annotation.formats.files.json_tables import json_rows
 from annotation.formats.files.sources import Source, is_archive, seekable
@@ -30,9 +26,8 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".parquet", *WORKBOOKS, *json_records.SUFFIXES)
 _SEPARATORS = ",;\t|"
 _TOP_ROWS = 40
-_REORDERED = (
-    "A second header above this row has the columns in another order. Save these rows as their own file."
-)
+_REORDERED = "A second header above has the columns in another order. Save these rows as their own file."
+_EXCESS = "The row has more cells than the header. A cell that holds the separator needs quotes."
 
 
 def header_key(name: str) -> str:
@@ -80,12 +75,24 @@ class InputTable:
             raise UserError(f"{self.name} has no column “{name}”. {self.columns_sentence()}")
         return index
 
+    def notices(self) -> Iterator[str]:
+        """The choices that were made in reading it, for the user to check."""
+        name = self.name.rpartition("/")[2]
+        if self.is_numbered:
+            yield f"{name} has no column names, so its first row is read as a note."
+        elif self.top and self.header_row != self.top[0].number:
+            yield f"The column names of {name} are in row {self.header_row}. The rows above are left out."
+        if self.other_sheets:
+            yield f"Read the sheet “{self.sheet}”, and not: {', '.join(self.other_sheets)}."
+        if encoding := legacy_name(self.encoding):
+            yield f"{name} is not Unicode, and was read as {encoding}. Check that its letters look right."
+
     def columns_sentence(self) -> str:
         if self.is_numbered:
             return f"Its first row holds no column names, so they are “Column 1” to “{self.header[-1]}”."
         if not self.surely_headed:
             return "Check that its first row holds the column names."
-        names = ["…" if reads_as_prose(name) else name for name in self.header[:30] if name]
+        names = ["…" if first_rows.reads_as_prose(name) else name for name in self.header[:30] if name]
         return f"Its columns are: {', '.join(names)}."
 
 
@@ -130,19 +137,22 @@ def open_table(
         elif source.suffix in json_records.SUFFIXES or re.match(rb'\s*(\[\s*)?\{\s*"', start):
             table = _json(source, known, glance)
         else:
-            table = _separated(source, stack.enter_context(source.open()), sought, encoding, glance)
+            table = _separated(source, sought, encoding, glance)
         if len(table.header) > limits.COLUMNS:
             raise UserError(f"{source.name} has more than {limits.COLUMNS:,} columns, which is the limit.")
         yield table
 
 
-def _separated(source: Source, file: IO[bytes], sought: _Sought, encoding: str, glance: bool) -> InputTable:
-    encoding = encoding or source.encoding(limits.RECORD_BYTES if glance else limits.ARCHIVE_BYTES)
+def _separated(source: Source, sought: _Sought, encoding: str, glance: bool) -> InputTable:
+    with source.open() as file:
+        encoding = encoding or encoding_of(file, limits.RECORD_BYTES if glance else limits.ARCHIVE_BYTES)
+    invalid = UserError(f"{source.name} is not valid {encoding}. Save it as UTF-8.")
+    codec = "utf_8_sig" if header_key(encoding) == "utf8" else encoding
     try:
-        text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
-        top = text.read(1 << 17).removeprefix("\ufeff")
+        with source.open() as file:
+            top = io.TextIOWrapper(file, codec, "surrogateescape", "").read(1 << 17).removeprefix("\ufeff")
     except (LookupError, UnicodeError):
-        raise UserError(f"{source.name} is not valid {encoding}. Save it as UTF-8.") from None
+        raise invalid from None
     if top[:4].count("\x00") == 2 and re.match(r"\x00?[ -~]\x00[ -~]", top):
         raise UserError(f"{source.name} is UTF-16 without a byte-order mark. Save it as CSV (UTF-8).")
     if "\x00" in top[:4] or re.match(r"%PDF|\s*<(\?xml|!doctype|html|table)\b", top, re.IGNORECASE):
@@ -159,16 +169,13 @@ def _separated(source: Source, file: IO[bytes], sought: _Sought, encoding: str, 
     def every_row() -> Iterator[Row]:
         nonlocal file
         with source.open() as file:
-            codec = "utf_8_sig" if header_key(encoding) == "utf8" else encoding
             text = io.TextIOWrapper(file, codec, errors="surrogateescape", newline="")
             try:
                 yield from delimited_rows(text, source.name, dialect)
             except UnicodeError:
-                raise UserError(f"{source.name} is not valid {encoding}. Save it as UTF-8.") from None
+                raise invalid from None
 
-    table = _headed(
-        source.name, every_row(), sought, lambda: 1.0 if file.closed else file.tell() / source.size
-    )
+    table = _headed(source.name, every_row(), sought, lambda: 1 if file.closed else file.tell() / source.size)
     table.encoding = encoding
     return table
 
@@ -229,11 +236,10 @@ def _json(source: Source, known: set[str], glance: bool) -> InputTable:
                 yield Row(number, [cell_text(record.get(key)) for key in keys])
 
     header = [key.strip() for key in keys]
+    table = InputTable(source.name, header, rows(), lambda: records.position / source.size)
     # Objects can map each note's text to its label, and then no key comes twice.
-    surely_headed = uses > len(header) or any(header_key(name) in known for name in header)
-    return InputTable(
-        source.name, header, rows(), lambda: records.position / source.size, surely_headed=surely_headed
-    )
+    table.surely_headed = uses > len(header) or any(header_key(name) in known for name in header)
+    return table
 
 
 def _filled(cells: Sequence[str]) -> list[int]:
@@ -270,11 +276,9 @@ def _header_index(rows: list[Row], sought: _Sought) -> int:
     # The labels of a title, such as "Patient:" and "Date:", can be expected names too.
     counts = [0 if at < first and is_label_and_value(rows[at].cells) else n for at, n in enumerate(counts)]
     best = counts.index(max(counts))
-    return (
-        best
-        if counts[best] > counts[first] and _verdict(rows[best], rows[best + 1 :] or rows, known) != "data"
-        else first
-    )
+    if counts[best] > counts[first] and _verdict(rows[best], rows[best + 1 :] or rows, known) != "data":
+        return best
+    return first
 
 
 def _below_titles(rows: list[Row], first: int, counts: list[int]) -> int:
@@ -284,7 +288,7 @@ def _below_titles(rows: list[Row], first: int, counts: list[int]) -> int:
         is_apart = row.number > above.number + 1
         is_names = (
             len(_filled(row.cells)) >= max(2, median_low(len(_filled(cells)) for cells in below))
-            and could_be_names(row.cells, below)
+            and first_rows.could_be_names(row.cells, below)
             and (counts[index] > 1 or judge_first_row(row.cells, below, ()) == "names")
         )
         has_values = any(is_label_and_value(title.cells) for title in rows[first:index])
@@ -336,26 +340,19 @@ def _headed(name: str, rows: Iterator[Row], sought: _Sought, progress: Callable[
             if len(cells) == width and cells[0].strip() in header and sorted(cells) == sorted(first.cells):
                 reordered = "" if cells == first.cells else _REORDERED
                 continue
-            if not any(cell and not cell.isspace() for cell in cells) or _is_header_or_rule(
-                cells, first.cells
-            ):
+            if not any(map(str.strip, cells)) or _is_header_or_rule(cells, first.cells):
                 continue
             if reordered:
                 row = row._replace(problem=reordered)
             if len(cells) < width:
                 row = row._replace(cells=cells + [""] * (width - len(cells)), missing=width - len(cells))
             elif len(cells) > width:
-                excess = (
-                    "The row has more cells than the header. A cell that holds the separator needs quotes."
-                )
-                problem = row.problem or (excess if _filled(cells[width:]) else "")
+                problem = row.problem or (_EXCESS if _filled(cells[width:]) else "")
                 row = row._replace(cells=cells[:width], problem=problem)
             yield row
 
-    table = InputTable(
-        name, header, body(), progress, surely_headed=verdict == "names", is_numbered=is_numbered
-    )
-    table.header_row, table.top = first.number, top
+    table = InputTable(name, header, body(), progress, surely_headed=verdict == "names")
+    table.is_numbered, table.header_row, table.top = is_numbered, first.number, top
     return table
 
 

@@ -16,7 +16,7 @@ class Workbook:
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
         if source.size > limits.WORKBOOK_BYTES:
-            raise UserError(f"{source.name} is over {limits.size(limits.WORKBOOK_BYTES)}. Save it as CSV.")
+            raise limits.exceeded(f"{source.name} is", limits.WORKBOOK_BYTES, "Save it as CSV.")
         with source.open() as file:
             content = file.read()
         self._layouts = sheet_layouts(source.name, content)
@@ -51,10 +51,9 @@ class Workbook:
                     unformatted[at], cells[at] = cells[at], text
             # Cells merged downwards, such as a patient's id beside their notes, show one value for every row.
             if merged and any(cells):
-                cells = [
-                    cell or (merged[at][1] if merged.get(at, (0,))[0] >= number else "")
-                    for at, cell in enumerate(cells)
-                ]
+                for at, (last_row, value) in merged.items():
+                    if last_row >= number and not cells[at]:
+                        cells[at] = value
             for column, last_row in layout.merges.get(number, ()):
                 if 0 <= (at := column - first_column) < len(cells):
                     merged[at] = last_row, cells[at]

@@ -17,13 +17,8 @@ from annotation.formats.records import MarkedNote, TransferReport
 # An lxml element.
 Element = Any
 SUFFIXES = (".xml", ".xmi")
-_INERT = {
-    "resolve_entities": False,
-    "no_network": True,
-    "load_dtd": False,
-    "remove_comments": True,
-    "remove_pis": True,
-}
+# By default lxml also loads no DTD and makes no network request.
+_INERT = {"resolve_entities": False, "remove_comments": True, "remove_pis": True}
 
 
 @contextmanager
@@ -34,9 +29,8 @@ def _parsing(source: Source) -> Iterator[None]:
         raise UserError(f"{source.name} declares XML entities, which Goldnote does not read.") from None
     except (ParseError, etree.XMLSyntaxError, LookupError, ValueError) as error:
         line = getattr(error, "position", (1,))[0]
-        raise UserError(
-            f"{source.name} is not well-formed XML, or is nested too deeply, at line {line}."
-        ) from None
+        fault = f"is not well-formed XML, or is nested too deeply, at line {line}"
+        raise UserError(f"{source.name} {fault}.") from None
 
 
 def root_name(source: Source) -> str:
@@ -70,9 +64,7 @@ def stream(source: Source, tag: str) -> Iterator[Element]:
                 while element.getprevious() is not None:
                     del element.getparent()[0]
             if unclaimed > limits.RECORD_BYTES:
-                raise UserError(
-                    f"{source.name} has a {tag} of over {limits.size(limits.RECORD_BYTES)}, the limit."
-                )
+                raise limits.exceeded(f"{source.name} has a {tag} of", limits.RECORD_BYTES)
             if not block:
                 return
 

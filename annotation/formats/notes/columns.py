@@ -11,43 +11,41 @@ from annotation.formats.files.dates import DateOrder
 from annotation.formats.files.tables import InputTable, header_key
 from annotation.text.markup import Record
 
-# The likeliest names come first. They cover OMOP's NOTE, Epic Clarity, i2b2 and MIMIC.
+# Version 0.1 did not know these, and made ids of its own for such a table.
+LATER_ID_NAMES = (
+    "note_num note_ref note_identifier report_no document_no document_number doc_no letter_id letter_no "
+    "accession_no"
+)
+# The likeliest names come first: those of OMOP's NOTE, Epic Clarity, i2b2 and MIMIC, then typed headings.
 _NAMES = {
     "id": "note_id report_id document_id doc_id note_csn_id note_key note_number note_no "
-    "report_number accession_number accession pmid id row_id record_id text_id file_name",
+    "report_number accession_number accession pmid id row_id record_id text_id file_name " + LATER_ID_NAMES,
     "patient": "patient_id person_id pat_id mrn subject_id pat_mrn_id patient_mrn patient_num "
-    "patient_number patient_no patient_key medical_record_number nhs_number hospital_number "
-    "pt_id empi participant_id patient",
+    "patient_number patient_no patient_key medical_record_number nhs_number hospital_number pt_id empi "
+    "participant_id patient pt_no pt_num pt_number pat_no pat_num patient_ref patient_code "
+    "patient_identifier pt_mrn hospital_no hospital_num hosp_no hosp_num hosp_number nhs_no chi_no "
+    "chi_number mrn_no mrn_number medical_record_no med_rec_no mr_no unit_no unit_number ur_no ur_number "
+    "urn chart_no chart_number subject_no subject_number participant_no participant_number client_id "
+    "member_id",
     "text": "text note_text report_text document_text note_body note_content full_text observation_blob "
-    "narrative body content note report notes sentence abstract",
-    "date": "note_date date report_date document_date service_date date_of_service contact_date "
-    "chart_date note_datetime chart_time encounter_date visit_date note_dttm start_date",
-    "type": "note_type type document_type doc_type report_type note_title category",
-    "site": "site site_id hospital facility institution centre center",
+    "narrative body content note report notes sentence abstract clinical_note clinical_notes "
+    "clinical_note_text clinical_text clinical_narrative clinic_note clinic_notes progress_note "
+    "progress_notes nursing_note nursing_notes medical_note case_note case_notes consultation_note "
+    "discharge_summary discharge_note clinic_letter letter_text free_text note_txt notes_text "
+    "narrative_text report_body doc_text transcription",
+    "date": "note_date date report_date document_date service_date date_of_service contact_date chart_date "
+    "note_datetime chart_time encounter_date visit_date note_dttm start_date date_of_note date_of_visit "
+    "date_of_report date_seen seen_on clinic_date letter_date entry_date appointment_date "
+    "consultation_date date_time",
+    "type": "note_type type document_type doc_type report_type note_title category letter_type note_category",
+    "site": "site site_id hospital facility institution centre center site_name hospital_name "
+    "facility_name redcap_data_access_group",
     "line": "line line_number line_num line_no line_nbr note_line line_id segment chunk part seq seq_num "
     "seq_no seq_nbr sequence_number sequence_num sequence_no line_seq blob_seq_num note_line_number "
     "note_line_num segment_number part_number part_no chunk_number chunk_index",
 }
-# These are headings that people type in spreadsheets. They rank below the names above.
-_HEADINGS = {
-    "id": "note_num note_ref note_identifier report_no document_no document_number doc_no letter_id "
-    "letter_no accession_no",
-    "patient": "pt_no pt_num pt_number pat_no pat_num patient_ref patient_code patient_identifier pt_mrn "
-    "hospital_no hospital_num hosp_no hosp_num hosp_number nhs_no chi_no chi_number mrn_no mrn_number "
-    "medical_record_no med_rec_no mr_no unit_no unit_number ur_no ur_number urn chart_no chart_number "
-    "subject_no subject_number participant_no participant_number client_id member_id",
-    "text": "clinical_note clinical_notes clinical_note_text clinical_text clinical_narrative clinic_note "
-    "clinic_notes progress_note progress_notes nursing_note nursing_notes medical_note case_note case_notes "
-    "consultation_note discharge_summary discharge_note clinic_letter letter_text free_text note_txt "
-    "notes_text narrative_text report_body doc_text transcription",
-    "date": "date_of_note date_of_visit date_of_report date_seen seen_on clinic_date letter_date entry_date "
-    "appointment_date consultation_date date_time",
-    "type": "letter_type note_category",
-    "site": "site_name hospital_name facility_name redcap_data_access_group",
-    "line": "",
-}
-USUAL_NAMES = {role: f"{names} {_HEADINGS[role]}".split() for role, names in _NAMES.items()}
-# A heading that is in neither list is used if it is the only one that matches its pattern.
+USUAL_NAMES = {role: names.split() for role, names in _NAMES.items()}
+# A heading that is not listed is used if it is the only one that matches its pattern.
 _SHAPES = {
     "patient": re.compile(r"(patient|pt|pat|hospital|hosp|nhs|mrn)+(id)?(no|nr|num|number)"),
     "text": re.compile(
@@ -55,8 +53,6 @@ _SHAPES = {
         r"|radiology|pathology|operat|gp|patient)[a-z]*(notes?|text|narrative|report|letter|summary)(freetext)?"
     ),
 }
-# Version 0.1 did not know these, and made ids of its own for such a table.
-LATER_ID_NAMES = _HEADINGS["id"].split()
 # With the record's id they identify a row of a REDCap export, whether it is headed by names or by labels.
 _REDCAP = (
     ("redcap_event_name", "event_name"),
@@ -98,8 +94,8 @@ def guess_columns(table: InputTable, options: NoteOptions) -> dict[str, int]:
     chosen = {role: table.column(name) for role in USUAL_NAMES if (name := getattr(options, role))}
     for role in USUAL_NAMES:
         if getattr(options, role) is None:
-            index = next((i for i in _candidates(table, role) if i not in chosen.values()), None)
-            if index is not None:
+            free = (index for index in _candidates(table, role) if index not in chosen.values())
+            if (index := next(free, None)) is not None:
                 chosen[role] = index
     # A REDCap record is a patient.
     if _redcap_columns(table) and (record := _record_column(table)) != chosen.get("text"):
@@ -140,9 +136,8 @@ def instance_columns(table: InputTable, chosen: dict[str, int]) -> list[int]:
 def note_columns(table: InputTable, options: NoteOptions) -> dict[str, int]:
     chosen = guess_columns(table, options)
     if "text" not in chosen:
-        raise UserError(
-            f"{table.name} has no column of note text. Say which column holds it. {table.columns_sentence()}"
-        )
+        advice = f"Say which column holds it. {table.columns_sentence()}"
+        raise UserError(f"{table.name} has no column of note text. {advice}")
     if list(chosen.values()).count(chosen["text"]) > 1:
         raise UserError("The column of note text cannot also be the id, the patient or another detail.")
     if "line" in chosen and "id" not in chosen:

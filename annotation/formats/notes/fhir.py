@@ -20,26 +20,11 @@ from annotation.formats.files.document_text import document_text
 from annotation.formats.files.encodings import decode
 from annotation.formats.files.rich_text import plain_text
 from annotation.formats.files.sources import Source
-from annotation.formats.notes.fhir_resources import (
-    NOTE_TYPES,
-    Attachment,
-    BundleEntry,
-    Named,
-    References,
-    Resource,
-    entries,
-    id_in,
-)
+from annotation.formats.notes import fhir_resources
+from annotation.formats.notes.fhir_resources import Attachment, BundleEntry, References, Resource, id_in
 from annotation.formats.records import NoteRecord, TransferReport
 
-_TEXT_TYPES = [
-    "text/plain",
-    "text/html",
-    "application/xhtml+xml",
-    "text/rtf",
-    "application/rtf",
-    "text/markdown",
-]
+_TEXTS = ("text/plain", "text/html", "application/xhtml+xml", "text/rtf", "application/rtf", "text/markdown")
 _PDF = "application/pdf"
 _DRAFT = {"preliminary", "partial", "registered"}
 _PREVIEWED = 5_000
@@ -63,8 +48,8 @@ class FhirNotes:
 
     def read(self, source: Source, progress: Callable[[float], object]) -> Iterator[NoteRecord]:
         self._references = references = self._references or self._gather(lambda share: progress(0))
-        for entry in entries(source, self._report, progress):
-            if entry.kind in NOTE_TYPES:
+        for entry in fhir_resources.entries(source, self._report, progress):
+            if entry.kind in fhir_resources.NOTE_TYPES:
                 note = NoteRecord("", "", "", file=source.name, line=entry.line)
                 try:
                     self._fill(note, entry, references)
@@ -82,7 +67,7 @@ class FhirNotes:
         for source in self._sources:
             # The same fault is reported later, when the file's notes are read.
             with suppress(UserError):
-                for entry in islice(entries(source, TransferReport(), progress), self._most):
+                for entry in islice(fhir_resources.entries(source, TransferReport(), progress), self._most):
                     references.add(entry)
         return references
 
@@ -103,17 +88,15 @@ class FhirNotes:
             note.date = parse_date(dates[0])
             if note.date is None:
                 self._report.skip(note, "The date names no day, so the note comes in without one.")
-        note.type = (resource.type or resource.code or Named()).words()
-        note.site = (resource.custodian or Named()).words()
+        kind, site = resource.type or resource.code, resource.custodian
+        note.type, note.site = kind.words() if kind else "", site.words() if site else ""
         appended = ", ".join(id_in(target.reference) for target in resource.related("appends"))
         details = {"status": resource.status, "document status": resource.doc_status, "appends": appended}
         note.columns = {name: value for name, value in details.items() if value}
         is_draft = bool(_DRAFT & {resource.status, resource.doc_status})
         self._report.tally("Notes that are not final, as their status columns show", is_draft)
-        self._report.tally(
-            "Notes marked as superseded, which came in as nothing here replaces them",
-            resource.status == "superseded",
-        )
+        if resource.status == "superseded":
+            self._report.tally("Notes marked as superseded, which came in as nothing here replaces them")
 
     def _refuse_copy(self, note: NoteRecord, kind: str, resource: Resource) -> None:
         """Refuse a report that also came as the other type of resource. Equal text on another day is new."""
@@ -121,10 +104,9 @@ class FhirNotes:
         links = [each.url for each in resource.attachments() if each.url and not each.url.startswith("#")]
         signs = (*days, *links) if days else ()
         earlier = self._unmatched[hash((note.patient_id, note.text))] if note.patient_id else []
-        for other in earlier:
-            other_kind, other_signs = other
+        for other_kind, other_signs in earlier:
             if other_kind != kind and (not (signs and other_signs) or {*signs} & {*other_signs}):
-                earlier.remove(other)
+                earlier.remove((other_kind, other_signs))
                 raise UserError(f"This is a copy of an earlier {other_kind}, with the same patient and text.")
         earlier.append((kind, signs))
 
@@ -134,16 +116,15 @@ class FhirNotes:
         formats: dict[str, list[Attachment]] = defaultdict(list)
         for part in resource.attachments():
             if not part.data and (binary := contained.get(part.url) or references.binary(entry, part.url)):
-                media = _media_of_both(part, binary)
-                part = Attachment(media, binary.data, part.url)
+                part = Attachment(_media_of_both(part, binary), binary.data, part.url)
             if part.data or part.url:
                 formats[_media(part).get_content_type()].append(part)
-        readable = [formats[media] for media in _TEXT_TYPES if media in formats]
+        readable = [formats[media] for media in _TEXTS if media in formats]
         readable.sort(key=lambda parts: bool(parts[0].url))
         texts, fault = [], None
         for parts in readable:
             try:
-                texts.append(_joined(parts, _decoded))
+                texts.append(_joined(parts, partial(_decoded, self._report)))
             except UserError as error:
                 fault = fault or error
         if not texts and (pdfs := formats.get(_PDF)):
@@ -155,10 +136,8 @@ class FhirNotes:
         for other in others:
             if _says_more(other, text):
                 text += f"\n\n{other}"
-        self._report.tally(
-            "Notes with an attachment that could not be read, taken to repeat their text",
-            len(texts) < len(formats),
-        )
+        if len(texts) < len(formats):
+            self._report.tally("Notes with an attachment that could not be read, taken to repeat their text")
         return text
 
     def _from_pdf(self, note: NoteRecord, attachment: Attachment) -> str:
@@ -193,9 +172,9 @@ def _content(attachment: Attachment) -> bytes:
         raise UserError("The attachment is not valid base64.") from None
 
 
-def _decoded(attachment: Attachment) -> str:
+def _decoded(report: TransferReport, attachment: Attachment) -> str:
     media = _media(attachment)
-    text = decode(_content(attachment), "The attachment", media.get_content_charset(""))
+    text = decode(_content(attachment), "The attachment", media.get_content_charset(""), report)
     return plain_text(text, is_html="html" in media.get_content_type())
 
 

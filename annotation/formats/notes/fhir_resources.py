@@ -117,9 +117,8 @@ class Resource(_Part):
         return [content.attachment for content in self.content] + self.presented_form
 
     def encounters(self) -> list[Named]:
-        named = (
-            self.context.encounter if isinstance(self.context, _Context) else self.context or self.encounter
-        )
+        context = self.context or self.encounter
+        named = context.encounter if isinstance(context, _Context) else context
         return [named] if isinstance(named, Named) else named or []
 
     def dates(self, visit: tuple[str, str] = ("", "")) -> list[str]:
@@ -143,9 +142,8 @@ class Resource(_Part):
 
     def withdrawal(self) -> str:
         """The status that says that the note does not count, or ""."""
-        return next(
-            (why for why in ("entered-in-error", "cancelled") if why in (self.status, self.doc_status)), ""
-        )
+        statuses = (self.status, self.doc_status)
+        return next((why for why in ("entered-in-error", "cancelled") if why in statuses), "")
 
 
 class BundleEntry(NamedTuple):

@@ -10,7 +10,7 @@ from annotation.formats.files.tables import InputTable, header_key
 from annotation.formats.notes.columns import LATER_ID_NAMES
 from annotation.formats.records import NoteRecord
 
-_LATER_ID_KEYS = set(map(header_key, LATER_ID_NAMES))
+_LATER_ID_KEYS = set(map(header_key, LATER_ID_NAMES.split()))
 
 
 def id_from_text(text: str, patient: str = "") -> str:

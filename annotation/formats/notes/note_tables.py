@@ -13,7 +13,6 @@ import msgspec
 from annotation.formats import limits
 from annotation.formats.files.dates import DateOrder, date_order, needs_order, parse_date
 from annotation.formats.files.delimited import Row
-from annotation.formats.files.encodings import legacy_name
 from annotation.formats.files.row_likeness import likeness
 from annotation.formats.files.sources import Source
 from annotation.formats.files.spreadsheets import XLSX_CHARACTERS, unguarded
@@ -21,8 +20,6 @@ from annotation.formats.files.tables import InputTable, open_table
 from annotation.formats.notes.columns import MISSING, NoteOptions, instance_columns, note_columns
 from annotation.formats.notes.ids import MadeIds, former_ids, had_made_ids, id_from_text, instance_id
 from annotation.formats.records import NoteRecord, TransferReport
-
-__all__ = ["SplitNotes", "id_from_text", "open_notes", "table_notes"]
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d")
 # These mean that the patient is unknown. As an id, one would put all such notes under one patient.
@@ -52,34 +49,28 @@ def open_notes(
 class SplitNotes:
     """Holds the pieces of split notes on disk, because they can come in any order and from any file."""
 
-    def __init__(self, scratch: Path | None) -> None:
-        self._scratch = scratch
+    def __init__(self) -> None:
         self._folder: tempfile.TemporaryDirectory[str] | None = None
-        self._damaged: set[str] = set()
+        # The ids of notes of which a row is broken.
+        self.damaged: set[str] = set()
 
     def add(self, piece: NoteRecord, line: int) -> None:
         if self._folder is None:
-            self._folder = tempfile.TemporaryDirectory(dir=self._scratch)
+            self._folder = tempfile.TemporaryDirectory()
             self._pieces = sqlite3.connect(Path(self._folder.name) / "pieces")
             self._pieces.executescript(
                 "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;"
                 "CREATE TABLE piece(note, line, body); CREATE INDEX in_order ON piece(note, line);"
             )
-        self._pieces.execute(
-            "INSERT INTO piece VALUES (?,?,?)", (piece.note_id, line, msgspec.msgpack.encode(piece))
-        )
-
-    def damaged(self, note_id: str) -> None:
-        self._damaged.add(note_id)
+        body = msgspec.msgpack.encode(piece)
+        self._pieces.execute("INSERT INTO piece VALUES (?,?,?)", (piece.note_id, line, body))
 
     def joined(self, options: NoteOptions, report: TransferReport) -> Iterator[NoteRecord]:
         if self._folder is None:
             return
         with self._folder, closing(self._pieces):
             # A column such as "seq" that only counts the rows splits nothing.
-            any_split = self._pieces.execute("SELECT count(*) > count(DISTINCT note) FROM piece").fetchone()[
-                0
-            ]
+            [(any_split,)] = self._pieces.execute("SELECT count(*) > count(DISTINCT note) FROM piece")
             rows = self._pieces.execute("SELECT note, line, body FROM piece ORDER BY note, line")
             for _, group in groupby(rows, key=lambda row: row[0]):
                 note, lines, cause = self._gather(group)
@@ -104,8 +95,8 @@ class SplitNotes:
             if piece.patient_id and piece.patient_id != note.patient_id:
                 return note, lines, "The rows of this note name different patients."
             if length > limits.RECORD_BYTES:
-                return note, lines, f"The note is longer than {limits.NOTE_CHARACTERS:,} characters."
-        return note, lines, "A row of this note is broken." if note.note_id in self._damaged else ""
+                return note, lines, limits.LONG_NOTE
+        return note, lines, "A row of this note is broken." if note.note_id in self.damaged else ""
 
 
 def table_notes(
@@ -118,14 +109,15 @@ def table_notes(
 ) -> Iterator[NoteRecord]:
     with open_notes(source, options) as table:
         at = note_columns(table, options)
-        _report_choices(table, source.file_name, "id" in at, report)
+        if "id" not in at:
+            made_from = "so each note's id is made from its patient, text and date"
+            report.notice(f"{source.file_name} has no id column, {made_from}.")
+        report.notice(*table.notices())
         made_ids.start_file()
         instance = instance_columns(table, at)
         has_former_ids = bool(instance or table.sheet) or had_made_ids(table, at)
         record_patients: dict[str, str] = {}
-        others = [
-            (name, index) for index, name in enumerate(table.header) if name and index not in at.values()
-        ]
+        others = [(name, i) for i, name in enumerate(table.header) if name and i not in at.values()]
         order = options.date_order
         for count, row in enumerate(_whole_rows(table, at["text"])):
             if count % 200 == 0:
@@ -145,7 +137,7 @@ def table_notes(
             if cause := row.problem or _fault(note_id, patient, line):
                 report.left_out(source.name, row.number, cause, "" if row.problem else note_id)
                 if "line" in at:
-                    split.damaged(note_id)
+                    split.damaged.add(note_id)
                 continue
             note = NoteRecord(note_id, patient, text, file=source.name, line=row.number)
             note.type, note.site = ("" if cell.get(r, "") in MISSING else cell[r] for r in ("type", "site"))
@@ -169,23 +161,6 @@ def table_notes(
                 split.add(note, int(line or 1))
             else:
                 yield note
-
-
-def _report_choices(table: InputTable, name: str, has_ids: bool, report: TransferReport) -> None:
-    if not has_ids:
-        report.notice(f"{name} has no id column, so each note's id is made from its patient, text and date.")
-    if table.is_numbered:
-        report.notice(f"{name} has no column names, so its first row is read as a note.")
-    elif table.top and table.header_row != table.top[0].number:
-        report.notice(
-            f"The column names of {name} are in row {table.header_row}. The rows above are left out."
-        )
-    if table.other_sheets:
-        report.notice(f"Read the sheet “{table.sheet}”, and not: {', '.join(table.other_sheets)}.")
-    if encoding := legacy_name(table.encoding):
-        report.notice(
-            f"{name} is not Unicode, and was read as {encoding}. Check that its letters look right."
-        )
 
 
 def column_date_order(source: Source, options: NoteOptions, column: int) -> DateOrder:

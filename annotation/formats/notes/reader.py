@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Literal
 
 from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.formats.files import document_text, json_records, tables
 from annotation.formats.files.dates import AmbiguousDates
-from annotation.formats.files.encodings import decode, encoding_of, legacy_name
+from annotation.formats.files.encodings import decode
 from annotation.formats.files.file_ids import ids_of_files
 from annotation.formats.files.rich_text import plain_text
 from annotation.formats.files.sources import Source
@@ -19,14 +18,10 @@ from annotation.formats.notes.ids import MadeIds
 from annotation.formats.notes.note_tables import SplitNotes, table_notes
 from annotation.formats.records import NoteRecord, TransferReport
 
-__all__ = ["NoteOptions", "checked", "kind_of", "read_notes"]
-
 Kind = Literal["table", "text", "fhir", "beside", "other"]
 
 _TEXT = (".txt", ".text", ".rtf", ".html", ".htm")
-_BESIDE = re.compile(
-    r"(readme|licen[cs]e|datasheet)(\.\w+)?|goldnote-notes\.csv|.*\.(ann|conf)", re.IGNORECASE
-)
+_BESIDE = re.compile(r"(?i)(readme|licen[cs]e|datasheet)(\.\w+)?|goldnote-notes\.csv|.*\.(ann|conf)")
 _USUAL = {role: {tables.header_key(name) for name in names} for role, names in USUAL_NAMES.items()}
 
 
@@ -56,19 +51,13 @@ def _has_header(source: Source) -> bool:
 
 
 def read_notes(
-    sources: Sequence[Source],
-    options: NoteOptions,
-    report: TransferReport,
-    scratch: Path | None = None,
-    *,
-    glance: bool = False,
+    sources: Sequence[Source], options: NoteOptions, report: TransferReport, *, glance: bool = False
 ) -> Iterator[NoteRecord]:
     """Every usable note. Faults go into the report, but a fault in the only file is raised."""
     kinds = {source.name: _kind(source, options, alone=len(sources) == 1) for source in sources}
     file_ids = ids_of_files(source for source in sources if kinds[source.name] == "text")
     in_fhir = [source for source in sources if kinds[source.name] == "fhir"]
-    split, resources = SplitNotes(scratch), fhir.FhirNotes(in_fhir, report, glance=glance)
-    made_ids = MadeIds()
+    split, made_ids, resources = SplitNotes(), MadeIds(), fhir.FhirNotes(in_fhir, report, glance=glance)
     total, done, taken = sum(source.size for source in sources) or 1, 0, 0
 
     def usable(notes: Iterator[NoteRecord]) -> Iterator[NoteRecord]:
@@ -117,13 +106,9 @@ def read_notes(
 def _file_text(source: Source, options: NoteOptions, report: TransferReport) -> str:
     if source.suffix in document_text.SUFFIXES:
         return document_text.document_text(source, report)
-    content = source.read()
-    encoding = options.encoding or encoding_of([content])
-    text = decode(content, source.name, encoding)
+    text = decode(source.read(), source.name, options.encoding, report)
     if text.count("\x00") > len(text) / 4:
         raise UserError(f"{source.name} is not text, or is UTF-16 without a byte-order mark.")
-    if name := legacy_name(encoding):
-        report.tally(f"Files that are not Unicode, and were read as {name}")
     return plain_text(text, is_html=source.suffix.startswith(".htm"))
 
 
@@ -142,19 +127,16 @@ def checked(note: NoteRecord, report: TransferReport) -> bool:
         value.replace("\x00", " ").strip() for value in (note.note_id, note.patient_id, note.type, note.site)
     )
     note.type, note.site = note.type[: limits.ID_CHARACTERS], note.site[: limits.ID_CHARACTERS]
-    note.columns = {
-        name.replace("\x00", " "): value.replace("\x00", " ") for name, value in note.columns.items()
-    }
+    note.columns = {key.replace("\x00", " "): cell.replace("\x00", " ") for key, cell in note.columns.items()}
     if not note.note_id:
-        report.skip(note, "The note has no id.")
+        cause = "The note has no id."
     elif max(len(note.note_id), len(note.patient_id)) > limits.ID_CHARACTERS:
-        report.skip(note, f"An id is longer than {limits.ID_CHARACTERS} characters.")
+        cause = f"An id is longer than {limits.ID_CHARACTERS} characters."
     elif not note.text.removeprefix("\ufeff").strip():
-        report.skip(note, "The note is empty.")
+        cause = "The note is empty."
     elif len(note.text) > limits.NOTE_CHARACTERS:
-        report.skip(
-            note, f"The note is longer than {limits.NOTE_CHARACTERS:,} characters, which is the limit."
-        )
+        cause = limits.LONG_NOTE
     else:
         return True
+    report.skip(note, cause)
     return False

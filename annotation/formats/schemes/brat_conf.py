@@ -1,6 +1,7 @@
 """brat's annotation.conf, visual.conf and kb_shortcuts.conf, to and from a scheme."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from annotation.text.scheme import Attribute, Label, RelationType, Scheme
 
 FILES = ("annotation.conf", "visual.conf", "kb_shortcuts.conf")
 _SECTION = re.compile(r"\s*\[([a-z]+)\]\s*")
+_SECTIONS = ("entities", "spans", "relations", "attributes", "events")
 _ANY = {"<ANY>", "<ENTITY>", "<EVENT>"}
 # A long display name is kept as the heading of the label's passage in the guideline.
 _HEADING = "#### "
@@ -26,11 +28,7 @@ def is_brat_conf(text: str) -> bool:
 def read_conf(files: Mapping[str, str], report: TransferReport, folder: str = "") -> tuple[Scheme, Guideline]:
     """Read a scheme from the texts of FILES. Its ids are provisional until a project adopts it."""
     labels: dict[str, Label] = {}
-    declared: dict[str, list[tuple[str, dict[str, list[str]]]]] = {
-        "relations": [],
-        "attributes": [],
-        "events": [],
-    }
+    declared: dict[str, list[tuple[str, dict[str, list[str]]]]] = defaultdict(list)
     macros: dict[str, str] = {}
     parents: dict[int, str] = {}
     for number, section, line in _lines(files.get(FILES[0], "")):
@@ -42,23 +40,17 @@ def read_conf(files: Mapping[str, str], report: TransferReport, folder: str = ""
         pairs = [argument.strip().partition(":") for argument in rest.split(",") if argument.strip()]
         if name in ("<OVERLAP>", "ENTITY-NESTING") or re.fullmatch("-+", name):
             continue
-        if (
-            section not in ("entities", "spans", *declared)
-            or not name
-            or not all(colon for _, colon, _ in pairs)
-        ):
+        if section not in _SECTIONS or not name or not all(colon for _, colon, _ in pairs):
             report.left_out(f"{folder}/{FILES[0]}".lstrip("/"), number, "This line is not in brat's syntax.")
             continue
         arguments = {re.sub(r"[?*+]$|\{.*\}$", "", role): to.strip().split("|") for role, _, to in pairs}
-        if section in declared:
-            declared[section].append((name, arguments))
+        declared[section].append((name, arguments))
         if section not in ("relations", "attributes"):
             depth = len(line) - len(line.lstrip("\t"))
             parent = parents.get(depth - 1, "")
             # Each label keeps its first place, so that no label ends up under itself.
-            labels.setdefault(
-                name, Label(name, name, parent if parent != name else "", coarse=term[0] == "!")
-            )
+            label = Label(name, name, parent if parent != name else "", coarse=term[0] == "!")
+            labels.setdefault(name, label)
             parents = {level: above for level, above in parents.items() if level < depth} | {depth: name}
 
     def among(names: Iterable[str]) -> tuple[str, ...]:
@@ -66,29 +58,23 @@ def read_conf(files: Mapping[str, str], report: TransferReport, folder: str = ""
 
     for name, arguments in declared["events"]:
         if not labels[name].coarse:
-            labels[name] = replace(
-                labels[name], event_roles=tuple((r, among(to)) for r, to in arguments.items())
-            )
+            roles = tuple((role, among(to)) for role, to in arguments.items())
+            labels[name] = replace(labels[name], event_roles=roles)
     relations: dict[str, RelationType] = {}
     for name, arguments in declared["relations"]:
         flags = "-".join(arguments.pop("<REL-TYPE>", ()))
         if len(ends := [among(to) for role, to in arguments.items() if not role.startswith("<")]) == 2:
-            earlier = relations[name].between if name in relations else ()
-            between = (*earlier, (ends[0], ends[1]))
-            relations[name] = RelationType(
-                f"\tR{name}", name, between, "symmetric" in flags, "transitive" in flags
-            )
+            between = (*(relations[name].between if name in relations else ()), (ends[0], ends[1]))
+            symmetric, transitive = "symmetric" in flags, "transitive" in flags
+            relations[name] = RelationType(f"\tR{name}", name, between, symmetric, transitive)
     attributes: dict[str, Attribute] = {}
     for name, arguments in declared["attributes"]:
         values, on = tuple(arguments.get("Value", ())), among(arguments.get("Arg", ()))
         if before := attributes.get(name):
-            values, on = (
-                tuple(dict.fromkeys(before.values + values)),
-                on and before.labels and before.labels + on,
-            )
-        attributes[name] = Attribute(
-            f"\tA{name}", name, values, on, meaning=None if values else meaning_of(name)
-        )
+            values = tuple(dict.fromkeys(before.values + values))
+            on = on and before.labels and before.labels + on
+        meaning = None if values else meaning_of(name)
+        attributes[name] = Attribute(f"\tA{name}", name, values, on, meaning=meaning)
     passages = _apply_looks(files, labels, attributes)
     open_ended = (replace(r, between=()) if ((), ()) in r.between else r for r in relations.values())
     scheme = Scheme(tuple(labels.values()), tuple(attributes.values()), tuple(open_ended))
@@ -189,10 +175,9 @@ def write_conf(scheme: Scheme, guideline: Guideline) -> dict[str, str]:
 
     def relation_lines(relation: RelationType) -> Iterator[str]:
         flags = "-".join(["symmetric"] * relation.symmetric + ["transitive"] * relation.transitive)
+        kind = f", <REL-TYPE>:{flags}" if flags else ""
         for source, target in relation.between or (((), ()),):
-            yield f"{name[relation.id]}\tArg1:{any_of(source)}, Arg2:{any_of(target)}" + (
-                flags and f", <REL-TYPE>:{flags}"
-            )
+            yield f"{name[relation.id]}\tArg1:{any_of(source)}, Arg2:{any_of(target)}{kind}"
 
     def shown(label: Label) -> str:
         heading = guideline.passages.get(label.id, "").partition("\n")[0]
@@ -216,7 +201,5 @@ def write_conf(scheme: Scheme, guideline: Guideline) -> dict[str, str]:
     ]
     keyed: list[Label | Attribute] = [*labels, *scheme.attributes]
     keys = [f"{part.key.upper()}\t{name[part.id]}" for part in keyed if part.key]
-    return {
-        file: "".join(f"{line}\n" for line in lines)
-        for file, lines in zip(FILES, (annotation, visual, keys), strict=True)
-    }
+    texts = ("".join(f"{line}\n" for line in lines) for lines in (annotation, visual, keys))
+    return dict(zip(FILES, texts, strict=True))

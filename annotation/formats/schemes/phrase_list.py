@@ -22,12 +22,10 @@ _BULLET = re.compile(
 _SIGNS = [re.compile(sign) for sign in (r"-", r"\*", r"o ", r"\d{1,3}[.)](?!\d)", r"\d+(\.\d+)+\. ")]
 _LETTER = re.compile(r"([a-z]|[ivx]+)\. ", re.I)
 _HEADING = re.compile(r"#+\s.*|//.*|\[[^\]]+\]|\*\*.+\*\*:?|==+[^=]+==+|sep=.?")
-_COLUMN_OF_PHRASES = re.compile(
-    r"(search |key ?)?(phrase|term|keyword|word|synonym|expression|pattern)s?", re.I
-)
+_PHRASE_COLUMN = re.compile(r"(?i)(search |key ?)?(phrase|term|keyword|word|synonym|expression|pattern)s?")
 # "Term" is a clinical word, so on a line of its own it is a phrase.
 _TITLE = re.compile(r"(phrases?|keywords?|terms|lexicon):?", re.I)
-_COLUMN_OF_LABELS = ("label", "category", "target", "class", "type", "concept")
+_LABEL_COLUMNS = ("label", "category", "target", "class", "type", "concept")
 _QUOTED = re.compile(r'"([^"]|"")*"|“[^”]*”|\'.*\'|`[^`]*`')
 # In prose a space follows a comma, unless that stands within a number.
 _NEXT_CELL = re.compile(r'\t|"\s*[,;]|;\S|\||(?<!\d),\S|,[^\s\d]')
@@ -37,12 +35,9 @@ Lines = list[tuple[int, str]]
 
 def read_phrases(data: bytes) -> tuple[str, ...]:
     if len(data) > MAX_BYTES:
-        raise UserError(
-            f"The lexicon file is over {MAX_BYTES // 1_000_000} MB. It should hold one phrase a line."
-        )
-    if data.startswith((b"PK\x03\x04", b"%PDF", b"{\\rtf")) or "\0" in (
-        text := decode(data, "The lexicon file")
-    ):
+        raise UserError(f"The lexicon file is over {MAX_BYTES // 10**6} MB. Write one phrase a line.")
+    is_document = data.startswith((b"PK\x03\x04", b"%PDF", b"{\\rtf"))
+    if is_document or "\0" in (text := decode(data, "The lexicon file")):
         raise UserError("The lexicon file is not plain text. Save it as text, with one phrase a line.")
     if phrases := parse_phrases(text, is_file=True):
         return phrases
@@ -76,18 +71,17 @@ def _column_of_phrases(lines: Lines) -> Lines:
     """The phrases of a table whose header names their column, or nothing if this is no such table."""
     for (index, (_, first)), separator in product(enumerate(lines[: _MOST_TITLES + 1]), ",;\t|"):
         header = [name.strip(' "').casefold() for name in first.split(separator)]
-        at = next((at for at, name in enumerate(header) if _COLUMN_OF_PHRASES.fullmatch(name)), None)
+        at = next((at for at, name in enumerate(header) if _PHRASE_COLUMN.fullmatch(name)), None)
         if at is None or sum(map(bool, header)) < 2:
             continue
         # A phrase such as "term, delivered" is no header.
-        if not (_NEXT_CELL.search(first) or {*header} & {*_COLUMN_OF_LABELS}):
+        if not (_NEXT_CELL.search(first) or {*header} & {*_LABEL_COLUMNS}):
             continue
         # Markdown draws a rule under the header.
         body = [(number, line) for number, line in lines[index + 1 :] if line.strip("-|: ")]
         found, labels = [], set()
-        rows = csv.reader(
-            (f"{line}\n" for _, line in body), delimiter=separator, skipinitialspace=True, strict=True
-        )
+        texts = (f"{line}\n" for _, line in body)
+        rows = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
         while rows.line_num < len(body):
             number = body[rows.line_num][0]
             try:
@@ -98,7 +92,7 @@ def _column_of_phrases(lines: Lines) -> Lines:
                 raise UserError(f"Line {number} has more cells than the first. Put its phrase in quotes.")
             named = zip(header, cells, strict=False)
             labels |= {
-                (name, cell.strip().casefold()) for name, cell in named if name in _COLUMN_OF_LABELS and cell
+                (name, cell.strip().casefold()) for name, cell in named if name in _LABEL_COLUMNS and cell
             }
             if len(labels) > len(dict(labels)):
                 raise UserError(f"Line {number} is for another label. Give each label's phrases separately.")
@@ -109,9 +103,8 @@ def _column_of_phrases(lines: Lines) -> Lines:
 
 def _bullets(texts: list[str]) -> list[re.Pattern[str]]:
     """The ways in which this list marks its lines."""
-    signs = [
-        sign for sign in _SIGNS if sum(bool(sign.match(text)) for text in texts) > max(len(texts) / 2, 1)
-    ]
+    half = max(len(texts) / 2, 1)
+    signs = [sign for sign in _SIGNS if sum(bool(sign.match(text)) for text in texts) > half]
     # "E. coli" is a phrase, so letters are bullets only if they run in alphabetical order.
     letters = [found[1].lower() for found in map(_LETTER.match, texts) if found]
     return [_BULLET, *signs, *([_LETTER] if letters[:2] in (["a", "b"], ["i", "ii"]) else [])]
@@ -138,11 +131,8 @@ def _listed(lines: Lines, is_file: bool) -> Iterator[tuple[int, str]]:
         if _QUOTED.fullmatch(text):
             text = text[1:-1].replace('""', '"')
         elif "\t" in text or (is_file and (has_label_column or _NEXT_CELL.search(text))):
-            raise UserError(
-                f"Line {number} has more than one column. Write one phrase a line, quoted if it has a comma."
-            )
+            advice = "Write one phrase a line, quoted if it has a comma."
+            raise UserError(f"Line {number} has more than one column. {advice}")
         elif is_heading:
-            raise UserError(
-                f"Line {number} looks like a heading. Remove it, or put it in quotes if it is a phrase."
-            )
+            raise UserError(f"Line {number} looks like a heading. Remove it, or quote it if it is a phrase.")
         yield number, text

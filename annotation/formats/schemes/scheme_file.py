@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 import yaml
@@ -15,17 +15,9 @@ from annotation.text.lexicon import Lexicon
 from annotation.text.markup import Record
 from annotation.text.names import KIND_WORDS, GrowingScheme, loose, meaning_of
 from annotation.text.question_kinds import QUESTION_KINDS, QuestionKind, kind_for
-from annotation.text.scheme import (
-    NO,
-    YES,
-    Attribute,
-    Axis,
-    Label,
-    Question,
-    RelationType,
-    Scheme,
-)
+from annotation.text.scheme import NO, YES, Attribute, Axis, Label, Question, RelationType, Scheme
 
+R = TypeVar("R", bound=Record)
 _SWITCHES = {"coarse", "retired", "required", "symmetric", "transitive"}
 _KEYWORDS = {"kind", "meaning", "patient_rule", "axis", "action"}
 _LISTS = {"labels", "unless", "values", "on", "from", "to", "answers", "phrases", "exclusions", "patterns"}
@@ -109,9 +101,14 @@ def read_scheme_file(text: str, onto: Scheme | None = None) -> SchemeFile:
     guideline = Guideline(file.guideline) if isinstance(file.guideline, str) else file.guideline
     terms = tuple(replace(entry, target=target(entry.target)) for entry in file.lexicon.terms)
     passages = {target(name): passage for name, passage in guideline.passages.items()}
-    return SchemeFile(
-        growing.scheme, replace(guideline, passages=passages), replace(file.lexicon, terms=terms)
-    )
+    guideline, lexicon = replace(guideline, passages=passages), replace(file.lexicon, terms=terms)
+    return SchemeFile(growing.scheme, guideline, lexicon)
+
+
+def _as(kind: type[R], record: Record, /, **changes: Any) -> R:
+    """Convert between a scheme's part and its entry in the file. Fields with the same name are copied."""
+    shared = {field: getattr(record, field) for field in kind.__struct_fields__ if hasattr(record, field)}
+    return kind(**shared | changes)
 
 
 def write_scheme_file(
@@ -125,53 +122,34 @@ def write_scheme_file(
     def label(part: Label) -> _Label | str:
         children = tuple(label(child) for child in scheme.labels if child.parent == part.id)
         roles = part.event_roles
-        entry = _Label(
-            part.name,
-            part.key,
-            part.colour,
-            None if part.coarse == bool(children) else part.coarse,
-            None if part.unless is None else names(part.unless),
-            part.patient_rule,
-            None if roles is None else {role: names(allowed) for role, allowed in roles},
-            part.retired,
-            name.get(part.merged_into, ""),
-            children,
+        entry = _as(
+            _Label,
+            part,
+            coarse=None if part.coarse == bool(children) else part.coarse,
+            unless=part.unless and names(part.unless),
+            event_roles=None if roles is None else {role: names(allowed) for role, allowed in roles},
+            merged_into=name.get(part.merged_into, ""),
+            labels=children,
         )
         return part.name if entry == _Label(part.name) else entry
 
+    def attribute(part: Attribute) -> _Attribute:
+        meaning = part.meaning or ("none" if meaning_of(part.name) else "")
+        return _as(_Attribute, part, on=names(part.labels), meaning=meaning)
+
+    def relation(part: RelationType) -> _Relation:
+        return _as(_Relation, part, between=tuple(_Pair(names(a), names(b)) for a, b in part.between))
+
     guideline, lexicon = guideline or Guideline(), lexicon or Lexicon()
+    passages = {name[id]: text for id, text in guideline.passages.items() if id in name}
+    terms = tuple(replace(each, target=name[each.target]) for each in lexicon.terms if each.target in name)
     file = _File(
         tuple(label(part) for part in scheme.labels if part.parent not in name),
-        tuple(
-            _Attribute(
-                a.name,
-                a.key,
-                a.values,
-                names(a.labels),
-                a.meaning or ("none" if meaning_of(a.name) else ""),
-                a.retired,
-            )
-            for a in scheme.attributes
-        ),
-        tuple(
-            _Relation(
-                r.name,
-                tuple(_Pair(names(a), names(b)) for a, b in r.between),
-                r.symmetric,
-                r.transitive,
-                r.retired,
-            )
-            for r in scheme.relations
-        ),
-        tuple(
-            _Question(q.name, q.prompt, q.kind, q.answers, q.required, q.retired) for q in scheme.questions
-        ),
-        replace(
-            guideline, passages={name[id]: text for id, text in guideline.passages.items() if id in name}
-        ),
-        replace(
-            lexicon, terms=tuple(replace(t, target=name[t.target]) for t in lexicon.terms if t.target in name)
-        ),
+        tuple(map(attribute, scheme.attributes)),
+        tuple(map(relation, scheme.relations)),
+        tuple(_as(_Question, part) for part in scheme.questions),
+        replace(guideline, passages=passages),
+        replace(lexicon, terms=terms),
     )
     content = {key: value for key, value in file.to_json().items() if value}
     return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
@@ -195,23 +173,18 @@ class _Loader(yaml.BaseLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         mapping = super().construct_mapping(node, deep)
         if len(mapping) < len(node.value):
-            raise UserError(
-                f"The scheme file repeats a key in the section at line {node.start_mark.line + 1}."
-            )
+            line = node.start_mark.line + 1
+            raise UserError(f"The scheme file repeats a key in the section at line {line}.")
         return mapping
 
 
 def _parse(text: str) -> _File:
     if len(text) > limits.SCHEME_FILE_BYTES:
-        raise UserError(
-            f"The scheme file is over {limits.size(limits.SCHEME_FILE_BYTES)}, which is the limit."
-        )
+        raise limits.exceeded("The scheme file is", limits.SCHEME_FILE_BYTES)
     try:
         content = yaml.load(text, _Loader)
         if not isinstance(content, dict):
-            raise UserError(
-                "A scheme file needs at least one of labels:, attributes:, relations: or questions:."
-            )
+            raise UserError("A scheme file needs one of labels:, attributes:, relations: or questions:.")
         return msgspec.convert(_tidied(content), _File)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -261,9 +234,8 @@ def _declared(file: _File) -> Scheme:
             raise UserError(f"The scheme file uses the name “{max(names, key=names.count)}” twice.")
 
     def id(kind: type, name: str) -> str:
-        spelt = (
-            name if name in known[kind] else next((n for n in known[kind] if loose(n) == loose(name)), None)
-        )
+        alike = (own for own in known[kind] if loose(own) == loose(name))
+        spelt = name if name in known[kind] else next(alike, None)
         if spelt is None:
             raise UserError(f"The scheme file refers to the {KIND_WORDS[kind]} “{name}”, which it lacks.")
         return f"{KIND_WORDS[kind]}:{spelt}"
@@ -271,43 +243,32 @@ def _declared(file: _File) -> Scheme:
     def labels(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(id(Label, name) for name in names)
 
-    def meaning(entry: _Attribute) -> Axis | None:
-        if entry.meaning == "":
-            return None if entry.values else meaning_of(entry.name)
-        return None if entry.meaning == "none" else entry.meaning
+    def label(entry: _Label, parent: str) -> Label:
+        roles = entry.event_roles
+        return _as(
+            Label,
+            entry,
+            id=id(Label, entry.name),
+            parent=parent and id(Label, parent),
+            coarse=bool(entry.labels) if entry.coarse is None else entry.coarse,
+            unless=entry.unless and tuple(id(Attribute, name) for name in entry.unless),
+            event_roles=None if roles is None else tuple((role, labels(to)) for role, to in roles.items()),
+            merged_into=entry.merged_into and id(Label, entry.merged_into),
+        )
+
+    def attribute(entry: _Attribute) -> Attribute:
+        by_name = None if entry.values else meaning_of(entry.name)
+        meaning = None if entry.meaning == "none" else entry.meaning or by_name
+        return _as(Attribute, entry, id=id(Attribute, entry.name), labels=labels(entry.on), meaning=meaning)
+
+    def relation(entry: _Relation) -> RelationType:
+        between = tuple((labels(pair.source), labels(pair.to)) for pair in entry.between)
+        return _as(RelationType, entry, id=id(RelationType, entry.name), between=between)
 
     return Scheme(
-        tuple(
-            Label(
-                id(Label, e.name),
-                e.name,
-                parent and id(Label, parent),
-                bool(e.labels) if e.coarse is None else e.coarse,
-                e.colour,
-                e.key,
-                None if e.unless is None else tuple(id(Attribute, name) for name in e.unless),
-                e.patient_rule,
-                None if e.event_roles is None else tuple((r, labels(to)) for r, to in e.event_roles.items()),
-                e.retired,
-                e.merged_into and id(Label, e.merged_into),
-            )
-            for e, parent in nested
-        ),
-        tuple(
-            Attribute(id(Attribute, e.name), e.name, e.values, labels(e.on), e.key, meaning(e), e.retired)
-            for e in attributes
-        ),
-        tuple(
-            RelationType(
-                id(RelationType, e.name),
-                e.name,
-                tuple((labels(pair.source), labels(pair.to)) for pair in e.between),
-                e.symmetric,
-                e.transitive,
-                e.retired,
-            )
-            for e in relations
-        ),
+        tuple(label(entry, parent) for entry, parent in nested),
+        tuple(map(attribute, attributes)),
+        tuple(map(relation, relations)),
         tuple(_question(id(Question, entry.name), entry) for entry in questions),
     )
 
@@ -318,4 +279,4 @@ def _question(id: str, entry: _Question) -> Question:
         raise UserError(f"The question “{entry.name}” needs answers, and each only once.")
     if QUESTION_KINDS[kind].fixed_answers not in ((), entry.answers):
         raise UserError(f"The question “{entry.name}” has answers of its own, so its kind cannot be {kind}.")
-    return Question(id, entry.name, kind, entry.answers, entry.prompt, entry.required, entry.retired)
+    return _as(Question, entry, id=id, kind=kind)

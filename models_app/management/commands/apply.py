@@ -14,7 +14,8 @@ from annotation.errors import UserError
 from annotation.formats.files.sources import find_sources
 from annotation.formats.files.spreadsheets import Cell, csv_lines, write_csv
 from annotation.formats.limits import ID_CHARACTERS
-from annotation.formats.notes.reader import NoteOptions, read_notes
+from annotation.formats.notes.columns import NoteOptions
+from annotation.formats.notes.reader import read_notes
 from annotation.formats.records import NoteRecord, TransferReport
 from annotation.management.base import GoldnoteCommand
 from models_app import access

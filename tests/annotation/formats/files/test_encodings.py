@@ -1,6 +1,11 @@
 import pytest
 
-from tests.annotation.formats.reading import causes, notes_in
+from annotation.formats.annotations import label_tables
+from annotation.formats.annotations.import_options import LabelOptions
+from annotation.formats.records import TransferReport
+from annotation.reports.rating_table import read_rating_table
+from annotation.text.scheme import Question
+from tests.annotation.formats.reading import causes, documents_in, notes_in, quoted, sources
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.txt"])
@@ -15,6 +20,8 @@ from tests.annotation.formats.reading import causes, notes_in
         ("Pacjent skarży się na ból głowy", "cp1250", "Windows-1250"),
         ("Ο ασθενής έχει βήχα", "cp1253", "Windows-1253"),
         ("Treatment naïve. On 50 µg. K 4.1 ± 0.2", "cp1252", "Windows-1252"),
+        ("On 50 µg daily", "cp1252", "Windows-1252"),
+        ("Na 140 ± 2", "cp1252", "Windows-1252"),
         ("La niña tiene fiebre y tos.", "cp1252", "Windows-1252"),
     ],
 )
@@ -23,6 +30,30 @@ def test_an_older_encoding_is_found_and_named(name, text, encoding, known_as):
     (note,), report = notes_in({name: content.encode(encoding)})
     assert note.text == text
     assert known_as in report.notices[0]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.txt": "Жалоб нет.", "a.ann": "T1\tSign 0 5\tЖалоб"},
+        {"a.pubtator": "1|t|Жалоб нет.\n1\t0\t5\tЖалоб\tSign"},
+    ],
+)
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_an_annotation_import_names_an_older_encoding(files, encoding):
+    (document,), report = documents_in({name: text.encode(encoding) for name, text in files.items()})
+    assert quoted(document) == [("Sign", "Жалоб")]
+    assert ("Windows-1251" in "".join(report.notices)) == (encoding == "cp1251")
+
+
+def test_tables_of_labels_and_ratings_name_an_older_encoding(tmp_path):
+    content = "id,first,second\n1,кашель,кашель\n2,жалоб нет,кашель\n".encode("cp1251")
+    (source,), report = sources({"a.csv": content}), TransferReport()
+    question, options = Question("q", "q", "one_of", ()), LabelOptions("q", annotators=("first",))
+    assert next(label_tables.read(source, question, options, report)).markup.answers == {"q": ("кашель",)}
+    assert "Windows-1251" in report.notices[0]
+    (tmp_path / "a.csv").write_bytes(content)
+    assert "Windows-1251" in "".join(read_rating_table(tmp_path / "a.csv").notices)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

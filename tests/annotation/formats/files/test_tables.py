@@ -86,8 +86,17 @@ def test_no_csv_cell_runs_as_a_formula_whichever_separator_excel_expects(tmp_pat
         assert [cell for cell in cells if cell.strip()[0] in "=+-@"] == ["-1.5", "-3"]
 
 
+def test_rows_beyond_excels_last_continue_on_another_sheet(tmp_path, monkeypatch):
+    monkeypatch.setattr("annotation.formats.files.spreadsheets._XLSX_ROWS", 3)
+    write_xlsx(tmp_path / "a.xlsx", {"Notes": (["<r>&</r>"], [[letter] for letter in "abcde"])})
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert ["".join(row[0].strip() for row in sheet.values) for sheet in book] == [
+        f"<r>&</r>{letters}" for letters in ("ab", "cd", "e")
+    ]
+
+
 def test_every_xlsx_cell_stays_text_and_cut_cells_are_counted(tmp_path):
-    cut = write_xlsx(tmp_path / "a.xlsx", {"a/b": (["x"], [[cell] for cell in [*FORMULAS, "x" * 40_000]])})
+    cut = write_xlsx(tmp_path / "a.xlsx", {"Notes": (["x"], [[cell] for cell in [*FORMULAS, "x" * 40_000]])})
     cells = [row[0] for row in openpyxl.load_workbook(tmp_path / "a.xlsx").active.iter_rows(min_row=2)]
     assert {cell.data_type for cell in cells} == {"s"}
     assert [cell.value.strip() for cell in cells[:-1]] == [cell.strip() for cell in FORMULAS]
