@@ -22,7 +22,7 @@ from annotation.errors import UserError
 from annotation.formats import catalog, records
 from annotation.formats.files import sources
 from annotation.formats.notes import reader as notes
-report = records.Report(print)
+report = records.TransferReport(print)
 try:
     found = sources.find_sources([Path(sys.argv[1])])
     if sys.argv[1].endswith((".xml", "brat")):
