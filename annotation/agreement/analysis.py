@@ -16,13 +16,13 @@ from annotation.agreement.results import Level, MarkAgreement, MarkLevel
 from annotation.agreement.spans import MarkCounts
 from annotation.statistics.arrays import Array, numbered
 from annotation.statistics.bootstrap import Bootstrap
+from annotation.statistics.grouping import grouped
 from annotation.text.names import natural_order
 from annotation.text.scheme import Scheme
 
 SENTENCE, NOTE, PATIENT, ATTRIBUTE = "sentence", "note", "patient", "attribute"
 NOTE_FROM_SENTENCES = "note from sentences"
 KEPT, AGAINST_GOLD = "kept at adjudication", "against gold"
-NO_SITE = "(no site)"
 # The two sides of a comparison with gold, in the order in which they sort.
 ANNOTATOR, GOLD = "annotator", "gold"
 
@@ -71,10 +71,8 @@ class Analysis:
         every = self.item_ratings
         sentence = np.array([item.sentence is not None for item in self.items], bool)
         notes, sentences = every.rows(~sentence).shared(), every.rows(sentence).shared()
-        levels = {self._whole: notes} if len(notes.item) >= len(sentences.item) else {SENTENCE: sentences}
-        levels |= {
-            name: each for name, each in ((self._whole, notes), (SENTENCE, sentences)) if len(each.item)
-        }
+        kinds = sorted(((self._whole, notes), (SENTENCE, sentences)), key=lambda kind: -len(kind[1].item))
+        levels = {name: each for name, each in kinds if len(each.item)} or {self._whole: notes}
         note = numbered([item.note for item in self.items])
         shared = every.shared()
         if any(target.binary for target in every.targets):
@@ -109,12 +107,10 @@ class Analysis:
 
     @cached_property
     def levels(self) -> dict[str, Level]:
-        others = {name: each for name, each in self.ratings.items() if name != self.unit}
-        if len(self._comparison.attributes.item):
-            others[ATTRIBUTE] = self._comparison.attributes
-        return {self.unit: self.lead} | {
-            name: measure_level(each, self.bootstrap) for name, each in others.items()
-        }
+        names = [name for name in self.ratings if name != self.unit]
+        names += [ATTRIBUTE] if len(self._comparison.attributes.item) else []
+        others = {name: measure_level(self.ratings_at(name), self.bootstrap) for name in names}
+        return {self.unit: self.lead, **others}
 
     def ratings_at(self, level: str) -> Ratings:
         return self._comparison.attributes if level == ATTRIBUTE else self.ratings[level]
@@ -164,10 +160,7 @@ class Analysis:
 
         A summed table credits annotators for telling the sites apart, even if one pair rated them all.
         """
-        items: dict[str, list[RatedItem]] = {}
-        for item in self.items:
-            if len(item.work) > 1:
-                items.setdefault(item.groups.get("site") or NO_SITE, []).append(item)
+        items = grouped((item for item in self.items if len(item.work) > 1), lambda item: item.site)
         return [
             Analysis(self.scheme, items[site], self.bootstrap, whole=self._whole, site=site)
             for site in sorted(items, key=natural_order)
@@ -205,7 +198,6 @@ class Analysis:
             if target.kind != "question":
                 continue
             for (first, ours), (second, theirs) in combinations(zip(self.raters, codes, strict=True), 2):
-                for item in np.flatnonzero(
-                    (ours != theirs) & (ours != UNRATED) & (theirs != UNRATED)
-                ).tolist():
+                differ = (ours != theirs) & (ours != UNRATED) & (theirs != UNRATED)
+                for item in np.flatnonzero(differ).tolist():
                     yield Disagreement(item, (first, second), "answer", (target.name,))

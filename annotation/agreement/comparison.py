@@ -84,9 +84,8 @@ class Comparison:
         self._names = {part.id: part.name for part in scheme.parts()}
         self._reviewed: dict[tuple[str, ...], frozenset[str]] = {}
         self._rows: list[ComparedItem] = []
-        self.spans = Tallies(
-            {each.id: each.name for each in scheme.labels if not each.merged_into}, self._rows
-        )
+        labels = {each.id: each.name for each in scheme.labels if not each.merged_into}
+        self.spans = Tallies(labels, self._rows)
         self.relations = Tallies({each.id: each.name for each in scheme.relations}, self._rows)
         self._place = {id: i for each in (self.spans, self.relations) for i, id in enumerate(each.labels)}
         self.differences: list[Disagreement] = []
@@ -111,9 +110,8 @@ class Comparison:
         words = _Words(item)
         for pair in combinations(work, 2):
             first, second = work[pair[0]], work[pair[1]]
-            reviewed = (
-                first.reviewed if first.reviewed is second.reviewed else first.reviewed & second.reviewed
-            )
+            is_same = first.reviewed is second.reviewed
+            reviewed = first.reviewed if is_same else first.reviewed & second.reviewed
             row = ComparedItem(index, patient, pair, words.count, reviewed)
             self._rows.append(row)
             ours, theirs = (
@@ -149,11 +147,8 @@ class Comparison:
         return _Work(spans, links, self._reviewed[markup.reviewed])
 
     def _link(self, label: str, source: SpanKey, target: SpanKey) -> Link:
-        return (
-            (label, target, source)
-            if label in self._symmetric and target < source
-            else (label, source, target)
-        )
+        is_reversed = label in self._symmetric and target < source
+        return (label, target, source) if is_reversed else (label, source, target)
 
     def _count_spans(self, ours: Iterable[SpanKey], theirs: Iterable[SpanKey], words: "_Words") -> None:
         by_label: defaultdict[str, tuple[set[SpanKey], set[SpanKey]]] = defaultdict(lambda: (set(), set()))
@@ -162,9 +157,8 @@ class Comparison:
                 by_label[mark.label][side].add(mark)
         for label, (first, second) in by_label.items():
             exact = len(first & second)
-            overlap = (
-                exact if exact == min(len(first), len(second)) else len(match_overlapping(first, second))
-            )
+            all_matched = exact == min(len(first), len(second))
+            overlap = exact if all_matched else len(match_overlapping(first, second))
             our_words = words.under(first)
             their_words = our_words if first == second else words.under(second)
             sizes = (len(first), len(second), exact, overlap, len(our_words), len(their_words))
@@ -192,9 +186,7 @@ class Comparison:
                 found += [("attribute", [each]) for each in given[0] if given[0][each] != given[1][each]]
             for difference, ids in found:
                 # The shorter span is what both people had in view.
-                ranges = min(
-                    (mark.ranges for mark in marks), key=lambda each: (each[-1][1] - each[0][0], each)
-                )
+                _, ranges = min((mark.ranges[-1][1] - mark.ranges[0][0], mark.ranges) for mark in marks)
                 phrase = " ".join(" ".join(item.text[start:end] for start, end in ranges).lower().split())
                 about = tuple(sorted(self._names[each] for each in ids))
                 self.differences.append(

@@ -12,6 +12,7 @@ from typing import Literal, TypeVar, get_args
 from msgspec.structs import replace
 
 from annotation.agreement.matching import SpanKey, align_marks, distinct, mark_of
+from annotation.statistics.grouping import grouped
 from annotation.text.markup import Equivalence, Event, Markup, Record, Span
 from annotation.text.scheme import Scheme
 
@@ -143,19 +144,16 @@ class _Reconciler:
             for mark, holders in sides.items()
         )
         place = self.place[slot.id]
-        if len(options) == 1:
-            self.agreed.append(options[0].parts)
-        else:
-            faults: dict[Kind, bool] = {
-                "missed": None in sides,
-                "label": len(labels) > 1,
-                "boundary": len({mark.ranges for mark in marks}) > 1,
-            }
-            kinds = tuple(kind for kind, applies in faults.items() if applies)
-            self.differences.append((place, Difference("", kinds, options, (slot.id,), labels)))
+        faults: dict[Kind, bool] = {
+            "missed": None in sides,
+            "label": len(labels) > 1,
+            "boundary": len({mark.ranges for mark in marks}) > 1,
+        }
+        kinds = tuple(kind for kind, applies in faults.items() if applies)
+        self._record(place, Difference("", kinds, options, (slot.id,), labels))
         for name in sorted(disputed):
             values = tuple(Option(holders, value=value) for value, holders in by_value[name].items())
-            self.differences.append((place, Difference("", ("attribute",), values, (slot.id,), labels, name)))
+            self._record(place, Difference("", ("attribute",), values, (slot.id,), labels, name))
 
     def _compare_links(self) -> None:
         """All of a party's links between the same spans are compared together."""
@@ -177,12 +175,8 @@ class _Reconciler:
                 Option(holders, _joined(list(held.get(holders[0], {}).values())))
                 for holders in sides.values()
             )
-            if len(options) == 1:
-                self.agreed.append(options[0].parts)
-            else:
-                ids = tuple(slot.id for slot in slots)
-                difference = Difference("", ("relation",), options, ids, (*types, *labels))
-                self.differences.append((places[-1], difference))
+            ids = tuple(slot.id for slot in slots)
+            self._record(places[-1], Difference("", ("relation",), options, ids, (*types, *labels)))
 
     def _links(self, party: int) -> Iterator[tuple[Sequence[str], Hashable, Markup]]:
         """For each link: its spans, its comparison key, and a copy that uses the shared ids."""
@@ -220,12 +214,14 @@ class _Reconciler:
                 Option(holders, Markup() if chosen is None else Markup(answers={question: chosen}))
                 for chosen, holders in _sides(given).items()
             )
-            if len(options) == 1:
-                self.agreed.append(options[0].parts)
-            else:
-                self.differences.append(
-                    (len(self.slots), Difference("", ("answer",), options, (), (question,)))
-                )
+            self._record(len(self.slots), Difference("", ("answer",), options, (), (question,)))
+
+    def _record(self, place: int, compared: Difference) -> None:
+        """With only one option, everyone agrees."""
+        if len(compared.options) == 1:
+            self.agreed.append(compared.options[0].parts)
+        else:
+            self.differences.append((place, compared))
 
 
 def _aligned(parties: Sequence[Markup], text: str) -> list[_Slot]:
@@ -257,10 +253,7 @@ def _aligned(parties: Sequence[Markup], text: str) -> list[_Slot]:
 
 def _sides(held: Mapping[int, Key]) -> dict[Key, tuple[int, ...]]:
     """The parties, grouped by what they hold."""
-    sides: dict[Key, tuple[int, ...]] = {}
-    for party in sorted(held):
-        sides[held[party]] = (*sides.get(held[party], ()), party)
-    return sides
+    return {side: tuple(parties) for side, parties in grouped(sorted(held), held.__getitem__).items()}
 
 
 def _span_parts(slot: _Slot, holders: Sequence[int], disputed: set[str]) -> Markup:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from annotation.text.markup import Markup, Range
 
+NO_SITE = "(no site)"
+
 
 @dataclass(frozen=True, slots=True)
 class RatedItem:
@@ -27,3 +29,7 @@ class RatedItem:
     outsiders: frozenset[str] = frozenset()
     # Attributes that were not yet in the scheme when some of the work was done.
     unasked: frozenset[str] = frozenset()
+
+    @property
+    def site(self) -> str:
+        return self.groups.get("site") or NO_SITE

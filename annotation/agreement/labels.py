@@ -1,6 +1,7 @@
 """Agreement on answers and on the presence of labels, for each pair and for the whole team."""
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -54,10 +55,8 @@ class _Counted(NamedTuple, Generic[Found]):
 def measure_level(ratings: Ratings, bootstrap: Bootstrap) -> Level:
     shared = ratings.shared()
     if len(ratings.raters) != 2:
-        return Level(
-            [measure_pair(shared, *pair, bootstrap) for pair in ratings.pairs()],
-            measure_team(shared, bootstrap),
-        )
+        pairs = [measure_pair(shared, *pair, bootstrap) for pair in combinations(ratings.raters, 2)]
+        return Level(pairs, measure_team(shared, bootstrap))
     # A lone pair is the whole team, so the same draws serve both.
     pair, team = _count_pair(shared, *ratings.raters), _count_team(shared)
     sums = bootstrap.sums(pair.counts + team.counts)
@@ -97,9 +96,8 @@ def _count_pair(ratings: Ratings, first: str, second: str) -> _Counted[PairAgree
         draws: dict[str, _Draws] = {}
         for (target, table, counts), sums in zip(rated, all_sums, strict=True):
             labels[target.name], draws[target.name] = _pair_label(target, table, counts, sums)
-        return PairAgreement(
-            (first, second), len(judged.item), patients, labels, _averages(judged.targets, draws, patients)
-        )
+        averages = _averages(judged.targets, draws, patients)
+        return PairAgreement((first, second), len(judged.item), patients, labels, averages)
 
     return _Counted([counts for _, _, counts in rated], result)
 
@@ -143,22 +141,16 @@ def _pair_counts(
 def _pair_label(target: RatedTarget, table: Array, counts: Array, sums: Array) -> tuple[PairLabel, _Draws]:
     size = len(target.answers)
     ours, theirs, disagreed = sums[:, :size], sums[:, size : 2 * size], sums[:, 2 * size]
-    patients, undefined, caution = _support(target, counts[:size] + counts[size : 2 * size])
-    draws = _Draws(
-        co.cohen_kappa(disagreed, ours, theirs),
-        ratio(disagreed, ours.sum(1)),
-        co.chance_disagreement(ours, theirs),
-        bool(caution),
-    )
-    chance = draws.chance[0]
-    kappa = estimate(draws.coefficient, patients, undefined, caution=caution, chance=chance)
+    support = _support(target, counts[:size] + counts[size : 2 * size])
+    coefficient, chance = co.cohen_kappa(disagreed, ours, theirs), co.chance_disagreement(ours, theirs)
+    kappa, patients = support.estimate(coefficient, chance[0]), support.patients
     weighted: dict[str, Estimate] = {}
     for column, way in enumerate(WEIGHTINGS if target.ordinal else (), 2 * size + 1):
         distance = co.distances(size, way)
         values = co.cohen_kappa(sums[:, column], ours, theirs, distance)
         # A disagreement that was never seen could span the whole scale.
         share = float(ratio(co.chance_disagreement(ours[0], theirs[0], distance), distance.max()))
-        weighted[way] = estimate(values, patients, undefined, caution=caution, chance=share)
+        weighted[way] = support.estimate(values, share)
     even = 1 - 1 / size
     label = PairLabel(
         kappa,
@@ -175,7 +167,7 @@ def _pair_label(target: RatedTarget, table: Array, counts: Array, sums: Array) -
         weighted_kappa=weighted,
         post_hoc=target.post_hoc,
     )
-    return label, draws
+    return label, _Draws(coefficient, ratio(disagreed, ours.sum(1)), chance, bool(support.caution))
 
 
 class _TeamTally:
@@ -208,24 +200,19 @@ class _TeamTally:
     def result(self, sums: Array) -> tuple[TeamLabel, _Draws]:
         size = len(self.target.answers)
         totals, disagreed = sums[:, :size], sums[:, size]
-        patients, undefined, caution = _support(self.target, self.counts[:size])
-        draws = _Draws(
-            co.krippendorff_alpha(disagreed, totals),
-            ratio(disagreed, totals.sum(1)),
-            co.chance_disagreement(totals, totals),
-            bool(caution),
-        )
-        chance = draws.chance[0]
+        support = _support(self.target, self.counts[:size])
+        alpha, chance = co.krippendorff_alpha(disagreed, totals), co.chance_disagreement(totals, totals)
+        draws = _Draws(alpha, ratio(disagreed, totals.sum(1)), chance, bool(support.caution))
         ordinal = None
         if self._ordinal:
             values = co.ordinal_alpha(sums[:, -size * size :].reshape(-1, size, size))
-            ordinal = estimate(values, patients, undefined, caution=caution, chance=chance)
+            ordinal = support.estimate(values, chance[0])
         label = TeamLabel(
-            alpha=estimate(draws.coefficient, patients, undefined, caution=caution, chance=chance),
+            alpha=support.estimate(alpha, chance[0]),
             fleiss=self._fleiss(sums),
             observed=float(1 - draws.disagreement[0]),
             items=self.items,
-            patients=patients,
+            patients=support.patients,
             fully_rated_items=self._fully_rated,
             answers=self.target.answers,
             coincidences=self._table.round(9).tolist(),
@@ -240,15 +227,23 @@ class _TeamTally:
         size = len(self.target.answers)
         start = size + 1 if self._fully_rated < self.items else 0
         totals, disagreed = sums[:, start : start + size], sums[:, start + size]
-        patients, undefined, caution = _support(self.target, self.counts[start : start + size])
+        support = _support(self.target, self.counts[start : start + size])
         chance = float(co.chance_disagreement(totals[0], totals[0]))
-        return estimate(
-            co.fleiss_kappa(disagreed, totals), patients, undefined, caution=caution, chance=chance
-        )
+        return support.estimate(co.fleiss_kappa(disagreed, totals), chance)
 
 
-def _support(target: RatedTarget, uses: Array) -> tuple[int, str, str]:
-    """The number of patients, the reason if kappa is undefined, and any caution about the interval."""
+class _Support(NamedTuple):
+    """What a coefficient rests on: its patients, the reason if it is undefined, and any caution."""
+
+    patients: int
+    undefined: str
+    caution: str
+
+    def estimate(self, values: Array, chance: float) -> Estimate:
+        return estimate(values, self.patients, self.undefined, caution=self.caution, chance=chance)
+
+
+def _support(target: RatedTarget, uses: Array) -> _Support:
     totals, by_patient = uses.sum(1), uses.sum(0)
     commonest = int(totals.argmax())
     # Where answers tie for commonest, the verdict must not depend on their order.
@@ -259,7 +254,7 @@ def _support(target: RatedTarget, uses: Array) -> tuple[int, str, str]:
     else:
         undefined = f"Every rating is “{answer}”, so agreement beyond chance is undefined."
         what = "any but the commonest answer"
-    return int((by_patient > 0).sum()), undefined, caution_for(rarer, what)
+    return _Support(int((by_patient > 0).sum()), undefined, caution_for(rarer, what))
 
 
 def _prevalence(target: RatedTarget, table: Array) -> dict[str, float]:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from annotation.statistics.grouping import grouped
 from annotation.text.markup import Range, Span
 from annotation.text.offsets import canonical, overlap
 
@@ -90,9 +91,7 @@ def align_marks(first: dict[SpanKey, Span], second: dict[SpanKey, Span]) -> list
 
 
 def _on_the_same_words(first: Iterable[SpanKey], second: Iterable[SpanKey]) -> list[tuple[SpanKey, SpanKey]]:
-    waiting: dict[tuple[Range, ...], list[SpanKey]] = {}
-    for mark in sorted(second, reverse=True):
-        waiting.setdefault(mark.ranges, []).append(mark)
+    waiting = grouped(sorted(second, reverse=True), lambda mark: mark.ranges)
     return [(mark, waiting[mark.ranges].pop()) for mark in sorted(first) if waiting.get(mark.ranges)]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.statistics.arrays import numbered, per_patient, ratio
+from annotation.statistics.arrays import Array, numbered, per_patient, ratio
 from annotation.statistics.bootstrap import Bootstrap, patient_strata
 from annotation.statistics.estimates import Estimate
 from annotation.statistics.intervals import caution_for, weighted_estimate
@@ -33,7 +33,7 @@ def weighted_prevalence(
     patients = len(home)
     weight = np.array([1 / item.probability for item in sample])
     found: dict[str, Estimate] = {}
-    measured, counts = [], []
+    counts: dict[str, Array] = {}
     for label in labels:
         reviewed = np.array([label in item.has for item in sample])
         has = np.array([item.has.get(label, False) for item in sample])
@@ -45,11 +45,9 @@ def weighted_prevalence(
             found[label] = Estimate(None, reason=f"No sampled item{where} was reviewed for this.")
             continue
         weights = weight * reviewed * (np.bincount(stratum, weight) / reached)[stratum]
-        measured.append(label)
-        counts.append(
-            np.concatenate([per_patient(patient, patients, each) for each in (weights * has, weights)])
-        )
-    for label, (cases, weights), sums in zip(measured, counts, bootstrap.sums(counts, home), strict=True):
+        counts[label] = np.vstack([per_patient(patient, patients, each) for each in (weights * has, weights)])
+    resampled = bootstrap.sums(list(counts.values()), home)
+    for (label, (cases, weights)), sums in zip(counts.items(), resampled, strict=True):
         caution = caution_for(int((cases > 0).sum()), "this")
         found[label] = weighted_estimate(ratio(sums[:, 0], sums[:, 1]), weights, "", caution=caution)
     return {label: found[label] for label in labels}

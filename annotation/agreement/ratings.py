@@ -1,15 +1,14 @@
 """Everyone's answers as one array of codes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Self
 
 import numpy as np
 
 from annotation.agreement.items import RatedItem
 from annotation.agreement.results import RatedTarget
-from annotation.statistics.arrays import Array, numbered
+from annotation.statistics.arrays import Array, numbered, rolled_up
 from annotation.text.markup import Markup
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Question, Scheme
@@ -46,15 +45,12 @@ class Ratings:
         columns = [self.raters.index(first), self.raters.index(second)]
         return replace(self, raters=(first, second), codes=self.codes.take(columns, axis=1)).shared()
 
-    def pairs(self) -> Iterator[tuple[str, str]]:
-        return combinations(self.raters, 2)
-
     def rolling_up(self, unit: Array, *, to_patients: bool) -> Self:
         """The same ratings, to be judged by note or patient. Only yes or no can be rolled up."""
         kept = [index for index, target in enumerate(self.targets) if target.binary]
         targets = [self.targets[index] for index in kept]
         if not to_patients:
-            targets = [target._replace(needs_all=False) for target in targets]
+            targets = [target._replace(patient_rule="any") for target in targets]
         return replace(self, targets=targets, codes=self.codes[kept], unit=unit)
 
     def judged(self) -> tuple[Self, Array]:
@@ -73,10 +69,9 @@ class Ratings:
         for index, target in enumerate(self.targets):
             by_whole_panel = (rated[index] == panel).all(0)
             for rater, answers in enumerate(self.codes[index]):
-                read = np.bincount(row, by_whole_panel & panel[rater], len(first))
-                found = np.bincount(row, by_whole_panel & (answers == PRESENT), len(first))
-                has = found == read if target.needs_all else found > 0
-                codes[index, rater] = np.where(read > 0, np.where(has, PRESENT, ABSENT), UNRATED)
+                read = by_whole_panel & panel[rater]
+                has = rolled_up(answers[read] == PRESENT, row[read], len(first), target.patient_rule)
+                codes[index, rater] = np.select([has == 1, has == 0], [PRESENT, ABSENT], UNRATED)
         return replace(self, codes=codes, item=self.item[first], patient=self.patient[first], unit=None), row
 
     def items_where(
@@ -121,7 +116,7 @@ def targets_of(scheme: Scheme) -> list[RatedTarget]:
             label.id,
             label.name,
             "coarse" if label.coarse else "fine",
-            needs_all=label.patient_rule == "all",
+            patient_rule=label.patient_rule,
             post_hoc=label.id in merged,
         )
         for label in sorted(scheme.labels, key=lambda label: not label.coarse)
@@ -188,10 +183,7 @@ def coded(
 ) -> Ratings:
     """Ratings from rows of {rater: {target id: answer}}."""
     codes = np.full((len(targets), len(raters), len(rows)), UNRATED, np.int16)
-    done: dict[str, list[int]] = {rater: [] for rater in raters}
-    for index, row in enumerate(rows):
-        for rater in row:
-            done[rater].append(index)
+    done = {rater: [index for index, row in enumerate(rows) if rater in row] for rater in raters}
     work = [(np.array(done[rater], np.intp), [rows[i][rater] for i in done[rater]]) for rater in raters]
     complete: list[RatedTarget] = []
     for index, target in enumerate(targets):

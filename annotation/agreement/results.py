@@ -19,8 +19,8 @@ class RatedTarget(NamedTuple):
     kind: TargetKind = "question"
     answers: tuple[str, ...] = (YES, NO)
     ordinal: bool = False
-    # A patient has the label only if all of their notes have it.
-    needs_all: bool = False
+    # Whether a patient has the label if any of their notes has it, or only if all do.
+    patient_rule: Literal["any", "all"] = "any"
     # Other labels were merged into it after annotation began.
     post_hoc: bool = False
 

@@ -34,11 +34,10 @@ def place_of(difference: Difference, compared: Reconciled, result: Markup) -> Di
         [*compared.versions[id], *filter(None, [_span_in_place(id, compared, result)])]
         for id in difference.spans
     ]
-    topics = {*difference.topics, *(span.label for spans in versions for span in spans)}
+    labels = {span.label for spans in versions for span in spans}
+    topics = {difference.attribute} if difference.attribute else {*difference.topics, *labels}
     ends = tuple(tuple(sorted({(span.start, span.end) for span in spans})) for spans in versions)
-    return DifferenceKey(
-        kind, (difference.attribute,) if difference.attribute else tuple(sorted(topics)), ends
-    )
+    return DifferenceKey(kind, tuple(sorted(topics)), ends)
 
 
 def phrases_of(difference: Difference, compared: Reconciled, text: str, sentence: Range | None) -> list[str]:

@@ -25,15 +25,11 @@ class MarkCounts:
         self._names = list(tallies.labels.values())
         rows = tallies.rows
         self._pairs = {pair: index for index, pair in enumerate(sorted({row.pair for row in rows}))}
-        self._item, self._patient, self._pair, self._words = (
-            np.array([(row.item, row.patient, self._pairs[row.pair], row.words) for row in rows], np.intp)
-            .reshape(-1, 4)
-            .T
-        )
+        columns = [(row.item, row.patient, self._pairs[row.pair], row.words) for row in rows]
+        self._item, self._patient, self._pair, self._words = np.array(columns, np.intp).reshape(-1, 4).T
         masks = {each: [id in each for id in tallies.labels] for each in {row.reviewed for row in rows}}
-        self._reviewed = np.array([masks[row.reviewed] for row in rows], bool).reshape(
-            len(rows), len(self._names)
-        )
+        reviewed = np.array([masks[row.reviewed] for row in rows], bool)
+        self._reviewed = reviewed.reshape(len(rows), len(self._names))
         self._counts = np.array(tallies.counts, np.intp).reshape(-1, len(LabelTally._fields))
 
     def level(self, raters: Iterable[str], bootstrap: Bootstrap) -> MarkLevel:
@@ -82,20 +78,15 @@ class MarkCounts:
     def _marks(self, sums: Array, patients: int, by_label: dict[str, MarkAgreement]) -> MarkAgreement:
         first, second, exact, overlap = sums[:4].sum(-1)
         caution = caution_for(patients, f"such a {self._what}")
+        sizes = int(first[0]), int(second[0])
         strict, lenient = (
-            Matched(
-                estimate(f1(matched, first, second), patients, "", caution=caution),
-                int(matched[0]),
-                int(first[0]),
-                int(second[0]),
-            )
-            for matched in (exact, overlap)
+            Matched(estimate(f1(both, first, second), patients, "", caution=caution), int(both[0]), *sizes)
+            for both in (exact, overlap)
         )
         if self._what != "span":
             return MarkAgreement(strict, lenient, None, by_label)
         ours, theirs, shared, words = sums[4:]
         chance = co.chance_disagreement(*(np.stack([each, words - each], -1) for each in (ours, theirs)))
         kappa = co.pooled_kappa(ratio(ours + theirs - 2 * shared, words).T, chance.T)
-        return MarkAgreement(
-            strict, lenient, estimate(kappa, patients, _NO_CONTRAST, caution=caution), by_label
-        )
+        token_kappa = estimate(kappa, patients, _NO_CONTRAST, caution=caution)
+        return MarkAgreement(strict, lenient, token_kappa, by_label)

@@ -3,7 +3,7 @@
 import hashlib
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from annotation.statistics.estimates import Estimate
@@ -77,12 +77,11 @@ class Table:
         found = [cell.value for row in self.rows for cell in row if isinstance(cell.value, Estimate)]
         reasons = dict.fromkeys(each.reason for each in found if each.value is None)
         no_interval = dict.fromkeys(each.reason for each in found if each.value is not None and each.reason)
-        unanimous = " or on no disagreement" * any("disagreement" in (each.caution or "") for each in found)
+        unanimous = " or on no disagreement" * any("disagreement" in each.caution for each in found)
+        caution = f"† The interval rests on few patients{unanimous}: read it with care."
         notes = [
             self.note,
-            f"† The interval rests on few patients{unanimous}: read it with care."
-            if any(each.caution for each in found)
-            else "",
+            caution if any(each.caution for each in found) else "",
             f"‡ {' '.join(no_interval)}" if no_interval else "",
             f"Undefined: {' '.join(reasons)}" if reasons else "",
         ]
@@ -114,7 +113,7 @@ Block = Paragraph | Heading | Table | Matrices | Figure
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Block] = field(default_factory=list)
+    blocks: Sequence[Block] = ()
 
     @property
     def tables(self) -> list[Table]:
@@ -147,9 +146,8 @@ def drilldown(
     title: str, items: Callable[[], Iterable[int]], identity: object = None, *, tells_markup: bool = True
 ) -> Drilldown:
     """`identity` stands in for a title that quotes a note, whose digest could be guessed."""
-    return Drilldown(
-        hashlib.sha256(repr(identity or title).encode()).hexdigest()[:16], title, items, tells_markup
-    )
+    key = hashlib.sha256(repr(identity or title).encode()).hexdigest()[:16]
+    return Drilldown(key, title, items, tells_markup)
 
 
 def decimal(value: float) -> str:
@@ -175,17 +173,24 @@ def interval(found: Estimate, show: Callable[[float], str] = decimal) -> str:
     return stated(found, show, "") + mark * (found.value is not None)
 
 
-def figure_cell(found: Estimate | None) -> Cell:
-    return Cell("") if found is None else Cell(interval(found), found)
+def count_cell(count: int, opens: Drilldown | None = None, shade: int = 0) -> Cell:
+    return Cell(f"{count:,}", count, opens if count else None, shade)
 
 
-def share_cell(value: float | None) -> Cell:
-    return Cell("") if value is None else Cell(percent(value), value, is_share=True)
+def row_of(*values: Cell | Estimate | str | float | None) -> list[Cell]:
+    """A table's row. An int is shown as a count, and a float as a share."""
 
+    def cell(value: Cell | Estimate | str | float | None) -> Cell:
+        match value:
+            case Estimate():
+                return Cell(interval(value), value)
+            case int():
+                return count_cell(value)
+            case float():
+                return Cell(percent(value), value, is_share=True)
+        return value if isinstance(value, Cell) else Cell(value or "")
 
-def count_cell(count: float, opens: Drilldown | None = None, shade: int = 0) -> Cell:
-    whole = float(count).is_integer()
-    return Cell(f"{count:,.0f}" if whole else f"{count:,.1f}", count, opens if count else None, shade)
+    return list(map(cell, values))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -28,12 +28,8 @@ def forest(name: str, caption: str, measure: str, lines: Sequence[ForestRow]) ->
     drawn = [each for _, found in lines for each in found.values()]
     lowest = min([0, *(end for each in drawn if each.value is not None for end in each.ci or (each.value,))])
     for suffix, page in pages:
-        hollow = any(
-            each.caution or each.reason
-            for _, found in lines[page]
-            for each in found.values()
-            if each.value is not None
-        )
+        shown = (each for _, found in lines[page] for each in found.values() if each.value is not None)
+        hollow = any(each.caution or each.reason for each in shown)
         key = " A hollow mark has an interval that is uncertain (†), or none (‡)." * hollow
         yield Figure(name + suffix, caption + key, drawing(_forest, lines[page], series, measure, lowest))
 
@@ -103,20 +99,13 @@ def _heat_maps(canvas: "Canvas", tables: Sequence[Table]) -> None:
         for y, row in enumerate(table.rows):
             for x, cell in enumerate(row[1:]):
                 colour = "white" if cell.shade >= DARK_FROM else INK
-                axes.text(
-                    x + 0.5,
-                    y + 0.5,
-                    cell.text.replace(UNDEFINED, "undef."),
-                    ha="center",
-                    va="center",
-                    color=colour,
-                )
+                text = cell.text.replace(UNDEFINED, "undef.")
+                axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=colour)
         names = [shortened(name, 16) for name in table.header[1:]]
         slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if max(map(len, names)) > 6 else {}
         axes.set_xticks([x + 0.5 for x in range(len(names))], names, **slant)
-        axes.set_yticks(
-            [y + 0.5 for y in range(len(shades))], [shortened(row[0].text, 16) for row in table.rows]
-        )
+        row_names = [shortened(row[0].text, 16) for row in table.rows]
+        axes.set_yticks([y + 0.5 for y in range(len(row_names))], row_names)
         axes.invert_yaxis()
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)

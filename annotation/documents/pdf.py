@@ -16,6 +16,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfdoc, pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import CondPageBreak, KeepTogether
 
 from annotation.documents.blocks import Block, Document, Figure, Heading, Matrices, Paragraph, Table
 from annotation.documents.canvas import DARK_FROM, INK, LINE, MUTED, PNG_DPI, SHADES
@@ -33,20 +34,15 @@ def _style(size: float, font: str = _PLAIN, colour: str = INK, **more: Any) -> P
     )
 
 
-_BOXED: dict[str, Any] = {
-    "borderPadding": 6,
-    "spaceBefore": 9,
-    "spaceAfter": 13,
-    "leftIndent": 6,
-    "rightIndent": 6,
-}
+_BOXED: dict[str, Any] = dict.fromkeys(("borderPadding", "leftIndent", "rightIndent"), 6)
 _TONES = {
     "": _style(9, spaceAfter=6),
     "muted": _style(7.5, colour=MUTED, spaceBefore=3, spaceAfter=6),
-    "warning": _style(8.5, backColor="#fdf4dc", **_BOXED),
-    "quote": _style(9, backColor="#f5f7f9", **_BOXED),
+    "warning": _style(8.5, backColor="#fdf4dc", spaceBefore=9, spaceAfter=13, **_BOXED),
+    "quote": _style(9, backColor="#f5f7f9", spaceBefore=9, spaceAfter=13, **_BOXED),
     "code": _style(7.5, _MONO, spaceAfter=6),
 }
+_SECTION = _style(12, _BOLD, spaceBefore=14, spaceAfter=5)
 _CAPTION = _style(8.5, _BOLD, spaceBefore=8, spaceAfter=3)
 
 
@@ -58,22 +54,16 @@ def as_pdf(document: Document, attachments: Mapping[str, bytes] | None = None) -
     ]
     for section in document.sections:
         # Headings and the remarks under them are kept on the same page as the block that follows.
-        waiting: list[platypus.Flowable] = [
-            _text(section.title, _style(12, _BOLD, spaceBefore=14, spaceAfter=5))
-        ]
+        waiting: list[platypus.Flowable] = [_text(section.title, _SECTION)]
         for block in section.blocks:
-            groups = list(_flowables(block))
-            if isinstance(block, Heading) or (
-                waiting and isinstance(block, Paragraph) and block.tone == "muted"
-            ):
-                waiting += groups[0]
-                continue
-            for group in groups:
-                is_long = isinstance(block, Table) and len(block.rows) > _ROWS_KEPT_TOGETHER
-                together = [*waiting, *group]
-                story += (
-                    [platypus.CondPageBreak(160), *together] if is_long else [platypus.KeepTogether(together)]
-                )
+            is_remark = isinstance(block, Paragraph) and block.tone == "muted"
+            is_long = isinstance(block, Table) and len(block.rows) > _ROWS_KEPT_TOGETHER
+            must_wait = isinstance(block, Heading) or (is_remark and bool(waiting))
+            for group in _flowables(block):
+                waiting += group
+                if must_wait:
+                    continue
+                story += [CondPageBreak(160), *waiting] if is_long else [KeepTogether(waiting)]
                 waiting = []
         story += waiting
 
@@ -86,9 +76,7 @@ def as_pdf(document: Document, attachments: Mapping[str, bytes] | None = None) -
             _attach(canvas, attachments)
 
     file = io.BytesIO()
-    margins: dict[str, Any] = dict.fromkeys(
-        ("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN
-    )
+    margins: dict[str, Any] = {f"{side}Margin": _MARGIN for side in ("left", "right", "top", "bottom")}
     template = platypus.SimpleDocTemplate(
         file, pagesize=A4, title=document.title, author="", creator="Goldnote", **margins
     )
@@ -104,9 +92,8 @@ def _register_fonts() -> None:
 
 
 def _text(text: str, style: ParagraphStyle) -> platypus.Paragraph:
-    return platypus.Paragraph(
-        escape("".join(each if each.isprintable() or each == "\xa0" else " " for each in text)), style
-    )
+    printable = "".join(each if each.isprintable() or each == "\xa0" else " " for each in text)
+    return platypus.Paragraph(escape(printable), style)
 
 
 def _flowables(block: Block) -> Iterator[list[platypus.Flowable]]:
@@ -125,12 +112,9 @@ def _flowables(block: Block) -> Iterator[list[platypus.Flowable]]:
             across = max(min(int(_WIDTH // max(sum(_widths(table)) + 16 for table in block.tables)), 4), 1)
             width = _WIDTH / across
             boxes = [[_text(table.caption, _CAPTION), _table(table, width - 12)] for table in block.tables]
+            style: list[Any] = [("VALIGN", (0, 0), (-1, -1), "TOP"), ("LEFTPADDING", (0, 0), (-1, -1), 0)]
             for start in range(0, len(boxes), across):
                 row = boxes[start : start + across]
-                style: list[Any] = [
-                    ("VALIGN", (0, 0), (-1, -1), "TOP"),
-                    ("LEFTPADDING", (0, 0), (-1, -1), 0),
-                ]
                 yield [platypus.Table([row], [width] * len(row), style=style, hAlign="LEFT", spaceAfter=6)]
         case Figure(is_spare=False):
             png = block.draw("png")
@@ -142,16 +126,12 @@ def _flowables(block: Block) -> Iterator[list[platypus.Flowable]]:
 
 def _widths(table: Table) -> list[float]:
     """The width at which no cell of a column wraps, and its heading breaks only between words."""
-    return [
-        2 * _PADDING
-        + 1
-        + max(
-            18 if table.is_matrix else 0,
-            *(pdfmetrics.stringWidth(word, _BOLD, _CELL_SIZE) for word in name.split() or [""]),
-            *(pdfmetrics.stringWidth(row[column].text, _PLAIN, _CELL_SIZE) for row in table.rows),
-        )
-        for column, name in enumerate(table.header)
-    ]
+    widths = []
+    for column, name in enumerate(table.header):
+        words = (pdfmetrics.stringWidth(word, _BOLD, _CELL_SIZE) for word in name.split() or [""])
+        cells = (pdfmetrics.stringWidth(row[column].text, _PLAIN, _CELL_SIZE) for row in table.rows)
+        widths.append(2 * _PADDING + 1 + max(18 if table.is_matrix else 0, *words, *cells))
+    return widths
 
 
 def _table(table: Table, room: float) -> platypus.Table:
@@ -161,10 +141,7 @@ def _table(table: Table, room: float) -> platypus.Table:
         figures = sum(width for width, is_number in zip(widths, numeric, strict=True) if is_number)
         if not all(numeric) and room - figures > 60 * numeric.count(False):
             share = (room - figures) / (sum(widths) - figures)
-            widths = [
-                width if is_number else width * share
-                for width, is_number in zip(widths, numeric, strict=True)
-            ]
+            widths = [width if numeric[x] else width * share for x, width in enumerate(widths)]
         widths = [width * room / sum(widths) for width in widths]
     elif not table.is_matrix:
         spare = min((room - sum(widths)) / len(widths), 40)
@@ -180,13 +157,12 @@ def _table(table: Table, room: float) -> platypus.Table:
     ]
     rows = [[_text(name, _cell_style(_BOLD, MUTED, is_number)) for name, is_number in table.columns]]
     for y, row in enumerate(table.rows, 1):
-        colours = ["#ffffff" if cell.shade >= DARK_FROM else INK for cell in row]
-        rows.append(
-            [_text(cell.text, _cell_style(_PLAIN, colours[x], numeric[x])) for x, cell in enumerate(row)]
-        )
-        commands += [
-            ("BACKGROUND", (x, y), (x, y), SHADES[cell.shade]) for x, cell in enumerate(row) if cell.shade
-        ]
+        rows.append([])
+        for x, cell in enumerate(row):
+            colour = "#ffffff" if cell.shade >= DARK_FROM else INK
+            rows[y].append(_text(cell.text, _cell_style(_PLAIN, colour, numeric[x])))
+            if cell.shade:
+                commands.append(("BACKGROUND", (x, y), (x, y), SHADES[cell.shade]))
     return platypus.Table(rows, widths, style=commands, repeatRows=1, hAlign="LEFT", splitInRow=0)
 
 
@@ -205,6 +181,5 @@ def _attach(canvas: Any, attachments: Mapping[str, bytes]) -> None:
         title = doc.PDFString(name)
         specification = doc.PDFDictionary({"Type": "/Filespec", "F": title, "UF": title, "EF": embedded})
         names += [title, canvas._doc.Reference(specification)]
-    canvas.setCatalogEntry(
-        "Names", doc.PDFDictionary({"EmbeddedFiles": doc.PDFDictionary({"Names": doc.PDFArray(names)})})
-    )
+    files = doc.PDFDictionary({"Names": doc.PDFArray(names)})
+    canvas.setCatalogEntry("Names", doc.PDFDictionary({"EmbeddedFiles": files}))

@@ -93,12 +93,8 @@ class _SectionSheet:
                         self._table(table)
                 case Figure(is_spare=False):
                     png = block.draw("png")
-                    self._sheet.insert_image(
-                        self._row,
-                        0,
-                        f"{block.name}.png",
-                        {"image_data": io.BytesIO(png), "description": block.caption},
-                    )
+                    options = {"image_data": io.BytesIO(png), "description": block.caption}
+                    self._sheet.insert_image(self._row, 0, f"{block.name}.png", options)
                     # A PNG's height is in bytes 20 to 23. Spreadsheets show 96 dots an inch.
                     self._row += ceil(int.from_bytes(png[20:24]) * 96 / PNG_DPI / _ROW_PIXELS) + 1
 
@@ -121,35 +117,24 @@ class _SectionSheet:
             cells = [row[column] for row in table.rows]
             spread = any(isinstance(cell.value, Estimate) for cell in cells)
             names = [name.removesuffix(" (95%\xa0CI)"), "95% CI from", "to"] if spread else [name]
-            heading = self._format(
-                bold=True,
-                bottom=1,
-                text_wrap=True,
-                align="right" if numeric else "left",
-                indent=int(bool(x) and not numeric),
-            )
+            alignment = {"align": "right" if numeric else "left", "indent": int(bool(x) and not numeric)}
+            heading = self._format(bold=True, bottom=1, text_wrap=True, **alignment)
             for offset, each in enumerate(names):
                 _write_text(self._sheet, self._row, x + offset, each, heading)
             for y, cell in enumerate(cells, self._row + 1):
-                self._cell(y, x, cell, len(names), numeric, last=column == len(table.header) - 1)
+                self._cell(y, x, cell, len(names), alignment, last=column == len(table.header) - 1)
             x += len(names)
         self._row += len(table.rows) + 1
         if table.footnote:
             self.words(table.footnote, font_color=MUTED, font_size=9)
         self._row += 1
 
-    def _cell(self, y: int, x: int, cell: Cell, columns: int, numeric: bool, *, last: bool) -> None:
-        style: dict[str, Any] = {"bottom": 1, "bottom_color": LINE, "align": "right" if numeric else "left"}
-        if x and not numeric:
-            style["indent"] = 1
+    def _cell(self, y: int, x: int, cell: Cell, columns: int, look: dict[str, Any], *, last: bool) -> None:
+        style = {"bottom": 1, "bottom_color": LINE, **look}
         if cell.shade:
-            style |= {
-                "bg_color": SHADES[cell.shade],
-                "font_color": "#ffffff" if cell.shade >= DARK_FROM else "#000000",
-            }
-        values: list[float | str] = [
-            cell.text if cell.value is None or isinstance(cell.value, Estimate) else cell.value
-        ]
+            style["bg_color"] = SHADES[cell.shade]
+            style["font_color"] = "#ffffff" if cell.shade >= DARK_FROM else "#000000"
+        values: list[Any] = [cell.text if cell.value is None else cell.value]
         mark = ""
         if isinstance(cell.value, Estimate):
             values = [UNDEFINED if cell.value.value is None else cell.value.value, *(cell.value.ci or ())]
@@ -159,9 +144,8 @@ class _SectionSheet:
             if isinstance(value, str):
                 _write_text(self._sheet, y, x + offset, value, self._format(text_wrap=not last, **style))
             else:
-                self._sheet.write_number(
-                    y, x + offset, value, self._format(num_format=digits + mark * (not offset), **style)
-                )
+                format = self._format(num_format=digits + mark * (not offset), **style)
+                self._sheet.write_number(y, x + offset, value, format)
 
     def _format(self, **style: Any) -> Any:
         key = tuple(sorted(style.items()))

@@ -6,6 +6,7 @@ import msgspec
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import Conflict, NotAllowed, UserError
 from annotation.gold.datasheet import Datasheet
@@ -13,7 +14,7 @@ from annotation.gold.record import content_hash, record_of
 from annotation.gold.selection import FreezeOptions, Plan, checked_exclusions, drawn_entries, plan_freezing
 from annotation.gold.splits import SPLITS
 from annotation.jobs.actions import start_job
-from annotation.models import GoldItem, GoldSet, Item, Job, Patient, Resolution
+from annotation.models import GoldItem, GoldSet, Job, Patient, Resolution
 from annotation.projects.actions import lock_project
 from annotation.signals import gold_frozen
 
@@ -34,14 +35,13 @@ def freeze_gold_set(
     if not plan.included:
         raise UserError(plan.why_empty())
     progress(0.3, "Measuring agreement and prevalence")
-    record = msgspec.to_builtins(record_of(by, plan, split, exclusions))
     gold_set = GoldSet(
         project=by.project,
         name=name,
         scheme_version_id=by.project.scheme_version_id or 0,
         guideline_version_id=by.project.guideline_version_id or 0,
         content_hash=content_hash(plan, by.project.scheme),
-        record=record,
+        record=msgspec.to_builtins(record_of(by, plan, split, exclusions)),
         author=by.member,
     )
     progress(0.8, "Copying the markup")
@@ -49,9 +49,7 @@ def freeze_gold_set(
     # The reading is done outside the transaction, so that annotators wait only for the copying.
     with write():
         lock_project(by)
-        alive = set(
-            Item.objects.filter(project=by.project, resolution__isnull=False).values_list("pk", flat=True)
-        )
+        alive = set(by.project.resolutions.values_list("item_id", flat=True))
         unchanged = by.project.gold_sets.count() == earlier and alive.issuperset(row.item_id for row in rows)
         if not (unchanged and _set_splits(plan)):
             raise Conflict(
@@ -104,8 +102,7 @@ def _set_splits(plan: Plan) -> bool:
     """False if one of the patients was reserved for another split in the meantime."""
     for split in SPLITS:
         patients = sorted(patient for patient in plan.new_patients if plan.splits[patient] == split)
-        for start in range(0, len(patients), _ROWS):
-            some = patients[start : start + _ROWS]
+        for some in in_chunks(patients, _ROWS):
             if Patient.objects.filter(pk__in=some, split__in=("", split)).update(split=split) != len(some):
                 return False
     return True

@@ -84,25 +84,20 @@ def compare(by: Actor, earlier: GoldSet, later: GoldSet) -> Changes:
         {row.item_id: row for row in visibility.gold_items(by, each).values_list(*columns, named=True)}
         for each in (earlier, later)
     )
-    changes, unchanged = [], 0
+    changes = []
     for item_id, row in sorted((before | after).items()):
         change = partial(ItemChange, item_id, row.item__note_id, row.item__note__key)
         if item_id not in before or item_id not in after:
             changes.append(change(ADDED if item_id in after else REMOVED, [How(row.how).label]))
             continue
-        old = before[item_id]
-        details = (
-            []
-            if old.body == row.body
-            else list(_details(Markup.from_json(old.body), Markup.from_json(row.body), names, roll_up))
-        )
+        old, details = before[item_id], list[str]()
+        if old.body != row.body:
+            details += _details(Markup.from_json(old.body), Markup.from_json(row.body), names, roll_up)
         if old.how != row.how:
             details.append(f"{How(old.how).label}, now {How(row.how).label.lower()}")
         if details:
             changes.append(change(CHANGED, details))
-        else:
-            unchanged += 1
-    return Changes(changes, unchanged)
+    return Changes(changes, len(before | after) - len(changes))
 
 
 def _details(old: Markup, new: Markup, names: Names, roll_up: RollUp) -> Iterator[str]:
@@ -123,29 +118,15 @@ def _parts(markup: Markup) -> set[tuple[str, object]]:
     """Each part under its noun, without the ids that any edit may change."""
     place: dict[str, object] = {span.id: (span.label, span.ranges) for span in markup.spans}
     place |= {event.id: place.get(event.trigger) for event in markup.events}
-    return {
-        *((f"{span.label} span", span.ranges) for span in markup.spans),
-        *(("attribute", (place[span.id], pair)) for span in markup.spans for pair in span.attributes.items()),
-        *(
-            ("attribute", (place[event.id], pair))
-            for event in markup.events
-            for pair in event.attributes.items()
-        ),
-        *(
-            (f"{link.label} relation", (place.get(link.source), place.get(link.target)))
-            for link in markup.relations
-        ),
-        *(
-            ("event argument", (place[event.id], role, place.get(target)))
-            for event in markup.events
-            for role, target in event.arguments
-        ),
-        *(
-            ("normalisation", (place.get(each.target), each.resource, each.entry))
-            for each in markup.normalisations
-        ),
-        *(
-            ("equivalence", (each.label, frozenset(map(place.get, each.members))))
-            for each in markup.equivalences
-        ),
-    }
+    parts: set[tuple[str, object]] = {(f"{span.label} span", span.ranges) for span in markup.spans}
+    for bearer in markup.spans + markup.events:
+        parts |= {("attribute", (place[bearer.id], pair)) for pair in bearer.attributes.items()}
+    for link in markup.relations:
+        parts.add((f"{link.label} relation", (place.get(link.source), place.get(link.target))))
+    for event in markup.events:
+        parts |= {("event argument", (place[event.id], role, place.get(to))) for role, to in event.arguments}
+    for code in markup.normalisations:
+        parts.add(("normalisation", (place.get(code.target), code.resource, code.entry)))
+    for group in markup.equivalences:
+        parts.add(("equivalence", (group.label, frozenset(map(place.get, group.members)))))
+    return parts

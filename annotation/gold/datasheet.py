@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -10,6 +9,7 @@ import msgspec
 
 from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
+from annotation.agreement.items import NO_SITE
 from annotation.agreement.summary import Summary
 from annotation.documents.blocks import (
     Block,
@@ -22,22 +22,21 @@ from annotation.documents.blocks import (
     count_cell,
     counted,
     drilldown,
-    figure_cell,
     interval,
     listed,
     percent,
+    row_of,
 )
 from annotation.gold.record import GoldRecord, counted_in
 from annotation.gold.selection import LEFT_OUT, OUTDATED
 from annotation.gold.splits import SPLITS
 from annotation.models import Assignment, GoldSet, How, Purpose, Split, Submission
-from annotation.reports.wording import left_out_of_means
+from annotation.reports.wording import left_out_of_means, shown_name
 from annotation.text.markup import Markup
 from annotation.text.names import natural_order
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import Scheme
 
-NO_SITE = "(no site)"
 _SPLIT_NAMES = [Split(split).label for split in SPLITS]
 
 
@@ -51,16 +50,15 @@ def assisted_items(by: Actor, gold_set: GoldSet | None = None) -> set[int]:
     return set(work.values_list("assignment__item_id", flat=True))
 
 
-@dataclass
 class Census:
     """The items of a gold set, or of one about to be frozen, by split, site, origin and label."""
 
-    scheme: Scheme
-    assisted: set[int]
-    items: defaultdict[Hashable, list[int]] = field(default_factory=lambda: defaultdict(list))
-    patients: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
-    reviewed: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    sites: set[str] = field(default_factory=set)
+    def __init__(self, scheme: Scheme, assisted: set[int]) -> None:
+        self.scheme, self.assisted = scheme, assisted
+        self.items: defaultdict[Hashable, list[int]] = defaultdict(list)
+        self.patients: defaultdict[str, set[int]] = defaultdict(set)
+        self.reviewed: defaultdict[str, list[int]] = defaultdict(list)
+        self.sites: set[str] = set()
 
     def add(
         self, item: int, patient: int, split: str, site: str, how: str, values: dict[str, tuple[str, ...]]
@@ -166,10 +164,7 @@ class Datasheet:
             "assisted": census.count("assisted", "split", SPLITS),
             "labels": labels,
             "notices": self._notices(),
-            **{
-                name: msgspec.to_builtins(getattr(self.record, name))
-                for name in self.record.__struct_fields__
-            },
+            **msgspec.to_builtins(msgspec.structs.asdict(self.record)),
         }
 
     def to_markdown(self) -> str:
@@ -201,9 +196,8 @@ class Datasheet:
             Section("Scheme", [_scheme_table(self.census.scheme)]),
         ]
         subtitle = f"{gold_set.project.name}. Frozen on {gold_set.created_at:%Y-%m-%d}."
-        return Document(
-            f"Datasheet of “{gold_set.name}”", subtitle, [each for each in sections if each.blocks]
-        )
+        sections = [each for each in sections if each.blocks]
+        return Document(f"Datasheet of “{gold_set.name}”", subtitle, sections)
 
     def _notices(self) -> list[str]:
         erased = counted(self.gold_set.erased_items, "item")
@@ -211,13 +205,11 @@ class Datasheet:
         notices = {
             f"Annotated with a model's suggestions on show: {counted(assisted, 'item')}. People tend "
             "to accept what is suggested, so these may flatter that model.": bool(assisted),
-            f"Erased since freezing: {erased}. The counts are of what is left; the hash, "
-            "agreement and prevalence "
-            "describe the set as it was frozen.": bool(self.gold_set.erased_items),
+            f"Erased since freezing: {erased}. The counts are of what is left; the hash, agreement and "
+            "prevalence describe the set as it was frozen.": bool(self.gold_set.erased_items),
             "You have some of these notes to annotate, so the counts leave them out.": self.withheld,
-            "Some notes came without a patient, so each stands for one. "
-            "If a person has several notes, they may "
-            "lie in different splits.": self._assumed,
+            "Some notes came without a patient, so each stands for one. If a person has several notes, "
+            "they may lie in different splits.": self._assumed,
         }
         return [notice for notice, applies in notices.items() if applies]
 
@@ -231,15 +223,15 @@ class Datasheet:
         blocks: list[Block] = [Paragraph(sentence) for sentence in self.record.sampling]
         for found in self.record.prevalence:
             note = (
-                f"Shares of the {found.unit} that the batch was drawn from, not of patients: "
-                "each item is weighted by "
-                "the inverse of its chance of being drawn, and patients are resampled within strata."
+                f"Shares of the {found.unit} that the batch was drawn from, not of patients: each item is "
+                "weighted by the inverse of its chance of being drawn, and patients are resampled within "
+                "strata."
             )
             if found.in_gold < found.drawn:
                 note += (
-                    f" Only {found.in_gold:,} of the {found.drawn:,} drawn are in this set. "
-                    "They stand in for the rest "
-                    "of their stratum, which biases the shares if the rest differ, as open disputes do."
+                    f" Only {found.in_gold:,} of the {found.drawn:,} drawn are in this set. They stand in "
+                    "for the rest of their stratum, which biases the shares if the rest differ, as open "
+                    "disputes do."
                 )
             rows = [
                 [Cell(name), Cell(interval(share, percent), share, is_share=True)]
@@ -258,36 +250,20 @@ class Datasheet:
     def _agreement(self) -> list[Block]:
         summary, sites = self.record.agreement, self.record.agreement_by_site
         if summary is None:
-            return [
-                Paragraph(
-                    _WITHHELD if self._figures_withheld else "No item had two independent annotators.",
-                    "muted",
-                )
-            ]
+            why = _WITHHELD if self._figures_withheld else "No item had two independent annotators."
+            return [Paragraph(why, "muted")]
         sentence = (
             f"Before adjudication, by {summary.annotators} annotators: all independent work outside pilots, "
             "open disputes included."
         )
         sentence += " Sites are measured apart, since pooling them inflates agreement." * bool(sites)
-        return [
-            Paragraph(sentence),
-            *map(_agreement_table, [*(sites or [summary]), *self.record.agreement_apart]),
-        ]
+        summaries = [*(sites or [summary]), *self.record.agreement_apart]
+        return [Paragraph(sentence), *map(_agreement_table, summaries)]
 
 
 def _agreement_table(summary: Summary) -> Table:
-    rows = [
-        [
-            Cell(label.name + " (post hoc)" * label.post_hoc),
-            count_cell(label.items),
-            figure_cell(label.agreement),
-        ]
-        for label in summary.labels
-    ]
-    rows += [
-        [Cell(f"Mean of {group}"), Cell(""), figure_cell(each.mean)]
-        for group, each in summary.averages.items()
-    ]
+    rows = [row_of(shown_name(label), label.items, label.agreement) for label in summary.labels]
+    rows += [row_of(f"Mean of {group}", "", each.mean) for group, each in summary.averages.items()]
     note = " ".join(f"Span F1, {way}: {interval(each.f1)}." for way, each in summary.spans.items())
     note = f"{left_out_of_means(summary.averages.values())} {note}".strip()
     extent = f"{counted(summary.items, summary.unit)} of {counted(summary.patients, 'patient')}"
@@ -312,19 +288,13 @@ def reason_tables(left_out: dict[str, Cell], outdated: dict[str, Cell]) -> list[
 
 def _scheme_table(scheme: Scheme) -> Table:
     names = {part.id: part.name for part in scheme.parts()}
-    rows = [
-        (
-            label.name,
-            "coarse label" if label.coarse else "label",
-            f"merged into {names[label.merged_into]}"
-            if label.merged_into in names
-            else f"under {names[label.parent]}"
-            if label.parent in names
-            else "",
-        )
-        for label in scheme.labels
-    ]
-    rows += [(each.name, "attribute", ", ".join(each.values)) for each in scheme.attributes]
-    rows += [(each.name, "relation", "") for each in scheme.relations]
-    rows += [(each.name, "question", ", ".join(each.answers)) for each in scheme.questions]
-    return Table("", ["Name", "Kind", "Details"], [[Cell(text) for text in row] for row in rows])
+    rows = []
+    for label in scheme.labels:
+        place = f"under {names[label.parent]}" if label.parent in names else ""
+        if label.merged_into in names:
+            place = f"merged into {names[label.merged_into]}"
+        rows.append(row_of(label.name, "coarse label" if label.coarse else "label", place))
+    rows += [row_of(each.name, "attribute", ", ".join(each.values)) for each in scheme.attributes]
+    rows += [row_of(each.name, "relation", "") for each in scheme.relations]
+    rows += [row_of(each.name, "question", ", ".join(each.answers)) for each in scheme.questions]
+    return Table("", ["Name", "Kind", "Details"], rows)

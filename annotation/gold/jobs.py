@@ -24,7 +24,5 @@ def freeze(run: Run) -> Result:
         "url": reverse("gold_set", args=[project.pk, gold_set.pk]),
         "gold_set": gold_set.pk,
         "content_hash": gold_set.content_hash,
-        "left_out": {
-            LEFT_OUT[reason]: count for reason, count in gold_set.record.get("left_out", {}).items()
-        },
+        "left_out": {LEFT_OUT[why]: count for why, count in gold_set.record.get("left_out", {}).items()},
     }

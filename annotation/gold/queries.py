@@ -12,11 +12,8 @@ from annotation.models import GoldSet
 
 def with_sizes(by: Actor) -> QuerySet[GoldSet]:
     sizes = {split: Count("items", filter=Q(items__split=split)) for split in SPLITS}
-    return (
-        by.project.gold_sets.select_related("scheme_version", "guideline_version")
-        .annotate(**sizes)
-        .order_by("-pk")
-    )
+    gold_sets = by.project.gold_sets.select_related("scheme_version", "guideline_version")
+    return gold_sets.annotate(**sizes).order_by("-pk")
 
 
 def last_split(by: Actor) -> str:

@@ -1,8 +1,7 @@
 """The figures that are stored with a gold set when it is frozen, since the project changes afterwards."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +13,7 @@ from annotation.models import Batch, Entry, Purpose
 from annotation.reports.selection import Selection, load_study, sampling_of
 from annotation.reports.study import sampling_sentences
 from annotation.statistics.estimates import Estimate, Measurement
+from annotation.statistics.grouping import grouped
 from annotation.text.scheme import YES, Scheme
 
 
@@ -48,9 +48,6 @@ class Counted(NamedTuple):
     id: str
     answer: str
 
-    def held_by(self, values: Mapping[str, tuple[str, ...]]) -> bool:
-        return self.answer in values.get(self.id, ())
-
 
 def counted_in(scheme: Scheme) -> Iterator[Counted]:
     for label in sorted(scheme.labels, key=lambda label: not label.coarse):
@@ -68,9 +65,8 @@ def content_hash(plan: Plan, scheme: Scheme) -> str:
     for each in sorted(plan.included, key=lambda each: (each.note_key, each.start, each.end)):
         spans = tuple(msgspec.structs.replace(span, sources=()) for span in each.markup.spans)
         place = (each.note_key, each.patient_key, each.text_hash, each.start, each.end)
-        digest.update(
-            encode((place, plan.splits[each.patient_id], msgspec.structs.replace(each.markup, spans=spans)))
-        )
+        markup = msgspec.structs.replace(each.markup, spans=spans)
+        digest.update(encode((place, plan.splits[each.patient_id], markup)))
     return digest.hexdigest()
 
 
@@ -85,24 +81,20 @@ def record_of(by: Actor, plan: Plan, split: str, exclusions: Exclusions) -> Gold
     entries = Entry.objects.filter(batch__project=by.project).exclude(batch__purpose=Purpose.PRACTICE)
     used = {batch for batch, item in entries.values_list("batch_id", "item_id") if item in values}
     batches = by.project.batches.filter(pk__in=used).order_by("pk")
-    drawn: defaultdict[int, list[Any]] = defaultdict(list)
-    for entry in drawn_entries(by):
-        drawn[entry.batch_id].append(entry)
+    drawn = grouped(drawn_entries(by), lambda entry: entry.batch_id)
+    prevalence = [
+        _prevalence(batch, sample, values, study.scheme)
+        for batch in batches
+        if (sample := drawn.get(batch.pk))
+        and (batch.drawn == Batch.Drawn.ALL or all(entry.inclusion_probability for entry in sample))
+    ]
     return GoldRecord(
         split,
         sampling_sentences({batch.name: sampling_of(batch) for batch in batches}),
         {reason: len(items) for reason, items in plan.left_out.items() if items},
         {reason: len(items) for reason, items in plan.outdated.items() if items},
         summarise(analysis) if shared else None,
-        [
-            _prevalence(batch, drawn[batch.pk], values, study.scheme)
-            for batch in batches
-            if drawn[batch.pk]
-            and (
-                batch.drawn == Batch.Drawn.ALL
-                or all(entry.inclusion_probability for entry in drawn[batch.pk])
-            )
-        ],
+        prevalence,
         [summarise(each, each.site) for each in analysis.sites],
         [summarise(each.apart, each.site) for each in analysis.sites or [analysis] if shared and each.apart],
         exclusions,
@@ -120,10 +112,9 @@ def _prevalence(
     sample = []
     for entry in entries:
         found = values.get(entry.item_id, {})
-        has = {line.name: line.held_by(found) for line in lines if line.id in found}
-        sample.append(
-            Sampled(entry.item__note__patient__key, entry.stratum, entry.inclusion_probability or 1, has)
-        )
+        has = {line.name: line.answer in found[line.id] for line in lines if line.id in found}
+        probability = entry.inclusion_probability or 1
+        sample.append(Sampled(entry.item__note__patient__key, entry.stratum, probability, has))
     return Prevalence(
         batch.name,
         "sentences" if entries[0].item__is_sentence else "notes",

@@ -26,7 +26,7 @@ LEFT_OUT = {
 }
 OUTDATED = {
     "guideline": "Resolved under an earlier version of the guideline",
-    "scheme": ("Not reviewed for some label or question of today's scheme. They count for the others"),
+    "scheme": "Not reviewed for some label or question of today's scheme. They count for the others",
 }
 
 
@@ -68,18 +68,24 @@ class FreezeOptions(Record, frozen=True):
 
 
 class ResolvedItem(NamedTuple):
-    item_id: int
-    note_id: int
-    patient_id: int
-    note_key: str
-    patient_key: str
-    text_hash: str
-    start: int
-    end: int
-    how: str
     markup: Markup
     # Its answer to each label and question that was reviewed.
     values: dict[str, tuple[str, ...]]
+    item_id: int
+    how: str
+    start: int
+    end: int
+    note_key: str
+    text_hash: str
+    patient_id: int
+    patient_key: str
+
+
+# The columns that fill the rest of a ResolvedItem, in order.
+_COLUMNS = (
+    *("item_id", "how", "item__start", "item__end", "item__note__key", "item__note__text_hash"),
+    *("item__note__patient_id", "item__note__patient__key"),
+)
 
 
 @dataclass(frozen=True)
@@ -131,7 +137,9 @@ def plan_freezing(by: Actor, split: str, exclusions: Exclusions = NO_EXCLUSIONS)
     under_old_guideline: set[int] = set()
     unwanted = excludable_batches(by).filter(name__in=exclusions.batches)
     in_unwanted = set(Entry.objects.filter(batch__in=unwanted).values_list("item_id", flat=True))
-    for row in _resolutions(by):
+    resolutions: Any = visibility.resolutions(by).order_by("item__note_id", "item__start", "item__end")
+    columns = (*_COLUMNS, "state", "body", "guideline_version_id", "item__note__patient__split")
+    for row in resolutions.values_list(*columns, named=True).iterator(2000):
         reasons = {
             "batch": row.item_id in in_unwanted,
             row.state: row.state != Resolution.State.RESOLVED,
@@ -140,7 +148,8 @@ def plan_freezing(by: Actor, split: str, exclusions: Exclusions = NO_EXCLUSIONS)
         if reason := next(filter(reasons.get, reasons), None):
             left_out[reason].append(row.item_id)
             continue
-        candidates.append(_resolved_item(row, roll_up))
+        markup = Markup.from_json(row.body)
+        candidates.append(ResolvedItem(markup, roll_up.values(markup), *row[: len(_COLUMNS)]))
         if row.item__note__patient__split:
             fixed[row.item__note__patient__key] = row.item__note__patient__split
         if row.guideline_version_id != by.project.guideline_version_id:
@@ -148,9 +157,7 @@ def plan_freezing(by: Actor, split: str, exclusions: Exclusions = NO_EXCLUSIONS)
 
     labels: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
     for each in candidates:
-        labels[each.patient_key].update(
-            (id, answer) for id, chosen in each.values.items() for answer in chosen
-        )
+        labels[each.patient_key] |= {(id, answer) for id, chosen in each.values.items() for answer in chosen}
     pilots = Entry.objects.filter(batch__project=by.project, batch__use=Batch.Use.PILOT)
     piloted = dict(pilots.values_list("item_id", "item__note__patient__key"))
     split_of = fixed | assign_splits(labels, shares, fixed=fixed, never_test=set(piloted.values()))
@@ -190,44 +197,3 @@ def drawn_entries(by: Actor) -> list[Any]:
     ).exclude(batch__purpose__in=(Purpose.PRACTICE, Purpose.SECOND_LOOK))
     columns = ("batch_id", "item_id", "item__is_sentence", "item__note__patient__key", "stratum")
     return list(entries.order_by("pk").values_list(*columns, "inclusion_probability", named=True))
-
-
-def _resolutions(by: Actor) -> Any:
-    return (
-        visibility.resolutions(by)
-        .order_by("item__note_id", "item__start", "item__end")
-        .values_list(
-            "item_id",
-            "state",
-            "how",
-            "guideline_version_id",
-            "item__start",
-            "item__end",
-            "item__note_id",
-            "item__note__key",
-            "item__note__text_hash",
-            "item__note__patient_id",
-            "item__note__patient__key",
-            "item__note__patient__split",
-            "body",
-            named=True,
-        )
-        .iterator(2000)
-    )
-
-
-def _resolved_item(row: Any, roll_up: RollUp) -> ResolvedItem:
-    markup = Markup.from_json(row.body)
-    return ResolvedItem(
-        row.item_id,
-        row.item__note_id,
-        row.item__note__patient_id,
-        row.item__note__key,
-        row.item__note__patient__key,
-        row.item__note__text_hash,
-        row.item__start,
-        row.item__end,
-        row.how,
-        markup,
-        roll_up.values(markup),
-    )

@@ -11,8 +11,9 @@ from annotation.errors import UserError
 
 TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
 DEFAULT_SPLIT = "60/20/20"
+_SEED = 1
 # The order in which the splits get a label that too few patients have for all three.
-_PRIORITY = {TRAIN: 0, TEST: 1, VALIDATION: 2}
+_PRIORITY = (TRAIN, TEST, VALIDATION)
 
 Patient = TypeVar("Patient", int, str)
 
@@ -38,14 +39,13 @@ def assign_splits(
     *,
     fixed: Mapping[Patient, str],
     never_test: Collection[Patient] = (),
-    seed: int = 1,
 ) -> dict[Patient, str]:
     """A split for each patient who has none, by iterative stratification (Sechidis et al. 2011).
 
     The shares govern the new patients alone. Those in `fixed` only show which splits already have a label.
     """
     order = sorted(labels.keys() - fixed.keys())
-    random.Random(seed).shuffle(order)
+    random.Random(_SEED).shuffle(order)
     room = _quotas(len(order), shares)
     holders: defaultdict[Hashable, list[Patient]] = defaultdict(list)
     for patient in order:
@@ -69,7 +69,7 @@ def assign_splits(
         )
         lacking = [split for split in choices if label in holders and (label, split) not in reached]
         if lacking:
-            split = min(lacking, key=_PRIORITY.__getitem__)
+            split = min(lacking, key=_PRIORITY.index)
         else:
             split = max(choices, key=lambda each: (wanted.get((label, each), 0), room[each]))
         assigned[patient] = split
@@ -82,9 +82,8 @@ def assign_splits(
     # Patients who may not be in the test split go first, while the other splits still have room.
     for patient in order:
         if patient in never_test:
-            place(
-                patient, min(labels[patient], key=lambda each: (len(holders[each]), repr(each)), default=None)
-            )
+            rarest = min(labels[patient], key=lambda each: (len(holders[each]), repr(each)), default=None)
+            place(patient, rarest)
     while left := [label for label, count in waiting.items() if count]:
         rarest = min(left, key=lambda label: (waiting[label], repr(label)))
         for patient in holders[rarest]:
@@ -99,12 +98,10 @@ def assign_splits(
 def _quotas(patients: int, shares: Mapping[str, Fraction]) -> dict[str, int]:
     """Whole numbers by largest remainder. Where there are enough patients, no wanted split is empty."""
     room = {split: int(patients * shares[split]) for split in SPLITS}
-    by_remainder = sorted(
-        SPLITS, key=lambda split: (room[split] - patients * shares[split], _PRIORITY[split])
-    )
+    by_remainder = sorted(_PRIORITY, key=lambda split: room[split] - patients * shares[split])
     for split in by_remainder[: patients - sum(room.values())]:
         room[split] += 1
-    for split in sorted(SPLITS, key=_PRIORITY.__getitem__):
+    for split in _PRIORITY:
         largest = max(room, key=room.__getitem__)
         if shares[split] and not room[split] and room[largest] > 1:
             room[largest] -= 1

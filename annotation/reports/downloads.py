@@ -29,12 +29,8 @@ def render(report: StudyReport, format: str) -> bytes:
             # The ratings are not indented: they are most of the file, and each cell would take a line.
             found = as_json(report)
             ratings = msgspec.json.encode(found.pop("item_level"))
-            return (
-                msgspec.json.format(msgspec.json.encode(found))[:-2]
-                + b',\n  "item_level": '
-                + ratings
-                + b"\n}\n"
-            )
+            figures = msgspec.json.format(msgspec.json.encode(found)).removesuffix(b"\n}")
+            return figures + b',\n  "item_level": ' + ratings + b"\n}\n"
         case "counts":
             site = "".join(report.study.sites[:1]) or report.study.title
             return msgspec.json.format(msgspec.json.encode(summarise(report.analysis, site))) + b"\n"

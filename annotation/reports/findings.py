@@ -15,8 +15,6 @@ from annotation.statistics.estimates import Estimate
 # Landis and Koch 1977, by each band's upper end.
 _BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"), (1.0, "almost perfect"))
 _GOOD_ENOUGH = 0.8
-
-
 # More sites than this cannot be told apart in one plot, so the report gives their range.
 MOST_SITES_IN_VIEW = 5
 POOLING = "Where a label is commoner at one site than at another, pooling inflates agreement."
@@ -124,18 +122,16 @@ def left_out(study: Study) -> list[str]:
     sentences = [f"Not counted: {listed(present)}."] if present else []
     if study.assumed_patients:
         sentences.append(
-            f"No patient was given for {counted(study.assumed_patients, 'item')}, "
-            "so each counts as a patient "
-            "of its own. If some are of the same person, the intervals are too narrow."
+            f"No patient was given for {counted(study.assumed_patients, 'item')}, so each counts as a "
+            "patient of its own. If some are of the same person, the intervals are too narrow."
         )
     return sentences
 
 
 def _how_good(analysis: Analysis) -> Iterator[str]:
     level, lead = analysis.lead, analysis.lead.lead
-    extent = counted(lead.items, analysis.unit) + f" of {counted(lead.patients, 'patient')}" * (
-        lead.patients < lead.items
-    )
+    patients = f" of {counted(lead.patients, 'patient')}" if lead.patients < lead.items else ""
+    extent = counted(lead.items, analysis.unit) + patients
     if level.fixed_pair:
         yield f"Two annotators, {listed(level.fixed_pair.annotators)}, rated the same {extent}."
     elif lead.items:
@@ -170,10 +166,8 @@ def _what_holds_it_down(analysis: Analysis) -> Iterator[str]:
     low = (name for name, value in values.items() if value < min(_GOOD_ENOUGH, mean - 1e-9))
     weakest = [name for name in low if name not in coarse][:3]
     if weakest:
-        yield (
-            "Agreement is held down most by "
-            f"{listed([f'“{name}” ({decimal(values[name])})' for name in weakest])}."
-        )
+        named = [f"“{name}” ({decimal(values[name])})" for name in weakest]
+        yield f"Agreement is held down most by {listed(named)}."
     elif len(values) > 1 and min(values.values()) >= _GOOD_ENOUGH:
         yield f"No label or question is below {decimal(_GOOD_ENOUGH)}."
     for name in weakest or list(values)[:1]:
@@ -183,16 +177,13 @@ def _what_holds_it_down(analysis: Analysis) -> Iterator[str]:
             ac1 = label.ac1.value if isinstance(label, PairLabel) and label.ac1 else None
             yield (
                 f"Prevalence explains the low figure for “{name}”: {percent(label.prevalence[commonest])} of "
-                f"ratings are “{commonest}”, "
-                f"so most of the {percent(label.observed or 0)} observed agreement "
-                "could be chance" + ("." if ac1 is None else f" (Gwet's AC1 is {decimal(ac1)}).")
+                f"ratings are “{commonest}”, so most of the {percent(label.observed or 0)} observed "
+                "agreement could be chance" + ("." if ac1 is None else f" (Gwet's AC1 is {decimal(ac1)}).")
             )
             if len(label.answers) == 2:
                 [rarer] = set(label.answers) - {commonest}
-                yield (
-                    f"On “{rarer}” itself, agreement is "
-                    f"{percent(label.specific_agreement[rarer].value or 0)}."
-                )
+                specific = label.specific_agreement[rarer].value or 0
+                yield f"On “{rarer}” itself, agreement is {percent(specific)}."
             break
     rated = [name for name, label in level.lead.labels.items() if label.items]
     if len(rated) > 1 and (undefined := [name for name in rated if name not in values]):
@@ -214,26 +205,18 @@ def _precision(analysis: Analysis, half_width: float) -> Iterator[str]:
     width, unit = f"±{decimal(half_width)}", analysis.unit
     short = sorted((more, name) for name, more in needs.items() if more)
     if not short:
-        yield (
-            f"{'Every' if len(needs) > 1 else 'The'} interval is already within {width}, "
-            f"so no more {unit}s are needed for that."
-        )
+        which = "Every" if len(needs) > 1 else "The"
+        yield f"{which} interval is already within {width}, so no more {unit}s are needed for that."
     elif len(needs) == 1:
         yield f"For an interval of {width}, about {_roughly(short[0][0])} more {unit}s like these are needed."
     else:
         most, hardest = short[-1]
         half = sorted(needs.values())[(len(needs) - 1) // 2]
-        yield (
-            f"Intervals are within {width} for {len(needs) - len(short)} of "
-            f"{len(needs)} labels and questions."
-        )
-        reach = (
-            f"About {_roughly(half)} more {unit}s like these would bring half of them there, and"
-            if half
-            else "About"
-        )
-        rest = "" if half else f" more {unit}s like these would bring"
-        yield f"{reach} {_roughly(most)}{rest} all; “{hardest}” needs the most."
+        within = len(needs) - len(short)
+        yield f"Intervals are within {width} for {within} of {len(needs)} labels and questions."
+        goal = f"half of them there, and {_roughly(most)} all" if half else "all"
+        yield f"About {_roughly(half or most)} more {unit}s like these would bring {goal};"
+        yield f"“{hardest}” needs the most."
 
 
 def _roughly(count: int) -> str:

@@ -20,15 +20,13 @@ from annotation.documents.blocks import (
     counted,
     decimal,
     drilldown,
-    figure_cell,
     listed,
-    share_cell,
+    row_of,
 )
 from annotation.documents.figures import ForestRow, forest, heat_maps
 from annotation.reports.findings import defined
-from annotation.reports.wording import left_out_of_means
+from annotation.reports.wording import left_out_of_means, shown_name
 from annotation.statistics.arrays import Array
-from annotation.statistics.estimates import Estimate
 
 MOST_ANSWERS_IN_A_MATRIX = 12
 MOST_ANNOTATORS_IN_A_HEAT_MAP = 12
@@ -53,10 +51,6 @@ def items_link(
 ) -> Drilldown:
     title = ". ".join(filter(None, (analysis.site, title)))
     return drilldown(title, lambda: [analysis.items[index].key for index in indexes()], identity)
-
-
-def shown_name(target: RatedTarget) -> str:
-    return target.name + " (post hoc)" * target.post_hoc
 
 
 def forest_of(analyses: Sequence[Analysis]) -> list[Block]:
@@ -98,20 +92,10 @@ def headline_table(analysis: Analysis, name: str, level: Level, context: str = "
             shares = [label.prevalence[target.answers[0]], *specific]
         title = f"{context}Rated twice for “{target.name}” ({name})"
         link = items_link(analysis, title, partial(ratings.items_where, target.name))
-        rows.append(
-            [
-                Cell(shown_name(target)),
-                count_cell(label.items, link),
-                figure_cell(level.headline(target.name)),
-                *map(share_cell, (label.observed, *shares)),
-            ]
-        )
-    header = [
-        "Label or question",
-        _UNITS.get(name, "Notes"),
-        f"{level.measure} (95% CI)",
-        "Observed agreement",
-    ]
+        size = count_cell(label.items, link)
+        rows.append(row_of(shown_name(target), size, level.headline(target.name), label.observed, *shares))
+    units = _UNITS.get(name, "Notes")
+    header = ["Label or question", units, f"{level.measure} (95% CI)", "Observed agreement"]
     if not any(row[4].text for row in rows):
         return Table("", header, [row[:4] for row in rows])
     note = (
@@ -123,10 +107,7 @@ def headline_table(analysis: Analysis, name: str, level: Level, context: str = "
 
 def averages_table(level: Level) -> list[Block]:
     averages = level.lead.averages
-    rows = [
-        [Cell(group.capitalize()), count_cell(each.labels), figure_cell(each.mean), figure_cell(each.pooled)]
-        for group, each in averages.items()
-    ]
+    rows = [row_of(name.capitalize(), each.labels, each.mean, each.pooled) for name, each in averages.items()]
     note = "Pooled is (mean observed − mean chance) / (1 − mean chance), in which rare labels weigh less."
     note = f"{note} {left_out_of_means(averages.values())}".strip()
     header = ["Over", "Labels", "Mean (95% CI)", "Pooled (95% CI)"]
@@ -139,9 +120,8 @@ def confusion(analysis: Analysis, suffix: str = "") -> list[Block]:
     tables, too_large = [], []
     for name in defined(analysis):
         label = level.lead.labels[name]
-        used = [
-            i for i, answer in enumerate(label.answers) if label.prevalence[answer] or len(label.answers) < 6
-        ]
+        is_small = len(label.answers) < 6
+        used = [i for i, answer in enumerate(label.answers) if is_small or label.prevalence[answer]]
         if len(used) > MOST_ANSWERS_IN_A_MATRIX:
             too_large.append(name)
         else:
@@ -154,11 +134,8 @@ def confusion(analysis: Analysis, suffix: str = "") -> list[Block]:
         words = f"Each cell counts the {analysis.unit}s on which some two annotators gave those two answers."
     words += " The lowest agreement comes first." * (len(ratings.targets) > 1)
     words += f" Too large to show, and in the JSON download: {listed(too_large)}." if too_large else ""
-    return [
-        Paragraph(words, "muted"),
-        Matrices(tables),
-        *heat_maps(f"confusion{suffix}", "Confusion matrices.", tables),
-    ]
+    figures = heat_maps(f"confusion{suffix}", "Confusion matrices.", tables)
+    return [Paragraph(words, "muted"), Matrices(tables), *figures]
 
 
 def _matrix(
@@ -173,11 +150,9 @@ def _matrix(
         if (i, j) not in items:
             return Cell("")
         first, second = (f"“{label.answers[each]}”" for each in (i, j))
-        said = (
-            f"{pair.annotators[0]} said {first}, {pair.annotators[1]} said {second}"
-            if pair
-            else f"{first} and {second}"
-        )
+        said = f"{first} and {second}"
+        if pair:
+            said = f"{pair.annotators[0]} said {first}, {pair.annotators[1]} said {second}"
         link = items_link(analysis, f"{name}: {said}", lambda: items[i, j])
         return count_cell(len(items[i, j]), link, ceil(5 * (len(items[i, j]) / most) ** 0.5))
 
@@ -206,25 +181,17 @@ def pair_heat_map(analysis: Analysis, suffix: str = "") -> list[Block]:
         mean = sum(values) / len(values)
         return Cell(decimal(mean), mean, _shared_by(analysis, analysis.unit, pair), max(ceil(5 * mean), 1))
 
-    titles = {
-        "Mean Cohen's kappa" if len(names) > 1 else "Cohen's kappa": False,
-        f"Shared {analysis.unit}s": True,
-    }
-    tables = [
-        Table(
-            title,
-            ["Annotator", *people],
-            [[Cell(a), *(cell(a, b, count=count) for b in people)] for a in people],
-            is_matrix=True,
-        )
-        for title, count in titles.items()
-    ]
-    blocks: list[Block] = [Matrices(tables)]
+    def matrix(title: str, *, count: bool) -> Table:
+        rows = [row_of(a, *(cell(a, b, count=count) for b in people)) for a in people]
+        return Table(title, ["Annotator", *people], rows, is_matrix=True)
+
+    kappas = matrix("Mean Cohen's kappa" if len(names) > 1 else "Cohen's kappa", count=False)
+    blocks: list[Block] = [Matrices([kappas, matrix(f"Shared {analysis.unit}s", count=True)])]
     gaps = [name for name in names if any(pair.labels[name].kappa.value is None for pair in working.values())]
     if gaps and len(names) > 1:
         words = f"Some pairs have no kappa for {listed(gaps, 60)}, and their means leave that out."
         blocks.append(Paragraph(words, "muted"))
-    return [*blocks, *heat_maps(f"pairs{suffix}", "Agreement pair by pair.", tables[:1])]
+    return [*blocks, *heat_maps(f"pairs{suffix}", "Agreement pair by pair.", [kappas])]
 
 
 def _shared_by(analysis: Analysis, level: str, pair: PairAgreement) -> Drilldown:
@@ -239,12 +206,12 @@ def pair_tables(analysis: Analysis, name: str, level: Level) -> Iterator[Table]:
         sizes = [count_cell(pair.items, _shared_by(analysis, name, pair)) for pair in pairs]
         rows = [[Cell(f"{_UNITS.get(name, 'Notes')} in common"), *sizes]]
         rows += [
-            [Cell(shown_name(target)), *(figure_cell(pair.labels[target.name].kappa) for pair in pairs)]
+            row_of(shown_name(target), *(pair.labels[target.name].kappa for pair in pairs))
             for target in analysis.ratings_at(name).targets
             if level.all.labels[target.name].items
         ]
         rows += [
-            [Cell(f"Mean of {group}"), *(figure_cell(pair.averages[group].mean) for pair in pairs)]
+            row_of(f"Mean of {group}", *(pair.averages[group].mean for pair in pairs))
             for group in level.all.averages
         ]
         header = ["Label or question", *(listed(pair.annotators) for pair in pairs)]
@@ -256,54 +223,45 @@ def other_measures(analysis: Analysis) -> list[Block]:
     rated = {name: label for name, label in level.all.labels.items() if label.items}
     if not rated:
         return []
-    blocks: list[Block] = []
     if pair := level.fixed_pair:
         rows = [
-            [Cell(name), *map(figure_cell, (pair.labels[name].ac1, pair.labels[name].pabak, label.alpha))]
+            row_of(name, pair.labels[name].ac1, pair.labels[name].pabak, label.alpha)
             for name, label in rated.items()
         ]
         note = (
             "AC1 and PABAK depend less on prevalence. Quote them beside kappa for a rare label, "
             "never in its place."
         )
-        blocks.append(
-            Table("", ["Label or question", "Gwet's AC1", "PABAK", "Krippendorff's alpha"], rows, note)
-        )
+        header = ["Gwet's AC1", "PABAK", "Krippendorff's alpha"]
     else:
         rows = [
-            [
-                Cell(name),
-                count_cell(label.fully_rated_items, _fully_rated(analysis, name)),
-                figure_cell(label.fleiss),
-            ]
+            row_of(name, count_cell(label.fully_rated_items, _fully_rated(analysis, name)), label.fleiss)
             for name, label in rated.items()
         ]
         note = "Fleiss' kappa uses only the items that have the full number of ratings."
-        blocks.append(Table("", ["Label or question", "Fully rated", "Fleiss' kappa (95% CI)"], rows, note))
+        header = ["Fully rated", "Fleiss' kappa (95% CI)"]
     by_answer = [
-        [Cell(f"{name}: {answer}"), share_cell(share), share_cell(label.specific_agreement[answer].value)]
+        row_of(f"{name}: {answer}", share, label.specific_agreement[answer].value)
         for name, label in rated.items()
         for answer, share in label.prevalence.items()
         if share and not RatedTarget(name, name, answers=label.answers).binary
     ]
-    if by_answer:
-        note = "Specific agreement is how often one person's use of the answer was matched by another's."
-        blocks.append(
-            Table("Answer by answer", ["Answer", "Prevalence", "Specific agreement"], by_answer, note)
-        )
+    specific = "Specific agreement is how often one person's use of the answer was matched by another's."
     ordinal = [
-        [Cell(name), Cell(listed(each.annotators)), *map(figure_cell, label.weighted_kappa.values())]
+        row_of(name, listed(each.annotators), *label.weighted_kappa.values())
         for each in level.pairs
         for name, label in each.labels.items()
         if label.weighted_kappa
     ]
-    if ordinal:
-        blocks.append(Table("Weighted kappa", ["Question", "Pair", "Linear", "Quadratic"], ordinal))
-    if alphas := [
-        [Cell(name), figure_cell(each.ordinal_alpha)] for name, each in rated.items() if each.ordinal_alpha
-    ]:
-        blocks.append(Table("Ordinal alpha, for the whole team", ["Question", "Alpha (95% CI)"], alphas))
-    return [*blocks, *pair_tables(analysis, analysis.unit, level)]
+    alphas = [row_of(name, each.ordinal_alpha) for name, each in rated.items() if each.ordinal_alpha]
+    tables = [
+        Table("", ["Label or question", *header], rows, note),
+        Table("Answer by answer", ["Answer", "Prevalence", "Specific agreement"], by_answer, specific),
+        Table("Weighted kappa", ["Question", "Pair", "Linear", "Quadratic"], ordinal),
+        Table("Ordinal alpha, for the whole team", ["Question", "Alpha (95% CI)"], alphas),
+        *pair_tables(analysis, analysis.unit, level),
+    ]
+    return [table for table in tables if table.rows]
 
 
 def _fully_rated(analysis: Analysis, name: str) -> Drilldown:
@@ -323,11 +281,8 @@ def other_levels(analysis: Analysis) -> list[Block]:
         if name != analysis.unit:
             blocks.append(Heading(f"By {name}"))
             blocks += [Paragraph(explanations[name], "muted")] if name in explanations else []
-            blocks += [
-                headline_table(analysis, name, level),
-                *averages_table(level),
-                *pair_tables(analysis, name, level),
-            ]
+            blocks += [headline_table(analysis, name, level), *averages_table(level)]
+            blocks += pair_tables(analysis, name, level)
     return blocks
 
 
@@ -342,31 +297,21 @@ def breakdowns(analysis: Analysis) -> list[Block]:
         for start in range(0, len(names), _GROUPS_A_TABLE):
             some = {name: groups[name] for name in names[start : start + _GROUPS_A_TABLE]}
             levels = [group.level for group in some.values()]
-            sizes = [
-                count_cell(
-                    group.level.lead.items,
-                    items_link(
-                        analysis,
-                        f"{way.capitalize()}: {name}",
-                        ratings.item[group.items[ratings.item]].tolist,
-                    ),
-                )
-                for name, group in some.items()
-            ]
-            rows = [
-                [Cell(f"{analysis.unit.capitalize()}s"), *sizes],
-                [Cell("Measure"), *(Cell(level.measure) for level in levels)],
-            ]
-            lines: dict[str, list[Estimate]] = {
-                shown_name(target): [level.headline(target.name) for level in levels]
-                for target in ratings.targets
-            }
-            for group in analysis.lead.lead.averages:
-                lines[f"Mean of {group}"] = [level.lead.averages[group].mean for level in levels]
+            sizes = []
+            for name, group in some.items():
+                items = ratings.item[group.items[ratings.item]]
+                link = items_link(analysis, f"{way.capitalize()}: {name}", items.tolist)
+                sizes.append(count_cell(group.level.lead.items, link))
+            rows = [row_of(f"{analysis.unit.capitalize()}s", *sizes)]
+            rows.append(row_of("Measure", *(level.measure for level in levels)))
+            for target in ratings.targets:
+                rows.append(row_of(shown_name(target), *(level.headline(target.name) for level in levels)))
+            for name in analysis.lead.lead.averages:
+                rows.append(row_of(f"Mean of {name}", *(level.lead.averages[name].mean for level in levels)))
             if analysis.spans.marked:
-                lines["Span F1, exact"] = [group.spans.exact.f1 for group in some.values()]
-                lines["Span F1, overlapping"] = [group.spans.overlap.f1 for group in some.values()]
-            rows += [[Cell(name), *map(figure_cell, estimates)] for name, estimates in lines.items()]
+                spans = [group.spans for group in some.values()]
+                rows.append(row_of("Span F1, exact", *(each.exact.f1 for each in spans)))
+                rows.append(row_of("Span F1, overlapping", *(each.overlap.f1 for each in spans)))
             blocks.append(Table("", [way.capitalize(), *some], rows))
     return blocks
 
@@ -377,12 +322,7 @@ def with_gold(analysis: Analysis) -> list[Block]:
         level = compared.headline
         link = items_link(compared, f"Resolved items of {annotator}", partial(range, len(compared.items)))
         rows = [
-            [
-                Cell(name),
-                count_cell(label.items, link),
-                share_cell(label.observed),
-                figure_cell(level.headline(name)),
-            ]
+            row_of(name, count_cell(label.items, link), label.observed, level.headline(name))
             for name, label in level.lead.labels.items()
             if label.items
         ]
@@ -392,15 +332,13 @@ def with_gold(analysis: Analysis) -> list[Block]:
             exact = compared.spans.all.exact
             words = (
                 f"Of their {counted(exact.first, 'span')}, {exact.matched:,} are in the gold exactly, "
-                "which has "
-                f"{exact.second:,}: F1 {decimal(exact.f1.value or 0)}."
+                f"which has {exact.second:,}: F1 {decimal(exact.f1.value or 0)}."
             )
             blocks.append(Paragraph(words))
     if not blocks:
         return []
     warning = (
-        "Where an annotator's work went into the gold, this shows how much of it was kept, "
-        "and is not their accuracy. "
-        "Items still in dispute are not counted, which flatters everyone until they are resolved."
+        "Where an annotator's work went into the gold, this shows how much of it was kept, and is not their "
+        "accuracy. Items still in dispute are not counted, which flatters everyone until they are resolved."
     )
     return [Paragraph(warning, "muted"), *blocks]

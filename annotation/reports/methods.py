@@ -24,9 +24,8 @@ _OUTCOMES = {
 def methods_paragraph(study: Study, analysis: Analysis) -> str:
     if not analysis.lead.lead.items:
         return ""
-    return " ".join(
-        filter(None, (*_design(study, analysis), *_measures(study, analysis), *_results(analysis)))
-    )
+    sentences = (*_design(study, analysis), *_measures(study, analysis), *_results(analysis))
+    return " ".join(filter(None, sentences))
 
 
 def still_to_report(study: Study) -> str:
@@ -61,9 +60,8 @@ def _design(study: Study, analysis: Analysis) -> Iterator[str]:
     else:
         yield from sampling_sentences(known)
     yield f"Each item was rated by {_raters(shared)}."
-    if partly := [
-        f"“{name}” ({label.items:,})" for name, label in lead.labels.items() if 0 < label.items < lead.items
-    ]:
+    sizes = {name: label.items for name, label in lead.labels.items()}
+    if partly := [f"“{name}” ({size:,})" for name, size in sizes.items() if 0 < size < lead.items]:
         yield (
             "Blank and unreviewed ratings were left out, not taken as absent, so fewer items counted for "
             f"{listed(partly)}."
@@ -71,16 +69,13 @@ def _design(study: Study, analysis: Analysis) -> Iterator[str]:
     if study.blind:
         numbers = listed([str(number) for number in study.guideline_versions])
         versions = f"version{'s' * (len(study.guideline_versions) > 1)} {numbers}"
-        which = (
-            f"For {study.blind:,} of {study.blind + study.imported:,} ratings, annotators"
-            if study.imported
-            else "Annotators"
-        )
+        which = "Annotators"
+        if study.imported:
+            which = f"For {study.blind:,} of {study.blind + study.imported:,} ratings, annotators"
         yield f"{which} worked independently, blind to each other's work, under {versions} of the guideline."
         yield (
-            f"{'Of these, only' if study.imported else 'Only'} "
-            "submissions made before any other was revealed were counted, "
-            "so adjudication changed no figure."
+            f"{'Of these, only' if study.imported else 'Only'} submissions made before any other was "
+            "revealed were counted, so adjudication changed no figure."
         )
     if study.imported:
         yield f"{'The others' if study.blind else 'The ratings'} were made outside Goldnote, and imported."

@@ -16,13 +16,9 @@ def filter_choices(by: Actor, chosen_batch: str) -> tuple[dict[str, list[tuple[A
     """Each filter's choices, and whether the project has a pilot."""
     work = visible_work(by).filter(independent__isnull=False)
     batches = by.project.batches.order_by("pk").defer("recipe")
-    options: dict[str, list[tuple[Any, str]]] = {
-        "batch": [
-            (each.pk, each.name + " (pilot)" * (each.use == Batch.Use.PILOT))
-            for each in batches
-            if each.purpose in MEASURED or chosen_batch == str(each.pk)
-        ]
-    }
+    measured = [each for each in batches if each.purpose in MEASURED or chosen_batch == str(each.pk)]
+    names = {each.pk: each.name + " (pilot)" * (each.use == Batch.Use.PILOT) for each in measured}
+    options = {"batch": list(names.items())}
     columns = {
         "site": "item__note__site",
         "stratum": "entry__stratum",
@@ -38,9 +34,8 @@ def selection_named(by: Actor, given: Mapping[str, Any]) -> Selection:
     """The selection whose batch is given by name. A filter that matches nothing is refused."""
     project, batch = by.project, None
     if given["batch"]:
-        batch = (
-            project.batches.filter(name__iexact=given["batch"].strip()).values_list("pk", flat=True).first()
-        )
+        named = project.batches.filter(name__iexact=given["batch"].strip())
+        batch = named.values_list("pk", flat=True).first()
     known = {
         "batch": batch is not None,
         "site": given["site"] and project.notes.filter(site=given["site"]).exists(),

@@ -9,7 +9,7 @@ import msgspec
 from annotation.agreement.analysis import Analysis
 from annotation.agreement.items import RatedItem
 from annotation.agreement.ratings import UNRATED
-from annotation.agreement.results import Level, MarkLevel
+from annotation.agreement.results import Level, MarkAgreement
 from annotation.documents.blocks import Sheet
 from annotation.formats.files.spreadsheets import Cell, csv_lines
 from annotation.reports.findings import cautions, findings, left_out
@@ -42,9 +42,8 @@ def item_level(report: StudyReport) -> dict[str, Sheet]:
     for index, item, place in _places(report):
         for rater, markup in sorted(item.work.items()):
             codes = ratings.codes[:, column[rater], index].tolist()
-            rated.rows.append(
-                [*place, rater, *(each[code] for each, code in zip(answers, codes, strict=True))]
-            )
+            chosen = (each[code] for each, code in zip(answers, codes, strict=True))
+            rated.rows.append([*place, rater, *chosen])
             if not markup.spans:
                 continue
             named = names.to_names(markup)
@@ -59,17 +58,12 @@ def item_level(report: StudyReport) -> dict[str, Sheet]:
             }
             for (label, ranges), span in reversed(distinct.items()):
                 given = span.attributes | on_triggers.get(span.id, {})
-                spans.rows.append(
-                    [place[0], rater, label, ranges, " | ".join(f"{k}={v}" for k, v in given.items())]
-                )
-            links = (
-                (each.label, f"{where.get(each.source)} > {where.get(each.target)}")
-                for each in named.relations
-            )
+                attributes = " | ".join(f"{name}={value}" for name, value in given.items())
+                spans.rows.append([place[0], rater, label, ranges, attributes])
+            links = [(r.label, f"{where.get(r.source)} > {where.get(r.target)}") for r in named.relations]
             relations.rows.extend([place[0], rater, *link] for link in dict.fromkeys(links))
-    return {"ratings": rated} | {
-        name: each for name, each in (("spans", spans), ("relations", relations)) if each.rows
-    }
+    sheets = {"ratings": rated, "spans": spans, "relations": relations}
+    return {name: sheet for name, sheet in sheets.items() if sheet.rows or sheet is rated}
 
 
 def _places(report: StudyReport) -> Iterator[tuple[int, RatedItem, list[Cell]]]:
@@ -77,12 +71,9 @@ def _places(report: StudyReport) -> Iterator[tuple[int, RatedItem, list[Cell]]]:
     patients: dict[str, int] = {}
     shared = ((index, item) for index, item in enumerate(report.analysis.items) if len(item.work) > 1)
     for number, (index, item) in enumerate(shared, 1):
-        whose: tuple[Cell, Cell] = item.note, item.patient
-        if not report.options.with_ids:
-            whose = (
-                notes.setdefault(item.note, len(notes) + 1),
-                patients.setdefault(item.patient, len(patients) + 1),
-            )
+        note = notes.setdefault(item.note, len(notes) + 1)
+        patient = patients.setdefault(item.patient, len(patients) + 1)
+        whose = (item.note, item.patient) if report.options.with_ids else (note, patient)
         groups = (item.groups.get(way.replace("_", " ")) or None for way in _PLACE[4:8])
         yield index, item, [number, *whose, "sentence" if item.sentence else report.study.whole, *groups]
 
@@ -125,7 +116,7 @@ def figures_of(analysis: Analysis) -> dict[str, Any]:
     return found
 
 
-def as_json(report: StudyReport, *, with_ratings: bool = True) -> dict[str, Any]:
+def as_json(report: StudyReport) -> dict[str, Any]:
     study, analysis = report.study, report.analysis
     found = {
         "title": study.title,
@@ -134,18 +125,11 @@ def as_json(report: StudyReport, *, with_ratings: bool = True) -> dict[str, Any]
         "remarks": [*cautions(study, analysis), *left_out(study)],
         **figures_of(analysis),
         "breakdowns": {
-            way: {
-                name: _headline(group.level) | {"spans": plain(group.spans)} for name, group in groups.items()
-            }
+            way: {name: _headline(group.level, group.spans) for name, group in groups.items()}
             for way, groups in analysis.breakdowns.items()
         },
         "with_gold": [
-            {
-                "annotator": who,
-                "relation": relation,
-                **_headline(each.headline),
-                "spans": plain(each.spans.all),
-            }
+            {"annotator": who, "relation": relation, **_headline(each.headline, each.spans.all)}
             for who, relation, each in analysis.with_gold
         ],
         "disagreements": dict(Counter(each.kind for each in analysis.differences)),
@@ -156,19 +140,15 @@ def as_json(report: StudyReport, *, with_ratings: bool = True) -> dict[str, Any]
         found["assisted"] = figures_of(analysis.assisted)
     if report.options.with_text:
         found["phrases"] = {each[0].phrase: len(each) for each in disputed_phrases(analysis)}
-    if with_ratings:
-        found["item_level"] = {
-            name: {
-                "columns": sheet.header,
-                "rows": [["" if cell is None else cell for cell in row] for row in sheet.rows],
-            }
-            for name, sheet in item_level(report).items()
-        }
+    found["item_level"] = {
+        name: {"columns": header, "rows": [["" if cell is None else cell for cell in row] for row in rows]}
+        for name, (header, rows) in item_level(report).items()
+    }
     return found
 
 
-def _headline(level: Level) -> dict[str, Any]:
-    return {"measure": level.measure, **plain(level.lead)}
+def _headline(level: Level, spans: MarkAgreement) -> dict[str, Any]:
+    return {"measure": level.measure, **plain(level.lead), "spans": plain(spans)}
 
 
 def as_csv(report: StudyReport) -> bytes:
@@ -200,33 +180,26 @@ def _tidy(report: StudyReport) -> Iterator[dict[str, Cell]]:
         for row in sheet.rows:
             if name == "ratings":
                 place = {"record": "rating", **dict(zip(_PLACE, row, strict=False))}
-                given = zip(sheet.header[len(_PLACE) :], row[len(_PLACE) :], strict=True)
-                yield from (
-                    place | {"label": label, "answer": answer}
-                    for label, answer in given
-                    if answer is not None
-                )
+                for label, answer in zip(sheet.header[len(_PLACE) :], row[len(_PLACE) :], strict=True):
+                    if answer is not None:
+                        yield place | {"label": label, "answer": answer}
             else:
                 columns = ("item", "annotator", "label", "ranges", "remark")
                 yield {"record": name.removesuffix("s"), **dict(zip(columns, row, strict=False))}
 
 
 def _statistics(analysis: Analysis, record: str) -> Iterator[dict[str, Cell]]:
-    levels: dict[str, Level | MarkLevel] = dict(analysis.levels)
-    levels |= {
-        unit: each
-        for unit, each in (("span", analysis.spans), ("relation", analysis.relations))
-        if each.marked
-    }
-    for unit, level in levels.items():
-        pairs = (
-            level.pairs if isinstance(level, MarkLevel) else {pair.annotators: pair for pair in level.pairs}
-        )
+    levels: list[tuple[str, Mapping[tuple[str, str], Measurement], Measurement]] = [
+        (unit, {pair.annotators: pair for pair in level.pairs}, level.all)
+        for unit, level in analysis.levels.items()
+    ]
+    marks = {"span": analysis.spans, "relation": analysis.relations}
+    levels += [(unit, level.pairs, level.all) for unit, level in marks.items() if level.marked]
+    for unit, pairs, team in levels:
+        place: dict[str, Cell] = {"record": record, "unit": unit}
         for (first, second), result in pairs.items():
-            yield from _rows(
-                result, {"record": record, "unit": unit, "annotator": first, "other_annotator": second}
-            )
-        yield from _rows(level.all, {"record": record, "unit": unit})
+            yield from _rows(result, place | {"annotator": first, "other_annotator": second})
+        yield from _rows(team, place)
 
 
 def _rows(value: object, place: dict[str, Cell], path: tuple[str, ...] = ()) -> Iterator[dict[str, Cell]]:
@@ -234,18 +207,12 @@ def _rows(value: object, place: dict[str, Cell], path: tuple[str, ...] = ()) -> 
     if isinstance(value, Estimate | float):
         found = value if isinstance(value, Estimate) else Estimate(value)
         low, high = found.ci or (None, None)
-        figures = {
-            "value": found.value,
-            "ci_low": low,
-            "ci_high": high,
-            "remark": found.reason or found.caution,
-        }
-        yield {**place, "measure": "_".join(path), **figures}
+        figures = {"value": found.value, "ci_low": low, "ci_high": high}
+        yield {**place, "measure": "_".join(path), **figures, "remark": found.reason or found.caution}
     elif isinstance(value, Measurement):
         fields = msgspec.structs.asdict(value)
-        size = (
-            fields["first"] + fields["second"] if "matched" in fields else fields.get("items", place.get("n"))
-        )
+        items = fields.get("items", place.get("n"))
+        size = fields["first"] + fields["second"] if "matched" in fields else items
         for name, each in fields.items():
             inner = place | {"n": fields["fully_rated_items"] if name == "fleiss" else size}
             if not isinstance(each, dict):

@@ -33,21 +33,17 @@ class StudyReport:
 
     @classmethod
     def of(cls, study: Study, options: ReportOptions) -> "StudyReport":
-        return cls(
-            study, Analysis(study.scheme, study.items, raters=study.raters, whole=study.whole), options
-        )
+        analysis = Analysis(study.scheme, study.items, raters=study.raters, whole=study.whole)
+        return cls(study, analysis, options)
 
     def sections(self, *names: str) -> Iterator[Section]:
         """The named sections, or else all of them. Empty sections are left out."""
-        analysis = self.analysis
+        analysis, with_text = self.analysis, self.options.with_text
         parts: dict[str, tuple[str, Callable[[], list[Block]]]] = {
             "summary": ("Summary", self._summary),
             "confusion": ("Confusion matrices", lambda: self._site_by_site(label_sections.confusion)),
             "pairs": ("Pair by pair", lambda: self._site_by_site(label_sections.pair_heat_map)),
-            "disagreements": (
-                "Disagreements",
-                lambda: span_sections.disagreements(analysis, with_text=self.options.with_text),
-            ),
+            "disagreements": ("Disagreements", lambda: span_sections.disagreements(analysis, with_text)),
             "spans": ("Spans", lambda: span_sections.spans_and_relations(analysis)),
             "measures": ("Other measures", lambda: label_sections.other_measures(analysis)),
             "levels": ("Other levels", lambda: label_sections.other_levels(analysis)),
@@ -63,9 +59,8 @@ class StudyReport:
                     words = f"These figures pool the sites. {POOLING} Report on one site to get its own."
                     blocks.insert(0, Paragraph(words, "warning"))
                 elif analysis.sites and name == "breakdowns" and len(analysis.breakdowns) > 1:
-                    blocks.insert(
-                        0, Paragraph("Other than by site, these figures pool the sites.", "warning")
-                    )
+                    words = "Other than by site, these figures pool the sites."
+                    blocks.insert(0, Paragraph(words, "warning"))
                 yield Section(title, blocks)
 
     def document(self) -> Document:
@@ -113,9 +108,8 @@ class StudyReport:
             "The words for levels of agreement are those of Landis and Koch (1977), and only a convention."
         )
         ratings = (
-            "Every download carries the ratings, a row for each item and annotator: "
-            "attached to the PDF, linked from "
-            "the HTML file, and as a sheet of the workbook. Saved as ratings.csv, "
+            "Every download carries the ratings, a row for each item and annotator: attached to the PDF, "
+            "linked from the HTML file, and as a sheet of the workbook. Saved as ratings.csv, "
             "they give kappa in R like this."
         )
         # The example picks a label that has a figure. It uses the index, as a name might need quoting in R.

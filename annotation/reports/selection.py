@@ -1,25 +1,28 @@
 """Reads a project's independent work, as far as the reader may see it."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
 from annotation.agreement.items import RatedItem
+from annotation.database.chunks import in_chunks
 from annotation.errors import UserError
 from annotation.models import Assignment, Batch, Entry, How, Note, Purpose, Resolution
 from annotation.reports.study import IMPORTED_SAMPLE, Study
+from annotation.statistics.grouping import grouped
 from annotation.text.markup import Markup
 from annotation.text.overlay import overlay
 
 # Work for any other purpose, such as practice, is left out of agreement.
 MEASURED = (Purpose.BLIND, Purpose.IMPORTED, Purpose.ASSISTED)
+# For each version of the scheme, the attributes that were added after it.
+_Unasked = dict[int, frozenset[str]]
 _SAMPLING = {
     Batch.Drawn.ALL: "Every note was taken.",
     Batch.Drawn.SAMPLE: "Items were drawn at random.",
@@ -81,44 +84,35 @@ def load_study(by: Actor, selection: Selection, *, with_text: bool = True) -> St
     if selection.batch is not None and selection.batch not in batches:
         raise UserError("This project has no such batch.")
     done = work.filter(independent__isnull=False)
-    rows_by_item: defaultdict[int, list[Any]] = defaultdict(list)
-    for row in _submissions(done):
-        rows_by_item[row.item_id].append(row)
+    rows_by_item = grouped(_submissions(done), lambda row: row.item_id)
     resolutions = visibility.resolutions(by).filter(item_id__in=done.values("item_id"))
-    golds = {
-        each.item_id: each
-        for each in resolutions.values_list(
-            "item_id", "state", "how", "body", "decided", "decided_how", named=True
-        )
-    }
+    columns = ("item_id", "state", "how", "body", "decided", "decided_how")
+    golds = {each.item_id: each for each in resolutions.values_list(*columns, named=True)}
     # Until something has been decided, the gold is only what everyone agreed on, and says nothing of anyone.
     any_decided = any(each.decided is not None for each in golds.values())
     # Lone work is counted, but compared with nothing unless someone else has decided the item.
     compared = {
-        item: rows
+        rows[0].item__note_id
         for item, rows in rows_by_item.items()
         if len({row.member__name for row in rows}) > 1 or (item in golds and golds[item].decided is not None)
     }
     scheme = by.project.scheme
-    texts = _texts(rows[0].item__note_id for rows in compared.values()) if scheme.labels and with_text else {}
-    asked = {
-        each.pk: {part.id for part in each.scheme.attributes} for each in by.project.scheme_versions.all()
-    }
+    texts: dict[int, str] = {}
+    for some in in_chunks(compared if scheme.labels and with_text else (), 2000):
+        texts.update(Note.objects.filter(pk__in=some).values_list("pk", "text"))
+    attributes = frozenset(part.id for part in scheme.attributes)
     unasked = {
-        version: frozenset({part.id for part in scheme.attributes} - ids) for version, ids in asked.items()
+        version.pk: attributes.difference(part.id for part in version.scheme.attributes)
+        for version in by.project.scheme_versions.all()
     }
     items = [
-        _rated(
-            rows,
-            golds.get(item) if any_decided else None,
-            texts.get(rows[0].item__note_id, ""),
-            batches,
-            unasked,
-        )
+        _rated(rows, golds.get(item) if any_decided else None, texts, batches, unasked)
         for item, rows in sorted(rows_by_item.items())
     ]
     shared = [item for item in items if len(item.work) > 1]
     counted = [row for item in shared for row in rows_by_item[item.key] if row.purpose != Purpose.ASSISTED]
+    used = [batches[pk] for pk in sorted({row.entry__batch_id for row in counted})]
+    blind = [row for row in counted if row.purpose == Purpose.BLIND]
     firsts = [rows_by_item[item.key][0] for item in shared]
     return Study(
         by.project.name,
@@ -126,16 +120,11 @@ def load_study(by: Actor, selection: Selection, *, with_text: bool = True) -> St
         items,
         sorted({rater for item in items for rater in item.work}),
         scope=_scope(selection, batches),
-        sampling={
-            batches[pk].name: sampling_of(batches[pk])
-            for pk in sorted({row.entry__batch_id for row in counted})
-        },
+        sampling={batch.name: sampling_of(batch) for batch in used},
         stratified=len({row.entry__stratum for row in firsts} - {""}) > 1,
-        blind=sum(row.purpose == Purpose.BLIND for row in counted),
+        blind=len(blind),
         imported=sum(row.purpose == Purpose.IMPORTED for row in counted),
-        guideline_versions=sorted(
-            {row.independent__guideline_version__number for row in counted if row.purpose == Purpose.BLIND}
-        ),
+        guideline_versions=sorted({row.independent__guideline_version__number for row in blind}),
         outcomes=Counter((golds[item.key].how if item.key in golds else "") or "open" for item in shared),
         skipped=work.filter(state=Assignment.State.SKIPPED).count(),
         late_corrections=done.exclude(latest=F("independent")).count(),
@@ -159,33 +148,15 @@ def _selected(rows: QuerySet[Assignment], selection: Selection) -> QuerySet[Assi
 
 
 def _submissions(done: QuerySet[Assignment]) -> Iterable[Any]:
-    return (
-        done.order_by("independent_id")
-        .values_list(
-            "item_id",
-            "purpose",
-            "member__name",
-            "entry__batch_id",
-            "entry__stratum",
-            "item__start",
-            "item__end",
-            "item__is_sentence",
-            "item__note_id",
-            "item__note__key",
-            "item__note__site",
-            "item__note__patient__key",
-            "item__note__patient__is_assumed",
-            "independent__scheme_version_id",
-            "independent__guideline_version__number",
-            "independent__body",
-            named=True,
-        )
-        .iterator(2000)
-    )
+    columns = ["item_id", "purpose", "member__name", "entry__batch_id", "entry__stratum"]
+    columns += [f"item__{name}" for name in ("start", "end", "is_sentence", "note_id")]
+    columns += [f"item__note__{name}" for name in ("key", "site", "patient__key", "patient__is_assumed")]
+    columns += [f"independent__{name}" for name in ("body", "scheme_version_id", "guideline_version__number")]
+    return done.order_by("independent_id").values_list(*columns, named=True).iterator(2000)
 
 
 def _rated(
-    rows: list[Any], gold: Any, text: str, batches: dict[int, Batch], unasked: dict[int, frozenset[str]]
+    rows: list[Any], gold: Any, texts: dict[int, str], batches: dict[int, Batch], unasked: _Unasked
 ) -> RatedItem:
     work: dict[str, Markup] = {}
     assisted: dict[str, Markup] = {}
@@ -199,13 +170,14 @@ def _rated(
     first = rows[0]
     from_elsewhere = gold is not None and gold.decided_how == How.IMPORTED
     resolved = gold is not None and gold.state == Resolution.State.RESOLVED and gold.how != How.SINGLE
+    body = gold.decided if from_elsewhere else gold.body if resolved else None
     made_here = [row for row in rows if row.purpose != Purpose.IMPORTED]
     return RatedItem(
         key=first.item_id,
         note=first.item__note__key,
         patient=first.item__note__patient__key,
         work=work,
-        text=text,
+        text=texts.get(first.item__note_id, ""),
         sentence=(first.item__start, first.item__end) if first.item__is_sentence else None,
         groups={
             "batch": batches[first.entry__batch_id].name,
@@ -214,22 +186,12 @@ def _rated(
             "guideline version": " and ".join(map(str, sorted(set(versions.values())))),
         },
         assisted=assisted,
-        gold=Markup.from_json(gold.decided if from_elsewhere else gold.body)
-        if from_elsewhere or resolved
-        else None,
+        gold=None if body is None else Markup.from_json(body),
         # Imported annotators are assumed to have contributed to imported gold.
         outsiders=frozenset(row.member__name for row in made_here if from_elsewhere),
         # An import adds the attributes that it meets, so those missing from its scheme were truly unused.
         unasked=frozenset().union(*(unasked[row.independent__scheme_version_id] for row in made_here)),
     )
-
-
-def _texts(note_ids: Iterable[int]) -> dict[int, str]:
-    texts: dict[int, str] = {}
-    remaining = iter(set(note_ids))
-    while some := list(islice(remaining, 2000)):
-        texts.update(Note.objects.filter(pk__in=some).values_list("pk", "text"))
-    return texts
 
 
 def _pilot_items(by: Actor, selection: Selection) -> int:
@@ -242,14 +204,9 @@ def _pilot_items(by: Actor, selection: Selection) -> int:
 def _withheld(by: Actor, selection: Selection) -> int:
     if by.member is None or not by.member.is_annotator:
         return 0
-    everything, visible = (
-        _selected(visible_work(reader), selection)
-        .filter(independent__isnull=False)
-        .values("item__note_id")
-        .distinct()
-        for reader in (Actor(by.project), by)
-    )
-    return everything.count() - visible.count()
+    everything, visible = (_selected(visible_work(reader), selection) for reader in (Actor(by.project), by))
+    notes = Count("item__note_id", distinct=True, filter=Q(independent__isnull=False))
+    return int(everything.aggregate(notes=notes)["notes"] - visible.aggregate(notes=notes)["notes"])
 
 
 def _scope(selection: Selection, batches: dict[int, Batch]) -> dict[str, str]:

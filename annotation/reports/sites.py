@@ -6,21 +6,10 @@ from math import isclose, isnan
 import msgspec
 import numpy as np
 
-from annotation.agreement import coefficients
+from annotation.agreement.coefficients import alpha_of_table, kappa_of_table, prevalence
 from annotation.agreement.results import KAPPA
 from annotation.agreement.summary import Summary
-from annotation.documents.blocks import (
-    Block,
-    Cell,
-    Document,
-    Paragraph,
-    Section,
-    Table,
-    count_cell,
-    figure_cell,
-    listed,
-    share_cell,
-)
+from annotation.documents.blocks import Block, Document, Paragraph, Section, Table, listed, row_of
 from annotation.documents.figures import ForestRow, forest
 from annotation.errors import UserError
 from annotation.reports.wording import left_out_of_means
@@ -41,7 +30,7 @@ def read_counts(name: str, content: bytes) -> Summary:
         raise UserError(
             f"{name} is not a file of counts. Ask its site for the download “Counts alone”."
         ) from None
-    coefficient = coefficients.kappa_of_table if summary.measure == KAPPA else coefficients.alpha_of_table
+    coefficient = kappa_of_table if summary.measure == KAPPA else alpha_of_table
     given = [label.agreement for label in summary.labels] + [each.f1 for each in summary.spans.values()]
     given += [each.mean for each in summary.averages.values()]
     sound = all(abs(number) <= 2 for each in given for number in (each.value or 0, *(each.ci or ())))
@@ -79,69 +68,40 @@ def side_by_side(summaries: Sequence[Summary]) -> Document:
     measures = listed(sorted({each.measure for each in summaries}))
     plotted: list[ForestRow] = [(name, dict(zip(sites, estimates, strict=True))) for name, estimates in lines]
     for way in dict.fromkeys(way for each in summaries for way in each.spans):
-        lines.append(
-            (
-                f"Span F1, {way}",
-                [each.spans[way].f1 if way in each.spans else _NOT_RATED for each in summaries],
-            )
-        )
+        scores = [each.spans[way].f1 if way in each.spans else _NOT_RATED for each in summaries]
+        lines.append((f"Span F1, {way}", scores))
 
     why = (
         "Each site has its own figure, and its own interval from a bootstrap over its patients. "
-        "They are not pooled: "
-        "summing the tables of sites whose prevalences differ shows agreement where there is none."
+        "They are not pooled: summing the tables of sites whose prevalences differ shows agreement where "
+        "there is none."
     )
     blocks: list[Block] = [Paragraph(why)]
     if len({(each.unit, each.measure) for each in summaries}) > 1:
-        blocks.append(
-            Paragraph(
-                "The sites differ in their unit or their measure, so compare them with care.", "warning"
-            )
-        )
+        warning = "The sites differ in their unit or their measure, so compare them with care."
+        blocks.append(Paragraph(warning, "warning"))
     if partly := [shown[key] for key in keys if not all(key in each for each in labels)]:
         blocks.append(Paragraph(f"Not in every site's scheme: {listed(partly)}.", "warning"))
     sizes = [
-        [
-            Cell(name),
-            Cell(each.unit),
-            *map(count_cell, (each.items, each.patients, each.annotators)),
-            Cell(each.measure),
-        ]
+        row_of(name, each.unit, each.items, each.patients, each.annotators, each.measure)
         for name, each in sites.items()
     ]
+    left_out = {name: left_out_of_means(each.averages.values()) for name, each in sites.items()}
+    note = " ".join(f"{name}: {words}" for name, words in left_out.items() if words)
+    rows = [row_of(name, *estimates) for name, estimates in lines]
     blocks += [
         Table("", ["Site", "Unit", "Items", "Patients", "Annotators", "Measure"], sizes),
         *forest("sites", "Agreement at each site.", measures, plotted),
-        Table(
-            "Agreement (95% CI)",
-            ["Label or question", *sites],
-            [[Cell(name), *map(figure_cell, each)] for name, each in lines],
-            " ".join(
-                f"{name}: {words}"
-                for name, each in sites.items()
-                if (words := left_out_of_means(each.averages.values()))
-            ),
-        ),
+        Table("Agreement (95% CI)", ["Label or question", *sites], rows, note),
     ]
     shares = [
-        [
-            Cell(f"{label.name}: {answer}"),
-            Cell(name),
-            count_cell(label.items),
-            share_cell(float(coefficients.prevalence(np.array(label.table))[index])),
-        ]
+        row_of(f"{label.name}: {answer}", name, label.items, float(prevalence(np.array(label.table))[index]))
         for key in keys
         for name, each in zip(sites, labels, strict=True)
         if (label := each.get(key)) and label.items and np.any(label.table)
         for index, answer in enumerate(label.answers[:1] if len(label.answers) == 2 else label.answers)
     ]
-    prevalence = Table(
-        "",
-        ["Answer", "Site", "Items", "Share of ratings"],
-        sorted(shares, key=lambda row: loose(row[0].text)),
-    )
-    return Document(
-        "Agreement, site by site",
-        listed(list(sites)),
-        [Section("Agreement", blocks), Section("Prevalence in the samples", [prevalence])],
-    )
+    shares.sort(key=lambda row: loose(row[0].text))
+    table = Table("", ["Answer", "Site", "Items", "Share of ratings"], shares)
+    sections = [Section("Agreement", blocks), Section("Prevalence in the samples", [table])]
+    return Document("Agreement, site by site", listed(list(sites)), sections)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from annotation.agreement.items import RatedItem
 from annotation.documents.blocks import listed
+from annotation.statistics.grouping import grouped
 from annotation.text.scheme import Scheme
 
 IMPORTED_SAMPLE = "Items were imported, and their sampling is not recorded."
@@ -85,9 +86,8 @@ def _renamed(description: str, batches: Mapping[str, str]) -> str:
 
 def sampling_sentences(sampling: Mapping[str, str]) -> list[str]:
     """Batches that were sampled in the same way share a sentence."""
-    alike = {
-        how: [f"“{batch}”" for batch, its in sampling.items() if its == how] for how in sampling.values()
-    }
+    alike = grouped(sampling, sampling.__getitem__)
     return [
-        f"{'In each of' if len(names) > 1 else 'In'} {listed(names)}: {how}" for how, names in alike.items()
+        f"{'In each of' if len(names) > 1 else 'In'} {listed([f'“{name}”' for name in names])}: {how}"
+        for how, names in alike.items()
     ]

@@ -6,13 +6,14 @@ from typing import NamedTuple
 from django.db.models import Max
 
 from annotation.access.actor import Actor
-from annotation.agreement.items import RatedItem
 from annotation.models import Batch, Purpose
 from annotation.reports.selection import Selection, load_study, visible_work
 from annotation.statistics.estimates import Estimate
+from annotation.statistics.grouping import grouped
 
 # Fewer items than this give a point that is mostly noise.
 _FEWEST_ITEMS = 20
+_POINTS_A_SITE = 12
 # This limit is for all sites together, so that the page stays quick.
 _MOST_POINTS = 60
 
@@ -30,13 +31,10 @@ class Point(NamedTuple):
     site: str
 
 
-def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
+def agreement_over_time(by: Actor) -> list[Point]:
     """Agreement on equal runs of blind work, in order of completion. Pilots and sites are kept apart."""
-    from annotation.agreement.analysis import NO_SITE, Analysis
+    from annotation.agreement.analysis import Analysis
     from annotation.statistics.bootstrap import Bootstrap
-
-    def site_of(item: RatedItem) -> str:
-        return item.groups.get("site") or NO_SITE
 
     work = visible_work(by).filter(purpose=Purpose.BLIND, independent__isnull=False)
     # Top-ups are left out: their later date would put items under the wrong guideline version.
@@ -46,14 +44,13 @@ def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
     studies = {
         batch: load_study(by, Selection(batch, blind_only=True), with_text=False) for batch in (*pilots, None)
     }
-    sites = {site_of(item) for study in studies.values() for item in study.shared}
-    points = min(points, max(_MOST_POINTS // max(len(sites), 1), 1))
-    series: dict[tuple[int | None, str], list[RatedItem]] = {}
-    for batch, study in studies.items():
-        for item in study.shared:
-            if item.key in finished:
-                site = site_of(item) if len(sites) > 1 else ""
-                series.setdefault((batch, site), []).append(item)
+    sites = {item.site for study in studies.values() for item in study.shared}
+    points = min(_POINTS_A_SITE, max(_MOST_POINTS // max(len(sites), 1), 1))
+    series = {
+        (batch, site if len(sites) > 1 else ""): items
+        for batch, study in studies.items()
+        for site, items in grouped((i for i in study.shared if i.key in finished), lambda i: i.site).items()
+    }
     found = []
     for (batch, site), items in series.items():
         items.sort(key=lambda each: finished[each.key])
@@ -62,9 +59,7 @@ def agreement_over_time(by: Actor, points: int = 12) -> list[Point]:
             some = items[len(items) * run // runs : len(items) * (run + 1) // runs]
             level = Analysis(studies[batch].scheme, some, Bootstrap(draws=500)).headline
             averages = [level.lead.averages.get(group) for group in ("fine labels", "questions")]
-            estimates = [each.mean for each in averages if each] + list(
-                map(level.headline, level.lead.labels)
-            )
+            estimates = [*(each.mean for each in averages if each), *map(level.headline, level.lead.labels)]
             if estimates:
                 estimate = next((each for each in estimates if each.value is not None), estimates[0])
                 day, guideline = finished[some[-1].key], some[-1].groups["guideline version"]

@@ -7,8 +7,8 @@ from typing import Any
 
 from annotation.reports.trend import Point
 
-WIDTH, HEIGHT = 800, 250
 LEFT, RIGHT, TOP, BOTTOM = 40, 790, 28, 222
+_FRAME = {"width": 800, "height": 250, "left": LEFT, "right": RIGHT, "top": TOP, "bottom": BOTTOM}
 
 
 def plot(points: Sequence[Point], versions: Sequence[tuple[int, datetime]]) -> dict[str, Any] | None:
@@ -32,14 +32,7 @@ def plot(points: Sequence[Point], versions: Sequence[tuple[int, datetime]]) -> d
     # A version is marked before the first run that ended under it; of several there, the newest.
     marks = {sum(point.day < since for point in points): number for number, since in versions}
     return {
-        "frame": {
-            "width": WIDTH,
-            "height": HEIGHT,
-            "left": LEFT,
-            "right": RIGHT,
-            "top": TOP,
-            "bottom": BOTTOM,
-        },
+        "frame": _FRAME,
         "grid": [(f"{fifth / 5:.1f}", height(fifth / 5)) for fifth in range(round(lowest * 5), 6)],
         "dots": dots,
         "path": path,

@@ -1,7 +1,7 @@
 """Counting and dividing with arrays. An undefined value is NaN."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,16 @@ def renumbered(patient: Array) -> tuple[Array, int]:
     """The patients numbered without gaps, and how many there are."""
     present = np.bincount(patient) > 0
     return (present.cumsum() - 1)[patient], int(present.sum())
+
+
+def rolled_up(scores: Array, group: Array, groups: int, rule: Literal["any", "all"]) -> Array:
+    """Each note's or patient's score, from those of its items. A group without items gets NaN.
+
+    At any threshold, the highest score passes if any item does, and the lowest if all of them do.
+    """
+    found = np.full(groups, np.nan)
+    (np.fmax if rule == "any" else np.fmin).at(found, group, scores.astype(float))
+    return found
 
 
 def per_patient(patient: Array, patients: int, amounts: Array | None = None) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from annotation.errors import UserError
+from annotation.statistics.grouping import grouped
 from annotation.text.markup import Record
 from models_app.engines.examples import truth_of
 from models_app.engines.protocol import Example, Progress, Settings, Training, part_of, silent
@@ -100,31 +101,22 @@ def summarise(
     is_finished: bool = True,
 ) -> dict[str, Any]:
     """Of any draws so far. "low" and "high" hold the middle 95% of a size's draws."""
-    by_size: dict[int, list[DrawResult]] = {}
-    for draw in sorted(draws, key=lambda draw: (draw.size, draw.repeat)):
-        by_size.setdefault(draw.size, []).append(draw)
+    by_size = grouped(sorted(draws, key=lambda draw: (draw.size, draw.repeat)), lambda draw: draw.size)
     points = [_point(size, found) for size, found in by_size.items()]
     sound = [
         point for point in points if point["draws"] >= TRAINED_SHARE * (point["draws"] + point["failed"])
     ]
-    if not (is_finished and sound):
-        reason = "Too few draws could be trained." if is_finished else "The curve is not finished."
-        return {
-            "points": points,
-            "goals": [{"auc": goal, "size": None, "reason": reason} for goal in goals],
-            "advice": {
-                "pays": None,
-                "message": f"{reason} It cannot tell whether more annotation would pay.",
-            },
-        }
-    return {
-        "points": points,
-        "goals": [
+    if is_finished and sound:
+        reached = [
             {"auc": goal, "size": next((point["size"] for point in sound if point["auc"] >= goal), None)}
             for goal in goals
-        ],
-        "advice": _advice(sound, available or max(by_size, default=0)),
-    }
+        ]
+        advice = _advice(sound, available or max(by_size))
+    else:
+        reason = "Too few draws could be trained." if is_finished else "The curve is not finished."
+        reached = [{"auc": goal, "size": None, "reason": reason} for goal in goals]
+        advice = {"pays": None, "message": f"{reason} It cannot tell whether more annotation would pay."}
+    return {"points": points, "goals": reached, "advice": advice}
 
 
 def _point(size: int, draws: list[DrawResult]) -> dict[str, Any]:
@@ -147,17 +139,10 @@ def _advice(points: list[dict[str, Any]], available: int) -> dict[str, Any]:
     # Sizes that are close give no slope, so the fit reaches back to half the largest.
     starts = [at for at, point in enumerate(points[:-2]) if 2 * point["size"] <= points[-1]["size"]]
     last = points[starts[-1] :] if starts else []
-    if not last:
-        message = (
-            "To tell whether more annotation would pay, draw three or more sizes, "
-            "with the largest at least twice the smallest."
-        )
-        return {"pays": None, "message": message}
-    if 4 * last[-1]["size"] < available:
-        message = (
-            f"To tell whether more annotation would pay, draw a size nearer the {available:,} items you have."
-        )
-        return {"pays": None, "message": message}
+    if not last or 4 * last[-1]["size"] < available:
+        sizes = "three or more sizes, with the largest at least twice the smallest"
+        needed = f"a size nearer the {available:,} items you have" if last else sizes
+        return {"pays": None, "message": f"To tell whether more annotation would pay, draw {needed}."}
     errors = np.maximum([1 - point["auc"] for point in last], 1e-4)
     slope = min(np.polyfit(np.log([point["distinct"] for point in last]), np.log(errors), 1)[0], 0)
     now = errors[-1] * (available / last[-1]["distinct"]) ** slope

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from annotation.errors import UserError
 from annotation.statistics import classification
+from annotation.statistics.arrays import Array, rolled_up
 from models_app.engines.examples import Truth
 from models_app.engines.protocol import Probabilities, Target
 
@@ -68,14 +68,10 @@ class Threshold:
     recall: float
 
 
-def sweep(
-    truth: NDArray[np.bool_], scores: NDArray[np.float64], weights: NDArray[np.float64]
-) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+def sweep(truth: Array, scores: Array, weights: Array) -> tuple[Array, Array, Array]:
     """Each distinct score from the highest down, with the true and false positives at or above it."""
     levels, places = np.unique(-scores, return_inverse=True)
-    true, false = (
-        np.cumsum(np.bincount(places, weights * side), dtype=np.float64) for side in (truth, ~truth)
-    )
+    true, false = (np.bincount(places, weights * side).cumsum() for side in (truth, ~truth))
     return -levels, true, false
 
 
@@ -113,9 +109,9 @@ def threshold_for(
         )
     best = max(passing.tolist(), key=lambda place: (gained[place], held[place]))
     # It is set halfway to the next score, so that an item much like the last one accepted passes too.
-    value = (levels[best] + levels[best + 1]) / 2 if best + 1 < len(levels) else levels[best]
-    if best + 1 < len(levels) and value <= levels[best + 1]:
-        value = levels[best]
+    below = levels[min(best + 1, len(levels) - 1)]
+    halfway = (levels[best] + below) / 2
+    value = halfway if halfway > below else levels[best]
     return Threshold(answer, float(value), float(precisions[best]), float(recalls[best]))
 
 
@@ -149,23 +145,20 @@ def roll_up(
     if not numbers:
         return [], probabilities
     places = np.array([numbers[key] for key in groups])
-    sign = 1 if rule == "any" else -1
-
-    def leading(scores: NDArray[np.float64]) -> NDArray[np.intp]:
-        order = np.lexsort((-scores, places))
-        return order[np.searchsorted(places[order], np.arange(len(numbers)))]
-
     if target.several:
-        return list(numbers), np.column_stack([column[leading(sign * column)] for column in probabilities.T])
-    absent = absent_answer(target)
-    if absent is None:
-        return list(numbers), probabilities[leading(probabilities.max(axis=1))]
-    # Summed, because one minus a probability near one loses the digits that rank rows.
-    present = np.delete(probabilities, _column(target, absent), axis=1).sum(axis=1)
-    return list(numbers), probabilities[leading(sign * present)]
+        columns = [rolled_up(column, places, len(numbers), rule) for column in probabilities.T]
+        return list(numbers), np.column_stack(columns)
+    if (absent := absent_answer(target)) is None:
+        scores, rule = probabilities.max(axis=1), "any"
+    else:
+        # Summed, because one minus a probability near one loses the digits that rank rows.
+        scores = np.delete(probabilities, _column(target, absent), axis=1).sum(axis=1)
+    deciding = np.flatnonzero(scores == rolled_up(scores, places, len(numbers), rule)[places])
+    _, first = np.unique(places[deciding], return_index=True)
+    return list(numbers), probabilities[deciding[first]]
 
 
-def _with_column(probabilities: Probabilities, column: int, values: NDArray[np.float64]) -> Probabilities:
+def _with_column(probabilities: Probabilities, column: int, values: Array) -> Probabilities:
     """Set one column, and share what is left among the others in their present proportions."""
     others = probabilities + 1e-12
     others[:, column] = 0

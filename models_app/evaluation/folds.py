@@ -1,5 +1,6 @@
 """Fitting on some examples and predicting others, with each patient on one side only."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -7,6 +8,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from annotation.errors import UserError
+from annotation.statistics.grouping import grouped
 from annotation.text.scheme import Scheme
 from models_app.engines.examples import require_enough
 from models_app.engines.protocol import (
@@ -24,11 +26,9 @@ from models_app.engines.registry import engine_for
 
 def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> list[list[int]]:
     """The rows of each fold. Patients are stratified by their rarest answer, so that folds are alike."""
-    rows_of: dict[str, list[int]] = {}
-    frequency: dict[tuple[str, ...], int] = {}
-    for row, example in enumerate(examples):
-        rows_of.setdefault(example.patient, []).append(row)
-        frequency[example.answers] = frequency.get(example.answers, 0) + 1
+    rows_of = grouped(range(len(examples)), lambda row: examples[row].patient)
+    frequency = Counter(example.answers for example in examples)
+    rarity = [(frequency[example.answers], example.answers) for example in examples]
     if folds < 2:
         raise UserError("Cross-validation needs at least 2 folds.")
     if len(rows_of) < folds:
@@ -37,12 +37,7 @@ def patient_folds(examples: Sequence[Example], folds: int, seed: int = 0) -> lis
         )
     groups = list(rows_of.values())
     shuffled = [groups[number] for number in np.random.default_rng(seed).permutation(len(groups))]
-    shuffled.sort(
-        key=lambda rows: (
-            min((frequency[examples[row].answers], examples[row].answers) for row in rows),
-            -len(rows),
-        )
-    )
+    shuffled.sort(key=lambda rows: (min(rarity[row] for row in rows), -len(rows)))
     return [sorted(row for rows in shuffled[fold::folds] for row in rows) for fold in range(folds)]
 
 
@@ -74,12 +69,9 @@ class Trainer:
             return np.asarray(self._refitter.probabilities(learn, score, settings, seed, progress))
         # Unlabelled notes carry no patient id, so a scored training patient's notes are found by their text.
         # Held-out items exclude no note, as other patients' notes can repeat the same stock sentences.
-        unlabelled = _without(
-            self.training.unlabelled, [examples[row].text for row in score if row in self.own_rows]
-        )
-        predictor = predictor_class(self.engine).fit(
-            [replace(subset, unlabelled=unlabelled)], settings, progress
-        )
+        scored_texts = [examples[row].text for row in score if row in self.own_rows]
+        subset = replace(subset, unlabelled=_without(self.training.unlabelled, scored_texts))
+        predictor = predictor_class(self.engine).fit([subset], settings, progress)
         outputs = predictor.predict([InputItem.whole(examples[row].text) for row in score], Scheme())
         rows, probabilities = read_rows(outputs, subset.target)
         if len(rows) < len(score):

@@ -17,15 +17,8 @@ from models_app.engines.protocol import Probabilities, Target
 from models_app.evaluation.decisions import Thresholds, decide, positive_answer, sweep
 from models_app.evaluation.scores import AnswerScores, OverallScore, UnitScores
 
-MEANS = (
-    "weighted_auc",
-    "macro_auc",
-    "macro_precision",
-    "macro_recall",
-    "macro_f1",
-    "macro_specificity",
-    "weighted_f1",
-)
+_MACRO = ("auc", "precision", "recall", "f1", "specificity")
+MEANS = ("weighted_auc", *(f"macro_{measure}" for measure in _MACRO), "weighted_f1")
 # For a yes/no question, papers report these for the positive answer, and not as means over both.
 OF_POSITIVE_ANSWER = ("f1", "precision", "recall", "specificity")
 FEW_POSITIVES = 10
@@ -85,12 +78,9 @@ def scores(
         overall |= {name: _overall(positive[name]) for name in OF_POSITIVE_ANSWER}
     answers = []
     for column, answer in enumerate(target.answers):
-        fields: dict[str, Any] = by_answer[column] | _curves(
-            truth[:, column], probabilities[:, column], weight
-        )
-        answers.append(
-            AnswerScores(answer, int(truth[:, column].sum()), int(given[:, column].sum()), **fields)
-        )
+        gold, predicted = truth[:, column], given[:, column]
+        fields: dict[str, Any] = by_answer[column] | _curves(gold, probabilities[:, column], weight)
+        answers.append(AnswerScores(answer, int(gold.sum()), int(predicted.sum()), **fields))
     return UnitScores(
         items=len(truth),
         patients=len(by_patient),
@@ -218,9 +208,8 @@ def _curves(positive: Array, probabilities: Array, weights: Array) -> dict[str, 
     _, true, false = sweep(positive, probabilities, weights)
     recalls, alarms = recall(true, true[-1]), false / false[-1]
     # Points are spaced evenly along the curve, so that a rare answer's steep start is not skipped.
-    kept = np.unique(
-        np.searchsorted(recalls + alarms, np.linspace(0, 2, MOST_POINTS)).clip(max=len(true) - 1)
-    )
+    steps = np.searchsorted(recalls + alarms, np.linspace(0, 2, MOST_POINTS))
+    kept = np.unique(steps.clip(max=len(true) - 1))
     bins = np.minimum((probabilities * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     return {
         "roc": [[0.0, 0.0], *np.column_stack([alarms, recalls])[kept].round(4).tolist()],

@@ -23,11 +23,8 @@ def score_curves(name: str, scores: UnitScores) -> list[Figure]:
     """A yes/no question shows only its positive answer, since the other's curves mirror those."""
     answers = [each for each in scores.answers if each.roc and scores.sought in (None, each.answer)]
     caption = "ROC, precision-recall and calibration curves. Larger dots hold more items."
-    return (
-        [Figure(name, caption, drawing(_score_curves, answers, scores.items), formats=("svg",))]
-        if answers
-        else []
-    )
+    draw = drawing(_score_curves, answers, scores.items)
+    return [Figure(name, caption, draw, formats=("svg",))] if answers else []
 
 
 def learning_curve(summaries: Mapping[str, Mapping[str, Any]]) -> Figure:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from annotation.documents.blocks import UNDEFINED, Block, Cell, Heading, Paragraph, Table, count_cell, counted
+from annotation.documents.blocks import UNDEFINED, Block, Cell, Heading, Paragraph, Table, counted, row_of
 from annotation.statistics.estimates import Estimate
 from models_app.evaluation.plots import score_curves
 from models_app.evaluation.scores import OverallScore, UnitScores
@@ -22,18 +22,17 @@ _TERMS = {
     "Weighted back": "Each item counts by the inverse of its chance of being drawn. The scores then "
     "describe all notes in the batch's strata, but no others.",
 }
-GLOSSARY = Table("", ["Term", "Meaning"], [[Cell(term), Cell(meaning)] for term, meaning in _TERMS.items()])
+GLOSSARY = Table("", ["Term", "Meaning"], [row_of(*each) for each in _TERMS.items()])
 
 
 def score_blocks(by_unit: Mapping[str, UnitScores]) -> Iterator[Block]:
     for unit in ("note", "sentence", "patient"):
         if scores := by_unit.get(unit):
-            yield Heading(f"{unit.capitalize()}s")
+            title = f"{unit.capitalize()}s"
+            yield Heading(title)
             yield from _blocks(unit, scores)
             if scores.corpus:
-                yield Heading(
-                    f"{unit.capitalize()}s, weighted back to the corpus that they were sampled from"
-                )
+                yield Heading(f"{title}, weighted back to the corpus that they were sampled from")
                 yield from _blocks(unit, scores.corpus)
 
 
@@ -48,33 +47,22 @@ def _blocks(unit: str, scores: UnitScores) -> Iterator[Block]:
     yield Table("", ["Score", "Value"], headlines, is_headline=True)
     if scores.cautions:
         yield Paragraph(" ".join(scores.cautions), "warning")
-    rows = [
-        [
-            Cell(each.answer),
-            *map(count_cell, (each.positives, each.predicted)),
-            *map(_score_cell, (each.precision, each.recall, each.f1, each.specificity, each.auc)),
-        ]
-        for each in scores.answers
-    ]
-    yield Table(
-        "", ["Answer", "In gold", "Predicted", "Precision", "Recall", "F1", "Specificity", "AUC"], rows
-    )
+    rows = []
+    for each in scores.answers:
+        figures = map(_score_cell, (each.precision, each.recall, each.f1, each.specificity, each.auc))
+        rows.append(row_of(each.answer, each.positives, each.predicted, *figures))
+    header = ["Answer", "In gold", "Predicted", "Precision", "Recall", "F1", "Specificity", "AUC"]
+    yield Table("", header, rows)
     yield from score_curves(f"{unit}-curves" + "-weighted" * scores.weighted, scores)
     if scores.confusion and not scores.weighted:
         names = [each.answer for each in scores.answers]
-        rows = [
-            [Cell(name), *map(count_cell, row)] for name, row in zip(names, scores.confusion, strict=True)
-        ]
+        rows = [row_of(name, *counts) for name, counts in zip(names, scores.confusion, strict=True)]
         yield Table("Gold against predicted", ["Gold", *(f"Predicted {name}" for name in names)], rows)
     if scores.spans:
-        rows = [
-            [
-                Cell(match.capitalize()),
-                *map(count_cell, (each.right, each.false_alarms, each.misses)),
-                Cell(f"Undefined: {each.reason}") if each.f1 is None else Cell(f"{each.f1:.3f}", each.f1),
-            ]
-            for match, each in scores.spans.items()
-        ]
+        rows = []
+        for match, span in scores.spans.items():
+            f1 = f"Undefined: {span.reason}" if span.f1 is None else Cell(f"{span.f1:.3f}", span.f1)
+            rows.append(row_of(match.capitalize(), span.right, span.false_alarms, span.misses, f1))
         yield Table("Spans that the rules marked", ["Match", "Right", "False alarms", "Missed", "F1"], rows)
 
 

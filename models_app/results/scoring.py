@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.models import GoldItem, GoldSet, Note, Split
@@ -83,9 +85,8 @@ def score_cases(trained: TrainedModel, cases: Sequence[Case], outputs: Sequence[
 def corpus_weights(cases: Sequence[Case]) -> list[float] | None:
     """A stratified sample is enriched, so its plain precision and recall are not the corpus's."""
     chances = [chance for case in cases if (chance := case.row.inclusion_probability)]
-    return (
-        [1 / chance for chance in chances] if len(chances) == len(cases) and len(set(chances)) > 1 else None
-    )
+    is_weighted = len(chances) == len(cases) and len(set(chances)) > 1
+    return [1 / chance for chance in chances] if is_weighted else None
 
 
 def _scores(trained: TrainedModel, cases: Sequence[Case], probabilities: Probabilities) -> UnitScores:
@@ -93,12 +94,8 @@ def _scores(trained: TrainedModel, cases: Sequence[Case], probabilities: Probabi
     arguments = (truth, probabilities, trained.target, [case.example.patient for case in cases])
     scores = metrics.scores(*arguments, threshold=trained.thresholds)
     if weights := corpus_weights(cases):
-        corpus = metrics.scores(
-            *arguments,
-            weights=weights,
-            strata=[case.row.stratum for case in cases],
-            threshold=trained.thresholds,
-        )
+        strata = [case.row.stratum for case in cases]
+        corpus = metrics.scores(*arguments, weights=weights, strata=strata, threshold=trained.thresholds)
         return replace(scores, corpus=corpus)
     return scores
 
@@ -134,9 +131,8 @@ def score_split(
     read = read_rows(outputs, trained.target)[0]
     if version.recipe.engine.marks_spans and any(cases[row].example.spans for row in read):
         scored = [(cases[row], outputs[row]) for row in read if cases[row].unit == scores.unit]
-        spans = msgspec.convert(
-            _span_scores(scored, trained.target, gold_set).to_json(), dict[str, SpanCounts]
-        )
+        counts = _span_scores(scored, trained.target, gold_set).to_json()
+        spans = msgspec.convert(counts, dict[str, SpanCounts])
         scores.by_unit[scores.unit] = replace(scores.by_unit[scores.unit], spans=spans)
     _score_patients(scores, version, trained, [each for each in patients if each.id not in learned], cases)
     return scores if scores.by_unit else None
@@ -190,7 +186,7 @@ def _score_patients(
         if own is not None and notes and set(own) <= set(target.answers):
             gold[patient_id] = own
         elif notes and all(note_id in reviewed for note_id in notes):
-            answers = _patient_answers([reviewed[note_id] for note_id in notes], trained, rule == "all")
+            answers = _patient_answers([reviewed[note_id] for note_id in notes], target, rule)
             if answers is not None:
                 gold[patient_id] = answers
     has_labels = any(patient.own_answers is not None for patient in patients)
@@ -200,9 +196,8 @@ def _score_patients(
     note_ids = [note_id for patient_id in gold for note_id in windows[patient_id]]
     owners: list[int] = []
     outputs: list[Output] = []
-    for first in range(0, len(note_ids), _AT_ONCE):
-        some = Note.objects.filter(pk__in=note_ids[first : first + _AT_ONCE])
-        rows = list(some.values_list("patient_id", "pk", "text"))
+    for some in in_chunks(note_ids, _AT_ONCE):
+        rows = list(Note.objects.filter(pk__in=some).values_list("patient_id", "pk", "text"))
         owners.extend(owner for owner, *_ in rows)
         outputs += trained.predict([InputItem.whole(text, pk) for _, pk, text in rows])
     by_patient = roll_up_read(outputs, owners, target, rule)
@@ -226,16 +221,15 @@ def _score_patients(
 
 
 def _patient_answers(
-    in_notes: Sequence[tuple[str, ...]], trained: TrainedModel, needs_all: bool
+    in_notes: Sequence[tuple[str, ...]], target: Target, rule: Literal["any", "all"]
 ) -> tuple[str, ...] | None:
     """None where the notes give different answers, and no rule chooses between them."""
-    target = trained.target
     if len(set(in_notes)) == 1:
         return in_notes[0]
     if not target.several and len(target.answers) > 2:
         return None
     truth = truth_of(in_notes, target).astype(float)
-    _, rolled = roll_up(truth, [0] * len(in_notes), target, "all" if needs_all else "any")
+    _, rolled = roll_up(truth, [0] * len(in_notes), target, rule)
     return tuple(answer for answer, share in zip(target.answers, rolled[0], strict=True) if share > 0.5)
 
 
