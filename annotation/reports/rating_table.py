@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -13,6 +13,7 @@ from annotation.errors import UserError
 from annotation.formats.annotations.typed_answers import ONE_ZERO, YES_NO, blanks_among, slips_among
 from annotation.formats.files.tables import InputTable, header_key, open_table
 from annotation.reports.study import Study
+from annotation.statistics.grouping import grouped
 from annotation.text.markup import Markup
 from annotation.text.names import loose, natural_order
 from annotation.text.question_kinds import kind_for
@@ -114,10 +115,8 @@ def _columns(
             continue
         cells = [row[column] for row in rows if row[column]]
         all_differ = len(set(cells)) == len(rows)
-        counts = (
-            all_differ and _COUNTER.fullmatch(name[:80]) and all(re.search(r"\d", cell) for cell in cells)
-        )
-        if counts or keys[column] in (*_ITEM_COLUMNS, *_PATIENT_COLUMNS):
+        is_counter = _COUNTER.fullmatch(name[:80]) and all(re.search(r"\d", cell) for cell in cells)
+        if (all_differ and is_counter) or keys[column] in (*_ITEM_COLUMNS, *_PATIENT_COLUMNS):
             notices.append(f"The column “{name}” was taken to hold ids, not ratings.")
         elif not name and cells and not all_differ:
             raise UserError(
@@ -146,9 +145,8 @@ def _columns(
         raise UserError(
             f"{table.name} needs a column for each of 2 to {MOST_RATERS} raters, and has {len(raters)}."
         )
-    if all(
-        any(_key(row[column]) == _key(name) for row in rows for column in raters.values()) for name in raters
-    ):
+    answers = {_key(cell) for cell in {row[column] for row in rows for column in raters.values()}}
+    if answers.issuperset(map(_key, raters)):
         raise UserError(
             f"The first row of {table.name} looks like ratings. Put the raters' names above them."
         )
@@ -157,9 +155,7 @@ def _columns(
 
 
 def _is_resolved(name: str) -> bool:
-    return any(
-        _RESOLVED.fullmatch(word) for word in (header_key(name), *re.findall("[a-z]+", name.casefold()))
-    )
+    return any(map(_RESOLVED.fullmatch, (header_key(name), *re.findall("[a-z]+", name.casefold()))))
 
 
 def _refuse_strangers(name: str, columns: dict[int, list[str]]) -> None:
@@ -213,22 +209,18 @@ def _tidied(cell: str) -> str:
 def _key(cell: str) -> str:
     """The same for "Yes", "yes." and "Y", and for 1, 1.0 and 1,0."""
     cell = cell.removesuffix(".") or cell
-    return (
-        f"{Decimal(cell.replace(',', '.')).normalize():f}"
-        if _NUMBER.fullmatch(cell)
-        else YES_NO.get(loose(cell), loose(cell))
-    )
+    if _NUMBER.fullmatch(cell):
+        return f"{Decimal(cell.replace(',', '.')).normalize():f}"
+    return YES_NO.get(loose(cell), loose(cell))
 
 
 def _question(name: str, typed: Counter[str], levels: Sequence[str]) -> tuple[Question, dict[str, str]]:
     """The question, and its answer for each way in which one was typed."""
-    spellings: defaultdict[str, list[str]] = defaultdict(list)
-    for cell in sorted(typed, key=lambda cell: (-typed[cell], cell)):
-        spellings[_key(cell)].append(cell)
+    spellings = grouped(sorted(typed, key=lambda cell: (-typed[cell], cell)), _key)
     others = spellings.keys() - ONE_ZERO.keys()
     if others & {YES, NO} and not levels and not any(map(_NUMBER.fullmatch, others)):
         for digit in spellings.keys() & ONE_ZERO.keys():
-            spellings[ONE_ZERO[digit]] += spellings.pop(digit)
+            spellings.setdefault(ONE_ZERO[digit], []).extend(spellings.pop(digit))
     if not spellings:
         raise UserError(f"{name} holds no ratings.")
     if max(len(spellings), len(levels)) > MOST_ANSWERS:
