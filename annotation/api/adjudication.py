@@ -1,5 +1,6 @@
-"""The adjudication screen's calls."""
+"""The adjudication screen's calls. Annotators decide too, in a consensus review: the queries limit them."""
 
+from functools import partial
 from typing import Any
 
 from django.http import Http404
@@ -24,7 +25,7 @@ from annotation.assignments.queries import setup
 from annotation.guideline.actions import add_rule
 from annotation.models import Item
 
-TAGS = ["adjudicating"]
+_documented = partial(extend_schema, tags=["adjudicating"])
 
 
 class QueueFilterSerializer(serializers.Serializer[Any]):
@@ -95,14 +96,9 @@ class NewRuleSerializer(serializers.Serializer[Any]):
     label_id = serializers.CharField(default="", allow_blank=True)
 
 
-class DecidingView(ProjectAPIView):
-    """Any member may call, since annotators decide in a consensus review. The queries limit the items."""
-
-
-class QueueView(DecidingView):
-    @extend_schema(
+class QueueView(ProjectAPIView):
+    @_documented(
         operation_id="list_disputes",
-        tags=TAGS,
         parameters=[QueueFilterSerializer],
         responses=QueuedSerializer(many=True),
     )
@@ -114,18 +110,16 @@ class QueueView(DecidingView):
         return Response(QueuedSerializer(rows, many=True).data)
 
 
-class DisputeView(DecidingView):
-    @extend_schema(
-        operation_id="read_dispute", tags=TAGS, parameters=[NamesSerializer], responses=DisputeSerializer
-    )
+class DisputeView(ProjectAPIView):
+    @_documented(operation_id="read_dispute", parameters=[NamesSerializer], responses=DisputeSerializer)
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """What is agreed, and each difference. After this you can never annotate the note blind."""
         names = valid(NamesSerializer, request.query_params)["names"]
         return Response(queries.read_dispute(self.by, item_id, with_names=names))
 
 
-class DisputeRevisionView(DecidingView):
-    @extend_schema(operation_id="read_dispute_revision", tags=TAGS, responses=SavedSerializer)
+class DisputeRevisionView(ProjectAPIView):
+    @_documented(operation_id="read_dispute_revision", responses=SavedSerializer)
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """The decisions' revision, without the note. 404 once it is erased or you may not decide it."""
         rows = visibility.adjudicable(self.by).filter(item_id=item_id)
@@ -134,12 +128,9 @@ class DisputeRevisionView(DecidingView):
         raise Http404
 
 
-class NextDisputeView(DecidingView):
-    @extend_schema(
-        operation_id="find_next_dispute",
-        tags=TAGS,
-        parameters=[QueueFilterSerializer],
-        responses=NextDisputeSerializer,
+class NextDisputeView(ProjectAPIView):
+    @_documented(
+        operation_id="find_next_dispute", parameters=[QueueFilterSerializer], responses=NextDisputeSerializer
     )
     def get(self, request: Request, project_id: int, item_id: int) -> Response:
         """The dispute after this one, and how many are waiting."""
@@ -148,10 +139,8 @@ class NextDisputeView(DecidingView):
         return Response({"next_id": queries.next_dispute(self.by, rows, item_id), "waiting": len(rows)})
 
 
-class DecisionsView(DecidingView):
-    @extend_schema(
-        operation_id="save_decisions", tags=TAGS, request=DecisionsSerializer, responses=SavedSerializer
-    )
+class DecisionsView(ProjectAPIView):
+    @_documented(operation_id="save_decisions", request=DecisionsSerializer, responses=SavedSerializer)
     def put(self, request: Request, project_id: int, item_id: int) -> Response:
         """Replace the result so far, and the decisions."""
         given = valid(DecisionsSerializer, request.data)
@@ -160,10 +149,9 @@ class DecisionsView(DecidingView):
         return Response({"revision": work.revision})
 
 
-class FinishView(DecidingView):
-    @extend_schema(
+class FinishView(ProjectAPIView):
+    @_documented(
         operation_id="finish_dispute",
-        tags=TAGS,
         parameters=[QueueFilterSerializer],
         request=FinishingSerializer,
         responses=FinishedSerializer,
@@ -183,8 +171,8 @@ class FinishView(DecidingView):
         return Response({"revision": work.revision, "next_id": following})
 
 
-class ReopenView(DecidingView):
-    @extend_schema(operation_id="reopen", tags=TAGS, request=None, responses=DisputeSerializer)
+class ReopenView(ProjectAPIView):
+    @_documented(operation_id="reopen", request=None, responses=DisputeSerializer)
     def post(self, request: Request, project_id: int, item_id: int) -> Response:
         """Put a resolved item back in dispute. No frozen gold set or agreement figure changes."""
         actions.reopen(by=self.by, item_id=item_id)
@@ -194,7 +182,7 @@ class ReopenView(DecidingView):
 class RuleView(ProjectAPIView):
     roles = ("researcher", "adjudicator")
 
-    @extend_schema(operation_id="add_rule", tags=TAGS, request=NewRuleSerializer, responses=SetupSerializer)
+    @_documented(operation_id="add_rule", request=NewRuleSerializer, responses=SetupSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """Add a rule to the guideline, under a label or question if one is named."""
         add_rule(by=self.by, **valid(NewRuleSerializer, request.data))

@@ -1,8 +1,8 @@
 """The editor's calls."""
 
+from functools import partial
 from typing import Any
 
-from django.urls import reverse
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -13,10 +13,8 @@ from annotation.api.base import ProjectAPIView, valid
 from annotation.assignments import actions, queries
 from annotation.assignments.allocation import resume_skipped
 from annotation.assignments.inquiries import ask
-from annotation.database.transactions import write
-from annotation.models import Purpose
 
-TAGS = ["annotating"]
+_documented = partial(extend_schema, tags=["annotating"])
 MARKUP = (
     'For example {"spans": [{"id": "T1", "label": "Symptom", "ranges": [[7, 12]], "attributes": '
     '{"negated": "yes"}}], "relations": [], "answers": {"urgent": ["no"]}}. Ranges are half-open, in code '
@@ -136,49 +134,49 @@ class AnnotatorView(ProjectAPIView):
 
 
 class SetupView(ProjectAPIView):
-    @extend_schema(operation_id="read_setup", tags=TAGS, responses=SetupSerializer)
+    @_documented(operation_id="read_setup", responses=SetupSerializer)
     def get(self, request: Request, project_id: int) -> Response:
         """The scheme and the guideline's passages."""
         return Response(queries.setup(self.by))
 
 
 class NextView(AnnotatorView):
-    @extend_schema(operation_id="take_next_item", tags=TAGS, request=None, responses=StepSerializer)
+    @_documented(operation_id="take_next_item", request=None, responses=StepSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """Your open item, or else a new one."""
         return Response(queries.next_step(self.by))
 
 
 class UpcomingView(AnnotatorView):
-    @extend_schema(operation_id="take_upcoming_item", tags=TAGS, request=None, responses=StepSerializer)
+    @_documented(operation_id="take_upcoming_item", request=None, responses=StepSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Take the item after this open one, ahead of time. You hold at most two."""
         return Response(queries.upcoming_step(self.by, assignment_id))
 
 
 class AssignmentView(AnnotatorView):
-    @extend_schema(operation_id="read_assignment", tags=TAGS, responses=AssignmentSerializer)
+    @_documented(operation_id="read_assignment", responses=AssignmentSerializer)
     def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """One of your own items, with your draft."""
         return Response(queries.read_assignment(self.by, assignment_id))
 
 
 class RevisionView(AnnotatorView):
-    @extend_schema(operation_id="read_revision", tags=TAGS, responses=SavedSerializer)
+    @_documented(operation_id="read_revision", responses=SavedSerializer)
     def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """The draft's revision, without the note. 404 once the note is erased or the item is not yours."""
         return Response({"revision": visibility.own_assignment(self.by, assignment_id).revision})
 
 
 class AidsView(AnnotatorView):
-    @extend_schema(operation_id="read_aids", tags=TAGS, responses=AidsSerializer)
+    @_documented(operation_id="read_aids", responses=AidsSerializer)
     def get(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Your progress, the lexicon's terms in the item, and your questions about it."""
         return Response(queries.aids(self.by, assignment_id))
 
 
 class DraftView(AnnotatorView):
-    @extend_schema(operation_id="save_draft", tags=TAGS, request=DraftSerializer, responses=SavedSerializer)
+    @_documented(operation_id="save_draft", request=DraftSerializer, responses=SavedSerializer)
     def put(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Replace the draft."""
         edit = edit_in(valid(DraftSerializer, request.data))
@@ -187,27 +185,20 @@ class DraftView(AnnotatorView):
 
 
 class SubmitView(AnnotatorView):
-    @extend_schema(
-        operation_id="submit", tags=TAGS, request=SubmissionSerializer, responses=HandedInSerializer
-    )
+    @_documented(operation_id="submit", request=SubmissionSerializer, responses=HandedInSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Submit the markup. It is checked against the scheme."""
         given = valid(SubmissionSerializer, request.data)
-        number = given.get("scheme_number")
-        following = None
-        with write():
-            done = actions.submit(
-                by=self.by, assignment_id=assignment_id, edit=edit_in(given), scheme_number=number
+        options = {"scheme_number": given.get("scheme_number"), "take_next": given["take_next"]}
+        return Response(
+            queries.submit_and_continue(
+                by=self.by, assignment_id=assignment_id, edit=edit_in(given), **options
             )
-            if done.purpose == Purpose.PRACTICE:
-                following = queries.step(page=reverse("practice_feedback", args=[project_id, done.pk]))
-            elif given["take_next"]:
-                following = queries.next_step(self.by)
-        return Response({"revision": done.revision, "next": following})
+        )
 
 
 class SkipView(AnnotatorView):
-    @extend_schema(operation_id="skip", tags=TAGS, request=SkipSerializer, responses=HandedInSerializer)
+    @_documented(operation_id="skip", request=SkipSerializer, responses=HandedInSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Give the item back, with a reason. The draft is kept."""
         given = valid(SkipSerializer, request.data)
@@ -218,7 +209,7 @@ class SkipView(AnnotatorView):
 
 
 class ResumeView(AnnotatorView):
-    @extend_schema(operation_id="resume_skipped", tags=TAGS, request=None, responses=AssignmentSerializer)
+    @_documented(operation_id="resume_skipped", request=None, responses=AssignmentSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Take back an item that you skipped, if nobody else has it yet."""
         resume_skipped(by=self.by, assignment=visibility.own_assignment(self.by, assignment_id, "entry"))
@@ -226,7 +217,7 @@ class ResumeView(AnnotatorView):
 
 
 class InquiryView(AnnotatorView):
-    @extend_schema(operation_id="ask", tags=TAGS, request=NewInquirySerializer, responses=AidsSerializer)
+    @_documented(operation_id="ask", request=NewInquirySerializer, responses=AidsSerializer)
     def post(self, request: Request, project_id: int, assignment_id: int) -> Response:
         """Ask the adjudicator about the item, or about a passage of it."""
         assignment = visibility.own_assignment(self.by, assignment_id, "item")

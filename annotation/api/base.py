@@ -26,6 +26,10 @@ class ProjectAPIView(APIView):
             self.by.require(*self.roles)
 
 
+class ResearcherView(ProjectAPIView):
+    roles = ("researcher",)
+
+
 def valid(serializer: type[Serializer[Any]], given: object) -> dict[str, Any]:
     """The checked values, or else a 400 that names each fault."""
     return dict(_checker(serializer).run_validation(given))

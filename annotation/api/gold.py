@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -7,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import ProjectAPIView, valid
+from annotation.api.base import ResearcherView, valid
 from annotation.gold.actions import request_freezing
 from annotation.gold.changes import compare, show_changes
 from annotation.gold.datasheet import Datasheet
@@ -15,6 +16,8 @@ from annotation.gold.queries import in_order, note_ids_in, with_sizes
 from annotation.gold.selection import MAX_NAME, FreezeOptions
 from annotation.gold.splits import DEFAULT_SPLIT
 from annotation.models import Job
+
+_documented = partial(extend_schema, tags=["gold sets"])
 
 
 class GoldSetSerializer(serializers.Serializer[Any]):
@@ -61,19 +64,16 @@ class GoldChangesSerializer(serializers.Serializer[Any]):
     unchanged = serializers.IntegerField()
 
 
-class GoldSets(ProjectAPIView):
-    roles = ("researcher",)
-
-    @extend_schema(operation_id="list_gold_sets", responses=GoldSetSerializer(many=True), tags=["gold sets"])
+class GoldSets(ResearcherView):
+    @_documented(operation_id="list_gold_sets", responses=GoldSetSerializer(many=True))
     def get(self, request: Request, project_id: int) -> Response:
         """The project's gold sets, newest first."""
         return Response(GoldSetSerializer(with_sizes(self.by), many=True).data)
 
-    @extend_schema(
+    @_documented(
         operation_id="freeze_gold_set",
         request=FreezeSerializer,
         responses={201: GoldSetSerializer, 202: FreezingJobSerializer},
-        tags=["gold sets"],
     )
     def post(self, request: Request, project_id: int) -> Response:
         """Freeze all resolved markup, split by patient."""
@@ -84,20 +84,16 @@ class GoldSets(ProjectAPIView):
         return Response(GoldSetSerializer(with_sizes(self.by).get(pk=made.pk)).data, status=201)
 
 
-class GoldSetDatasheet(ProjectAPIView):
-    roles = ("researcher",)
-
-    @extend_schema(operation_id="read_datasheet", responses=OpenApiTypes.OBJECT, tags=["gold sets"])
+class GoldSetDatasheet(ResearcherView):
+    @_documented(operation_id="read_datasheet", responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, project_id: int, gold_set_id: int) -> Response:
         """The datasheet: hash, scheme, sampling, agreement, label counts and weighted prevalence."""
         gold_set = get_object_or_404(self.by.project.gold_sets, pk=gold_set_id)
         return Response(Datasheet(self.by, gold_set).to_json())
 
 
-class GoldSetComparison(ProjectAPIView):
-    roles = ("researcher",)
-
-    @extend_schema(operation_id="compare_gold_sets", responses=GoldChangesSerializer, tags=["gold sets"])
+class GoldSetComparison(ResearcherView):
+    @_documented(operation_id="compare_gold_sets", responses=GoldChangesSerializer)
     def get(self, request: Request, project_id: int, gold_set_id: int, other_id: int) -> Response:
         """What changed, item by item, from the earlier of two gold sets to the later."""
         earlier, later = in_order(self.by, gold_set_id, other_id)

@@ -6,28 +6,21 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from annotation.api.base import ProjectAPIView, valid
+from annotation.api.base import ResearcherView, valid
 from annotation.reports.actions import download_report
+from annotation.reports.filters import ReportFilters
 from annotation.reports.options import FORMATS, HALF_WIDTH, ReportOptions
-from annotation.reports.selection import Selection
 from annotation.responses import attachment
-
-_LARGEST_ID = 2**31 - 1
 
 
 class ReportQuerySerializer(serializers.Serializer[Any]):
     format = serializers.ChoiceField(list(FORMATS), default="json")
     batch = serializers.IntegerField(
-        default=None,
-        min_value=1,
-        max_value=_LARGEST_ID,
-        help_text="A batch's id. A pilot counts only when named here.",
+        default=None, help_text="A batch's id. A pilot counts only when named here."
     )
     site = serializers.CharField(default="")
     stratum = serializers.CharField(default="")
-    guideline = serializers.IntegerField(
-        default=None, min_value=1, max_value=_LARGEST_ID, help_text="A version's number."
-    )
+    guideline = serializers.IntegerField(default=None, help_text="A version's number.")
     half_width = serializers.FloatField(
         default=HALF_WIDTH, help_text="The precision wanted of each interval."
     )
@@ -36,9 +29,7 @@ class ReportQuerySerializer(serializers.Serializer[Any]):
     with_ids = serializers.BooleanField(default=False, help_text="Give notes' and patients' own ids.")
 
 
-class AgreementReport(ProjectAPIView):
-    roles = ("researcher",)
-
+class AgreementReport(ResearcherView):
     @extend_schema(
         operation_id="read_agreement",
         parameters=[ReportQuerySerializer],
@@ -51,9 +42,9 @@ class AgreementReport(ProjectAPIView):
     def get(self, request: Request, project_id: int) -> HttpResponse:
         """The agreement report, as `goldnote agreement` writes it, less any notes that you are blind to."""
         given = valid(ReportQuerySerializer, request.query_params.dict())
-        format = given.pop("format")
-        selection = Selection(*(given.pop(name) for name in ("batch", "site", "stratum", "guideline")))
-        content = download_report(
-            by=self.by, selection=selection, options=ReportOptions(**given), format=format
+        format, selection = given["format"], ReportFilters.checked(self.by, given).selection
+        options = ReportOptions(
+            given["with_text"], given["with_ids"], given["pseudonyms"], given["half_width"]
         )
+        content = download_report(by=self.by, selection=selection, options=options, format=format)
         return attachment(content, FORMATS[format][0], f"agreement.{FORMATS[format][1]}")

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.http import FileResponse
@@ -8,7 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import ProjectAPIView, valid
+from annotation.api.base import ResearcherView, valid
 from annotation.api.jobs import JobSerializer, job_response
 from annotation.formats.annotations.import_options import AnnotationOptions, LabelOptions
 from annotation.formats.annotations.staging import Whose
@@ -19,8 +20,7 @@ from annotation.text.markup import Record
 from annotation.transfer import actions
 from annotation.transfer.exports import ExportOptions
 
-_TAGS = ["import and export"]
-_STARTED = {202: JobSerializer}
+_documented = partial(extend_schema, tags=["import and export"], responses={202: JobSerializer})
 
 
 def _optional(help_text: str) -> serializers.CharField:
@@ -77,8 +77,7 @@ class ExportSerializer(serializers.Serializer[Any]):
     annotator = _optional("An annotator's name. With neither, every note is exported without markup.")
 
 
-class _Import(ProjectAPIView):
-    roles = ("researcher",)
+class _Import(ResearcherView):
     parser_classes = [MultiPartParser]
 
     def start(self, kind: str, files: list[Any], options: Record, **more: object) -> Response:
@@ -87,7 +86,7 @@ class _Import(ProjectAPIView):
 
 
 class NoteImport(_Import):
-    @extend_schema(operation_id="import_notes", request=NoteImportSerializer, responses=_STARTED, tags=_TAGS)
+    @_documented(operation_id="import_notes", request=NoteImportSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """Import notes. The finished job's result has `counts`, `notices` and a `report_url`."""
         given = valid(NoteImportSerializer, request.data)
@@ -96,9 +95,7 @@ class NoteImport(_Import):
 
 
 class LabelImport(_Import):
-    @extend_schema(
-        operation_id="import_labels", request=LabelImportSerializer, responses=_STARTED, tags=_TAGS
-    )
+    @_documented(operation_id="import_labels", request=LabelImportSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """Import the answers to one question from a table with a row for each note."""
         given = valid(LabelImportSerializer, request.data)
@@ -106,9 +103,7 @@ class LabelImport(_Import):
 
 
 class AnnotationImport(_Import):
-    @extend_schema(
-        operation_id="import_annotations", request=AnnotationImportSerializer, responses=_STARTED, tags=_TAGS
-    )
+    @_documented(operation_id="import_annotations", request=AnnotationImportSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """Import annotations, with their notes."""
         given = valid(AnnotationImportSerializer, request.data)
@@ -117,34 +112,24 @@ class AnnotationImport(_Import):
         return self.start(Transfer.Kind.ANNOTATIONS, given["files"], options)
 
 
-class ImportReport(ProjectAPIView):
-    roles = ("researcher",)
-
-    @extend_schema(
-        operation_id="read_import_report", responses={(200, "text/csv"): OpenApiTypes.STR}, tags=_TAGS
-    )
+class ImportReport(ResearcherView):
+    @_documented(operation_id="read_import_report", responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, project_id: int, transfer_id: int) -> FileResponse:
         """Each row or file that your import left out, with the cause."""
         return actions.download_import_report(by=self.by, transfer_id=transfer_id)
 
 
-class Exports(ProjectAPIView):
-    roles = ("researcher",)
-
-    @extend_schema(operation_id="export", request=ExportSerializer, responses=_STARTED, tags=_TAGS)
+class Exports(ResearcherView):
+    @_documented(operation_id="export", request=ExportSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """Start an export. The finished job's result has `notices` and a `file_url`."""
         options = ExportOptions(**valid(ExportSerializer, request.data))
         return job_response(self.by, actions.request_export(by=self.by, options=options))
 
 
-class ExportFile(ProjectAPIView):
-    roles = ("researcher",)
-
-    @extend_schema(
-        operation_id="download_export",
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
-        tags=_TAGS,
+class ExportFile(ResearcherView):
+    @_documented(
+        operation_id="download_export", responses={(200, "application/octet-stream"): OpenApiTypes.BINARY}
     )
     def get(self, request: Request, project_id: int, transfer_id: int) -> FileResponse:
         """Your export, for a day after you made it. A folder comes as a ZIP."""

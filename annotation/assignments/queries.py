@@ -10,7 +10,7 @@ from django.utils.dateformat import format as format_date
 
 from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
-from annotation.assignments.actions import why_locked
+from annotation.assignments.actions import Edit, submit, why_locked
 from annotation.assignments.allocation import is_held_back, items_left_for, next_assignment
 from annotation.assignments.inquiries import own_inquiries
 from annotation.database.compiled import insert
@@ -106,6 +106,18 @@ def next_step(by: Actor) -> Payload:
     if is_held_back(member):
         return step(message="Your practice score is under the pass mark. Ask your researcher how to go on.")
     return step(message="Nothing is waiting for you. New items appear here when a researcher starts a batch.")
+
+
+@write()
+def submit_and_continue(
+    *, by: Actor, assignment_id: int, edit: Edit, scheme_number: int | None, take_next: bool
+) -> Payload:
+    """One transaction does both, so that an annotator waits for the database once."""
+    done = submit(by=by, assignment_id=assignment_id, edit=edit, scheme_number=scheme_number)
+    if done.purpose == Purpose.PRACTICE:
+        feedback = reverse("practice_feedback", args=[by.project.pk, done.pk])
+        return {"revision": done.revision, "next": step(page=feedback)}
+    return {"revision": done.revision, "next": next_step(by) if take_next else None}
 
 
 @write()

@@ -16,7 +16,7 @@ from annotation.batches.staffing import Staffing, Team, plan_teams
 from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
-from annotation.models import Assignment, Batch, Entry, Item, KeptPlace, Member, Note, Purpose, Resolution
+from annotation.models import Assignment, Batch, Entry, Item, KeptPlace, Member, Purpose, Resolution
 from annotation.text.markup import Markup, Range
 
 MAX_ITEMS = 20_000
@@ -97,7 +97,7 @@ def create_batch(
         for member_id in team.named
     )
     reserve_for_batch(by=by, batch=batch, validation_share=validation_share, seed=seed)
-    settle_batch(by, batch)
+    _update_resolutions(by, _worked_items(batch))
     by.audit("created batch", batch=batch.pk, items=len(entries), purpose=purpose)
     if connection.vendor == "postgresql":
         transaction.on_commit(_refresh_statistics, robust=True)
@@ -136,10 +136,9 @@ def checked_annotators(by: Actor, staffing: Staffing) -> list[Member]:
 
 
 def _item_ids(by: Actor, picks: Sequence[Pick]) -> list[int]:
-    lengths: dict[int, int] = {}
-    note_ids = sorted({pick.note_id for pick in picks})
-    for some in in_chunks(note_ids):
-        lengths.update(Note.objects.filter(project=by.project, pk__in=some).values_list("pk", "length"))
+    note_ids = {pick.note_id for pick in picks}
+    notes = by.project.notes.values_list("pk", "length")
+    lengths = {pk: length for some in in_chunks(note_ids) for pk, length in notes.filter(pk__in=some)}
     if len(lengths) < len(note_ids):
         raise UserError("A note chosen for this batch is no longer in the project.")
     keys = [(pick.note_id, *(pick.range or (0, lengths[pick.note_id]))) for pick in picks]
@@ -166,8 +165,8 @@ def item_ids_for(by: Actor, places: Sequence[tuple[int, int, int, bool]]) -> lis
     return [ids[place[:3]] for place in places]
 
 
-def settle_batch(by: Actor, batch: Batch) -> None:
-    for some in in_chunks(_worked_items(batch)):
+def _update_resolutions(by: Actor, item_ids: list[int]) -> None:
+    for some in in_chunks(item_ids):
         update_resolutions(by=by, item_ids=some)
 
 
@@ -191,7 +190,7 @@ def close_batch(*, by: Actor, batch: Batch, consensus: bool = False) -> None:
     batch.closed_at = batch.closed_at or timezone.now()
     batch.is_consensus = consensus
     batch.save(update_fields=["closed_at", "is_consensus"])
-    settle_batch(by, batch)
+    _update_resolutions(by, _worked_items(batch))
     by.audit("opened consensus review" if consensus else "closed batch", batch=batch.pk)
 
 
@@ -206,7 +205,7 @@ def drop_unfillable_places(*, by: Actor, batch: Batch) -> int:
             fewer = {"wanted": F("wanted") - missing, "vacancies": F("vacancies") - missing}
             Entry.objects.filter(pk__in=some).update(**fewer)
             KeptPlace.objects.filter(entry_id__in=some).delete()
-    settle_batch(by, batch)
+    _update_resolutions(by, _worked_items(batch))
     by.audit("gave up places", batch=batch.pk, places=sum(short.values()))
     return len(short)
 
@@ -235,5 +234,4 @@ def delete_batch(*, by: Actor, batch: Batch) -> None:
     item_ids = _worked_items(batch)
     by.audit("deleted batch", batch=batch.pk)
     batch.delete()
-    for some in in_chunks(item_ids):
-        update_resolutions(by=by, item_ids=some)
+    _update_resolutions(by, item_ids)

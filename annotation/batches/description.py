@@ -11,7 +11,7 @@ def definition_of(stratum: Stratum, scheme: Scheme, *, is_first: bool = False) -
     if stratum.kind == "lexicon":
         return f"notes with a lexicon term for {' or '.join(map(Names(scheme).of, stratum.targets))}"
     if stratum.kind == "phrase":
-        return f"notes that hold {_quoted(stratum.phrases)}"
+        return "notes that hold " + " or ".join(f"“{phrase}”" for phrase in stratum.phrases)
     if stratum.kind == "column":
         return f"notes whose {stratum.condition}"
     if stratum.kind == "ids":
@@ -64,7 +64,3 @@ def _public_definition(stratum: Stratum, scheme: Scheme, is_first: bool) -> str:
     if stratum.kind == "column" and stratum.condition:
         return f"notes chosen by {stratum.condition.column} ({stratum.name})"
     return definition_of(stratum, scheme, is_first=is_first).removeprefix("all ")
-
-
-def _quoted(phrases: tuple[str, ...]) -> str:
-    return " or ".join(f"“{phrase}”" for phrase in phrases)

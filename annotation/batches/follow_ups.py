@@ -13,6 +13,7 @@ from annotation.access.actor import Actor
 from annotation.assignments.allocation import entries_due_to
 from annotation.batches.actions import MAX_ITEMS, Pick, create_batch, free_name
 from annotation.batches.staffing import Staffing, Team
+from annotation.batches.strata import with_descendants
 from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
@@ -21,7 +22,6 @@ from annotation.text.markup import Markup
 from annotation.text.matching import Matcher
 from annotation.text.names import Names
 from annotation.text.rollup import RollUp
-from annotation.text.scheme_editing import ancestors
 
 IMPORTED_GOLD = "Imported gold"
 _FIRST_ROUNDS = (Purpose.BLIND, Purpose.ASSISTED, Purpose.IMPORTED)
@@ -52,23 +52,22 @@ class Finished:
 def finished_items(by: Actor, batches: Collection[Batch], *, imported_gold: bool = False) -> list[Finished]:
     current = RollUp(by.project.scheme).current
     entries = Entry.objects.filter(batch__in=batches, batch__purpose__in=_FIRST_ROUNDS)
-    settled = visibility.resolutions(by).exclude(state=Resolution.State.WAITING)
+    complete = visibility.resolutions(by).exclude(state=Resolution.State.WAITING)
     first_rounds = Entry.objects.filter(item_id=OuterRef("pk"), batch__purpose__in=_FIRST_ROUNDS)
     unbatched = by.project.items.filter(
         ~Exists(first_rounds.filter(batch__asks_about=[])), resolution__decided__isnull=False
     ).order_by("pk")[: MAX_ITEMS * imported_gold]
-    settled = settled.filter(Q(item_id__in=entries.values("item_id")) | Q(item__in=unbatched))
-    decided = dict(settled.values_list("item_id", "decided__reviewed"))
+    complete = complete.filter(Q(item_id__in=entries.values("item_id")) | Q(item__in=unbatched))
+    decided = dict(complete.values_list("item_id", "decided__reviewed"))
     found: dict[int, Finished] = {}
     entries = entries.select_related("item").defer("suggestions").order_by("pk")
     for item, entry in (*((each.item, each) for each in entries), *((item, None) for item in unbatched)):
         if item.pk in decided and item.pk not in found:
             found[item.pk] = Finished(item, entry, decided=set(map(current, decided[item.pk] or ())))
-    work = Assignment.objects.filter(item_id__in=settled.values("item_id"), latest__isnull=False)
+    work = Assignment.objects.filter(item_id__in=complete.values("item_id"), latest__isnull=False)
     rows = work.exclude(purpose=Purpose.PRACTICE).order_by("pk")
-    for item_id, entry_id, member_id, reviewed in rows.values_list(
-        "item_id", "entry_id", "member_id", "latest__body__reviewed"
-    ):
+    fields = ("item_id", "entry_id", "member_id", "latest__body__reviewed")
+    for item_id, entry_id, member_id, reviewed in rows.values_list(*fields):
         if finished := found.get(item_id):
             if finished.entry and finished.entry.pk == entry_id:
                 finished.annotators.append(member_id)
@@ -95,16 +94,11 @@ def review_gaps(by: Actor) -> tuple[dict[str, int], list[Batch], bool]:
     return gaps, [batch for batch in batches if batch.pk in with_gaps], None in with_gaps
 
 
-class _Teams:
-    """Gives an item back to those who annotated it where it can, and otherwise to the least busy."""
-
-    def __init__(self) -> None:
-        self._loads: Counter[int] = Counter()
-
-    def choose(self, finished: Finished, able: Iterable[int], size: int) -> Team:
-        order = sorted(able, key=lambda id: (id not in finished.annotators, self._loads[id], id))
-        self._loads.update(order[:size])
-        return Team(len(order[:size]), tuple(order[:size]))
+def _choose_team(finished: Finished, able: Iterable[int], size: int, loads: Counter[int]) -> Team:
+    """Prefer those who annotated the item, and then the least busy. They are added to `loads`."""
+    team = sorted(able, key=lambda id: (id not in finished.annotators, loads[id], id))[:size]
+    loads.update(team)
+    return Team(len(team), tuple(team))
 
 
 @write()
@@ -126,7 +120,7 @@ def top_up(
         raise UserError("The scheme has changed since you opened this page. Reload it.")
     pool = tuple(member.pk for member in annotators)
     exposed = set(Exposure.objects.filter(member_id__in=pool).values_list("member_id", "note_id"))
-    teams = _Teams()
+    loads: Counter[int] = Counter()
     groups: dict[tuple[int | None, tuple[str, ...], Purpose], list[Pick]] = defaultdict(list)
     for finished in finished_items(by, batches, imported_gold=imported_gold):
         missing = tuple(id for id in part_ids if finished.lacks(id))
@@ -138,7 +132,7 @@ def top_up(
         purpose = Purpose.BLIND if len(blind) >= size else Purpose.SECOND_LOOK
         pick = Pick.of(finished.item)._replace(
             stratum=finished.entry.stratum if finished.entry else "",
-            team=teams.choose(finished, blind if purpose == Purpose.BLIND else able, size),
+            team=_choose_team(finished, blind if purpose == Purpose.BLIND else able, size, loads),
         )
         groups[finished.batch_id, missing, purpose].append(pick)
     if not groups:
@@ -187,11 +181,7 @@ def affected_items(
 
 def _with_labels(by: Actor, item_ids: list[int], part_ids: Collection[str]) -> Iterator[int]:
     """Rejected and negated spans count too, since the new rule may apply to them."""
-    scheme = by.project.scheme
-    current = RollUp(scheme).current
-    wanted = set(part_ids).union(
-        label.id for label in scheme.labels if any(above.id in part_ids for above in ancestors(scheme, label))
-    )
+    current, wanted = RollUp(by.project.scheme).current, with_descendants(by.project.scheme, part_ids)
     work = visibility.assignments(by).filter(item_id__in=item_ids, latest__isnull=False)
     results = visibility.resolutions(by).filter(item_id__in=item_ids)
     bodies = (*work.values_list("item_id", "latest__body"), *results.values_list("item_id", "body"))
@@ -204,11 +194,8 @@ def _with_labels(by: Actor, item_ids: list[int], part_ids: Collection[str]) -> I
 def _with_phrases(item_ids: list[int], phrases: Collection[str]) -> Iterator[int]:
     if phrases:
         matcher = Matcher.for_phrases(phrases)
-        for pk, start, end, text in Item.objects.filter(pk__in=item_ids).values_list(
-            "pk", "start", "end", "note__text"
-        ):
-            if matcher.find(text[start:end]):
-                yield pk
+        rows = Item.objects.filter(pk__in=item_ids).values_list("pk", "start", "end", "note__text")
+        yield from (pk for pk, start, end, text in rows if matcher.find(text[start:end]))
 
 
 @write()
@@ -218,7 +205,7 @@ def send_for_second_look(
     by.require("researcher")
     if not items:
         raise UserError("No finished item is affected.")
-    pool, teams = tuple(member.pk for member in annotators), _Teams()
+    pool, loads = tuple(member.pk for member in annotators), Counter[int]()
     resolved = Resolution.objects.filter(state=Resolution.State.RESOLVED)
     results = {
         row.item_id: _without_sources(row.markup)
@@ -228,7 +215,7 @@ def send_for_second_look(
     picks = [
         Pick.of(each.item)._replace(
             reference=results.get(each.item.pk),
-            team=teams.choose(each, pool, max(len(each.annotators), 1)),
+            team=_choose_team(each, pool, max(len(each.annotators), 1), loads),
         )
         for each in items
     ]

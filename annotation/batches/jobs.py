@@ -19,7 +19,7 @@ from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.registry import Result, Run, job_kind
-from annotation.models import Draw, Entry, Purpose
+from annotation.models import Draw, Entry, Item, Purpose
 from annotation.text.markup import Range
 
 _CHUNK = 500
@@ -62,15 +62,10 @@ class _SamplingFrame:
         self._earlier_patients: set[int] = set()
         self._texts: set[str] = set()
         earlier = Entry.objects.filter(batch__project=run.by.project).exclude(batch__purpose=Purpose.IMPORTED)
-        fields = (
-            "item__note_id",
-            "item__note__patient_id",
-            "item__note__text_hash",
-            "item__start",
-            "item__end",
-        )
+        fields = ("note_id", "note__patient_id", "note__text_hash", "start", "end")
         if recipe.leave_out != "nothing":
-            for note_id, patient_id, text_hash, start, end in earlier.values_list(*fields):
+            items = Item.objects.filter(pk__in=earlier.values("item_id"))
+            for note_id, patient_id, text_hash, start, end in items.values_list(*fields):
                 self._earlier_items[note_id].add((start, end))
                 self._earlier_patients.add(patient_id)
                 self._texts.add(text_hash)

@@ -160,9 +160,7 @@ def unfillable(batch: Batch) -> dict[int, int]:
     vacancies = dict(batch.entries.filter(vacancies__gt=0).values_list("pk", "vacancies"))
     if not vacancies or batch.purpose == Purpose.PRACTICE:
         return {}
-    takers: Counter[int] = Counter()
-    for member in active_pool(batch):
-        takers.update(_vacant_for(member, batch))
+    takers = Counter(pk for member in active_pool(batch) for pk in _vacant_for(member, batch))
     return {pk: vacant - takers[pk] for pk, vacant in vacancies.items() if vacant > takers[pk]}
 
 
@@ -182,17 +180,13 @@ def lacking_adjudicator_in(batch: Batch) -> int:
     if batch.is_consensus or batch.purpose in (Purpose.PRACTICE, Purpose.IMPORTED):
         return 0
     named: dict[int, list[int]] = defaultdict(list)
-    held = Assignment.objects.filter(entry__batch=batch, state__in=HOLDING).values_list(
-        "entry_id", "member_id"
-    )
+    held = Assignment.objects.filter(entry__batch=batch, state__in=HOLDING)
     kept = batch.entries.filter(kept_places__isnull=False).values_list("pk", "kept_places__member_id")
-    for entry_id, member_id in (*held, *kept):
+    for entry_id, member_id in (*held.values_list("entry_id", "member_id"), *kept):
         named[entry_id].append(member_id)
-    entries = batch.entries.values_list("pk", "wanted")
+    teams = (Team(wanted, tuple(named[pk])) for pk, wanted in batch.entries.values_list("pk", "wanted"))
     pool = list(active_pool(batch).values_list("pk", flat=True))
-    return lacking_adjudicator(
-        batch.project, pool, (Team(wanted, tuple(named[pk])) for pk, wanted in entries)
-    )
+    return lacking_adjudicator(batch.project, pool, teams)
 
 
 def obstacles_of(batch: Batch) -> dict[str, Any]:

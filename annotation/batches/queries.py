@@ -33,7 +33,7 @@ def counts_of(by: Actor, row: Draw) -> dict[str, Any]:
             "stratum": stratum,
             "definition": definition_of(stratum, by.project.scheme, is_first=place == 0),
             "count": count,
-            "short_by": (stratum.size or 0) - count.drawn if count.drawn < (stratum.size or 0) else 0,
+            "short_by": max((stratum.size or 0) - count.drawn, 0),
         }
         for place, (stratum, count) in enumerate(zip(recipe.strata, sample.counts, strict=True))
     ]

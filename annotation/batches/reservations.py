@@ -35,9 +35,8 @@ def reserve_for_batch(*, by: Actor, batch: Batch, validation_share: float, seed:
     random.Random(seed).shuffle(free)
     held_out = round(len(free) * validation_share) if batch.use == Batch.Use.TRAINING else 0
     reserve(by=by, patient_ids=free[:held_out], split=Split.VALIDATION)
-    reserve(
-        by=by, patient_ids=free[held_out:], split=Split.TEST if batch.use == Batch.Use.TEST else Split.TRAIN
-    )
+    rest = Split.TEST if batch.use == Batch.Use.TEST else Split.TRAIN
+    reserve(by=by, patient_ids=free[held_out:], split=rest)
 
 
 def patients_meeting(by: Actor, condition: Condition, *, first_note_only: bool) -> QuerySet[Patient]:

@@ -2,9 +2,8 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice
 from typing import NamedTuple
 
 from annotation.errors import UserError
@@ -48,30 +47,21 @@ def plan_teams(staffing: Staffing, items: int, seed: int = 0) -> list[Team]:
     teams = [Team(len(everyone))] * shared
     if pool == everyone and (staffing.per_item == len(pool) or not staffing.balanced):
         return teams + [Team(staffing.per_item)] * (items - shared)
-    planner = _TeamPlanner(pool, random.Random(seed), Counter(), Counter())
-    return teams + [Team(staffing.per_item, planner.next(staffing.per_item)) for _ in range(items - shared)]
+    return teams + list(islice(_balanced_teams(pool, staffing.per_item, seed), items - shared))
 
 
-@dataclass
-class _TeamPlanner:
-    pool: Sequence[int]
-    chance: random.Random
-    loads: Counter[int]
-    shared: Counter[tuple[int, int]]
+def _balanced_teams(pool: list[int], size: int, seed: int) -> Iterator[Team]:
+    """Start from the pair that shares the fewest items, and add whoever shares fewest with the team."""
+    chance, loads, shared = random.Random(seed), Counter[int](), Counter[tuple[int, int]]()
 
-    def next(self, size: int) -> tuple[int, ...]:
-        """Start from the pair that shares the fewest items, and add whoever shares fewest with the team."""
-        pool = self.chance.sample(self.pool, len(self.pool))
-        team = list(min(combinations(pool, 2), key=self._familiarity)) if size > 1 else []
+    def familiarity(team: Sequence[int]) -> tuple[int, int]:
+        return sum(shared[pair] for pair in combinations(sorted(team), 2)), sum(loads[id] for id in team)
+
+    while True:
+        order = chance.sample(pool, len(pool))
+        team = list(min(combinations(order, 2), key=familiarity)) if size > 1 else []
         while len(team) < size:
-            others = (member for member in pool if member not in team)
-            team.append(min(others, key=lambda member: self._familiarity([*team, member])))
-        self.loads.update(team)
-        self.shared.update(combinations(sorted(team), 2))
-        return tuple(sorted(team))
-
-    def _familiarity(self, team: Sequence[int]) -> tuple[int, int]:
-        return (
-            sum(self.shared[pair] for pair in combinations(sorted(team), 2)),
-            sum(self.loads[member] for member in team),
-        )
+            team = min(([*team, member] for member in order if member not in team), key=familiarity)
+        loads.update(team)
+        shared.update(combinations(sorted(team), 2))
+        yield Team(size, tuple(sorted(team)))

@@ -13,13 +13,15 @@ from annotation.text.scheme_editing import ancestors
 from annotation.text.sentences import split_sentences
 
 
+def with_descendants(scheme: Scheme, ids: Collection[str]) -> set[str]:
+    under = (label for label in scheme.labels if any(above.id in ids for above in ancestors(scheme, label)))
+    return {*ids, *(label.id for label in under)}
+
+
 def listed_targets(scheme: Scheme, lexicon: Lexicon, chosen: Collection[str]) -> set[str]:
     """The chosen labels and questions, and the labels under them, that have phrases in the lexicon."""
-    under = {
-        label.id for label in scheme.labels if any(above.id in chosen for above in ancestors(scheme, label))
-    }
     listed = {terms.target for terms in lexicon.terms if terms.phrases or terms.patterns}
-    return listed & {*chosen, *under}
+    return listed & with_descendants(scheme, chosen)
 
 
 class Stratifier:

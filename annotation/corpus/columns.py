@@ -7,13 +7,7 @@ from typing import Any, Literal
 from dateutil import parser
 from django.db.models import Case, Expression, F, FloatField, Func, Max, Min, Q, TextField, Value, When
 from django.db.models.functions import Cast, Coalesce, Trim
-from django.db.models.lookups import (
-    GreaterThanOrEqual,
-    IContains,
-    IExact,
-    LessThanOrEqual,
-    Regex,
-)
+from django.db.models.lookups import GreaterThanOrEqual, IContains, IExact, LessThanOrEqual, Regex
 
 from annotation.errors import UserError
 from annotation.models import Note, Project

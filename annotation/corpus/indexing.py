@@ -23,7 +23,7 @@ def index_in_background(by: Actor) -> Job | None:
     if index.backlog(FEW + 1) <= FEW:
         return None
     with write():
-        under_way = by.project.jobs.filter(kind="index", state__in=(Job.State.WAITING, Job.State.RUNNING))
+        under_way = by.project.jobs.filter(kind="index", state__in=Job.UNFINISHED)
         return under_way.first() or start_job(
             by=by, kind="index", title="Index notes for search", parameters={}
         )

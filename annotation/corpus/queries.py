@@ -72,10 +72,10 @@ def find(by: Actor, search: Search) -> list[int]:
 def show_listed(by: Actor, search: Search, note_ids: list[int]) -> None:
     """A search reads only the items whose annotators have all submitted."""
     finished = visibility.resolutions(by).exclude(state=Resolution.State.WAITING)
-    blinding.show(by, finished.filter(item__note_id__in=_given_away(by, search, note_ids)), None)
+    blinding.show(by, finished.filter(item__note_id__in=_revealed(by, search, note_ids)), None)
 
 
-def _given_away(by: Actor, search: Search, note_ids: list[int]) -> list[int]:
+def _revealed(by: Actor, search: Search, note_ids: list[int]) -> list[int]:
     """Those of the notes whose place in the results tells `by` what others marked."""
     if search.answer:
         return note_ids
@@ -88,12 +88,7 @@ def _given_away(by: Actor, search: Search, note_ids: list[int]) -> list[int]:
 
 def _filtered(by: Actor, search: Search) -> QuerySet[Note]:
     by.require("researcher")
-    given = {
-        "type": search.type,
-        "site": search.site,
-        "date__gte": search.since,
-        "date__lte": search.until,
-    }
+    given = {"type": search.type, "site": search.site, "date__gte": search.since, "date__lte": search.until}
     notes = _notes_of(by, search.patient) if search.patient else visibility.notes(by)
     notes = notes.filter(**{lookup: value for lookup, value in given.items() if value})
     if search.condition:
@@ -134,20 +129,16 @@ def _has_duplicate(by: Actor) -> Exists:
 def _with_answer(by: Actor, note_ids: list[int], target: str, answer: str) -> list[int]:
     roll_up = RollUp(by.project.scheme)
     results = visibility.resolutions(by).filter(item__note_id__in=note_ids, state=Resolution.State.RESOLVED)
+    rows = results.values_list("item__note_id", "body")
     return sorted(
-        {
-            note_id
-            for note_id, body in results.values_list("item__note_id", "body")
-            if answer in roll_up.values(Markup.from_json(body)).get(target, ())
-        }
+        {pk for pk, body in rows if answer in roll_up.values(Markup.from_json(body)).get(target, ())}
     )
 
 
 def listing(by: Actor, note_ids: list[int], query: Query | None = None) -> list[Listed]:
     """Each note with a few of its words, which counts as reading it."""
-    rows = (
-        visibility.notes(by).select_related("patient").annotate(has_twin=_has_duplicate(by)).in_bulk(note_ids)
-    )
+    visible = visibility.notes(by).select_related("patient")
+    rows = visible.annotate(has_twin=_has_duplicate(by)).in_bulk(note_ids)
     notes = [rows[note_id] for note_id in note_ids if note_id in rows]
     with write():
         AuditEntry.objects.bulk_create(by.audit_entry("read note", note_id=n.pk, extract=True) for n in notes)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from annotation.access.actor import Actor
+from annotation.access import visibility
 from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from annotation.models import Transfer
@@ -25,8 +25,9 @@ def _with_option(message: str) -> str:
 
 class ImportCommand(GoldnoteCommand):
     def run_import(
-        self, by: Actor, kind: str, paths: Iterable[Path], options: Record, **more: object
+        self, project: str, kind: str, paths: Iterable[Path], options: Record, **more: object
     ) -> None:
+        by = visibility.operator_for(project)
         transfer = open_transfer(by=by, kind=kind)
         job = job_for(transfer, options, paths=[str(path.absolute()) for path in paths], **more)
         try:

@@ -28,7 +28,6 @@ from annotation.transfer.exports import ExportOptions, check_export
 from annotation.transfer.queries import is_editable, own_transfer
 
 KEPT_FOR = datetime.timedelta(hours=24)
-_UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
 
 
 def open_transfer(*, by: Actor, kind: str, files: Sequence["File[Any]"] = ()) -> Transfer:
@@ -53,6 +52,11 @@ def request_import(
 ) -> Job:
     transfer = open_transfer(by=by, kind=kind, files=files)
     return start_transfer(by=by, transfer=transfer, options=options, **more)
+
+
+def record_preview(*, by: Actor, transfer: Transfer) -> None:
+    """A preview shows the first notes of the files."""
+    by.audit("previewed import", transfer=transfer.pk)
 
 
 def discard_upload(*, by: Actor, transfer: Transfer) -> None:
@@ -108,16 +112,15 @@ def start_transfer(*, by: Actor, transfer: Transfer, options: Record, **more: ob
     return job
 
 
-@write()
 def start_undoing(*, by: Actor, transfer: Transfer) -> Job:
     return _start_later_job(by, transfer, "undo_import", f"Undo import {transfer.pk}")
 
 
-@write()
 def start_correcting(*, by: Actor, transfer: Transfer) -> Job:
     return _start_later_job(by, transfer, "take_corrections", f"Take the corrections of import {transfer.pk}")
 
 
+@write()
 def _start_later_job(by: Actor, transfer: Transfer, kind: str, title: str) -> Job:
     """Pressing the button twice starts it once."""
     by.require("researcher")
@@ -145,11 +148,7 @@ def uploaded_sources(transfer: Transfer) -> list[Source]:
         raise UserError("The uploaded files have been deleted, as they are after a day. Upload them again.")
     names = Counter(name for name, _ in transfer.files)
     return unpacked(
-        Source(
-            f"{n + 1}/{name}" if names[name] > 1 else name,
-            size,
-            partial(open_stored, transfer.stored(n)),
-        )
+        Source(f"{n + 1}/{name}" if names[name] > 1 else name, size, partial(open_stored, transfer.stored(n)))
         for n, (name, size) in enumerate(transfer.files)
     )
 
@@ -168,7 +167,7 @@ def store(name: str, content: IO[bytes]) -> None:
 
 def delete_old_files() -> None:
     old = Transfer.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).exclude(files=[])
-    for transfer in old.exclude(job__state__in=_UNFINISHED):
+    for transfer in old.exclude(job__state__in=Job.UNFINISHED):
         transfer.delete_files()
     # A file's name can be the id of the erased note that it holds.
     naming_erased = Job.objects.filter(

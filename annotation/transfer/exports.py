@@ -41,9 +41,9 @@ def check_export(by: Actor, options: ExportOptions) -> ExportFormat:
     if options.gold and options.annotator:
         raise UserError("Export a gold set or an annotator's work, not both at once.")
     if options.gold:
-        _gold_set(by, options.gold)
+        _named(by.project.gold_sets.all(), options.gold, "gold set")
     elif options.annotator:
-        _annotator(by, options.annotator)
+        _named(by.project.members.all(), options.annotator, "annotator")
     elif writer.needs_markup:
         raise UserError("This format holds annotations. Choose a gold set or an annotator.")
     return writer
@@ -51,12 +51,12 @@ def check_export(by: Actor, options: ExportOptions) -> ExportFormat:
 
 def gather_export(by: Actor, options: ExportOptions, report: TransferReport) -> tuple[Export, int]:
     """The export, and its number of items. Others' markup in it counts as seen from here on."""
-    everyone, project = Actor(by.project), by.project
+    everyone, project, gold_set = Actor(by.project), by.project, None
     if options.gold:
         # Here, because it brings NumPy, which no other export needs.
         from annotation.gold.datasheet import Datasheet
 
-        gold_set = _gold_set(by, options.gold)
+        gold_set = _named(by.project.gold_sets.all(), options.gold, "gold set")
         gold = visibility.gold_items(by, gold_set)
         withheld = visibility.gold_items(everyone, gold_set).count() - gold.count()
         documents, note_ids = _marked(by, gold, "body", "split", report.progress)
@@ -64,7 +64,7 @@ def gather_export(by: Actor, options: ExportOptions, report: TransferReport) -> 
         datasheet = Datasheet(by, gold_set).to_markdown()
         export = Export(documents, report, scheme, guideline, f"{project.name}, {gold_set.name}", datasheet)
     elif options.annotator:
-        member = _annotator(by, options.annotator)
+        member = _named(by.project.members.all(), options.annotator, "annotator")
         work, all_work = (
             visibility.assignments(reader)
             .filter(member=member, state=Assignment.State.SUBMITTED)
@@ -73,17 +73,15 @@ def gather_export(by: Actor, options: ExportOptions, report: TransferReport) -> 
         )
         withheld = all_work.count() - work.count()
         documents, note_ids = _marked(by, work, "latest__body", "item__note__patient__split", report.progress)
-        export = Export(
-            documents, report, project.scheme, project.guideline, f"{project.name}, {member.name}"
-        )
+        title = f"{project.name}, {member.name}"
+        export = Export(documents, report, project.scheme, project.guideline, title)
     else:
         withheld, notes = 0, visibility.notes(by)
         places = list(notes.order_by("pk").values_list("pk", "length"))
         note_ids = [pk for pk, _ in places]
         rows = _rows(notes, places, _note_fields(by), report.progress)
-        export = Export(
-            (MarkedNote(NoteRecord(*row), annotated=False) for row in rows), report, title=project.name
-        )
+        documents = (MarkedNote(NoteRecord(*row), annotated=False) for row in rows)
+        export = Export(documents, report, title=project.name)
         if check_export(by, options).module == "label_tables":
             columns = _rows(notes, [(pk, 0) for pk in note_ids], ("columns",), lambda share: None)
             export.columns = tuple({name: None for (own,) in columns for name in own})
@@ -93,23 +91,11 @@ def gather_export(by: Actor, options: ExportOptions, report: TransferReport) -> 
             "There is nothing to export" + (" until you have submitted your own work." if withheld else ".")
         )
     shown = gold if options.gold else work if options.annotator and member != by.member else None
+    details = {"notes": len(set(note_ids)), **options.to_json()}
     blinding.show(
-        by,
-        project.items.none() if shown is None else shown,
-        "exported",
-        frozen_in=gold_set if options.gold else None,
-        notes=len(set(note_ids)),
-        **options.to_json(),
+        by, project.items.none() if shown is None else shown, "exported", frozen_in=gold_set, **details
     )
     return export, len(note_ids)
-
-
-def _gold_set(by: Actor, name: str) -> GoldSet:
-    return _named(by.project.gold_sets.all(), name, "gold set")
-
-
-def _annotator(by: Actor, name: str) -> Member:
-    return _named(by.project.members.all(), name, "annotator")
 
 
 def _named(rows: QuerySet[Row], name: str, what: str) -> Row:
@@ -149,9 +135,8 @@ def _marked(
             versions = list(group)
             _, start, end, is_sentence, in_split, _, *note = versions[0]
             markup = reduce(overlay, (_MARKUP.decode(version[5]) for version in versions))
-            yield MarkedNote(
-                NoteRecord(*note), markup, split=in_split, sentence=(start, end) if is_sentence else None
-            )
+            sentence = (start, end) if is_sentence else None
+            yield MarkedNote(NoteRecord(*note), markup, split=in_split, sentence=sentence)
 
     return documents(), list({item_id: note_id for _, _, item_id, note_id in index}.values())
 
@@ -165,9 +150,8 @@ def _rows(
     """In the order of (id, length) `places`, by short queries: an open cursor would block writes."""
     done = 0
     for some in in_batches(places, lambda place: place[1]):
-        found = {
-            row[0]: row[1:] for row in rows.filter(pk__in=[pk for pk, _ in some]).values_list("pk", *fields)
-        }
+        chosen = rows.filter(pk__in=[pk for pk, _ in some])
+        found = {row[0]: row[1:] for row in chosen.values_list("pk", *fields)}
         yield from (found[pk] for pk, _ in some if pk in found)
         done += len(some)
         progress(done / len(places))

@@ -53,10 +53,8 @@ def store_work(
 ) -> Counter[str]:
     """`used` holds the labels and relations that the whole import has, not only these notes."""
     counts: Counter[str] = Counter()
-    notes = {
-        note.key: note
-        for note in by.project.notes.filter(key__in={w.document.note.note_id for w in work}).defer("text")
-    }
+    keys = {each.document.note.note_id for each in work}
+    notes = {note.key: note for note in by.project.notes.filter(key__in=keys).defer("text")}
     work = [each for each in work if each.markup.reviewed and each.document.note.note_id in notes]
     places = [(notes[w.document.note.note_id], w.document.sentence) for w in work]
     items = item_ids_for(by, [(note.pk, *(part or (0, note.length)), bool(part)) for note, part in places])
@@ -156,11 +154,8 @@ def _merged(
     if substance(restricted(earlier, shared), text) != substance(restricted(markup, shared), text):
         return overlay(earlier, markup) if overwrite else None
     # A label that joined the scheme since the first import was not looked for in the same old files.
-    new = [
-        id
-        for id in markup.reviewed
-        if id not in shared and (id in used or id in markup.answers or not shared)
-    ]
+    added = (id for id in markup.reviewed if id not in shared)
+    new = [id for id in added if id in used or id in markup.answers or not shared]
     return overlay(earlier, restricted(markup, {*shared, *new})) if new else earlier
 
 
@@ -191,10 +186,8 @@ def submit_imported(by: Actor, markups: dict[tuple[int, int], Markup]) -> None:
         unique_fields=["entry", "member"],
         update_fields=["draft", "updated_at"],
     )
-    versions = {
-        "scheme_version": by.project.scheme_version,
-        "guideline_version": by.project.guideline_version,
-    }
+    project = by.project
+    versions = {"scheme_version": project.scheme_version, "guideline_version": project.guideline_version}
     Submission.objects.bulk_create(
         Submission(assignment=each, body=each.draft, **versions) for each in assignments
     )

@@ -41,7 +41,7 @@ from annotation.transfer.undo import undo_import
 def run_export(run: Run) -> Result:
     options = ExportOptions.from_json(run.parameters["options"])
     writer = check_export(run.by, options)
-    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    transfer = _transfer(run)
     target = Path(run.parameters["path"]) if "path" in run.parameters else None
     zipped = not writer.suffix and (target is None or target.suffix.lower() == ".zip")
     if target:
@@ -95,6 +95,7 @@ def _deliver(made: Path, target: Path) -> None:
 REPORT_HEADER = ("file", "line", "note_id", "cause")
 # The share of an annotation import that is reading, which comes before any writing.
 _READING = 0.4
+_Import = Callable[[list[Source], TransferReport, Transfer], Counter[str]]
 
 
 @job_kind("import_notes")
@@ -115,9 +116,8 @@ def run_label_import(run: Run) -> Result:
     def work(sources: list[Source], report: TransferReport, transfer: Transfer) -> Counter[str]:
         if len(sources) > 1:
             raise UserError("Labels are imported from one table at a time.")
-        question = GrowingScheme(run.by.project.scheme).find(Question, name) or Question(
-            name, name, kind_for(()), ()
-        )
+        known = GrowingScheme(run.by.project.scheme).find(Question, name)
+        question = known or Question(name, name, kind_for(()), ())
         return import_markup(
             by=run.by,
             documents=label_tables.read(sources[0], question, options, report),
@@ -140,13 +140,9 @@ def run_annotation_import(run: Run) -> Result:
         if sources[0].suffix == ".ann" and len(sources) == len(paths) == 1 and paths[0].is_file():
             sources = find_sources([paths[0], paths[0].with_suffix(".txt")])
         reader = named(options.format or detect(sources), READERS)
-        above = [
-            file for path in paths[:1] if reader is READERS["brat"] for file in configuration_above(path)
-        ]
-        if above:
-            report.notice(
-                f"Used {' and '.join(file.name for file in above)} from a folder above, as brat does."
-            )
+        above = list(configuration_above(paths[0])) if paths and reader is READERS["brat"] else []
+        if names := " and ".join(file.name for file in above):
+            report.notice(f"Used {names} from a folder above, as brat does.")
         return import_markup(
             by=run.by,
             documents=reader.read(sources, report, by_folder=options.whose.files_say),
@@ -164,7 +160,7 @@ def run_annotation_import(run: Run) -> Result:
 
 @job_kind("take_corrections")
 def run_corrections(run: Run) -> Result:
-    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    transfer = _transfer(run)
     counts = take_corrections(
         by=run.by, transfer=transfer, progress=lambda share: run.progress(share, "Saving")
     )
@@ -176,43 +172,38 @@ def run_corrections(run: Run) -> Result:
 
 @job_kind("undo_import")
 def run_undo(run: Run) -> Result:
-    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+    transfer = _transfer(run)
     counts = undo_import(by=run.by, transfer=transfer, progress=lambda share: run.progress(share, "Undoing"))
     sentences = [f"The import was {'partly ' * bool(counts['kept'])}undone."]
     if counts["removed"]:
         start_scrubbing(by=run.by)
         sentences.append(f"Removed {counted(counts['removed'], 'note')}.")
-    if counts["restored"]:
-        sentences.append(f"Took back its changes to {counted(counts['restored'], 'note')}.")
-    if counts["patients"]:
-        sentences.append(f"Took back its changes to {counted(counts['patients'], 'patient')}.")
+    for key, noun in (("restored", "note"), ("patients", "patient")):
+        if counts[key]:
+            sentences.append(f"Took back its changes to {counted(counts[key], noun)}.")
     if counts["kept"]:
         sentences.append(f"Left {counted(counts['kept'], 'note')} unchanged, as other work depends on them.")
-    return {
-        "message": " ".join(sentences),
-        "counts": dict(counts),
-        "url": reverse("import", args=(run.by.project.pk, transfer.pk)),
-    }
+    url = reverse("import", args=(run.by.project.pk, transfer.pk))
+    return {"message": " ".join(sentences), "counts": dict(counts), "url": url}
+
+
+def _transfer(run: Run) -> Transfer:
+    return run.by.project.transfers.get(pk=run.parameters["transfer"])
 
 
 def _saving(run: Run) -> Callable[[float], None]:
     return lambda share: run.progress(_READING + share * (1 - _READING), "Saving")
 
 
-def _importing(
-    run: Run,
-    work: Callable[[list[Source], TransferReport, Transfer], Counter[str]],
-    reading: float = _READING,
-) -> Result:
-    transfer = run.by.project.transfers.get(pk=run.parameters["transfer"])
+def _importing(run: Run, work: _Import, reading: float = _READING) -> Result:
+    transfer = _transfer(run)
     link_command_job(transfer=transfer, job_id=run.job_id)
     paths = run.parameters.get("paths")
     with tempfile.TemporaryFile() as listed:
 
         def list_it(entry: LeftOut) -> None:
-            listed.write(
-                csv_line([entry.file, entry.line or "", entry.note_id, entry.cause]).encode(errors="replace")
-            )
+            row = [entry.file, entry.line or "", entry.note_id, entry.cause]
+            listed.write(csv_line(row).encode(errors="replace"))
 
         listed.write(f"\ufeff{csv_line(REPORT_HEADER)}".encode())
         report = TransferReport(list_it, lambda share: run.progress(share * reading, "Reading"))
@@ -225,9 +216,8 @@ def _importing(
     if not counts:
         more = f" ({report.left_out_count - 1:,} more were left out.)" if report.left_out_count > 1 else ""
         cause = f"{report.examples[0]}{more}" if report.examples else " ".join(report.notices)
-        raise UserError(
-            f"Nothing could be imported. {cause or f'There are no {transfer.kind} in the files.'}"
-        )
+        cause = cause or f"There are no {transfer.kind} in the files."
+        raise UserError(f"Nothing could be imported. {cause}")
     run.when_done.append(transfer.delete_files)
     ids = (run.by.project.pk, transfer.pk)
     return {

@@ -23,7 +23,6 @@ from annotation.models.note import text_hash
 from annotation.projects.versions import save_guideline, save_scheme
 from annotation.text.markup import Markup
 from annotation.text.names import GrowingScheme
-from annotation.text.scheme import Question
 from annotation.transfer.imported_work import Work, store_work
 from annotation.transfer.note_import import OTHER_TEXT, add_notes, in_batches
 
@@ -70,9 +69,8 @@ def import_markup(
             stage.documents(), lambda pair: len(pair[0].note.text) + 1000 * len(pair[0].markup.spans)
         ):
             if reader:
-                notes = add_notes(
-                    by=by, records=[document.note for document, _ in some], report=report, transfer=transfer
-                )
+                records = [document.note for document, _ in some]
+                notes = add_notes(by=by, records=records, report=report, transfer=transfer)
                 counts += Counter(added=notes["added"], differing=notes["differing"])
             work = [
                 Work(document, extended.by_ids(document), members.get(owner))
@@ -159,8 +157,7 @@ class _ExtendedScheme:
         self._growing = GrowingScheme(self._scheme)
         # Work that shares a label with the project was done under its scheme. Other work says nothing of it.
         same_study = self.used & set(project.scheme.reviewable_ids()) or not (self.used or any_answers)
-        questions = {part.id for part in self._scheme.parts() if isinstance(part, Question)}
-        reviewable = (id for id in self._scheme.reviewable_ids() if id not in questions)
+        reviewable = (id for id in self._scheme.reviewable_ids() if not self._scheme.question(id))
         self._all_labels = tuple(id for id in reviewable if same_study or id in self.used)
 
     def save(self, report: TransferReport, transfer: Transfer | None) -> None:
@@ -179,11 +176,8 @@ class _ExtendedScheme:
 
     def by_ids(self, document: MarkedNote) -> Markup:
         markup = self._growing.to_ids(document.markup)
-        looked_for = (
-            *(self._all_labels if document.all_labels else ()),
-            *markup.reviewed,
-            *sorted(_labels_in(markup)),
-        )
+        declared = self._all_labels if document.all_labels else ()
+        looked_for = (*declared, *markup.reviewed, *sorted(_labels_in(markup)))
         return replace(markup, reviewed=tuple(dict.fromkeys(looked_for)))
 
 
@@ -193,9 +187,8 @@ def _labels_in(markup: Markup) -> set[str]:
 
 
 def _member(by: Actor, name: str, report: TransferReport, transfer: Transfer | None) -> Member:
-    member = (
-        by.project.members.filter(name=name).first() or by.project.members.filter(name__iexact=name).first()
-    )
+    members = by.project.members
+    member = members.filter(name=name).first() or members.filter(name__iexact=name).first()
     if member is None:
         member = Member.objects.create(project=by.project, name=name, is_annotator=True)
         by.audit("added member", member=name)

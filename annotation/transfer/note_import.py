@@ -118,21 +118,11 @@ def add_notes(
 
 def _insert(by: Actor, notes: Sequence[tuple[NoteRecord, str]], patients: dict[str, int]) -> tuple[int, int]:
     """Returns the first and last id. It is SQL because bulk_create would take a third of an import's time."""
-    project = by.project.pk
-    rows = [
-        (
-            *(project, patients[note.note_id], note.note_id, note.date and note.date.isoformat()),
-            *(
-                note.type,
-                note.site,
-                msgspec.json.encode(note.columns).decode(),
-                hash,
-                len(note.text),
-                note.text,
-            ),
-        )
-        for note, hash in notes
-    ]
+    rows = []
+    for note, hash in notes:
+        keys = (by.project.pk, patients[note.note_id], note.note_id)
+        date, columns = note.date and note.date.isoformat(), msgspec.json.encode(note.columns).decode()
+        rows.append((*keys, date, note.type, note.site, columns, hash, len(note.text), note.text))
     with connection.cursor() as cursor:
         cursor.executemany(
             f"INSERT INTO {Note._meta.db_table} "

@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
-from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from annotation.access.actor import Actor
@@ -28,7 +26,7 @@ from annotation.models import (
 )
 from annotation.projects.actions import lock_project
 from annotation.projects.versions import save_guideline, save_scheme
-from annotation.scheme.queries import is_in_use
+from annotation.scheme.queries import answers_given, is_in_use
 from annotation.signals import notes_corrected, notes_erased
 from annotation.text.markup import Markup
 from annotation.text.scheme import Attribute, Part, Question
@@ -193,30 +191,12 @@ def _shrunk(by: Actor, part: Part, old: Part, grown: Part) -> Part:
     if part == grown and not is_in_use(by, part):
         return old
     if isinstance(part, Question) and isinstance(old, Question) and isinstance(grown, Question):
-        unused = set(grown.answers).difference(old.answers, _answers_given(by, part))
+        unused = set(grown.answers).difference(old.answers, answers_given(by, part.id))
         answers = tuple(answer for answer in part.answers if answer not in unused)
         return replace(part, answers=answers, kind=old.kind if answers == old.answers else part.kind)
     if isinstance(part, Attribute) and isinstance(old, Attribute) and isinstance(grown, Attribute):
         # Stored markup spells a value as it spells an id, so the search for a part finds a value too.
-        unused = {
-            each
-            for each in grown.values
-            if each not in old.values and not is_in_use(by, replace(part, id=each))
-        }
+        added = set(grown.values).difference(old.values)
+        unused = {each for each in added if not is_in_use(by, replace(part, id=each))}
         return replace(part, values=tuple(value for value in part.values if value not in unused))
     return part
-
-
-def _answers_given(by: Actor, question: Question) -> set[str]:
-    holders: list[tuple[QuerySet[Any], str]] = [
-        (Submission.objects.filter(assignment__item__project=by.project), "body__answers"),
-        (Assignment.objects.filter(item__project=by.project), "draft__answers"),
-        (by.project.resolutions.all(), "decided__answers"),
-        (by.project.patients.all(), "answers"),
-    ]
-    return {
-        answer
-        for rows, field in holders
-        for answers in rows.values_list(field, flat=True).distinct()
-        for answer in (answers or {}).get(question.id, ())
-    }

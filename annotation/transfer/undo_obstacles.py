@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -14,8 +14,7 @@ DECIDED_HOW = "how"
 _AT_ONCE = 400
 
 
-@dataclass(frozen=True, order=True)
-class Obstacle:
+class Obstacle(NamedTuple):
     """Why a note stays as it is."""
 
     what: str
@@ -33,10 +32,8 @@ def note_chunks(transfer: Transfer) -> Iterator[list[int]]:
 
 def count_obstacles(transfer: Transfer) -> tuple[Counter[Obstacle], int, int]:
     """The number of notes for each obstacle, the number with any obstacle, and the number with none."""
-    counts: Counter[Obstacle] = Counter()
     found = obstacles_in(transfer, transfer.changes.all())
-    for obstacles in found.values():
-        counts.update(obstacles)
+    counts = Counter(obstacle for obstacles in found.values() for obstacle in obstacles)
     touched = transfer.changes.exclude(kind=Kind.CORRECTION).exclude(note=None).values("note_id").distinct()
     return counts, len(found), touched.count() - len(found)
 
@@ -88,10 +85,6 @@ def _obstacles(transfer: Transfer, changes: QuerySet[ImportChange]) -> Iterator[
 
 
 def _later_imports(transfer: Transfer, changes: QuerySet[ImportChange]) -> Iterator[tuple[int, Obstacle]]:
-    def obstacle(later: ImportChange) -> Obstacle:
-        what = f"Changed by import {later.transfer_id}, of {later.transfer.kind}"
-        return Obstacle(what, "Undo that import first.")
-
     own = changes.exclude(kind=Kind.CORRECTION).filter(note_id=OuterRef("note_id"), pk__lt=OuterRef("pk"))
     others = ImportChange.objects.filter(Exists(own), note_id__in=changes.values("note_id"))
     others = others.exclude(transfer=transfer).exclude(kind=Kind.CORRECTION).select_related("transfer")
@@ -102,7 +95,8 @@ def _later_imports(transfer: Transfer, changes: QuerySet[ImportChange]) -> Itera
             earlier[change.note_id].append(change)
         for later in some:
             if later.note_id and any(_builds_on(later, change) for change in earlier[later.note_id]):
-                yield later.note_id, obstacle(later)
+                what = f"Changed by import {later.transfer_id}, of {later.transfer.kind}"
+                yield later.note_id, Obstacle(what, "Undo that import first.")
         last = some[-1].pk
 
 

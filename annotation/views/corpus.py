@@ -98,9 +98,8 @@ def notes(request: HttpRequest, by: Actor) -> HttpResponse:
     token, search = _recall(request, by)
     form = SearchForm(by, request.POST or None, search)
     if form.is_valid():
-        return redirect(
-            f"{reverse('notes', args=[by.project.pk])}?search={_remember(request, by, form.search())}"
-        )
+        query = {"search": _remember(request, by, form.search())}
+        return redirect(reverse("notes", args=[by.project.pk], query=query))
     context: dict[str, Any] = {
         "form": form,
         "has_notes": by.project.notes.exists(),

@@ -18,9 +18,7 @@ def dashboard(request: HttpRequest, by: Actor) -> HttpResponse:
     real = [batch for batch in batches if batch.purpose != Purpose.PRACTICE]
     points = agreement_over_time(by)
     versions = list(by.project.guideline_versions.order_by("number").values_list("number", "created_at"))
-    sites = {
-        site: [each for each in points if each.site == site] for site in sorted({p.site for p in points})
-    }
+    sites = {site: [p for p in points if p.site == site] for site in sorted({p.site for p in points})}
     context = {
         "rows": progress_of(batches),
         **totals_of(by.project)._asdict(),

@@ -55,10 +55,8 @@ def guideline(request: HttpRequest, by: Actor, number: int | None = None) -> Htt
     if number and number > 1:
         since = request.GET.get("since", "")
         earlier = get_object_or_404(versions, number=since if since.isdecimal() else number - 1)
-        context |= {
-            "earlier": earlier,
-            "changes": changes_between(earlier.guideline, version.guideline, scheme),
-        }
+        changes = changes_between(earlier.guideline, version.guideline, scheme)
+        context |= {"earlier": earlier, "changes": changes}
     return page(request, by, "guideline/guideline.html", context)
 
 

@@ -22,12 +22,11 @@ _SHOWN = 200
 def inquiries(request: HttpRequest, by: Actor) -> HttpResponse:
     """Others' questions are listed without their words, which would show how the asker reads the note."""
     others = actions.answerable(by).order_by(F("answered_at").desc(nulls_first=True), "pk")
+    listed = others.values("pk", "created_at", "answered_at", note=F("assignment__item__note__key"))
     context = {
         "own": actions.own_with_passages(by, _SHOWN),
         "may_answer": by.holds("adjudicator", "researcher"),
-        "others": others.values("pk", "created_at", "answered_at", note=F("assignment__item__note__key"))[
-            :_SHOWN
-        ],
+        "others": listed[:_SHOWN],
     }
     return page(request, by, "assignments/inquiries.html", context)
 

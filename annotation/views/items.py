@@ -1,6 +1,6 @@
 """Everyone's markup of one item, read-only."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -14,8 +14,7 @@ from annotation.text.scheme import Scheme
 from annotation.views.base import page, project_view
 
 
-@dataclass
-class MarkupTab:
+class MarkupTab(NamedTuple):
     key: str
     title: str
     markup: Markup

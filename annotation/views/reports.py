@@ -12,8 +12,8 @@ from annotation.access.actor import Actor
 from annotation.errors import NotAllowed, UserError
 from annotation.reports import queries
 from annotation.reports.actions import compare_sites, download_report
+from annotation.reports.filters import ReportFilters
 from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, ReportOptions
-from annotation.reports.selection import Selection
 from annotation.responses import attachment
 from annotation.views.base import errors_on, page, project_view
 from annotation.views.drilldown import drilldown_page
@@ -38,12 +38,12 @@ TABS = {
 
 
 class ReportFilterForm(forms.Form):
-    batch = forms.TypedChoiceField(required=False, coerce=int, empty_value=None)
+    """It only shows the filters. `ReportFilters` checks them."""
+
+    batch = forms.ChoiceField(required=False)
     site = forms.ChoiceField(required=False)
     stratum = forms.ChoiceField(required=False)
-    guideline = forms.TypedChoiceField(
-        label="Guideline version", required=False, coerce=int, empty_value=None
-    )
+    guideline = forms.ChoiceField(label="Guideline version", required=False)
     half_width = forms.FloatField(
         label="Wanted precision, ±",
         required=False,
@@ -52,23 +52,14 @@ class ReportFilterForm(forms.Form):
         widget=forms.NumberInput({"step": "0.01", "placeholder": HALF_WIDTH}),
     )
 
-    def __init__(self, by: Actor, data: Any) -> None:
-        super().__init__(data)
-        options, has_pilot = queries.filter_choices(by, data.get("batch", ""))
+    def __init__(self, by: Actor, filters: ReportFilters) -> None:
+        super().__init__(initial=filters.to_json())
+        options, has_pilot = queries.filter_choices(by, str(filters.batch))
         for name, choices in options.items():
             field: Any = self.fields[name]
             field.choices = [("", "All but pilots" if name == "batch" and has_pilot else "All"), *choices]
-            if len(choices) < 2 and not data.get(name) and not (name == "batch" and has_pilot):
+            if len(choices) < 2 and name not in self.initial and not (name == "batch" and has_pilot):
                 del self.fields[name]
-
-    def chosen(self) -> tuple[Selection, float, dict[str, Any]]:
-        """The work to report on, the wanted half-width, and both as an address's query."""
-        if not self.is_valid():
-            name, errors = next(iter(self.errors.items()))
-            raise UserError(f"{self[name].label}: {errors[0]}")
-        query = {name: value for name, value in self.cleaned_data.items() if value}
-        filters = {name: value for name, value in query.items() if name != "half_width"}
-        return Selection(**filters), query.get("half_width", HALF_WIDTH), query
 
 
 class DownloadForm(forms.Form):
@@ -91,12 +82,12 @@ class SitesForm(forms.Form):
     theirs = forms.FileField(label="Second site's counts")
 
 
-def _frame(tab: str, form: ReportFilterForm, query: dict[str, Any]) -> dict[str, Any]:
+def _frame(by: Actor, tab: str, filters: ReportFilters) -> dict[str, Any]:
     titles = {name: each[0] for name, each in TABS.items()} | {"sites": "Two sites", "download": "Download"}
     tabs = [
         (f"agreement_{name}".removesuffix("_overview"), title, name == tab) for name, title in titles.items()
     ]
-    return {"tabs": tabs, "filters": form, "query": query}
+    return {"tabs": tabs, "filters": ReportFilterForm(by, filters), "query": filters.to_json()}
 
 
 @project_view("researcher")
@@ -104,14 +95,14 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
     from annotation.reports.recent import is_slow, report_for
     from annotation.reports.span_sections import disputed_phrases
 
-    form = ReportFilterForm(by, request.GET)
-    selection, half_width, query = form.chosen()
-    if request.GET.keys().isdisjoint(("told", "count", "figure")) and is_slow(by, selection):
+    filters = ReportFilters.checked(by, request.GET)
+    options = ReportOptions(with_text=True, half_width=filters.half_width)
+    if request.GET.keys().isdisjoint(("told", "count", "figure")) and is_slow(by, filters.selection):
         # The browser keeps this page in view while it waits for the next.
-        response = page(request, by, "agreement/measuring.html", _frame(tab, form, query))
-        response["Refresh"] = f"0; url=?{urlencode(query | {'told': 1})}"
+        response = page(request, by, "agreement/measuring.html", _frame(by, tab, filters))
+        response["Refresh"] = f"0; url=?{urlencode(filters.to_json() | {'told': 1})}"
         return response
-    found = report_for(by, selection, ReportOptions(with_text=True, half_width=half_width))
+    found = report_for(by, filters.selection, options)
     _, names, nothing = TABS[tab]
     sections = list(found.sections(*names))
     if key := request.GET.get("count"):
@@ -133,27 +124,26 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
     if is_empty and study.pilot_items and not request.GET and (pilot := queries.newest_pilot(by)):
         return redirect(f"{request.path}?batch={pilot}")
     context = {"sections": sections, "nothing": nothing, "study": study, "is_empty": is_empty}
-    return page(request, by, "agreement/report.html", _frame(tab, form, query) | context)
+    return page(request, by, "agreement/report.html", _frame(by, tab, filters) | context)
 
 
 @project_view("researcher")
 def download(request: HttpRequest, by: Actor) -> HttpResponse:
-    filters = ReportFilterForm(by, request.GET)
-    selection, half_width, query = filters.chosen()
+    filters = ReportFilters.checked(by, request.GET)
     form = DownloadForm(request.GET if "format" in request.GET else None)
     if form.is_valid():
         format = form.cleaned_data.pop("format")
-        options = ReportOptions(half_width=half_width, **form.cleaned_data)
+        options = ReportOptions(half_width=filters.half_width, **form.cleaned_data)
         try:
-            content = download_report(by=by, selection=selection, options=options, format=format)
+            content = download_report(by=by, selection=filters.selection, options=options, format=format)
         except NotAllowed:
             raise
         except UserError as error:
             form.add_error(None, str(error))
         else:
-            name = " ".join(filter(None, (by.project.name, selection.site, "agreement")))
+            name = " ".join(filter(None, (by.project.name, filters.site, "agreement")))
             return attachment(content, FORMATS[format][0], f"{name}.{FORMATS[format][1]}")
-    return page(request, by, "agreement/download.html", _frame("download", filters, query) | {"form": form})
+    return page(request, by, "agreement/download.html", _frame(by, "download", filters) | {"form": form})
 
 
 @project_view("researcher")
@@ -161,16 +151,15 @@ def sites(request: HttpRequest, by: Actor) -> HttpResponse:
     from annotation.reports.downloads import render_document
     from annotation.reports.sites import MOST_BYTES
 
-    filters = ReportFilterForm(by, request.GET)
-    selection, _, query = filters.chosen()
+    filters = ReportFilters.checked(by, request.GET)
     form = SitesForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
-    document, own_sites = None, queries.sites_of(by, selection)
+    document, own_sites = None, queries.sites_of(by, filters.selection)
     if form.is_valid():
         with errors_on(form):
             files = [(each.name, each.read(MOST_BYTES + 1)) for each in form.cleaned_data.values() if each]
-            document = compare_sites(by=by, selection=selection, files=files)
+            document = compare_sites(by=by, selection=filters.selection, files=files)
             if (format := request.POST.get("format", "")) in ("pdf", "html", "xlsx"):
                 content = render_document(document, format)
                 return attachment(content, FORMATS[format][0], f"agreement by site.{format}")
     context = {"form": form, "document": document, "own_sites": own_sites}
-    return page(request, by, "agreement/sites.html", _frame("sites", filters, query) | context)
+    return page(request, by, "agreement/sites.html", _frame(by, "sites", filters) | context)

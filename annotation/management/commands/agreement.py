@@ -12,8 +12,8 @@ from annotation.formats.files.sources import Source
 from annotation.management.base import GoldnoteCommand
 from annotation.reports.actions import download_report
 from annotation.reports.downloads import render, render_document, report_for_download
+from annotation.reports.filters import ReportFilters, batch_id_named
 from annotation.reports.options import FORMATS, HALF_WIDTH, ReportOptions
-from annotation.reports.queries import selection_named
 from annotation.reports.rating_table import read_rating_table
 from annotation.reports.sites import MOST_BYTES, read_counts, side_by_side
 
@@ -76,11 +76,9 @@ class Command(GoldnoteCommand):
         else:
             by = visibility.operator_for(given["project"])
             with Console(stderr=True).status("Measuring agreement"):
-                selection = selection_named(by, given)
+                batch = batch_id_named(by, given["batch"]) if given["batch"] else None
+                selection = ReportFilters.checked(by, given | {"batch": batch}).selection
                 content = download_report(by=by, selection=selection, options=options, format=format)
-        self._deliver(content, format, output)
-
-    def _deliver(self, content: bytes, format: str, output: Path | None) -> None:
         if output:
             try:
                 output.parent.mkdir(parents=True, exist_ok=True)
@@ -100,6 +98,6 @@ def _sites(paths: list[Path], format: str) -> bytes:
     document = side_by_side(summaries)
     if format in ("csv", "counts"):
         raise UserError("A side-by-side report comes as pdf, html, xlsx, json or figures.")
-    return (
-        msgspec.json.encode({"sites": summaries}) if format == "json" else render_document(document, format)
-    )
+    if format == "json":
+        return msgspec.json.encode({"sites": summaries})
+    return render_document(document, format)

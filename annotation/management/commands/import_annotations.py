@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.access import visibility
 from annotation.formats.annotations.import_options import AnnotationOptions
 from annotation.formats.annotations.staging import Whose
 from annotation.formats.catalog import READERS
@@ -30,5 +29,4 @@ class Command(ImportCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         whose = Whose.chosen(options["annotator"] or "", gold=options["gold"], team=options["team"])
         chosen = AnnotationOptions(whose, options["format"], options["replace"])
-        by = visibility.operator_for(options["project"])
-        self.run_import(by, Transfer.Kind.ANNOTATIONS, [options["path"]], chosen)
+        self.run_import(options["project"], Transfer.Kind.ANNOTATIONS, [options["path"]], chosen)

@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.access import visibility
 from annotation.formats.annotations.import_options import LabelOptions
 from annotation.management.importing import ImportCommand
 from annotation.models import Transfer
@@ -24,5 +23,4 @@ class Command(ImportCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         chosen = LabelOptions(*(options[name] for name in ("question", "id", "annotator", "gold", "replace")))
-        by = visibility.operator_for(options["project"])
-        self.run_import(by, Transfer.Kind.LABELS, [options["table"]], chosen)
+        self.run_import(options["project"], Transfer.Kind.LABELS, [options["table"]], chosen)

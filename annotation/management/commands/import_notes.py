@@ -2,7 +2,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.access import visibility
 from annotation.formats.notes.columns import NoteOptions
 from annotation.management.importing import ImportCommand
 from annotation.models import Transfer
@@ -46,7 +45,10 @@ class Command(ImportCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         given = {name: options[name] for name in NoteOptions.__struct_fields__ if options[name] is not None}
-        by = visibility.operator_for(options["project"])
         self.run_import(
-            by, Transfer.Kind.NOTES, options["paths"], NoteOptions(**given), replace=options["replace"]
+            options["project"],
+            Transfer.Kind.NOTES,
+            options["paths"],
+            NoteOptions(**given),
+            replace=options["replace"],
         )

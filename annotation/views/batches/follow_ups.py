@@ -80,11 +80,8 @@ def second_look(request: HttpRequest, by: Actor) -> HttpResponse:
         reason = f"Guideline version {version.number}: {version.summary or 'see what changed'}"
         initial = {"version": version.number, "parts": changed, "reason": reason}
     form = SecondLookForm(by, request.POST or None, initial=initial)
-    offer(
-        form,
-        "version",
-        [(str(each.number), f"{each.number}: {each.summary}"[:90].rstrip(": ")) for each in versions],
-    )
+    titles = {str(each.number): f"{each.number}: {each.summary}"[:90].rstrip(": ") for each in versions}
+    offer(form, "version", titles.items())
     offer(form, "parts", choices_of([*(label for _, label in outline(scheme)), *scheme.questions]))
     context: dict[str, Any] = {"form": form, "versions": versions}
     if form.is_valid():
@@ -144,28 +141,18 @@ def _started(request: HttpRequest, by: Actor, batches: list[Batch]) -> HttpRespo
 
 @project_view("annotator")
 def practice_feedback(request: HttpRequest, by: Actor, assignment_id: int) -> HttpResponse:
-    done = (
-        visibility.own_assignments(by).filter(purpose=Purpose.PRACTICE).exclude(state=Assignment.State.OPEN)
-    )
-    assignment = get_object_or_404(done, pk=assignment_id)
+    practised = visibility.own_assignments(by).filter(purpose=Purpose.PRACTICE)
+    assignment = get_object_or_404(practised.exclude(state=Assignment.State.OPEN), pk=assignment_id)
     item, scheme = assignment.item, by.project.scheme
     note, marking, names = visibility.read_item(by, item), marking_of(assignment, scheme), Names(scheme)
-    wrong = [
-        span.label
-        for each in marking.spans
-        if each.verdict != "right"
-        for span in (each.gold, each.own)
-        if span
-    ]
+    slips = [each for each in marking.spans if each.verdict != "right"]
+    wrong = [span.label for each in slips for span in (each.gold, each.own) if span]
     wrong += [answer.question for answer in marking.answers if not answer.is_right]
     passages = by.project.guideline.passages
+    explained = filter(passages.get, dict.fromkeys(wrong))
     context = {
         "note": note,
-        "passages": [
-            (names.of(id), mark_safe(to_html(passages[id])))
-            for id in dict.fromkeys(wrong)
-            if passages.get(id)
-        ],
+        "passages": [(names.of(id), mark_safe(to_html(passages[id]))) for id in explained],
         "focus": (item.start, item.end),
         "marking": marking,
         "marks": [_mark(each, names) for each in marking.spans],
@@ -175,8 +162,8 @@ def practice_feedback(request: HttpRequest, by: Actor, assignment_id: int) -> Ht
                 "own": _in_words(each.own, names),
                 "gold": _in_words(each.gold, names),
             }
-            for each in marking.spans
-            if each.verdict != "right" and (span := each.gold or each.own)
+            for each in slips
+            if (span := each.gold or each.own)
         ],
         "answers": [(names.of(answer.question), answer) for answer in marking.answers],
         "standing": standing_of(assignment.member, assignment.entry.batch, scheme),
@@ -201,6 +188,5 @@ def _mark(marked: MarkedSpan, names: Names) -> Highlight:
         return Highlight(span.ranges, f"Right: {label}", _RIGHT)
     if marked.verdict == "extra":
         return Highlight(span.ranges, f"Not {label}", AGAINST, look="muted")
-    return Highlight(
-        span.ranges, f"{'Missed' if marked.verdict == 'missed' else 'Should be'}: {label}", _WRONG
-    )
+    verdict = "Missed" if marked.verdict == "missed" else "Should be"
+    return Highlight(span.ranges, f"{verdict}: {label}", _WRONG)

@@ -243,9 +243,8 @@ def design_named(by: Actor, design: str) -> tuple[SamplingRecipe, dict[str, Any]
         return SamplingRecipe((Stratum("", size=20),), seed, use="pilot"), {"name": "Pilot"}
     if design == "strata":
         by_lexicon = [Stratum("", "lexicon", 75, (id,)) for id in tops[:2]]
-        return SamplingRecipe(
-            (Stratum("Template", "phrase", 75), *by_lexicon, Stratum("", size=75)), seed
-        ), {}
+        strata = (Stratum("Template", "phrase", 75), *by_lexicon, Stratum("", size=75))
+        return SamplingRecipe(strata, seed), {}
     if design == "sentences":
         recipe = SamplingRecipe((Stratum("", size=308),), seed, key_targets=tuple(tops[:1]), use="training")
         return recipe, {"name": "Training sentences", "unit": "sentence", "overlap": 100, "per_item": 1}

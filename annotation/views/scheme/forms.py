@@ -54,10 +54,10 @@ def ticks(label: str, help_text: str = "", *, required: bool = False) -> forms.M
     return forms.MultipleChoiceField(label=label, help_text=help_text, required=required, widget=widget)
 
 
-def offer(form: forms.BaseForm, name: str, choices: list[tuple[str, str]]) -> None:
+def offer(form: forms.BaseForm, name: str, choices: Iterable[tuple[str, str]]) -> None:
     field = form.fields[name]
     assert isinstance(field, forms.ChoiceField)
-    field.choices = choices
+    field.choices = list(choices)
 
 
 def choices_of(parts: Iterable[Part], also: Iterable[str] = ()) -> list[tuple[str, str]]:
@@ -91,12 +91,15 @@ class PartForm(forms.Form, Generic[Edited]):
     def prepare(self) -> None:
         """Fill in the choices and first values that depend on the scheme."""
 
-    def part(self) -> Part:
+    def converted(self, chosen: dict[str, Any]) -> dict[str, Any]:
+        """The part's values that differ from what was typed in the field of the same name."""
         raise NotImplementedError
 
-    def typed_key(self) -> str:
-        typed: str = self.cleaned_data["key"]
-        return typed if typed == self.initial["key"] else typed.lower()
+    def part(self) -> Part:
+        chosen = {name: value for name, value in self.cleaned_data.items() if hasattr(self.old, name)}
+        if "key" in self.changed_data:
+            chosen["key"] = chosen["key"].lower()
+        return replace(self.old, **chosen | self.converted(self.cleaned_data))
 
 
 class LabelForm(PartForm[Label]):
@@ -134,15 +137,9 @@ class LabelForm(PartForm[Label]):
         if not self.old.id:
             self.initial["key"] = free_key(self.scheme)
 
-    def part(self) -> Part:
-        chosen = self.cleaned_data
-        label: Label = replace(
-            self.old,
-            **{field: chosen[field] for field in ("name", "parent", "coarse", "colour", "patient_rule")},
-            key="" if chosen["coarse"] else self.typed_key(),
-            unless=tuple(chosen["unless"]) if chosen["counts"] == "chosen" else None,
-        )
-        return label
+    def converted(self, chosen: dict[str, Any]) -> dict[str, Any]:
+        unless = tuple(chosen["unless"]) if chosen["counts"] == "chosen" else None
+        return {"unless": unless} | ({"key": ""} if chosen["coarse"] else {})
 
 
 class AttributeForm(PartForm[Attribute]):
@@ -164,18 +161,10 @@ class AttributeForm(PartForm[Attribute]):
         if guess:
             self.initial["meaning"] = "by name"
 
-    def part(self) -> Part:
-        chosen = self.cleaned_data
+    def converted(self, chosen: dict[str, Any]) -> dict[str, Any]:
         by_name = None if chosen["values"] else meaning_of(chosen["name"])
-        attribute: Attribute = replace(
-            self.old,
-            name=chosen["name"],
-            key=self.typed_key(),
-            values=chosen["values"],
-            labels=tuple(chosen["labels"]),
-            meaning=by_name if chosen["meaning"] == "by name" else chosen["meaning"] or None,
-        )
-        return attribute
+        meaning = by_name if chosen["meaning"] == "by name" else chosen["meaning"] or None
+        return {"labels": tuple(chosen["labels"]), "meaning": meaning}
 
 
 class RelationForm(PartForm[RelationType]):
@@ -193,17 +182,12 @@ class RelationForm(PartForm[RelationType]):
             )
             offer(self, field, choices_of(offered, self.initial[field]))
 
-    def part(self) -> Part:
-        chosen = self.cleaned_data
+    def converted(self, chosen: dict[str, Any]) -> dict[str, Any]:
         # An imported relation may list several pairs, which stay as they are unless the ticks change.
-        between = self.old.between
-        if {"sources", "targets"}.intersection(self.changed_data):
-            pair = (tuple(chosen["sources"]), tuple(chosen["targets"]))
-            between = (pair,) if any(pair) else ()
-        relation: RelationType = replace(
-            self.old, name=chosen["name"], between=between, symmetric=chosen["symmetric"]
-        )
-        return relation
+        if {"sources", "targets"}.isdisjoint(self.changed_data):
+            return {}
+        pair = (tuple(chosen["sources"]), tuple(chosen["targets"]))
+        return {"between": (pair,) if any(pair) else ()}
 
 
 class QuestionForm(PartForm[Question]):
@@ -218,14 +202,8 @@ class QuestionForm(PartForm[Question]):
     answers = LinesField(help_text="One a line.", required=False)
     required = forms.BooleanField(label="It must be answered", required=False)
 
-    def part(self) -> Part:
-        chosen = self.cleaned_data
-        question: Question = replace(
-            self.old,
-            **{field: chosen[field] for field in ("name", "prompt", "kind", "required")},
-            answers=QUESTION_KINDS[chosen["kind"]].fixed_answers or chosen["answers"],
-        )
-        return question
+    def converted(self, chosen: dict[str, Any]) -> dict[str, Any]:
+        return {"answers": QUESTION_KINDS[chosen["kind"]].fixed_answers or chosen["answers"]}
 
 
 FORMS: dict[str, type[PartForm[Any]]] = {

@@ -37,7 +37,7 @@ def scheme(request: HttpRequest, by: Actor) -> HttpResponse:
     def listed(ids: Any, otherwise: str) -> str:
         return ", ".join(dict.fromkeys(map(names.of, ids))) or otherwise
 
-    preview = preview_of(scheme)
+    preview, versions = preview_of(scheme), by.project.scheme_versions.select_related("author").defer("body")
     context = {
         "preview": preview,
         "is_empty": not any(scheme.parts()),
@@ -56,9 +56,7 @@ def scheme(request: HttpRequest, by: Actor) -> HttpResponse:
             for part in scheme.parts()
             if not editing.is_live(part)
         ],
-        "versions": by.project.scheme_versions.select_related("author")
-        .defer("body")
-        .order_by("-number")[:50],
+        "versions": versions.order_by("-number")[:50],
     }
     return page(request, by, "scheme/scheme.html", context)
 
@@ -81,13 +79,12 @@ def scheme_part(request: HttpRequest, by: Actor, kind: str) -> HttpResponse:
             return f"Renamed {old.name} to {name}"
         return f"{'Changed' if old else 'Added'} the {kind} {name}"
 
-    others = [label for label in scheme.markable_labels() if label != old]
     context = {
         "heading": old.name if old else f"New {kind}",
         "kind": kind,
         "part": old,
         "is_markable": old in scheme.markable_labels(),
-        "others": others,
+        "others": [label for label in scheme.markable_labels() if label != old],
     }
     return _editing_page(request, by, form, edited, summary, context)
 
@@ -143,29 +140,19 @@ def _button(operation: Callable[[HttpRequest, Actor, Part], str]) -> View:
     return view
 
 
-def _edit(request: HttpRequest, by: Actor, scheme: Scheme, summary: str) -> str:
-    edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on(request))
-    return summary
+def _edit_button(edit: Callable[[Scheme, Part], Scheme], verb: str) -> View:
+    def operation(request: HttpRequest, by: Actor, part: Part) -> str:
+        summary = f"{verb} {part.name}"
+        edit_scheme(by=by, scheme=edit(by.project.scheme, part), summary=summary, based_on=based_on(request))
+        return summary
+
+    return _button(operation)
 
 
-@_button
-def retire_part(request: HttpRequest, by: Actor, part: Part) -> str:
-    return _edit(request, by, editing.retired(by.project.scheme, part), f"Retired {part.name}")
-
-
-@_button
-def restore_part(request: HttpRequest, by: Actor, part: Part) -> str:
-    return _edit(request, by, editing.restored(by.project.scheme, part), f"Restored {part.name}")
-
-
-@_button
-def delete_part(request: HttpRequest, by: Actor, part: Part) -> str:
-    return _edit(request, by, editing.without_part(by.project.scheme, part), f"Deleted {part.name}")
-
-
-@_button
-def move_part(request: HttpRequest, by: Actor, part: Part) -> str:
-    return _edit(request, by, editing.moved_up(by.project.scheme, part), f"Moved {part.name}")
+retire_part = _edit_button(editing.retired, "Retired")
+restore_part = _edit_button(editing.restored, "Restored")
+delete_part = _edit_button(editing.without_part, "Deleted")
+move_part = _edit_button(editing.moved_up, "Moved")
 
 
 @_button
@@ -173,9 +160,9 @@ def split_label(request: HttpRequest, by: Actor, part: Part) -> str:
     if not isinstance(part, Label):
         raise Http404
     names = LinesField(required=False).clean(request.POST.get("names", "").replace("\0", ""))
-    return _edit(
-        request, by, editing.split(by.project.scheme, part, names, ids_ever_used(by)), f"Split {part.name}"
-    )
+    scheme, summary = editing.split(by.project.scheme, part, names, ids_ever_used(by)), f"Split {part.name}"
+    edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on(request))
+    return summary
 
 
 @_button

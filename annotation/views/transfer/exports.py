@@ -22,15 +22,11 @@ class ExportForm(forms.Form):
         gold_sets = list(by.project.gold_sets.order_by("-pk").values_list("pk", "name"))
         groups = {
             "Gold sets": [(f"gold:{name}", name) for _, name in gold_sets],
-            "One annotator's work": [
-                (f"annotator:{name}", name) for name in queries.annotators_with_work(by)
-            ],
+            "One annotator's work": [(f"annotator:{n}", n) for n in queries.annotators_with_work(by)],
             "No annotations": [("notes:", "All notes")],
         }
         formats = [
-            (name, writer.title)
-            for name, writer in WRITERS.items()
-            if by.may_export_text or not writer.with_text
+            (key, each.title) for key, each in WRITERS.items() if by.may_export_text or not each.with_text
         ]
         fields: dict[str, Any] = self.fields
         fields["what"].choices = [group for group in groups.items() if group[1]]

@@ -1,7 +1,7 @@
 """The choices that follow an upload, and the preview that they are made against."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -34,7 +34,8 @@ from annotation.text.markup import Record
 
 _SHOWN = 5
 _SAMPLED = 2000
-_NONE = ("", "(none)")
+_NONE = {"": "(none)"}
+_REPLACE = "Replace earlier imports that differ"
 _ROLES = {
     "id": "Note id",
     "patient": "Patient",
@@ -71,13 +72,8 @@ class UploadForm(forms.Form):
     def options(self) -> Record:
         raise NotImplementedError
 
-    def choose(self, name: str, label: str, choices: Sequence[tuple[str, str]], initial: str = "") -> None:
+    def choose(self, name: str, label: str, choices: Mapping[str, str], initial: str = "") -> None:
         self.fields[name] = forms.ChoiceField(label=label, choices=choices, initial=initial, required=False)
-
-    def offer_replacing(self) -> None:
-        self.fields["replace"] = forms.BooleanField(
-            label="Replace earlier imports that differ", required=False
-        )
 
 
 class NotesForm(UploadForm):
@@ -100,19 +96,14 @@ class NotesForm(UploadForm):
             self._read_table(source, options)
         else:
             self._read_files(sources, options, in_folders=kind == "text" and source.folder != "")
-        self.choose("encoding", "Encoding, if letters look wrong", list(_ENCODINGS.items()))
+        self.choose("encoding", "Encoding, if letters look wrong", _ENCODINGS)
 
     def _read_files(self, sources: Sequence[Source], options: NoteOptions, *, in_folders: bool) -> None:
         if in_folders:
-            self.choose(
-                "patient",
-                "Patients",
-                [("", "Each note is its own patient"), ("folder", "Each folder is a patient")],
-            )
-        report, options = (
-            TransferReport(),
-            NoteOptions(patient=self.data.get("patient"), encoding=options.encoding),
-        )
+            patients = {"": "Each note is its own patient", "folder": "Each folder is a patient"}
+            self.choose("patient", "Patients", patients)
+        report = TransferReport()
+        options = NoteOptions(patient=self.data.get("patient"), encoding=options.encoding)
         self.preview.header = ["Note id", "Patient", "Date", "Text"]
         for note in islice(read_notes(sources[:200], options, report, glance=True), _SHOWN):
             self.preview.rows.append([note.note_id, note.patient_id, _day(note.date), _short(note.text)])
@@ -121,7 +112,7 @@ class NotesForm(UploadForm):
 
     def _read_table(self, source: Source, options: NoteOptions) -> None:
         with open_notes(source, options, glance=True) as table:
-            names = [name for name in table.header if name]
+            names = {name: name for name in table.header if name}
             # Choices made for the columns of another sheet or header row no longer apply.
             if self.is_bound and any(self.data.get(role, "") not in ("", *names) for role in _ROLES):
                 self.data = {name: self.data.get(name, "") for name in _READING}
@@ -142,27 +133,16 @@ class NotesForm(UploadForm):
                 (row.number, row.cells[at["date"]].strip())
                 for row in islice(table.rows, _SAMPLED * ("date" in at))
             ]
+        columns = {role: table.header[at[role]] if role in at else "" for role in _ROLES}
         if self.is_bound:
-            self.data = {
-                **{role: table.header[at[role]] if role in at else "" for role in _ROLES},
-                **dict(self.data.items()),
-            }
+            self.data = columns | dict(self.data.items())
         for role, label in _ROLES.items():
-            self.choose(
-                role,
-                label,
-                [_NONE, *zip(names, names, strict=True)],
-                table.header[at[role]] if role in at else "",
-            )
+            self.choose(role, label, _NONE | names, columns[role])
         if "line" in at:
-            self.choose(
-                "join",
-                "Between a note's rows put",
-                [(word, word) for word in ("nothing", "space", "newline")],
-            )
+            self.choose("join", "Between a note's rows put", {w: w for w in ("nothing", "space", "newline")})
         order = self._ask_date_order(dates)
         if table.other_sheets:
-            self.choose("sheet", "Sheet", [(name, name) for name in (table.sheet, *table.other_sheets)])
+            self.choose("sheet", "Sheet", {name: name for name in (table.sheet, *table.other_sheets)})
         self._ask_header_row(table)
         if encoding := legacy_name(table.encoding):
             self.preview.remarks.append(
@@ -176,9 +156,8 @@ class NotesForm(UploadForm):
                 spelt["id"] = instance_id(spelt["id"], [cells[index] for index in instance])
             if "date" in spelt and (order or not needs_order(spelt["date"])):
                 spelt["date"] = _day(parse_date(spelt["date"].strip(), order)) or spelt["date"]
-            self.preview.rows.append(
-                [_short(cell) for cell in (spelt.values() if "text" in at else cells[:12])]
-            )
+            listed = spelt.values() if "text" in at else cells[:12]
+            self.preview.rows.append([_short(cell) for cell in listed])
         if "patient" not in at:
             self.preview.warnings.append(
                 "Without a patient column each note is its own patient, and one person's notes can end up in "
@@ -197,17 +176,13 @@ class NotesForm(UploadForm):
         found = "Work it out"
         if self._header_row is None:
             found += f" (row {table.header_row})" if table.header_row else " (no row)"
-        choices = [(f"{number} in {table.sheet}", _short(label, 50)) for number, label in rows.items()]
-        self.choose("header_row", "Column names are in", [("", found), *choices])
+        choices = {f"{number} in {table.sheet}": _short(label, 50) for number, label in rows.items()}
+        self.choose("header_row", "Column names are in", {"": found} | choices)
 
     def _ask_date_order(self, dates: list[tuple[int, str]]) -> Any:
         if not any(needs_order(cell) for _, cell in dates):
             return None
-        orders = [
-            ("", "Choose…"),
-            ("dmy", "Day first: 03/04 is 3 April"),
-            ("mdy", "Month first: 03/04 is 4 March"),
-        ]
+        orders = {"": "Choose…", "dmy": "Day first: 03/04 is 3 April", "mdy": "Month first: 03/04 is 4 March"}
         proven = None
         with suppress(AmbiguousDates):
             proven = date_order(dates, "")
@@ -243,24 +218,22 @@ class LabelsForm(UploadForm):
             self.preview.rows = [
                 [_short(cell, 40) for cell in row.cells[:12]] for row in islice(table.rows, _SHOWN)
             ]
-            columns, id_at = [(name, name) for name in table.header if name], table.find(*USUAL_NAMES["id"])
+            columns, id_at = {name: name for name in table.header if name}, table.find(*USUAL_NAMES["id"])
         self.fields["question"] = forms.CharField(
             label="The question that they answer",
             max_length=200,
             widget=forms.TextInput({"list": "questions"}),
         )
-        self.choose(
-            "id", "Column of note ids", [_NONE, *columns], "" if id_at is None else table.header[id_at]
-        )
-        self.choose("gold", "Column of resolved answers", [_NONE, *columns])
+        self.choose("id", "Column of note ids", _NONE | columns, "" if id_at is None else table.header[id_at])
+        self.choose("gold", "Column of resolved answers", _NONE | columns)
         self.fields["annotators"] = forms.MultipleChoiceField(
             label="Columns of annotators' answers",
             help_text="Each becomes an annotator of that name. A blank cell counts as not reviewed.",
-            choices=[column for column in columns if column[0] != self.fields["id"].initial],
+            choices=[(name, name) for name in columns if name != self.fields["id"].initial],
             widget=forms.CheckboxSelectMultiple,
             required=False,
         )
-        self.offer_replacing()
+        self.fields["replace"] = forms.BooleanField(label=_REPLACE, required=False)
 
     def options(self) -> LabelOptions:
         return LabelOptions.from_json(self.cleaned_data)
@@ -269,12 +242,12 @@ class LabelsForm(UploadForm):
 class AnnotationsForm(UploadForm):
     def read(self, sources: Sequence[Source]) -> None:
         name = self.data["format"] if self.data.get("format") in READERS else detect(sources)
-        self.choose("format", "Format", [(key, reader.title) for key, reader in READERS.items()], name)
-        whose = [
-            ("annotator", "One annotator's"),
-            ("team", "Several people's: a folder or file each, or as the files name them"),
-            ("gold", "Resolved, to be used as gold"),
-        ]
+        self.choose("format", "Format", {key: reader.title for key, reader in READERS.items()}, name)
+        whose = {
+            "annotator": "One annotator's",
+            "team": "Several people's: a folder or file each, or as the files name them",
+            "gold": "Resolved, to be used as gold",
+        }
         self.choose("whose", "Whose work is it?", whose, "team" if _holds_copies(sources) else "")
         self.fields["annotator"] = forms.CharField(
             label="The annotator's name",
@@ -282,7 +255,7 @@ class AnnotationsForm(UploadForm):
             required=False,
             widget=forms.TextInput({"list": "members"}),
         )
-        self.offer_replacing()
+        self.fields["replace"] = forms.BooleanField(label=_REPLACE, required=False)
         report = TransferReport()
         self.preview.header = ["File", "Note id", "Spans", "Relations", "Answers", "Text"]
         for document in islice(READERS[name].read(sources, report, by_folder=True), _SHOWN):

@@ -78,7 +78,7 @@ def one_import(request: HttpRequest, by: Actor, transfer_id: int) -> HttpRespons
         with errors_on(form):
             actions.start_transfer(by=by, transfer=transfer, options=form.options())
             return redirect("import", by.project.pk, transfer.pk)
-    by.audit("previewed import", transfer=transfer.pk)
+    actions.record_preview(by=by, transfer=transfer)
     return page(request, by, "transfer/import_preview.html", {**context, "form": form, "sources": sources})
 
 

@@ -165,7 +165,19 @@ def test_the_page_follows_new_work(cast):
     assert "rated the same 1 note" in get(cast, "agreement").text
 
 
-@pytest.mark.parametrize("query", [{"batch": 999}, {"batch": "x"}, {"half_width": "nan"}, {"half_width": 0}])
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"batch": 999},
+        {"batch": "x"},
+        {"batch": 10**30},
+        {"site": "Nowhere"},
+        {"site": "\0"},
+        {"guideline": 9},
+        {"half_width": "nan"},
+        {"half_width": 0},
+    ],
+)
 def test_a_filter_that_fits_nothing_is_refused(cast, notes, query):
     assert (
         get(cast, "agreement", **query).status_code == get(cast, "api_agreement", **query).status_code == 400
