@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
-from typing import Self
+from typing import NamedTuple, Self
 
 from django.db.models import Q, QuerySet
 
@@ -15,8 +15,7 @@ from annotation.models import AuditEntry, Note
 HEADER = ("time", "who", "action", "note_id", "patient_id", "details")
 
 
-@dataclass(frozen=True)
-class AuditLine:
+class AuditLine(NamedTuple):
     id: int
     at: datetime
     who: str
@@ -26,14 +25,7 @@ class AuditLine:
     details: str
 
     def cells(self) -> tuple[str, ...]:
-        return (
-            self.at.isoformat(timespec="seconds"),
-            self.who,
-            self.action,
-            self.note,
-            self.patient,
-            self.details,
-        )
+        return (self.at.isoformat(timespec="seconds"), *self[2:])
 
 
 @dataclass(frozen=True)
@@ -42,7 +34,7 @@ class AuditLog:
     # Set for a blind reader, who gets only their own rows' details: a count of labels can give work away.
     blind_user_id: int | None = None
     # Set for a download, because its ids depend on the rights of whoever downloads it.
-    taker: Actor | None = None
+    downloader: Actor | None = None
 
     @classmethod
     def of(cls, by: Actor) -> Self:
@@ -58,7 +50,7 @@ class AuditLog:
         return replace(self, entries=self.entries.filter(condition))
 
     def taken_by(self, by: Actor) -> Self:
-        return replace(self, taker=by)
+        return replace(self, downloader=by)
 
     def newest_first(self, before: int | None = None) -> Iterator[AuditLine]:
         """Read a page at a time, so that no cursor stays open during a slow download."""
@@ -72,7 +64,7 @@ class AuditLog:
 
     def _lines(self, entries: Iterable[AuditEntry]) -> Iterator[AuditLine]:
         notes = Note.objects.filter(pk__in={entry.note_id for entry in entries if entry.note_id})
-        by = self.taker
+        by = self.downloader
         ids = (
             (identifiers.note_id(by), identifiers.patient_id(by, "patient__"))
             if by

@@ -72,9 +72,8 @@ def finish(
         raise UserError(f"{left} {'difference is' if left == 1 else 'differences are'} still open.")
     check_parts(result, scheme, text)
     check_use(after_merges(result, scheme), scheme)
-    check_answered(
-        result, scheme, {id for party in work.parties for id in party["markup"].get("answers", ())}
-    )
+    answered = {id for party in work.parties for id in party["markup"].get("answers", ())}
+    check_answered(result, scheme, answered)
 
     work.is_finished = True
     work.save()
@@ -104,11 +103,10 @@ def reopen(*, by: Actor, item_id: int) -> None:
     if work and is_as_decided(resolution):
         work.is_finished, work.member, work.last_request = False, by.member, ""
         work.revision += 1
-        work.save()
     else:
         work = _replace_work(by, resolution, [{"name": "", "markup": resolution.body}])
         work.draft = reconciled(by, work).agreed.to_json()
-        work.save()
+    work.save()
     resolution.is_reopened = True
     resolution.save(update_fields=["is_reopened"])
     by.audit("reopened item", note_id=resolution.item.note_id, item=item_id)
@@ -124,7 +122,7 @@ def is_as_decided(resolution: Resolution) -> bool:
     work = work_on(resolution)
     if not (work and work.is_finished) or resolution.decided_how == How.IMPORTED:
         return False
-    return all(one.latest_id in resolution.decided_submissions for one in counted_work([resolution.item_id]))
+    return all(one.latest_id in resolution.decided_submissions for one in counted_work(resolution.item_id))
 
 
 def reconciled(by: Actor, work: Adjudication) -> Reconciled:
@@ -159,9 +157,8 @@ def _locked(by: Actor, item_id: int) -> Resolution:
     member = by.require_member("researcher", "annotator", "adjudicator")
     blinding.lock_member(member)
     # Submitting takes the same lock, so no submission arrives halfway through a decision.
-    if not list(
-        Item.objects.filter(project=by.project, pk=item_id).select_for_update(no_key=True).values("pk")
-    ):
+    item = Item.objects.filter(project=by.project, pk=item_id).select_for_update(no_key=True)
+    if not list(item.values("pk")):
         raise Http404
     rows = visibility.adjudicable(by).filter(item_id=item_id)
     resolution = rows.select_related("item__note__patient", "adjudication", "adjudicator").first()
@@ -181,13 +178,9 @@ def _opened(resolution: Resolution) -> Adjudication:
     return work
 
 
-def _range(resolution: Resolution) -> Range:
-    return resolution.item.start, resolution.item.end
-
-
 def _start(by: Actor, resolution: Resolution) -> None:
     scheme = by.project.scheme
-    submitted = counted_work([resolution.item_id])
+    submitted = counted_work(resolution.item_id)
     work = work_on(resolution)
     if work and not work.is_finished and set(work.submissions.all()) == {one.latest for one in submitted}:
         Adjudication.objects.filter(pk=work.pk).update(member=by.member, updated_at=timezone.now())
@@ -205,7 +198,7 @@ def _replace_work(by: Actor, resolution: Resolution, parties: Sequence[Mapping[s
     work.is_finished, work.last_request = False, ""
     work.revision += 1
     work.save()
-    work.submissions.set(one.latest for one in counted_work([resolution.item_id]) if one.latest)
+    work.submissions.set(one.latest for one in counted_work(resolution.item_id) if one.latest)
     return work
 
 
@@ -215,7 +208,7 @@ def _apply_edit(by: Actor, work: Adjudication, edit: Edit, decisions: Decisions)
         return None
     if work.is_finished:
         raise UserError("This item is finished. Reopen it to change it.")
-    markup = well_formed(edit.markup, _range(work.resolution))
+    markup = well_formed(edit.markup, (work.resolution.item.start, work.resolution.item.end))
     work.draft, work.decisions = markup.to_json(), decisions
     work.member, work.last_request = by.member, edit.request
     work.revision += 1

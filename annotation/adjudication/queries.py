@@ -1,7 +1,7 @@
 """What an adjudicator's screen and queue show."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -151,10 +151,8 @@ def _precedents(by: Actor, resolution: Resolution, compared: Reconciled) -> dict
     blinding.show(by, by.project.items.all(), None, chosen=shown)
     return {
         id: [
-            {"outcome": outcome, "notes": count, "reason": reasons[id, outcome]}
-            for outcome, count in Counter({key: len(some) for key, some in outcomes.items()}).most_common(
-                _MOST_PRECEDENTS
-            )
+            {"outcome": outcome, "notes": len(some), "reason": reasons[id, outcome]}
+            for outcome, some in sorted(outcomes.items(), key=lambda pair: -len(pair[1]))[:_MOST_PRECEDENTS]
         ]
         for id, outcomes in notes.items()
     }

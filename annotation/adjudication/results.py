@@ -1,7 +1,6 @@
 """Explaining an item's result: where it came from, and how an annotator's own work differs from it."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
@@ -18,8 +17,7 @@ from annotation.text.rollup import RollUp
 from annotation.text.scheme import Scheme
 
 
-@dataclass
-class Contrast:
+class Contrast(NamedTuple):
     kind: str
     about: str
     yours: str
@@ -81,12 +79,11 @@ def span_origins(resolution: Resolution, text: str, scheme: Scheme) -> list[tupl
     """Each resolved span's words and label, and who had marked it."""
     submissions = Submission.objects.filter(assignment__item_id=resolution.item_id)
     authors = dict(submissions.values_list("pk", "assignment__member__name"))
-    labels = {label.id: label.name for label in scheme.labels}
     nobody = "Imported" if resolution.how == How.IMPORTED else "Added or changed in adjudication"
     return [
         (
             span.quote(text),
-            labels.get(span.label, span.label),
+            name_of(span.label, scheme),
             ", ".join(sorted({authors[source] for source in span.sources if source in authors})) or nobody,
         )
         for span in sorted(resolution.markup.spans, key=lambda span: span.ranges)

@@ -310,10 +310,8 @@ def _release(by: Actor, rows: QuerySet[Assignment], to: Member | None) -> int:
 def _keep_for(member: Member, entry_ids: list[int]) -> None:
     for some in in_chunks(entry_ids):
         for batch in Batch.objects.filter(entries__pk__in=some).distinct():
-            free = (
-                _vacant(member.pk, could_take(member, batch)).filter(pk__in=some).values_list("pk", flat=True)
-            )
-            places = [KeptPlace(entry_id=entry_id, member=member) for entry_id in free]
+            free = _vacant(member.pk, could_take(member, batch)).filter(pk__in=some)
+            places = [KeptPlace(entry_id=id, member=member) for id in free.values_list("pk", flat=True)]
             KeptPlace.objects.bulk_create(places, ignore_conflicts=True)
 
 

@@ -62,11 +62,8 @@ def answer(*, by: Actor, inquiry: Inquiry, text: str, rule: str = "", label_id: 
     current = Inquiry.objects.select_for_update().get(pk=inquiry.pk)
     if current.answered_by_id not in (None, member.pk):
         raise Conflict(f"{current.answered_by} has already answered this question.")
-    inquiry.answer, inquiry.answered_by, inquiry.answered_at = (
-        _checked(text, "answer"),
-        member,
-        timezone.now(),
-    )
+    inquiry.answer = _checked(text, "answer")
+    inquiry.answered_by, inquiry.answered_at = member, timezone.now()
     inquiry.save(update_fields=["answer", "answered_by", "answered_at"])
     by.audit("answered question", note_id=note_id, inquiry=inquiry.pk)
     if rule:

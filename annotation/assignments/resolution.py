@@ -27,7 +27,7 @@ def update_resolutions(*, by: Actor, item_ids: Collection[int]) -> None:
     items = _locked_items(*item_ids)
     known = {row.item_id: row for row in _resolutions(*item_ids)}
     work: dict[int, list[Assignment]] = defaultdict(list)
-    for assignment in counted_work(item_ids):
+    for assignment in counted_work(*item_ids):
         work[assignment.item_id].append(assignment)
     unfinished = set(_unfinished(*item_ids))
 
@@ -75,11 +75,6 @@ def import_resolved(*, by: Actor, markup_by_item: Mapping[int, Markup]) -> None:
     update_resolutions(by=by, item_ids=list(markup_by_item))
 
 
-def counted_work(item_ids: Collection[int]) -> list[Assignment]:
-    """The submitted work that gold is made from, oldest first."""
-    return _counted_work(*item_ids)
-
-
 @compiled_once
 def _locked_items(*item_ids: int) -> QuerySet[Item]:
     items = Item.objects.filter(pk__in=item_ids).select_for_update(of=["self"], no_key=True)
@@ -92,14 +87,11 @@ def _resolutions(*item_ids: int) -> QuerySet[Resolution]:
 
 
 @compiled_once
-def _counted_work(*item_ids: int) -> QuerySet[Assignment]:
+def counted_work(*item_ids: int) -> QuerySet[Assignment]:
+    """The submitted work that gold is made from, oldest first."""
     submitted = Assignment.objects.filter(item_id__in=item_ids, state=Assignment.State.SUBMITTED)
-    return (
-        submitted.exclude(purpose=Purpose.PRACTICE)
-        .select_related("latest")
-        .defer("draft")
-        .order_by("latest_id")
-    )
+    counted = submitted.exclude(purpose=Purpose.PRACTICE)
+    return counted.select_related("latest").defer("draft").order_by("latest_id")
 
 
 def undecided_views(resolution: Resolution, work: Sequence[Assignment], scheme: Scheme) -> dict[int, Markup]:

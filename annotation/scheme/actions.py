@@ -125,7 +125,7 @@ def _keep_top_up_results(by: Actor, label: Label, into: Label) -> None:
             )
         for row in results:
             row.decided, row.decided_how = row.body, row.how
-            row.decided_submissions = [assignment.latest_id for assignment in counted_work([row.item_id])]
+            row.decided_submissions = [assignment.latest_id for assignment in counted_work(row.item_id)]
             row.save(update_fields=["decided", "decided_how", "decided_submissions"])
 
 

@@ -1,7 +1,5 @@
 """The links at the side of a project's pages."""
 
-from dataclasses import dataclass
-
 from django import template
 from django.template import RequestContext
 from django.urls import reverse
@@ -42,28 +40,14 @@ _PAGES = {
 }
 
 
-@dataclass
-class Link:
-    url: str
-    text: str
-    is_current: bool = False
-
-
-@register.simple_tag(takes_context=True)
-def project_links(context: RequestContext) -> list[tuple[str, list[Link]]]:
-    member = context["me"]
-    groups = []
+@register.inclusion_tag("navigation.html", takes_context=True)
+def navigation(context: RequestContext) -> dict[str, object]:
+    member, groups = context["me"], []
     for heading, pages in _PAGES.items():
-        links = [
-            Link(reverse(name, args=[member.project_id]), text)
-            for name, text, roles in pages
-            if roles.intersection(member.roles)
-        ]
-        if links:
-            groups.append((heading, links))
-    leading_here = [
-        link for _, links in groups for link in links if context.request.path.startswith(link.url)
-    ]
-    if leading_here:
-        max(leading_here, key=lambda link: len(link.url)).is_current = True
-    return groups
+        allowed = [(name, text) for name, text, roles in pages if roles.intersection(member.roles)]
+        if allowed:
+            groups.append(
+                (heading, [(reverse(name, args=[member.project_id]), text) for name, text in allowed])
+            )
+    leading_here = [url for _, links in groups for url, _ in links if context.request.path.startswith(url)]
+    return {"groups": groups, "current": max(leading_here, key=len, default=None)}

@@ -33,4 +33,4 @@ def drilldown_page(
         count_as="notes",
     )
     context = {"title": count.title, "shown": shown, "items": items, "gold_set": gold_set}
-    return page(request, by, "reports/behind.html", context)
+    return page(request, by, "reports/drilldown.html", context)

@@ -4,13 +4,14 @@ import { card, summaryOf } from "./adjudication/card.js";
 import { canKeepAll, firstFreeNumber } from "./adjudication/deciding.js";
 import { Differences, FEW_ARCS, LETTERS } from "./adjudication/differences.js";
 import { find } from "./dom.js";
-import { catchUp, given, leaveFor, onClick, openDesk, replacePage, schemeFor } from "./editor/desk.js";
+import { given, leaveFor, onClick, openDesk, replacePage, schemeFor, withCurrentSetup } from "./editor/desk.js";
 import { askFor, choose } from "./editor/dialogs.js";
 import { merged } from "./editor/edits.js";
+import { stepping } from "./editor/keyboard.js";
 import { Keys } from "./editor/keys.js";
 import { keysOf } from "./editor/merging.js";
 import { section } from "./editor/panel.js";
-import { call } from "./editor/requests.js";
+import { call } from "./requests.js";
 
 const queuePage = given.pages.adjudication + location.search;
 let { dispute } = given;
@@ -19,31 +20,16 @@ let showsEveryArc = false;
 
 const work = openDesk(() => {
   const letters = [...LETTERS.slice(0, dispute.parties.length)];
-  const deciding = [...letters, "x", "k"];
+  const shown = letters.join(" ").toUpperCase();
+  const shifted = [...letters, "x", "k"].map((key) => `Shift+${key}`);
   return {
     Decide: [
-      {
-        keys: letters,
-        shown: letters.join(" ").toUpperCase(),
-        does: "Take that side, and go to the next difference",
-        run: decideByKey,
-      },
+      { keys: letters, shown, does: "Take that side, and go to the next difference", run: decideByKey },
       { keys: ["x"], does: "Reject every side", run: decideByKey },
       { keys: ["k"], does: "Keep every side's span or relation", run: decideByKey },
-      {
-        keys: deciding.map((key) => `Shift+${key}`),
-        shown: "Shift+A",
-        does: "Decide, with a reason",
-        run: decideByKey,
-      },
+      { keys: shifted, does: "Decide, with a reason", run: decideByKey },
       { keys: ["r"], does: "Give a reason, or add a rule to the guideline", run: () => giveReason() },
-      {
-        keys: [",", "."],
-        shown: ", .",
-        does: "Previous or next difference",
-        repeats: true,
-        run: ({ key }) => differences.step(key === "." ? 1 : -1),
-      },
+      stepping([",", "."], ", .", "Previous or next difference", (way) => differences.step(way)),
       { keys: ["Enter"], does: "Finish, and go to the next item", run: finish },
       { keys: ["Alt+s"], does: "Leave this item for later", run: leaveForLater },
     ],
@@ -79,12 +65,7 @@ work.screen = {
   // Answering a disputed question directly decides it.
   answering: (question, draft) => {
     const asked = dispute.differences.find(({ kinds, topics }) => kinds[0] === "answer" && topics?.[0] === question.id);
-    return asked
-      ? {
-          ...draft,
-          decisions: { ...draft.decisions, [asked.id]: { ...differences.decisionOn(asked), choice: "edited" } },
-        }
-      : draft;
+    return asked ? { ...draft, decisions: differences.decisionsWith(asked, { choice: "edited" }) } : draft;
   },
 };
 
@@ -107,7 +88,6 @@ work.watchers.push(() => {
 function show(next) {
   [dispute, differences, decisionsShown] = [next, new Differences(work, next), next.decisions];
   const scheme = schemeFor(next.reviewed);
-  work.passages = given.setup.passages;
   work.load(next, {
     url: address(),
     draftOf: ({ markup, decisions }) => ({ markup, decisions }),
@@ -125,10 +105,9 @@ function show(next) {
   // With a filter on the queue, start at what it asked for.
   const wanted = new URLSearchParams(location.search);
   const [kind, label] = [wanted.get("kind"), wanted.get("label")];
-  const { open } = differences;
-  differences.goTo(
-    open.find(({ kinds, topics }) => (!kind || kinds.includes(kind)) && (!label || topics?.includes(label))) ?? open[0],
-  );
+  /** @param {Difference} difference */
+  const isWanted = ({ kinds, topics }) => (!kind || kinds.includes(kind)) && (!label || topics?.includes(label));
+  differences.goTo(differences.open.find(isWanted) ?? differences.open[0]);
 }
 
 /** @param {KeyboardEvent} event */
@@ -166,7 +145,6 @@ async function giveReason(choice) {
   const label_id = topics.find((id) => work.scheme.label(id) || current.kinds[0] === "answer");
   try {
     given.setup = await work.saver.deliver(`${given.api}guideline/rules/`, { rule: reason.words, label_id });
-    work.passages = given.setup.passages;
     work.refresh();
     work.say("The rule is in the guideline. Annotators will see it before their next item.");
   } catch (error) {
@@ -177,9 +155,7 @@ async function giveReason(choice) {
 /** @param {number | null} id */
 async function open(id) {
   if (id === null) return replacePage(queuePage);
-  const next = await call("GET", `${address(id)}?names=${showsNames}`);
-  await catchUp(next);
-  show(next);
+  show(await withCurrentSetup(await call("GET", `${address(id)}?names=${showsNames}`)));
 }
 
 function finish() {

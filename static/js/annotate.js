@@ -1,13 +1,14 @@
 /** The annotator's screen: one item after another. */
 
 import { element, find } from "./dom.js";
-import { catchUp, given, leaveFor, onClick, openDesk, replacePage, schemeFor } from "./editor/desk.js";
+import { given, leaveFor, onClick, openDesk, replacePage, schemeFor, withCurrentSetup } from "./editor/desk.js";
 import { askFor, choose } from "./editor/dialogs.js";
+import { stepping } from "./editor/keyboard.js";
 import { Keys } from "./editor/keys.js";
 import { currentPlace, goTo } from "./editor/moving.js";
 import { choices, heading, keyButton, section } from "./editor/panel.js";
-import { call, Failure } from "./editor/requests.js";
 import { Suggestions } from "./editor/suggestions.js";
+import { call, Failure } from "./requests.js";
 
 const TERMS_SETTING = "goldnote.highlightTerms";
 /** @type {Record<string, string>} */
@@ -23,7 +24,7 @@ let lastId;
 let upcoming;
 /** The markup that was submitted for this item. The draft may differ from it. @type {Markup} */
 let submitted = {};
-/** Settles once the server has answered the last submission. @type {Promise<unknown>} */
+/** Resolves once the server has answered the last submission. @type {Promise<unknown>} */
 let lastSubmission = Promise.resolve();
 
 const work = openDesk(() => ({
@@ -32,13 +33,7 @@ const work = openDesk(() => ({
     { keys: ["Alt+b"], does: "Back to the item before", run: goBack },
     { keys: ["Alt+s"], does: "Skip, with a reason", run: skip },
     { keys: ["Alt+q"], does: "Ask a question", run: () => ask() },
-    {
-      keys: [",", "."],
-      shown: ", .",
-      does: "Previous or next lexicon term",
-      repeats: true,
-      run: ({ key }) => stepTerm(key === "." ? 1 : -1),
-    },
+    stepping([",", "."], ", .", "Previous or next lexicon term", stepTerm),
     {
       keys: ["=", "-"],
       shown: "= -",
@@ -48,7 +43,7 @@ const work = openDesk(() => ({
   ],
 }));
 const suggestions = new Suggestions(work);
-const address = () => `${given.api}assignments/${assignment.id}/`;
+const address = (id = assignment.id) => `${given.api}assignments/${id}/`;
 
 /** @type {import("./editor/workspace.js").Screen} */
 const screen = {
@@ -82,7 +77,6 @@ function show(next) {
   const takesOneKey =
     !!question && !others.length && !question.traits.several && (next.is_sentence || !scheme.labels.length);
   work.screen = { ...screen, answered: takesOneKey ? submit : undefined };
-  work.passages = given.setup.passages;
   suggestions.load(next, scheme);
   work.load(next, {
     url: address(),
@@ -98,7 +92,7 @@ function show(next) {
   showState(work.markup);
   section("#inquiries", [], () => []);
   // The rest waits until the note is on screen.
-  requestAnimationFrame(() => window.setTimeout(() => lastSubmission.then(() => lookAround(next))));
+  requestAnimationFrame(() => setTimeout(() => lastSubmission.then(() => prefetch(next))));
 }
 
 /** @param {Markup} saved the draft on the server */
@@ -110,8 +104,8 @@ function showState(saved) {
   work.refresh();
 }
 
-/** @param {Assignment} shown */
-async function lookAround(shown) {
+/** Fetches the aids for this item, and then the next item. @param {Assignment} shown */
+async function prefetch(shown) {
   /** @param {string} method @param {string} path */
   const quietly = async (method, path) =>
     shown === assignment ? call(method, address() + path).catch(() => undefined) : undefined;
@@ -164,8 +158,7 @@ async function loadAids(coming) {
 async function goOn(step) {
   [lastId, submitted] = [assignment.id, work.markup];
   if (!step.assignment) return replacePage(step.page || given.pages.annotate);
-  await catchUp(step.assignment);
-  show(step.assignment);
+  show(await withCurrentSetup(step.assignment));
 }
 
 /** Whether the item may be submitted. If not, says why. */
@@ -276,10 +269,7 @@ function goBack() {
 /** @param {number} id */
 function openItem(id) {
   return work.whileBusy(async () => {
-    if (!(await work.saver.flush())) return;
-    const earlier = await call("GET", `${given.api}assignments/${id}/`);
-    await catchUp(earlier);
-    show(earlier);
+    if (await work.saver.flush()) show(await withCurrentSetup(await call("GET", address(id))));
   });
 }
 
@@ -291,7 +281,7 @@ function showTerms(isOn) {
   work.redraw();
 }
 
-/** @param {1 | -1} way */
+/** @param {Way} way */
 function stepTerm(way) {
   const terms = aids?.terms.filter(([start, end]) => start >= assignment.start && end <= assignment.end) ?? [];
   if (!terms.length) return work.say("This item has no lexicon term.");

@@ -1,11 +1,11 @@
 // Draws the OpenAPI schema with the copy of Swagger UI that this server holds.
 
-const holder = /** @type {HTMLElement} */ (document.getElementById("api-reference"));
+import { find } from "./dom.js";
+import { csrfToken } from "./requests.js";
 
-Reflect.get(
-  window,
-  "SwaggerUIBundle",
-)({
+const holder = find("#api-reference");
+const drawReference = Reflect.get(window, "SwaggerUIBundle");
+drawReference({
   domNode: holder,
   url: holder.dataset.schema,
   // Otherwise it asks swagger.io to validate the schema.
@@ -13,9 +13,7 @@ Reflect.get(
   defaultModelsExpandDepth: -1,
   /** @param {{headers: Record<string, string | undefined>}} request */
   requestInterceptor(request) {
-    request.headers["X-CSRFToken"] = holder.dataset.csrf;
+    request.headers["X-CSRFToken"] = csrfToken();
     return request;
   },
 });
-
-export {};

@@ -5,7 +5,7 @@
  * @param {Tag} tag
  * @param {Record<string, string | boolean | undefined | ((event: any) => unknown)>} [attributes]
  *   A function is a listener for the event of that name.
- * @param {...(Node | string | false | undefined)} children
+ * @param {...Child} children
  */
 export function element(tag, attributes = {}, ...children) {
   const made = document.createElement(tag);
@@ -17,7 +17,7 @@ export function element(tag, attributes = {}, ...children) {
   return made;
 }
 
-/** @param {Element} parent @param {...(Node | string | false | undefined)} children */
+/** @param {Element} parent @param {...Child} children */
 export function fill(parent, ...children) {
   parent.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
 }

@@ -10,12 +10,9 @@ async function download(address, source) {
   if (isBusy) return;
   isBusy = true;
   document.querySelector(".downloading")?.remove();
-  const status = element(
-    "p",
-    { class: "notice downloading", role: "status" },
-    "Making the file. A large study takes a while: keep this page open. ",
-    element("progress", { "aria-label": "Making the file" }),
-  );
+  const words = "Making the file. A large study takes a while: keep this page open. ";
+  const bar = element("progress", { "aria-label": "Making the file" });
+  const status = element("p", { class: "notice downloading", role: "status" }, words, bar);
   (source.closest(".heading") ?? source).after(status);
   try {
     const response = await fetch(address);
@@ -46,16 +43,10 @@ function save(content, name) {
 }
 
 for (const source of document.querySelectorAll("[data-download]")) {
-  if (source instanceof HTMLAnchorElement) {
-    source.addEventListener("click", (event) => {
-      event.preventDefault();
-      download(source.href, source);
-    });
-  } else if (source instanceof HTMLFormElement) {
-    source.addEventListener("submit", (event) => {
-      event.preventDefault();
-      const fields = [...new FormData(source)].map(([name, value]) => [name, String(value)]);
-      download(`?${new URLSearchParams(fields)}`, source);
-    });
-  }
+  const isForm = source instanceof HTMLFormElement;
+  source.addEventListener(isForm ? "submit" : "click", (event) => {
+    event.preventDefault();
+    const fields = isForm && [...new FormData(source)].map(([name, value]) => [name, String(value)]);
+    download(fields ? `?${new URLSearchParams(fields)}` : (source.getAttribute("href") ?? ""), source);
+  });
 }

@@ -20,5 +20,3 @@ document.addEventListener("submit", (event) => {
   if (entries === last.entries && event.timeStamp - last.at < REPEAT_MS) event.preventDefault();
   else last = { entries, at: event.timeStamp };
 });
-
-export {};

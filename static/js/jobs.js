@@ -1,51 +1,34 @@
 // Live progress for every `jobs/progress.html` on the page.
 
-/** @typedef {{is_over: boolean, progress: number, message: string}} JobStatus */
+import { find } from "./dom.js";
+import { call } from "./requests.js";
 
 const POLL_MS = 700;
-// Polling must not keep an unattended session alive.
-const BACKGROUND = { "X-Background": "1" };
 let isTyping = false;
 
 /** @param {HTMLElement} box */
 async function follow(box) {
   const url = box.dataset.job ?? "";
   const bar = /** @type {HTMLProgressElement} */ (box.querySelector("progress"));
-  const words = /** @type {HTMLElement} */ (box.querySelector("[role=status]"));
-  const cancel = /** @type {HTMLButtonElement} */ (box.querySelector("button"));
-  cancel.addEventListener("click", async () => {
-    cancel.disabled = true;
-    const request = { method: "POST", headers: { "X-CSRFToken": box.dataset.csrf ?? "" } };
-    const response = await fetch(`${url}cancel/`, request).catch(() => null);
-    cancel.disabled = Boolean(response?.ok);
+  const [words, cancel] = [find("[role=status]", box), find("button", box)];
+  cancel.addEventListener("click", () => {
+    cancel.toggleAttribute("disabled", true);
+    call("POST", `${url}cancel/`).catch(() => cancel.removeAttribute("disabled"));
   });
 
   for (;;) {
-    const response = await fetch(url, { headers: BACKGROUND }).catch(() => null);
-    if (response?.ok) {
-      /** @type {JobStatus} */
-      const job = await response.json();
-      if (words.textContent !== job.message) words.textContent = job.message;
-      if (job.progress > 0) bar.value = job.progress;
-      if (job.is_over) {
-        bar.hidden = cancel.hidden = true;
-        // A reload would throw away what is being typed into a form.
-        if (!isTyping && !history.state?.reloadedFor?.includes(url)) reload(url);
-        return;
-      }
-    } else {
-      words.textContent = "The server is not answering. Trying again…";
-    }
-    await new Promise((resume) => setTimeout(resume, response?.ok ? POLL_MS : 5 * POLL_MS));
+    const job = await call("GET", url, undefined, true).catch(() => undefined);
+    const message = job ? job.message : "The server is not answering. Trying again…";
+    if (words.textContent !== message) words.textContent = message;
+    if (job?.progress > 0) bar.value = job.progress;
+    if (job?.is_over) break;
+    await new Promise((resume) => setTimeout(resume, job ? POLL_MS : 5 * POLL_MS));
   }
-}
-
-/**
- * Reloads once for each job, so that a page that shows a finished job does not reload for ever.
- * @param {string} url
- */
-function reload(url) {
-  history.replaceState({ reloadedFor: [...(history.state?.reloadedFor ?? []), url] }, "");
+  bar.hidden = cancel.hidden = true;
+  // A reload would throw away what is being typed. It happens once for each job, or it would never stop.
+  const reloadedFor = history.state?.reloadedFor ?? [];
+  if (isTyping || reloadedFor.includes(url)) return;
+  history.replaceState({ reloadedFor: [...reloadedFor, url] }, "");
   location.reload();
 }
 

@@ -1,24 +1,24 @@
 // Tells the server when someone is at work on a page, and covers the page once they are signed out.
 
+import { call, csrfToken } from "./requests.js";
+
 const CHECK_MS = 30_000;
 const CHECK_WHILE_COVERED_MS = 2_000;
 const cover = /** @type {HTMLDialogElement} */ (document.getElementById("signed-out"));
 let wasUsed = false;
 let isSignedOut = false;
-let timer = 0;
-let knownToken = csrfCookie();
+let timer = setTimeout(check, CHECK_MS);
+let knownToken = csrfToken();
 
 async function check() {
-  /** @type {HeadersInit} */
-  const headers = wasUsed ? {} : { "X-Background": "1" };
+  const isBackground = !wasUsed;
   wasUsed = false;
-  const response = await fetch(cover.dataset.url ?? "", { headers }).catch(() => null);
-  if (response?.ok) {
-    const { user } = await response.json();
-    isSignedOut = user === null;
+  const session = await call("GET", cover.dataset.url ?? "", undefined, isBackground).catch(() => undefined);
+  if (session) {
+    isSignedOut = session.user === null;
     if (isSignedOut) {
       if (!cover.open) cover.showModal();
-    } else if (String(user) !== cover.dataset.user) {
+    } else if (String(session.user) !== cover.dataset.user) {
       // Somebody else has signed in at this browser, and the page is not theirs to see.
       location.replace("/");
     } else {
@@ -27,21 +27,16 @@ async function check() {
     }
   }
   clearTimeout(timer);
-  timer = window.setTimeout(check, isSignedOut ? CHECK_WHILE_COVERED_MS : CHECK_MS);
-}
-
-function csrfCookie() {
-  return document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+  timer = setTimeout(check, isSignedOut ? CHECK_WHILE_COVERED_MS : CHECK_MS);
 }
 
 // Signing in changes the token that the page's forms were given. Until then they keep their own,
 // by which the server knows a repeated form.
 function renewCsrfTokens() {
-  const token = csrfCookie();
+  const token = csrfToken();
   if (!token || token === knownToken) return;
   knownToken = token;
   for (const input of document.querySelectorAll("[name=csrfmiddlewaretoken]")) input.setAttribute("value", token);
-  for (const holder of document.querySelectorAll("[data-csrf]")) holder.setAttribute("data-csrf", token);
 }
 
 for (const name of ["keydown", "pointerdown", "wheel"]) {
@@ -57,6 +52,3 @@ cover.addEventListener("keydown", (event) => {
 });
 cover.addEventListener("close", () => isSignedOut && cover.showModal());
 document.addEventListener("visibilitychange", () => document.hidden || check());
-timer = window.setTimeout(check, CHECK_MS);
-
-export {};

@@ -1,5 +1,11 @@
 // The records that the server sends. Offsets are code points, and an absent field has its default.
 
+type Workspace = import("./editor/workspace.js").Workspace;
+type Scheme = import("./note/scheme.js").Scheme;
+type NoteText = import("./note/text.js").NoteText;
+type Child = Node | string | false | undefined;
+type Way = 1 | -1;
+type Side = { parties: number[]; parts?: Markup; value?: string };
 type Stretch = [start: number, end: number];
 
 interface Span {
@@ -9,7 +15,6 @@ interface Span {
   attributes?: Record<string, string>;
   comment?: string;
   unsure?: boolean;
-  sources?: number[];
 }
 
 interface Relation {
@@ -59,7 +64,6 @@ interface Label extends SchemePart {
 interface Attribute extends SchemePart {
   values?: string[];
   labels?: string[];
-  meaning?: string;
 }
 
 interface RelationType extends SchemePart {
@@ -162,7 +166,7 @@ interface Aids {
 interface Difference {
   id: string;
   kinds: string[];
-  options: { parties: number[]; parts?: Markup; value?: string }[];
+  options: Side[];
   /** Each option, in words. */
   sides: string[];
   spans?: string[];

@@ -12,7 +12,7 @@ export function followEdits(form, onPause, onEdit) {
   const edited = (field) => {
     onEdit?.(field);
     clearTimeout(timer);
-    timer = window.setTimeout(onPause, PAUSE_MS);
+    timer = setTimeout(onPause, PAUSE_MS);
   };
   form.addEventListener("input", ({ target }) => target instanceof Element && edited(target));
   const untouched = /** @type {HTMLFormElement} */ (form.cloneNode(true));

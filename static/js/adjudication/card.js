@@ -43,12 +43,8 @@ function side(differences, difference, index) {
     span?.unsure && "unsure",
     span?.comment,
   ].filter(Boolean);
-  const words = element(
-    "span",
-    {},
-    arcs.join(", ") || difference.sides[index],
-    notes.length > 0 && element("span", { class: "aside" }, notes.join(" · ")),
-  );
+  const aside = notes.length > 0 && element("span", { class: "aside" }, notes.join(" · "));
+  const words = element("span", {}, arcs.join(", ") || difference.sides[index], aside);
   const isTaken = differences.decisionOn(difference).choice === `${index}`;
   return keyButton(words, LETTERS[parties[0]], () => differences.decide(`${index}`), isTaken);
 }
@@ -56,10 +52,8 @@ function side(differences, difference, index) {
 /** A difference in a few words, with the side that was taken. @param {Differences} differences @param {Difference} difference */
 export function summaryOf(differences, difference) {
   const { kinds, spans = [], sides } = difference;
-  const about =
-    kinds[0] === "answer"
-      ? subject(differences, difference)
-      : spans.map((id) => quoteOf(differences, id)).join(" and ");
+  const quotes = spans.map((id) => quoteOf(differences, id));
+  const about = kinds[0] === "answer" ? subject(differences, difference) : quotes.join(" and ");
   const taken = sides[Number(differences.decisionOn(difference).choice)];
   if (!taken) return about;
   return isAboutSpan(difference) && spanIn(differences.work.markup, spans[0]) ? taken : `${about}: ${taken}`;
@@ -67,18 +61,12 @@ export function summaryOf(differences, difference) {
 
 /** @param {Difference} difference */
 function precedents({ precedents }) {
-  const lines = precedents.map(({ outcome, notes, reason }) =>
-    element(
-      "li",
-      {},
-      `${outcome} (${notes === 1 ? "once" : `${notes} notes`})`,
-      !!reason && element("span", { class: "comment" }, reason),
-    ),
-  );
-  return (
-    lines.length > 0 &&
-    element("div", { class: "precedents" }, element("h3", {}, "Decided before"), element("ul", {}, ...lines))
-  );
+  if (!precedents.length) return undefined;
+  const lines = precedents.map(({ outcome, notes, reason }) => {
+    const words = `${outcome} (${notes === 1 ? "once" : `${notes} notes`})`;
+    return element("li", {}, words, !!reason && element("span", { class: "comment" }, reason));
+  });
+  return element("div", { class: "precedents" }, element("h3", {}, "Decided before"), element("ul", {}, ...lines));
 }
 
 /** @param {Differences} differences @param {() => void} giveReason */

@@ -1,12 +1,10 @@
 /** What each decision does to the result. */
 
-import { redirected, withAnswer, withAttribute, withLabelledSpan, withSpan } from "../editor/edits.js";
+import { endsOf, redirected, withAnswer, withAttribute, withLabelledSpan, withSpan } from "../editor/edits.js";
 import { attributesOf } from "../note/picture.js";
-import { eachLink, endsOf, moved, withLinks, withoutLinks } from "./links.js";
+import { eachLink, moved, withLinks, withoutLinks } from "./links.js";
 
-/** @typedef {import("../editor/workspace.js").Workspace} Workspace */
 /** @typedef {Record<string, Decision>} Decisions */
-/** @typedef {Difference["options"][number]} Side */
 
 /** @param {Difference} difference */
 export const isAboutSpan = ({ kinds }) => !["attribute", "relation", "answer"].includes(kinds[0]);
@@ -115,7 +113,7 @@ function acceptedLinks(dispute, decisions, id) {
   ];
   return sides.flatMap(({ parties, parts = {} }) =>
     eachLink(parts)
-      .filter((link) => endsOf(link).some((end) => ends.has(end)))
+      .filter((link) => Object.values(link).some(([part]) => endsOf(part).some((end) => ends.has(end))))
       .map((link) => ({ parties, parts: link })),
   );
 }
@@ -153,30 +151,19 @@ function withSpansOf(work, markup, dispute, difference, taken) {
     ...event,
     arguments: earlier.find((one) => one.id === event.id)?.arguments,
   }));
-  markup = withSpan(
-    { ...markup, events: [...(markup.events ?? []).filter((event) => !own.has(event.trigger)), ...events] },
-    first.span,
-  );
+  const others = markup.events?.filter((event) => !own.has(event.trigger)) ?? [];
+  markup = withSpan({ ...markup, events: [...others, ...events] }, first.span);
   further.forEach(({ span, events }, index) => {
     const attributes = attributesOf({ events }, span);
-    markup = withLabelledSpan(
-      markup,
-      { ...span, attributes, id: spareId(dispute, difference, index) },
-      work.scheme,
-      work.newId,
-    );
+    markup = withLabelledSpan(markup, { ...span, attributes, id: spareId(dispute, difference, index) }, work);
   });
   return markup;
 }
 
 /** Every event that any side has. @param {Dispute} dispute */
 export function eventsIn({ markup, agreed_links, differences }) {
-  const pieces = [
-    markup,
-    agreed_links,
-    ...differences.flatMap(({ options }) => options.map(({ parts = {} }) => parts)),
-  ];
-  return pieces.flatMap(({ events = [] }) => events);
+  const sides = differences.flatMap(({ options }) => options.map(({ parts = {} }) => parts));
+  return [markup, agreed_links, ...sides].flatMap(({ events = [] }) => events);
 }
 
 /**

@@ -20,7 +20,7 @@ export class Differences {
   /** The difference that the last key decided, until the adjudicator moves on. @type {Difference | undefined} */
   justDecided;
 
-  /** @param {import("../editor/workspace.js").Workspace} work @param {Dispute} dispute */
+  /** @param {Workspace} work @param {Dispute} dispute */
   constructor(work, dispute) {
     this.work = work;
     this.dispute = dispute;
@@ -54,7 +54,7 @@ export class Differences {
     if (range) this.work.view.reveal(range);
   }
 
-  /** @param {1 | -1} way */
+  /** @param {Way} way */
   step(way) {
     const { live } = this;
     const place = this.current ? live.indexOf(this.current) + way : way > 0 ? 0 : -1;
@@ -73,25 +73,24 @@ export class Differences {
       if (reason) this.giveReason(current, reason);
       return work.say(`The scheme does not allow ${fault.words}. Choose otherwise, or change the label first.`);
     }
-    const decision = { choice, reason: reason ?? this.decisionOn(current).reason };
-    work.change(
-      { markup, decisions: { ...work.draft.decisions, [current.id]: decision } },
-      this.rangesOf(current)[0]?.[0],
-    );
+    const decisions = this.decisionsWith(current, { choice, reason: reason ?? this.decisionOn(current).reason });
+    work.change({ markup, decisions }, this.rangesOf(current)[0]?.[0]);
     const { open } = this;
-    this.goTo(
-      open.find((one) => dispute.differences.indexOf(one) > dispute.differences.indexOf(current)) ?? open[0],
-      current,
-    );
+    const later = open.find((one) => dispute.differences.indexOf(one) > dispute.differences.indexOf(current));
+    this.goTo(later ?? open[0], current);
+  }
+
+  /** Every decision, with one of them changed. @param {Difference} difference @param {Decision} change */
+  decisionsWith(difference, change) {
+    return { ...this.work.draft.decisions, [difference.id]: { ...this.decisionOn(difference), ...change } };
   }
 
   /** @param {Difference} difference @param {string} reason */
   giveReason(difference, reason) {
-    const decision = { ...this.decisionOn(difference), reason };
-    this.work.change({ decisions: { ...this.work.draft.decisions, [difference.id]: decision } });
+    this.work.change({ decisions: this.decisionsWith(difference, { reason }) });
   }
 
-  /** Removes what the scheme forbids, and reopens the differences behind it. Returns whether there was any. */
+  /** Removes what the scheme forbids, and reopens the differences that caused it. Returns whether there was any. */
   dropForbidden() {
     const { work, dispute } = this;
     const faults = faultsIn(work.markup, work);
@@ -111,7 +110,7 @@ export class Differences {
     return true;
   }
 
-  /** A side's relations and other links, as taking it would draw them. @param {Difference["options"][number]} side */
+  /** A side's relations and other links, as taking it would draw them. @param {Side} side */
   arcsOf(side) {
     const { markup, scheme, draft } = this.work;
     const whole = { spans: markup.spans, events: [...this.events, ...(markup.events ?? [])] };
@@ -148,7 +147,7 @@ export class Differences {
       const attribute = inDoubt.get(mark.id)?.attribute;
       return attribute
         ? { ...mark, name: `${mark.name} · ${scheme.name(attribute)}?`, look: "offered" }
-        : { ...mark, look: "settled" };
+        : { ...mark, look: "resolved" };
     });
     const near = hasEveryArc || arcs.length <= FEW_ARCS || !current ? undefined : (current.spans ?? []);
     const links = arcs.filter(({ from, to }) => !near || near.includes(from) || near.includes(to));

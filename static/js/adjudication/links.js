@@ -12,16 +12,6 @@ export function eachLink({ relations = [], events = [], normalisations = [], equ
   ];
 }
 
-/** The ids of the spans and events that links join. @param {Markup} parts */
-export function endsOf({ relations = [], events = [], normalisations = [], equivalences = [] }) {
-  return [
-    ...relations.flatMap(({ source, target }) => [source, target]),
-    ...events.flatMap((event) => [event.id, ...(event.arguments ?? []).map(([, part]) => part)]),
-    ...normalisations.map(({ target }) => target),
-    ...equivalences.flatMap(({ members }) => members),
-  ];
-}
-
 /**
  * The same links between other ends.
  * @param {Markup} parts @param {(id: string) => string} end @param {string} suffix sets a copy's ids apart
@@ -65,12 +55,8 @@ export function withLinks(markup, { relations = [], events = [], normalisations 
   for (const event of events) {
     const known = all.get(event.id);
     const label = spanIn(markup, event.trigger)?.label ?? event.label;
-    all.set(event.id, {
-      ...event,
-      ...known,
-      label,
-      arguments: [...(known?.arguments ?? []), ...(event.arguments ?? [])],
-    });
+    const roles = [...(known?.arguments ?? []), ...(event.arguments ?? [])];
+    all.set(event.id, { ...event, ...known, label, arguments: roles });
   }
   return {
     ...markup,

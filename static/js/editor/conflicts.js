@@ -12,7 +12,7 @@ const CHOICES = { neither: "Rejected", both: "Every side" };
 
 /**
  * @param {{mine: Entry, theirs: Entry}[]} conflicts
- * @param {import("../note/text.js").NoteText} text @param {import("../note/scheme.js").Scheme} scheme
+ * @param {NoteText} text @param {Scheme} scheme
  * @returns {Promise<boolean>} whether this tab's version is kept
  */
 export async function askWhichTab(conflicts, text, scheme) {

@@ -2,10 +2,10 @@
 
 import { dataIn, find } from "../dom.js";
 import { Scheme } from "../note/scheme.js";
+import { call } from "../requests.js";
 import { listenToKeyboard } from "./keyboard.js";
 import { showPanel } from "./panel.js";
 import { listenToPointer } from "./pointer.js";
-import { call } from "./requests.js";
 import { ignoreDoubleTaps } from "./taps.js";
 import { Workspace } from "./workspace.js";
 
@@ -19,7 +19,7 @@ export function openDesk(commands) {
   const work = new Workspace();
   ignoreDoubleTaps(work);
   listenToPointer(work);
-  showPanel(work);
+  showPanel(work, given);
   onClick({ "#undo": () => work.undo(), "#redo": () => work.redo(), "#keys": listenToKeyboard(work, commands) });
   // A click on a button leaves the focus, and the selection, in the note: Enter must still submit.
   document.addEventListener("mousedown", (event) => {
@@ -41,9 +41,10 @@ export function schemeFor(asked) {
   return scheme;
 }
 
-/** Fetch the scheme and guideline again if they have changed since the last item. @param {ShownItem} item */
-export async function catchUp(item) {
+/** Fetches the scheme and guideline again if they have changed. @template {ShownItem} Item @param {Item} item */
+export async function withCurrentSetup(item) {
   if (item.setup_version !== given.setup.version) given.setup = await call("GET", `${given.api}setup/`);
+  return item;
 }
 
 /** Go to another page once the work is saved. @param {Workspace} work @param {string} url */

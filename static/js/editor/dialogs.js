@@ -2,14 +2,13 @@
 
 import { element } from "../dom.js";
 
-/** Shows a dialog, and gives the value of the button that closed it. @param {string} title @param {...(Node | false)} content */
+/** Gives the value of the button that closed it. @param {string} title @param {...Child} content @returns {Promise<string>} */
 export function openDialog(title, ...content) {
   const form = element("form", { method: "dialog" }, element("h2", {}, title), ...content);
   const dialog = element("dialog", { class: "asking", "aria-label": title }, form);
   document.body.append(dialog);
   dialog.showModal();
-  /** @type {Promise<string>} */
-  const closed = new Promise((resolve) => {
+  return new Promise((resolve) => {
     const end = (/** @type {string} */ value) => {
       dialog.close();
       dialog.remove();
@@ -21,7 +20,6 @@ export function openDialog(title, ...content) {
     });
     dialog.addEventListener("close", () => end(""));
   });
-  return closed;
 }
 
 /** Asks for a choice in a dialog that cannot be dismissed. @param {string} title @param {string} words @param {string[]} choices @param {...Node} details */
@@ -55,15 +53,11 @@ export async function askFor({ title, label, confirm, about, value = "", require
   const settings = { rows: "3", maxlength: "2000", spellcheck: "false", autocomplete: "off", autofocus: true };
   const field = element("textarea", { ...settings, id: "asked", required, keydown }, value);
   field.setSelectionRange(value.length, value.length);
+  const shortcuts = usual.map((one) => element("button", { value: one, formnovalidate: true }, one));
   const closed = await openDialog(
     title,
     !!about && element("p", { class: "muted" }, about),
-    usual.length > 0 &&
-      element(
-        "p",
-        { class: "row" },
-        ...usual.map((one) => element("button", { value: one, formnovalidate: true }, one)),
-      ),
+    usual.length > 0 && element("p", { class: "row" }, ...shortcuts),
     element("div", { class: "field" }, element("label", { for: "asked" }, label), field),
     !!option && element("p", {}, element("label", {}, box, ` ${option}`)),
     element("div", { class: "row" }, ok, element("button", { value: "", formnovalidate: true }, "Cancel")),

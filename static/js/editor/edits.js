@@ -1,6 +1,5 @@
 /** Changes to markup. Each gives a new record and leaves the old one as it was, which is what Undo keeps. */
 
-/** @typedef {import("../note/scheme.js").Scheme} Scheme */
 /** A relation, or an event's argument, that the scheme allows. @typedef {{name: string, relation?: string, role?: string}} Link */
 
 /** @param {Markup} markup @param {string | undefined} id */
@@ -36,10 +35,9 @@ export function withSpan(markup, span) {
 
 /**
  * A span of an event's label triggers an event, and any other span triggers none.
- * @param {Markup} markup @param {Span} span @param {Scheme} scheme @param {(prefix: string) => string} newId
- * @returns {Markup}
+ * @param {Markup} markup @param {Span} span @param {Workspace} work @returns {Markup}
  */
-export function withLabelledSpan(markup, span, scheme, newId) {
+export function withLabelledSpan(markup, span, { scheme, newId }) {
   const next = withSpan(markup, span);
   const own = markup.events?.filter((event) => event.trigger === span.id) ?? [];
   const ownIds = own.map((event) => event.id);
@@ -71,6 +69,10 @@ export function without(markup, ids) {
       .filter((group) => group.members.length > 1),
   };
 }
+
+/** The ids that a relation, event, code or equivalence points at. @param {any} link @returns {string[]} */
+export const endsOf = ({ source, target, trigger, members = [], arguments: roles = [] }) =>
+  [source, target, trigger, ...members, ...roles.map((/** @type {string[]} */ role) => role[1])].filter(Boolean);
 
 /** Replaces each end of every link with the result of `end`. @param {Markup} markup @param {(id: string) => string} end @returns {Markup} */
 export function redirected(markup, end) {
@@ -122,33 +124,29 @@ export function linksAllowed(scheme, from, to) {
 }
 
 /**
- * @param {Markup} markup @param {Link} link @param {Span} from @param {Span} to @param {Scheme} scheme
- * @param {(prefix: string) => string} newId
+ * @param {Workspace} work @param {Link} link @param {Span} from @param {Span} to
  * @returns {[Markup, string]} with the id of the arc
  */
-export function withLink(markup, { relation = "", role }, from, to, scheme, newId) {
+export function withLink(work, { relation = "", role }, from, to) {
+  const { markup, scheme, newId } = work;
   /** @param {Markup} within @param {Span} span */
   const eventOf = (within, span) => within.events?.find((event) => event.trigger === span.id);
   const target = eventOf(markup, to)?.id ?? to.id;
   if (role) {
-    const whole = withLabelledSpan(markup, from, scheme, newId);
+    const whole = withLabelledSpan(markup, from, work);
     const event = /** @type {MarkupEvent} */ (eventOf(whole, from));
     const others = event.arguments?.filter(([name, part]) => name !== role || part !== target) ?? [];
     /** @type {MarkupEvent} */
     const filled = { ...event, arguments: [...others, [role, target]] };
-    return [
-      { ...whole, events: whole.events?.map((one) => (one === event ? filled : one)) },
-      `${event.id} ${role} ${target}`,
-    ];
+    const events = whole.events?.map((one) => (one === event ? filled : one));
+    return [{ ...whole, events }, `${event.id} ${role} ${target}`];
   }
   const source = eventOf(markup, from)?.id ?? from.id;
   const symmetric = scheme.relations.find((type) => type.id === relation)?.symmetric;
-  const twin = markup.relations?.find(
-    (one) =>
-      one.label === relation &&
-      ((one.source === source && one.target === target) ||
-        (symmetric && one.source === target && one.target === source)),
-  );
+  /** @param {string} from @param {string} to */
+  const between = (from, to) =>
+    markup.relations?.find((one) => one.label === relation && one.source === from && one.target === to);
+  const twin = between(source, target) ?? (symmetric && between(target, source));
   if (twin) return [markup, twin.id];
   const id = newId("R");
   return [{ ...markup, relations: [...(markup.relations ?? []), { id, label: relation, source, target }] }, id];

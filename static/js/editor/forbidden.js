@@ -5,7 +5,7 @@ import { redirected, withAttribute, withLabelledSpan, without } from "./edits.js
 
 /** An attribute of a span, or an arc. @typedef {{words: string, spans: string[], attribute?: string, arc?: string}} Fault */
 
-/** @param {Markup} markup @param {import("./workspace.js").Workspace} work */
+/** @param {Markup} markup @param {Workspace} work */
 export function faultsIn(markup, { scheme, text }) {
   const { attributes = [], relations = [] } = scheme.record;
   const anchors = anchorsOf(markup);
@@ -49,16 +49,16 @@ export const withoutFault = (markup, { spans, attribute = "", arc }) =>
 
 /**
  * Gives a span another label, and drops the attributes and links that the scheme then forbids.
- * @param {import("./workspace.js").Workspace} work @param {Span} span @param {string} label
+ * @param {Workspace} work @param {Span} span @param {string} label
  * @returns {[Markup, number]} with how many were dropped
  */
 export function relabelled(work, span, label) {
-  const { markup, scheme, newId } = work;
+  const { markup, scheme } = work;
   const anchors = anchorsOf(markup);
   // Links go to the span itself if it stops being an event.
   const keepsEvent = !!scheme.label(label)?.event_roles;
   let next = redirected(markup, (id) => (!keepsEvent && anchors.get(id) === span.id ? span.id : id));
-  next = withLabelledSpan(next, { ...span, label }, scheme, newId);
+  next = withLabelledSpan(next, { ...span, label }, work);
   for (const [id, value] of Object.entries(attributesOf(markup, span))) next = withAttribute(next, span.id, id, value);
   const faults = faultsIn(next, work).filter(({ spans }) => spans.includes(span.id));
   return [faults.reduce(withoutFault, next), faults.length];

@@ -6,8 +6,6 @@ import * as marking from "./marking.js";
 import { moveEdge, stepLine, stepMark, stepWord } from "./moving.js";
 import { keyCap } from "./panel.js";
 
-/** @typedef {import("./workspace.js").Workspace} Workspace */
-
 /** A key's name, such as "Ctrl+Shift+z". A symbol is named by what it types, on any layout. @param {KeyboardEvent} event */
 function nameOf(event) {
   const { key, code, altKey, shiftKey } = event;
@@ -20,10 +18,18 @@ function nameOf(event) {
   return modifiers + (base.length === 1 ? base.toLowerCase() : base);
 }
 
+/**
+ * A command that goes back or forwards, and repeats while its key is held.
+ * @param {string[]} keys @param {string} shown @param {string} does @param {(way: Way, withAlt: boolean) => unknown} step
+ * @returns {Command}
+ */
+export function stepping(keys, shown, does, step) {
+  const forwards = ["ArrowRight", "ArrowDown", "]", "."];
+  return { keys, shown, does, repeats: true, run: ({ key, altKey }) => step(forwards.includes(key) ? 1 : -1, altKey) };
+}
+
 /** @param {Workspace} work @returns {Record<string, Command[]>} */
 function sharedCommands(work) {
-  /** @param {KeyboardEvent} event */
-  const way = (event) => (["ArrowRight", "ArrowDown", "]"].includes(event.key) ? 1 : -1);
   /** @param {...string} prefixes */
   const sideways = (...prefixes) => prefixes.flatMap((prefix) => [`${prefix}ArrowLeft`, `${prefix}ArrowRight`]);
   const letGo = () => {
@@ -33,41 +39,18 @@ function sharedCommands(work) {
   const confirm = () => (work.selection ? marking.finishSelection(work, work.selection) : marking.openLabelMenu(work));
   return {
     Select: [
-      {
-        keys: sideways(""),
-        shown: "← →",
-        does: "Previous or next word",
-        repeats: true,
-        run: (event) => stepWord(work, way(event)),
-      },
-      {
-        keys: ["ArrowUp", "ArrowDown"],
-        shown: "↑ ↓",
-        does: "Previous or next line",
-        repeats: true,
-        run: (event) => stepLine(work, way(event)),
-      },
-      {
-        keys: sideways("Shift+", "Alt+Shift+"),
-        shown: "Shift+← →",
-        does: "Move the end of the selection or span; with Alt, by a letter",
-        repeats: true,
-        run: (event) => moveEdge(work, 1, way(event), event.altKey),
-      },
-      {
-        keys: sideways("Ctrl+Shift+", "Ctrl+Alt+Shift+"),
-        shown: "Ctrl+Shift+← →",
-        does: "Move its start",
-        repeats: true,
-        run: (event) => moveEdge(work, 0, way(event), event.altKey),
-      },
-      {
-        keys: ["[", "]"],
-        shown: "[ ]",
-        does: "Previous or next span or relation",
-        repeats: true,
-        run: (event) => stepMark(work, way(event)),
-      },
+      stepping(sideways(""), "← →", "Previous or next word", (way) => stepWord(work, way)),
+      stepping(["ArrowUp", "ArrowDown"], "↑ ↓", "Previous or next line", (way) => stepLine(work, way)),
+      stepping(
+        sideways("Shift+", "Alt+Shift+"),
+        "Shift+← →",
+        "Move the end of the selection or span; with Alt, by a letter",
+        (way, byLetter) => moveEdge(work, 1, way, byLetter),
+      ),
+      stepping(sideways("Ctrl+Shift+", "Ctrl+Alt+Shift+"), "Ctrl+Shift+← →", "Move its start", (way, byLetter) =>
+        moveEdge(work, 0, way, byLetter),
+      ),
+      stepping(["[", "]"], "[ ]", "Previous or next span or relation", (way) => stepMark(work, way)),
       { keys: ["Escape"], shown: "Esc", does: "Let go of the selection, then of the armed label", run: letGo },
     ],
     Mark: [

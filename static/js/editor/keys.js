@@ -19,7 +19,7 @@ export class Keys {
   #attributes = new Map();
 
   /**
-   * @param {import("../note/scheme.js").Scheme} scheme
+   * @param {Scheme} scheme
    * @param {{reserved?: string, answersFirst?: boolean}} options
    */
   constructor(scheme, { reserved = "", answersFirst = false }) {

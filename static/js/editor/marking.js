@@ -6,8 +6,6 @@ import { askFor } from "./dialogs.js";
 import * as edits from "./edits.js";
 import { relabelled } from "./forbidden.js";
 
-/** @typedef {import("./workspace.js").Workspace} Workspace */
-
 /** @param {Workspace} work @param {Stretch | undefined} stretch */
 function placeOf(work, stretch) {
   const box = stretch && work.view.rectangles(stretch).at(-1);
@@ -33,7 +31,7 @@ function addSpan(work, label, stretch) {
   const span = twin ?? { id: work.newId("T"), label, ranges: [stretch] };
   Object.assign(work, { chosen: span.id, isFresh: true, selection: undefined, cursor: stretch[0] });
   if (twin) work.refresh();
-  else work.change({ markup: edits.withLabelledSpan(work.markup, span, work.scheme, work.newId) }, stretch[1] - 1);
+  else work.change({ markup: edits.withLabelledSpan(work.markup, span, work) }, stretch[1] - 1);
   work.say(`${work.scheme.name(label)}: ${work.text.quote([stretch])}`, true);
 }
 
@@ -146,12 +144,7 @@ export const labelEveryOccurrence = onSpan((work, span) => {
   );
   // Attributes are not copied: the same words may be negated in one place and not in another.
   const add = (/** @type {Markup} */ markup, /** @type {Stretch} */ range) =>
-    edits.withLabelledSpan(
-      markup,
-      { id: work.newId("T"), label: span.label, ranges: [range] },
-      work.scheme,
-      work.newId,
-    );
+    edits.withLabelledSpan(markup, { id: work.newId("T"), label: span.label, ranges: [range] }, work);
   if (fresh.length) work.change({ markup: fresh.reduce(add, work.markup) });
   work.say(fresh.length ? `Labelled ${fresh.length} more.` : "These words have no other occurrence to label.");
 });
@@ -216,7 +209,7 @@ export function giveAnswer(work, question, answer) {
 
 /** @param {Workspace} work @param {import("./edits.js").Link} link @param {Span} from @param {Span} to */
 function addLink(work, link, from, to) {
-  const [markup, id] = edits.withLink(work.markup, link, from, to, work.scheme, work.newId);
+  const [markup, id] = edits.withLink(work, link, from, to);
   work.chosen = id;
   if (markup === work.markup) work.refresh();
   else work.change({ markup }, to.ranges[0][0]);

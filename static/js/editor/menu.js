@@ -6,28 +6,26 @@ import { element, fill } from "../dom.js";
 
 /**
  * A choice's key may also be the first letter of a name being typed, so such a choice is provisional.
- * @typedef {object} Trial
+ * @typedef {object} Provisional
  * @property {() => void} takeBack undoes the choice, when the typing goes on
  * @property {(key: string) => boolean} isCommand whether a letter has a job once the choice is made
  */
 
 const MOST_SHOWN = 80;
 
-/** Ranks a choice against what was typed. Lower is better, and undefined is no match. @param {Choice} choice @param {string} typed */
+/** Ranks a choice against what was typed. Lower is better, and -1 is no match. @param {Choice} choice @param {string} typed */
 function rank({ name, detail = "" }, typed) {
   const [plain, whole] = [name.toLowerCase(), `${name} ${detail}`.toLowerCase()];
   const words = whole.split(/[^\p{L}\p{N}]+/u).filter(Boolean);
+  const initials = words.map((word) => word[0]).join("");
   const tests = [
     plain === typed,
     plain.startsWith(typed),
     typed.split(/\s+/).every((piece) => words.some((word) => word.startsWith(piece))),
-    words
-      .map((word) => word[0])
-      .join("")
-      .startsWith(typed),
+    initials.startsWith(typed),
     whole.includes(typed),
   ];
-  return tests.includes(true) ? tests.indexOf(true) : undefined;
+  return tests.indexOf(true);
 }
 
 /** @param {string | undefined} colour */
@@ -44,8 +42,8 @@ export class Menu {
   #shown = [];
   #active = 0;
   #takesKeys = false;
-  /** @type {Trial | undefined} */
-  #trial;
+  /** @type {Provisional | undefined} */
+  #provisional;
   #list = element("div", { id: "menu-list", role: "listbox", "aria-label": "Choices" });
   #input = element("input", {
     role: "combobox",
@@ -72,18 +70,18 @@ export class Menu {
     addEventListener("pointerdown", ({ target }) => this.#root.contains(/** @type {Node} */ (target)) || this.close());
   }
 
-  get #isOnTrial() {
-    return this.#root.classList.contains("on-trial");
+  get #isProvisional() {
+    return this.#root.classList.contains("provisional");
   }
 
   /**
    * @param {string} title @param {Choice[]} choices @param {DOMRect} near
    * @param {boolean} [takesKeys] whether a choice's key takes it at once, until something else is typed
-   * @param {Trial} [trial]
+   * @param {Provisional} [provisional]
    */
-  open(title, choices, near, takesKeys = false, trial = undefined) {
-    [this.#choices, this.#takesKeys, this.#trial] = [choices, takesKeys, trial];
-    this.#root.classList.remove("on-trial");
+  open(title, choices, near, takesKeys = false, provisional = undefined) {
+    [this.#choices, this.#takesKeys, this.#provisional] = [choices, takesKeys, provisional];
+    this.#root.classList.remove("provisional");
     Object.assign(this.#input, { value: "", placeholder: title, ariaLabel: title });
     this.#root.hidden = false;
     this.#narrow();
@@ -101,39 +99,31 @@ export class Menu {
   }
 
   #onInput() {
-    if (this.#isOnTrial) this.#trial?.takeBack();
-    this.#root.classList.remove("on-trial");
+    if (this.#isProvisional) this.#provisional?.takeBack();
+    this.#root.classList.remove("provisional");
     this.#takesKeys = false;
     this.#narrow();
   }
 
   #narrow() {
     const typed = this.#input.value.trim().toLowerCase();
-    const ranked = this.#choices.map((choice) => ({ choice, place: typed ? rank(choice, typed) : 0 }));
-    this.#shown = ranked
-      .filter(({ place }) => place !== undefined)
-      .sort((a, b) => Number(a.place) - Number(b.place))
-      .slice(0, MOST_SHOWN)
-      .map(({ choice }) => choice);
-    const rows = this.#shown.map((choice, index) =>
-      element(
+    const ranked = this.#choices
+      .map((choice) => ({ choice, place: typed ? rank(choice, typed) : 0 }))
+      .filter(({ place }) => place >= 0);
+    ranked.sort((a, b) => a.place - b.place);
+    this.#shown = ranked.slice(0, MOST_SHOWN).map(({ choice }) => choice);
+    const rows = this.#shown.map((choice, index) => {
+      const detail = !!choice.detail && element("span", { class: "muted" }, ` ${choice.detail}`);
+      return element(
         "div",
         { id: `choice-${index}`, role: "option", click: () => this.#take(choice) },
         !!choice.colour && swatch(choice.colour),
-        element(
-          "span",
-          { class: "grow" },
-          choice.name,
-          !!choice.detail && element("span", { class: "muted" }, ` ${choice.detail}`),
-        ),
+        element("span", { class: "grow" }, choice.name, detail),
         !!choice.key && this.#takesKeys && !typed && element("kbd", {}, choice.key),
-      ),
-    );
-    fill(
-      this.#list,
-      ...rows,
-      !rows.length && element("div", { role: "option", "aria-disabled": "true" }, "Nothing matches"),
-    );
+      );
+    });
+    if (!rows.length) rows.push(element("div", { role: "option", "aria-disabled": "true" }, "Nothing matches"));
+    fill(this.#list, ...rows);
     this.#activate(0);
   }
 
@@ -158,9 +148,9 @@ export class Menu {
   #takeByKey(choice, key) {
     const mayBeginName = /\p{L}/u.test(key) || this.#choices.some(({ name }) => name.startsWith(key));
     this.#take(choice);
-    if (!this.#trial || !mayBeginName) return;
+    if (!this.#provisional || !mayBeginName) return;
     this.#input.value = key;
-    this.#root.classList.add("on-trial");
+    this.#root.classList.add("provisional");
     fill(this.#list, element("div", { role: "option", id: "choice-0" }, `${choice.name}. Type on for another label.`));
     this.#root.hidden = false;
     this.#input.focus();
@@ -170,8 +160,8 @@ export class Menu {
   #typesOn(key) {
     if (key.length > 1) return key === "Backspace";
     const typed = (this.#input.value + key).toLowerCase();
-    if (this.#choices.some((choice) => rank(choice, typed) !== undefined)) return true;
-    return /\p{L}/u.test(key) && !this.#trial?.isCommand(key);
+    if (this.#choices.some((choice) => rank(choice, typed) >= 0)) return true;
+    return /\p{L}/u.test(key) && !this.#provisional?.isCommand(key);
   }
 
   /** @param {KeyboardEvent} event */
@@ -181,7 +171,7 @@ export class Menu {
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
     const isModifier = ["Shift", "Control", "Alt", "Meta", "AltGraph", "Dead", "Process"].includes(key);
     if (isModifier || event.isComposing) return event.stopPropagation();
-    if (this.#isOnTrial) {
+    if (this.#isProvisional) {
       const typesOn = isPlain && this.#typesOn(key);
       if (!typesOn) this.close();
       // Enter ends the name. It must not submit the item as well.

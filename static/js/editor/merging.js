@@ -1,11 +1,11 @@
 /** A three-way merge of two tabs' drafts. What only one tab changed is kept; what both changed is a conflict. */
 
-import { redirected } from "./edits.js";
+import { endsOf, redirected } from "./edits.js";
 
 const LISTS = /** @type {const} */ (["spans", "events", "relations", "normalisations"]);
 
 /**
- * Splits a draft into entries that merge separately. A span, event, relation or code is keyed by its id.
+ * The entries of a draft, which merge separately. A span, event, relation or code is keyed by its id.
  * @typedef {Map<string, {kind: string, name: string, value: any}>} Entries
  */
 
@@ -76,10 +76,6 @@ function differ(one, other, key) {
   const [a, b] = [one.get(key)?.value, other.get(key)?.value];
   return a !== b && JSON.stringify(a, asStored) !== JSON.stringify(b, asStored);
 }
-
-/** The ids that a relation, event, code or equivalence points at. @param {any} link @returns {string[]} */
-const endsOf = ({ source, target, trigger, members = [], arguments: roles = [] }) =>
-  [source, target, trigger, ...members, ...roles.map((/** @type {string[]} */ role) => role[1])].filter(Boolean);
 
 /** @param {Draft} draft @param {Map<string, string>} ids old to new @returns {Draft} */
 export function renamed(draft, ids) {
@@ -155,7 +151,7 @@ export function merge(base, mine, theirs, ties = []) {
 
   return {
     conflicts: [...conflicts].map((key) => ({ mine: own.get(key), theirs: other.get(key) })),
-    /** @param {boolean} keepsMine whether this tab has its way in the conflicts */
+    /** @param {boolean} keepsMine whether this tab wins the conflicts */
     result(keepsMine) {
       /** @type {Entries} */
       const entries = new Map();

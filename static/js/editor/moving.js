@@ -2,9 +2,6 @@
 
 import { reshape } from "./marking.js";
 
-/** @typedef {import("./workspace.js").Workspace} Workspace */
-/** @typedef {1 | -1} Way */
-
 /** @param {Workspace} work @param {Stretch | undefined} stretch */
 export function goTo(work, stretch) {
   const fitted = stretch && work.fit(stretch, true);
@@ -77,10 +74,8 @@ export function moveEdge(work, edge, way, byCharacter) {
 /** Moves to the next span or arc in the order of the text. @param {Workspace} work @param {Way} way */
 export function stepMark(work, way) {
   const spans = (work.markup.spans ?? []).toSorted((a, b) => a.ranges[0][0] - b.ranges[0][0]);
-  const arcs = Map.groupBy(
-    work.picture.arcs.filter((arc) => !arc.look),
-    (arc) => arc.from,
-  );
+  const own = work.picture.arcs.filter((arc) => !arc.look);
+  const arcs = Map.groupBy(own, (arc) => arc.from);
   const ids = new Set(spans.map((span) => span.id));
   const stops = spans.flatMap((span) => [
     { id: span.id, span, name: work.scheme.name(span.label) },

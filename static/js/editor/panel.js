@@ -7,9 +7,6 @@ import { spanIn } from "./edits.js";
 import * as marking from "./marking.js";
 import { swatch } from "./menu.js";
 
-/** @typedef {import("./workspace.js").Workspace} Workspace */
-/** @typedef {Node | string | false | undefined} Child */
-
 /** @type {WeakMap<Element, unknown[]>} */
 const drawnFrom = new WeakMap();
 
@@ -73,13 +70,8 @@ function labels(work) {
     groups.size > 1 && element("h3", {}, parent ? scheme.name(parent) : "Other"),
     choices(...members.map(button)),
   ]);
-  return [
-    heading(
-      "Labels",
-      keyButton("Find", "/", () => marking.openLabelMenu(work)),
-    ),
-    element("div", { class: isCrowded ? "list crowded" : "list" }, ...rows),
-  ];
+  const finder = keyButton("Find", "/", () => marking.openLabelMenu(work));
+  return [heading("Labels", finder), element("div", { class: isCrowded ? "list crowded" : "list" }, ...rows)];
 }
 
 /** @param {Workspace} work */
@@ -92,18 +84,10 @@ function questions(work) {
       .map(({ answer, key }) =>
         keyButton(answer, key, () => marking.giveAnswer(work, question, answer), !!chosen?.includes(answer)),
       );
-    if (question.traits.several) {
-      buttons.push(
-        keyButton("None of them", undefined, () => marking.giveAnswer(work, question), chosen?.length === 0),
-      );
-    }
+    const none = keyButton("None of them", undefined, () => marking.giveAnswer(work, question), chosen?.length === 0);
     const title = element("p", {}, name, question.required === false && muted(" (optional)"));
-    return element(
-      "div",
-      { class: "question", role: "group", "aria-label": name, "data-question": question.id },
-      title,
-      choices(...buttons),
-    );
+    const group = { class: "question", role: "group", "aria-label": name, "data-question": question.id };
+    return element("div", group, title, choices(...buttons, question.traits.several && none));
   });
   return groups.length ? [heading("Questions"), element("div", { class: "list" }, ...groups)] : [];
 }
@@ -131,12 +115,9 @@ function spanControls(work, span) {
     const title = muted(!!key && element("kbd", {}, keyCap(key)), ` ${attribute.name}`);
     return element("div", { class: "choices values" }, title, ...attribute.values.map((value) => button(value, value)));
   });
-  const fragments = span.ranges.map((range) =>
+  const fragments = span.ranges.map((range, index) =>
     keyButton(`Drop “${text.quote([range], 20)}”`, undefined, () =>
-      marking.reshape(
-        work,
-        span.ranges.filter((other) => other !== range),
-      ),
+      marking.reshape(work, span.ranges.toSpliced(index, 1)),
     ),
   );
   const canRelate = scheme.relations.length > 0 || !!scheme.label(span.label)?.event_roles?.length;
@@ -150,15 +131,10 @@ function spanControls(work, span) {
     ...(fragments.length > 1 ? fragments : []),
   );
   actions.classList.add("quiet");
+  const label = [swatch(scheme.label(span.label)?.colour), element("strong", {}, scheme.name(span.label))];
   return [
     heading("Selected span", deleteButton(work)),
-    element(
-      "p",
-      {},
-      swatch(scheme.label(span.label)?.colour),
-      element("strong", {}, scheme.name(span.label)),
-      ` “${text.quote(span.ranges, 60)}”`,
-    ),
+    element("p", {}, ...label, ` “${text.quote(span.ranges, 60)}”`),
     ...remarksOn(work.markup, span).map((remark) => element("p", { class: "comment" }, remark)),
     attributes.length > 0 && choices(...attributes),
     actions,
@@ -195,9 +171,8 @@ function rolledUp(given) {
   return badges.length ? [heading("This item counts as"), choices(...badges)] : [];
 }
 
-/** @param {Workspace} work @param {string | undefined} topic */
-function guideline(work, topic) {
-  const { scheme, passages } = work;
+/** @param {Scheme} scheme @param {Setup} setup @param {string | undefined} topic */
+function guideline(scheme, { passages }, topic) {
   const lineage = topic ? [topic, ...scheme.lineage(topic)] : scheme.questions.map((question) => question.id);
   return [...new Set(lineage)]
     .filter((id) => passages[id])
@@ -210,13 +185,13 @@ function guideline(work, topic) {
     });
 }
 
-/** @param {Workspace} work */
-export function showPanel(work) {
+/** @param {Workspace} work @param {{setup: Setup}} page its setup is replaced when the guideline changes */
+export function showPanel(work, page) {
   /** The label or question under the pointer. @type {string | undefined} */
   let hovered;
   const showGuideline = () => {
     const topic = hovered ?? work.span?.label ?? work.armed ?? work.screen.topic?.();
-    section("#guideline", [topic, work.passages, work.scheme], () => guideline(work, topic));
+    section("#guideline", [topic, page.setup, work.scheme], () => guideline(work.scheme, page.setup, topic));
   };
   work.watchers.push(() => {
     const { scheme, markup, span } = work;
@@ -228,12 +203,9 @@ export function showPanel(work) {
       if (isArmed) button.scrollIntoView({ block: "nearest" });
     }
     section("#questions", [work.keys, markup.answers], () => questions(work));
+    const shown = [span, work.arc?.id, markup.events, markup.relations, markup.comment];
     const situation = [work.chosen, !!work.selection, work.armed, work.growing, work.locked];
-    section(
-      "#selected",
-      [work.keys, span, work.arc?.id, markup.events, markup.relations, markup.comment, ...situation],
-      () => selected(work),
-    );
+    section("#selected", [work.keys, ...shown, ...situation], () => selected(work));
     const given = scheme.rollUp(markup);
     section("#rolled-up", given, () => rolledUp(given));
     showGuideline();

@@ -4,8 +4,6 @@ import { element } from "../dom.js";
 import { spanIn } from "./edits.js";
 import { changeLabel, finishSelection, relate, reshape } from "./marking.js";
 
-/** @typedef {import("./workspace.js").Workspace} Workspace */
-
 // A press that moves less than this, in pixels, is a click.
 const CLICK_SLOP = 4;
 

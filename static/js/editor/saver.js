@@ -7,7 +7,7 @@
  */
 
 import { find } from "../dom.js";
-import { call, Failure } from "./requests.js";
+import { call, Failure } from "../requests.js";
 
 // This delay lets the edit be drawn first, and lets an immediate submission replace the save.
 const DELAY_MS = 60;
@@ -84,7 +84,7 @@ export class Saver {
     Object.assign(this.#saving, { draft, isChanged: true });
     this.#showState();
     clearTimeout(this.#timer);
-    this.#timer = window.setTimeout(() => this.flush(), DELAY_MS);
+    this.#timer = setTimeout(() => this.flush(), DELAY_MS);
   }
 
   /** Save now. The answer says whether everything is saved. */

@@ -17,7 +17,7 @@ export class Suggestions {
   /** The draft that was refused for its undecided suggestions. @type {Draft | undefined} */
   #warnedOf;
 
-  /** @param {import("./workspace.js").Workspace} work */
+  /** @param {Workspace} work */
   constructor(work) {
     this.work = work;
     work.watchers.push(() => {
@@ -26,7 +26,7 @@ export class Suggestions {
     });
   }
 
-  /** @param {Assignment} assignment @param {import("../note/scheme.js").Scheme} scheme */
+  /** @param {Assignment} assignment @param {Scheme} scheme */
   load({ suggestions, start, end, locked }, scheme) {
     const { spans = [], answers = {} } = (!locked && suggestions) || {};
     /** @param {Span} span */
@@ -77,12 +77,10 @@ export class Suggestions {
     const { span, topic } = current;
     let { markup } = work;
     if (isAccepted && span) {
-      const allowed = work.scheme.attributesFor(topic).map(({ id }) => id);
-      const attributes = Object.fromEntries(
-        Object.entries(span.attributes ?? {}).filter(([id]) => allowed.includes(id)),
-      );
+      const isAllowed = (/** @type {string} */ id) => work.scheme.attributesFor(topic).some((one) => one.id === id);
+      const attributes = Object.fromEntries(Object.entries(span.attributes ?? {}).filter(([id]) => isAllowed(id)));
       const own = { id: work.newId("T"), label: topic, ranges: span.ranges, attributes };
-      markup = withLabelledSpan(markup, own, work.scheme, work.newId);
+      markup = withLabelledSpan(markup, own, work);
     } else if (isAccepted) markup = withAnswer(markup, topic, current.answer);
     this.#picked = pending[pending.indexOf(current) + 1]?.id;
     work.chosen = undefined;
@@ -119,10 +117,9 @@ export class Suggestions {
   #card() {
     const { current, work } = this;
     if (!current) return [];
-    const what = current.span
-      ? `“${work.text.quote(current.span.ranges)}”`
-      : current.answer?.join(", ") || "None of them";
-    const name = current.span ? markOf(current.span, work.scheme).name : work.scheme.name(current.topic);
+    const { span, answer, topic } = current;
+    const what = span ? `“${work.text.quote(span.ranges)}”` : answer?.join(", ") || "None of them";
+    const name = span ? markOf(span, work.scheme).name : work.scheme.name(topic);
     return [
       heading("Suggested by a model", element("span", { class: "muted" }, `${this.pending.length} left`)),
       element("p", {}, element("strong", {}, name), ` ${what}`),

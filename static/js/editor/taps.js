@@ -3,7 +3,7 @@
 // Nobody reads a sentence and answers it in less time than this.
 const DOUBLE_TAP_MS = 300;
 
-/** Drop a key or click that repeats the one which brought this item. @param {import("./workspace.js").Workspace} work */
+/** Drop a key or click that repeats the one which brought this item. @param {Workspace} work */
 export function ignoreDoubleTaps(work) {
   let last = { key: "", time: 0, text: work.text };
   /** @param {Event} event @param {string} key @param {boolean} isRepeat */

@@ -5,12 +5,12 @@ import { pictureOf } from "../note/picture.js";
 import { Scheme } from "../note/scheme.js";
 import { NoteText } from "../note/text.js";
 import { NoteView } from "../note/view.js";
+import { Failure } from "../requests.js";
 import { askWhichTab } from "./conflicts.js";
 import { spanIn } from "./edits.js";
 import { Keys } from "./keys.js";
 import { Menu } from "./menu.js";
 import { merge, newIds, nextNumber, renamed } from "./merging.js";
-import { Failure } from "./requests.js";
 import { Saver } from "./saver.js";
 
 /**
@@ -46,8 +46,6 @@ export class Workspace {
   text = new NoteText("");
   scheme = new Scheme({});
   keys = new Keys(this.scheme, {});
-  /** @type {Record<string, string>} */
-  passages = {};
   /** @type {Stretch} */
   bounds = [0, 0];
   /** @type {Draft} */
@@ -131,7 +129,7 @@ export class Workspace {
     this.redraw();
     if (item.is_sentence) this.view.reveal(this.bounds);
     // Finding a long note's words takes a moment, which is better spent before the first selection.
-    window.setTimeout(() => this.text.words, 100);
+    setTimeout(() => this.text.words, 100);
   }
 
   /** An id that was never used in this item, so that Undo cannot bring back a duplicate. @param {string} prefix */
@@ -223,7 +221,7 @@ export class Workspace {
     line.textContent = words;
     line.classList.toggle("visually-hidden", isQuiet || !words);
     clearTimeout(this.#messageTimer);
-    this.#messageTimer = window.setTimeout(() => line.classList.add("visually-hidden"), MESSAGE_MS);
+    this.#messageTimer = setTimeout(() => line.classList.add("visually-hidden"), MESSAGE_MS);
   }
 
   /** Runs a call to the server with editing blocked, and shows any refusal. @param {() => Promise<unknown>} task */

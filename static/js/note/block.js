@@ -51,7 +51,7 @@ export class Block {
   arcs = [];
   isStale = false;
 
-  /** @param {import("./text.js").NoteText} text @param {number} from @param {number} to in UTF-16 units */
+  /** @param {NoteText} text @param {number} from @param {number} to in UTF-16 units */
   constructor(text, from, to) {
     this.text = text;
     this.from = from;
@@ -256,23 +256,23 @@ function drawWash(mark, box, top) {
   return place(wash, box.left, top, box.right - box.left, mark.colour);
 }
 
-/** @param {Chip} chip @param {number} top @param {import("./text.js").NoteText} text */
+/**
+ * The name is an attribute that CSS shows, so that finding and copying meet only the note's own words.
+ * @param {string} look @param {string} id @param {string} name @param {string} spoken @param {string} [hint]
+ */
+function nameButton(look, id, name, spoken, hint) {
+  const data = { "data-id": id, "data-name": name, "data-hint": hint };
+  return element("button", { type: "button", class: look, tabindex: "-1", "aria-label": spoken, ...data });
+}
+
+/** @param {Chip} chip @param {number} top @param {NoteText} text */
 function drawChip({ mark, boxes, name, x, size, lane }, top, text) {
   const y = top - (lane + 1) * LANE_HEIGHT;
   const look = mark.look ?? "";
   /** @param {string} kind @param {number} left @param {number} right */
   const rule = (kind, left, right) =>
     place(element("div", { class: `${kind} ${look}`, "data-id": mark.id }), left, y + 14, right - left, mark.colour);
-  // The name is an attribute that CSS shows, so that finding and copying meet only the note's own words.
-  const label = element("button", {
-    type: "button",
-    class: `chip ${look}`,
-    tabindex: "-1",
-    "data-id": mark.id,
-    "data-name": name,
-    "data-hint": mark.hint,
-    "aria-label": `${mark.name}: ${text.quote(mark.ranges)}`,
-  });
+  const label = nameButton(`chip ${look}`, mark.id, name, `${mark.name}: ${text.quote(mark.ranges)}`, mark.hint);
   return [
     ...boxes.map((box) => rule("bracket", box.left, box.right)),
     ...boxes.slice(1).map((box, index) => rule("join", boxes[index].right, box.left)),
@@ -297,15 +297,7 @@ function drawArcs(routes, tops) {
     path.setAttribute("class", `arc ${arc.look ?? ""}`);
     path.dataset.id = arc.id;
     canvas.append(path);
-    const label = element("button", {
-      type: "button",
-      class: `arc-name ${arc.look ?? ""}`,
-      tabindex: "-1",
-      "data-id": arc.id,
-      "data-name": name,
-      "aria-label": `Relation: ${name}`,
-    });
-    return place(label, x, y - 7, size);
+    return place(nameButton(`arc-name ${arc.look ?? ""}`, arc.id, name, `Relation: ${name}`), x, y - 7, size);
   });
   return [canvas, ...names];
 }

@@ -2,8 +2,6 @@
 
 import { ON } from "./scheme.js";
 
-/** @typedef {import("./scheme.js").Scheme} Scheme */
-
 /** Every span and event, by id, to the span that shows it. @param {Markup} markup */
 export function anchorsOf({ spans = [], events = [] }) {
   return new Map([
@@ -12,17 +10,17 @@ export function anchorsOf({ spans = [], events = [] }) {
   ]);
 }
 
-/** A span's attributes, with those of any event that it triggers. @param {Markup} markup @param {Span} span */
+/** A span, and the events that it triggers. @param {Markup} markup @param {Span} span */
+const withEvents = ({ events = [] }, span) => [span, ...events.filter((event) => event.trigger === span.id)];
+
+/** @param {Markup} markup @param {Span} span @returns {Record<string, string>} its events' attributes too */
 export function attributesOf(markup, span) {
-  const events = markup.events?.filter((event) => event.trigger === span.id) ?? [];
-  return /** @type {Record<string, string>} */ (
-    Object.assign({}, span.attributes, ...events.map((event) => event.attributes))
-  );
+  return Object.assign({}, ...withEvents(markup, span).map((part) => part.attributes));
 }
 
 /** The comments and terminology codes on a span, and on its events. @param {Markup} markup @param {Span} span */
 export function remarksOn(markup, span) {
-  const parts = [span, ...(markup.events?.filter((event) => event.trigger === span.id) ?? [])];
+  const parts = withEvents(markup, span);
   const codes = markup.normalisations?.filter((entry) => parts.some((part) => part.id === entry.target)) ?? [];
   return [
     ...parts.flatMap((part) => part.comment || []),

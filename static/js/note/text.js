@@ -32,7 +32,6 @@ export class NoteText {
   constructor(string) {
     this.string = string;
     this.#pairs = Array.from(string.matchAll(/[\ud800-\udbff][\udc00-\udfff]/g), (match) => match.index);
-    this.length = string.length - this.#pairs.length;
   }
 
   /** @param {number} point */
@@ -101,11 +100,11 @@ export class NoteText {
     return [words[first][0], words[last][1]];
   }
 
-  /** Where a phrase stands as whole words, however it is spaced. @param {string} phrase */
-  occurrences(phrase, anyCase = true) {
+  /** Where a phrase stands as whole words, in any case or spacing. @param {string} phrase */
+  occurrences(phrase) {
     const escaped = phrase.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
     if (!escaped) return [];
-    const pattern = new RegExp(escaped.replace(/\s+/g, "\\s+"), anyCase ? "giu" : "gu");
+    const pattern = new RegExp(escaped.replace(/\s+/g, "\\s+"), "giu");
     return Array.from(this.string.matchAll(pattern), (match) => this.#stretchOf(match)).filter(
       ([start, end]) => this.wordAfter(start)?.[0] === start && this.wordBefore(end)?.[1] === end,
     );

@@ -64,7 +64,7 @@ export class NoteView {
   }
 
   /**
-   * @param {import("./text.js").NoteText} text
+   * @param {NoteText} text
    * @param {number} [headroom] pixels to leave above a note that is short enough, for labels to grow into
    */
   setText(text, headroom = 0) {
@@ -244,12 +244,8 @@ export class NoteView {
           const [caret] = this.#caretRectangles(range[edge]).filter((one) => box && Math.abs(one.top - box.top) < 9);
           const shown = box ?? boxes.at(-edge);
           if (!shown) return;
-          const x =
-            caret && Math.abs(caret.left - shown.left) <= shown.width + 1
-              ? caret.left
-              : edge
-                ? shown.right
-                : shown.left;
+          const side = edge ? shown.right : shown.left;
+          const x = caret && Math.abs(caret.left - shown.left) <= shown.width + 1 ? caret.left : side;
           add(element("div", { class: "handle", "data-range": `${index}`, "data-edge": `${edge}` }), shown, x - 5, 10);
         });
       });

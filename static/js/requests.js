@@ -15,15 +15,14 @@ export class Failure extends Error {
   }
 }
 
+/** Signing in again changes the token, so it is read each time. */
+export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
+
 /** @param {string} method @param {string} url @param {object} [body] @returns {Promise<any>} */
 export async function call(method, url, body, isBackground = false) {
   /** @type {Record<string, string>} */
-  const headers = {
-    "Content-Type": "application/json",
-    // Signing in again changes the token, so it is read each time.
-    "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "",
-  };
-  // A retry does not show that anyone is at the screen, so it must not put off the idle time-out.
+  const headers = { "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
+  // A retry or a poll does not show that anyone is at the screen, so it must not put off the idle time-out.
   if (isBackground) headers["X-Background"] = "1";
   const options = { method, headers, body: body && JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE_MS) };
   const response = await fetch(url, options).catch(() => undefined);
