@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from granian import Granian
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, PyRuntimes
 from granian.log import LogLevels
 
 from annotation.management.base import GoldnoteCommand
@@ -36,7 +36,9 @@ class Command(GoldnoteCommand):
             "goldnote",
             address=host,
             port=port,
-            interface=Interfaces.WSGI,
+            interface=Interfaces.RSGI,
+            py_runtime=PyRuntimes.threading,
+            websockets=False,
             http=HTTPModes.http1,
             workers=min(len(os.sched_getaffinity(0)), _MOST_PROCESSES) if sys.platform == "linux" else 1,
             blocking_threads=8,

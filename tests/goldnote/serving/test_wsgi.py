@@ -1,38 +1,103 @@
-"""What the web server does to a request before Django sees it."""
+"""What the web server does to a request before Django sees it, and to the response afterwards."""
 
-from io import BytesIO
+import socket
+from contextlib import closing
+from http.client import HTTPConnection, IncompleteRead
 
 import pytest
+import requests
 
+from tests.installation import Installation
+from tests.services import wait_for
+
+pytestmark = pytest.mark.slow
+
+SETTINGS = """
+from goldnote.settings import *
+MIDDLEWARE, ROOT_URLCONF = ["allauth.account.middleware.AccountMiddleware"], "echo_urls"
+"""
+URLS = """
+import io
+from django.http import FileResponse, JsonResponse, StreamingHttpResponse
+from django.urls import path
 from goldnote.serving import wsgi
 
+wsgi._MOST_BYTES = 2_000_000
 
-def send(body=b"", **headers):
-    """The status, and what the application was given."""
-    statuses, seen = [], {}
+def echo(request, word):
+    return JsonResponse({
+        "word": word, "query": request.GET.dict(), "body": request.body.decode(),
+        "client": [request.META["REMOTE_ADDR"], request.scheme],
+    })
 
-    def application(environ, start):
-        seen.update(environ, body=environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])))
-        start("200 OK", [])
-        return []
+def failing():
+    yield b"Fever."
+    raise ValueError
 
-    environ = {"wsgi.input": BytesIO(body), "wsgi.url_scheme": "http", "REMOTE_ADDR": "127.0.0.1", **headers}
-    wsgi.respond(application, environ, lambda status, headers: statuses.append(int(status[:3])))
-    return statuses[0], seen
-
-
-def test_a_body_sent_without_a_length_arrives_whole():
-    assert send(b"Fever." * 200_000)[1]["body"] == b"Fever." * 200_000
-
-
-def test_a_body_that_was_cut_short_is_not_acted_on():
-    assert send(b"Fev", CONTENT_LENGTH="6") == (400, {})
+urlpatterns = [
+    path("echo/<word>", echo, name="echo"),
+    path("", lambda request: FileResponse(io.BytesIO(b"Fever." * 500_000)), name="home"),
+    path("failing", lambda request: StreamingHttpResponse(failing())),
+]
+"""
 
 
-def test_a_body_past_the_limit_is_refused_with_or_without_a_length(monkeypatch):
-    assert send(CONTENT_LENGTH=str(11 * 2**30)) == (413, {})
-    monkeypatch.setattr(wsgi, "_MOST_BYTES", 5)
-    assert send(b"Fever.") == (413, {})
+def serving(folder, **variables):
+    (folder / "echo_settings.py").write_text(SETTINGS)
+    (folder / "echo_urls.py").write_text(URLS)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    site = Installation(
+        folder / "home", GOLDNOTE_SETTINGS="echo_settings", PYTHONPATH=str(folder), **variables
+    )
+    with site.migrated().start("web", "--port", port) as process:
+        try:
+            wait_for(lambda: requests.head(f"http://127.0.0.1:{port}").ok, ignoring=requests.ConnectionError)
+            yield f"127.0.0.1:{port}"
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    yield from serving(tmp_path_factory.mktemp("plain"))
+
+
+@pytest.fixture(scope="module")
+def behind_tls(tmp_path_factory):
+    yield from serving(tmp_path_factory.mktemp("tls"), GOLDNOTE_URL="https://goldnote.example.org")
+
+
+def status_of(address, headers, sent=b""):
+    """Of a request whose sender stops after these bytes."""
+    with closing(HTTPConnection(address)) as server:
+        server.request("POST", "/echo/word", headers=headers)
+        server.send(sent)
+        return server.getresponse().status
+
+
+def test_an_address_and_a_body_sent_without_a_length_arrive_whole(plain):
+    seen = requests.post(
+        f"http://{plain}/echo/fièvre%25?q=é", iter([b"Fever."] * 200 + [b"." * 10**6])
+    ).json()
+    assert (seen["word"], seen["query"]) == ("fièvre%", {"q": "é"})
+    assert seen["body"] == "Fever." * 200 + "." * 10**6
+
+
+def test_a_body_that_breaks_off_is_not_acted_on(plain):
+    assert status_of(plain, {"Transfer-Encoding": "chunked"}, b"3\r\nFev\r\nbroken\r\n") == 400
+
+
+def test_a_body_past_the_limit_is_refused_with_or_without_a_length(plain):
+    assert status_of(plain, {"Content-Length": str(11 * 2**30)}) == 413
+    assert status_of(plain, {"Transfer-Encoding": "chunked"}, b"ffffff\r\n" + b"." * 2_000_001) == 413
+
+
+def test_a_download_arrives_whole_or_is_seen_to_fail(plain):
+    assert requests.get(f"http://{plain}").content == b"Fever." * 500_000
+    with closing(HTTPConnection(plain)) as server, pytest.raises((IncompleteRead, ConnectionError)):
+        server.request("GET", "/failing")
+        server.getresponse().read()
 
 
 @pytest.mark.parametrize(
@@ -45,7 +110,8 @@ def test_a_body_past_the_limit_is_refused_with_or_without_a_length(monkeypatch):
         ("", "127.0.0.1"),
     ],
 )
-def test_a_proxy_is_believed_only_behind_tls(settings, forwarded, client):
-    for settings.IS_BEHIND_TLS, expected in [(True, (client, "https")), (False, ("127.0.0.1", "http"))]:
-        _, seen = send(HTTP_X_FORWARDED_FOR=forwarded, HTTP_X_FORWARDED_PROTO="https")
-        assert (seen["REMOTE_ADDR"], seen["wsgi.url_scheme"]) == expected
+def test_only_a_tls_proxy_can_name_the_client(plain, behind_tls, forwarded, client):
+    headers = {"X-Forwarded-For": forwarded, "X-Forwarded-Proto": "https"}
+    headers |= {"X_Forwarded_For": "203.0.113.7", "X_Forwarded_Proto": "http"}
+    for address, expected in [(behind_tls, [client, "https"]), (plain, ["127.0.0.1", "http"])]:
+        assert requests.get(f"http://{address}/echo/word", headers=headers).json()["client"] == expected
