@@ -1,0 +1,1 @@
+OWN_APPS = ("goldnote", "annotation", "models_app")

@@ -11,15 +11,13 @@ import django
 from django.conf import settings
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
-from goldnote import home
-from goldnote.variables import check_variables
+from goldnote import OWN_APPS, home
 
 # These need no database, or look after it themselves.
 _WITHOUT_SET_UP = {
     *("check", "context", "health", "help", "makemigrations", "showmigrations", "spectacular"),
     *("restore", "move_to_postgresql", "run_claimed_job"),
 }
-_OWN_APPS = ("goldnote", "annotation", "models_app")
 
 
 def main() -> None:
@@ -31,8 +29,6 @@ def main() -> None:
     try:
         if arguments[:1] == ["demo"]:
             home.enter_demo()
-        if not home.is_demo(home.find()):
-            check_variables(os.environ)
         os.environ["DJANGO_SETTINGS_MODULE"] = os.environ.get("GOLDNOTE_SETTINGS", "goldnote.settings")
         django.setup()
     except OSError as error:
@@ -46,12 +42,11 @@ def main() -> None:
     from goldnote.backups.upgrade import prepare_database
 
     exit_with_parent()
+    asks_for_help = "-h" in arguments or "--help" in arguments
     try:
         with ExitStack() as held:
             tempfile.tempdir = str(held.enter_context(scratch_folder()))
-            if arguments[0] in get_commands().keys() - _WITHOUT_SET_UP and not {"-h", "--help"} & {
-                *arguments
-            }:
+            if arguments[0] in get_commands().keys() - _WITHOUT_SET_UP and not asks_for_help:
                 held.enter_context(home.in_use(settings.HOME))
                 prepare_database()
             execute_from_command_line(["goldnote", *arguments])
@@ -70,6 +65,6 @@ def _write_utf8() -> None:
 def _overview() -> str:
     lines = ["Usage: goldnote COMMAND [options]. `goldnote COMMAND --help` explains one.", ""]
     for name, app in sorted(get_commands().items()):
-        if app in _OWN_APPS and (summary := load_command_class(app, name).help):
+        if app in OWN_APPS and (summary := load_command_class(app, name).help):
             lines.append(f"  {name:20}{summary.splitlines()[0]}")
     return "\n".join([*lines, "", f"Data folder (GOLDNOTE_HOME): {home.find()}"])

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from django.db.utils import load_backend
 from annotation.database.transactions import write
 
 Row = Sequence[Any]
+_Fields = Sequence["Field[Any, Any]"]
 # This is small because a row can hold a note of a megabyte.
 CHUNK = 200
 
@@ -30,14 +31,10 @@ def _connected(configuration: dict[str, Any]) -> Iterator[BaseDatabaseWrapper]:
         del connections[alias]
 
 
-@contextmanager
-def sqlite_file(path: Path) -> Iterator[BaseDatabaseWrapper]:
+def sqlite_file(path: Path) -> AbstractContextManager[BaseDatabaseWrapper]:
     """A connection to a scratch file. It skips syncing, as the file need not survive a power cut."""
     options = {"init_command": "PRAGMA synchronous=OFF"}
-    with _connected(
-        {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path), "OPTIONS": options}
-    ) as database:
-        yield database
+    return _connected({"ENGINE": "django.db.backends.sqlite3", "NAME": str(path), "OPTIONS": options})
 
 
 @contextmanager
@@ -55,15 +52,12 @@ def snapshot() -> Iterator[BaseDatabaseWrapper]:
         yield database
 
 
-def read_rows(rows: QuerySet[Any], fields: Sequence["Field[Any, Any]"]) -> Iterator[Row]:
+def read_rows(rows: QuerySet[Any], fields: _Fields) -> Iterator[Row]:
     return rows.order_by("pk").values_list(*(field.attname for field in fields)).iterator(CHUNK)
 
 
 def insert_rows(
-    database: BaseDatabaseWrapper,
-    model: type[Model],
-    fields: Sequence["Field[Any, Any]"],
-    rows: Sequence[Row],
+    database: BaseDatabaseWrapper, model: type[Model], fields: _Fields, rows: Sequence[Row]
 ) -> None:
     """Unlike `bulk_create`, it leaves timestamps as they are."""
     quote = database.ops.quote_name
@@ -87,9 +81,8 @@ def reserve_ids(model: type[Model], count: int) -> Sequence[int]:
                 [table, count],
             )
             return [pk for (pk,) in cursor.fetchall()]
-    database = connections[DEFAULT_DB_ALIAS]
-    last = last_id(database, table)
-    set_last_id(database, table, last + count)
+    last = last_id(connection, table)
+    set_last_id(connection, table, last + count)
     return range(last + 1, last + count + 1)
 
 

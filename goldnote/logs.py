@@ -10,11 +10,14 @@ import os
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-_OWN = ("goldnote", "annotation", "models_app")
+from goldnote import OWN_APPS
+
+_CODES = ("sqlite_errorname", "sqlstate", "errno")
 # These pass values as arguments, so their bare templates are safe.
 _TEMPLATED = ("celery", "kombu", "django.request", "django.security.csrf")
 
@@ -40,7 +43,7 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(line)
 
     def _message(self, record: logging.LogRecord) -> str:
-        if self.with_messages or record.name.startswith(_OWN):
+        if self.with_messages or record.name.startswith(OWN_APPS):
             return record.getMessage()
         if record.name == "django.security.DisallowedHost":
             return "A request named an unknown host. Set GOLDNOTE_URL to the address that people use."
@@ -66,9 +69,6 @@ class JsonFormatter(logging.Formatter):
         return errors
 
 
-_CODES = ("sqlite_errorname", "sqlstate", "errno")
-
-
 class DailyFile(logging.Handler):
     """A file a day. Every process appends to it, so none may hold it open or rename it."""
 
@@ -77,16 +77,11 @@ class DailyFile(logging.Handler):
         self.folder = folder
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.folder.mkdir(exist_ok=True)
-        with (self.folder / f"{datetime.now(UTC):%Y-%m-%d}.jsonl").open("a", encoding="utf-8") as file:
-            file.write(self.format(record) + "\n")
-
-    def handle(self, record: logging.LogRecord) -> bool:
-        try:
-            return super().handle(record)
-        except OSError:
-            # A full disk must not fail the work too. Standard error still gets the record.
-            return False
+        # A full disk must not fail the work too. Standard error still gets the record.
+        with suppress(OSError):
+            self.folder.mkdir(exist_ok=True)
+            with (self.folder / f"{datetime.now(UTC):%Y-%m-%d}.jsonl").open("a", encoding="utf-8") as file:
+                file.write(self.format(record) + "\n")
 
 
 def configuration(folder: Path, *, level: str, with_messages: bool) -> dict[str, Any]:
@@ -102,7 +97,7 @@ def configuration(folder: Path, *, level: str, with_messages: bool) -> dict[str,
         },
         "root": {"handlers": ["stderr", "file"], "level": "WARNING"},
         "loggers": {
-            **{name: {"level": "INFO"} for name in _OWN},
+            **{name: {"level": "INFO"} for name in OWN_APPS},
             "django": {"handlers": [], "level": "WARNING"},
             # A refused request is an everyday event.
             "django.request": {"level": "ERROR"},

@@ -9,16 +9,13 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from goldnote import home, logs
+from goldnote.variables import read_variables
 
 HOME = home.find()
 home.make_private(HOME)
 IS_DEMO = home.is_demo(HOME)
 # The demo takes nothing from a real deployment: not its database, its broker or its address.
-_environment = {} if IS_DEMO else {name: value for name, value in os.environ.items() if value}
-# A container's secrets come as files.
-for _name in ("DATABASE_URL", "REDIS_URL", "GOLDNOTE_SECRET_KEY", "GOLDNOTE_OIDC_SECRET"):
-    if _file := _environment.get(f"{_name}_FILE"):
-        _environment[_name] = Path(_file).read_text().strip()
+_environment = {} if IS_DEMO else read_variables(os.environ)
 
 
 def _is_on(name: str) -> bool:
@@ -121,29 +118,23 @@ FORM_RENDERER = "goldnote.forms.Renderer"
 # Messages can name patients, so they stay on the server.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
-DATABASES: dict[str, Any]
-if "DATABASE_URL" in _environment:
-    DATABASES = {
-        "default": dj_database_url.parse(
-            _environment["DATABASE_URL"], conn_max_age=600, conn_health_checks=True
-        )
-    }
-    if "postgresql" in DATABASES["default"]["ENGINE"]:
-        # Only `annotation.database.compiled` uses a cursor that can prepare statements.
-        DATABASES["default"].setdefault("OPTIONS", {})["prepare_threshold"] = 0
+_database: Any
+if _url := _environment.get("DATABASE_URL"):
+    _database = dj_database_url.parse(_url, conn_max_age=600, conn_health_checks=True)
+    # Only `annotation.database.compiled` uses a cursor that can prepare statements.
+    _database.setdefault("OPTIONS", {})["prepare_threshold"] = 0
 else:
-    DATABASES = {
-        "default": {
-            "ENGINE": "django.db.backends.sqlite3",
-            "NAME": str(HOME / home.DATABASE_FILE),
-            "CONN_MAX_AGE": None,
-            "OPTIONS": {
-                "transaction_mode": "IMMEDIATE",
-                "timeout": 60,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-            },
-        }
+    _database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": str(HOME / home.DATABASE_FILE),
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
     }
+DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LANGUAGE_CODE = "en-gb"

@@ -1,4 +1,4 @@
-"""Refusing a mistyped environment variable by name, before the settings act on it."""
+"""Reading the environment variables for the settings, and refusing a mistyped one by name."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -36,10 +36,11 @@ _RULES: dict[str, _Rule] = {
     "GOLDNOTE_REQUIRE_TWO_STEP": _SWITCH,
     "GOLDNOTE_ALLOW_PLAIN_HTTP": _SWITCH,
 }
+# A container's secrets come as files.
 _AS_FILES = ("DATABASE_URL", "REDIS_URL", "GOLDNOTE_SECRET_KEY", "GOLDNOTE_OIDC_SECRET")
 
 
-def check_variables(environment: Mapping[str, str]) -> None:
+def read_variables(environment: Mapping[str, str]) -> dict[str, str]:
     """No message repeats a value, which can hold a password."""
     given = {name: value for name, value in environment.items() if value}
     for name in _AS_FILES:
@@ -53,3 +54,4 @@ def check_variables(environment: Mapping[str, str]) -> None:
             raise SystemExit(f"{name} must be {wanted}.")
     if ("GOLDNOTE_OIDC_URL" in given) != ("GOLDNOTE_OIDC_CLIENT" in given):
         raise SystemExit("Single sign-on needs both GOLDNOTE_OIDC_URL and GOLDNOTE_OIDC_CLIENT.")
+    return given

@@ -31,21 +31,12 @@ def record_erasure(by: Actor, notes: QuerySet[Note], patients: QuerySet[Patient]
     ]
     for note in notes.select_related("patient").defer("text"):
         patient_id = "" if note.patient.is_assumed else note.patient.key
-        rows.append(
-            Erasure(
-                **shared,
-                note=digest(key, note.key),
-                text=digest(key, note.text_hash),
-                copy=digest(key, copy_id(patient_id, note.date, note.text_hash)),
-                split=note.patient.split,
-            )
-        )
+        copy = copy_id(patient_id, note.date, note.text_hash)
+        values = {"note": note.key, "text": note.text_hash, "copy": copy}
+        digests = {field: digest(key, value) for field, value in values.items()}
+        rows.append(Erasure(**shared, **digests, split=note.patient.split))
     Erasure.objects.bulk_create(rows)
-    _remove_from_import_records(by, patients)
-
-
-def _remove_from_import_records(by: Actor, patients: QuerySet[Patient]) -> None:
-    """The record of a correction can name a patient whose note it is not about."""
+    # The record of a correction can name a patient whose note it is not about.
     keys = set(patients.values_list("key", flat=True))
     for change in ImportChange.objects.filter(transfer__project=by.project, values__has_key="patient"):
         if change.values["patient"] in keys:

@@ -25,7 +25,7 @@ def scratch_folder() -> Iterator[Path]:
     with ExitStack() as held:
         with _no_sweeping():
             folder = Path(tempfile.mkdtemp(dir=settings.TEMPORARY_FOLDER))
-            held.callback(_delete, folder)
+            held.callback(lambda: _remove(_partial_of(folder), folder))
             locks.lock(held.enter_context((folder / _OWNER).open("ab")), locks.LOCK_EX)
         yield folder
 
@@ -49,8 +49,7 @@ def delete_leftovers() -> None:
         in_use = {_partial_of(folder) for folder in owned}
         abandoned = set(entries).difference(owned)
         partials = {*settings.BACKUP_FOLDER.glob("*.zip.partial"), *map(_partial_of, abandoned)} - in_use
-        for path in [*filter(None, partials), *abandoned]:
-            _remove(path)
+        _remove(*partials, *abandoned)
 
 
 def _no_sweeping() -> AbstractContextManager[None]:
@@ -75,15 +74,11 @@ def _partial_of(folder: Path) -> Path | None:
     return None
 
 
-def _delete(folder: Path) -> None:
-    for path in filter(None, (_partial_of(folder), folder)):
-        _remove(path)
-
-
-def _remove(path: Path) -> None:
+def _remove(*paths: Path | None) -> None:
     """Windows cannot delete a file that is still open. The next sweep tries again."""
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        with suppress(OSError):
-            path.unlink()
+    for path in filter(None, paths):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            with suppress(OSError):
+                path.unlink()

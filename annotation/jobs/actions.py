@@ -31,9 +31,8 @@ def start_job(
     *, by: Actor, kind: str, title: str, parameters: dict[str, Any], queue: Queue | None = None
 ) -> Job:
     """Hand work to a worker. The calling action must check that the actor may do this."""
-    job = record_job(
-        by=by, kind=kind, title=title, parameters=parameters, queue=queue or kind_named(kind).queue
-    )
+    queue = queue or kind_named(kind).queue
+    job = record_job(by=by, kind=kind, title=title, parameters=parameters, queue=queue)
     send(job)
     return job
 

@@ -48,7 +48,6 @@ def _job_in_the_way(job: Job) -> Job | None:
 
 
 def _why_it_waits(by: Actor, job: Job) -> str:
-    others = Job.objects.filter(queue=job.queue).exclude(pk=job.pk).order_by("pk")
     running = _job_in_the_way(job)
     if job.interruptions and job.interruptions == job.attempts and not running:
         return "Interrupted. It will start again shortly."
@@ -60,7 +59,7 @@ def _why_it_waits(by: Actor, job: Job) -> str:
         words += f": the worker is busy with “{running.title}”."
     else:
         words += ": the worker is busy with someone else's job."
-    ahead = others.filter(state=Job.State.WAITING, attempts=0, pk__lt=job.pk).count()
+    ahead = Job.objects.filter(queue=job.queue, state=Job.State.WAITING, attempts=0, pk__lt=job.pk).count()
     return f"{words} Jobs ahead of this one: {ahead:,} more." if ahead else words
 
 

@@ -29,13 +29,9 @@ class ImportChange(models.Model):
 
     class Meta:
         # The rows of added notes, which are most, stay out of the last three.
-        indexes = [
-            models.Index(fields=["transfer", "note"]),
-            models.Index(fields=["item"], condition=models.Q(item__isnull=False), name="changes_to_items"),
+        indexes = [models.Index(fields=["transfer", "note"])] + [
             models.Index(
-                fields=["member"], condition=models.Q(member__isnull=False), name="changes_to_members"
-            ),
-            models.Index(
-                fields=["patient"], condition=models.Q(patient__isnull=False), name="changes_to_patients"
-            ),
+                fields=[name], condition=models.Q((f"{name}__isnull", False)), name=f"changes_to_{name}s"
+            )
+            for name in ("item", "member", "patient")
         ]

@@ -40,12 +40,7 @@ class Member(models.Model):
 
     @property
     def roles(self) -> list[str]:
-        held = {
-            "researcher": self.is_researcher,
-            "annotator": self.is_annotator,
-            "adjudicator": self.is_adjudicator,
-        }
-        return [role for role, has in held.items() if has]
+        return [role for role in ("researcher", "annotator", "adjudicator") if getattr(self, f"is_{role}")]
 
 
 class Invitation(models.Model):

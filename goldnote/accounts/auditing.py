@@ -14,14 +14,10 @@ from django.http import HttpRequest
 from annotation.models import AuditEntry
 
 
-def audit(user: User | None, action: str, **details: object) -> None:
-    """A user of None stands for the operator."""
-    AuditEntry.objects.create(
-        user_id=user.pk if user else None,
-        who=user.username if user else "operator",
-        action=action,
-        details=details,
-    )
+def audit(user: User | None, action: str, *, nobody: str = "operator", **details: object) -> None:
+    """`nobody` is the name that is recorded when there is no user."""
+    user_id, who = (user.pk, user.username) if user else (None, nobody)
+    AuditEntry.objects.create(user_id=user_id, who=who, action=action, details=details)
 
 
 _ACTIONS: dict[Signal, str] = {
@@ -55,9 +51,5 @@ def _audit_recovery(request: HttpRequest, user: User, authenticator: Authenticat
 def _audit_failure(credentials: dict[str, Any], request: HttpRequest | None = None, **_: Any) -> None:
     # An unknown user name may be a password typed into the wrong box, so it is not kept.
     user = User.objects.filter(username__iexact=credentials.get("username", "")).first()
-    AuditEntry.objects.create(
-        user_id=user.pk if user else None,
-        who=user.username if user else "unknown",
-        action="failed to sign in",
-        details={"address": request.META.get("REMOTE_ADDR", "") if request else ""},
-    )
+    address = request.META.get("REMOTE_ADDR", "") if request else ""
+    audit(user, "failed to sign in", nobody="unknown", address=address)

@@ -1,7 +1,6 @@
 """Two-step keys and recovery codes are stored encrypted under the secret key, which no backup holds."""
 
 import base64
-from collections.abc import Iterator
 from typing import Any
 
 from allauth.mfa.models import Authenticator
@@ -11,7 +10,7 @@ from django.utils.crypto import salted_hmac
 
 _PREFIX = "fernet:"
 # Where allauth keeps an app's key, and the seed of the recovery codes.
-_SECRET_FIELDS = ("secret", "seed")
+_SECRET_FIELDS = {"secret", "seed"}
 
 
 def encrypt(text: str) -> str:
@@ -26,7 +25,7 @@ def decrypt(stored: str) -> str:
 def encrypt_plain_keys(authenticators: QuerySet[Any]) -> None:
     """Goldnote 0.1 stored them unencrypted."""
     for pk, data in list(authenticators.values_list("pk", "data")):
-        if plain := [name for name in _secret_fields(data) if not data[name].startswith(_PREFIX)]:
+        if plain := [name for name in _SECRET_FIELDS & data.keys() if not data[name].startswith(_PREFIX)]:
             authenticators.filter(pk=pk).update(data=data | {name: encrypt(data[name]) for name in plain})
 
 
@@ -34,15 +33,11 @@ def accounts_with_unreadable_keys() -> list[str]:
     names = set()
     for username, data in Authenticator.objects.values_list("user__username", "data"):
         try:
-            for name in _secret_fields(data):
+            for name in _SECRET_FIELDS & data.keys():
                 decrypt(data[name])
         except InvalidToken:
             names.add(username)
     return sorted(names)
-
-
-def _secret_fields(data: dict[str, Any]) -> Iterator[str]:
-    return (name for name in _SECRET_FIELDS if name in data)
 
 
 def _cipher() -> Fernet:

@@ -18,6 +18,7 @@ from annotation.database.transactions import write
 from annotation.errors import NotAllowed, UserError
 from annotation.jobs.actions import start_job
 from annotation.models import Job, Project
+from annotation.projects.actions import lock_project
 from annotation.signals import notes_erased
 from goldnote.archives.loader import highest_ids_in_empty_project, opened_archive
 from goldnote.archives.writer import require_right_to_archive
@@ -40,17 +41,12 @@ def start_loading(*, by: Actor, user: User, file: "File[Any]") -> Job:
     with opened_archive(file):
         stored = default_storage.save(_new_name(by.project), file)
     with write():
-        return start_job(
-            by=by, **LOADING, parameters={"stored": stored, "marks": _highest_ids_for_loading(by)}
-        )
-
-
-def _highest_ids_for_loading(by: Actor) -> dict[str, int]:
-    """Call in the transaction that records the job, so that two loads cannot both begin."""
-    Project.objects.select_for_update(no_key=True).get(pk=by.project.pk)
-    if by.project.jobs.filter(state__in=Job.UNFINISHED).exists():
-        raise UserError("This project has a job under way. Wait for it, or cancel it.")
-    return highest_ids_in_empty_project(by.project)
+        # The lock stops two loads from both beginning.
+        lock_project(by)
+        if by.project.jobs.filter(state__in=Job.UNFINISHED).exists():
+            raise UserError("This project has a job under way. Wait for it, or cancel it.")
+        parameters = {"stored": stored, "marks": highest_ids_in_empty_project(by.project)}
+        return start_job(by=by, **LOADING, parameters=parameters)
 
 
 def delete_old_archives() -> None:

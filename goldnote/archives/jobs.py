@@ -36,25 +36,19 @@ def export_project(run: Run) -> Result:
                 manifest = write_archive(run.by, file, run.progress)
                 store(run.parameters["stored"], file)
         link = {"url": reverse("archive_file", args=[run.by.project.pk, run.job_id]), "link_text": "Download"}
-    return {
-        "message": f"Archived the project, with its {manifest.tables[Note._meta.label].rows:,} notes.",
-        **link,
-    }
+    notes = manifest.tables[Note._meta.label].rows
+    return {"message": f"Archived the project, with its {notes:,} notes.", **link}
 
 
 @job_kind("import_project")
 def import_project(run: Run) -> Result:
     project, parameters = run.by.project, run.parameters
     began = Job.objects.get(pk=run.job_id).created_at
+    log = AuditEntry.objects.filter(project_id=project.pk, at__gte=began)
     # A crash just after the last step must not load it all again.
-    if not AuditEntry.objects.filter(
-        project_id=project.pk, action="loaded project archive", at__gte=began
-    ).exists():
-        with (
-            Path(parameters["path"]).open("rb")
-            if "path" in parameters
-            else open_stored(parameters["stored"]) as file
-        ):
+    if not log.filter(action="loaded project archive").exists():
+        path = parameters.get("path")
+        with Path(path).open("rb") if path else open_stored(parameters["stored"]) as file:
             load_archive(run.by, file, parameters["marks"], run.progress)
     if "stored" in parameters:
         run.when_done.append(lambda: default_storage.delete(parameters["stored"]))

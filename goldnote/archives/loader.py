@@ -28,16 +28,7 @@ from annotation.errors import UserError
 from annotation.formats import limits
 from annotation.models import GuidelineVersion, Job, LexiconVersion, Member, Project, SchemeVersion
 from goldnote.archives.manifest import FORMAT, MANIFEST_ENTRY, Manifest, file_entry, table_entry
-from goldnote.archives.tables import (
-    AUDIT,
-    JOB,
-    MEMBER,
-    NOTE,
-    PROJECT,
-    ProjectTable,
-    project_tables,
-    target_of,
-)
+from goldnote.archives.tables import AUDIT, JOB, MEMBER, NOTE, PROJECT, ProjectTable, project_tables
 from goldnote.databases import CHUNK, insert_rows, reserve_ids
 
 HighestIds = dict[str, int]
@@ -78,7 +69,7 @@ def opened_archive(file: IO[bytes]) -> Iterator[tuple[zipfile.ZipFile, Manifest]
 
 def load_archive(
     by: Actor, file: IO[bytes], highest_ids: HighestIds, progress: Callable[[float, str], None]
-) -> Manifest:
+) -> None:
     _undo(by.project, highest_ids)
     try:
         with opened_archive(file) as (archive, manifest):
@@ -88,7 +79,6 @@ def load_archive(
     except BaseException:
         _undo(by.project, highest_ids)
         raise
-    return manifest
 
 
 def _checked_manifest(archive: zipfile.ZipFile) -> Manifest:
@@ -163,13 +153,11 @@ class _Loader:
         with self.archive.open(table_entry(table.label)) as entry:
             while line := entry.readline(4 * limits.RECORD_BYTES):
                 number += 1
-                yield (
-                    number,
-                    {
-                        field.attname: table.renumbered(field, field.to_python(value), self._id_of)
-                        for field, value in zip(fields, msgspec.json.decode(line, type=list), strict=True)
-                    },
-                )
+                row = {
+                    field.attname: table.renumbered(field, field.to_python(value), self._id_of)
+                    for field, value in zip(fields, msgspec.json.decode(line, type=list), strict=True)
+                }
+                yield number, row
         if number != contents.rows:
             raise UserError(_DAMAGED)
 
@@ -200,22 +188,19 @@ class _Loader:
     def _prepared(self, table: ProjectTable, number: int, row: Values) -> Values:
         if table.label == AUDIT:
             # The flag stops anyone from passing off a made-up archive's rows as this server's own.
-            return row | {
-                "project_id": self.by.project.pk,
-                "details": row["details"] | {"from_archive": True},
-            }
+            details = row["details"] | {"from_archive": True}
+            return row | {"project_id": self.by.project.pk, "details": details}
         if table.label == JOB and row["state"] in Job.UNFINISHED:
             raise UserError(_DAMAGED)
         row["id"] = self.ids[table.label][number - 1]
         for field in table.fields:
             if not row.get(field.attname):
                 continue
-            if isinstance(field, ForeignKey) and target_of(field) not in self.loaded:
+            if isinstance(field, ForeignKey) and field.remote_field.model._meta.label not in self.loaded:
                 self.later.append((table, row["id"], {field.attname: row.pop(field.attname)}))
             elif isinstance(field, FileField):
-                name = (
-                    f"models/{self.by.project.pk}/{uuid.uuid4().hex}{PurePosixPath(row[field.name]).suffix}"
-                )
+                suffix = PurePosixPath(row[field.name]).suffix
+                name = f"models/{self.by.project.pk}/{uuid.uuid4().hex}{suffix}"
                 with self.archive.open(file_entry(table.label, number, field.name)) as entry:
                     row[field.name] = default_storage.save(name, File(entry))
         return row

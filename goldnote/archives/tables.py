@@ -107,11 +107,8 @@ def project_tables() -> list[ProjectTable]:
         if NOTE in paths.values():
             order.add(field.rpartition(".")[0], NOTE)
     for label in order.static_order():
-        ways = [
-            f"{field.name}__{owners[target_of(field)]}"
-            for field in required[label]
-            if target_of(field) in owners
-        ]
+        targets = {field.name: target_of(field) for field in required[label]}
+        ways = [f"{name}__{owners[target]}" for name, target in targets.items() if target in owners]
         if ways and label not in LEFT_OUT:
             owners[label] = min(ways, key=lambda way: way.count("__"))
     return [ProjectTable(models[label], owner) for label, owner in (owners | {AUDIT: "project_id"}).items()]
@@ -119,12 +116,8 @@ def project_tables() -> list[ProjectTable]:
 
 @cache
 def referenced_labels() -> set[str]:
-    keys = {
-        target_of(field)
-        for table in project_tables()
-        for field in table.fields
-        if isinstance(field, ForeignKey)
-    }
+    fields = (field for table in project_tables() for field in table.fields)
+    keys = {target_of(field) for field in fields if isinstance(field, ForeignKey)}
     return keys | {label for paths in HIDDEN_IDS.values() for label in paths.values()}
 
 

@@ -3,6 +3,7 @@
 import shutil
 import zipfile
 from collections.abc import Callable
+from itertools import count
 from pathlib import PurePosixPath
 from typing import IO, Any
 
@@ -15,7 +16,7 @@ from annotation.access.actor import Actor
 from annotation.errors import NotAllowed
 from annotation.models import Item, Job, Note
 from goldnote.archives.manifest import FORMAT, MANIFEST_ENTRY, Contents, Manifest, file_entry, table_entry
-from goldnote.archives.tables import JOB, ProjectTable, project_tables, referenced_labels
+from goldnote.archives.tables import JOB, project_tables, referenced_labels
 from goldnote.databases import read_rows, snapshot
 
 
@@ -38,54 +39,45 @@ def write_archive(by: Actor, file: IO[bytes], progress: Callable[[float, str], N
             table.label: Contents([field.name for field in table.fields], rows[table.label].count())
             for table in project_tables()
         }
-        writer = _Writer(archive, rows, sum(each.rows for each in contents.values()), progress)
-        for table in project_tables():
-            writer.write_table(table)
+        _write_tables(archive, rows, sum(each.rows for each in contents.values()), progress)
         manifest = Manifest(FORMAT, by.project.name, contents)
         archive.writestr(MANIFEST_ENTRY, msgspec.json.format(msgspec.json.encode(manifest)))
     by.audit("exported project archive", notes=contents[Note._meta.label].rows)
     return manifest
 
 
-class _Writer:
-    def __init__(
-        self,
-        archive: zipfile.ZipFile,
-        rows: dict[str, QuerySet[Any]],
-        total: int,
-        progress: Callable[[float, str], None],
-    ) -> None:
-        self.archive, self.rows, self.total, self.progress = archive, rows, total, progress
-        self.written = 0
-        self.numbers = {
-            label: {pk: n for n, pk in enumerate(rows[label].order_by("pk").values_list("pk", flat=True), 1)}
-            for label in referenced_labels() & rows.keys()
-        }
+def _write_tables(
+    archive: zipfile.ZipFile,
+    rows: dict[str, QuerySet[Any]],
+    total: int,
+    progress: Callable[[float, str], None],
+) -> None:
+    numbers = {
+        label: {pk: n for n, pk in enumerate(rows[label].order_by("pk").values_list("pk", flat=True), 1)}
+        for label in referenced_labels() & rows.keys()
+    }
 
-    def write_table(self, table: ProjectTable) -> None:
+    def number_of(label: str, pk: int) -> int | None:
+        return numbers.get(label, {}).get(pk)
+
+    written = count(1)
+    for table in project_tables():
         fields, files = table.fields, {}
-        with self.archive.open(table_entry(table.label), "w", force_zip64=True) as entry:
-            for number, values in enumerate(read_rows(self.rows[table.label], fields), 1):
+        with archive.open(table_entry(table.label), "w", force_zip64=True) as entry:
+            for number, values in enumerate(read_rows(rows[table.label], fields), 1):
                 row = {}
                 for field, value in zip(fields, values, strict=True):
                     if value and isinstance(field, FileField):
                         files[file_entry(table.label, number, field.name)] = value
                         value = f"file{PurePosixPath(value).suffix}"
-                    row[field.name] = table.renumbered(field, value, self._number_of)
+                    row[field.name] = table.renumbered(field, value, number_of)
                 if table.label == JOB:
                     _mark_as_past(row)
                 entry.write(msgspec.json.encode(list(row.values())) + b"\n")
-                self.written += 1
-                self.progress(self.written / self.total, "Writing the archive")
+                progress(next(written) / total, "Writing the archive")
         for name, stored in files.items():
-            with (
-                default_storage.open(stored) as file,
-                self.archive.open(name, "w", force_zip64=True) as entry,
-            ):
+            with default_storage.open(stored) as file, archive.open(name, "w", force_zip64=True) as entry:
                 shutil.copyfileobj(file, entry)
-
-    def _number_of(self, label: str, pk: int) -> int | None:
-        return self.numbers.get(label, {}).get(pk)
 
 
 def _mark_as_past(job: dict[str, Any]) -> None:

@@ -120,14 +120,6 @@ def _copy_database(path: Path) -> None:
             cursor.execute("INSERT INTO note_search(note_search) VALUES ('optimize')")
 
 
-def copy_sqlite(source: Path, target: Path) -> None:
-    with (
-        closing(sqlite3.connect(source, timeout=60)) as old,
-        closing(sqlite3.connect(target, timeout=60)) as new,
-    ):
-        old.backup(new)
-
-
 def _require_room() -> None:
     """A backup must not fill the disk, which would stop people from saving their work."""
     with connection.cursor() as cursor:

@@ -6,7 +6,7 @@ from typing import Any
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import connection
 from django.db.models import Model, QuerySet
 
 from annotation.access.actor import Actor
@@ -48,10 +48,10 @@ def carry_over(history: History) -> list[str]:
     entries = _carry_audit_log(history, accounts)
     remarks = [f"Kept the audit log's later rows: {entries:,}."]
     if not history.shared:
-        return [
-            *remarks,
-            "The backup is of another Goldnote, so its notes, accounts and teams are as it had them.",
-        ]
+        remarks.append(
+            "The backup is of another Goldnote, so its notes, accounts and teams are as it had them."
+        )
+        return remarks
     remarks.append(
         "Kept the latest passwords, two-step sign-in, API tokens, deactivations and members' rights."
     )
@@ -61,7 +61,10 @@ def carry_over(history: History) -> list[str]:
             if history.rows(Project).filter(pk=project.pk).exists():
                 _carry_team(history, Actor(project), accounts)
                 carry_exposures(history, Actor(project), accounts)
-                remarks += _undone_remarks(history, project)
+                remarks += [
+                    f"Import {pk} in “{project}”, of {kind}, was undone after the backup and is back."
+                    for pk, kind in _undone_imports(history, project).order_by("pk").values_list("pk", "kind")
+                ]
             else:
                 close_project(project)
                 remarks.append(
@@ -78,20 +81,12 @@ def _undone_imports(history: History, project: Project) -> QuerySet[Transfer]:
     return project.transfers.filter(folder__in=list(undone.values_list("folder", flat=True)))
 
 
-def _undone_remarks(history: History, project: Project) -> list[str]:
-    return [
-        f"Import {transfer.pk} in “{project}”, of {transfer.kind}, was undone after the backup and is back."
-        for transfer in _undone_imports(history, project).order_by("pk")
-    ]
-
-
 def _keep_ids_unique(history: History) -> None:
     """Later audit rows name projects, notes, people and imports by id, so no new row may reuse one."""
-    restored = connections[DEFAULT_DB_ALIAS]
     for model in (Project, Patient, Note, Member, User, Transfer):
         table = model._meta.db_table
-        if (last := last_id(history.replaced, table)) > last_id(restored, table):
-            set_last_id(restored, table, last)
+        if (last := last_id(history.replaced, table)) > last_id(connection, table):
+            set_last_id(connection, table, last)
 
 
 def _carry_accounts(history: History) -> set[int]:
@@ -160,7 +155,9 @@ def _carry_team(history: History, by: Actor, accounts: set[int]) -> None:
 
 def _carry_erasures(history: History, by: Actor) -> list[str]:
     entries = list(history.later_entries(project_id=by.project.pk, action__in=ERASING_ACTIONS))
-    records = _later_records(history, by.project)
+    groups = set(by.project.erasures.values_list("group", flat=True))
+    stored = history.rows(Erasure).filter(project_id=by.project.pk) if history.has(Erasure) else ()
+    records = [row for row in stored if row.group not in groups]
     before = by.project.notes.count(), by.project.patients.count()
     known = set(by.project.erasures.values_list("pk", flat=True))
     _erase_by_digest(history, by, records)
@@ -173,22 +170,15 @@ def _carry_erasures(history: History, by: Actor) -> list[str]:
     if lacks_digests and history.is_continuation:
         _erase_by_audit_log(history, by, entries)
     notes, patients = before[0] - by.project.notes.count(), before[1] - by.project.patients.count()
-    remarks = [f"Erased again in “{by.project}”: patients {patients:,}, notes {notes:,}."] * bool(
-        notes + patients
-    )
+    remarks = []
+    if notes + patients:
+        remarks.append(f"Erased again in “{by.project}”: patients {patients:,}, notes {notes:,}.")
     if lacks_digests and not history.is_continuation:
         remarks.append(
             f"Some erasures in “{by.project}” could not be repeated, because the backup and the replaced "
             "database had gone separate ways. Check that those patients are not back."
         )
     return remarks
-
-
-def _later_records(history: History, project: Project) -> list[Erasure]:
-    if not history.has(Erasure):
-        return []
-    groups = set(project.erasures.values_list("group", flat=True))
-    return [row for row in history.rows(Erasure).filter(project_id=project.pk) if row.group not in groups]
 
 
 def _erase_by_digest(history: History, by: Actor, records: list[Erasure]) -> None:
@@ -237,4 +227,4 @@ def _insert(model: type[Model], rows: Iterable[Any], *, with_ids: bool = False) 
     fields = [field for field in model._meta.fields if with_ids or not field.primary_key]
     for some in in_chunks(rows, CHUNK):
         values = [[getattr(row, field.attname, field.get_default()) for field in fields] for row in some]
-        insert_rows(connections[DEFAULT_DB_ALIAS], model, fields, values)
+        insert_rows(connection, model, fields, values)

@@ -11,15 +11,14 @@ from django.db.models import AutoField, Model
 
 from annotation.database.chunks import in_chunks
 from annotation.errors import UserError
+from goldnote import OWN_APPS
 from goldnote.databases import CHUNK, insert_rows, last_id, read_rows, set_last_id
-
-_OWN_APPS = ("goldnote", "annotation", "models_app")
 
 
 def applied_migrations(database: BaseDatabaseWrapper) -> list[tuple[str, str]]:
     loader = MigrationExecutor(database).loader
     unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys()
-    if any(app in _OWN_APPS for app, _ in unknown):
+    if any(app in OWN_APPS for app, _ in unknown):
         raise UserError("This data was written by a newer Goldnote. Upgrade Goldnote to open it.")
     return [key for key in loader.applied_migrations if key in loader.graph.nodes]
 

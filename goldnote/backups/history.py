@@ -7,6 +7,7 @@ from typing import Any
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model, QuerySet
 
+from annotation.database.chunks import in_chunks
 from annotation.models import AuditEntry
 from goldnote.backups.database_copy import models_of
 from goldnote.databases import CHUNK
@@ -39,8 +40,7 @@ class History:
 
     def later_entries(self, **filters: Any) -> Iterator[AuditEntry]:
         """The audit rows that the backup lacks, oldest first."""
-        for start in range(0, len(self._later), CHUNK):
-            some = self._later[start : start + CHUNK]
+        for some in in_chunks(self._later, CHUNK):
             yield from self.rows(AuditEntry).filter(pk__in=some, **filters).order_by("pk")
 
 

@@ -5,7 +5,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -23,14 +23,7 @@ from annotation.jobs.running import run_job
 from annotation.models import AuditEntry, Job, Transfer
 from goldnote import home
 from goldnote.accounts.two_step_keys import accounts_with_unreadable_keys
-from goldnote.backups.backup import (
-    DATABASE_ENTRY,
-    FILES_PREFIX,
-    backup_path,
-    copy_sqlite,
-    save_backup,
-    stored_files,
-)
+from goldnote.backups.backup import DATABASE_ENTRY, FILES_PREFIX, backup_path, save_backup, stored_files
 from goldnote.backups.carry_over import carry_over
 from goldnote.backups.database_copy import applied_migrations, copy_rows, make_tables
 from goldnote.backups.history import History
@@ -107,10 +100,9 @@ def _back_up_live_data(unfinished: Path) -> Path | None:
 
 
 def _carry_over_from(replaced: Path, folder: Path) -> list[str]:
-    with (
-        zipfile.ZipFile(replaced) as backup,
-        sqlite_file(Path(backup.extract(DATABASE_ENTRY, folder))) as latest,
-    ):
+    with zipfile.ZipFile(replaced) as backup:
+        database = Path(backup.extract(DATABASE_ENTRY, folder))
+    with sqlite_file(database) as latest:
         return carry_over(History(latest))
 
 
@@ -137,7 +129,7 @@ def move_to_postgresql() -> None:
         if holds_data():
             raise UserError("That PostgreSQL database already has accounts or projects. Use an empty one.")
         copy = Path(scratch, DATABASE_ENTRY)
-        copy_sqlite(original, copy)
+        _copy_sqlite(original, copy)
         _check(copy)
         _load(copy)
 
@@ -203,12 +195,17 @@ def _delete_unknown_copies() -> None:
             default_storage.delete(name)
 
 
+def _copy_sqlite(source: Path, target: Path) -> None:
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target, timeout=60)) as new:
+        old.backup(new)
+
+
 def _load(database: Path) -> None:
     """Replace the live database in one transaction, then bring it up to date."""
     live = connections[DEFAULT_DB_ALIAS]
     if live.vendor == "sqlite":
         live.close()
-        copy_sqlite(database, Path(live.settings_dict["NAME"]))
+        _copy_sqlite(database, Path(live.settings_dict["NAME"]))
     else:
         with sqlite_file(database) as source, transaction.atomic(), live.cursor() as cursor:
             for table in {*live.introspection.django_table_names(), "django_migrations"}:

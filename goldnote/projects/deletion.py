@@ -26,7 +26,7 @@ def delete_project(*, by: Actor, typed_name: str) -> None:
     user = by.require_member("researcher").user
     lock_project(by)
     project = Project.objects.get(pk=by.project.pk)
-    if being_deleted().filter(pk=project.pk).exists():
+    if not open_projects().filter(pk=project.pk).exists():
         return
     if typed_name.split() != project.name.split():
         raise UserError("That is not the project's name, so nothing was deleted.")
@@ -44,9 +44,10 @@ def close_project(project: Project) -> None:
     project.members.update(is_active=False)
 
 
-def being_deleted() -> QuerySet[Project]:
-    """If the job fails, an administrator can join what is left, and delete it again."""
-    return Project.objects.filter(jobs__kind=_KIND, jobs__state__in=Job.UNFINISHED)
+def open_projects() -> QuerySet[Project]:
+    """Those not being deleted. If a deletion fails, an administrator can join and delete what is left."""
+    deletions = Job.objects.filter(kind=_KIND, state__in=Job.UNFINISHED)
+    return Project.objects.exclude(pk__in=deletions.values("project"))
 
 
 def _cancel(by: Actor, jobs: QuerySet[Job]) -> bool:
@@ -78,8 +79,3 @@ def delete_contents(*, by: Actor, job_id: int, progress: Callable[[float, str], 
     with write():
         project.transfers.all().delete()
         other_jobs.delete()
-
-
-@write()
-def delete_last_rows(*, by: Actor) -> None:
-    Project.objects.filter(pk=by.project.pk).delete()

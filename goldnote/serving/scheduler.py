@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from pathlib import Path
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
@@ -58,7 +57,10 @@ def tidy() -> None:
     transfers.delete_old_files()
     delete_old_archives()
     SessionStore.clear_expired()
-    _delete_old_files(settings.LOG_FOLDER, days=_LOG_DAYS)
+    for path in settings.LOG_FOLDER.glob("*"):
+        with suppress(OSError):
+            if path.stat().st_mtime < time.time() - _LOG_DAYS * 24 * _HOUR:
+                path.unlink()
     delete_leftovers()
     repeat_unfinished_scrubbing()
     if settings.BROKER_FILE.exists():
@@ -70,10 +72,3 @@ def tidy() -> None:
         ):
             broker.execute("DELETE FROM kombu_message WHERE NOT visible")
     connection.close()
-
-
-def _delete_old_files(folder: Path, *, days: int) -> None:
-    for path in folder.rglob("*"):
-        with suppress(OSError):
-            if path.is_file() and path.stat().st_mtime < time.time() - days * 24 * 3600:
-                path.unlink()

@@ -15,7 +15,7 @@ from annotation.access.actor import Actor
 from annotation.assignments.allocation import items_left_for
 from annotation.assignments.inquiries import answerable
 from annotation.assignments.practice import under_the_mark
-from annotation.models import Assignment, Inquiry, Project, Resolution
+from annotation.models import Assignment, Inquiry, Resolution
 from annotation.projects.actions import create_project, rename_project
 from annotation.scheme.starters import load_starter, starters
 from annotation.team.actions import join_as_administrator
@@ -61,11 +61,12 @@ def home(request: HttpRequest) -> HttpResponse:
     may_create = _may_create(request.user)
     if len(members) == 1 and not may_create:
         return redirect("project", members[0].project_id)
-    others = (
-        Project.objects.exclude(members__in=members) if request.user.is_superuser else Project.objects.none()
-    )
-    others = others.exclude(pk__in=deletion.being_deleted())
-    context = {"members": members, "may_create": may_create, "others": others.order_by("name")}
+    others = deletion.open_projects().exclude(members__in=members).order_by("name")
+    context = {
+        "members": members,
+        "may_create": may_create,
+        "others": others if request.user.is_superuser else (),
+    }
     return render(request, "projects/list.html", context)
 
 
@@ -88,8 +89,8 @@ def new_project(request: HttpRequest) -> HttpResponse:
 def join_project(request: HttpRequest, project_id: int) -> HttpResponse:
     if not isinstance(request.user, User) or not request.user.is_superuser:
         raise Http404
-    projects = Project.objects.exclude(pk__in=deletion.being_deleted())
-    join_as_administrator(user=request.user, project=get_object_or_404(projects, pk=project_id))
+    project = get_object_or_404(deletion.open_projects(), pk=project_id)
+    join_as_administrator(user=request.user, project=project)
     return redirect("project", project_id)
 
 
@@ -97,9 +98,8 @@ def join_project(request: HttpRequest, project_id: int) -> HttpResponse:
 def project_settings(request: HttpRequest, by: Actor) -> HttpResponse:
     initial = {"name": by.project.name, "description": by.project.description}
     form = NameForm(request.POST or None, initial=initial)
-    form.fields[
-        "name"
-    ].help_text = "Commands find the project by its name, so update any script that uses it."
+    name = form.fields["name"]
+    name.help_text = "Commands find the project by its name, so update any script that uses it."
     if form.is_valid():
         with errors_on(form):
             rename_project(by=by, **form.cleaned_data)

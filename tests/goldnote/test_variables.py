@@ -1,6 +1,6 @@
 import pytest
 
-from goldnote.variables import check_variables
+from goldnote.variables import read_variables
 
 
 @pytest.mark.parametrize(
@@ -21,5 +21,5 @@ from goldnote.variables import check_variables
 def test_a_mistyped_variable_is_refused_by_name(setting):
     name, value = setting.split("=")
     with pytest.raises(SystemExit, match=name) as refusal:
-        check_variables({name: value})
+        read_variables({name: value})
     assert "secret" not in str(refusal.value)

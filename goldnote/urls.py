@@ -1,16 +1,21 @@
-"""Accounts, administration, archives, the API's reference, and health."""
-
 from allauth.account import views as allauth
 from allauth.mfa.base import views as mfa
 from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.conf import settings
 from django.urls import include, path
 from django.views.generic import RedirectView, TemplateView
 from drf_spectacular.views import SpectacularAPIView
 
+import annotation.urls
+import models_app.urls
 from goldnote.accounts.first_account import first_account
 from goldnote.accounts.idle import session_state
 from goldnote.accounts.single_sign_on import to_provider
-from goldnote.views import account, administration, archive, health
+from goldnote.demo.entrance import entrance
+from goldnote.serving.health import check_all, database_answers
+from goldnote.views import account, administration, archive, projects
+from goldnote.views.health import health
+from goldnote.views.invitation import invitation
 
 # allauth's other views are left out, because they are for open sign-up and e-mail.
 _accounts = [
@@ -38,7 +43,16 @@ _accounts = [
     path("oidc/cancelled/", RedirectView.as_view(pattern_name="home"), name="socialaccount_login_cancelled"),
 ]
 
-patterns = [
+urlpatterns = [
+    path("api/projects/<int:project_id>/", include([*annotation.urls.api, *models_app.urls.api])),
+    path("projects/<int:project_id>/", include([*annotation.urls.pages, *models_app.urls.pages])),
+    path("", projects.home, name="home"),
+    path("projects/new/", projects.new_project, name="new_project"),
+    path("projects/<int:project_id>/", projects.overview, name="project"),
+    path("projects/<int:project_id>/join/", projects.join_project, name="join_project"),
+    path("projects/<int:project_id>/settings/", projects.project_settings, name="project_settings"),
+    path("projects/<int:project_id>/settings/delete/", projects.delete_project, name="delete_project"),
+    path("join/<str:token>/", invitation, name="invitation"),
     path("accounts/", include(_accounts)),
     path("administration/", administration.accounts, name="accounts"),
     path("administration/accounts/<int:user_id>/", administration.manage_account, name="manage_account"),
@@ -47,7 +61,14 @@ patterns = [
     path("projects/<int:project_id>/archive/<int:job_id>/", archive.archive_file, name="archive_file"),
     path("api/schema/", SpectacularAPIView.as_view(), name="api_schema"),
     path("api/docs/", TemplateView.as_view(template_name="api_reference.html"), name="api_reference"),
-    path("health/", health.everything, name="health"),
-    path("health/live/", health.live, name="health_live"),
-    path("health/ready/", health.ready, name="health_ready"),
+    path("health/", health, {"checks": check_all}, name="health"),
+    path("health/live/", health, {"checks": lambda: {"web": True}}, name="health_live"),
+    path("health/ready/", health, {"checks": lambda: {"database": database_answers()}}, name="health_ready"),
 ]
+if settings.IS_DEMO:
+    urlpatterns.append(path("demo/", entrance, name="demo"))
+
+handler400 = "goldnote.views.problems.bad_request"
+handler403 = "goldnote.views.problems.forbidden"
+handler404 = "goldnote.views.problems.not_found"
+handler500 = "goldnote.views.problems.server_error"
