@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
-from annotation.documents.blocks import Document
+from annotation.documents.blocks import Document, Figure, FigureFormat
 from annotation.erasure.attempts import until_no_erasure
 from annotation.errors import UserError
 from annotation.reports.options import FORMATS, ReportOptions
@@ -49,6 +49,11 @@ def _rendered_report(by: Actor, selection: Selection, options: ReportOptions, fo
         ids=options.with_ids,
     )
     return render(report, format)
+
+
+def download_figure(*, by: Actor, figure: Figure, format: FigureFormat) -> bytes:
+    by.audit("downloaded agreement figure", figure=figure.name)
+    return figure.draw(format)
 
 
 def compare_sites(*, by: Actor, selection: Selection, files: list[tuple[str, bytes]]) -> Document:

@@ -1,12 +1,10 @@
 """The batches, sites, strata and guideline versions that a report can be narrowed to."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import Max
 
 from annotation.access.actor import Actor
-from annotation.errors import UserError
 from annotation.models import Batch
 from annotation.reports.options import ReportOptions
 from annotation.reports.selection import MEASURED, Selection, visible_work
@@ -28,24 +26,6 @@ def filter_choices(by: Actor, chosen_batch: str) -> tuple[dict[str, list[tuple[A
         values = work.order_by(column).values_list(column, flat=True).distinct()
         options[name] = [(value, str(value)) for value in values if value]
     return options, any(each.use == Batch.Use.PILOT for each in batches)
-
-
-def selection_named(by: Actor, given: Mapping[str, Any]) -> Selection:
-    """The selection whose batch is given by name. A filter that matches nothing is refused."""
-    project, batch = by.project, None
-    if given["batch"]:
-        named = project.batches.filter(name__iexact=given["batch"].strip())
-        batch = named.values_list("pk", flat=True).first()
-    known = {
-        "batch": batch is not None,
-        "site": given["site"] and project.notes.filter(site=given["site"]).exists(),
-        "stratum": given["stratum"] and project.batches.filter(entries__stratum=given["stratum"]).exists(),
-        "guideline": project.guideline_versions.filter(number=given["guideline"] or 0).exists(),
-    }
-    for name, exists in known.items():
-        if given[name] and not exists:
-            raise UserError(f"{project.name} has no {name} “{given[name]}”.")
-    return Selection(batch, given["site"], given["stratum"], given["guideline"])
 
 
 def sites_of(by: Actor, selection: Selection) -> list[str]:

@@ -1,5 +1,7 @@
 """Editing the scheme without changing what earlier work means."""
 
+from collections import defaultdict
+
 from django.db.models import Q
 from msgspec.structs import replace
 
@@ -9,7 +11,7 @@ from annotation.assignments.resolution import counted_work, update_resolutions
 from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import NotAllowed, UserError
-from annotation.formats.schemes.scheme_file import SchemeFile
+from annotation.formats.schemes.scheme_file import SchemeFile, write_scheme_file
 from annotation.models import Assignment, Entry, Resolution, Submission
 from annotation.projects.versions import save_guideline, save_lexicon, save_scheme
 from annotation.scheme.queries import is_in_use, rows_naming
@@ -22,8 +24,13 @@ from annotation.text.scheme import Label, Scheme
 
 
 @write()
-def edit_scheme(*, by: Actor, scheme: Scheme, summary: str, based_on: int | None = None) -> None:
-    """Save an edited scheme, unless earlier work would lose its meaning."""
+def edit_scheme(
+    *, by: Actor, scheme: Scheme, summary: str, based_on: int | None = None, synonyms: bool = False
+) -> None:
+    """Save an edited scheme, unless earlier work would lose its meaning.
+
+    `synonyms` says that the labels which it merges are names for the same thing.
+    """
     by.require("researcher")
     before, edited = by.project.scheme, {part.id: part for part in scheme.parts()}
     for old in before.parts():
@@ -31,9 +38,13 @@ def edit_scheme(*, by: Actor, scheme: Scheme, summary: str, based_on: int | None
         loss = scheme_editing.lost_meaning(old, new) if new else "it can be retired but not deleted"
         if loss and is_in_use(by, old):
             raise UserError(f"Work has been done with “{old.name}”, so {loss}.")
+    for merging in _new_merges(before, scheme):
+        _keep_top_up_results(by, set(merging))
+        if not synonyms:
+            _require_all_reviewed(by, merging)
     _require_top_ups_answerable(by, before, scheme)
     save_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
-    _settle_after_merges(by, before, scheme)
+    _update_resolutions_after_merges(by, before, scheme)
     lexicon = by.project.lexicon
     terms = tuple(entry for entry in lexicon.terms if entry.target in edited)
     if terms != lexicon.terms:
@@ -50,16 +61,16 @@ def _require_top_ups_answerable(by: Actor, before: Scheme, after: Scheme) -> Non
             raise UserError(f"“{batch}” would have nothing left to ask. Finish, close or delete it first.")
 
 
-def _settle_after_merges(by: Actor, before: Scheme, after: Scheme) -> None:
+def _update_resolutions_after_merges(by: Actor, before: Scheme, after: Scheme) -> None:
     """A merge can end a dispute, and undoing it brings back the differences that it hid."""
     results = Resolution.objects.filter(project=by.project).exclude(state=Resolution.State.WAITING)
-    was_merged = {label.id for label in before.labels if label.merged_into}
-    is_merged = {label.id for label in after.labels if label.merged_into}
+    was_merged = {(label.id, label.merged_into) for label in before.labels if label.merged_into}
+    is_merged = {(label.id, label.merged_into) for label in after.labels if label.merged_into}
     if was_merged == is_merged:
         return
     merges_changed.send(Scheme, by=by)
     stale = Q(state=Resolution.State.DISPUTED)
-    for restored in was_merged - is_merged:
+    for restored, _ in was_merged - is_merged:
         # A result that still names the label was resolved before the merge, and is kept.
         stale |= ~Q(pk__in=rows_naming(restored, results, "body").values("pk"))
     for some in in_chunks(list(results.filter(stale).values_list("item_id", flat=True))):
@@ -73,10 +84,7 @@ def merge_labels(
     """Stored markup keeps the old label, and is read as the new. Its phrases and passage move across."""
     summary = f"Merged {label.name} into {into.name}"
     scheme = scheme_editing.merged(by.project.scheme, label, into)
-    _keep_top_up_results(by, label, into)
-    if not synonyms:
-        _require_both_reviewed(by, label, into)
-    edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on)
+    edit_scheme(by=by, scheme=scheme, summary=summary, based_on=based_on, synonyms=synonyms)
     lexicon, guideline = by.project.lexicon, by.project.guideline
     terms = tuple(replace(t, target=into.id) if t.target == label.id else t for t in lexicon.terms)
     save_lexicon(by=by, lexicon=replace(lexicon, terms=terms), summary=summary)
@@ -86,9 +94,17 @@ def merge_labels(
         save_guideline(by=by, guideline=replace(guideline, passages=passages), summary=summary)
 
 
-def _require_both_reviewed(by: Actor, label: Label, into: Label) -> None:
-    """After a merge, a review of one label counts for both, so the other would wrongly count as absent."""
-    current = RollUp(by.project.scheme).current
+def _new_merges(before: Scheme, after: Scheme) -> list[dict[str, list[str]]]:
+    """Each group of labels that `after` makes one. A label's id maps to the ids that have counted as it."""
+    old, new = RollUp(before).current, RollUp(after).current
+    groups: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for label in before.labels:
+        groups[new(label.id)].setdefault(old(label.id), []).append(label.id)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _require_all_reviewed(by: Actor, merging: dict[str, list[str]]) -> None:
+    """After a merge, a review of one label counts for all, so the others would wrongly count as absent."""
     submissions = Submission.objects.filter(assignment__item__project=by.project)
     results = Resolution.objects.filter(project=by.project)
     if blinding.is_withheld(by, submissions) or blinding.is_withheld(by, results):
@@ -96,27 +112,31 @@ def _require_both_reviewed(by: Actor, label: Label, into: Label) -> None:
             "A merge is checked against work on a note that you have open. "
             "Submit or skip your open items first."
         )
-    items: dict[str, set[int]] = {label.id: set(), into.id: set()}
-    for each in by.project.scheme.labels:
-        if (found := items.get(current(each.id))) is not None:
-            found.update(rows_naming(each.id, submissions, "body").values_list("assignment__item", flat=True))
-            found.update(rows_naming(each.id, results, "decided").values_list("item", flat=True))
+    items: dict[str, set[int]] = defaultdict(set)
+    for label_id, ids in merging.items():
+        for id in ids:
+            items[label_id].update(
+                rows_naming(id, submissions, "body").values_list("assignment__item", flat=True)
+            )
+            items[label_id].update(rows_naming(id, results, "decided").values_list("item", flat=True))
     # A label that nobody has looked for has no meaning of its own yet.
-    if all(items.values()) and (partly := items[label.id] ^ items[into.id]):
+    reviewed = list(filter(None, items.values()))
+    if reviewed and (partly := set.union(*reviewed) - set.intersection(*reviewed)):
+        names = " and ".join(f"“{label.name}”" for label in by.project.scheme.labels if label.id in merging)
         raise UserError(
-            f"Only one of “{label.name}” and “{into.name}” was looked for in {len(partly):,} of the items, "
-            "so the other would wrongly count as absent there. Run a top-up first, or tick the box to say "
-            "that they are two names for the same thing."
+            f"One of {names} was not looked for in {len(partly):,} of the items, so a merge would wrongly "
+            "count it as absent there. Run a top-up first, or merge them on the label's page and tick that "
+            "they are two names for the same thing."
         )
 
 
-def _keep_top_up_results(by: Actor, label: Label, into: Label) -> None:
-    """Store as decisions the results of top-ups that asked about only one of the two labels.
+def _keep_top_up_results(by: Actor, label_ids: set[str]) -> None:
+    """Store as decisions the results of top-ups that asked about only some of the merged labels.
 
-    After the merge such a top-up would read as a review of both, and replace the other label's spans.
+    After the merge such a top-up would read as a review of all, and replace the other labels' spans.
     """
     for batch in by.project.batches.exclude(asks_about=[]):
-        if (label.id in batch.asks_about) == (into.id in batch.asks_about):
+        if label_ids.isdisjoint(batch.asks_about) or label_ids.issubset(batch.asks_about):
             continue
         results = Resolution.objects.filter(item__entries__batch=batch)
         if results.exclude(state=Resolution.State.RESOLVED).exists():
@@ -148,3 +168,8 @@ def adopt_scheme_file(*, by: Actor, file: SchemeFile, source: str, based_on: int
     templates = tuple(dict.fromkeys(lexicon.templates + file.lexicon.templates))
     cues = tuple(dict.fromkeys(lexicon.cues + file.lexicon.cues))
     save_lexicon(by=by, lexicon=Lexicon(kept + file.lexicon.terms, templates, cues), summary=summary)
+
+
+def export_scheme_file(*, by: Actor) -> str:
+    by.audit("exported scheme")
+    return write_scheme_file(by.project.scheme, by.project.guideline, by.project.lexicon)

@@ -9,9 +9,10 @@ from django.utils.http import urlencode
 
 from annotation.access import blinding
 from annotation.access.actor import Actor
+from annotation.documents.blocks import FigureFormat
 from annotation.errors import NotAllowed, UserError
 from annotation.reports import queries
-from annotation.reports.actions import compare_sites, download_report
+from annotation.reports.actions import compare_sites, download_figure, download_report
 from annotation.reports.filters import ReportFilters
 from annotation.reports.options import FORMATS, HALF_WIDTH, NARROWEST, WIDEST, ReportOptions
 from annotation.responses import attachment
@@ -111,10 +112,11 @@ def report(request: HttpRequest, by: Actor, tab: str = "overview") -> HttpRespon
         figure = next((each for section in sections for each in section.figures if each.name == name), None)
         if figure is None:
             raise Http404
-        by.audit("downloaded agreement figure", figure=name)
-        if request.GET.get("image") == "svg":
-            return attachment(figure.draw("svg"), "image/svg+xml", f"{name}.svg")
-        return attachment(figure.draw("png"), "image/png", f"{name}.png")
+        format: FigureFormat = "svg" if request.GET.get("image") == "svg" else "png"
+        media_type = "image/svg+xml" if format == "svg" else "image/png"
+        return attachment(
+            download_figure(by=by, figure=figure, format=format), media_type, f"{name}.{format}"
+        )
     phrases = disputed_phrases(found.analysis) if "disagreements" in names else []
     quoted = [found.analysis.items[each.item].key for phrase in phrases for each in phrase]
     blinding.show(by, by.project.items.all(), "read agreement report", chosen=quoted, tab=tab)

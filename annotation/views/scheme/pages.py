@@ -19,7 +19,7 @@ from annotation.formats.records import TransferReport
 from annotation.formats.schemes.brat_conf import is_brat_conf, read_conf
 from annotation.formats.schemes.scheme_file import SchemeFile, read_scheme_file, write_scheme_file
 from annotation.responses import attachment
-from annotation.scheme.actions import adopt_scheme_file, edit_scheme, merge_labels
+from annotation.scheme.actions import adopt_scheme_file, edit_scheme, export_scheme_file, merge_labels
 from annotation.scheme.queries import ids_ever_used, needs_top_up
 from annotation.scheme.starters import load_starter, starters
 from annotation.text import scheme_editing as editing
@@ -178,10 +178,9 @@ def merge_label(request: HttpRequest, by: Actor, part: Part) -> str:
 
 @project_view("researcher")
 def scheme_export(request: HttpRequest, by: Actor) -> HttpResponse:
-    project = by.project
-    by.audit("exported scheme")
-    content = write_scheme_file(project.scheme, project.guideline, project.lexicon)
-    return attachment(content, "application/yaml; charset=utf-8", f"scheme-{project.pk}.yaml")
+    return attachment(
+        export_scheme_file(by=by), "application/yaml; charset=utf-8", f"scheme-{by.project.pk}.yaml"
+    )
 
 
 @require_POST

@@ -1,4 +1,5 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotation.errors import UserError
@@ -33,3 +34,19 @@ def test_two_names_for_the_same_thing_merge_without_a_top_up(cast, added_midway)
     cast.client(cast.researcher).post(reverse("merge_label", args=[cast.project.pk]), data)
     cast.project.refresh_from_db()
     assert cast.project.scheme.label("Chills").merged_into == "Symptom"
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "[{name: Symptom}, {name: Chills, merged_into: Symptom}]",
+        "[{name: Either}, {name: Symptom, merged_into: Either}, {name: Chills, merged_into: Either}]",
+    ],
+)
+def test_a_merge_in_a_scheme_file_is_checked_like_any_other(cast, added_midway, labels):
+    data = {"file": SimpleUploadedFile("scheme.yaml", f"labels: {labels}".encode())}
+    address = reverse("scheme_import", args=[cast.project.pk])
+    response = cast.client(cast.researcher).post(address, data, follow=True)
+    cast.project.refresh_from_db()
+    assert not cast.project.scheme.label("Chills").merged_into
+    assert "looked for in 1 of the items" in response.text
