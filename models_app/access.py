@@ -7,14 +7,7 @@ from annotation.access.actor import Actor
 from annotation.errors import NotAllowed, UserError
 from annotation.models import GoldItem, GoldSet, Job
 from models_app.datasets.merges import same_targets
-from models_app.models import (
-    Curve,
-    Evaluation,
-    LookAtTest,
-    Model,
-    ModelVersion,
-    Outcome,
-)
+from models_app.models import Curve, Evaluation, LookAtTest, Model, ModelVersion, Outcome
 
 WITHHELD = "You have a note of this gold set to annotate, so its figures are hidden until you submit it."
 
@@ -68,12 +61,8 @@ def errors(by: Actor, evaluation: Evaluation) -> QuerySet[Outcome]:
     """The most confident mistakes come first."""
     if evaluation.on == Evaluation.On.TEST:
         raise NotAllowed("Mistakes on test patients are not shown, so that nothing can be learned from them.")
-    rows = (
-        evaluation.outcomes.exclude(error=None)
-        .select_related("item__note__patient")
-        .defer("item__note__text")
-    )
-    return rows.order_by("-error", "pk")
+    rows = evaluation.outcomes.exclude(error=None).order_by("-error", "pk")
+    return rows.select_related("item__note__patient").defer("item__note__text")
 
 
 def jobs_of(by: Actor, *kinds: str, **parameters: object) -> QuerySet[Job]:

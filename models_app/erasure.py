@@ -21,15 +21,14 @@ def forget(*, by: Actor, note_ids: Collection[int], patient_ids: Collection[int]
     """A vocabulary can hold a name, so a version that learned from these notes loses its file."""
     # Any proposal may quote an erased note.
     Proposal.objects.filter(gold_set__project=by.project).delete()
+    learners = LearnedNote.objects.values_list("version_id", flat=True)
     learned: set[int] = set()
     affected_patients: set[int] = set()
     for some in in_chunks(sorted(note_ids)):
-        learned.update(LearnedNote.objects.filter(note_id__in=some).values_list("version_id", flat=True))
+        learned.update(learners.filter(note_id__in=some))
         affected_patients.update(Note.objects.filter(pk__in=some).values_list("patient_id", flat=True))
     for some in in_chunks(sorted(patient_ids)):
-        learned.update(
-            LearnedNote.objects.filter(note__patient_id__in=some).values_list("version_id", flat=True)
-        )
+        learned.update(learners.filter(note__patient_id__in=some))
     versions = ModelVersion.objects.filter(Q(pk__in=learned) | Q(parts__in=learned), retired_at=None)
     for version in versions.distinct():
         delete_file(version)

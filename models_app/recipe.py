@@ -1,6 +1,5 @@
 """What a model is, as a plain record that each of its versions keeps."""
 
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from msgspec.structs import replace
@@ -11,6 +10,7 @@ from annotation.text.rollup import RollUp
 from annotation.text.scheme import NO, YES, Label, Question, Scheme
 from models_app.engines.declaration import Engine
 from models_app.engines.registry import engine_for
+from models_app.engines.setting import Settings, completed
 
 Unit = Literal["note", "sentence"]
 COMBINATION = "combination"
@@ -52,9 +52,9 @@ class Recipe(Record, frozen=True):
         if self.preset not in engine.presets:
             known = ", ".join(engine.presets)
             raise UserError(f"{engine.title} models have no preset “{self.preset}”. Presets: {known}.")
-        return engine.check({**engine.presets[self.preset], **self.settings})
+        return engine.check(completed(engine.settings, {**engine.presets[self.preset], **self.settings}))
 
-    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+    def with_settings(self, settings: Settings) -> Self:
         """Keeps only what differs from the preset."""
         usual = replace(self, settings={}).full_settings()
         given = replace(self, settings=dict(settings)).full_settings()
@@ -84,11 +84,8 @@ def target_named(scheme: Scheme, name: str) -> Label | Question:
 
 def name_of(scheme: Scheme, target: str) -> str:
     part = scheme.question(target) or scheme.label(target)
-    if (
-        isinstance(part, Label)
-        and (merged := scheme.label(RollUp(scheme).current(target)))
-        and merged != part
-    ):
+    merged = scheme.label(RollUp(scheme).current(target)) if isinstance(part, Label) else None
+    if part and merged and merged != part:
         return f"{part.name} (merged into {merged.name})"
     return part.name if part else target
 

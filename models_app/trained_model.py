@@ -106,11 +106,11 @@ class SentenceModel(EngineModel):
         """The sentences to read, and whether they are key sentences."""
         if item.is_sentence:
             return [item], True
-        text, ranges = item.text, self._key_sentences.find(item.text)
+        ranges = self._key_sentences.find(item.text)
         are_key = bool(ranges)
         if not are_key and len(self._absent) < len(self.targets):
-            ranges = split_sentences(text) or [(0, len(text))]
-        return [InputItem(item.note_id, at, text[at[0] : at[1]], True) for at in ranges], are_key
+            ranges = split_sentences(item.text) or [item.range]
+        return [item.part(at) for at in ranges], are_key
 
     def predict(self, items: Sequence[InputItem]) -> list[Output]:
         split = [self._sentences(item) for item in items]

@@ -17,6 +17,7 @@ from models_app.views import (
 
 _MODEL = "models/<int:model_id>/"
 _VERSION = "models/versions/<int:version_id>/"
+_SUGGESTIONS = "models/improve/suggestions/<int:batch_id>/"
 _PROPOSAL = "lexicon/proposals/<int:proposal_id>/"
 _NOTES, _PATIENTS = {"level": "notes"}, {"level": "patients"}
 
@@ -50,12 +51,8 @@ pages: list[URLPattern] = [
     path("models/curves/<int:curve_id>/delete/", curves.delete, name="delete_curve"),
     path("models/improve/", active_learning.next_batch, name="model_loop"),
     path("models/improve/doubt/", active_learning.doubt_batch, name="doubt_batch"),
-    path("models/improve/suggestions/<int:batch_id>/", active_learning.suggestions, name="batch_suggestions"),
-    path(
-        "models/improve/suggestions/<int:batch_id>/stop/",
-        active_learning.stop_suggestions,
-        name="stop_suggestions",
-    ),
+    path(_SUGGESTIONS, active_learning.suggestions, name="batch_suggestions"),
+    path(_SUGGESTIONS + "stop/", active_learning.stop_suggestions, name="stop_suggestions"),
     path("models/patients/", patient_table.patient_table, name="patient_table"),
     path("models/patients/window/", patient_table.window, name="set_windows"),
     path("lexicon/", lexicon.lexicon, name="lexicon"),

@@ -38,14 +38,9 @@ def start_doubt_batch(
         raise UserError(f"A batch holds from 1 to {MAX_ITEMS:,} items.")
     checked_annotators(by, staffing)
     name = checked_name(by, name)
-    parameters = {
-        "name": name,
-        "versions": versions,
-        "measure": measure,
-        "size": size,
-        "staffing": staffing.to_json(),
-    }
-    return start_once(by, Order("doubt_batch", f"Draw {name} by {measure}", parameters))
+    asked = {"name": name, "versions": versions, "measure": measure, "size": size}
+    order = Order("doubt_batch", f"Draw {name} by {measure}", asked | {"staffing": staffing.to_json()})
+    return start_once(by, order)
 
 
 def can_suggest(by: Actor, model: Model) -> bool:

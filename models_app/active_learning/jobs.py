@@ -30,11 +30,8 @@ def scheduled_freeze(run: Run) -> Result:
     if gold_set is None:
         taken = {name.casefold() for name in project.gold_sets.values_list("name", flat=True)}
         name = next(f"Gold {n}" for n in count(len(taken) + 1) if f"gold {n}" not in taken)
-        gold_set = freeze_gold_set(
-            by=run.by,
-            options=FreezeOptions(name, run.parameters["split"], last_exclusions(run.by)),
-            progress=run.progress,
-        )
+        options = FreezeOptions(name, run.parameters["split"], last_exclusions(run.by))
+        gold_set = freeze_gold_set(by=run.by, options=options, progress=run.progress)
     return {"message": f"Froze {gold_set}.", "url": reverse("gold_set", args=[project.pk, gold_set.pk])}
 
 

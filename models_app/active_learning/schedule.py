@@ -44,15 +44,10 @@ def freeze_if_due(*, by: Actor) -> None:
         return
     if access.unfinished(access.jobs_of(by, "scheduled_freeze")).exists():
         return
-    if FreezeSchedule.objects.filter(pk=schedule.pk, asked_at=schedule.asked_at).update(
-        asked_at=timezone.now()
-    ):
-        start_job(
-            by=Actor(by.project),
-            kind="scheduled_freeze",
-            title="Freeze a gold set",
-            parameters={"split": schedule.split},
-        )
+    unchanged = FreezeSchedule.objects.filter(pk=schedule.pk, asked_at=schedule.asked_at)
+    if unchanged.update(asked_at=timezone.now()):
+        asked = {"split": schedule.split}
+        start_job(by=Actor(by.project), kind="scheduled_freeze", title="Freeze a gold set", parameters=asked)
 
 
 @compiled_once

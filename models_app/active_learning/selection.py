@@ -12,7 +12,7 @@ from annotation.models import Assignment, Batch, Item, Note, Project, Split
 from annotation.text.markup import Markup, Range, Span
 from annotation.text.rollup import RollUp
 from models_app.active_learning.actions import Measure
-from models_app.datasets.training_data import without_held_out
+from models_app.datasets.training_data import input_of, without_held_out
 from models_app.engines.protocol import InputItem, Progress, read_rows
 from models_app.evaluation.doubt import disagreement, doubt
 from models_app.models import LearnedNote, ModelVersion
@@ -51,12 +51,8 @@ def doubtful(
             for note in some
             for where in (sentences.find(note.text) if in_sentences else [None])
         ]
-        inputs = [
-            InputItem(note.pk, at, note.text[at[0] : at[1]], True)
-            if at
-            else InputItem.whole(note.text, note.pk)
-            for note, at in items
-        ]
+        wholes = ((InputItem.whole(note.text, note.pk), where) for note, where in items)
+        inputs = [whole.part(where) if where else whole for whole, where in wholes]
         rows, each = read_by_all(
             [model.predict(inputs) for model in models], [model.target for model in models]
         )
@@ -102,21 +98,18 @@ def suggestions(batch: Batch, versions: Sequence[ModelVersion], progress: Progre
     for first in range(0, len(ids), _AT_ONCE):
         progress(first / len(ids), f"Reading {len(ids):,} items")
         for entry in batch.entries.filter(pk__in=ids[first : first + _AT_ONCE]).select_related("item__note"):
-            item, text = entry.item, entry.item.note.text
+            item = entry.item
             spans: dict[tuple[str, tuple[Range, ...]], Span] = {}
             answers = {}
             for model in models:
                 if model.target.id in questions:
-                    given = InputItem(
-                        item.note_id, (item.start, item.end), text[item.start : item.end], item.is_sentence
-                    )
-                    _, probabilities = read_rows(model.predict([given]), model.target)
+                    _, probabilities = read_rows(model.predict([input_of(item)]), model.target)
                     chosen = tuple(answer for row in model.answers(probabilities) for answer in row)
                     if chosen and set(chosen) <= set(questions[model.target.id]):
                         answers[model.target.id] = chosen
                 else:
                     # The whole note is read, since a heading can change what a sentence means.
-                    [output] = model.predict([InputItem.whole(text, item.note_id)])
+                    [output] = model.predict([InputItem.whole(item.note.text, item.note_id)])
                     for span in roll_up.after_merges(output.markup).spans:
                         if span.label in markable and item.start <= span.start and span.end <= item.end:
                             spans[span.label, span.ranges] = span

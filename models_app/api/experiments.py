@@ -3,14 +3,13 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import valid
 from models_app import access
-from models_app.api.models import TAGS, OnGoldSetSerializer, ResearcherView, gold_set_in
+from models_app.api.models import OnGoldSetSerializer, ResearcherView, documented, gold_set_in
 from models_app.engines.registry import ENGINES
 from models_app.experiments.actions import CurveDesign, single_line, start_new_curve, start_tuning
 from models_app.experiments.queries import summaries, trials_of
@@ -56,9 +55,7 @@ class CurveSerializer(StartedSerializer):
 
 
 class Tune(ResearcherView):
-    @extend_schema(
-        operation_id="tune_model", tags=TAGS, request=NewTuningSerializer, responses={202: StartedSerializer}
-    )
+    @documented("tune_model", request=NewTuningSerializer, responses={202: StartedSerializer})
     def post(self, request: Request, project_id: int, model_id: int) -> Response:
         model = get_object_or_404(access.models(self.by), pk=model_id)
         given = valid(NewTuningSerializer, request.data)
@@ -68,7 +65,7 @@ class Tune(ResearcherView):
 
 
 class OneTuning(ResearcherView):
-    @extend_schema(operation_id="read_tuning", tags=TAGS, responses=TuningSerializer)
+    @documented("read_tuning", responses=TuningSerializer)
     def get(self, request: Request, project_id: int, tuning_id: int) -> Response:
         tuning = get_object_or_404(Tuning, model__in=access.models(self.by), pk=tuning_id)
         shown = {"trials": trials_of(self.by, tuning), "out_of_date": staleness.of_tuning(tuning)}
@@ -76,9 +73,7 @@ class OneTuning(ResearcherView):
 
 
 class Curves(ResearcherView):
-    @extend_schema(
-        operation_id="draw_curve", tags=TAGS, request=NewCurveSerializer, responses={202: StartedSerializer}
-    )
+    @documented("draw_curve", request=NewCurveSerializer, responses={202: StartedSerializer})
     def post(self, request: Request, project_id: int) -> Response:
         given = valid(NewCurveSerializer, request.data)
         gold_set = gold_set_in(self.by, given)
@@ -88,7 +83,7 @@ class Curves(ResearcherView):
 
 
 class OneCurve(ResearcherView):
-    @extend_schema(operation_id="read_curve", tags=TAGS, responses=CurveSerializer)
+    @documented("read_curve", responses=CurveSerializer)
     def get(self, request: Request, project_id: int, curve_id: int) -> Response:
         curve = get_object_or_404(access.curves(self.by), pk=curve_id)
         shown = {"lines": summaries(self.by, curve), "out_of_date": staleness.of_curve(curve)}

@@ -1,5 +1,6 @@
 """Creating, changing and training models."""
 
+from functools import partial
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -21,7 +22,7 @@ from models_app.recipe import Recipe, target_named
 from models_app.training.actions import start_training
 from models_app.training.models import MAX_NAME, delete_model
 
-TAGS = ["models"]
+documented = partial(extend_schema, tags=["models"])
 _UPKEEP = ("follows_gold", "follows_imports", "days_before", "days_after")
 
 
@@ -101,32 +102,28 @@ def _save(by: Actor, model: Model | None, given: dict[str, Any]) -> Model:
 
 
 class Models(ResearcherView):
-    @extend_schema(operation_id="list_models", tags=TAGS, responses=ModelSerializer(many=True))
+    @documented("list_models", responses=ModelSerializer(many=True))
     def get(self, request: Request, project_id: int) -> Response:
         return Response([_shown(model) for model in access.models(self.by)])
 
-    @extend_schema(
-        operation_id="create_model", tags=TAGS, request=NewModelSerializer, responses={201: ModelSerializer}
-    )
+    @documented("create_model", request=NewModelSerializer, responses={201: ModelSerializer})
     def post(self, request: Request, project_id: int) -> Response:
         """The recipe alone. Train it to get a version."""
         return Response(_shown(_save(self.by, None, valid(NewModelSerializer, request.data))), status=201)
 
 
 class OneModel(ResearcherView):
-    @extend_schema(operation_id="read_model", tags=TAGS, responses=ModelSerializer)
+    @documented("read_model", responses=ModelSerializer)
     def get(self, request: Request, project_id: int, model_id: int) -> Response:
         return Response(_shown(get_object_or_404(access.models(self.by), pk=model_id)))
 
-    @extend_schema(
-        operation_id="change_model", tags=TAGS, request=ModelChangeSerializer, responses=ModelSerializer
-    )
+    @documented("change_model", request=ModelChangeSerializer, responses=ModelSerializer)
     def patch(self, request: Request, project_id: int, model_id: int) -> Response:
         """Existing versions keep the recipe that they were trained with."""
         model = get_object_or_404(access.models(self.by), pk=model_id)
         return Response(_shown(_save(self.by, model, valid(ModelChangeSerializer, request.data))))
 
-    @extend_schema(operation_id="delete_model", tags=TAGS, responses={204: None})
+    @documented("delete_model", responses={204: None})
     def delete(self, request: Request, project_id: int, model_id: int) -> Response:
         """With its versions, their files and their predictions."""
         delete_model(by=self.by, model=get_object_or_404(access.models(self.by), pk=model_id))
@@ -134,9 +131,7 @@ class OneModel(ResearcherView):
 
 
 class Train(ResearcherView):
-    @extend_schema(
-        operation_id="train_model", tags=TAGS, request=OnGoldSetSerializer, responses={202: JobSerializer}
-    )
+    @documented("train_model", request=OnGoldSetSerializer, responses={202: JobSerializer})
     def post(self, request: Request, project_id: int, model_id: int) -> Response:
         """When the job is done, its result has the new version's id as `version`."""
         model = get_object_or_404(access.models(self.by), pk=model_id)

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,7 +14,7 @@ from annotation.access import blinding, identifiers
 from annotation.api.base import valid
 from annotation.api.jobs import JobSerializer, job_response
 from models_app import access
-from models_app.api.models import TAGS, ResearcherView, gold_set_in
+from models_app.api.models import ResearcherView, documented, gold_set_in
 from models_app.models import Evaluation, ModelVersion
 from models_app.predictions.actions import start_applying
 from models_app.predictions.downloads import csv_response
@@ -83,7 +83,6 @@ class VersionView(ResearcherView):
 
     def shown(self, version: ModelVersion) -> Response:
         withheld = access.is_withheld(self.by, version.gold_set)
-        looks = access.looks_at_test(self.by, version.recipe.target)
         record = {
             "id": version.pk,
             "model": version.model_id,
@@ -99,21 +98,19 @@ class VersionView(ResearcherView):
             "remarks": [] if withheld else version.remarks,
             "thresholds": None if withheld else version.thresholds,
             "evaluations": access.evaluations(self.by).filter(version=version),
-            "looks_at_test": looks.count(),
+            "looks_at_test": access.looks_at_test(self.by, version.recipe.target).count(),
         }
         return Response(ModelVersionSerializer(record).data)
 
 
 class OneVersion(VersionView):
-    @extend_schema(operation_id="read_model_version", tags=TAGS, responses=ModelVersionSerializer)
+    @documented("read_model_version", responses=ModelVersionSerializer)
     def get(self, request: Request, project_id: int, version_id: int) -> Response:
         return self.shown(self.model_version(version_id))
 
 
 class MakeLive(VersionView):
-    @extend_schema(
-        operation_id="make_version_live", tags=TAGS, request=None, responses=ModelVersionSerializer
-    )
+    @documented("make_version_live", request=None, responses=ModelVersionSerializer)
     def post(self, request: Request, project_id: int, version_id: int) -> Response:
         """Also how a model is rolled back."""
         version = self.model_version(version_id)
@@ -122,9 +119,7 @@ class MakeLive(VersionView):
 
 
 class Score(VersionView):
-    @extend_schema(
-        operation_id="score_version", tags=TAGS, request=ScoreSerializer, responses={202: JobSerializer}
-    )
+    @documented("score_version", request=ScoreSerializer, responses={202: JobSerializer})
     def post(self, request: Request, project_id: int, version_id: int) -> Response:
         """Each scoring on `test` is counted. `folds` is cross-validation by patient."""
         version, given = self.model_version(version_id), valid(ScoreSerializer, request.data)
@@ -135,18 +130,15 @@ class Score(VersionView):
 
 
 class Apply(VersionView):
-    @extend_schema(operation_id="apply_version", tags=TAGS, request=None, responses={202: JobSerializer})
+    @documented("apply_version", request=None, responses={202: JobSerializer})
     def post(self, request: Request, project_id: int, version_id: int) -> Response:
         """Predict every note that has no prediction of this version yet."""
         return job_response(self.by, start_applying(by=self.by, version=self.model_version(version_id)))
 
 
 class Predictions(VersionView):
-    @extend_schema(
-        operation_id="list_predictions",
-        tags=TAGS,
-        parameters=[OpenApiParameter("after", int)],
-        responses=PredictionPageSerializer,
+    @documented(
+        "list_predictions", parameters=[OpenApiParameter("after", int)], responses=PredictionPageSerializer
     )
     def get(self, request: Request, project_id: int, version_id: int) -> Response:
         """1,000 notes at a time. You can no longer annotate these notes blind."""
@@ -160,27 +152,24 @@ class Predictions(VersionView):
         )
         rows = list(shown.values_list("note_id", *ids, "label", "probabilities"))
         answers = answers_of(version.scheme_version.scheme, version.recipe.target)
-        predictions = [
-            {
-                "note_id": note,
-                "patient_id": patient,
-                "answer": label,
-                "probabilities": dict(zip(answers, row, strict=False)),
-            }
-            for _, note, patient, label, row in rows
-        ]
+        predictions = []
+        for _, note, patient, label, row in rows:
+            named = dict(zip(answers, row, strict=False))
+            predictions.append(
+                {"note_id": note, "patient_id": patient, "answer": label, "probabilities": named}
+            )
         return Response({"predictions": predictions, "next": rows[-1][0] if len(rows) == PAGE else None})
 
 
 class NoteTable(VersionView):
-    @extend_schema(operation_id="download_predictions", tags=TAGS, responses=_CSV)
+    @documented("download_predictions", responses=_CSV)
     def get(self, request: Request, project_id: int, version_id: int) -> StreamingHttpResponse:
         """A row a note: `note_id`, `patient_id`, `label`, and `p_<answer>` for each answer."""
         return csv_response(self.by, self.model_version(version_id), "notes")
 
 
 class PatientTable(VersionView):
-    @extend_schema(operation_id="download_patient_predictions", tags=TAGS, responses=_CSV)
+    @documented("download_patient_predictions", responses=_CSV)
     def get(self, request: Request, project_id: int, version_id: int) -> StreamingHttpResponse:
         """A row a patient, from their notes in the model's window."""
         return csv_response(self.by, self.model_version(version_id), "patients")

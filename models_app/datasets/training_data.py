@@ -11,7 +11,7 @@ from msgspec import structs
 from annotation.access import blinding
 from annotation.access.actor import Actor
 from annotation.errors import UserError
-from annotation.models import AuditEntry, Batch, GoldItem, GoldSet, LexiconVersion, Note, Project, Split
+from annotation.models import AuditEntry, Batch, GoldItem, GoldSet, Item, LexiconVersion, Note, Project, Split
 from annotation.text.markup import Markup, Range
 from annotation.text.rollup import RollUp
 from annotation.text.scheme import YES, Scheme
@@ -44,10 +44,11 @@ class Case:
 
     @property
     def input(self) -> InputItem:
-        item = self.row.item
-        return InputItem(
-            item.note_id, (item.start, item.end), self.note.text[item.start : item.end], item.is_sentence
-        )
+        return input_of(self.row.item)
+
+
+def input_of(item: Item) -> InputItem:
+    return InputItem.whole(item.note.text, item.note_id).part((item.start, item.end), item.is_sentence)
 
 
 def target_in(scheme: Scheme, target_id: str) -> Target:
@@ -63,12 +64,8 @@ class Gold:
     def __init__(self, gold_set: GoldSet | None, target: Target) -> None:
         self.gold_set, self.target = gold_set, target
         self._roll_up = RollUp(scheme_of(gold_set) if gold_set else Scheme())
-        # A version can predict a label that has since been merged into another.
-        self._target_id = self._roll_up.current(target.id)
 
     def cases(self, *splits: str) -> list[Case]:
-        if self.gold_set is None:
-            return []
         rows = GoldItem.objects.filter(gold_set=self.gold_set, split__in=splits)
         cases = []
         for row in rows.select_related("item__note__patient"):
@@ -103,28 +100,34 @@ class Gold:
                 yield replace(case, example=example)
 
     def _example(self, note: Note, where: Range, markup: Markup) -> Example | None:
-        answers = self._roll_up.values(markup).get(self._target_id)
-        if answers is None or not set(answers) <= set(self.target.answers):
-            return None
-        if not answers and not self.target.several:
-            return None
-        spans = example_spans(self._roll_up, markup, where, [self._target_id])
-        return Example(note.text[where[0] : where[1]], answers, note.patient.key, spans)
+        return examples_of(self._roll_up, [self.target], note, where, markup).get(self.target.id)
 
 
-def example_spans(
-    roll_up: RollUp, markup: Markup, where: Range, targets: Collection[str]
-) -> tuple[tuple[str, Range], ...]:
-    """The spans inside an item that count towards one of these targets, at offsets in the item's text."""
+def examples_of(
+    roll_up: RollUp, targets: Sequence[Target], note: Note, where: Range, markup: Markup
+) -> dict[str, Example]:
+    """A gold item as an example of each of these targets that was reviewed in it, by target id."""
     start, end = where
-    return tuple(
-        (roll_up.current(span.label), (span.start - start, span.end - start))
+    text, values = note.text[start:end], roll_up.values(markup)
+    # Each span with the labels that it gives by itself. A negated mention, for one, gives none.
+    spans = [
+        (
+            roll_up.given(structs.replace(markup, spans=(span,))),
+            roll_up.current(span.label),
+            (span.start - start, span.end - start),
+        )
         for span in markup.spans
-        if start <= span.start
-        and span.end <= end
-        # A negated mention, for one, is not an example of its label.
-        and any(map(roll_up.presence(structs.replace(markup, spans=(span,))).get, targets))
-    )
+        if start <= span.start and span.end <= end
+    ]
+    examples = {}
+    for target in targets:
+        # A version can predict a label that has since been merged into another.
+        current = roll_up.current(target.id)
+        answers = values.get(current)
+        if answers is not None and set(answers) <= set(target.answers) and (answers or target.several):
+            own = tuple((label, place) for gives, label, place in spans if current in gives)
+            examples[target.id] = Example(text, answers, note.patient.key, own)
+    return examples
 
 
 class TrainingData:
@@ -145,7 +148,8 @@ class TrainingData:
         )
         self.gold = Gold(gold_set, self.target)
         self.cases = self.gold.cases(Split.TRAIN)
-        unit = recipe.unit or usual_unit(self.cases)
+        sentences = sum(case.unit == "sentence" for case in self.cases)
+        unit: Unit = recipe.unit or ("sentence" if sentences * 2 > len(self.cases) else "note")
         self.recipe = structs.replace(
             recipe,
             target=self.target.id,
@@ -268,18 +272,10 @@ def _sampled_terms(gold_set: GoldSet | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(terms))
 
 
-def usual_unit(cases: Sequence[Case]) -> Unit:
-    sentences = sum(case.unit == "sentence" for case in cases)
-    return "sentence" if sentences * 2 > len(cases) else "note"
-
-
 def scorable(recipe: Recipe, cases: Sequence[Case]) -> list[Case]:
     """A sentence model is scored on sentences and notes, and a note model on notes alone."""
-    return [
-        case
-        for case in cases
-        if case.unit == "note" or recipe.unit == "sentence" or recipe.engine.finds_sentences
-    ]
+    reads_sentences = recipe.unit == "sentence" or recipe.engine.finds_sentences
+    return [case for case in cases if reads_sentences or case.unit == "note"]
 
 
 def without_held_out(notes: QuerySet[Note], project: Project) -> QuerySet[Note]:

@@ -22,7 +22,7 @@ class Engine:
     predictor: str = ""
 
     settings: Sequence[Setting] = ()
-    # Returns every setting, with defaults filled in, or raises a UserError.
+    # Returns the settings, or raises a UserError if they do not go together.
     check: Callable[[Settings], dict[str, Any]] = dict
     presets: Mapping[str, Settings] = field(default_factory=lambda: {"default": {}})
     preset_titles: Mapping[str, str] = field(default_factory=dict)
@@ -37,7 +37,6 @@ class Engine:
     reads_lexicon: bool = False
     marks_spans: bool = False
     # It takes notes and sentences alike, so a note is never cut into sentences for it.
-    # An engine that marks spans must do this.
     finds_sentences: bool = False
     # Its probabilities are graded, so they can rank items and measure doubt.
     ranks: bool = True
@@ -53,6 +52,10 @@ class Engine:
     staged_search: Callable[[Proposal], Search] | None = None
     # A class, as "module:name", that fits many subsets of the same examples faster than training on each.
     refitter: str = ""
+
+    def __post_init__(self) -> None:
+        # Rolling sentences up to a note keeps only probabilities, so it would lose the spans.
+        object.__setattr__(self, "finds_sentences", self.finds_sentences or self.marks_spans)
 
     def preset_title(self, preset: str) -> str:
         return self.preset_titles.get(preset, "Goldnote's default" if preset == "default" else preset)

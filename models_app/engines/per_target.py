@@ -5,16 +5,8 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
-from models_app.engines.protocol import (
-    Evidence,
-    Output,
-    Probabilities,
-    Progress,
-    Settings,
-    Target,
-    Training,
-    part_of,
-)
+from models_app.engines.protocol import Evidence, Output, Probabilities, Progress, Target, Training, part_of
+from models_app.engines.setting import Settings
 
 
 class TargetModel(Protocol):

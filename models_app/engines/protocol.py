@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Literal, NamedTuple, Protocol, Self, cast
@@ -51,6 +52,13 @@ class Training:
     lexicon: Lexicon = field(default_factory=Lexicon)
     seed: int = 0
 
+    @cached_property
+    def truth(self) -> NDArray[np.bool_]:
+        """A row for each example, and a column for each of the target's answers."""
+        return np.array(
+            [[answer in each.answers for answer in self.target.answers] for each in self.examples]
+        )
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -77,6 +85,10 @@ class InputItem(NamedTuple):
     @classmethod
     def whole(cls, text: str, note_id: int | None = None) -> Self:
         return cls(note_id, (0, len(text)), text)
+
+    def part(self, where: Range, is_sentence: bool = True) -> Self:
+        """A stretch of this whole note."""
+        return self._replace(range=where, text=self.text[where[0] : where[1]], is_sentence=is_sentence)
 
 
 class Output(Record, frozen=True):

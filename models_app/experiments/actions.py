@@ -15,9 +15,9 @@ from annotation.jobs.registry import ANY_QUEUE
 from annotation.models import GoldSet, Job, Split
 from models_app import access
 from models_app.engines.registry import engine_for
-from models_app.models import Curve, LookAtTest, Model, Trial, Tuning
+from models_app.models import Curve, Model, Trial, Tuning
 from models_app.recipe import COMBINATION, Recipe, name_of, target_named
-from models_app.training.actions import Order, start_once, start_training
+from models_app.training.actions import Order, count_look_at_test, start_once, start_training
 from models_app.training.models import change_model
 from models_app.versions import staleness
 
@@ -50,11 +50,8 @@ class CurveDesign:
 
     def __post_init__(self) -> None:
         targets = {recipe.target for recipe in self.lines.values()}
-        if (
-            len(targets) != 1
-            or len(self.lines) > MOST_LINES
-            or any(each.kind == COMBINATION for each in self.lines.values())
-        ):
+        has_combination = any(recipe.kind == COMBINATION for recipe in self.lines.values())
+        if len(targets) != 1 or len(self.lines) > MOST_LINES or has_combination:
             raise UserError(f"A learning curve compares from 1 to {MOST_LINES} single models of one target.")
         if len(self.sizes) > MOST_SIZES or any(not 10 <= size < 10**9 for size in self.sizes):
             raise UserError(
@@ -96,10 +93,7 @@ def create_curve(*, by: Actor, design: CurveDesign, gold_set: GoldSet | None = N
         on_test=design.on_test,
     )
     if design.on_test:
-        who = by.member.name if by.member else "operator"
-        LookAtTest.objects.create(
-            project=by.project, target=curve.target, what=f"A learning curve, on {gold_set}", who=who
-        )
+        count_look_at_test(by=by, target=curve.target, what=f"A learning curve, on {gold_set}")
     by.audit(
         "scored on test" if design.on_test else "created learning curve", curve=curve.pk, gold_set=gold_set.pk
     )

@@ -1,6 +1,7 @@
 """Making a learning curve's draws. Each is seeded, so any worker makes the same one."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from annotation.errors import UserError
@@ -19,14 +20,9 @@ _QUICK_DRAWS_AT_ONCE = 5
 class Drawer:
     def __init__(self, curve: Curve) -> None:
         self.curve = curve
-        self._lines: dict[int, curves.CurveSampler] = {}
+        self._line = cache(self._prepare)
         # For each line: its training items, and those of them that are not set aside to score on.
         self._counts: dict[int, tuple[int, int]] = {}
-
-    def _line(self, line: int) -> curves.CurveSampler:
-        if line not in self._lines:
-            self._lines[line] = self._prepare(line)
-        return self._lines[line]
 
     def _prepare(self, line: int) -> curves.CurveSampler:
         curve = self.curve
@@ -68,10 +64,8 @@ class Drawer:
         made = [self._line(line).draw(size, repeat, lambda share, step: tick()) for repeat in repeats]
         if not Curve.objects.filter(pk=self.curve.pk).exists():
             raise UserError("This learning curve has been deleted.")
-        Draw.objects.bulk_create(
-            [
-                Draw(curve=self.curve, line=line, size=size, repeat=draw.repeat, body=draw.to_json())
-                for draw in made
-            ],
-            ignore_conflicts=True,
-        )
+        rows = [
+            Draw(curve=self.curve, line=line, size=size, repeat=draw.repeat, body=draw.to_json())
+            for draw in made
+        ]
+        Draw.objects.bulk_create(rows, ignore_conflicts=True)

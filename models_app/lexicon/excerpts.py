@@ -10,6 +10,7 @@ from annotation.access.actor import Actor
 from annotation.database.transactions import write
 from annotation.models import AuditEntry, GoldItem
 from annotation.text.markup import Range
+from models_app import access
 
 _AROUND = 70
 _LINE_BREAK = re.compile(r"\s*[\r\n]\s*")
@@ -36,9 +37,8 @@ class Excerpt(NamedTuple):
 def excerpt(text: str, place: Range | None, context: Iterable[tuple[str, Range]] = ()) -> list[Segment]:
     """The words around a range, or the text's opening. Line breaks are shown, since they affect the rules."""
     first, last = place or (0, 0)
-    start = text.rfind(" ", max(first - _AROUND - 20, 0), max(first - _AROUND, 0)) + 1 or max(
-        first - _AROUND, 0
-    )
+    earliest = max(first - _AROUND, 0)
+    start = text.rfind(" ", max(earliest - 20, 0), earliest) + 1 or earliest
     limit = last + (_AROUND if place else 2 * _AROUND)
     end = min(max(text.find(" ", limit, limit + 20), limit), len(text))
     stretches = [("term", (first, last)), *context]
@@ -50,11 +50,8 @@ def excerpt(text: str, place: Range | None, context: Iterable[tuple[str, Range]]
         )
         for left, right in pairwise(cuts)
     ]
-    return [
-        *([Segment("… ", "")] if start else []),
-        *segments,
-        *([Segment(" …", "")] if end < len(text) else []),
-    ]
+    before, after = [Segment("… ", "")] if start else [], [Segment(" …", "")] if end < len(text) else []
+    return before + segments + after
 
 
 @write()
@@ -63,6 +60,6 @@ def record_showing(by: Actor, excerpts: Collection[Excerpt], action: str) -> Non
     note_ids = sorted({excerpt.note_id for excerpt in excerpts if excerpt.note_id})
     blinding.show(by, by.project.notes.all(), action, chosen=note_ids)
     gold = GoldItem.objects.filter(item__note__in=[each.note_id for each in excerpts if each.shows_gold])
-    blinding.show(by, gold, None, frozen_in=by.project.gold_sets.order_by("pk").last())
+    blinding.show(by, gold, None, frozen_in=access.newest_gold_set(by))
     reads = [by.audit_entry("read note", note_id=note_id, excerpt=True) for note_id in note_ids]
     AuditEntry.objects.bulk_create(reads)

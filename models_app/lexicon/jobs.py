@@ -8,14 +8,15 @@ from models_app.lexicon.actions import PROPOSING, replace_proposals
 
 @job_kind(PROPOSING, queue="models", isolated=True)
 def propose_phrases(run: Run) -> Result:
+    from models_app.engines.protocol import part_of
     from models_app.lexicon.proposals import from_markup, from_word_vectors
 
     # Proposals are shared, so they are made from all training gold, and withheld from whoever is blind.
     operator = Actor(run.by.project)
     gold_set = GoldSet.objects.filter(project=operator.project).latest("pk")
     drafts = [
-        *from_markup(operator, gold_set, lambda share, step: run.progress(share / 2, step)),
-        *from_word_vectors(operator, gold_set, lambda share, step: run.progress(0.5 + share / 2, step)),
+        *from_markup(operator, gold_set, part_of(run.progress, 0, 0.5)),
+        *from_word_vectors(operator, gold_set, part_of(run.progress, 0.5, 1)),
     ]
     replace_proposals(by=run.by, gold_set=gold_set, drafts=drafts)
     return {

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from annotation.access.actor import Actor
 from annotation.errors import UserError
@@ -24,9 +23,7 @@ EXAMPLES_SHOWN = 3
 FEWEST_CHARACTERS, MOST_CHARACTERS = 20_000, 20_000_000
 
 
-class Draft(NamedTuple):
-    proposal: Proposal
-    evidence: list[ProposalEvidence]
+Draft = tuple[Proposal, list[ProposalEvidence]]
 
 
 def from_markup(by: Actor, gold_set: GoldSet, progress: Progress) -> Iterator[Draft]:
@@ -35,12 +32,14 @@ def from_markup(by: Actor, gold_set: GoldSet, progress: Progress) -> Iterator[Dr
     for done, part in enumerate(parts):
         progress(done / len(parts), "Comparing the lexicon with training gold")
         target = target_in(scheme, part.id)
-        reviewed = [(case, example) for case in cases if (example := case.example(target))]
-        training = Training(target, [example for _, example in reviewed], lexicon=by.project.lexicon)
+        reviewed = [case for case in cases if target.id in case.examples]
+        training = Training(
+            target, [case.examples[target.id] for case in reviewed], lexicon=by.project.lexicon
+        )
         for one in suggest_phrases(training)[:MOST_FOR_A_LIST]:
             evidence = []
             for index, start, end in (*one.helps[:EXAMPLES_SHOWN], *one.harms[:1]):
-                case = reviewed[index][0]
+                case = reviewed[index]
                 place = {"note_id": case.note_id, "start": case.start + start, "end": case.start + end}
                 evidence.append(ProposalEvidence(**place, is_against=(index, start, end) in one.harms))
             proposal = Proposal(
@@ -52,7 +51,7 @@ def from_markup(by: Actor, gold_set: GoldSet, progress: Progress) -> Iterator[Dr
                 helps=len(one.helps),
                 harms=len(one.harms),
             )
-            yield Draft(proposal, evidence)
+            yield proposal, evidence
 
 
 def from_word_vectors(by: Actor, gold_set: GoldSet, progress: Progress) -> Iterator[Draft]:
@@ -85,10 +84,7 @@ def from_word_vectors(by: Actor, gold_set: GoldSet, progress: Progress) -> Itera
     uses = _new_uses(lexicon, proposals, notes)
     for proposal in proposals:
         if places := uses[proposal.phrase]:
-            evidence = [
-                ProposalEvidence(note_id=note_id, start=start, end=end) for note_id, start, end in places
-            ]
-            yield Draft(proposal, evidence)
+            yield proposal, [ProposalEvidence(note_id=pk, start=start, end=end) for pk, start, end in places]
 
 
 def _new_uses(

@@ -6,34 +6,26 @@ from django.db.models import QuerySet
 
 from annotation.access import blinding, visibility
 from annotation.access.actor import Actor
+from annotation.database.chunks import in_chunks
 from annotation.models import GoldSet, Note, Split
 from annotation.text.rollup import RollUp
 from models_app.datasets.merges import scheme_of
-from models_app.datasets.training_data import example_spans, without_held_out
+from models_app.datasets.training_data import examples_of, target_in, without_held_out
 from models_app.lexicon.rule_engine import GoldCase
+from models_app.recipe import targets_in
 
 
 def gold_cases(by: Actor, gold_set: GoldSet, *, validation: bool) -> list[GoldCase]:
     splits = [Split.TRAIN, Split.VALIDATION] if validation else [Split.TRAIN]
     rows = visibility.gold_items(by, gold_set).filter(split__in=splits).select_related("item__note__patient")
     roll_up = RollUp(scheme_of(gold_set))
+    targets = [target_in(by.project.scheme, part.id) for part in targets_in(by.project.scheme)]
     cases = []
     for row in rows.order_by("pk"):
-        item, note, markup = row.item, row.item.note, row.markup
-        answers = roll_up.values(markup)
-        spans = example_spans(roll_up, markup, (item.start, item.end), answers)
-        text, is_training = note.text[item.start : item.end], row.split == Split.TRAIN
+        note, start, end = row.item.note, row.item.start, row.item.end
+        examples = examples_of(roll_up, targets, note, (start, end), row.markup)
         cases.append(
-            GoldCase(
-                note.pk,
-                note.key,
-                note.patient.key,
-                item.start,
-                text,
-                is_training,
-                answers,
-                spans,
-            )
+            GoldCase(note.pk, note.key, start, note.text[start:end], row.split == Split.TRAIN, examples)
         )
     return cases
 
@@ -52,6 +44,7 @@ def sample(notes: QuerySet[Note], most_characters: int) -> Iterator[tuple[int, s
             break
         chosen.append(note_id)
         most_characters -= length
-    for at in range(0, len(chosen), 500):
-        some = Note.objects.filter(pk__in=chosen[at : at + 500]).order_by("text_hash", "pk")
-        yield from some.values_list("pk", "key", "text")
+    for some in in_chunks(chosen):
+        yield from (
+            Note.objects.filter(pk__in=some).order_by("text_hash", "pk").values_list("pk", "key", "text")
+        )

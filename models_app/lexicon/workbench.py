@@ -11,6 +11,7 @@ from annotation.models import GoldSet, Split
 from annotation.text.lexicon import Lexicon, Terms, list_name
 from annotation.text.markup import Range
 from annotation.text.matching import phrase_key
+from annotation.text.scheme import Question
 from models_app import access
 from models_app.datasets.training_data import target_in
 from models_app.engines.protocol import Target
@@ -18,6 +19,7 @@ from models_app.lexicon import rule_engine
 from models_app.lexicon.excerpts import Excerpt, record_showing
 from models_app.lexicon.queries import gold_cases, sample, showable_notes
 from models_app.lexicon.rule_engine import AnswerAnalysis, GoldCase, Mistake, reasons, try_lexicon, yes_answer
+from models_app.recipe import targets_in
 
 # About a thousand notes keep pace with typing; the wider search takes a few seconds.
 QUICK_CHARACTERS, WIDE_CHARACTERS = 3_000_000, 60_000_000
@@ -82,9 +84,7 @@ class LexiconTrial:
 class Workbench:
     def __init__(self, by: Actor, draft: Lexicon, preset: str = "default") -> None:
         by.require("researcher")
-        self._by = by
-        self._scheme = by.project.scheme
-        self._preset = preset
+        self._by, self._scheme, self._preset = by, by.project.scheme, preset
         self._finder = rule_engine.finder_for(draft, preset)
 
     def trial(self, focus: Terms | None = None, *, own_text: str = "", wide: bool = False) -> LexiconTrial:
@@ -154,9 +154,8 @@ class Workbench:
         """The labels and questions that have phrases, in either lexicon."""
         lists = (*self._finder.lexicon.terms, *self._by.project.lexicon.terms, *filter(None, [focus]))
         listed = {terms.target for terms in lists}
-        ids = [label.id for label in self._scheme.labels if not (label.retired or label.merged_into)]
-        ids += [question.id for question in self._scheme.open_questions()]
-        targets = (target_in(self._scheme, target_id) for target_id in ids)
+        parts = sorted(targets_in(self._scheme), key=lambda part: isinstance(part, Question))
+        targets = (target_in(self._scheme, part.id) for part in parts)
         return [target for target in targets if not listed.isdisjoint((target.id, *target.labels))]
 
     def _matches(self, focus: Terms, most_characters: int) -> Matches:

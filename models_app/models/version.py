@@ -1,5 +1,6 @@
 from django.db import models
 
+from models_app.models.prediction import Prediction
 from models_app.recipe import Recipe
 
 
@@ -49,6 +50,9 @@ class ModelVersion(models.Model):
     @property
     def is_live(self) -> bool:
         return self.model.live_id == self.pk
+
+    def unread_predictions(self) -> models.QuerySet[Prediction]:
+        return self.predictions.filter(models.Q(probabilities=[]) | models.Q(details__has_key="not_read"))
 
 
 class LearnedNote(models.Model):

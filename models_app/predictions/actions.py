@@ -15,12 +15,23 @@ from models_app.training.actions import Order, start_once
 MOST_DAYS = 50_000
 
 
-def applying_order(*, by: Actor, version: ModelVersion) -> Order:
-    by.require("researcher")
-    access.require_usable(version)
+def _order(version: ModelVersion) -> Order:
     return Order("apply", f"Apply {version} to all notes", {"model": version.model_id, "version": version.pk})
 
 
+@write()
+def applying_order(*, by: Actor, version: ModelVersion) -> Order:
+    """When a person asks, notes that were not read are tried again. Automatic runs leave those alone."""
+    by.require("researcher")
+    access.require_usable(version)
+    # The job cannot do this, since it starts over after each set of chunks, and so would never end.
+    if forgotten := version.unread_predictions().delete()[0]:
+        _outdate(ModelVersion.objects.filter(pk=version.pk))
+        by.audit("retried unread notes", version=version.pk, notes=forgotten)
+    return _order(version)
+
+
+@write()
 def start_applying(*, by: Actor, version: ModelVersion) -> Job:
     return start_once(by, applying_order(by=by, version=version))
 
@@ -31,7 +42,7 @@ def apply_live_versions(*, by: Actor) -> None:
     _outdate(access.versions(by))
     for model in access.models(by).filter(follows_imports=True):
         if model.live:
-            start_applying(by=by, version=model.live)
+            start_once(by, _order(model.live))
 
 
 @write()
@@ -48,11 +59,9 @@ def set_window(*, by: Actor, model: Model, days_before: int | None, days_after: 
 
 
 @write()
-def set_windows(
-    *, by: Actor, models: Iterable[Model], days_before: int | None, days_after: int | None
-) -> None:
+def set_windows(*, by: Actor, models: Iterable[Model], **window: int | None) -> None:
     for model in models:
-        set_window(by=by, model=model, days_before=days_before, days_after=days_after)
+        set_window(by=by, model=model, **window)
 
 
 @write()
@@ -64,7 +73,7 @@ def roll_up_again(*, by: Actor, model: Model | None = None) -> None:
     in_use = list(versions.filter(Q(applied_at__isnull=False) | Q(pk__in=busy), retired_at=None))
     _outdate(versions)
     for version in in_use:
-        start_applying(by=by, version=version)
+        start_once(by, _order(version))
 
 
 def _outdate(versions: QuerySet[ModelVersion]) -> None:

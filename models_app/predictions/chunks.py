@@ -2,14 +2,14 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from typing import Any
 
-import msgspec
 from django.db import connection
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, Model, OuterRef, QuerySet
 
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.formats.files.spreadsheets import Cell
 from annotation.formats.records import NoteRecord
@@ -21,6 +21,7 @@ from models_app.predictions.columns import columns_of, stored_output
 from models_app.trained_model import TrainedModel, patient_rule, roll_up_read
 from models_app.versions import files
 
+Row = tuple[int | str | None, ...]
 NO_NOTES, NO_INDEX_DATE = "no notes", "no index date"
 # A chunk bounds the memory that applying takes, and the time for which it holds the write lock.
 CHUNK_NOTES = 1000
@@ -39,10 +40,6 @@ def _ranges(sized_ids: Iterable[tuple[int, int]], most: int) -> Iterator[list[in
         yield [first, last, count]
 
 
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
-
-
 def _unpredicted(version: ModelVersion) -> QuerySet[Note]:
     predicted = Prediction.objects.filter(version=version, note_id=OuterRef("pk"))
     return Note.objects.filter(~Exists(predicted), project_id=version.model.project_id).order_by("pk")
@@ -50,6 +47,18 @@ def _unpredicted(version: ModelVersion) -> QuerySet[Note]:
 
 def chunks_left(version: ModelVersion) -> list[list[int]]:
     return list(_ranges(_unpredicted(version).values_list("pk", "length").iterator(), CHUNK_CHARACTERS))
+
+
+def _store(table: type[Model], key: str, wanted: QuerySet[Any], rows: Sequence[Row], *further: str) -> None:
+    """Stores the rows that are still `wanted`. Through the ORM, this can take longer than predicting."""
+    ids, columns = set(wanted.values_list("pk", flat=True)), ["label", "probabilities", "details", *further]
+    updates = ", ".join(f"{name} = excluded.{name}" for name in columns)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {table._meta.db_table} (version_id, {key}, {', '.join(columns)}) "
+            f"VALUES (%s, %s{', %s' * len(columns)}) ON CONFLICT (version_id, {key}) DO UPDATE SET {updates}",
+            [row for row in rows if row[1] in ids],
+        )
 
 
 class Applier:
@@ -66,22 +75,11 @@ class Applier:
         items = [InputItem.whole(text, pk) for pk, text in notes.values_list("pk", "text")]
         outputs = self.trained.predict(items)
         tick()
-        rows = [
-            (self.version.pk, item.note_id, label, _json(probabilities), _json(details) if details else None)
-            for item, (label, probabilities, details) in zip(
-                items, columns_of(self.trained, outputs), strict=True
-            )
-        ]
-        with write(), connection.cursor() as cursor:
+        found = zip(items, columns_of(self.trained, outputs), strict=True)
+        rows = [(self.version.pk, item.note_id, *columns) for item, columns in found]
+        with write():
             require_usable(ModelVersion.objects.filter(pk=self.version.pk).first())
-            wanted = set(notes.values_list("pk", flat=True))
-            # Through the ORM, storing a prediction can take longer than making it.
-            cursor.executemany(
-                f"INSERT INTO {Prediction._meta.db_table} "
-                "(version_id, note_id, label, probabilities, details) "
-                "VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING",
-                [row for row in rows if row[1] in wanted],
-            )
+            _store(Prediction, "note_id", notes, rows)
 
     def roll_up_patients(self, progress: Progress) -> None:
         """Stops if the inputs change, so that an older run cannot overwrite a newer run's table."""
@@ -101,20 +99,9 @@ class Applier:
             with write():
                 if not unchanged.select_for_update().exists():
                     return
-                wanted = set(some.values_list("pk", flat=True))
-                with connection.cursor() as cursor:
-                    cursor.executemany(
-                        f"INSERT INTO {PatientPrediction._meta.db_table} "
-                        "(version_id, patient_id, label, probabilities, details, notes) "
-                        "VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT (version_id, patient_id) DO UPDATE SET "
-                        "label = excluded.label, probabilities = excluded.probabilities, "
-                        "details = excluded.details, notes = excluded.notes",
-                        [row for row in rows if row[1] in wanted],
-                    )
+                _store(PatientPrediction, "patient_id", some, rows, "notes")
 
-    def _of_patients(
-        self, index_dates: dict[int, datetime.date | None]
-    ) -> list[tuple[int | str | None, ...]]:
+    def _of_patients(self, index_dates: dict[int, datetime.date | None]) -> list[Row]:
         model, targets = self.version.model, self.trained.targets
         notes = Note.objects.filter(patient_id__in=index_dates).values("pk")
         predictions = Prediction.objects.filter(version=self.version, note__in=notes)
@@ -129,14 +116,13 @@ class Applier:
             for patient_id, probabilities in roll_up_read(outputs, owners, target, rule).items():
                 rolled[patient_id][target.id] = probabilities
         sizes = Counter(owners)
-        rows: list[tuple[int | str | None, ...]] = []
+        rows: list[Row] = []
         found = columns_of(self.trained, [Output(each) for each in rolled.values()])
         for patient_id, (label, probabilities, details) in zip(index_dates, found, strict=True):
             if not sizes[patient_id]:
                 label = NO_INDEX_DATE if model.has_window and index_dates[patient_id] is None else NO_NOTES
                 details = None
-            columns = label, _json(probabilities), _json(details) if details else None
-            rows.append((self.version.pk, patient_id, *columns, sizes[patient_id]))
+            rows.append((self.version.pk, patient_id, label, probabilities, details, sizes[patient_id]))
         return rows
 
     def rows_for(self, notes: Iterable[NoteRecord]) -> Iterator[list[Cell]]:
@@ -144,10 +130,9 @@ class Applier:
 
         Without text there is no evidence either way, so such a note gets no answer.
         """
-        remaining = iter(notes)
         target = self.trained.target
         blanks = [None] * len(target.answers)
-        while some := list(islice(remaining, 200)):
+        for some in in_chunks(notes, 200):
             read = iter(self.trained.predict([InputItem.whole(note.text) for note in some if note.text]))
             outputs = [next(read) if note.text else Output() for note in some]
             for note, label, output in zip(some, self.trained.labels(outputs), outputs, strict=True):

@@ -40,7 +40,9 @@ def export(by: Actor, version: ModelVersion, level: Level) -> Iterator[list[Cell
     by.require("researcher")
     require_complete(version, level)
     by.audit("exported predictions", version=version.pk, level=level)
-    return _note_rows(by, version) if level == "notes" else _patient_rows(by, version)
+    rows, width = _note_rows if level == "notes" else _patient_rows, len(header(version, level))
+    # A note or patient that was not read has no probabilities.
+    return (row + [None] * (width - len(row)) for row in rows(by, version))
 
 
 def csv_response(by: Actor, version: ModelVersion, level: Level) -> StreamingHttpResponse:
@@ -54,31 +56,20 @@ def csv_response(by: Actor, version: ModelVersion, level: Level) -> StreamingHtt
 
 
 def _note_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
-    rows = version.predictions.values_list(
-        "note_id",
-        identifiers.note_id(by, "note__"),
-        identifiers.patient_id(by, "note__patient__"),
-        "label",
-        "probabilities",
-    )
-    blanks = [None] * (len(header(version, "notes")) - 3)
+    ids = identifiers.note_id(by, "note__"), identifiers.patient_id(by, "note__patient__")
+    rows = version.predictions.values_list("note_id", *ids, "label", "probabilities")
     for _, note, patient, label, probabilities in _shown(by, rows, "note_id"):
-        yield [note, patient, label, *(probabilities or blanks)]
+        yield [note, patient, label, *probabilities]
 
 
 def _patient_rows(by: Actor, version: ModelVersion) -> Iterator[list[Cell]]:
+    key = identifiers.patient_id(by, "patient__")
     rows = version.patients.values_list(
-        "patient_id",
-        identifiers.patient_id(by, "patient__"),
-        "patient__index_date",
-        "notes",
-        "label",
-        "probabilities",
+        "patient_id", key, "patient__index_date", "notes", "label", "probabilities"
     )
-    blanks = [None] * (len(header(version, "patients")) - 4)
     for _, patient, date, notes, label, probabilities in _shown(by, rows, "patient_id"):
         day = date.isoformat() if date and by.may_export_text else None
-        yield [patient, day, notes, label, *(probabilities or blanks)]
+        yield [patient, day, notes, label, *probabilities]
 
 
 def _shown(by: Actor, rows: Any, key: str) -> Iterator[tuple[Any, ...]]:

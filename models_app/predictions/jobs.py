@@ -32,10 +32,13 @@ def apply(run: Run) -> Result:
             run_chunks(run, chunks, sizes=sizes, total=notes.count(), unit="notes", share=0.95)
         Applier(version).roll_up_patients(part_of(run.progress, 0.95, 1))
         is_applied = bool(row.filter(input_changes=changes).update(applied_at=timezone.now()))
-    count = version.predictions.count()
+    count, unread = version.predictions.count(), version.unread_predictions().count()
     run.by.audit("applied model", version=version.pk, notes=count)
+    message = f"{version} has a prediction for all {count:,} notes."
+    if unread:
+        message = f"{version} could not read {unread:,} of {count:,} notes. Apply it again to retry those."
     return {
-        "message": f"{version} has a prediction for all {count:,} notes.",
+        "message": message,
         "url": reverse("predictions", args=[run.by.project.pk, version.pk]),
         "link_text": "See the predictions",
     }

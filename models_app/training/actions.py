@@ -9,7 +9,7 @@ from annotation.jobs.actions import cancel_job, start_job
 from annotation.jobs.registry import Queue
 from annotation.models import GoldSet, Job
 from models_app import access
-from models_app.models import Evaluation, Model, ModelVersion
+from models_app.models import Evaluation, LookAtTest, Model, ModelVersion
 from models_app.recipe import COMBINATION, Recipe
 
 
@@ -71,6 +71,11 @@ def retrain_combinations(*, by: Actor, part: Model, finished_job: int) -> None:
     for combination in Model.objects.filter(parts=part.pk, follows_gold=True):
         if training.isdisjoint(combination.parts.values_list("pk", flat=True)):
             start_once(by, training_order(by=by, model=combination, automatic=True))
+
+
+def count_look_at_test(*, by: Actor, target: str, what: str) -> None:
+    who = by.member.name if by.member else "operator"
+    LookAtTest.objects.create(project=by.project, target=target, what=what[:300], who=who)
 
 
 def start_evaluation(*, by: Actor, version: ModelVersion, on: str, gold_set: GoldSet | None = None) -> Job:

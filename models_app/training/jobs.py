@@ -6,19 +6,19 @@ from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.registry import Result, Run, job_kind
 from annotation.models import Split
-from models_app.models import Evaluation, LookAtTest, ModelVersion
-from models_app.training.actions import retrain_combinations
+from models_app.models import Evaluation, ModelVersion
+from models_app.training.actions import count_look_at_test, retrain_combinations
 from models_app.training.job_parameters import gold_set_of, model_of, version_of
 
 
 @job_kind("train", queue="models", isolated=True)
 def train(run: Run) -> Result:
-    from models_app.training import versions as training
+    from models_app.training import versions
 
     model = model_of(run)
     gold_set = gold_set_of(run) if run.parameters["gold_set"] else None
     try:
-        version = ModelVersion.objects.filter(job_id=run.job_id).first() or training.train(
+        version = ModelVersion.objects.filter(job_id=run.job_id).first() or versions.train(
             run, model, gold_set
         )
     finally:
@@ -39,26 +39,22 @@ def evaluate(run: Run) -> Result:
     from models_app.versions import files
 
     version, gold_set, on = version_of(run), gold_set_of(run), run.parameters["on"]
+    scores: scoring.Scores | None
     if on == Evaluation.On.FOLDS:
         scores = cross_validation.cross_validate(run.by.project, version, gold_set, run.progress)
-    elif found := scoring.score_split(version, files.load(version), gold_set, on, run.progress):
-        scores = found
     else:
+        scores = scoring.score_split(version, files.load(version), gold_set, on, run.progress)
+    if not (scores and scores.by_unit):
         raise UserError(
             f"The gold set {gold_set} has no {on} item that this version can be scored on. "
-            "It needs items in which its target was reviewed, of patients whose text it has not learned "
-            "from. Rules count as having learned from the notes that the lexicon's pages showed."
+            "It needs items that it can read, in which its target was reviewed, of patients whose text it "
+            "has not learned from. Rules count as having learned from the notes that the "
+            "lexicon's pages showed."
         )
     with write():
         evaluation = scoring.store_scores(version, gold_set, on, scores)
         if on == Split.TEST:
-            who = run.by.member.name if run.by.member else "operator"
-            LookAtTest.objects.create(
-                project=run.by.project,
-                target=version.recipe.target,
-                what=f"{version}, on {gold_set}"[:300],
-                who=who,
-            )
+            count_look_at_test(by=run.by, target=version.recipe.target, what=f"{version}, on {gold_set}")
         run.by.audit(
             "scored on test" if on == Split.TEST else "scored model", version=version.pk, gold_set=gold_set.pk
         )

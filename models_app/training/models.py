@@ -27,7 +27,7 @@ def create_model(*, by: Actor, name: str, recipe: Recipe, parts: Sequence[Model]
     # Models of one target are compared, so a new one starts with the window that is in use.
     alike = Model.objects.filter(project=by.project, body__target=recipe.target).order_by("pk")
     window: Mapping[str, object] = alike.values("days_before", "days_after").last() or {}
-    follows = not recipe.engine.calls_server
+    follows = not any(each.engine.calls_server for each in (recipe, *(part.recipe for part in parts)))
     model = Model.objects.create(
         project=by.project,
         name=_checked_name(by, name),

@@ -19,7 +19,9 @@ def verdict(live: ModelVersion | None, new: Evaluation | None, *, asked: bool) -
         return False, "It did not go live, as there are no validation items to judge it by."
     old, live_name = current_scores(live, new.gold_set_id), f"version {live.number}"
     tables = list(_shared_tables(new, old)) if old else []
-    if not tables or target_of(live).answers != target_of(new.version).answers:
+    # An item that one of them could not read is left out of its scores alone.
+    is_uneven = any(ours.items != theirs.items for _, ours, theirs in tables)
+    if not tables or is_uneven or target_of(live).answers != target_of(new.version).answers:
         return False, f"It did not go live, as it cannot be scored on the same items as {live_name}."
     if not asked and tables[0][1].overall["weighted_auc"].value is None:
         return False, "It did not go live, as all validation items have the same answer, so cannot judge it."

@@ -7,13 +7,14 @@ from django.core.files.storage import default_storage
 from django.db.models import Max
 from msgspec.structs import replace
 
+from annotation.database.chunks import in_chunks
 from annotation.database.transactions import write
 from annotation.errors import UserError
 from annotation.jobs.registry import Run
 from annotation.models import GoldSet, Note, Split
 from models_app.datasets.training_data import Gold, TrainingData, answer_counts, scorable
 from models_app.engines.examples import shortfalls, truth_of
-from models_app.engines.protocol import Progress, Target, part_of, read_rows, silent
+from models_app.engines.protocol import Progress, part_of, read_rows, silent
 from models_app.evaluation.decisions import positive_answer, threshold_for
 from models_app.models import Evaluation, LearnedNote, Model, ModelVersion
 from models_app.recipe import COMBINATION
@@ -42,9 +43,8 @@ def train(run: Run, model: Model, gold_set: GoldSet | None) -> ModelVersion:
         trainings = data.trainings()
         trained = data.fit(trainings, part_of(run.progress, 0.02, 0.9))
         version.body, version.scheme_version = data.recipe.to_json(), data.scheme_version
-        version.lexicon_version = (
-            run.by.project.lexicon_version if model.recipe.engine.reads_lexicon else None
-        )
+        if model.recipe.engine.reads_lexicon:
+            version.lexicon_version = run.by.project.lexicon_version
         version.examples = answer_counts(trainings[0].examples, data.target) if data.examples else []
         if model.recipe.learns:
             version.remarks = [
@@ -96,20 +96,12 @@ def _thresholds(version: ModelVersion, trained: TrainedModel) -> dict[str, float
         version.remarks.append("No threshold was chosen, since there are no validation items.")
         return None
     truth = truth_of([case.example.answers for case in cases], target)
-    precision, recall = (recipe.wanted, None) if recipe.favour == "precision" else (None, recipe.wanted)
+    wanted = {str(recipe.favour): recipe.wanted}
     weights = scoring.corpus_weights(cases)
     chosen = {}
-    for answer in _thresholded_answers(target):
+    for answer in target.answers if target.several else [positive_answer(target)]:
         try:
-            found = threshold_for(
-                truth,
-                probabilities,
-                target,
-                answer=answer,
-                precision=precision,
-                recall=recall,
-                weights=weights,
-            )
+            found = threshold_for(truth, probabilities, target, answer=answer, weights=weights, **wanted)
         except UserError as error:
             version.remarks.append(f"{error} The usual threshold is kept.")
             continue
@@ -126,10 +118,6 @@ def _thresholds(version: ModelVersion, trained: TrainedModel) -> dict[str, float
         how = f"validation {cases[0].unit}s" + (", weighted back to the corpus" if weights else "")
         version.remarks.append(f"The threshold was chosen on {how}, so those scores flatter it a little.")
     return chosen or None
-
-
-def _thresholded_answers(target: Target) -> Sequence[str | None]:
-    return target.answers if target.several else [positive_answer(target)]
 
 
 def _score_live_version(model: Model, gold_set: GoldSet, progress: Progress) -> None:
@@ -153,10 +141,7 @@ def _add(
     model = Model.objects.select_for_update(no_key=True).filter(pk=version.model_id).first()
     if model is None:
         raise UserError("The model was deleted while it was being trained.")
-    note_ids = list(learned)
-    still_here = sum(
-        Note.objects.filter(pk__in=note_ids[n : n + 5000]).count() for n in range(0, len(note_ids), 5000)
-    )
+    still_here = sum(Note.objects.filter(pk__in=some).count() for some in in_chunks(learned, 5000))
     retired = ModelVersion.objects.filter(pk__in=[part.pk for part in parts]).exclude(retired_at=None)
     if still_here < len(learned) or retired.exists():
         raise UserError("Notes that the model had learned from were erased meanwhile. Train it again.")

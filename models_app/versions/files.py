@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from annotation.text.lexicon import Lexicon
 from annotation.text.scheme import Scheme
 from models_app.access import require_usable
 from models_app.datasets.training_data import target_in
@@ -43,7 +44,9 @@ def load(version: ModelVersion, scheme: Scheme | None = None) -> TrainedModel:
 def _predictor(version: ModelVersion) -> Predictor:
     recipe = version.recipe
     if not recipe.engine.keeps_files:
-        trainings = [Training(target_in(version.scheme_version.scheme, each), ()) for each in recipe.targets]
+        lexicon = version.lexicon_version.lexicon if version.lexicon_version else Lexicon()
+        targets = (target_in(version.scheme_version.scheme, each) for each in recipe.targets)
+        trainings = [Training(target, (), lexicon=lexicon, seed=recipe.seed) for target in targets]
         return predictor_class(recipe.engine).fit(trainings, recipe.settings, silent)
     with TemporaryDirectory() as folder, version.file.open("rb") as file, zipfile.ZipFile(file) as archive:
         archive.extractall(folder)

@@ -78,14 +78,9 @@ def next_batch(request: HttpRequest, by: Actor) -> HttpResponse:
 def doubt_batch(request: HttpRequest, by: Actor) -> HttpResponse:
     form = DoubtForm(by, request.POST or None)
     if form.is_valid():
-        chosen = form.cleaned_data
+        chosen = {name: form.cleaned_data[name] for name in ("name", "models", "measure", "size")}
         with errors_on(form):
-            job = actions.start_doubt_batch(
-                by=by,
-                models=list(chosen["models"]),
-                staffing=form.staffing(),
-                **{name: chosen[name] for name in ("name", "measure", "size")},
-            )
+            job = actions.start_doubt_batch(by=by, staffing=form.staffing(), **chosen)
             return redirect("job", by.project.pk, job.pk)
     has_live = access.models(by).exclude(live=None).exists()
     return page(request, by, "active_learning/doubt_batch.html", {"form": form, "has_live": has_live})

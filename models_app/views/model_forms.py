@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django import forms
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from annotation.access.actor import Actor
 from annotation.errors import UserError
@@ -19,7 +19,6 @@ from models_app.models import Model
 from models_app.recipe import COMBINATION, Recipe, is_one_of_many, targets_in
 from models_app.training.models import MAX_NAME
 
-KINDS = [(name, f"{engine.title}: {engine.description}") for name, engine in ENGINES.items()]
 _PHRASES = forms.Textarea(attrs={"rows": 4})
 
 
@@ -63,8 +62,6 @@ def phrases_in(typed: str) -> tuple[str, ...]:
 
 
 class NewModelForm(forms.Form):
-    lexicon_kinds = tuple(name for name, engine in ENGINES.items() if engine.reads_lexicon)
-    kind = forms.ChoiceField(choices=KINDS, initial=KINDS[0][0], widget=forms.RadioSelect)
     name = forms.CharField(
         max_length=MAX_NAME, required=False, help_text="Left empty, it is the target and the kind."
     )
@@ -77,6 +74,9 @@ class NewModelForm(forms.Form):
 
     def __init__(self, by: Actor, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self.lexicon_kinds = [name for name, engine in ENGINES.items() if engine.reads_lexicon]
+        kinds = [(name, f"{engine.title}: {engine.description}") for name, engine in ENGINES.items()]
+        self.fields["kind"] = forms.ChoiceField(choices=kinds, initial=kinds[0][0], widget=forms.RadioSelect)
         self.fields["target"] = target_field(by, required=False)
         for kind in ENGINES:
             self.fields[f"{kind}_preset"] = forms.ChoiceField(
@@ -110,9 +110,9 @@ class NewModelForm(forms.Form):
 def _setting_field(setting: Setting, usual: object) -> forms.Field:
     """Left empty, a setting follows the preset."""
     options: dict[str, Any] = {"label": setting.label, "help_text": setting.help, "required": False}
-    if setting.kind == "choice":
-        as_preset = ("", f"As the preset: {dict(setting.choices)[str(usual)]}")
-        return forms.ChoiceField(choices=[as_preset, *setting.choices], **options)
+    if setting.choices:
+        as_preset = ("", f"As the preset: {setting.choices[str(usual)]}")
+        return forms.ChoiceField(choices=[as_preset, *setting.choices.items()], **options)
     return forms.CharField(
         max_length=100, widget=forms.TextInput(attrs={"placeholder": as_typed(usual)}), **options
     )
@@ -183,17 +183,13 @@ class RecipeForm(forms.Form):
         for name in () if start.learns else ("unit", "key_terms", "seed"):
             del self.fields[name]
         if is_one_of_many(by.project.scheme, start.target):
-            for name in ("favour", "wanted"):
-                del self.fields[name]
+            del self.fields["favour"], self.fields["wanted"]
         usual = replace(start, settings={}).full_settings()
         for setting in self.settings:
             self.fields[f"set_{setting.name}"] = _setting_field(setting, usual[setting.name])
         if model:
             self.initial = {
-                **{
-                    name: getattr(start, name)
-                    for name in ("preset", "join", "unit", "seed", "favour", "wanted")
-                },
+                **asdict(start),
                 **{name: getattr(model, name) for name in ("name", "follows_gold", "follows_imports")},
                 **{f"set_{name}": as_typed(value) for name, value in start.settings.items()},
                 "key_terms": "\n".join(start.key_terms),

@@ -15,7 +15,7 @@ from models_app import access
 from models_app.definition import save_model
 from models_app.engines.registry import ENGINES
 from models_app.models import Evaluation, Model, ModelVersion
-from models_app.recipe import Recipe, name_of
+from models_app.recipe import name_of
 from models_app.training.actions import start_training
 from models_app.training.models import delete_model
 from models_app.versions import staleness
@@ -53,8 +53,10 @@ def _has_sought(rows: list[dict[str, Any]]) -> bool:
     return any(row["scores"].sought for row in rows if row.get("scores"))
 
 
-def _preset_of(recipe: Recipe) -> str:
-    return "" if recipe.preset == "default" else recipe.engine.preset_title(recipe.preset)
+def _described(by: Actor, model: Model) -> dict[str, Any]:
+    recipe = model.recipe
+    preset = "" if recipe.preset == "default" else recipe.engine.preset_title(recipe.preset)
+    return {"model": model, "target": name_of(by.project.scheme, recipe.target), "preset": preset}
 
 
 def _notices(by: Actor, model: Model, versions: list[ModelVersion]) -> Iterator[str]:
@@ -81,15 +83,7 @@ def models(request: HttpRequest, by: Actor) -> HttpResponse:
         row["version"].model_id: row for row in _with_scores(by, [each.live for each in found if each.live])
     }
     jobs = access.unfinished(access.jobs_of(by, *MODEL_JOBS)).reverse()[:SHOWN_JOBS]
-    rows = [
-        {
-            "model": each,
-            "target": name_of(by.project.scheme, each.recipe.target),
-            "preset": _preset_of(each.recipe),
-            **live.get(each.pk, {}),
-        }
-        for each in found
-    ]
+    rows = [_described(by, each) | live.get(each.pk, {}) for each in found]
     context = {
         "rows": rows,
         "has_sought": _has_sought(rows),
@@ -144,11 +138,9 @@ def model(request: HttpRequest, by: Actor, model_id: int) -> HttpResponse:
     versions = list(access.versions(by).filter(model=found))
     rows = _with_scores(by, versions)
     context = {
-        "model": found,
-        "preset": _preset_of(found.recipe),
+        **_described(by, found),
         "notices": list(_notices(by, found, versions)),
         "has_sought": _has_sought(rows),
-        "target": name_of(by.project.scheme, found.recipe.target),
         "rows": rows,
         "jobs": access.unfinished(access.jobs_of(by, *MODEL_JOBS, model=found.pk)).reverse(),
         "failure": last if last and last.state == Job.State.FAILED else None,

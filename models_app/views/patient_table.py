@@ -63,14 +63,9 @@ def patient_table(request: HttpRequest, by: Actor) -> HttpResponse:
     form = PatientTableForm(request.POST, request.FILES) if request.method == "POST" else PatientTableForm()
     report = None
     if form.is_valid():
-        chosen = form.cleaned_data
+        source, order, split = (form.cleaned_data[name] for name in ("table", "date_order", "reserve_for"))
         with errors_on(form):
-            report = import_patients(
-                by=by,
-                source=chosen["table"],
-                date_order=chosen["date_order"] or None,
-                reserve_for=chosen["reserve_for"],
-            )
+            report = import_patients(by=by, source=source, date_order=order or None, reserve_for=split)
     return _page(request, by, form=form, windows=ModelsWindowForm(by), report=report)
 
 

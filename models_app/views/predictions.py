@@ -22,7 +22,7 @@ from models_app.datasets.merges import scheme_of
 from models_app.models import Evaluation, ModelVersion, Outcome
 from models_app.predictions import downloads
 from models_app.predictions.actions import MOST_DAYS, set_window, start_applying
-from models_app.recipe import answers_of
+from models_app.recipe import answers_of, name_of
 from models_app.versions import staleness
 
 if TYPE_CHECKING:
@@ -65,6 +65,7 @@ def _listing(
         "shown": shown,
         "jobs": access.unfinished(jobs).reverse(),
         "failure": last if (last := jobs.first()) and last.error else None,
+        "unread": blinding.for_figures(by, version.unread_predictions()).count(),
         "missing": staleness.unpredicted_notes(version),
         "out_of_date": staleness.of_version(version),
         "hidden": len(blinding.blind_note_ids(by)),
@@ -110,32 +111,25 @@ def download(
 
 
 def _marks(evidence: "list[Evidence]", several: bool) -> list[Highlight]:
-    named = [
-        Highlight(
-            ((each.start, each.end),),
-            name="cue" if each.role == "cue" else each.answer,
-            colour=AGAINST if each.weight < 0 else FOR,
-            hint=each.reason,
-            look="muted" if each.role == "term" and not each.weight else "",
-        )
-        for each in evidence
-        if each.role in ("term", "cue")
-    ]
-    named += [
-        Highlight(((each.start, each.end),), colour=AGAINST, hint=each.reason, look="against", strength=0.0)
-        for each in evidence
-        if each.role == "scope"
-    ]
-    words = [each for each in evidence if each.role == "words"]
-    if several:
-        # Colour alone could not say which answer a word spoke for.
-        named += [Highlight(((each.start, each.end),), each.answer, FOR) for each in words if each.weight > 0]
-        return named
-    return named + evidence_marks((each.start, each.end, each.weight) for each in words)
+    marks = []
+    for each in evidence:
+        where, colour = ((each.start, each.end),), AGAINST if each.weight < 0 else FOR
+        if each.role == "term":
+            marks.append(Highlight(where, each.answer, colour, each.reason, "" if each.weight else "muted"))
+        elif each.role == "cue":
+            marks.append(Highlight(where, "cue", colour, each.reason))
+        elif each.role == "scope":
+            marks.append(Highlight(where, "", AGAINST, each.reason, "against", 0.0))
+        elif several and each.weight > 0:
+            # Colour alone could not say which answer a word spoke for.
+            marks.append(Highlight(where, each.answer, FOR))
+    words = ((each.start, each.end, each.weight) for each in evidence if each.role == "words")
+    return marks if several else marks + evidence_marks(words)
 
 
 @project_view("researcher")
 def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) -> HttpResponse:
+    from models_app.datasets.training_data import input_of
     from models_app.engines.protocol import InputItem
     from models_app.versions import files
 
@@ -147,24 +141,15 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
             "could guide changes to the model, so that is not shown."
         )
     blinding.show(by, visibility.notes(by), "read note", chosen=[note_id], note_id=note_id)
-    outcomes = Outcome.objects.filter(
-        evaluation__in=access.evaluations(by).filter(version=version), item__note=note
-    )
-    outcome = (
-        outcomes.filter(pk=access.number_in(request.GET.get("outcome")))
-        .select_related("item", "evaluation")
-        .first()
-    )
-    start, end, is_sentence = (
-        (outcome.item.start, outcome.item.end, outcome.item.is_sentence)
-        if outcome
-        else (0, note.length, False)
-    )
-    trained, item = files.load(version), InputItem(note.pk, (start, end), note.text[start:end], is_sentence)
+    outcomes = Outcome.objects.filter(evaluation__in=access.evaluations(by).filter(version=version))
+    outcome = outcomes.filter(item__note=note, pk=access.number_in(request.GET.get("outcome"))).first()
+    trained = files.load(version)
+    item = input_of(outcome.item) if outcome else InputItem.whole(note.text, note.pk)
     [output], evidence = trained.predict([item]), trained.explain(item)
-    gold = (
-        outcome and visibility.gold_items(by, outcome.evaluation.gold_set).filter(item=outcome.item).first()
-    )
+    gold, back = None, reverse("predictions", args=[by.project.pk, version.pk])
+    if outcome:
+        gold = visibility.gold_items(by, outcome.evaluation.gold_set).filter(item=outcome.item).first()
+        back = reverse("model_errors", args=[by.project.pk, outcome.evaluation_id])
     if gold:
         blinding.show(by, by.project.items.all(), None, chosen=[gold.item_id], frozen_in=gold.gold_set)
     context = {
@@ -176,12 +161,15 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
         "probabilities": list(
             zip(trained.target.answers, output.probabilities.get(trained.target.id, ()), strict=False)
         ),
-        "marks": _marks(evidence, trained.target.several),
+        "not_read": output.not_read,
+        "marks": _marks(evidence, trained.target.several)
+        or [
+            Highlight(span.ranges, name_of(by.project.scheme, span.label), FOR)
+            for span in output.markup.spans
+        ],
         "markup": RollUp(by.project.scheme).after_merges(gold.markup) if gold else None,
         "scheme": scheme_of(gold.gold_set) if gold else None,
-        "focus": (start, end),
-        "back": reverse("model_errors", args=[by.project.pk, outcome.evaluation_id])
-        if outcome
-        else reverse("predictions", args=[by.project.pk, version.pk]),
+        "focus": item.range,
+        "back": back,
     }
     return page(request, by, "predictions/explanation.html", context)

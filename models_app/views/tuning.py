@@ -22,10 +22,7 @@ class TuningForm(forms.Form):
         label="How to search",
         choices=[
             ("search", "Over all settings, guided by the trials so far"),
-            (
-                "staged",
-                "Zhang and Wallace's stages: one filter size, sizes near it, feature maps, then dropout",
-            ),
+            ("staged", "Zhang and Wallace's stages: a filter size, sizes near it, feature maps, dropout"),
         ],
         initial="search",
         widget=forms.RadioSelect,

@@ -1,5 +1,6 @@
 """One version: its scores, plots and mistakes, its card, and how it compares with another."""
 
+from itertools import product
 from typing import Any
 
 from django.contrib import messages
@@ -18,7 +19,7 @@ from annotation.views.drilldown import PER_PAGE
 from models_app import access
 from models_app.datasets.merges import same_targets
 from models_app.evaluation.tables import GLOSSARY
-from models_app.models import ModelVersion
+from models_app.models import Evaluation, ModelVersion
 from models_app.recipe import COMBINATION, name_of
 from models_app.results.card import model_card, scores_section
 from models_app.training.actions import start_evaluation
@@ -48,7 +49,7 @@ def _facts(version: ModelVersion, *, is_withheld: bool) -> Section:
         facts.append((f"Wanted {recipe.favour}", f"{recipe.wanted:g}"))
     for setting in recipe.engine.settings:
         value = as_typed(recipe.settings.get(setting.name, setting.default))
-        facts.append((setting.label, dict(setting.choices).get(value, value)))
+        facts.append((setting.label, setting.choices.get(value, value)))
     if not is_withheld:
         if version.examples:
             facts.append(
@@ -154,20 +155,18 @@ def card(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse:
     return attachment(html, "text/html; charset=utf-8", f"{found.model.name} {found.number} card.html")
 
 
-def compared(by: Actor, new: ModelVersion, old: ModelVersion) -> list[dict[str, Any]]:
-    """Wherever both have been scored on the same part of the same gold set."""
+def _compared(ours: Evaluation, theirs: Evaluation) -> dict[str, Any]:
     from models_app.results.scoring import difference
 
-    theirs = {(each.gold_set_id, each.on): each for each in access.evaluations(by).filter(version=old)}
-    found = []
-    for ours in access.evaluations(by).filter(version=new):
-        if other := theirs.get((ours.gold_set_id, ours.on)):
-            items, figures = difference(ours, other)
-            stale = [(each.version, staleness.of_evaluation(each)) for each in (ours, other)]
-            found.append(
-                {"ours": ours, "theirs": other, "items": items, "difference": figures, "stale": stale}
-            )
-    return found
+    items, figures = difference(ours, theirs)
+    new, old = ours.by_unit[ours.unit], theirs.by_unit[theirs.unit]
+    rows = [
+        (name, new.overall[key], old.overall[key], figures[key])
+        for key, name in new.headlines.items()
+        if key in old.overall
+    ]
+    stale = [(each.version, staleness.of_evaluation(each)) for each in (ours, theirs)]
+    return {"ours": ours, "theirs": theirs, "items": items, "stale": stale, "scores": new, "rows": rows}
 
 
 @project_view("researcher")
@@ -177,14 +176,7 @@ def comparison(request: HttpRequest, by: Actor, version_id: int) -> HttpResponse
     access.require_unwithheld(by, new.gold_set)
     if new.recipe.target not in same_targets(by.project.scheme, old.recipe.target):
         raise UserError("These versions predict different things, so they cannot be compared.")
-    tables = compared(by, new, old)
-    for table in tables:
-        ours, theirs = (each.by_unit[each.unit] for each in (table["ours"], table["theirs"]))
-        table["scores"] = ours
-        table["rows"] = [
-            (name, ours.overall[key], theirs.overall[key], table["difference"][key])
-            for key, name in ours.headlines.items()
-            if key in theirs.overall
-        ]
+    pairs = product(access.evaluations(by).filter(version=new), access.evaluations(by).filter(version=old))
+    tables = [_compared(a, b) for a, b in pairs if (a.gold_set_id, a.on) == (b.gold_set_id, b.on)]
     context = {"version": new, "other": old, "tables": tables, "gold_set": access.newest_gold_set(by)}
     return page(request, by, "models/comparison.html", context)

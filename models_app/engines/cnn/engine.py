@@ -13,7 +13,7 @@ from models_app.engines.cnn.settings import check, reads_unlabelled
 from models_app.engines.cnn.vocabulary import FIRST_WORD, Vocabulary, commonest
 from models_app.engines.cnn.word2vec import learn_vectors
 from models_app.engines.evidence import explained_columns, passages
-from models_app.engines.examples import require_enough, truth_of
+from models_app.engines.examples import require_enough
 from models_app.engines.learned import direction_of, probabilities_of, read_model, write_model
 from models_app.engines.per_target import PerTarget
 from models_app.engines.protocol import (
@@ -99,15 +99,8 @@ def fit(training: Training, settings: Settings, progress: Progress) -> NeuralMod
     if settings["head_start"] and settings["convolutional_layers"]:
         give_head_start(start, words, training, settings)
     set_weights(network, start)
-    weights = train(
-        network,
-        vocabulary.encode(example.text for example in training.examples),
-        truth_of((example.answers for example in training.examples), training.target),
-        settings,
-        several=training.target.several,
-        seed=training.seed,
-        progress=part_of(progress, 0.2, 1),
-    )
+    sequences = vocabulary.encode(example.text for example in training.examples)
+    weights = train(network, sequences, training, settings, part_of(progress, 0.2, 1))
     progress(1, "Trained")
     return NeuralModel(training.target, settings, words, weights)
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from models_app.engines.cnn.inference import Weights
 from models_app.engines.cnn.vocabulary import FIRST_WORD
-from models_app.engines.examples import truth_of
 from models_app.engines.protocol import Settings, Training, silent
 from models_app.engines.tfidf.analyzers import Words
 from models_app.engines.tfidf.counts import Counts
@@ -30,12 +29,12 @@ def give_head_start(weights: Weights, words: Sequence[str], training: Training, 
     sizes, filters = settings["kernel_sizes"], settings["filters"]
     analyzer = Words(min(max(sizes), LONGEST_PHRASE), settings["preprocessing"])
     counts = Counts(analyzer, [example.text for example in training.examples], silent)
-    truth = truth_of((example.answers for example in training.examples), training.target)
+    several = training.target.several
     linear = fit_linear(
         counts.matrix,
-        truth,
+        training.truth,
         PRESETS["default"],
-        several=training.target.several,
+        several=several,
         seed=training.seed,
         progress=silent,
     )

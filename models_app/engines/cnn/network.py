@@ -12,8 +12,7 @@ from keras import layers, ops
 from annotation.errors import UserError
 from models_app.engines.cnn.inference import Weights
 from models_app.engines.cnn.vocabulary import PADDING, UNKNOWN, Sequences
-from models_app.engines.examples import Truth
-from models_app.engines.protocol import Progress, Settings
+from models_app.engines.protocol import Progress, Settings, Training
 
 MASKED_VALUE = -1e9
 # A small gold set needs more passes than a large one to take this many steps.
@@ -83,16 +82,9 @@ def new_network(settings: Settings, words: int, answers: int, seed: int) -> Any:
 
 
 def train(
-    model: Any,
-    sequences: Sequences,
-    truth: Truth,
-    settings: Settings,
-    *,
-    several: bool,
-    seed: int,
-    progress: Progress,
+    model: Any, sequences: Sequences, training: Training, settings: Settings, progress: Progress
 ) -> Weights:
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(training.seed)
     lengths = sequences.lengths
     steps_each = math.ceil(len(sequences) / settings["batch_size"])
     epochs = settings["epochs"] or min(max(round(WANTED_STEPS / steps_each), FEWEST_EPOCHS), MOST_EPOCHS)
@@ -100,13 +92,13 @@ def train(
         (epoch, rows) for epoch in range(epochs) for rows in _batches(lengths, settings["batch_size"], random)
     ]
     rate = settings["learning_rate"] or SENTENCE_RATE * math.sqrt(10 / max(lengths.mean(), 10))
-    step = _step_function(model, settings, rate, len(batches), several)
+    step = _step_function(model, settings, rate, len(batches), training.target.several)
     for done, (epoch, rows) in enumerate(batches):
         if done % 10 == 0:
             progress(done / len(batches), f"Training, pass {epoch + 1} of {epochs}")
         ids = sequences.padded(rows, _rounded_up(int(lengths[rows].max())))
         ids[(random.random(ids.shape) < settings["word_dropout"]) & (ids != PADDING)] = UNKNOWN
-        step(ids, truth[rows].astype(np.float32))
+        step(ids, training.truth[rows].astype(np.float32))
     weights = weights_of(model)
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise UserError("Training did not settle: the weights grew without bound. Lower the learning rate.")

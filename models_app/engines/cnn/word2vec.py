@@ -21,12 +21,12 @@ FEWEST_PASSES, MOST_PASSES = 2, 30
 def learn_vectors(
     texts: Sequence[Sequence[str]],
     *,
-    variant: str,
-    size: int,
-    window: int,
-    fewest: int,
-    seed: int,
     progress: Progress,
+    fewest: int,
+    variant: str = "cbow-negative",
+    size: int = 100,
+    window: int = 5,
+    seed: int = 0,
 ) -> Any:
     """gensim's KeyedVectors, for the words that occur at least `fewest` times."""
     from gensim.models import Word2Vec
@@ -72,7 +72,7 @@ class Neighbours:
         self._rows = {phrase: row for row, phrase in enumerate(phrases)}
 
     @classmethod
-    def learn(cls, texts: Sequence[str], seed: int = 0, progress: Progress | None = None) -> Self:
+    def learn(cls, texts: Sequence[str], progress: Progress = silent) -> Self:
         from gensim.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
 
         spellings: dict[str, str] = {}
@@ -81,15 +81,7 @@ class Neighbours:
             for text in texts
         ]
         pairs = Phrases(split, delimiter=" ", connector_words=ENGLISH_CONNECTOR_WORDS).freeze()
-        learned = learn_vectors(
-            [pairs[words] for words in split],
-            variant="cbow-negative",
-            size=100,
-            window=5,
-            fewest=3,
-            seed=seed,
-            progress=progress or silent,
-        )
+        learned = learn_vectors([pairs[words] for words in split], fewest=3, progress=progress)
         if len(learned) < 2:
             raise UserError(
                 "There is too little text to learn which words are used alike. Import more notes."

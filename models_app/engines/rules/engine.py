@@ -10,15 +10,7 @@ from annotation.text.lexicon import AXIS_WORDS, Lexicon
 from annotation.text.markup import Record
 from annotation.text.scheme import Scheme
 from models_app.engines.per_target import PerTarget
-from models_app.engines.protocol import (
-    Evidence,
-    InputItem,
-    Output,
-    Progress,
-    Settings,
-    Target,
-    Training,
-)
+from models_app.engines.protocol import Evidence, InputItem, Output, Progress, Settings, Target, Training
 from models_app.engines.rules.answers import Answerer, default_answer, yes_answer
 from models_app.engines.rules.cues import Cues, built_in_cues
 from models_app.engines.rules.mentions import Mention, MentionFinder, as_markup
@@ -41,13 +33,9 @@ class StoredRules(Record, frozen=True):
 
 class RuleModel:
     def __init__(self, rules: StoredRules) -> None:
-        self.rules = rules
+        self.rules, self.target = rules, rules.target
         self.finder = MentionFinder(rules.lexicon, rules.settings, rules.cues)
         self.answerer = Answerer(rules.target, rules.default)
-
-    @property
-    def target(self) -> Target:
-        return self.rules.target
 
     def mentions(self, text: str) -> list[Mention]:
         return self.finder.mentions(text, self.answerer.sources)
@@ -66,10 +54,9 @@ class RuleModel:
                 evidence.append(Evidence(*modifier.scope, answer, 0.0, "scope", reason))
         for dropped in self.finder.matcher.trace(text)[1]:
             if (hit := dropped.hit).target in self.answerer.sources and dropped.cause != "longer phrase":
+                answer = self.answerer.answer_of(hit)
                 reason = f"{dropped.verdict()}. Lexicon entry: {hit.phrase}"
-                evidence.append(
-                    Evidence(hit.start, hit.end, self.answerer.answer_of(hit), 0.0, "term", reason)
-                )
+                evidence.append(Evidence(hit.start, hit.end, answer, 0.0, "term", reason))
         return list(dict.fromkeys(evidence))
 
     def save(self, folder: Path) -> None:
@@ -115,11 +102,7 @@ class RulePredictor(PerTarget[RuleModel]):
                     lexicon = lexicon.adding(
                         terms.target, terms.answer, phrases=terms.phrases, exclusions=terms.exclusions
                     )
-        self._finder = (
-            models[0].finder
-            if lexicon == rules.lexicon
-            else MentionFinder(lexicon, rules.settings, rules.cues)
-        )
+        self._finder = MentionFinder(lexicon, rules.settings, rules.cues) if models[1:] else models[0].finder
         self._sources = {source for model in models for source in model.answerer.sources}
         self._if_no_mention = Output({model.target.id: model.answerer.shares([]) for model in models})
 

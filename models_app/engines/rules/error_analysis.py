@@ -21,21 +21,12 @@ class GoldCase:
 
     note_id: int
     note_key: str
-    patient: str
     # Where the item starts in its note. All other offsets are in `text`.
     start: int
     text: str
     is_training: bool
-    # The answers to each label and question that was reviewed.
-    answers: Mapping[str, tuple[str, ...]]
-    # Only spans that count towards the item's answer, so no negated ones.
-    spans: tuple[tuple[str, Range], ...]
-
-    def example(self, target: Target) -> Example | None:
-        if target.id not in self.answers:
-            return None
-        spans = tuple(span for span in self.spans if span[0] in target.labels)
-        return Example(self.text, self.answers[target.id], self.patient, spans)
+    # By the id of each label and question that was reviewed.
+    examples: Mapping[str, Example]
 
 
 class Mistake(NamedTuple):
@@ -70,9 +61,11 @@ def try_lexicon(
 ) -> dict[TargetAnswer, AnswerAnalysis]:
     results: dict[TargetAnswer, AnswerAnalysis] = defaultdict(AnswerAnalysis)
     ids = {target.id for target in targets}
-    read = [(case, finder.mentions(case.text)) for case in cases if not ids.isdisjoint(case.answers)]
+    read = [(case, finder.mentions(case.text)) for case in cases if not ids.isdisjoint(case.examples)]
     for target in targets:
-        reviewed = [(case, example, found) for case, found in read if (example := case.example(target))]
+        reviewed = [
+            (case, case.examples[target.id], found) for case, found in read if target.id in case.examples
+        ]
         training = (example for case, example, _ in reviewed if case.is_training)
         answerer = Answerer(target, default_answer(target, training))
         has_spans = any(example.spans for _, example, _ in reviewed)

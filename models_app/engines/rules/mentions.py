@@ -39,13 +39,7 @@ class MentionFinder:
         self.cues = cues or built_in_cues()
         self.matcher = Matcher(lexicon)
         self._context = _context_for(msgspec.json.encode(self.cues), lexicon.cues, settings.needs_affirming)
-        self._axes = {
-            (terms.target, terms.answer): (
-                terms.ignored_axes,
-                {*settings.blocking_axes, *terms.blocking_axes},
-            )
-            for terms in lexicon.terms
-        }
+        self._terms = {(terms.target, terms.answer): terms for terms in lexicon.terms}
 
     def mentions(self, text: str, targets: Collection[str] | None = None) -> list[Mention]:
         """Every match in order, or only those of some labels and questions."""
@@ -58,8 +52,9 @@ class MentionFinder:
     def _judge(self, hit: Hit, modifiers: list[Modifier]) -> Mention:
         if not modifiers:
             return Mention(hit, [], [], not self.settings.needs_affirming)
-        ignored, blocking = self._axes[hit.target, hit.answer]
-        modifiers = [modifier for modifier in modifiers if modifier.axis not in ignored]
+        terms = self._terms[hit.target, hit.answer]
+        blocking = self.settings.blocking_axes + terms.blocking_axes
+        modifiers = [modifier for modifier in modifiers if modifier.axis not in terms.ignored_axes]
         blockers = [modifier for modifier in modifiers if modifier.axis in blocking]
         supported = not self.settings.needs_affirming or any(cue.axis == "affirmed" for cue in modifiers)
         return Mention(hit, modifiers, blockers, supported and not blockers)

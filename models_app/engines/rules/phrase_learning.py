@@ -5,7 +5,7 @@ reliable ones into its own copy.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -114,9 +114,8 @@ def _phrases(training: Training, settings: RuleSettings) -> list[Suggestion]:
     }
     by_phrase = {(one.target, one.answer, one.phrase): one for one in candidates.values()}
     # All are tried in one pass, as they would work together: the longest match gets the credit.
-    for index, example, hit in gold.counted(
-        MentionFinder(_with(training.lexicon, by_phrase.values()), settings)
-    ):
+    finder = MentionFinder(_with(training.lexicon, by_phrase.values()), settings)
+    for index, example, hit in gold.counted(finder):
         if one := by_phrase.get((hit.target, hit.answer, hit.phrase)):
             places = one.helps if gold.is_right(example, hit) else one.harms
             if gold.has_spans or not places or places[-1].example != index:
@@ -194,7 +193,8 @@ def _exclusions(training: Training, settings: RuleSettings) -> list[Suggestion]:
     kept = []
     covered: set[ExampleRange] = set()
     for one in sorted(candidates.values(), key=lambda one: (-len(one.helps), one.phrase)):
-        if not one.harms and _patients(training.examples, set(one.helps) - covered) >= 2:
+        patients = {training.examples[place.example].patient for place in set(one.helps) - covered}
+        if not one.harms and len(patients) >= 2:
             covered.update(one.helps)
             kept.append(one)
     return kept
@@ -207,7 +207,3 @@ def _with_a_neighbour(text: str, hit: Hit) -> Iterator[str]:
     for neighbour, words in ((before, [*before, quote]), (after, [quote, *after])):
         if neighbour and neighbour[0].isalpha() and neighbour[0] not in _STOP_WORDS:
             yield " ".join(words)
-
-
-def _patients(examples: Sequence[Example], places: Iterable[ExampleRange]) -> int:
-    return len({examples[place.example].patient for place in places})

@@ -1,47 +1,44 @@
 """What can be set on a rule model, and the papers' recipes. Light enough for the web process."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 from annotation.text.lexicon import AXES, AXIS_WORDS
 from annotation.text.scheme import NOT_ASSERTED, Axis
 from models_app.engines.declaration import Engine
-from models_app.engines.setting import Setting, completed
+from models_app.engines.setting import Setting, Settings, completed, in_groups
 
 COUNTS, RULED_OUT = "counts", "does_not_count"
-_OUTCOMES = ((COUNTS, "Counts"), (RULED_OUT, "Does not count"))
+_OUTCOMES = {COUNTS: "Counts", RULED_OUT: "Does not count"}
 
-SETTINGS = (
-    *(
+SETTINGS = in_groups(
+    context=[
+        *(
+            Setting(
+                axis,
+                f"A mention that is {AXIS_WORDS[axis]}",
+                RULED_OUT if axis in NOT_ASSERTED else COUNTS,
+                _OUTCOMES,
+            )
+            for axis in AXES
+        ),
         Setting(
-            axis,
-            f"A mention that is {AXIS_WORDS[axis]}",
-            "choice",
-            RULED_OUT if axis in NOT_ASSERTED else COUNTS,
-            choices=_OUTCOMES,
-            group="Context",
+            "no_cue",
+            "A mention that no cue affirms",
+            COUNTS,
+            _OUTCOMES,
+            "Words such as “underwent” and “showed” affirm a mention.",
+        ),
+    ],
+    lexicon=[
+        Setting(
+            "phrases",
+            "Phrases",
+            "lexicon",
+            {"lexicon": "Use the lexicon", "learn": "Also learn phrases from training gold"},
+            "What a model learns stays in that model. The project's lexicon does not change.",
         )
-        for axis in AXES
-    ),
-    Setting(
-        "no_cue",
-        "A mention that no cue affirms",
-        "choice",
-        COUNTS,
-        "Words such as “underwent” and “showed” affirm a mention.",
-        choices=_OUTCOMES,
-        group="Context",
-    ),
-    Setting(
-        "phrases",
-        "Phrases",
-        "choice",
-        "lexicon",
-        "What a model learns stays in that model. The project's lexicon does not change.",
-        choices=(("lexicon", "Use the lexicon"), ("learn", "Also learn phrases from training gold")),
-        group="Lexicon",
-    ),
+    ],
 )
 
 
@@ -54,13 +51,13 @@ class RuleSettings:
     learns_phrases: bool
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> Self:
+    def of(cls, settings: Settings) -> Self:
         full = check(settings)
         blocking = tuple(axis for axis in AXES if full[axis] == RULED_OUT)
         return cls(blocking, full["no_cue"] == RULED_OUT, full["phrases"] == "learn")
 
 
-def check(settings: Mapping[str, Any]) -> dict[str, Any]:
+def check(settings: Settings) -> dict[str, Any]:
     return completed(SETTINGS, settings)
 
 
@@ -89,6 +86,5 @@ ENGINE = Engine(
     learns_with=lambda settings: RuleSettings.of(settings).learns_phrases,
     reads_lexicon=True,
     marks_spans=True,
-    finds_sentences=True,
     ranks=False,
 )

@@ -43,11 +43,6 @@ class Counts:
                 rewritten = self._analyzer.rewritten(self._texts[holders.indices[holders.indptr[index]]])
                 hashes = self._analyzer.hashes(rewritten)
                 places = np.flatnonzero(np.isin(hashes, wanted))
-                found.update(
-                    zip(
-                        hashes[places].tolist(),
-                        self._analyzer.ngrams_at(rewritten, places.tolist()),
-                        strict=True,
-                    )
-                )
+                ngrams = self._analyzer.ngrams_at(rewritten, places.tolist())
+                found.update(zip(hashes[places].tolist(), ngrams, strict=True))
         return [found[key] for key in wanted.tolist()]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from annotation.text.scheme import Scheme
 from models_app.engines.evidence import explained_columns, passages
-from models_app.engines.examples import require_enough, truth_of
+from models_app.engines.examples import require_enough
 from models_app.engines.learned import direction_of, probabilities_of, read_model, write_model
 from models_app.engines.per_target import PerTarget
 from models_app.engines.protocol import (
@@ -44,10 +44,11 @@ class Part:
         kind = Implementation.DFA if len(ngrams) <= MOST_FOR_A_DFA else None
         self._search = AhoCorasick(ngrams, store_patterns=True, implementation=kind)
 
+    def _found(self, text: str) -> list[str]:
+        return self._search.find_matches_as_strings(self.analyzer.rewritten(text), overlapping=True)
+
     def logits(self, text: str) -> Floats:
-        rows, values = self._values(
-            self._search.find_matches_as_strings(self.analyzer.rewritten(text), overlapping=True)
-        )
+        rows, values = self._values(self._found(text))
         return values @ self.weights[rows] + self.bias
 
     def contributions(self, text: str, direction: Floats) -> Iterator[tuple[int, int, float]]:
@@ -89,9 +90,7 @@ class SharedPart(Part):
     def logits(self, text: str) -> Floats:
         if self._idf is None:
             return super().logits(text)
-        counts = Counter(
-            self._search.find_matches_as_strings(self.analyzer.rewritten(text), overlapping=True)
-        )
+        counts = Counter(self._found(text))
         rows = [self._rows[ngram] for ngram in counts]
         # Each target has its own n-grams, so each column is normalised by itself.
         values = np.fromiter(counts.values(), np.float64)[:, None] * self._idf[rows]
@@ -135,14 +134,10 @@ _ARRAYS = ("weights", "bias", "idf")
 
 def load(folder: Path) -> TfidfModel:
     target, described, arrays = read_model(folder)
-    parts = [
-        Part(
-            analyzer,
-            described["ngrams"][analyzer.name],
-            *(arrays[f"{analyzer.name}.{name}"] for name in _ARRAYS),
-        )
-        for analyzer in analyzers_of(described["settings"])
-    ]
+    parts = []
+    for analyzer in analyzers_of(described["settings"]):
+        own = (arrays[f"{analyzer.name}.{name}"] for name in _ARRAYS)
+        parts.append(Part(analyzer, described["ngrams"][analyzer.name], *own))
     return TfidfModel(target, described["settings"], parts)
 
 
@@ -154,7 +149,7 @@ def fit(training: Training, settings: Settings, progress: Progress) -> TfidfMode
     settings = check(settings)
     require_enough(training)
     texts = [example.text for example in training.examples]
-    truth = truth_of((example.answers for example in training.examples), training.target)
+    truth, several = training.truth, training.target.several
     analyzers = analyzers_of(settings)
     parts = []
     for done, analyzer in enumerate(analyzers):
@@ -164,7 +159,7 @@ def fit(training: Training, settings: Settings, progress: Progress) -> TfidfMode
             counts.matrix,
             truth,
             settings,
-            several=training.target.several,
+            several=several,
             seed=training.seed,
             progress=part_of(share, 0.6, 1),
         )

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from models_app.engines.examples import truth_of
 from models_app.engines.learned import probabilities_of
 from models_app.engines.protocol import Probabilities, Progress, Settings, Training
 from models_app.engines.tfidf.analyzers import analyzers_of
@@ -25,7 +24,6 @@ class Refitter:
 
     def __init__(self, training: Training) -> None:
         self._training = training
-        self._truth = truth_of((example.answers for example in training.examples), training.target)
         self._counts: dict[tuple[object, ...], Any] = {}
 
     def probabilities(
@@ -44,7 +42,7 @@ class Refitter:
                 del self._counts[next(iter(self._counts))]
             linear = fit_linear(
                 counts[list(learn)],
-                self._truth[list(learn)],
+                self._training.truth[list(learn)],
                 settings,
                 several=target.several,
                 seed=seed,

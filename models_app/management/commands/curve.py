@@ -9,14 +9,7 @@ from annotation.errors import UserError
 from annotation.management.base import GoldnoteCommand
 from models_app import access
 from models_app.engines.registry import ENGINES
-from models_app.experiments.actions import (
-    CurveDesign,
-    create_curve,
-    curve_order,
-    delete_curve,
-    numbers_in,
-    single_line,
-)
+from models_app.experiments import actions
 from models_app.experiments.queries import summaries
 
 
@@ -40,24 +33,26 @@ class Command(GoldnoteCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         by = visibility.operator_for(options["project"])
         gold_set = access.gold_set_named(by, options["gold"]) if options["gold"] else None
-        design = CurveDesign(
-            lines=single_line(by, options["kind"], options["target"], options["preset"], options["seed"]),
-            sizes=numbers_in(options["sizes"], int),
+        design = actions.CurveDesign(
+            lines=actions.single_line(
+                by, options["kind"], options["target"], options["preset"], options["seed"]
+            ),
+            sizes=actions.numbers_in(options["sizes"], int),
             repeats=options["repeats"],
-            goals=numbers_in(options["goals"], float),
+            goals=actions.numbers_in(options["goals"], float),
             trials=options["trials"],
             on_test=options["test"],
         )
-        curve = create_curve(by=by, design=design, gold_set=gold_set)
+        curve = actions.create_curve(by=by, design=design, gold_set=gold_set)
         try:
             with redirect_stdout(sys.stderr):
-                self.run_job(by=by, **curve_order(by=by, curve=curve)._asdict())
+                self.run_job(by=by, **actions.curve_order(by=by, curve=curve)._asdict())
             curve.refresh_from_db()
             [summary] = summaries(by, curve).values()
             if not any(point["draws"] for point in summary["points"]):
                 raise UserError(f"No draw could be trained. {summary['points'][-1]['reason']}")
         except UserError:
-            delete_curve(by=by, curve=curve)
+            actions.delete_curve(by=by, curve=curve)
             raise
         self.say(f"Scored on {curve.scored_on}.")
         self.stdout.write(json.dumps({**summary, "scored_on": curve.scored_on}))

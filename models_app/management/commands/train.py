@@ -73,9 +73,7 @@ class Command(GoldnoteCommand):
 
 
 def _in_words(name: str, figure: Estimate) -> str:
-    if figure.value is None:
-        return f"{name} undefined ({figure.reason})"
-    return f"{name} {figure.value:.3f}"
+    return f"{name} undefined ({figure.reason})" if figure.value is None else f"{name} {figure.value:.3f}"
 
 
 def _definition(by: Actor, model: Model | None, options: dict[str, Any]) -> ModelDefinition:

@@ -32,7 +32,7 @@ def test_a_deep_penalised_network_learns_and_reads_only_the_set_length():
 
 
 def test_the_four_word2vec_variants_start_from_different_vectors():
-    variants = [value for value, _ in next(each for each in SETTINGS if each.name == "word2vec").choices]
+    variants = list(next(each for each in SETTINGS if each.name == "word2vec").choices)
     starts = [
         engine.starting_vectors(training(LONELY), PRESETS["default"] | {"word2vec": variant}, silent)[1]
         for variant in variants
