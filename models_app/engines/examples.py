@@ -21,6 +21,10 @@ def truth_of(answers: Iterable[Sequence[str]], target: Target) -> Truth:
     return np.array(rows, dtype=bool).reshape(len(rows), len(target.answers))
 
 
+def training_truth(training: Training) -> Truth:
+    return truth_of((example.answers for example in training.examples), training.target)
+
+
 def require_enough(training: Training) -> None:
     """Refuse unless at least one answer can be told from another."""
     target, total = training.target, len(training.examples)

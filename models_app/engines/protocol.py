@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Literal, NamedTuple, Protocol, Self, cast
@@ -51,13 +50,6 @@ class Training:
     unlabelled: Sequence[str] = ()
     lexicon: Lexicon = field(default_factory=Lexicon)
     seed: int = 0
-
-    @cached_property
-    def truth(self) -> NDArray[np.bool_]:
-        """A row for each example, and a column for each of the target's answers."""
-        return np.array(
-            [[answer in each.answers for answer in self.target.answers] for each in self.examples]
-        )
 
 
 @dataclass(frozen=True)

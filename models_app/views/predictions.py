@@ -157,11 +157,10 @@ def explanation(request: HttpRequest, by: Actor, version_id: int, note_id: int) 
         "note": note,
         "outcome": outcome,
         "from_folds": outcome and outcome.evaluation.on == Evaluation.On.FOLDS,
-        "label": trained.labels([output])[0],
+        "label": ": ".join(filter(None, [*trained.labels([output]), output.not_read])),
         "probabilities": list(
             zip(trained.target.answers, output.probabilities.get(trained.target.id, ()), strict=False)
         ),
-        "not_read": output.not_read,
         "marks": _marks(evidence, trained.target.several)
         or [
             Highlight(span.ranges, name_of(by.project.scheme, span.label), FOR)

@@ -11,6 +11,7 @@ import numpy as np
 
 from models_app.engines.cnn.inference import Weights
 from models_app.engines.cnn.vocabulary import FIRST_WORD
+from models_app.engines.examples import training_truth
 from models_app.engines.protocol import Settings, Training, silent
 from models_app.engines.tfidf.analyzers import Words
 from models_app.engines.tfidf.counts import Counts
@@ -29,10 +30,10 @@ def give_head_start(weights: Weights, words: Sequence[str], training: Training, 
     sizes, filters = settings["kernel_sizes"], settings["filters"]
     analyzer = Words(min(max(sizes), LONGEST_PHRASE), settings["preprocessing"])
     counts = Counts(analyzer, [example.text for example in training.examples], silent)
-    several = training.target.several
+    truth, several = training_truth(training), training.target.several
     linear = fit_linear(
         counts.matrix,
-        training.truth,
+        truth,
         PRESETS["default"],
         several=several,
         seed=training.seed,

@@ -12,6 +12,7 @@ from keras import layers, ops
 from annotation.errors import UserError
 from models_app.engines.cnn.inference import Weights
 from models_app.engines.cnn.vocabulary import PADDING, UNKNOWN, Sequences
+from models_app.engines.examples import training_truth
 from models_app.engines.protocol import Progress, Settings, Training
 
 MASKED_VALUE = -1e9
@@ -85,7 +86,7 @@ def train(
     model: Any, sequences: Sequences, training: Training, settings: Settings, progress: Progress
 ) -> Weights:
     random = np.random.default_rng(training.seed)
-    lengths = sequences.lengths
+    lengths, truth = sequences.lengths, training_truth(training)
     steps_each = math.ceil(len(sequences) / settings["batch_size"])
     epochs = settings["epochs"] or min(max(round(WANTED_STEPS / steps_each), FEWEST_EPOCHS), MOST_EPOCHS)
     batches = [
@@ -98,7 +99,7 @@ def train(
             progress(done / len(batches), f"Training, pass {epoch + 1} of {epochs}")
         ids = sequences.padded(rows, _rounded_up(int(lengths[rows].max())))
         ids[(random.random(ids.shape) < settings["word_dropout"]) & (ids != PADDING)] = UNKNOWN
-        step(ids, training.truth[rows].astype(np.float32))
+        step(ids, truth[rows].astype(np.float32))
     weights = weights_of(model)
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise UserError("Training did not settle: the weights grew without bound. Lower the learning rate.")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from annotation.text.scheme import Scheme
 from models_app.engines.evidence import explained_columns, passages
-from models_app.engines.examples import require_enough
+from models_app.engines.examples import require_enough, training_truth
 from models_app.engines.learned import direction_of, probabilities_of, read_model, write_model
 from models_app.engines.per_target import PerTarget
 from models_app.engines.protocol import (
@@ -149,7 +149,7 @@ def fit(training: Training, settings: Settings, progress: Progress) -> TfidfMode
     settings = check(settings)
     require_enough(training)
     texts = [example.text for example in training.examples]
-    truth, several = training.truth, training.target.several
+    truth, several = training_truth(training), training.target.several
     analyzers = analyzers_of(settings)
     parts = []
     for done, analyzer in enumerate(analyzers):

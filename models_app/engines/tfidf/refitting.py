@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from models_app.engines.examples import training_truth
 from models_app.engines.learned import probabilities_of
 from models_app.engines.protocol import Probabilities, Progress, Settings, Training
 from models_app.engines.tfidf.analyzers import analyzers_of
@@ -23,7 +24,7 @@ class Refitter:
     """
 
     def __init__(self, training: Training) -> None:
-        self._training = training
+        self._training, self._truth = training, training_truth(training)
         self._counts: dict[tuple[object, ...], Any] = {}
 
     def probabilities(
@@ -42,7 +43,7 @@ class Refitter:
                 del self._counts[next(iter(self._counts))]
             linear = fit_linear(
                 counts[list(learn)],
-                self._training.truth[list(learn)],
+                self._truth[list(learn)],
                 settings,
                 several=target.several,
                 seed=seed,
