@@ -113,8 +113,8 @@ class Applier:
         rolled: dict[int, dict[str, list[float]]] = {patient_id: {} for patient_id in index_dates}
         for target in targets:
             rule = patient_rule(self.version.scheme_version.scheme, target)
-            for patient_id, probabilities in roll_up_read(outputs, owners, target, rule).items():
-                rolled[patient_id][target.id] = probabilities
+            for patient_id, shares in roll_up_read(outputs, owners, target, rule).items():
+                rolled[patient_id][target.id] = shares
         sizes = Counter(owners)
         rows: list[Row] = []
         found = columns_of(self.trained, [Output(each) for each in rolled.values()])
