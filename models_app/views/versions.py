@@ -166,7 +166,15 @@ def _compared(ours: Evaluation, theirs: Evaluation) -> dict[str, Any]:
         if key in old.overall
     ]
     stale = [(each.version, staleness.of_evaluation(each)) for each in (ours, theirs)]
-    return {"ours": ours, "theirs": theirs, "items": items, "stale": stale, "scores": new, "rows": rows}
+    return {
+        "ours": ours,
+        "theirs": theirs,
+        "items": items,
+        "difference": figures,
+        "stale": stale,
+        "scores": new,
+        "rows": rows,
+    }
 
 
 @project_view("researcher")

@@ -103,7 +103,7 @@ def test_it_is_made_scored_applied_and_viewed_on_the_pages(cast, notes):
         assert "could not read them: 1." in browser.read(name, version)
     assert "Marker" in browser.read("models")
 
-    browser.post("apply_version", version)
+    assert "Try again" in browser.post("apply_version", version)
     assert "could not read 1 of 7 notes" in Job.objects.get(kind="apply").result["message"]
     assert browser.read("download_predictions", version).splitlines()[-1].endswith(",not read,,")
     assert "not read" in browser.read("patient_predictions", version)
