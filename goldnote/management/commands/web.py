@@ -19,6 +19,8 @@ from goldnote.serving.wsgi import load_application
 logger = logging.getLogger(__name__)
 
 _MOST_PROCESSES = 4
+# A slow transfer holds a thread. Each thread has a database connection, and PostgreSQL allows 100 by default.
+_MOST_THREADS = 64
 
 
 class Command(GoldnoteCommand):
@@ -32,6 +34,7 @@ class Command(GoldnoteCommand):
         host, port = free_address(host, port)
         logger.info("Serving on %s, port %s", host, port)
         loader = partial(load_application, os.getpid(), tempfile.gettempdir())
+        processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES) if sys.platform == "linux" else 1
         Granian(
             "goldnote",
             address=host,
@@ -40,9 +43,8 @@ class Command(GoldnoteCommand):
             py_runtime=PyRuntimes.threading,
             websockets=False,
             http=HTTPModes.http1,
-            workers=min(len(os.sched_getaffinity(0)), _MOST_PROCESSES) if sys.platform == "linux" else 1,
-            blocking_threads=8,
-            # Each thread keeps its own database connection open.
+            workers=processes,
+            blocking_threads=_MOST_THREADS // processes,
             blocking_threads_idle_timeout=600,
             workers_kill_timeout=3,
             log_level=LogLevels.error,

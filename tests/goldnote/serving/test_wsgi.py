@@ -1,7 +1,7 @@
 """What the web server does to a request before Django sees it, and to the response afterwards."""
 
 import socket
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection, IncompleteRead
 
 import pytest
@@ -86,6 +86,16 @@ def test_an_address_and_a_body_sent_without_a_length_arrive_whole(plain):
 
 def test_a_body_that_breaks_off_is_not_acted_on(plain):
     assert status_of(plain, {"Transfer-Encoding": "chunked"}, b"3\r\nFev\r\nbroken\r\n") == 400
+
+
+def test_stalled_senders_hold_nobody_up(plain):
+    with ExitStack() as stack:
+        stalled = [stack.enter_context(closing(HTTPConnection(plain))) for _ in range(15)]
+        for sender in stalled:
+            sender.request("POST", "/echo/word", headers={"Content-Length": "6"})
+        assert requests.post(f"http://{plain}/echo/word", "Fever.", timeout=60).json()["body"] == "Fever."
+        stalled[0].send(b"Fever.")
+        assert stalled[0].getresponse().status == 200
 
 
 def test_a_body_past_the_limit_is_refused_with_or_without_a_length(plain):
