@@ -60,7 +60,7 @@ def doubtful(
         if not items:
             continue
         if measure == "disagreement":
-            scores = disagreement(each, models[0].target)
+            scores = disagreement(each)
         else:
             scores = np.mean([doubt(p, model.target) for p, model in zip(each, models, strict=True)], axis=0)
         best: dict[int, tuple[float, int, Range | None, int, str]] = {}

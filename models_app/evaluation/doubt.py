@@ -17,12 +17,12 @@ def doubt(probabilities: Probabilities, target: Target) -> NDArray[np.float64]:
     return np.asarray(1 - (ranked[:, -1] - ranked[:, -2]))
 
 
-def disagreement(models: Sequence[Probabilities], target: Target) -> NDArray[np.float64]:
+def disagreement(models: Sequence[Probabilities]) -> NDArray[np.float64]:
     """The widest gap between two models' probabilities for any one answer."""
     return np.asarray(np.ptp(np.stack(models), axis=0).max(axis=1))
 
 
-def contradiction(truth: Truth, probabilities: Probabilities, target: Target) -> NDArray[np.float64]:
+def contradiction(truth: Truth, probabilities: Probabilities) -> NDArray[np.float64]:
     """How sure the model is that gold is wrong.
 
     A model repeats the labels that it learned from, so give this cross-validated probabilities.

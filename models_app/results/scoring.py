@@ -67,7 +67,7 @@ def score_cases(trained: TrainedModel, cases: Sequence[Case], outputs: Sequence[
             scores[unit] = _scores(trained, [cases[row] for row in rows], probabilities[rows])
     truth = truth_of([case.example.answers for case in cases], trained.target)
     wrong = (trained.decide(probabilities) != truth).any(axis=1)
-    sureness = contradiction(truth, probabilities, trained.target)
+    sureness = contradiction(truth, probabilities)
     predicted = trained.answers(probabilities)
     outcomes = [
         Outcome(

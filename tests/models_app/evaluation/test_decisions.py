@@ -83,8 +83,8 @@ def test_a_sentence_that_says_nothing_does_not_outvote_one_that_does(answers, ex
 def test_doubt_disagreement_and_contradiction_rank_items():
     assert doubt(yes(0.5, 0.9, 0), LONELY) == pytest.approx([1, 0.2, 0])
     assert doubt(np.array([[0.99, 0.45, 0]]), SYMPTOMS) == pytest.approx([0.9])
-    assert disagreement([yes(1, 0.6), yes(0.1, 0.6)], LONELY) == pytest.approx([0.9, 0])
-    assert contradiction(yes(1, 0) > 0, yes(0.9, 0.9), LONELY) == pytest.approx([0.1, 0.9])
+    assert disagreement([yes(1, 0.6), yes(0.1, 0.6)]) == pytest.approx([0.9, 0])
+    assert contradiction(yes(1, 0) > 0, yes(0.9, 0.9)) == pytest.approx([0.1, 0.9])
 
 
 def test_items_that_and_rules_out_tie_exactly_so_both_answers_have_one_auc():
