@@ -7,7 +7,7 @@ name as the proxy's X-Forwarded-For, which would let the client choose its own a
 import gc
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
 from typing import IO, Any
@@ -47,10 +47,9 @@ def respond(django: Callable[..., Any], scope: Scope, protocol: Any) -> None:
     # The whole body is received first: Django cannot read one that is sent without a length, would act on
     # one that was cut short, and may answer while a browser is still sending and will not listen.
     declared = int(scope.headers.get("content-length") or 0)
-    is_wanted = 0 < declared <= _MOST_BYTES or "transfer-encoding" in scope.headers
     with tempfile.SpooledTemporaryFile(_BLOCK_BYTES) as body:
         try:
-            for block in protocol.reader() if is_wanted else ():
+            for block in _blocks(scope, protocol, declared):
                 body.write(block)
                 if body.tell() > _MOST_BYTES:
                     break
@@ -66,6 +65,16 @@ def respond(django: Callable[..., Any], scope: Scope, protocol: Any) -> None:
                 _stream(response, protocol.writer(response.status_code, headers))
             else:
                 protocol.write_bytes(response.status_code, headers, response.content)
+
+
+def _blocks(scope: Scope, protocol: Any, declared: int) -> Iterable[bytes]:
+    blocks: Iterable[bytes] = ()
+    if "transfer-encoding" in scope.headers or _BLOCK_BYTES < declared <= _MOST_BYTES:
+        blocks = protocol.reader()
+    elif 0 < declared <= _BLOCK_BYTES:
+        # This waits for granian once, where a reader waits at least twice.
+        blocks = [protocol.read()]
+    return blocks
 
 
 def _stream(response: Any, writer: Any) -> None:

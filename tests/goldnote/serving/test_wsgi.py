@@ -88,6 +88,15 @@ def test_a_body_that_breaks_off_is_not_acted_on(plain):
     assert status_of(plain, {"Transfer-Encoding": "chunked"}, b"3\r\nFev\r\nbroken\r\n") == 400
 
 
+@pytest.mark.parametrize("length", [6, 2**19, 2**19 + 1])
+def test_a_body_with_a_length_arrives_whole_or_is_not_acted_on(plain, length):
+    assert requests.post(f"http://{plain}/echo/word", "." * length).json()["body"] == "." * length
+    with closing(HTTPConnection(plain)) as server:
+        server.request("POST", "/echo/word", b"Fev", {"Content-Length": str(length)})
+        server.sock.shutdown(socket.SHUT_WR)
+        assert b" 200 " not in server.sock.recv(100)
+
+
 def test_stalled_senders_hold_nobody_up(plain):
     with ExitStack() as stack:
         stalled = [stack.enter_context(closing(HTTPConnection(plain))) for _ in range(15)]
