@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 from itertools import combinations
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.access.actor import Actor
@@ -29,7 +29,6 @@ def update_resolutions(*, by: Actor, item_ids: Collection[int]) -> None:
     work: dict[int, list[Assignment]] = defaultdict(list)
     for assignment in counted_work(*item_ids):
         work[assignment.item_id].append(assignment)
-    unfinished = set(_unfinished(*item_ids))
 
     scheme = by.project.scheme
     resolved = []
@@ -41,7 +40,7 @@ def update_resolutions(*, by: Actor, item_ids: Collection[int]) -> None:
         before = (row.state, row.how, row.body, row.differences, row.guideline_version_id)
         row.guideline_version_id = _guideline_of(row, work[item.pk]) or by.project.guideline_version_id
         row.state, row.how, row.body, row.differences = Resolution.State.WAITING, "", {}, []
-        if not (views and item.pk in unfinished):
+        if not (views and work[item.pk][0].is_item_unfinished):  # type: ignore[attr-defined]
             _resolve_or_dispute(row, views, work[item.pk], item.note.text, scheme)
         if before != (row.state, row.how, row.body, row.differences, row.guideline_version_id):
             row.resolved_at = timezone.now() if row.state == Resolution.State.RESOLVED else None
@@ -91,6 +90,7 @@ def counted_work(*item_ids: int) -> QuerySet[Assignment]:
     """The submitted work that gold is made from, oldest first."""
     submitted = Assignment.objects.filter(item_id__in=item_ids, state=Assignment.State.SUBMITTED)
     counted = submitted.exclude(purpose=Purpose.PRACTICE)
+    counted = counted.annotate(is_item_unfinished=Exists(_unfinished()))
     return counted.select_related("latest").defer("draft").order_by("latest_id")
 
 
@@ -159,14 +159,11 @@ def parties_to(resolution: Resolution, views: dict[int, Markup], scheme: Scheme)
     return parties
 
 
-@compiled_once
-def _unfinished(*item_ids: int) -> QuerySet[Entry, int]:
-    entries = Entry.objects.filter(item_id__in=item_ids, batch__closed_at=None).exclude(
-        batch__purpose=Purpose.PRACTICE
-    )
-    vacant = entries.filter(vacancies__gt=0).values_list("item_id", flat=True)
-    held = entries.filter(assignments__state=Assignment.State.OPEN).values_list("item_id", flat=True)
-    return vacant.union(held)
+def _unfinished() -> QuerySet[Entry]:
+    """The entries of the outer query's item that still wait for someone's work."""
+    entries = Entry.objects.filter(item_id=OuterRef("item_id"), batch__closed_at=None)
+    is_waiting = Q(vacancies__gt=0) | Q(assignments__state=Assignment.State.OPEN)
+    return entries.filter(is_waiting).exclude(batch__purpose=Purpose.PRACTICE)
 
 
 def _resolve_or_dispute(

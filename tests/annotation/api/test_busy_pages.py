@@ -16,8 +16,8 @@ QUERIES = {
     "open the editor": 5,
     "read the aids": 8,
     "save": 5,
-    "submit first and take the next": 21,
-    "submit second and take the next": 22,
+    "submit first and take the next": 20,
+    "submit second and take the next": 21,
     "my items": 9,
 }
 
