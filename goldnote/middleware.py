@@ -1,14 +1,16 @@
 from collections.abc import Callable
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
 
-def never_store(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Any page can hold patient text, so no browser or proxy may keep one. Static files never get here."""
+def private_pages(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Any page can hold patient text, so none may be stored or load from other sites."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = respond(request)
         response["Cache-Control"] = "no-store"
+        response["Content-Security-Policy"] = settings.CONTENT_SECURITY_POLICY
         return response
 
     return middleware

@@ -78,9 +78,8 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "goldnote.compression.CompressStaticFiles",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "goldnote.middleware.never_store",
+    "goldnote.middleware.private_pages",
     "goldnote.middleware.anonymous_health",
-    "csp.middleware.CSPMiddleware",
     "goldnote.repeated_forms.answer_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -206,17 +205,12 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 
-_policy = {
-    "default-src": ["'self'"],
-    "img-src": ["'self'", "data:"],
-    "base-uri": ["'none'"],
-    "object-src": ["'none'"],
-    "frame-ancestors": ["'none'"],
-}
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' data:; base-uri 'none'; object-src 'none'; frame-ancestors 'none'"
+)
 # Browsers apply this to the redirect after a form too, and a provider may send people anywhere to sign in.
 if not SOCIALACCOUNT_PROVIDERS:
-    _policy["form-action"] = ["'self'"]
-CONTENT_SECURITY_POLICY = {"DIRECTIVES": _policy}
+    CONTENT_SECURITY_POLICY += "; form-action 'self'"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -24,6 +25,13 @@ class ProjectAPIView(APIView):
         self.by = visibility.actor_for(request.user, kwargs["project_id"])
         if self.roles:
             self.by.require(*self.roles)
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[BaseRenderer, str]:
+        """Nearly every client takes the default format, and parsing its headers to learn that is slow."""
+        renderer = self.get_renderers()[0]
+        if request.META.get("HTTP_ACCEPT", "*/*") in ("*/*", renderer.media_type):
+            return renderer, renderer.media_type
+        return super().perform_content_negotiation(request, force)
 
 
 class ResearcherView(ProjectAPIView):
