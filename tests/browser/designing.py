@@ -9,7 +9,9 @@ from tests.cast import run_waiting_jobs
 
 
 def go(page, name):
-    page.get_by_role("navigation", name="Project").get_by_role("link", name=name, exact=True).click()
+    # Choosing a file waits for nothing, so the page's scripts must have run by then.
+    with page.expect_navigation():
+        page.get_by_role("navigation", name="Project").get_by_role("link", name=name, exact=True).click()
 
 
 def press(page, name):
